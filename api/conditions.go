@@ -1,0 +1,87 @@
+package api
+
+// Condition types of a TemplateInstance. ConditionParametersValid is also a
+// Template's.
+const (
+	ConditionTemplateResolved       = "TemplateResolved"
+	ConditionTargetNamespaceAllowed = "TargetNamespaceAllowed"
+	ConditionParametersValid        = "ParametersValid"
+	ConditionParameterWatchesActive = "ParameterWatchesActive"
+	ConditionRendered               = "Rendered"
+	ConditionApplied                = "Applied"
+	ConditionSynced                 = "Synced"
+	ConditionOutputsResolved        = "OutputsResolved"
+	ConditionReady                  = "Ready"
+)
+
+// Condition types of a Template.
+const (
+	ConditionValid             = "Valid"
+	ConditionDryRunRendered    = "DryRunRendered"
+	ConditionSourceAccessible  = "SourceAccessible"
+	ConditionEnforcementActive = "EnforcementActive"
+	ConditionDeleting          = "Deleting"
+)
+
+// Reasons in the conditions of a TemplateInstance.
+const (
+	ReasonSuccess                      = "Success"
+	ReasonTemplateNotFound             = "TemplateNotFound"
+	ReasonNamespaceNotPermitted        = "NamespaceNotPermitted"
+	ReasonAllParametersResolved        = "AllParametersResolved"
+	ReasonInvalidParameter             = "InvalidParameter"
+	ReasonOverrideNotAllowed           = "OverrideNotAllowed"
+	ReasonParameterResolutionFailed    = "ParameterResolutionFailed"
+	ReasonParameterAccessDenied        = "ParameterAccessDenied"
+	ReasonNamespaceSelectorMatchedZero = "NamespaceSelectorMatchedZero"
+	ReasonServiceAccountNotFound       = "ServiceAccountNotFound"
+	ReasonImpersonationNotPermitted    = "ImpersonationNotPermitted"
+	ReasonWatchesActive                = "WatchesActive"
+	ReasonWatchesPending               = "WatchesPending"
+	ReasonWatchesInactive              = "WatchesInactive"
+	ReasonTemplateExecutionFailed      = "TemplateExecutionFailed"
+	ReasonRenderLimitExceeded          = "RenderLimitExceeded"
+	ReasonApplyFailed                  = "ApplyFailed"
+	ReasonInvalidDeletionPolicy        = "InvalidDeletionPolicy"
+	ReasonOwnershipConflict            = "OwnershipConflict"
+	ReasonSyncActive                   = "SyncActive"
+	ReasonFrozen                       = "Frozen"
+	ReasonSuspended                    = "Suspended"
+	ReasonDriftContested               = "DriftContested"
+	ReasonOutputsResolved              = "OutputsResolved"
+	ReasonOutputResolutionFailed       = "OutputResolutionFailed"
+	ReasonOutputsWatchFailed           = "OutputsWatchFailed"
+	ReasonReconciled                   = "Reconciled"
+	ReasonDisposalFailed               = "DisposalFailed"
+	ReasonDeletionBlocked              = "DeletionBlocked"
+)
+
+// Reasons that only the conditions of a Template use.
+const (
+	ReasonValidationSucceeded   = "ValidationSucceeded"
+	ReasonValidationFailed      = "ValidationFailed"
+	ReasonRenderSucceeded       = "RenderSucceeded"
+	ReasonRenderFailed          = "RenderFailed"
+	ReasonDryRunSkipped         = "DryRunSkipped"
+	ReasonRepositoryReachable   = "RepositoryReachable"
+	ReasonRepositoryUnreachable = "RepositoryUnreachable"
+	ReasonWebhookActive         = "WebhookActive"
+	ReasonWebhookInactive       = "WebhookInactive"
+)
+
+// Why a parameter took its defaultValue.
+const (
+	FallbackAccessDenied     = "AccessDenied"
+	FallbackSourceNotFound   = "SourceNotFound"
+	FallbackResolutionFailed = "ResolutionFailed"
+)
+
+// Phases of a TemplateInstance, then of a Template.
+const (
+	PhaseReady  = "Ready"
+	PhaseFailed = "Failed"
+
+	PhaseValid   = "Valid"
+	PhaseInvalid = "Invalid"
+	PhaseError   = "Error"
+)

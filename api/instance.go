@@ -1,0 +1,201 @@
+package api
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// TemplateInstance renders a Template with its own parameters, and shows the
+// runtime values of the rendered objects in status.outputs.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=tpli,categories=templet
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Template,type=string,JSONPath=`.spec.templateRef.name`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type TemplateInstance struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The Template to render, and the parameters to render it with.
+	Spec InstanceSpec `json:"spec"`
+	// What was rendered, and its outputs. Only the controller writes it.
+	// +optional
+	Status InstanceStatus `json:"status,omitzero"`
+}
+
+// InstanceSpec names a Template and the parameters to render it with.
+type InstanceSpec struct {
+	// The Template to render.
+	TemplateRef TemplateReference `json:"templateRef"`
+	// A ServiceAccount of this namespace. Every valueFrom source is read as it.
+	ServiceAccountRef *LocalReference `json:"serviceAccountRef,omitempty"`
+	// Stop applying and repairing. Outputs stay live.
+	Suspend bool `json:"suspend,omitempty"`
+	// Overrides for the Template's parameters.
+	// +listType=map
+	// +listMapKey=name
+	Parameters []Parameter `json:"parameters,omitempty"`
+}
+
+// TemplateReference names a Template.
+type TemplateReference struct {
+	// The Template's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// The Template's namespace. Defaults to the instance's.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// CEL does not declare a field without a type, so the rule reaches value through dyn.
+
+// Parameter overrides one of the Template's parameters.
+//
+// +kubebuilder:validation:XValidation:rule="has(dyn(self).value) != has(self.valueFrom)",message="set exactly one of value and valueFrom"
+// +kubebuilder:validation:XValidation:rule="!has(self.defaultValue) || has(self.valueFrom)",message="defaultValue requires valueFrom"
+type Parameter struct {
+	// A parameter that the Template declares.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// A string, list or map. A number or boolean may go unquoted only where the
+	// parameter's type is number or bool.
+	Value *apiextensionsv1.JSON `json:"value,omitempty"`
+	// Read the value from the cluster, and follow its changes.
+	ValueFrom *ValueSource `json:"valueFrom,omitempty"`
+	// Used, unless empty, when the valueFrom source is missing or may not be read.
+	DefaultValue string `json:"defaultValue,omitempty"`
+}
+
+// ValueSource is where a parameter's value is read.
+//
+// +kubebuilder:validation:XValidation:rule="(has(self.secretKeyRef) ? 1 : 0) + (has(self.configMapKeyRef) ? 1 : 0) + (has(self.objectFieldRef) ? 1 : 0) == 1",message="set exactly one of secretKeyRef, configMapKeyRef and objectFieldRef"
+type ValueSource struct {
+	// A key of a Secret, decoded.
+	SecretKeyRef *KeyReference `json:"secretKeyRef,omitempty"`
+	// A key of a ConfigMap.
+	ConfigMapKeyRef *KeyReference `json:"configMapKeyRef,omitempty"`
+	// A field of one object, or of a list of objects.
+	ObjectFieldRef *ObjectFieldReference `json:"objectFieldRef,omitempty"`
+}
+
+// KeyReference names one key of a Secret or ConfigMap.
+type KeyReference struct {
+	// The object's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// The key to read.
+	// +kubebuilder:validation:MinLength=1
+	Key string `json:"key"`
+	// The object's namespace. Defaults to the instance's.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// ObjectFieldReference selects a field of one object, or of a list of objects.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.namespaceSelector) || !(has(self.name) || has(self.__namespace__))",message="namespaceSelector cannot be combined with name or namespace"
+type ObjectFieldReference struct {
+	// The source's API version.
+	// +kubebuilder:validation:MinLength=1
+	APIVersion string `json:"apiVersion"`
+	// The source's kind.
+	// +kubebuilder:validation:MinLength=1
+	Kind string `json:"kind"`
+	// The object's name. Without it the path runs over {items: [...]}, and the
+	// result is always a list.
+	Name string `json:"name,omitempty"`
+	// The namespace to read. Defaults to the instance's with a name, and to the
+	// whole cluster without one.
+	Namespace string `json:"namespace,omitempty"`
+	// List objects in the live namespaces that match.
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+	// A JSONPath query without braces, such as .spec.clusterIP.
+	// +kubebuilder:validation:XValidation:rule="self.startsWith('.')",message="must start with a dot"
+	JSONPath string `json:"jsonPath"`
+}
+
+// InstanceStatus is what an instance rendered, and its outputs.
+type InstanceStatus struct {
+	// The generation that the conditions describe.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Ready or Failed. It never depends on outputs.
+	Phase string `json:"phase,omitempty"`
+	// One condition for each step, and Ready, which copies the first failure.
+	// +listType=atomic
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// The Template in use.
+	ResolvedTemplateRef *ResolvedTemplate `json:"resolvedTemplateRef,omitempty"`
+	// Where each parameter came from.
+	// +listType=atomic
+	ResolvedParameters []ResolvedParameter `json:"resolvedParameters,omitempty"`
+	// The inventory. An object is listed before it is created, and until its
+	// delete is accepted.
+	// +listType=atomic
+	RenderedResources []RenderedResource `json:"renderedResources,omitempty"`
+	// How many rendered objects were left out because their namespace is terminating.
+	SkippedResources int32 `json:"skippedResources,omitempty"`
+	// The kinds in the inventory, as GROUP/VERSION/KIND.
+	// +listType=atomic
+	TrackedGVKs []string `json:"trackedGVKs,omitempty"`
+	// The first 100 namespaces that a namespaceSelector matched.
+	// +listType=atomic
+	MatchedNamespaces []string `json:"matchedNamespaces,omitempty"`
+	// Runtime values of the rendered objects, by field name and then by key.
+	// +mapType=atomic
+	Outputs map[string]map[string]string `json:"outputs,omitempty"`
+	// When the outputs last changed.
+	OutputsObservedAt *metav1.Time `json:"outputsObservedAt,omitempty"`
+	// What each templated source name or namespace in the outputs resolved to.
+	// +mapType=atomic
+	OutputSources map[string]string `json:"outputSources,omitempty"`
+	// When the first fully clean pass ended.
+	FirstAppliedAt *metav1.Time `json:"firstAppliedAt,omitempty"`
+	// An opaque digest of what the inventory was rendered from.
+	InputsDigest string `json:"inputsDigest,omitempty"`
+}
+
+// ResolvedTemplate identifies the Template that an instance uses.
+type ResolvedTemplate struct {
+	// The Template's name.
+	Name string `json:"name,omitempty"`
+	// The Template's namespace.
+	Namespace string `json:"namespace,omitempty"`
+	// The Template's generation when the instance last followed it.
+	Generation int64 `json:"generation,omitempty"`
+}
+
+// ResolvedParameter says where a parameter's value came from.
+type ResolvedParameter struct {
+	// The parameter's name.
+	Name string `json:"name"`
+	// The value as a string, with exposeInStatus. Lists and maps are JSON.
+	Value *apiextensionsv1.JSON `json:"value,omitempty"`
+	// The source that the instance names.
+	ValueFrom *ValueSource `json:"valueFrom,omitempty"`
+	// The source gave no value, so defaultValue was used.
+	UsedDefault bool `json:"usedDefault,omitempty"`
+	// Why defaultValue was used: AccessDenied, SourceNotFound or ResolutionFailed.
+	FallbackReason string `json:"fallbackReason,omitempty"`
+}
+
+// RenderedResource is one entry of the inventory.
+type RenderedResource struct {
+	// The API version that the object was rendered in.
+	APIVersion string `json:"apiVersion"`
+	// The object's kind.
+	Kind string `json:"kind"`
+	// The object's name.
+	Name string `json:"name"`
+	// The object's namespace, unless it is cluster-scoped.
+	Namespace string `json:"namespace,omitempty"`
+	// The object's generation after the last apply.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Failed when the last attempt to apply or delete it failed.
+	Status string `json:"status,omitempty"`
+	// The object is released instead of deleted, unless its policy says Delete.
+	Adopted bool `json:"adopted,omitempty"`
+	// An opaque digest of the last apply.
+	Digest string `json:"digest,omitempty"`
+}

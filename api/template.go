@@ -1,0 +1,286 @@
+package api
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Template describes a set of resources, the parameters that shape them and
+// the runtime values that their consumers may read back.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=tpl,categories=templet
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Valid")].reason`
+// +kubebuilder:printcolumn:name=Sync,type=string,JSONPath=`.spec.sync.mode`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type Template struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// What the Template renders, and for whom.
+	Spec TemplateSpec `json:"spec"`
+	// The result of the latest validation.
+	// +optional
+	Status TemplateStatus `json:"status,omitzero"`
+}
+
+// TemplateSpec is what a Template renders, and for whom.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.gotemplate) != has(self.helm)",message="set exactly one of gotemplate and helm"
+type TemplateSpec struct {
+	// A Go text/template with the Sprig functions that gives a YAML stream of
+	// objects. It sees .parameters and .instance.
+	// +kubebuilder:validation:MinLength=1
+	GoTemplate string `json:"gotemplate,omitempty"`
+	// A Helm chart to render instead of a gotemplate.
+	Helm *Helm `json:"helm,omitempty"`
+	// The parameters that instances may set.
+	// +listType=map
+	// +listMapKey=name
+	Parameters []ParameterDefinition `json:"parameters,omitempty"`
+	// The namespaces whose instances may use this Template. Omitted, only the
+	// Template's own namespace may.
+	TargetNamespaces *TargetNamespaces `json:"targetNamespaces,omitempty"`
+	// What happens to rendered objects after they were first applied.
+	// +optional
+	Sync Sync `json:"sync,omitzero"`
+	// Values copied from rendered objects into each instance's status.outputs.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=50
+	Outputs []Output `json:"outputs,omitempty"`
+}
+
+// Helm renders a chart as `helm template --include-crds` does.
+type Helm struct {
+	// The chart to render.
+	Chart HelmChart `json:"chart"`
+	// The release name that the chart sees. Defaults to the instance's name.
+	// +kubebuilder:validation:MaxLength=53
+	ReleaseName string `json:"releaseName,omitempty"`
+	// The major version of Helm that renders the chart.
+	// +kubebuilder:validation:Enum=v3;v4
+	// +kubebuilder:default=v3
+	Version string `json:"version,omitempty"`
+	// A gotemplate that gives a YAML mapping, merged over the chart's values.
+	ValuesTemplate string `json:"valuesTemplate,omitempty"`
+}
+
+// HelmChart says where a chart is.
+type HelmChart struct {
+	// The repository or registry that holds the chart.
+	Repository ChartRepository `json:"repository"`
+}
+
+// ChartRepository names one version of a chart.
+type ChartRepository struct {
+	// The chart repository (http:// or https://) or OCI registry path (oci://).
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(https?|oci)://[^/]')",message="must start with http://, https:// or oci://"
+	URL string `json:"url"`
+	// The chart's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// The chart's exact SemVer version. A leading "v" is allowed, a range is not.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+(-[0-9A-Za-z.-]+)?([+][0-9A-Za-z.-]+)?$')",message="must be an exact SemVer version such as 1.2.3"
+	Version string `json:"version"`
+	// Credentials for the repository.
+	Auth *ChartAuth `json:"auth,omitempty"`
+}
+
+// ChartAuth holds the credentials for a chart repository.
+type ChartAuth struct {
+	// A Secret in the Template's namespace with the keys username and password,
+	// token, or .dockerconfigjson.
+	SecretRef *LocalReference `json:"secretRef,omitempty"`
+}
+
+// LocalReference names an object in the namespace of the one that refers to it.
+type LocalReference struct {
+	// The object's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+}
+
+// ParameterType is the type that a parameter's value must have.
+//
+// +kubebuilder:validation:Enum=string;number;bool;array;object
+type ParameterType string
+
+// The parameter types.
+const (
+	TypeString ParameterType = "string"
+	TypeNumber ParameterType = "number"
+	TypeBool   ParameterType = "bool"
+	TypeArray  ParameterType = "array"
+	TypeObject ParameterType = "object"
+)
+
+// ParameterDefinition declares one parameter.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.required) && self.required && has(self.disableOverride) && self.disableOverride)",message="cannot be both required and non-overridable"
+type ParameterDefinition struct {
+	// The key under .parameters.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// What the parameter is for.
+	Description string `json:"description,omitempty"`
+	// The default, as any JSON value. With a native number or boolean here and
+	// the matching type, overrides are converted to match.
+	Value *apiextensionsv1.JSON `json:"value,omitempty"`
+	// The type that the default and every override must parse as.
+	Type ParameterType `json:"type,omitempty"`
+	// Every instance must set the parameter, even when it has a default.
+	Required bool `json:"required,omitempty"`
+	// No instance may set the parameter.
+	DisableOverride bool `json:"disableOverride,omitempty"`
+	// Show the value in the instance's status.resolvedParameters. A value from a
+	// Secret is never shown.
+	ExposeInStatus bool `json:"exposeInStatus,omitempty"`
+	// The values allowed. In an array or object it applies to every scalar.
+	Enum []string `json:"enum,omitempty"`
+	// An RE2 expression that the whole value must match. In an array or object it
+	// applies to every scalar.
+	Pattern string `json:"pattern,omitempty"`
+	// The smallest number allowed.
+	Minimum *float64 `json:"minimum,omitempty"`
+	// The largest number allowed.
+	Maximum *float64 `json:"maximum,omitempty"`
+}
+
+// TargetNamespaces admits a namespace that is allowed or selected, and not denied.
+type TargetNamespaces struct {
+	// Namespaces by name. Without allow, every namespace not denied is admitted.
+	Explicit *ExplicitNamespaces `json:"explicit,omitempty"`
+	// Namespaces by label.
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+}
+
+// ExplicitNamespaces lists namespaces by name.
+type ExplicitNamespaces struct {
+	// Namespaces that are admitted.
+	Allow *NamespaceList `json:"allow,omitempty"`
+	// Namespaces that are refused, whatever else admits them.
+	Deny *NamespaceList `json:"deny,omitempty"`
+}
+
+// NamespaceList is a list of namespace names.
+type NamespaceList struct {
+	// Exact names, or "*" for any.
+	Literal []string `json:"literal,omitempty"`
+}
+
+// SyncMode says how long, and how firmly, rendered objects follow their Template.
+//
+// +kubebuilder:validation:Enum=off;revert;strict
+type SyncMode string
+
+// The sync modes. An empty mode is SyncOff.
+const (
+	SyncOff    SyncMode = "off"
+	SyncRevert SyncMode = "revert"
+	SyncStrict SyncMode = "strict"
+)
+
+// Sync says what happens to rendered objects after they were first applied.
+type Sync struct {
+	// "off" freezes an instance after its first clean pass; quote it in YAML.
+	// "revert" applies every change and undoes outside edits. "strict" also
+	// refuses outside edits at admission.
+	// +kubebuilder:default=off
+	Mode SyncMode `json:"mode,omitempty"`
+	// Dotted paths that others may change, such as spec.containers[*].image.
+	// Write \. for a dot inside a key.
+	IgnoreFields []string `json:"ignoreFields,omitempty"`
+}
+
+// Output copies values from rendered objects into status.outputs.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.from) != has(self.fromAll)",message="set exactly one of from and fromAll"
+// +kubebuilder:validation:XValidation:rule="!has(self.forEach) || has(self.from)",message="forEach requires from"
+// +kubebuilder:validation:XValidation:rule="!has(self.forEach) || (has(self.keyTemplate) && size(self.keyTemplate) > 0)",message="forEach requires keyTemplate"
+type Output struct {
+	// Identifies the output in messages. It does not appear in status.outputs.
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z][a-zA-Z0-9]*$`
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+	// Read one rendered object.
+	From *OutputFrom `json:"from,omitempty"`
+	// Read every rendered object of a kind.
+	FromAll *OutputFromAll `json:"fromAll,omitempty"`
+	// A JSONPath query in braces for an array inside the from object. Each
+	// element gives one entry.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^[{]([^{}"]|"[^"]*")+[}]$')`,message="must be one JSONPath query wrapped in {...}"
+	ForEach string `json:"forEach,omitempty"`
+	// A JSONPath template for the inner key of each entry. Defaults to the
+	// object's name, or to NAMESPACE/NAME for fromAll on a namespaced kind. With
+	// forEach it sees the element and {.__index}.
+	KeyTemplate string `json:"keyTemplate,omitempty"`
+	// The values to copy.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=50
+	Fields []OutputField `json:"fields"`
+}
+
+// OutputFrom selects one rendered object.
+//
+// +kubebuilder:validation:XValidation:rule="self.kind != 'Secret'",message="a Secret may not be an output source"
+type OutputFrom struct {
+	// The object's API version.
+	// +kubebuilder:validation:MinLength=1
+	APIVersion string `json:"apiVersion"`
+	// The object's kind. Secret is refused.
+	// +kubebuilder:validation:MinLength=1
+	Kind string `json:"kind"`
+	// The object's name, as a JSONPath template over .parameters and .instance.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// The object's namespace, as a JSONPath template. Defaults to the instance's.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// OutputFromAll selects every rendered object of a kind.
+//
+// +kubebuilder:validation:XValidation:rule="self.kind != 'Secret'",message="a Secret may not be an output source"
+type OutputFromAll struct {
+	// The objects' API version.
+	// +kubebuilder:validation:MinLength=1
+	APIVersion string `json:"apiVersion"`
+	// The objects' kind. Secret is refused.
+	// +kubebuilder:validation:MinLength=1
+	Kind string `json:"kind"`
+	// Only objects in this namespace, as a JSONPath template. Defaults to all.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// OutputField is one value to copy.
+type OutputField struct {
+	// The outer key under status.outputs, unique across all outputs.
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z][a-zA-Z0-9]*$`
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+	// A JSONPath query in braces. Arrays, objects and the matches of a list query
+	// are stored as JSON.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^[{]([^{}"]|"[^"]*")+[}]$')`,message="must be one JSONPath query wrapped in {...}"
+	JSONPath string `json:"jsonPath"`
+	// Stands in when the object exists and the query matches nothing.
+	Default *string `json:"default,omitempty"`
+}
+
+// TemplateStatus is the result of validating a Template.
+type TemplateStatus struct {
+	// The generation that was validated.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Valid, Invalid for a fault in the spec, or Error for a chart that cannot be
+	// pulled or rendered.
+	Phase string `json:"phase,omitempty"`
+	// Valid, ParametersValid, DryRunRendered, SourceAccessible, EnforcementActive
+	// and Deleting.
+	// +listType=atomic
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}

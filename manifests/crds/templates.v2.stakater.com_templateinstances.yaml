@@ -1,0 +1,592 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: templateinstances.templates.v2.stakater.com
+spec:
+  group: templates.v2.stakater.com
+  names:
+    categories:
+    - templet
+    kind: TemplateInstance
+    listKind: TemplateInstanceList
+    plural: templateinstances
+    shortNames:
+    - tpli
+    singular: templateinstance
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .spec.templateRef.name
+      name: Template
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v2alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          TemplateInstance renders a Template with its own parameters, and shows the
+          runtime values of the rendered objects in status.outputs.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The Template to render, and the parameters to render it with.
+            properties:
+              parameters:
+                description: Overrides for the Template's parameters.
+                items:
+                  description: Parameter overrides one of the Template's parameters.
+                  properties:
+                    defaultValue:
+                      description: Used, unless empty, when the valueFrom source is
+                        missing or may not be read.
+                      type: string
+                    name:
+                      description: A parameter that the Template declares.
+                      minLength: 1
+                      type: string
+                    value:
+                      description: |-
+                        A string, list or map. A number or boolean may go unquoted only where the
+                        parameter's type is number or bool.
+                      x-kubernetes-preserve-unknown-fields: true
+                    valueFrom:
+                      description: Read the value from the cluster, and follow its
+                        changes.
+                      properties:
+                        configMapKeyRef:
+                          description: A key of a ConfigMap.
+                          properties:
+                            key:
+                              description: The key to read.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: The object's name.
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: The object's namespace. Defaults to the
+                                instance's.
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                        objectFieldRef:
+                          description: A field of one object, or of a list of objects.
+                          properties:
+                            apiVersion:
+                              description: The source's API version.
+                              minLength: 1
+                              type: string
+                            jsonPath:
+                              description: A JSONPath query without braces, such as
+                                .spec.clusterIP.
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must start with a dot
+                                rule: self.startsWith('.')
+                            kind:
+                              description: The source's kind.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: |-
+                                The object's name. Without it the path runs over {items: [...]}, and the
+                                result is always a list.
+                              type: string
+                            namespace:
+                              description: |-
+                                The namespace to read. Defaults to the instance's with a name, and to the
+                                whole cluster without one.
+                              type: string
+                            namespaceSelector:
+                              description: List objects in the live namespaces that
+                                match.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - apiVersion
+                          - jsonPath
+                          - kind
+                          type: object
+                          x-kubernetes-validations:
+                          - message: namespaceSelector cannot be combined with name
+                              or namespace
+                            rule: '!has(self.namespaceSelector) || !(has(self.name)
+                              || has(self.__namespace__))'
+                        secretKeyRef:
+                          description: A key of a Secret, decoded.
+                          properties:
+                            key:
+                              description: The key to read.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: The object's name.
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: The object's namespace. Defaults to the
+                                instance's.
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of secretKeyRef, configMapKeyRef
+                          and objectFieldRef
+                        rule: '(has(self.secretKeyRef) ? 1 : 0) + (has(self.configMapKeyRef)
+                          ? 1 : 0) + (has(self.objectFieldRef) ? 1 : 0) == 1'
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of value and valueFrom
+                    rule: has(dyn(self).value) != has(self.valueFrom)
+                  - message: defaultValue requires valueFrom
+                    rule: '!has(self.defaultValue) || has(self.valueFrom)'
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              serviceAccountRef:
+                description: A ServiceAccount of this namespace. Every valueFrom source
+                  is read as it.
+                properties:
+                  name:
+                    description: The object's name.
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              suspend:
+                description: Stop applying and repairing. Outputs stay live.
+                type: boolean
+              templateRef:
+                description: The Template to render.
+                properties:
+                  name:
+                    description: The Template's name.
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The Template's namespace. Defaults to the instance's.
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - templateRef
+            type: object
+          status:
+            description: What was rendered, and its outputs. Only the controller writes
+              it.
+            properties:
+              conditions:
+                description: One condition for each step, and Ready, which copies
+                  the first failure.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              firstAppliedAt:
+                description: When the first fully clean pass ended.
+                format: date-time
+                type: string
+              inputsDigest:
+                description: An opaque digest of what the inventory was rendered from.
+                type: string
+              matchedNamespaces:
+                description: The first 100 namespaces that a namespaceSelector matched.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: The generation that the conditions describe.
+                format: int64
+                type: integer
+              outputSources:
+                additionalProperties:
+                  type: string
+                description: What each templated source name or namespace in the outputs
+                  resolved to.
+                type: object
+                x-kubernetes-map-type: atomic
+              outputs:
+                additionalProperties:
+                  additionalProperties:
+                    type: string
+                  type: object
+                description: Runtime values of the rendered objects, by field name
+                  and then by key.
+                type: object
+                x-kubernetes-map-type: atomic
+              outputsObservedAt:
+                description: When the outputs last changed.
+                format: date-time
+                type: string
+              phase:
+                description: Ready or Failed. It never depends on outputs.
+                type: string
+              renderedResources:
+                description: |-
+                  The inventory. An object is listed before it is created, and until its
+                  delete is accepted.
+                items:
+                  description: RenderedResource is one entry of the inventory.
+                  properties:
+                    adopted:
+                      description: The object is released instead of deleted, unless
+                        its policy says Delete.
+                      type: boolean
+                    apiVersion:
+                      description: The API version that the object was rendered in.
+                      type: string
+                    digest:
+                      description: An opaque digest of the last apply.
+                      type: string
+                    kind:
+                      description: The object's kind.
+                      type: string
+                    name:
+                      description: The object's name.
+                      type: string
+                    namespace:
+                      description: The object's namespace, unless it is cluster-scoped.
+                      type: string
+                    observedGeneration:
+                      description: The object's generation after the last apply.
+                      format: int64
+                      type: integer
+                    status:
+                      description: Failed when the last attempt to apply or delete
+                        it failed.
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              resolvedParameters:
+                description: Where each parameter came from.
+                items:
+                  description: ResolvedParameter says where a parameter's value came
+                    from.
+                  properties:
+                    fallbackReason:
+                      description: 'Why defaultValue was used: AccessDenied, SourceNotFound
+                        or ResolutionFailed.'
+                      type: string
+                    name:
+                      description: The parameter's name.
+                      type: string
+                    usedDefault:
+                      description: The source gave no value, so defaultValue was used.
+                      type: boolean
+                    value:
+                      description: The value as a string, with exposeInStatus. Lists
+                        and maps are JSON.
+                      x-kubernetes-preserve-unknown-fields: true
+                    valueFrom:
+                      description: The source that the instance names.
+                      properties:
+                        configMapKeyRef:
+                          description: A key of a ConfigMap.
+                          properties:
+                            key:
+                              description: The key to read.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: The object's name.
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: The object's namespace. Defaults to the
+                                instance's.
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                        objectFieldRef:
+                          description: A field of one object, or of a list of objects.
+                          properties:
+                            apiVersion:
+                              description: The source's API version.
+                              minLength: 1
+                              type: string
+                            jsonPath:
+                              description: A JSONPath query without braces, such as
+                                .spec.clusterIP.
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must start with a dot
+                                rule: self.startsWith('.')
+                            kind:
+                              description: The source's kind.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: |-
+                                The object's name. Without it the path runs over {items: [...]}, and the
+                                result is always a list.
+                              type: string
+                            namespace:
+                              description: |-
+                                The namespace to read. Defaults to the instance's with a name, and to the
+                                whole cluster without one.
+                              type: string
+                            namespaceSelector:
+                              description: List objects in the live namespaces that
+                                match.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - apiVersion
+                          - jsonPath
+                          - kind
+                          type: object
+                          x-kubernetes-validations:
+                          - message: namespaceSelector cannot be combined with name
+                              or namespace
+                            rule: '!has(self.namespaceSelector) || !(has(self.name)
+                              || has(self.__namespace__))'
+                        secretKeyRef:
+                          description: A key of a Secret, decoded.
+                          properties:
+                            key:
+                              description: The key to read.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: The object's name.
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: The object's namespace. Defaults to the
+                                instance's.
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of secretKeyRef, configMapKeyRef
+                          and objectFieldRef
+                        rule: '(has(self.secretKeyRef) ? 1 : 0) + (has(self.configMapKeyRef)
+                          ? 1 : 0) + (has(self.objectFieldRef) ? 1 : 0) == 1'
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              resolvedTemplateRef:
+                description: The Template in use.
+                properties:
+                  generation:
+                    description: The Template's generation when the instance last
+                      followed it.
+                    format: int64
+                    type: integer
+                  name:
+                    description: The Template's name.
+                    type: string
+                  namespace:
+                    description: The Template's namespace.
+                    type: string
+                type: object
+              skippedResources:
+                description: How many rendered objects were left out because their
+                  namespace is terminating.
+                format: int32
+                type: integer
+              trackedGVKs:
+                description: The kinds in the inventory, as GROUP/VERSION/KIND.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

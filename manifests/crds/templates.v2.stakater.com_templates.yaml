@@ -1,0 +1,513 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: templates.templates.v2.stakater.com
+spec:
+  group: templates.v2.stakater.com
+  names:
+    categories:
+    - templet
+    kind: Template
+    listKind: TemplateList
+    plural: templates
+    shortNames:
+    - tpl
+    singular: template
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Valid")].reason
+      name: Reason
+      type: string
+    - jsonPath: .spec.sync.mode
+      name: Sync
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v2alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Template describes a set of resources, the parameters that shape them and
+          the runtime values that their consumers may read back.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What the Template renders, and for whom.
+            properties:
+              gotemplate:
+                description: |-
+                  A Go text/template with the Sprig functions that gives a YAML stream of
+                  objects. It sees .parameters and .instance.
+                minLength: 1
+                type: string
+              helm:
+                description: A Helm chart to render instead of a gotemplate.
+                properties:
+                  chart:
+                    description: The chart to render.
+                    properties:
+                      repository:
+                        description: The repository or registry that holds the chart.
+                        properties:
+                          auth:
+                            description: Credentials for the repository.
+                            properties:
+                              secretRef:
+                                description: |-
+                                  A Secret in the Template's namespace with the keys username and password,
+                                  token, or .dockerconfigjson.
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                            type: object
+                          name:
+                            description: The chart's name.
+                            minLength: 1
+                            type: string
+                          url:
+                            description: The chart repository (http:// or https://)
+                              or OCI registry path (oci://).
+                            maxLength: 2048
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must start with http://, https:// or oci://
+                              rule: self.matches('^(https?|oci)://[^/]')
+                          version:
+                            description: The chart's exact SemVer version. A leading
+                              "v" is allowed, a range is not.
+                            maxLength: 256
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be an exact SemVer version such as 1.2.3
+                              rule: self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+(-[0-9A-Za-z.-]+)?([+][0-9A-Za-z.-]+)?$')
+                        required:
+                        - name
+                        - url
+                        - version
+                        type: object
+                    required:
+                    - repository
+                    type: object
+                  releaseName:
+                    description: The release name that the chart sees. Defaults to
+                      the instance's name.
+                    maxLength: 53
+                    type: string
+                  valuesTemplate:
+                    description: A gotemplate that gives a YAML mapping, merged over
+                      the chart's values.
+                    type: string
+                  version:
+                    default: v3
+                    description: The major version of Helm that renders the chart.
+                    enum:
+                    - v3
+                    - v4
+                    type: string
+                required:
+                - chart
+                type: object
+              outputs:
+                description: Values copied from rendered objects into each instance's
+                  status.outputs.
+                items:
+                  description: Output copies values from rendered objects into status.outputs.
+                  properties:
+                    fields:
+                      description: The values to copy.
+                      items:
+                        description: OutputField is one value to copy.
+                        properties:
+                          default:
+                            description: Stands in when the object exists and the
+                              query matches nothing.
+                            type: string
+                          jsonPath:
+                            description: |-
+                              A JSONPath query in braces. Arrays, objects and the matches of a list query
+                              are stored as JSON.
+                            maxLength: 1024
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be one JSONPath query wrapped in {...}
+                              rule: self.matches('^[{]([^{}"]|"[^"]*")+[}]$')
+                          name:
+                            description: The outer key under status.outputs, unique
+                              across all outputs.
+                            maxLength: 63
+                            pattern: ^[a-zA-Z][a-zA-Z0-9]*$
+                            type: string
+                        required:
+                        - jsonPath
+                        - name
+                        type: object
+                      maxItems: 50
+                      minItems: 1
+                      type: array
+                    forEach:
+                      description: |-
+                        A JSONPath query in braces for an array inside the from object. Each
+                        element gives one entry.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be one JSONPath query wrapped in {...}
+                        rule: self.matches('^[{]([^{}"]|"[^"]*")+[}]$')
+                    from:
+                      description: Read one rendered object.
+                      properties:
+                        apiVersion:
+                          description: The object's API version.
+                          minLength: 1
+                          type: string
+                        kind:
+                          description: The object's kind. Secret is refused.
+                          minLength: 1
+                          type: string
+                        name:
+                          description: The object's name, as a JSONPath template over
+                            .parameters and .instance.
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: The object's namespace, as a JSONPath template.
+                            Defaults to the instance's.
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a Secret may not be an output source
+                        rule: self.kind != 'Secret'
+                    fromAll:
+                      description: Read every rendered object of a kind.
+                      properties:
+                        apiVersion:
+                          description: The objects' API version.
+                          minLength: 1
+                          type: string
+                        kind:
+                          description: The objects' kind. Secret is refused.
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: Only objects in this namespace, as a JSONPath
+                            template. Defaults to all.
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a Secret may not be an output source
+                        rule: self.kind != 'Secret'
+                    keyTemplate:
+                      description: |-
+                        A JSONPath template for the inner key of each entry. Defaults to the
+                        object's name, or to NAMESPACE/NAME for fromAll on a namespaced kind. With
+                        forEach it sees the element and {.__index}.
+                      type: string
+                    name:
+                      description: Identifies the output in messages. It does not
+                        appear in status.outputs.
+                      maxLength: 63
+                      pattern: ^[a-zA-Z][a-zA-Z0-9]*$
+                      type: string
+                  required:
+                  - fields
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of from and fromAll
+                    rule: has(self.from) != has(self.fromAll)
+                  - message: forEach requires from
+                    rule: '!has(self.forEach) || has(self.from)'
+                  - message: forEach requires keyTemplate
+                    rule: '!has(self.forEach) || (has(self.keyTemplate) && size(self.keyTemplate)
+                      > 0)'
+                maxItems: 50
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              parameters:
+                description: The parameters that instances may set.
+                items:
+                  description: ParameterDefinition declares one parameter.
+                  properties:
+                    description:
+                      description: What the parameter is for.
+                      type: string
+                    disableOverride:
+                      description: No instance may set the parameter.
+                      type: boolean
+                    enum:
+                      description: The values allowed. In an array or object it applies
+                        to every scalar.
+                      items:
+                        type: string
+                      type: array
+                    exposeInStatus:
+                      description: |-
+                        Show the value in the instance's status.resolvedParameters. A value from a
+                        Secret is never shown.
+                      type: boolean
+                    maximum:
+                      description: The largest number allowed.
+                      type: number
+                    minimum:
+                      description: The smallest number allowed.
+                      type: number
+                    name:
+                      description: The key under .parameters.
+                      minLength: 1
+                      type: string
+                    pattern:
+                      description: |-
+                        An RE2 expression that the whole value must match. In an array or object it
+                        applies to every scalar.
+                      type: string
+                    required:
+                      description: Every instance must set the parameter, even when
+                        it has a default.
+                      type: boolean
+                    type:
+                      description: The type that the default and every override must
+                        parse as.
+                      enum:
+                      - string
+                      - number
+                      - bool
+                      - array
+                      - object
+                      type: string
+                    value:
+                      description: |-
+                        The default, as any JSON value. With a native number or boolean here and
+                        the matching type, overrides are converted to match.
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: cannot be both required and non-overridable
+                    rule: '!(has(self.required) && self.required && has(self.disableOverride)
+                      && self.disableOverride)'
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              sync:
+                description: What happens to rendered objects after they were first
+                  applied.
+                properties:
+                  ignoreFields:
+                    description: |-
+                      Dotted paths that others may change, such as spec.containers[*].image.
+                      Write \. for a dot inside a key.
+                    items:
+                      type: string
+                    type: array
+                  mode:
+                    default: "off"
+                    description: |-
+                      "off" freezes an instance after its first clean pass; quote it in YAML.
+                      "revert" applies every change and undoes outside edits. "strict" also
+                      refuses outside edits at admission.
+                    enum:
+                    - "off"
+                    - revert
+                    - strict
+                    type: string
+                type: object
+              targetNamespaces:
+                description: |-
+                  The namespaces whose instances may use this Template. Omitted, only the
+                  Template's own namespace may.
+                properties:
+                  explicit:
+                    description: Namespaces by name. Without allow, every namespace
+                      not denied is admitted.
+                    properties:
+                      allow:
+                        description: Namespaces that are admitted.
+                        properties:
+                          literal:
+                            description: Exact names, or "*" for any.
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      deny:
+                        description: Namespaces that are refused, whatever else admits
+                          them.
+                        properties:
+                          literal:
+                            description: Exact names, or "*" for any.
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                    type: object
+                  selector:
+                    description: Namespaces by label.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of gotemplate and helm
+              rule: has(self.gotemplate) != has(self.helm)
+          status:
+            description: The result of the latest validation.
+            properties:
+              conditions:
+                description: |-
+                  Valid, ParametersValid, DryRunRendered, SourceAccessible, EnforcementActive
+                  and Deleting.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: The generation that was validated.
+                format: int64
+                type: integer
+              phase:
+                description: |-
+                  Valid, Invalid for a fault in the spec, or Error for a chart that cannot be
+                  pulled or rendered.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
