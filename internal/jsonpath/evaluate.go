@@ -1,0 +1,203 @@
+package jsonpath
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"math/big"
+	"slices"
+
+	"k8s.io/client-go/util/jsonpath"
+)
+
+// maxVisits bounds chained unions and descents, whose matches multiply.
+const maxVisits = 1_000_000
+
+var errTooCostly = errors.New("the query visits too many values")
+
+type evaluation struct {
+	visitsLeft int
+}
+
+func newEvaluation() *evaluation { return &evaluation{visitsLeft: maxVisits} }
+
+func (e *evaluation) find(steps []jsonpath.Node, data any) ([]any, error) {
+	matches := e.walk(steps, data)
+	if e.visitsLeft < 0 {
+		return nil, errTooCostly
+	}
+	return slices.DeleteFunc(matches, func(match any) bool { return match == nil }), nil
+}
+
+func (e *evaluation) walk(steps []jsonpath.Node, data any) []any {
+	current := []any{data}
+	for _, step := range steps {
+		var next []any
+		for _, value := range current {
+			matches := e.step(step, value)
+			if e.visitsLeft -= len(matches); e.visitsLeft < 0 {
+				return nil
+			}
+			next = append(next, matches...)
+		}
+		current = next
+	}
+	return current
+}
+
+func (e *evaluation) step(step jsonpath.Node, value any) []any {
+	switch step := step.(type) {
+	case *jsonpath.FieldNode:
+		return field(value, step.Value)
+	case *jsonpath.ArrayNode:
+		return slice(value, step.Params)
+	case *jsonpath.WildcardNode:
+		return members(value)
+	case *jsonpath.RecursiveNode:
+		return containers(nil, value)
+	case *jsonpath.UnionNode:
+		var matches []any
+		for _, branch := range step.Nodes {
+			matches = append(matches, e.walk(branch.Nodes, value)...)
+		}
+		return matches
+	case *jsonpath.FilterNode:
+		items, _ := value.([]any)
+		e.visitsLeft -= len(items)
+		return slices.DeleteFunc(slices.Clone(items), func(item any) bool { return !e.passes(step, item) })
+	case *jsonpath.TextNode:
+		return []any{step.Text}
+	case *jsonpath.IntNode:
+		return []any{int64(step.Value)}
+	case *jsonpath.FloatNode:
+		return []any{step.Value}
+	case *jsonpath.BoolNode:
+		return []any{step.Value}
+	}
+	return nil
+}
+
+func field(value any, name string) []any {
+	if name == "" {
+		return []any{value}
+	}
+	object, _ := value.(map[string]any)
+	if member, ok := object[name]; ok {
+		return []any{member}
+	}
+	return nil
+}
+
+func members(value any) []any {
+	object, ok := value.(map[string]any)
+	if !ok {
+		items, _ := value.([]any)
+		return items
+	}
+	sorted := make([]any, 0, len(object))
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		sorted = append(sorted, object[key])
+	}
+	return sorted
+}
+
+func containers(found []any, value any) []any {
+	children := members(value)
+	if len(children) > 0 {
+		found = append(found, value)
+	}
+	for _, child := range children {
+		found = containers(found, child)
+	}
+	return found
+}
+
+func slice(value any, params [3]jsonpath.ParamsEntry) []any {
+	from, to, stride := params[0], params[1], params[2]
+	if !from.Known && !to.Known && !stride.Known {
+		return members(value)
+	}
+	items, _ := value.([]any)
+	position := func(index int) int {
+		if index < 0 {
+			return index + len(items)
+		}
+		return index
+	}
+	start, end := position(from.Value), len(items)
+	if to.Derived {
+		if start < 0 || start >= len(items) {
+			return nil
+		}
+		return items[start : start+1]
+	}
+	if to.Known {
+		end = min(position(to.Value), end)
+	}
+	var matches []any
+	for i := max(start, 0); i < end; i += min(max(stride.Value, 1), end) {
+		matches = append(matches, items[i])
+	}
+	return matches
+}
+
+func (e *evaluation) passes(filter *jsonpath.FilterNode, item any) bool {
+	left := e.walk(filter.Left.Nodes, item)
+	if filter.Operator == "exists" {
+		return len(left) > 0
+	}
+	right := e.walk(filter.Right.Nodes, item)
+	if len(right) != 1 {
+		return false
+	}
+	return slices.ContainsFunc(left, func(value any) bool { return holds(value, filter.Operator, right[0]) })
+}
+
+func holds(left any, operator string, right any) bool {
+	order, ok := compare(left, right)
+	if !ok {
+		return operator == "!="
+	}
+	switch operator {
+	case "==":
+		return order == 0
+	case "!=":
+		return order != 0
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	}
+	return order >= 0
+}
+
+func compare(left, right any) (order int, ok bool) {
+	switch left := left.(type) {
+	case string:
+		other, isString := right.(string)
+		return cmp.Compare(left, other), isString
+	case bool:
+		return 0, left == right
+	}
+	a, b := exact(left), exact(right)
+	if a == nil || b == nil {
+		return 0, false
+	}
+	return a.Cmp(b), true
+}
+
+func exact(value any) *big.Float {
+	switch value := value.(type) {
+	case int64:
+		return new(big.Float).SetInt64(value)
+	case float64:
+		return big.NewFloat(value)
+	case json.Number:
+		number, _ := new(big.Float).SetString(value.String())
+		return number
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package object
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+)
+
+const (
+	// VendorFinalizer is what the vendor's operator leaves on rendered objects.
+	VendorFinalizer = api.Group + "/template-instance-resource"
+	// BookkeepingManager is the field manager of every write that is not a rendered object's apply.
+	BookkeepingManager = "templet"
+)
+
+var (
+	// ErrPending means that a cache cannot answer yet. It wakes the asker when it can.
+	ErrPending = errors.New("the cache has not synced")
+	// ErrUnknownKind means that the cluster does not serve a kind.
+	ErrUnknownKind = errors.New("the cluster does not serve this kind")
+)
+
+// Live is an object as the caches keep it: the few facts that decisions need,
+// and the rest as JSON, which takes a tenth of the memory of nested maps.
+// It is immutable.
+type Live struct {
+	UID             types.UID
+	ResourceVersion string
+	// InstanceUID is the instance that the object's label names. Anyone can copy a label.
+	InstanceUID types.UID
+	// StrictMark is the value of api.LabelStrict.
+	StrictMark string
+	// OwnedFields is our entry in managedFields. An outside edit shrinks it.
+	OwnedFields string
+	// LastWriters are the other field managers that wrote most recently.
+	LastWriters string
+	// Labels is kept for Namespaces only, which selectors run over.
+	Labels          map[string]string
+	Terminating     bool
+	VendorFinalizer bool
+
+	// body lacks resourceVersion and managedFields.
+	body string
+}
+
+// NewLive condenses u, which it takes over.
+func NewLive(u *unstructured.Unstructured) *Live {
+	labels := u.GetLabels()
+	live := &Live{
+		UID:             u.GetUID(),
+		ResourceVersion: u.GetResourceVersion(),
+		InstanceUID:     types.UID(labels[api.LabelInstanceUID]),
+		StrictMark:      labels[api.LabelStrict],
+		Terminating:     u.GetDeletionTimestamp() != nil,
+		VendorFinalizer: slices.Contains(u.GetFinalizers(), VendorFinalizer),
+	}
+	if u.GetKind() == "Namespace" && u.GetAPIVersion() == "v1" {
+		live.Labels = labels
+	}
+	managers := u.GetManagedFields()
+	live.OwnedFields, live.LastWriters = OwnedFields(managers), lastWriters(managers)
+	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
+	unstructured.RemoveNestedField(u.Object, "metadata", "resourceVersion")
+	live.body = jsonvalue.Text(u.Object)
+	return live
+}
+
+// NewRenderedLive is NewLive for an object that an instance rendered. Nothing
+// may read a rendered Secret, so its content is not kept.
+func NewRenderedLive(u *unstructured.Unstructured) *Live {
+	secret := u.GetKind() == "Secret" && u.GetAPIVersion() == "v1"
+	live := NewLive(u)
+	if secret {
+		live.body = ""
+	}
+	return live
+}
+
+// Content decodes the object, without managedFields. The caller owns the result.
+func (l *Live) Content() map[string]any {
+	content := map[string]any{}
+	if err := utiljson.Unmarshal([]byte(l.body), &content); err != nil {
+		return content
+	}
+	if metadata, ok := content["metadata"].(map[string]any); ok && l.ResourceVersion != "" {
+		metadata["resourceVersion"] = l.ResourceVersion
+	}
+	return content
+}
+
+// SameContent reports whether the two are known to differ in bookkeeping at most.
+func (l *Live) SameContent(other *Live) bool { return l.body != "" && l.body == other.body }
+
+// OwnedFields returns the fields that api.FieldManager applied, as FieldsV1 JSON.
+func OwnedFields(managers []metav1.ManagedFieldsEntry) string {
+	for _, entry := range managers {
+		applied := entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+		if entry.Manager == api.FieldManager && applied && entry.FieldsV1 != nil {
+			// Objects from one Template mostly own the same fields.
+			return unique.Make(entry.FieldsV1.GetRawString()).Value()
+		}
+	}
+	return ""
+}
+
+func lastWriters(managers []metav1.ManagedFieldsEntry) string {
+	var latest time.Time
+	var names []string
+	for _, entry := range managers {
+		if entry.Manager == api.FieldManager || entry.Manager == BookkeepingManager || entry.Subresource == "status" {
+			continue
+		}
+		// Writes to /scale carry no time. They are rare enough to be the likely rival.
+		if entry.Time == nil {
+			return entry.Manager
+		}
+		if entry.Time.After(latest) {
+			latest, names = entry.Time.Time, nil
+		}
+		if entry.Time.Time.Equal(latest) {
+			names = append(names, entry.Manager)
+		}
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,72 @@
+// Package object holds the plain data that the stages hand to each other.
+package object
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/api"
+)
+
+// Ref names an object in one API version.
+type Ref struct {
+	APIVersion, Kind, Namespace, Name string
+}
+
+// ID identifies an object whatever its API version.
+type ID struct {
+	Group, Kind, Namespace, Name string
+}
+
+// Rendered is one object that a template gave.
+type Rendered struct {
+	Ref
+	// Position says where in the rendered text the object starts.
+	Position string
+	JSON     []byte
+}
+
+// RefOf returns the object that an inventory entry names.
+func RefOf(entry api.RenderedResource) Ref {
+	return Ref{APIVersion: entry.APIVersion, Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name}
+}
+
+// GVK returns the object's group, version and kind.
+func (r Ref) GVK() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind)
+}
+
+// ID drops the version.
+func (r Ref) ID() ID {
+	group, _, grouped := strings.Cut(r.APIVersion, "/")
+	if !grouped {
+		group = ""
+	}
+	return ID{Group: group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
+// String gives the form used in messages, such as "ConfigMap shop/settings".
+func (r Ref) String() string {
+	if r.Namespace == "" {
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// Is reports whether the object is of this group and kind.
+func (id ID) Is(group, kind string) bool { return id.Group == group && id.Kind == kind }
+
+// Compare orders objects by kind, namespace and name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(
+		cmp.Compare(id.Group, other.Group), cmp.Compare(id.Kind, other.Kind),
+		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+}
+
+// UnsafeInChart reports whether a chart could turn text into YAML structure or
+// run it as a template.
+func UnsafeInChart(text string) bool {
+	return strings.ContainsAny(text, "\n\r\u0085\u2028\u2029") || strings.Contains(text, "{{")
+}

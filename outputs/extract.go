@@ -1,0 +1,218 @@
+package outputs
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/object"
+)
+
+const maxValueBytes = 32 << 10
+
+// Request is everything that decides an instance's outputs.
+type Request struct {
+	// Namespace is the instance's.
+	Namespace string
+	// Status gives the inventory, the resolved sources and the previous outputs.
+	Status *api.InstanceStatus
+	// Read returns an object that the instance owns, or nil when there is none.
+	Read func(object.Ref) (map[string]any, error)
+	// EmptyLists gives "[]" for a list query that matches nothing.
+	EmptyLists bool
+}
+
+// Result is the outputs, and why any are missing.
+type Result struct {
+	Values map[string]map[string]string
+	// Unresolved has one message for each entry that was left out.
+	Unresolved []string
+	// ReadErr is the first failure of Read. The outputs that it touched keep
+	// their previous values: not seeing an object is no proof that it changed.
+	ReadErr error
+}
+
+// Extract evaluates every output.
+func (p *Plan) Extract(request Request) Result {
+	e := &extraction{Request: request, result: Result{Values: map[string]map[string]string{}}}
+	for _, out := range p.outputs {
+		if len(out.faults) > 0 {
+			e.result.Unresolved = append(e.result.Unresolved, out.faults...)
+		} else if err := e.output(out); err != nil {
+			e.keepPrevious(out, err)
+		}
+	}
+	return e.result
+}
+
+type extraction struct {
+	Request
+	result Result
+}
+
+func (e *extraction) unresolvedf(out *output, format string, args ...any) {
+	e.result.Unresolved = append(e.result.Unresolved, fmt.Sprintf("output %q: ", out.name)+fmt.Sprintf(format, args...))
+}
+
+func (e *extraction) keepPrevious(out *output, err error) {
+	if e.result.ReadErr == nil || errors.Is(e.result.ReadErr, object.ErrPending) {
+		e.result.ReadErr = err
+	}
+	for _, field := range out.fields {
+		delete(e.result.Values, field.Name)
+		if previous := e.Status.Outputs[field.Name]; len(previous) > 0 {
+			e.result.Values[field.Name] = previous
+		}
+	}
+}
+
+func (e *extraction) output(out *output) error {
+	keys := map[string]bool{}
+	for _, ref := range e.sources(out) {
+		content, err := e.Read(ref)
+		switch {
+		case err != nil:
+			return err
+		case content == nil:
+			e.unresolvedf(out, "%s is absent, so there is no %s", ref, out.fieldNames())
+		case out.forEach != nil:
+			e.elements(out, keys, ref, content)
+		default:
+			e.entry(out, keys, ref, content)
+		}
+	}
+	return nil
+}
+
+// sources returns the entries of the inventory that an output reads.
+func (e *extraction) sources(out *output) (refs []object.Ref) {
+	want := out.source
+	for _, part := range []*string{&want.Name, &want.Namespace} {
+		if !isExpression(*part) {
+			continue
+		}
+		resolved, ok := e.Status.OutputSources[*part]
+		if !ok {
+			e.unresolvedf(out, "%q names no rendered %s, so there is no %s", *part, want.Kind, out.fieldNames())
+			return nil
+		}
+		*part = resolved
+	}
+	single := out.source.Name != ""
+	if single && want.Namespace == "" {
+		want.Namespace = e.Namespace
+	}
+	wantID := want.ID()
+	for _, entry := range e.Status.RenderedResources {
+		ref := object.RefOf(entry)
+		inScope := want.Namespace == "" || ref.Namespace == "" || ref.Namespace == want.Namespace
+		if inScope && (!single || ref.Name == want.Name) && ref.ID().Is(wantID.Group, wantID.Kind) {
+			refs = append(refs, ref)
+		}
+	}
+	if single && len(refs) == 0 {
+		e.unresolvedf(out, "%s is not a rendered resource, so there is no %s", want, out.fieldNames())
+	}
+	return refs
+}
+
+func (e *extraction) elements(out *output, keys map[string]bool, ref object.Ref, content map[string]any) {
+	elements, err := out.forEach.Find(content)
+	if err != nil {
+		e.unresolvedf(out, "forEach in %s: %v", ref, err)
+		return
+	}
+	if len(elements) == 1 {
+		if array, ok := elements[0].([]any); ok {
+			elements = array
+		} else if !out.forEach.IsList() {
+			e.unresolvedf(out, "forEach does not give an array in %s", ref)
+			return
+		}
+	}
+	for i, element := range elements {
+		fields, ok := element.(map[string]any)
+		if !ok {
+			e.unresolvedf(out, "element %d of forEach in %s is not an object", i, ref)
+			continue
+		}
+		key, err := out.key.Execute(withIndex(fields, i))
+		if err != nil {
+			e.unresolvedf(out, "keyTemplate, for element %d in %s: %v", i, ref, err)
+			continue
+		}
+		e.fields(out, keys, key, ref, fields)
+	}
+}
+
+func withIndex(element map[string]any, index int) map[string]any {
+	indexed := maps.Clone(element)
+	indexed["__index"] = int64(index)
+	return indexed
+}
+
+func (e *extraction) entry(out *output, keys map[string]bool, ref object.Ref, content map[string]any) {
+	key := ref.Name
+	if out.key != nil {
+		var err error
+		if key, err = out.key.Execute(content); err != nil {
+			e.unresolvedf(out, "keyTemplate, for %s: %v", ref, err)
+			return
+		}
+	} else if out.source.Name == "" && ref.Namespace != "" {
+		key = ref.Namespace + "/" + ref.Name
+	}
+	e.fields(out, keys, key, ref, content)
+}
+
+func (e *extraction) fields(out *output, keys map[string]bool, key string, ref object.Ref, content map[string]any) {
+	if keys[key] {
+		e.unresolvedf(out, "duplicate key %q from %s; only its first entry is kept", key, ref)
+		return
+	}
+	keys[key] = true
+	for _, field := range out.fields {
+		value, err := e.value(field, content)
+		if err != nil {
+			e.unresolvedf(out, "field %q, key %q: %s %v in %s", field.Name, key, field.JSONPath, err, ref)
+			continue
+		}
+		if e.result.Values[field.Name] == nil {
+			e.result.Values[field.Name] = map[string]string{}
+		}
+		e.result.Values[field.Name][key] = value
+	}
+}
+
+func (e *extraction) value(field field, content map[string]any) (string, error) {
+	matches, err := field.query.Find(content)
+	var text string
+	switch {
+	case err != nil:
+		return "", err
+	case len(matches) > 0 && field.query.IsList():
+		text = jsonvalue.Text(matches)
+	case len(matches) > 0:
+		text = jsonvalue.Text(matches[0])
+	case field.Default != nil:
+		text = *field.Default
+	case e.EmptyLists && field.query.IsList():
+		text = "[]"
+	default:
+		return "", errors.New("matches nothing")
+	}
+	if len(text) > maxValueBytes {
+		return "", fmt.Errorf("is over the limit of %d KiB for one value", maxValueBytes>>10)
+	}
+	return text, nil
+}
+
+func (o *output) fieldNames() string {
+	names := make([]string, len(o.fields))
+	for i, field := range o.fields {
+		names[i] = field.Name
+	}
+	return "value for " + jsonvalue.Text(names)
+}

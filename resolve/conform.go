@@ -1,0 +1,202 @@
+package resolve
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/object"
+)
+
+const (
+	maxExposedBytes = 32 << 10
+	maxQuotedRunes  = 120
+)
+
+// defaultOf returns the value of a parameter that no instance sets.
+func defaultOf(definition api.ParameterDefinition) (any, *Problem) {
+	if _, problem := patternOf(definition); problem != nil {
+		return nil, problem
+	}
+	if definition.Minimum != nil && definition.Maximum != nil && *definition.Minimum > *definition.Maximum {
+		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "has a minimum above its maximum")
+	}
+	if data := rawDefault(definition); data != nil {
+		return conform(definition, data, false)
+	}
+	switch definition.Type {
+	case api.TypeArray:
+		return []any{}, nil
+	case api.TypeObject:
+		return map[string]any{}, nil
+	}
+	return "", nil
+}
+
+func rawDefault(definition api.ParameterDefinition) any {
+	if definition.Value == nil {
+		return nil
+	}
+	data, _ := jsonvalue.Decode(definition.Value.Raw)
+	return data
+}
+
+// conform checks data against the type and the constraints, and returns it in
+// the form that templates see.
+func conform(definition api.ParameterDefinition, data any, secret bool) (any, *Problem) {
+	typed, ok := asType(definition, data)
+	if !ok {
+		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "type mismatch: expected %s, got %s", definition.Type, describe(data, secret))
+	}
+	pattern, problem := patternOf(definition)
+	if problem != nil {
+		return nil, problem
+	}
+	// Map order is random, and the message must not be.
+	var first string
+	jsonvalue.Walk(typed, func(scalar any, isKey bool) {
+		if isKey {
+			return
+		}
+		if rule := brokenRule(definition, pattern, scalar); rule != "" {
+			if message := rule + ", got " + describe(scalar, secret); first == "" || message < first {
+				first = message
+			}
+		}
+	})
+	if first != "" {
+		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "%s", first)
+	}
+	return typed, nil
+}
+
+func asType(definition api.ParameterDefinition, data any) (any, bool) {
+	switch definition.Type {
+	case api.TypeString:
+		return data, isScalar(data)
+	case api.TypeNumber:
+		_, ok := number(data)
+		if ok && hasNativeDefault(definition) {
+			return jsonvalue.Number(jsonvalue.Text(data)), true
+		}
+		return data, ok
+	case api.TypeBool:
+		truth, err := strconv.ParseBool(jsonvalue.Text(data))
+		if err == nil && hasNativeDefault(definition) {
+			return truth, true
+		}
+		return data, err == nil
+	case api.TypeArray:
+		return composite[[]any](data)
+	case api.TypeObject:
+		return composite[map[string]any](data)
+	}
+	return data, true
+}
+
+func composite[T []any | map[string]any](data any) (any, bool) {
+	if text, ok := data.(string); ok {
+		data, _ = jsonvalue.Decode([]byte(text))
+	}
+	typed, ok := data.(T)
+	return typed, ok
+}
+
+func hasNativeDefault(definition api.ParameterDefinition) bool {
+	data := rawDefault(definition)
+	_, isString := data.(string)
+	return data != nil && !isString
+}
+
+func isScalar(data any) bool {
+	switch data.(type) {
+	case []any, map[string]any:
+		return false
+	}
+	return true
+}
+
+func number(data any) (float64, bool) {
+	value, err := strconv.ParseFloat(jsonvalue.Text(data), 64)
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
+func patternOf(definition api.ParameterDefinition) (*regexp.Regexp, *Problem) {
+	if definition.Pattern == "" {
+		return nil, nil
+	}
+	pattern, err := regexp.Compile(definition.Pattern)
+	if err != nil {
+		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "has an invalid pattern: %v", err)
+	}
+	pattern.Longest()
+	return pattern, nil
+}
+
+func brokenRule(definition api.ParameterDefinition, pattern *regexp.Regexp, scalar any) string {
+	text := jsonvalue.Text(scalar)
+	if len(definition.Enum) > 0 && !slices.Contains(definition.Enum, text) {
+		return "must be one of " + jsonvalue.Text(definition.Enum)
+	}
+	if pattern != nil && !slices.Equal(pattern.FindStringIndex(text), []int{0, len(text)}) {
+		return "must match the pattern " + definition.Pattern
+	}
+	value, isNumber := number(scalar)
+	if minimum := definition.Minimum; minimum != nil && (!isNumber || value < *minimum) {
+		return "must be a number of at least the minimum " + jsonvalue.Text(*minimum)
+	}
+	if maximum := definition.Maximum; maximum != nil && (!isNumber || value > *maximum) {
+		return "must be a number of at most the maximum " + jsonvalue.Text(*maximum)
+	}
+	return ""
+}
+
+// checkChartSafe refuses a tenant's string that a chart could turn into
+// structure or run through tpl, unless the provider constrained the parameter.
+func checkChartSafe(definition api.ParameterDefinition, data any) *Problem {
+	constrained := definition.Pattern != "" || len(definition.Enum) > 0
+	unsafe := false
+	jsonvalue.Walk(data, func(scalar any, isKey bool) {
+		text, _ := scalar.(string)
+		unsafe = unsafe || object.UnsafeInChart(text) && (isKey || !constrained)
+	})
+	if !unsafe {
+		return nil
+	}
+	return problemf(definition.Name, api.ReasonInvalidParameter,
+		"holds a line break or \"{{\", which a tenant may not pass to a Helm chart: "+
+			"give the parameter a pattern or enum that admits it, or add the namespace to --trusted-namespaces")
+}
+
+func describe(data any, secret bool) string {
+	switch data.(type) {
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "a map"
+	}
+	if secret {
+		return "a value from a Secret"
+	}
+	text := jsonvalue.Text(data)
+	if runes := []rune(text); len(runes) > maxQuotedRunes {
+		text = strings.TrimSpace(string(runes[:maxQuotedRunes])) + "..."
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+func exposed(data any) *apiextensionsv1.JSON {
+	text := jsonvalue.Text(data)
+	raw, err := jsonvalue.Encode(text)
+	if err != nil || len(text) > maxExposedBytes {
+		return nil
+	}
+	return &apiextensionsv1.JSON{Raw: raw}
+}

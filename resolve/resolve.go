@@ -1,0 +1,199 @@
+// Package resolve turns parameter definitions and an instance's overrides into
+// values. It reads sources through a Reader and makes no API call itself.
+package resolve
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/object"
+)
+
+const maxMatchedNamespaces = 100
+
+// Request is everything that decides an instance's parameters.
+type Request struct {
+	Template *api.TemplateSpec
+	Instance *api.TemplateInstance
+	// Tenant is set unless the instance's namespace is trusted.
+	Tenant bool
+	Reader Reader
+}
+
+// Value is one resolved parameter.
+type Value struct {
+	Name string
+	// Data is a decoded JSON value.
+	Data any
+	// Overridden is set when the value came from the instance or its sources.
+	Overridden bool
+	// Secrets holds the UID of each Secret that the value was read from.
+	Secrets []string
+}
+
+// Result holds the values in the order of their definitions.
+type Result struct {
+	Values            []Value
+	Status            []api.ResolvedParameter
+	MatchedNamespaces []string
+}
+
+// Problem is why one parameter failed. Its message never holds a Secret's value.
+type Problem struct {
+	Parameter string
+	Reason    string
+	Message   string
+	// Transient is set when no watched change will announce the remedy.
+	Transient bool
+}
+
+// Problems is the error that names every failing parameter.
+type Problems []Problem
+
+func (p Problems) Error() string {
+	messages := make([]string, len(p))
+	for i, problem := range p {
+		messages[i] = problem.Message
+	}
+	return strings.Join(messages, "; ")
+}
+
+func problemf(parameter, reason, format string, args ...any) *Problem {
+	return &Problem{Parameter: parameter, Reason: reason, Message: fmt.Sprintf("parameter %q ", parameter) + fmt.Sprintf(format, args...)}
+}
+
+// Parameters resolves every parameter. The error is Problems, or
+// object.ErrPending while a source cannot be read yet.
+func Parameters(request Request) (Result, error) {
+	r := &resolver{Request: request}
+	overrides := map[string]*api.Parameter{}
+	for i, override := range request.Instance.Spec.Parameters {
+		overrides[override.Name] = &request.Instance.Spec.Parameters[i]
+	}
+	var problems Problems
+	for _, definition := range request.Template.Parameters {
+		if problem := r.parameter(definition, overrides[definition.Name]); problem != nil {
+			problems = append(problems, *problem)
+		}
+		delete(overrides, definition.Name)
+	}
+	for _, override := range request.Instance.Spec.Parameters {
+		if overrides[override.Name] != nil {
+			problems = append(problems, *problemf(override.Name, api.ReasonInvalidParameter, "is unknown: the Template does not declare it"))
+		}
+	}
+	switch {
+	case r.pending:
+		return Result{}, object.ErrPending
+	case len(problems) > 0:
+		return Result{}, problems
+	}
+	slices.Sort(r.result.MatchedNamespaces)
+	matched := slices.Compact(r.result.MatchedNamespaces)
+	r.result.MatchedNamespaces = slices.Clone(matched[:min(len(matched), maxMatchedNamespaces)])
+	return r.result, nil
+}
+
+// Defaults checks a Template's own definitions. It returns their values when
+// every parameter has a default that an instance could use.
+func Defaults(definitions []api.ParameterDefinition) (values []Value, complete bool, problems Problems) {
+	complete = true
+	for _, definition := range definitions {
+		data, problem := defaultOf(definition)
+		if problem != nil {
+			problems = append(problems, *problem)
+		}
+		complete = complete && definition.Value != nil && !definition.Required
+		values = append(values, Value{Name: definition.Name, Data: data})
+	}
+	return values, complete, problems
+}
+
+type resolver struct {
+	Request
+	result  Result
+	pending bool
+}
+
+func (r *resolver) parameter(definition api.ParameterDefinition, override *api.Parameter) *Problem {
+	value := Value{Name: definition.Name, Overridden: override != nil}
+	status := api.ResolvedParameter{Name: definition.Name}
+	var problem *Problem
+	switch {
+	case override == nil && definition.Required:
+		problem = problemf(definition.Name, api.ReasonInvalidParameter, "is required, and the instance does not set it")
+	case override == nil:
+		value.Data, problem = defaultOf(definition)
+	case definition.DisableOverride:
+		problem = problemf(definition.Name, api.ReasonOverrideNotAllowed, "cannot be overridden by this instance")
+	case override.ValueFrom != nil:
+		problem = r.fromSource(definition, override, &value, &status)
+	default:
+		value.Data, problem = literal(definition, override)
+	}
+	if problem == nil && value.Overridden {
+		problem = r.checkOverride(definition, &value)
+	}
+	if problem != nil {
+		return problem
+	}
+	if definition.ExposeInStatus && len(value.Secrets) == 0 {
+		status.Value = exposed(value.Data)
+	}
+	r.result.Values = append(r.result.Values, value)
+	r.result.Status = append(r.result.Status, status)
+	return nil
+}
+
+func (r *resolver) checkOverride(definition api.ParameterDefinition, value *Value) *Problem {
+	var problem *Problem
+	if value.Data, problem = conform(definition, value.Data, len(value.Secrets) > 0); problem != nil {
+		return problem
+	}
+	if r.Tenant && r.Template.Helm != nil {
+		return checkChartSafe(definition, value.Data)
+	}
+	return nil
+}
+
+// fromSource reads a valueFrom parameter, and falls back to its defaultValue.
+func (r *resolver) fromSource(definition api.ParameterDefinition, override *api.Parameter, value *Value, status *api.ResolvedParameter) *Problem {
+	status.ValueFrom = override.ValueFrom
+	read, err := r.read(override.ValueFrom, definition.Type)
+	if err == nil {
+		value.Data, value.Secrets = read.data, read.secrets
+		return nil
+	}
+	r.pending = r.pending || errors.Is(err, object.ErrPending)
+	failure := classify(err)
+	if failure.fallback != "" && override.DefaultValue != "" {
+		value.Data = override.DefaultValue
+		status.UsedDefault, status.FallbackReason = true, failure.fallback
+		return nil
+	}
+	problem := problemf(definition.Name, failure.reason, "cannot be resolved: %s", failure.message)
+	problem.Transient = failure.transient
+	return problem
+}
+
+func literal(definition api.ParameterDefinition, override *api.Parameter) (any, *Problem) {
+	if override.Value == nil {
+		return "", nil
+	}
+	data, err := jsonvalue.Decode(override.Value.Raw)
+	if err != nil {
+		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "is not JSON: %v", err)
+	}
+	if _, isString := data.(string); isString || !isScalar(data) {
+		return data, nil
+	}
+	if definition.Type == "" || definition.Type == api.TypeString {
+		return nil, problemf(definition.Name, api.ReasonInvalidParameter,
+			"has the unquoted value %s, which YAML may have altered: quote it", jsonvalue.Text(data))
+	}
+	return jsonvalue.Text(data), nil
+}

@@ -1,0 +1,253 @@
+package resolve
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonpath"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Reader gives the objects that valueFrom names. The caller may change what it
+// returns. Besides the API server's errors, its methods return
+// object.ErrPending, object.ErrUnknownKind and *AccountError.
+type Reader interface {
+	// Namespaced reports whether objects of a kind live in namespaces.
+	Namespaced(kind schema.GroupVersionKind) (bool, error)
+	// Get returns one object, or nil when it does not exist.
+	Get(ref object.Ref) (*unstructured.Unstructured, error)
+	// List returns a kind's objects in one namespace, or in all for "".
+	List(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error)
+	// Namespaces names the matching namespaces that are not terminating.
+	Namespaces(selector labels.Selector) ([]string, error)
+}
+
+// sourced is a value, and the UIDs of the Secrets that it came from.
+type sourced struct {
+	data    any
+	secrets []string
+}
+
+func (r *resolver) read(source *api.ValueSource, declared api.ParameterType) (sourced, error) {
+	switch {
+	case source.SecretKeyRef != nil:
+		return r.readKey("Secret", source.SecretKeyRef)
+	case source.ConfigMapKeyRef != nil:
+		return r.readKey("ConfigMap", source.ConfigMapKeyRef)
+	case source.ObjectFieldRef == nil:
+		return sourced{}, invalidf("valueFrom names no source")
+	}
+	field := source.ObjectFieldRef
+	query, err := jsonpath.ParseQuery("{" + field.JSONPath + "}")
+	if err != nil {
+		return sourced{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
+	}
+	if field.Name == "" {
+		return r.readList(field, query)
+	}
+	return r.readField(field, query, declared)
+}
+
+func (r *resolver) readKey(kind string, key *api.KeyReference) (sourced, error) {
+	ref := object.Ref{APIVersion: "v1", Kind: kind, Namespace: cmp.Or(key.Namespace, r.Instance.Namespace), Name: key.Name}
+	source, err := r.get(ref)
+	if err != nil {
+		return sourced{}, err
+	}
+	encodedField := "data"
+	if kind == "ConfigMap" {
+		if text, ok, _ := unstructured.NestedString(source.Object, "data", key.Key); ok {
+			return sourced{data: text}, nil
+		}
+		encodedField = "binaryData"
+	}
+	encoded, ok, _ := unstructured.NestedString(source.Object, encodedField, key.Key)
+	if !ok {
+		return sourced{}, noMatchf("%s has no key %q", ref, key.Key)
+	}
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return sourced{}, invalidf("key %q of %s is not base64", key.Key, ref)
+	}
+	return sourced{data: string(decoded), secrets: secretUIDs(ref, source)}, nil
+}
+
+func (r *resolver) readField(field *api.ObjectFieldReference, query *jsonpath.Query, declared api.ParameterType) (sourced, error) {
+	ref := object.Ref{APIVersion: field.APIVersion, Kind: field.Kind, Name: field.Name}
+	namespaced, err := r.Reader.Namespaced(ref.GVK())
+	if err != nil {
+		return sourced{}, err
+	}
+	if namespaced {
+		ref.Namespace = cmp.Or(field.Namespace, r.Instance.Namespace)
+	}
+	source, err := r.get(ref)
+	if err != nil {
+		return sourced{}, err
+	}
+	dropBookkeeping(source, ref.Namespace == r.Instance.Namespace && ref.Name == r.Instance.Name)
+	matches, err := query.Find(source.Object)
+	if err != nil {
+		return sourced{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
+	}
+	if len(matches) == 0 {
+		return sourced{}, noMatchf("jsonPath %q matches nothing in %s", field.JSONPath, ref)
+	}
+	value := sourced{data: matches, secrets: secretUIDs(ref, source)}
+	// A list query keeps feeding an array when its matches shrink to one.
+	_, matchIsList := matches[0].([]any)
+	if len(matches) == 1 && (declared != api.TypeArray || !query.IsList() || matchIsList) {
+		value.data = matches[0]
+	}
+	return value, nil
+}
+
+func (r *resolver) get(ref object.Ref) (*unstructured.Unstructured, error) {
+	if err := r.checkTenant(ref); err != nil {
+		return nil, err
+	}
+	source, err := r.Reader.Get(ref)
+	if err == nil && source == nil {
+		err = notFoundf("%s not found", ref)
+	}
+	return source, err
+}
+
+func (r *resolver) readList(field *api.ObjectFieldReference, query *jsonpath.Query) (sourced, error) {
+	kind := object.Ref{APIVersion: field.APIVersion, Kind: field.Kind}
+	sources, err := r.list(kind, field)
+	if err != nil {
+		return sourced{}, err
+	}
+	slices.SortFunc(sources, func(a, b *unstructured.Unstructured) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	items := make([]any, len(sources))
+	for i, source := range sources {
+		dropBookkeeping(source, true)
+		items[i] = source.Object
+	}
+	value := sourced{data: items, secrets: secretUIDs(kind, sources...)}
+	if field.JSONPath == ".items" {
+		return value, nil
+	}
+	matches, err := query.Find(map[string]any{"items": items})
+	if err != nil {
+		return sourced{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
+	}
+	if len(matches) == 0 {
+		return sourced{}, noMatchf("jsonPath %q matches nothing in the list of kind %s", field.JSONPath, field.Kind)
+	}
+	value.data = matches
+	return value, nil
+}
+
+func (r *resolver) list(kind object.Ref, field *api.ObjectFieldReference) ([]*unstructured.Unstructured, error) {
+	namespaced, err := r.Reader.Namespaced(kind.GVK())
+	if err != nil {
+		return nil, err
+	}
+	if field.NamespaceSelector == nil {
+		if namespaced {
+			kind.Namespace = field.Namespace
+		}
+		return r.listIn(kind, kind.Namespace)
+	}
+	namespaces, err := r.selectNamespaces(field.NamespaceSelector)
+	switch {
+	case err != nil:
+		return nil, err
+	case namespaced:
+		return r.listIn(kind, namespaces...)
+	case !kind.ID().Is("", "Namespace"):
+		return nil, invalidf("namespaceSelector needs a namespaced kind, and %s is not", kind.Kind)
+	}
+	all, err := r.listIn(kind, "")
+	return slices.DeleteFunc(all, func(namespace *unstructured.Unstructured) bool {
+		_, selected := slices.BinarySearch(namespaces, namespace.GetName())
+		return !selected
+	}), err
+}
+
+func (r *resolver) listIn(kind object.Ref, namespaces ...string) (all []*unstructured.Unstructured, err error) {
+	for _, kind.Namespace = range namespaces {
+		if err := r.checkTenant(kind); err != nil {
+			return nil, err
+		}
+	}
+	// Ask for every namespace even after a failure, so that their caches start together.
+	for _, namespace := range namespaces {
+		sources, listErr := r.Reader.List(kind.GVK(), namespace)
+		all, err = append(all, sources...), cmp.Or(err, listErr)
+	}
+	return all, err
+}
+
+func (r *resolver) selectNamespaces(labelSelector *metav1.LabelSelector) ([]string, error) {
+	selector, err := metav1.LabelSelectorAsSelector(labelSelector)
+	if err != nil {
+		return nil, invalidf("namespaceSelector: %v", err)
+	}
+	namespaces, err := r.Reader.Namespaces(selector)
+	if err != nil {
+		return nil, err
+	}
+	if len(namespaces) == 0 {
+		return nil, &sourceError{
+			reason: api.ReasonNamespaceSelectorMatchedZero, fallback: api.FallbackResolutionFailed,
+			message: "namespaceSelector matches no namespace",
+		}
+	}
+	slices.Sort(namespaces)
+	r.result.MatchedNamespaces = append(r.result.MatchedNamespaces, namespaces...)
+	return namespaces, nil
+}
+
+func (r *resolver) checkTenant(ref object.Ref) error {
+	if !r.Tenant || r.Instance.Spec.ServiceAccountRef != nil || ref.Namespace == r.Instance.Namespace || ref.ID().Is("", "Namespace") {
+		return nil
+	}
+	return &sourceError{
+		reason: api.ReasonParameterAccessDenied,
+		message: "a tenant may not read kind " + ref.Kind + " outside its own namespace: set spec.serviceAccountRef " +
+			"to an account that may, or add " + r.Instance.Namespace + " to --trusted-namespaces",
+	}
+}
+
+func secretUIDs(kind object.Ref, sources ...*unstructured.Unstructured) (uids []string) {
+	if kind.ID().Is("", "Secret") {
+		for _, source := range sources {
+			uids = append(uids, string(source.GetUID()))
+		}
+	}
+	return uids
+}
+
+// dropBookkeeping hides the parts of an instance that change because it was
+// rendered. An instance that reads itself would otherwise render for ever.
+func dropBookkeeping(source *unstructured.Unstructured, mayBeSelf bool) {
+	unstructured.RemoveNestedField(source.Object, "metadata", "managedFields")
+	if source.GetKind() != api.KindInstance || source.GetAPIVersion() != api.GroupVersion {
+		return
+	}
+	source.SetResourceVersion("")
+	status, _ := source.Object["status"].(map[string]any)
+	delete(status, "inputsDigest")
+	if mayBeSelf {
+		delete(status, "resolvedParameters")
+		delete(status, "outputsObservedAt")
+	}
+	entries, _ := status["renderedResources"].([]any)
+	for _, entry := range entries {
+		fields, _ := entry.(map[string]any)
+		delete(fields, "digest")
+		delete(fields, "observedGeneration")
+	}
+}
