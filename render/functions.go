@@ -1,0 +1,95 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/yamlstream"
+)
+
+// library returns every function but the two that belong to an execution.
+func library() template.FuncMap {
+	functions := sprig.TxtFuncMap()
+	delete(functions, "env")
+	delete(functions, "expandenv")
+	delete(functions, "getHostByName")
+	functions["toYaml"] = toYAML
+	functions["fromYaml"] = fromYAML
+	functions["required"] = required
+
+	// These builtins make strings, so the guard has to see them too.
+	functions["print"] = fmt.Sprint
+	functions["printf"] = fmt.Sprintf
+	functions["println"] = fmt.Sprintln
+	functions["html"] = template.HTMLEscaper
+	functions["js"] = template.JSEscaper
+	functions["urlquery"] = template.URLQueryEscaper
+	return functions
+}
+
+func (e *execution) functions() template.FuncMap {
+	functions := library()
+	for name, function := range functions {
+		functions[name] = e.guard.follow(name, function)
+	}
+	functions["include"] = e.include
+	functions[printFunc] = e.print
+	return functions
+}
+
+// isVolatile reports whether a function can give two results for the same arguments.
+func isVolatile(name string) bool {
+	switch name {
+	case "now", "ago", "uuidv4", "shuffle", "bcrypt", "htpasswd", "encryptAES", "keys", "values", "durationRound":
+		return true
+	}
+	// The date functions take the current time for an argument that is no time.
+	return strings.HasPrefix(name, "rand") || strings.HasPrefix(name, "gen") || strings.HasPrefix(name, "date") || strings.HasPrefix(name, "htmlDate")
+}
+
+func required(message string, value any) (any, error) {
+	if text, isString := value.(string); value == nil || isString && text == "" {
+		return nil, errors.New(message)
+	}
+	return value, nil
+}
+
+func fromYAML(text string) (any, error) {
+	var result any
+	for root, err := range yamlstream.Documents(text) {
+		if err != nil {
+			return nil, err
+		}
+		value, err := yamlstream.Value(root, yamlstream.UniqueKeys)
+		switch {
+		case err != nil:
+			return nil, err
+		case value != nil && result != nil:
+			return nil, errors.New("the text holds more than one YAML document")
+		case value != nil:
+			result = value
+		}
+	}
+	if result == nil {
+		return map[string]any{}, nil
+	}
+	return result, nil
+}
+
+func toYAML(value any) (string, error) {
+	// JSON first, so that structs and typed slices come out as they do in toJson.
+	data, err := jsonvalue.Encode(value)
+	if err != nil {
+		return "", err
+	}
+	if value, err = jsonvalue.Decode(data); err != nil {
+		return "", err
+	}
+	text, err := yamlstream.Marshal(value)
+	return strings.TrimSuffix(text, "\n"), err
+}

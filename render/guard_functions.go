@@ -1,0 +1,118 @@
+package render
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+)
+
+// follow wraps a function that makes new strings, so that they get shadows.
+// Other functions hand on the strings they were given, shadows and all.
+func (g *guard) follow(name string, function any) any {
+	fn := reflect.ValueOf(function)
+	var derive func(call call, result any) (any, error)
+	switch name {
+	case "fromYaml", "fromJson", "mustFromJson":
+		derive = g.deriveParsed
+	case "split", "splitn", "splitList", "regexSplit", "mustRegexSplit", "regexFindAll", "mustRegexFindAll", "toStrings", "sortAlpha", "urlParse":
+		derive = g.derivePieces
+	default:
+		if fn.Type().Out(0).Kind() != reflect.String {
+			return function
+		}
+		derive = g.deriveString
+	}
+	return reflect.MakeFunc(fn.Type(), func(args []reflect.Value) []reflect.Value {
+		call := g.newCall(fn, args)
+		results := call.with(args)
+		if call.origin < 0 || failed(results) || results[0].Interface() == nil {
+			return results
+		}
+		derived, err := derive(call, results[0].Interface())
+		if err != nil {
+			// text/template turns this into the call's error; not every function returns one.
+			panic(err)
+		}
+		results[0] = reflect.ValueOf(derived).Convert(fn.Type().Out(0))
+		return results
+	}).Interface()
+}
+
+// call is a function with its arguments and their shadows.
+type call struct {
+	fn            reflect.Value
+	args, shadows []reflect.Value
+	origin        int
+}
+
+func (g *guard) newCall(fn reflect.Value, args []reflect.Value) call {
+	c := call{fn: fn, args: args, origin: -1}
+	for _, arg := range args {
+		if shadow, origin := g.shadow(arg.Interface()); origin >= 0 {
+			arg, c.origin = reflect.ValueOf(shadow), g.worse(c.origin, origin)
+		}
+		c.shadows = append(c.shadows, arg)
+	}
+	return c
+}
+
+func (c call) with(args []reflect.Value) []reflect.Value {
+	if c.fn.Type().IsVariadic() {
+		return c.fn.CallSlice(args)
+	}
+	return c.fn.Call(args)
+}
+
+// shadowResult is nil when the function cannot work on tokens.
+func (c call) shadowResult() (result any) {
+	defer func() { _ = recover() }()
+	if results := c.with(c.shadows); !failed(results) {
+		return results[0].Interface()
+	}
+	return nil
+}
+
+func failed(results []reflect.Value) bool { return len(results) == 2 && !results[1].IsNil() }
+
+func (g *guard) deriveString(call call, result any) (any, error) {
+	text, shadow := result.(string), ""
+	if !isPlain(text) {
+		shadow, _ = call.shadowResult().(string)
+	}
+	return g.pair(text, shadow, call.origin), nil
+}
+
+// pair remembers a derived string. If the function destroyed the tokens, as a
+// decoder or a hash does, the whole result is untrusted.
+func (g *guard) pair(text, shadow string, origin int) string {
+	if text != shadow && (len(g.originsIn(shadow)) == 0 || !utf8.ValidString(shadow)) {
+		shadow = g.token(origin)
+	}
+	return g.remember(text, shadow)
+}
+
+// derivePieces keeps the provider's own lines trusted when a template splits
+// its own text, and distrusts the pieces of anything else.
+func (g *guard) derivePieces(call call, result any) (any, error) {
+	pieces, isList := result.([]string)
+	shadows, _ := call.shadowResult().([]string)
+	if !isList || len(pieces) != len(shadows) {
+		return g.distrust(result, call.origin), nil
+	}
+	paired := make([]string, len(pieces))
+	for i, piece := range pieces {
+		paired[i] = g.pair(piece, shadows[i], call.origin)
+	}
+	return paired, nil
+}
+
+// deriveParsed lets a provider parse a whole value, but not text of its own
+// that a value has restructured.
+func (g *guard) deriveParsed(call call, result any) (any, error) {
+	text, shadow := call.args[0].String(), call.shadows[0].String()
+	if !isToken(strings.TrimSpace(shadow)) && reshaped(text, shadow, true) != 0 {
+		return nil, errors.New(g.origins[call.origin].name + mustStayData)
+	}
+	return g.distrust(result, call.origin), nil
+}

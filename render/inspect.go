@@ -1,0 +1,177 @@
+package render
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"text/template/parse"
+)
+
+// Usage is what a template's text shows without running it.
+type Usage struct {
+	// Labels and Annotations are set when the template may read the instance's.
+	Labels, Annotations bool
+	// Volatile is set when two renders of the same input may differ.
+	Volatile   bool
+	References []Reference
+}
+
+// Reference is one place where a template names a parameter.
+type Reference struct {
+	Parameter string
+	Line      int
+	// Tested is set when the value itself is the condition of an if.
+	Tested bool
+}
+
+// Inspect parses a template. The name is used in the error.
+func Inspect(name, source string) (Usage, error) {
+	if nestsTooDeep(source) {
+		return Usage{}, limitf("%s nests its actions more than %d deep", name, maxNesting)
+	}
+	functions := library()
+	functions["include"] = func(string, any) string { return "" }
+	parsed, err := parseSource(name, source, functions)
+	if err != nil {
+		return Usage{}, err
+	}
+	i := &inspector{}
+	for offset, c := range []byte(source) {
+		if c == '\n' {
+			i.lineEnds = append(i.lineEnds, offset)
+		}
+	}
+	for _, defined := range parsed.Templates() {
+		if defined.Tree != nil {
+			i.list(defined.Root, scope{dotMayBeRoot: true})
+		}
+	}
+	slices.SortStableFunc(i.usage.References, func(a, b Reference) int { return a.Line - b.Line })
+	return i.usage, nil
+}
+
+var blockKeyword = regexp.MustCompile(`\{\{-?\s*(if|range|with|define|block|else\s+if|else\s+with|end)\b`)
+
+// nestsTooDeep protects the caller's stack from the recursive parser.
+func nestsTooDeep(source string) bool {
+	var outer []int
+	depth := 0
+	for _, match := range blockKeyword.FindAllStringSubmatch(source, -1) {
+		switch keyword := match[1]; {
+		case keyword == "end" && len(outer) > 0:
+			depth, outer = outer[len(outer)-1], outer[:len(outer)-1]
+		case strings.HasPrefix(keyword, "else"):
+			depth++
+		case keyword != "end":
+			depth, outer = depth+1, append(outer, depth)
+		}
+		if depth > maxNesting {
+			return true
+		}
+	}
+	return false
+}
+
+type inspector struct {
+	usage    Usage
+	lineEnds []int
+}
+
+type scope struct {
+	dotMayBeRoot bool
+	testing      bool
+}
+
+func (i *inspector) list(list *parse.ListNode, s scope) {
+	if list == nil {
+		return
+	}
+	for _, node := range list.Nodes {
+		switch node := node.(type) {
+		case *parse.ActionNode:
+			i.pipe(node.Pipe, s)
+		case *parse.TemplateNode:
+			if node.Pipe != nil && (len(node.Pipe.Cmds) != 1 || !isContext(node.Pipe.Cmds[0].Args[0])) {
+				i.pipe(node.Pipe, s)
+			}
+		default:
+			if branch := branchOf(node); branch != nil {
+				i.branch(branch, s)
+			}
+		}
+	}
+}
+
+func (i *inspector) branch(branch *parse.BranchNode, s scope) {
+	condition, body := s, s
+	condition.testing = branch.NodeType == parse.NodeIf
+	body.dotMayBeRoot = s.dotMayBeRoot && branch.NodeType == parse.NodeIf
+	i.pipe(branch.Pipe, condition)
+	i.list(branch.List, body)
+	i.list(branch.ElseList, s)
+}
+
+func (i *inspector) pipe(pipe *parse.PipeNode, s scope) {
+	s.testing = s.testing && len(pipe.Cmds) == 1
+	for _, command := range pipe.Cmds {
+		args, function := command.Args, ""
+		if identifier, ok := args[0].(*parse.IdentifierNode); ok {
+			function = identifier.Ident
+			s.testing = s.testing && (function == "not" || function == "and" || function == "or")
+		}
+		if function == "index" && len(args) > 2 && (spells(args[1], ".parameters") || spells(args[1], "$.parameters")) {
+			if key, ok := args[2].(*parse.StringNode); ok {
+				i.path([]string{"parameters", key.Text}, key, s)
+			}
+		}
+		for _, arg := range args {
+			// What an included template reads is found in its own text.
+			if function != "include" || !isContext(arg) {
+				i.argument(arg, s)
+			}
+		}
+	}
+}
+
+func isContext(node parse.Node) bool { return spells(node, ".") || spells(node, "$") }
+
+func spells(node parse.Node, text string) bool {
+	return node.Type() != parse.NodePipe && node.Type() != parse.NodeChain && node.String() == text
+}
+
+func (i *inspector) argument(node parse.Node, s scope) {
+	switch node := node.(type) {
+	case *parse.IdentifierNode:
+		i.usage.Volatile = i.usage.Volatile || isVolatile(node.Ident)
+	case *parse.PipeNode:
+		i.pipe(node, s)
+	case *parse.ChainNode:
+		s.testing = false
+		i.argument(node.Node, s)
+	case *parse.DotNode:
+		if s.dotMayBeRoot {
+			i.path(nil, node, s)
+		}
+	case *parse.FieldNode:
+		if s.dotMayBeRoot {
+			i.path(node.Ident, node, s)
+		}
+	case *parse.VariableNode:
+		if node.Ident[0] == "$" {
+			i.path(node.Ident[1:], node, s)
+		}
+	}
+}
+
+// path records a read of the context at a path of keys.
+func (i *inspector) path(path []string, at parse.Node, s scope) {
+	reads := func(field string) bool {
+		return len(path) == 0 || path[0] == "instance" && (len(path) == 1 || path[1] == field)
+	}
+	i.usage.Labels = i.usage.Labels || reads("labels")
+	i.usage.Annotations = i.usage.Annotations || reads("annotations")
+	if len(path) >= 2 && path[0] == "parameters" {
+		line, _ := slices.BinarySearch(i.lineEnds, int(at.Position()))
+		i.usage.References = append(i.usage.References, Reference{Parameter: path[1], Line: line + 1, Tested: s.testing && len(path) == 2})
+	}
+}
