@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/redact"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// Inputs is an instance's resolved parameters, ready to render.
+type Inputs struct {
+	resolve.Result
+	// Digest changes when, and only when, the instance must be rendered again.
+	Digest string
+	// Redactor knows the values that came from Secrets.
+	Redactor *redact.Redactor
+
+	template *Template
+	input    render.Input
+}
+
+// Resolve resolves an instance's parameters. Its errors are resolve.Parameters'.
+func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader resolve.Reader) (*Inputs, error) {
+	result, err := resolve.Parameters(resolve.Request{Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader})
+	if err != nil {
+		return nil, err
+	}
+	return t.inputs(instance, tenant, result), nil
+}
+
+func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result resolve.Result) *Inputs {
+	in := &Inputs{Result: result, Redactor: &redact.Redactor{}, template: t, input: render.Input{
+		Source:   t.source(),
+		Tenant:   tenant,
+		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: instance.Annotations},
+	}}
+	for _, value := range result.Values {
+		in.input.Parameters = append(in.input.Parameters, render.Parameter{Name: value.Name, Data: value.Data, Untrusted: value.Overridden})
+		if len(value.Secrets) > 0 {
+			in.Redactor.Add(value.Data, fmt.Sprintf("[redacted: parameter %s]", value.Name))
+		}
+	}
+	in.Digest = in.digest()
+	return in
+}
+
+// digest is stored in status, so it must stay the same from release to release.
+// It includes the UID of each source Secret as a salt: only those who can read
+// the Secret know it, so nobody else can test a guess at the value.
+func (in *Inputs) digest() string {
+	hash := sha256.New()
+	add := func(parts ...string) {
+		for _, part := range parts {
+			_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
+		}
+	}
+	add(in.input.Source, in.input.Instance.Namespace, in.input.Instance.Name)
+	if helm := in.template.Spec.Helm; helm != nil {
+		chart := helm.Chart.Repository
+		add("chart", chart.URL, chart.Name, chart.Version, cmp.Or(helm.Version, "v3"), helm.ReleaseName)
+	}
+	// Tools annotate all the time, which must not rotate a password.
+	if in.template.Usage.Labels && len(in.input.Instance.Labels) > 0 {
+		add("labels", jsonvalue.Text(in.input.Instance.Labels))
+	}
+	if in.template.Usage.Annotations && len(in.input.Instance.Annotations) > 0 {
+		add("annotations", jsonvalue.Text(in.input.Instance.Annotations))
+	}
+	for _, value := range slices.SortedFunc(slices.Values(in.Values), func(a, b resolve.Value) int { return cmp.Compare(a.Name, b.Name) }) {
+		_, isString := value.Data.(string)
+		add("parameter", value.Name, fmt.Sprint(isString), jsonvalue.Text(value.Data))
+		add(value.Secrets...)
+	}
+	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// RenderInput returns what to hand to a render.Pool. For a Helm Template the
+// caller fills in Chart.Archive and the cluster's capabilities.
+func (in *Inputs) RenderInput() render.Input {
+	input := in.input
+	if helm := in.template.Spec.Helm; helm != nil {
+		input.Chart = &render.Chart{Helm: helm.Version, ReleaseName: cmp.Or(helm.ReleaseName, input.Instance.Name)}
+	}
+	return input
+}
+
+// OutputSources resolves the templated names in the outputs, for
+// status.outputSources. One that would show a Secret's value is left out,
+// unless the inventory already publishes it as a name.
+func (in *Inputs) OutputSources(inventory []api.RenderedResource) map[string]string {
+	if len(in.template.Outputs.Expressions()) == 0 {
+		return nil
+	}
+	sources := in.template.Outputs.Sources(in.input.Context())
+	maps.DeleteFunc(sources, func(_, value string) bool {
+		return !Names(inventory, value) && (len(value) > maxNameLength || in.Redactor.Text(value) != value)
+	})
+	return sources
+}
+
+const maxNameLength = 253
+
+// Names reports whether text is the name or namespace of an inventory entry.
+func Names(inventory []api.RenderedResource, text string) bool {
+	return slices.ContainsFunc(inventory, func(entry api.RenderedResource) bool { return entry.Name == text || entry.Namespace == text })
+}

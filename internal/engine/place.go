@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+)
+
+// maxLevels is how long a chain of instances that render instances may be.
+const maxLevels = 8
+
+// Placement is where a render lands.
+type Placement struct {
+	// Namespace is the instance's.
+	Namespace string
+	// Level is 1 for an instance that no instance rendered.
+	Level int
+	// ClusterScoped reports whether a kind is known to have no namespace.
+	ClusterScoped func(schema.GroupVersionKind) bool
+}
+
+// Place gives each object its final namespace, and refuses a repeated object or
+// a chain of instances that is too long. The error is a *render.Error.
+func Place(objects []object.Rendered, placement Placement) ([]object.Rendered, error) {
+	placed := slices.Clone(objects)
+	defined := definedScopes(objects)
+	clusterScoped := map[schema.GroupVersionKind]bool{}
+	first := make(map[object.ID]string, len(placed))
+	for i := range placed {
+		rendered, kind := &placed[i], placed[i].GVK()
+		if _, asked := clusterScoped[kind]; !asked {
+			scope, isDefined := defined[kind.GroupKind()]
+			clusterScoped[kind] = scope == "Cluster" || !isDefined && placement.ClusterScoped(kind)
+		}
+		if rendered.Namespace = cmp.Or(rendered.Namespace, placement.Namespace); clusterScoped[kind] {
+			rendered.Namespace = ""
+		}
+		if earlier, repeated := first[rendered.ID()]; repeated {
+			return nil, &render.Error{Message: fmt.Sprintf("%s: duplicate object: %s is already in %s", rendered.Position, rendered.Ref, earlier)}
+		}
+		first[rendered.ID()] = rendered.Position
+		if placement.Level >= maxLevels && rendered.ID().Is(api.Group, api.KindInstance) {
+			return nil, &render.Error{Limit: true, Message: fmt.Sprintf(
+				"render limit exceeded: %s would nest instances more than %d levels deep", rendered.Ref, maxLevels)}
+		}
+	}
+	return placed, nil
+}
+
+// definedScopes reads the scope of the kinds that the render itself defines.
+func definedScopes(objects []object.Rendered) map[schema.GroupKind]string {
+	scopes := map[schema.GroupKind]string{}
+	for _, rendered := range objects {
+		if !rendered.ID().Is("apiextensions.k8s.io", "CustomResourceDefinition") {
+			continue
+		}
+		var crd struct {
+			Spec struct {
+				Group, Scope string
+				Names        struct{ Kind string }
+			}
+		}
+		if json.Unmarshal(rendered.JSON, &crd) == nil {
+			scopes[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = crd.Spec.Scope
+		}
+	}
+	return scopes
+}
+
+// Level returns how many instances lead to this one, itself included. Find
+// returns an instance, or nil.
+func Level(instance *api.TemplateInstance, find func(namespace, name string) *api.TemplateInstance) int {
+	level := 1
+	for ; level < maxLevels; level++ {
+		namespace, name, _ := strings.Cut(instance.Annotations[api.AnnotationInstanceRef], "/")
+		if instance = find(namespace, name); instance == nil {
+			break
+		}
+	}
+	return level
+}

@@ -1,0 +1,124 @@
+// Package engine joins the stages into the one path from a Template and an
+// instance to objects, which the controller and the command line share.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply"
+	"github.com/templet-io/templet/outputs"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// Template is a Template with everything parsed that can be without an instance.
+// It is immutable.
+type Template struct {
+	*api.Template
+	Outputs *outputs.Plan
+	Usage   render.Usage
+	// Ignored holds the valid entries of ignoreFields.
+	Ignored apply.Paths
+	// IgnoredErr names the others. Applying without them could undo what they protect.
+	IgnoredErr error
+	// Faults lists every mistake in the spec, ParameterFaults included.
+	Faults          []Fault
+	ParameterFaults resolve.Problems
+
+	defaults    []resolve.Value
+	allDefaults bool
+}
+
+// Fault is a mistake at a place in a Template.
+type Fault struct {
+	Path    *field.Path
+	Message string
+}
+
+// Compile parses and checks a Template. It never fails: see Faults.
+func Compile(template *api.Template) *Template {
+	t := &Template{Template: template, Outputs: outputs.Compile(template.Spec.Outputs)}
+	spec := field.NewPath("spec")
+	t.checkParameters(spec.Child("parameters"))
+	t.checkSource(spec)
+	t.checkIgnored(spec.Child("sync", "ignoreFields"))
+	for _, fault := range t.Outputs.Faults() {
+		t.fault(spec.Child("outputs").Index(fault.Index), fault.Message)
+	}
+	if targets := template.Spec.TargetNamespaces; targets != nil {
+		if _, err := metav1.LabelSelectorAsSelector(targets.Selector); err != nil {
+			t.fault(spec.Child("targetNamespaces", "selector"), "targetNamespaces.selector: "+err.Error())
+		}
+	}
+	return t
+}
+
+func (t *Template) fault(path *field.Path, message string) {
+	t.Faults = append(t.Faults, Fault{Path: path, Message: message})
+}
+
+func (t *Template) checkParameters(path *field.Path) {
+	t.defaults, t.allDefaults, t.ParameterFaults = resolve.Defaults(t.Spec.Parameters)
+	for i, definition := range t.Spec.Parameters {
+		for _, problem := range t.ParameterFaults {
+			if problem.Parameter == definition.Name {
+				t.fault(path.Index(i), problem.Message)
+			}
+		}
+	}
+}
+
+func (t *Template) checkSource(spec *field.Path) {
+	name, path := "gotemplate", spec.Child("gotemplate")
+	if t.Spec.Helm != nil {
+		name, path = "valuesTemplate", spec.Child("helm", "valuesTemplate")
+	}
+	var err error
+	if t.Usage, err = render.Inspect(name, t.source()); err != nil {
+		t.fault(path, err.Error())
+	}
+	t.Usage.Volatile = t.Usage.Volatile || t.Spec.Helm != nil
+}
+
+func (t *Template) checkIgnored(path *field.Path) {
+	for i, text := range t.Spec.Sync.IgnoreFields {
+		parsed, err := apply.ParsePath(text)
+		if err != nil {
+			err = fmt.Errorf("ignoreFields path %q: %w", text, err)
+			t.IgnoredErr = errors.Join(t.IgnoredErr, err)
+			t.fault(path.Index(i), err.Error())
+		}
+		t.Ignored = append(t.Ignored, parsed...)
+	}
+}
+
+func (t *Template) source() string {
+	if t.Spec.Helm != nil {
+		return t.Spec.Helm.ValuesTemplate
+	}
+	return t.Spec.GoTemplate
+}
+
+// DryRun returns the inputs of a render with the defaults, or nil when some
+// parameter needs an instance.
+func (t *Template) DryRun() *Inputs {
+	if !t.allDefaults {
+		return nil
+	}
+	instance := &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: "dry-run"}}
+	return t.inputs(instance, false, resolve.Result{Values: t.defaults})
+}
+
+// NeedsInstance reports whether a dry run may have failed only because it has
+// no real instance's labels or annotations.
+func (t *Template) NeedsInstance(failure error) bool {
+	message := failure.Error()
+	return (t.Usage.Labels || t.Usage.Annotations) &&
+		(strings.Contains(message, ".instance.") || strings.Contains(message, "error calling"))
+}
