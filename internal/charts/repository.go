@@ -1,0 +1,84 @@
+package charts
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+)
+
+func (d download) fromRepository(ctx context.Context) ([]byte, error) {
+	location, digest, err := d.locate(ctx)
+	if err != nil {
+		return nil, failed("reading index.yaml", err)
+	}
+	archive, err := d.getArchive(ctx, location, digest)
+	if err != nil {
+		return nil, failed("downloading", err)
+	}
+	return archive, nil
+}
+
+func (d download) locate(ctx context.Context) (location *url.URL, digest string, err error) {
+	index := d.base.JoinPath("index.yaml")
+	response, err := d.get(ctx, index, http.Header{})
+	if err != nil {
+		return nil, "", err
+	}
+	defer response.Body.Close()
+	entry, err := findInIndex(response.Body, d.Name, d.Version)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(entry.URLs) == 0 {
+		return nil, "", fault("the chart's entry has no URL")
+	}
+	reference, err := url.Parse(entry.URLs[0])
+	if err != nil {
+		return nil, "", fault("the chart's entry has a malformed URL")
+	}
+	location = index.ResolveReference(reference)
+	if reference.Host == "" && reference.RawQuery == "" {
+		// As in Helm, a signature in the repository's URL covers its charts.
+		location.RawQuery = d.base.RawQuery
+	}
+	return location, entry.Digest, nil
+}
+
+func (d download) getArchive(ctx context.Context, location *url.URL, digest string) ([]byte, error) {
+	if location.Scheme != "http" && location.Scheme != "https" {
+		return nil, fault("the index does not give an HTTP URL; for a chart in a registry, use the registry's oci:// URL")
+	}
+	// Some servers label a .tgz as gzip-encoded, which net/http would then unpack.
+	response, err := d.get(ctx, location, http.Header{"Accept-Encoding": {"identity"}})
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return d.readArchive(ctx, response.Body, response.ContentLength, digest)
+}
+
+func (d download) get(ctx context.Context, location *url.URL, header http.Header) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	request.Header.Set("User-Agent", userAgent)
+	if sameOrigin(d.base, location) {
+		d.credentials.authorize(request)
+	}
+	response, err := d.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return response, nil
+	}
+	response.Body.Close()
+	refusal := statusFault(response.StatusCode)
+	denied := response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
+	if denied && d.credentials != (Credentials{}) && !sameOrigin(d.base, response.Request.URL) {
+		refusal += " at another scheme, host or port, where credentials do not follow"
+	}
+	return nil, refusal
+}
