@@ -1,17 +1,22 @@
 package render
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/yamlstream"
 )
 
-// chartFile is YAML that a chart gave, and the file it came from.
-type chartFile struct {
-	name, text string
-}
+// What Helm's own binaries are given at link time. A test ties these to go.mod.
+const (
+	helm3Version       = "v3.22.1"
+	helm4Version       = "v4.3.2"
+	defaultKubeVersion = "v1.37.0"
+)
 
 // release is what either Helm version needs to render a chart.
 type release struct {
@@ -20,7 +25,24 @@ type release struct {
 	values    map[string]any
 }
 
+// chartOutput is what either Helm version gives.
+type chartOutput struct {
+	crds, manifests []chartFile
+	hooks           []string
+}
+
+// chartFile is YAML that a chart gave, and the file it came from.
+type chartFile struct {
+	name, text string
+}
+
 func renderChart(in Input) (Result, error) {
+	if err := checkReleaseName(in.Chart.ReleaseName); err != nil {
+		return Result{}, err
+	}
+	if err := checkUnpackedSize(in.Chart.Archive); err != nil {
+		return Result{}, err
+	}
 	values, err := chartValues(in)
 	if err != nil {
 		return Result{}, err
@@ -29,12 +51,12 @@ func renderChart(in Input) (Result, error) {
 	if in.Chart.Helm == "v4" {
 		template = templateV4
 	}
-	files, hooks, err := template(release{Chart: in.Chart, namespace: in.Instance.Namespace, values: values})
+	output, err := template(release{Chart: in.Chart, namespace: in.Instance.Namespace, values: values})
 	if err != nil {
 		return Result{}, err
 	}
 	stream, size := objectStream{keys: yamlstream.LastKeyWins}, 0
-	for _, file := range files {
+	for _, file := range output.files() {
 		if size += len(file.text); size > maxTextBytes {
 			return Result{}, limitf("more than %d MiB of text", maxTextBytes>>20)
 		}
@@ -42,7 +64,8 @@ func renderChart(in Input) (Result, error) {
 			return Result{}, err
 		}
 	}
-	return Result{Objects: stream.objects, SkippedHooks: hooks}, nil
+	slices.Sort(output.hooks)
+	return Result{Objects: stream.objects, SkippedHooks: slices.Compact(output.hooks)}, nil
 }
 
 func chartValues(in Input) (map[string]any, error) {
@@ -54,11 +77,30 @@ func chartValues(in Input) (map[string]any, error) {
 	if err != nil {
 		return nil, located("valuesTemplate", err)
 	}
-	values, ok := parsed.(map[string]any)
+	values, ok := jsonvalue.Map(parsed, asInValuesFile).(map[string]any)
 	if !ok {
 		return nil, errors.New("valuesTemplate must give a mapping")
 	}
 	return values, nil
+}
+
+// asInValuesFile makes an integer a float, as Helm does and as charts expect,
+// unless it would then print with an exponent.
+func asInValuesFile(scalar any) any {
+	const firstWithExponent = 1_000_000
+	if integer, ok := scalar.(int64); ok && -firstWithExponent < integer && integer < firstWithExponent {
+		return float64(integer)
+	}
+	return scalar
+}
+
+func (r release) kubeVersion() string { return cmp.Or(r.KubeVersion, defaultKubeVersion) }
+
+func (r release) apiVersions(builtIn []string) []string {
+	if r.KubeVersion != "" {
+		return r.APIVersions
+	}
+	return slices.Concat(builtIn, r.APIVersions)
 }
 
 func dropNotes(files map[string]string) {
@@ -69,6 +111,32 @@ func dropNotes(files map[string]string) {
 	}
 }
 
-func incompatible(constraint, version string) error {
-	return fmt.Errorf("the chart requires kubeVersion %s, and the cluster runs %s", constraint, version)
+func (o *chartOutput) addCRD(name string, text []byte) {
+	// A subchart that is used under two aliases brings its CRDs twice.
+	if !slices.ContainsFunc(o.crds, func(crd chartFile) bool { return crd.text == string(text) }) {
+		o.crds = append(o.crds, chartFile{name: name, text: string(text)})
+	}
+}
+
+func (o *chartOutput) addManifest(name, text string) {
+	o.manifests = append(o.manifests, chartFile{name: name, text: text})
+}
+
+func (o *chartOutput) addHook(kind, name string) {
+	o.hooks = append(o.hooks, kind+" "+name)
+}
+
+// files ends each text as "helm template" prints it, since a block scalar at
+// the end of a document takes in those line breaks.
+func (o *chartOutput) files() []chartFile {
+	// Helm loads subcharts in the order of a map.
+	slices.SortStableFunc(o.crds, func(a, b chartFile) int { return cmp.Compare(a.name, b.name) })
+	files := slices.Concat(o.crds, o.manifests)
+	for i := range files {
+		if i == len(files)-1 {
+			files[i].text = strings.TrimRightFunc(files[i].text, unicode.IsSpace)
+		}
+		files[i].text += "\n"
+	}
+	return files
 }

@@ -2,53 +2,75 @@ package render
 
 import (
 	"bytes"
+	"strings"
 
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
 	"helm.sh/helm/v3/pkg/releaseutil"
 )
 
-func templateV3(r release) (files []chartFile, hooks []string, err error) {
-	chart, err := loader.LoadArchive(bytes.NewReader(r.Archive))
+// templateV3 takes the steps of "helm template" itself, because Helm's action
+// package would link in its cluster, storage and registry clients.
+func templateV3(r release) (output chartOutput, err error) {
+	loaded, err := loader.LoadArchive(bytes.NewReader(r.Archive))
 	if err != nil {
-		return nil, nil, err
+		return output, err
 	}
-	capabilities := chartutil.DefaultCapabilities.Copy()
-	capabilities.APIVersions = append(capabilities.APIVersions, r.APIVersions...)
-	if r.KubeVersion != "" {
-		version, err := chartutil.ParseKubeVersion(r.KubeVersion)
-		if err != nil {
-			return nil, nil, err
-		}
-		version.Version = r.KubeVersion
-		capabilities.KubeVersion, capabilities.APIVersions = *version, r.APIVersions
+	if err := r.checkInstallable(factsV3(loaded)); err != nil {
+		return output, err
 	}
-	if wanted, have := chart.Metadata.KubeVersion, capabilities.KubeVersion.String(); wanted != "" && !chartutil.IsCompatibleRange(wanted, have) {
-		return nil, nil, incompatible(wanted, have)
-	}
-	if err := chartutil.ProcessDependenciesWithMerge(chart, r.values); err != nil {
-		return nil, nil, err
-	}
-	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: 1, IsInstall: true}
-	values, err := chartutil.ToRenderValues(chart, r.values, options, capabilities)
+	values, err := valuesV3(r, loaded)
 	if err != nil {
-		return nil, nil, err
+		return output, err
 	}
-	rendered, err := engine.Render(chart, values)
+	rendered, err := engine.Render(loaded, values)
 	if err != nil {
-		return nil, nil, err
+		return output, err
 	}
 	dropNotes(rendered)
-	skipped, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
-	for _, crd := range chart.CRDObjects() {
-		files = append(files, chartFile{name: crd.Filename, text: string(crd.File.Data)})
+	hooks, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
+	for _, crd := range loaded.CRDObjects() {
+		output.addCRD(crd.Filename, crd.File.Data)
 	}
 	for _, manifest := range manifests {
-		files = append(files, chartFile{name: manifest.Name, text: manifest.Content + "\n"})
+		output.addManifest(manifest.Name, manifest.Content)
 	}
-	for _, hook := range skipped {
-		hooks = append(hooks, hook.Kind+" "+hook.Name)
+	for _, hook := range hooks {
+		output.addHook(hook.Kind, hook.Name)
 	}
-	return files, hooks, err
+	return output, err
+}
+
+func factsV3(loaded *chart.Chart) chartFacts {
+	facts := chartFacts{kind: loaded.Metadata.Type, kubeConstraint: loaded.Metadata.KubeVersion}
+	for _, dependency := range loaded.Metadata.Dependencies {
+		facts.required = append(facts.required, dependency.Name)
+	}
+	for _, subchart := range loaded.Dependencies() {
+		facts.bundled = append(facts.bundled, subchart.Name())
+	}
+	return facts
+}
+
+func valuesV3(r release, loaded *chart.Chart) (chartutil.Values, error) {
+	kube, err := chartutil.ParseKubeVersion(r.kubeVersion())
+	if err != nil {
+		return nil, err
+	}
+	// Parsing drops the vendor's suffix, which a chart sees in a real cluster.
+	kube.Version = "v" + strings.TrimPrefix(r.kubeVersion(), "v")
+	capabilities := chartutil.DefaultCapabilities.Copy()
+	capabilities.KubeVersion, capabilities.APIVersions = *kube, r.apiVersions(capabilities.APIVersions)
+	capabilities.HelmVersion.Version = helm3Version
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, r.values); err != nil {
+		return nil, err
+	}
+	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: 1, IsInstall: true}
+	values, err := chartutil.ToRenderValues(loaded, r.values, options, capabilities)
+	if err != nil {
+		return nil, inStableOrder(err)
+	}
+	return values, nil
 }
