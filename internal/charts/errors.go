@@ -50,6 +50,9 @@ func explain(err error) error {
 		return statusFault(http.StatusNotFound)
 	case errors.Is(err, auth.ErrBasicCredentialNotFound):
 		return statusFault(http.StatusUnauthorized)
+	// oras-go exports no error for this.
+	case strings.HasSuffix(err.Error(), "missing username or password for basic auth"):
+		return "the registry takes only a username and password: " + statusFault(http.StatusUnauthorized)
 	}
 	return explainNetwork(err)
 }
