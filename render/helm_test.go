@@ -63,13 +63,13 @@ func chartMustHave(t *testing.T, objects chartObjects, fields map[string]string)
 	}
 }
 
-func chartMustFail(t *testing.T, in Input, want string) *Error {
+func chartMustFail(t *testing.T, in Input, want string) Error {
 	t.Helper()
 	_, failure := render(in)
 	if failure == nil || !strings.Contains(failure.Message, want) {
 		t.Fatalf("failure = %v, want one with %q", failure, want)
 	}
-	return failure
+	return *failure
 }
 
 func TestChartRendersAsHelmTemplate(t *testing.T) {

@@ -129,7 +129,7 @@ func TestPullResolvesChartURLs(t *testing.T) {
 				t.Errorf("%s was requested as %s, want %s", location, r.RequestURI, want)
 			}
 			w.Header().Set("Content-Encoding", "gzip")
-			w.Write(archive)
+			_, _ = w.Write(archive)
 		})
 		mustPull(t, web(server.URL+"/stable?sig=1"), Credentials{}, archive)
 	}
@@ -137,10 +137,10 @@ func TestPullResolvesChartURLs(t *testing.T) {
 
 func TestPullChecksTheArchive(t *testing.T) {
 	archive := pack(t, "1.0.0", 0)
-	altered := serveIndex(t, "web.tgz", strings.Repeat("0", 64), func(w http.ResponseWriter, _ *http.Request) { w.Write(archive) })
+	altered := serveIndex(t, "web.tgz", strings.Repeat("0", 64), func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
 	_ = mustFail(t, web(altered.URL), Credentials{}, "does not match its published digest")
 
-	page := serveIndex(t, "web.tgz", "", func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<html>Sign in</html>") })
+	page := serveIndex(t, "web.tgz", "", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>Sign in</html>") })
 	_ = mustFail(t, web(page.URL), Credentials{}, "something other than a packed chart")
 
 	elsewhere := serveIndex(t, "oci://127.0.0.1/web:1.0.0", "", http.NotFound)
@@ -150,7 +150,7 @@ func TestPullChecksTheArchive(t *testing.T) {
 	registry.Add(archive)
 	corrupting := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "/blobs/") {
-			w.Write(append(bytes.Clone(archive[:len(archive)-1]), 1))
+			_, _ = w.Write(append(bytes.Clone(archive[:len(archive)-1]), 1))
 		} else {
 			registry.ServeHTTP(w, r)
 		}
@@ -188,7 +188,7 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 		case "/private":
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
-			w.Write(archive)
+			_, _ = w.Write(archive)
 		}
 	})
 	redirect := http.RedirectHandler(mirror.URL+"/hop", http.StatusTemporaryRedirect).ServeHTTP
@@ -280,7 +280,7 @@ func TestPullGivesUpOnASlowServer(t *testing.T) {
 	silent := charttest.NewRegistry(t, charttest.Auth{})
 	silent.Hang()
 	stalling := serveIndex(t, "web.tgz", "", func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, gzipMagic)
+		_, _ = io.WriteString(w, gzipMagic)
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	})
