@@ -162,7 +162,7 @@ type ResolvedTemplate struct {
 	Name string `json:"name,omitempty"`
 	// The Template's namespace.
 	Namespace string `json:"namespace,omitempty"`
-	// The Template's generation when the instance last followed it.
+	// The Template's generation when the instance last looked at it.
 	Generation int64 `json:"generation,omitempty"`
 }
 

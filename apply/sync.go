@@ -20,7 +20,7 @@ type Desired struct {
 	// object is then left alone, even if random values have changed its render.
 	SameInputs bool
 	// Record must store the inventory. It is called before anything is applied.
-	Record func([]api.RenderedResource) error
+	Record func(inventory []api.RenderedResource, skipped int) error
 	// MayRepair can put off the repair of a drifted object. Live is nil for a deleted one.
 	MayRepair func(ref object.Ref, live *object.Live) bool
 }
@@ -35,7 +35,7 @@ func (s *Session) Sync(ctx context.Context, desired Desired) (Outcome, error) {
 	r := &run{Session: s, entries: s.inventory()}
 	changes, stale := r.plan(desired)
 	if len(changes) > 0 {
-		if err := desired.Record(r.entries.sorted()); err != nil {
+		if err := desired.Record(r.entries.sorted(), r.outcome.Skipped); err != nil {
 			return Outcome{}, err
 		}
 	}

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"regexp"
@@ -192,11 +193,12 @@ func describe(data any, secret bool) string {
 	return fmt.Sprintf("%q", text)
 }
 
-func exposed(data any) *apiextensionsv1.JSON {
-	text := jsonvalue.Text(data)
-	raw, err := jsonvalue.Encode(text)
-	if err != nil || len(text) > maxExposedBytes {
+// expose leaves out a value that would crowd the inventory out of the status.
+func (r *resolver) expose(data any) *apiextensionsv1.JSON {
+	raw, err := json.Marshal(jsonvalue.Text(data))
+	if err != nil || len(raw) > maxExposedBytes || r.exposedBytes+len(raw) > 4*maxExposedBytes {
 		return nil
 	}
+	r.exposedBytes += len(raw)
 	return &apiextensionsv1.JSON{Raw: raw}
 }

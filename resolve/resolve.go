@@ -117,6 +117,8 @@ type resolver struct {
 	Request
 	result  Result
 	pending bool
+	// exposedBytes is how much of the status the exposed values have taken.
+	exposedBytes int
 }
 
 func (r *resolver) parameter(definition api.ParameterDefinition, override *api.Parameter) *Problem {
@@ -142,7 +144,7 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 		return problem
 	}
 	if definition.ExposeInStatus && len(value.Secrets) == 0 {
-		status.Value = exposed(value.Data)
+		status.Value = r.expose(value.Data)
 	}
 	r.result.Values = append(r.result.Values, value)
 	r.result.Status = append(r.result.Status, status)

@@ -561,7 +561,7 @@ spec:
                 properties:
                   generation:
                     description: The Template's generation when the instance last
-                      followed it.
+                      looked at it.
                     format: int64
                     type: integer
                   name:

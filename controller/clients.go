@@ -1,0 +1,59 @@
+package controller
+
+import (
+	"errors"
+	"net"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/kube"
+)
+
+const (
+	requestTimeout   = 40 * time.Second
+	discoveryTimeout = 5 * time.Second
+	eventQPS         = 25
+)
+
+// clients have separate budgets and connections, so that a rollout cannot hold
+// up an output, nor either of them a watch.
+type clients struct {
+	informers.Clients
+	apply, outputs dynamic.Interface
+	events         corev1client.CoreV1Interface
+}
+
+func newClients(base *rest.Config, qps float32) (c clients, err error) {
+	var errs [6]error
+	watches := budget(base, qps, 0)
+	watches.Wrap(kube.Impersonating)
+	c.Dynamic, errs[0] = dynamic.NewForConfig(watches)
+	c.Metadata, errs[1] = metadata.NewForConfig(watches)
+	c.Discovery, errs[2] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))
+	c.apply, errs[3] = dynamic.NewForConfig(budget(base, qps, requestTimeout))
+	c.outputs, errs[4] = dynamic.NewForConfig(budget(base, qps, requestTimeout))
+	c.events, errs[5] = corev1client.NewForConfig(budget(base, eventQPS, requestTimeout))
+	return c, errors.Join(errs[:]...)
+}
+
+func budget(base *rest.Config, qps float32, timeout time.Duration) *rest.Config {
+	config := rest.CopyConfig(base)
+	config.QPS, config.Burst, config.Timeout = qps, int(2*qps), timeout
+	// A dialer of its own keeps client-go from sharing the connection.
+	config.Dial = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext
+	// A server's warning can quote a Secret's value.
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	return config
+}
+
+func ownResource(name string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: api.Group, Version: api.Version, Resource: name}
+}

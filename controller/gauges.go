@@ -1,0 +1,44 @@
+package controller
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/metrics"
+)
+
+// gauges counts at each scrape, so no series outlives what it describes.
+func (c *controller) gauges() metrics.State {
+	state := metrics.State{
+		OldestPending: c.backlog.oldest(),
+		Instances:     map[metrics.Standing]int{{Phase: api.PhaseReady, Reason: api.ReasonReconciled}: 0},
+		Unresolved:    map[key]int{},
+		Informers:     map[string]int{},
+	}
+	c.templates.Each(func(k key, template *engine.Template) {
+		if len(template.Spec.Outputs) > 0 {
+			state.Unresolved[k] = 0
+		}
+	})
+	c.instances.Each(func(_ key, instance *api.TemplateInstance) {
+		standing := metrics.Standing{Phase: cmp.Or(instance.Status.Phase, "Pending")}
+		if ready := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionReady); ready != nil {
+			standing.Reason = ready.Reason
+		}
+		state.Instances[standing]++
+		if ref := instance.Status.ResolvedTemplateRef; ref != nil && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionOutputsResolved) {
+			state.Unresolved[key{Namespace: ref.Namespace, Name: ref.Name}]++
+		}
+	})
+	watches := c.hub.States()
+	watches[c.templates.State()]++
+	watches[c.instances.State()]++
+	for _, name := range []informers.State{informers.StateSyncing, informers.StateActive, informers.StateForbidden, informers.StateBroken} {
+		state.Informers[string(name)] = watches[name]
+	}
+	return state
+}

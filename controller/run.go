@@ -1,0 +1,59 @@
+// Package controller decides when work happens: the queues, the apply pass, the
+// status writer and the finalizers.
+//
+//	spec, Template, source or drift -> apply queue   -> resolve, render, apply, prune -+
+//	a rendered object changes       -> outputs queue -> extract from the cache --------+-> writeStatus
+package controller
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"k8s.io/client-go/rest"
+
+	"github.com/templet-io/templet/metrics"
+)
+
+// Run runs the controller until ctx ends, or until it loses its lease. The
+// program must answer render.WorkerCommand.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	if err := options.check(); err != nil {
+		return err
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	collected := metrics.New(registry)
+	config = rest.CopyConfig(config)
+	config.Wrap(collected.Transport)
+
+	var ready atomic.Bool
+	stopServing, err := serve(options, registry, &ready)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+
+	lead := func(term context.Context, config *rest.Config) error {
+		ready.Store(false)
+		work, abort := context.WithCancel(term)
+		defer abort()
+		c, err := newController(work, config, options, collected)
+		if err != nil {
+			return err
+		}
+		c.run(work, ctx, abort, func() { ready.Store(true) })
+		return context.Cause(term)
+	}
+	if options.LeaderElect {
+		err = elect(ctx, config, options.LeaseNamespace, func() { ready.Store(true) }, lead)
+	} else {
+		err = lead(context.WithoutCancel(ctx), config)
+	}
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}

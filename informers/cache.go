@@ -1,0 +1,66 @@
+package informers
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
+)
+
+// Cache watches every object of one resource, and keeps each as a T. Its values
+// are shared, and must not be changed.
+type Cache[T any] struct {
+	stream stream[T]
+	synced chan struct{}
+}
+
+// NewCache returns a Cache that calls changed, with nil for an absent object,
+// at every change that it did not learn of through Wrote.
+func NewCache[T any](
+	client dynamic.Interface, resource schema.GroupVersionResource,
+	convert func(*unstructured.Unstructured) *T, changed func(key types.NamespacedName, previous, next *T),
+) *Cache[T] {
+	c := &Cache[T]{synced: make(chan struct{})}
+	c.stream.init()
+	c.stream.client, c.stream.convert, c.stream.changed = client, convert, changed
+	c.stream.resource = func() (schema.GroupVersionResource, error) { return resource, nil }
+	c.stream.log = klog.Background().WithValues("resource", resource.GroupResource().String())
+	announced := false
+	c.stream.answersChanged = func() {
+		if c.stream.status().synced && !announced {
+			announced = true
+			close(c.synced)
+		}
+	}
+	return c
+}
+
+// Run watches until ctx ends.
+func (c *Cache[T]) Run(ctx context.Context) { c.stream.run(ctx) }
+
+// Synced is closed once the cache has been complete.
+func (c *Cache[T]) Synced() <-chan struct{} { return c.synced }
+
+// State says how the watch is doing.
+func (c *Cache[T]) State() State { return c.stream.status().state }
+
+// Get returns the newest known version of an object, or nil.
+func (c *Cache[T]) Get(key types.NamespacedName) *T { return c.stream.get(key) }
+
+// Each visits every object. Visit must not use the cache.
+func (c *Cache[T]) Each(visit func(types.NamespacedName, *T)) { c.stream.each(visit) }
+
+// Wrote takes the answer to a write that named the cached resourceVersion, and
+// so holds nobody else's change.
+func (c *Cache[T]) Wrote(answer *unstructured.Unstructured) { c.stream.write(c.stream.newItem(answer)) }
+
+// Read takes the answer to a read, which may be news.
+func (c *Cache[T]) Read(answer *unstructured.Unstructured) {
+	next := c.stream.newItem(answer)
+	if previous, taken := c.stream.write(next); taken {
+		c.stream.changed(next.key, previous, next.value)
+	}
+}

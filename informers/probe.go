@@ -1,0 +1,109 @@
+package informers
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+)
+
+// reopenWithin tells a watch that timed out, which is reopened at once, from one
+// that broke, after which an informer sleeps for 800 ms or more.
+const reopenWithin = 250 * time.Millisecond
+
+var errWatchEnded = errors.New("the watch was cut off")
+
+// probe is the client of one informer. It sees what the informer does not
+// report: that a watch is open, and every way in which it stops being so.
+type probe struct {
+	client dynamic.Interface
+	fail   func(error)
+	// watching is closed once the server has accepted a watch.
+	watching chan struct{}
+	opened   func()
+
+	mu     sync.Mutex
+	reopen *time.Timer
+}
+
+func newProbe(client dynamic.Interface, fail func(error)) *probe {
+	p := &probe{client: client, fail: fail, watching: make(chan struct{})}
+	p.opened = sync.OnceFunc(func() { close(p.watching) })
+	return p
+}
+
+func (p *probe) Resource(resource schema.GroupVersionResource) dynamic.NamespaceableResourceInterface {
+	return probedResource{NamespaceableResourceInterface: p.client.Resource(resource), probe: p}
+}
+
+func (p *probe) expectRequest(expected bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.reopen != nil {
+		p.reopen.Stop()
+	}
+	if expected {
+		p.reopen = time.AfterFunc(reopenWithin, func() { p.fail(errWatchEnded) })
+	}
+}
+
+type probedResource struct {
+	dynamic.NamespaceableResourceInterface
+	probe *probe
+}
+
+func (r probedResource) Namespace(namespace string) dynamic.ResourceInterface {
+	return probedNamespace{ResourceInterface: r.NamespaceableResourceInterface.Namespace(namespace), probe: r.probe}
+}
+
+type probedNamespace struct {
+	dynamic.ResourceInterface
+	probe *probe
+}
+
+func (r probedNamespace) List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	r.probe.expectRequest(false)
+	// "0" accepts any age, and a lagging server could take outputs back in time.
+	if options.ResourceVersion == "0" {
+		options.ResourceVersion = ""
+	}
+	list, err := r.ResourceInterface.List(ctx, options)
+	if err != nil {
+		r.probe.fail(err)
+	}
+	return list, err
+}
+
+func (r probedNamespace) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	r.probe.expectRequest(false)
+	events, err := r.ResourceInterface.Watch(ctx, options)
+	if err == nil {
+		r.probe.opened()
+		return &probedWatch{Interface: events, probe: r.probe}, nil
+	}
+	// A server without streaming lists refuses this one, and the informer lists instead.
+	streamingRefused := options.SendInitialEvents != nil &&
+		(apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err))
+	if !streamingRefused {
+		r.probe.fail(err)
+	}
+	return nil, err
+}
+
+type probedWatch struct {
+	watch.Interface
+	probe *probe
+	once  sync.Once
+}
+
+func (w *probedWatch) Stop() {
+	w.Interface.Stop()
+	w.once.Do(func() { w.probe.expectRequest(true) })
+}

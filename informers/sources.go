@@ -1,0 +1,179 @@
+package informers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/kube"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/resolve"
+)
+
+const readTimeout = 30 * time.Second
+
+// Sources is the resolve.Reader for one pass over one instance.
+type Sources struct {
+	ctx          context.Context
+	subscription *Subscription
+	// account has no name when the controller reads as itself.
+	account object.Ref
+
+	// Unwatched is the first reason why a change of some source could be missed.
+	Unwatched error
+}
+
+// Sources returns a reader that acts for an instance.
+func (s *Subscription) Sources(ctx context.Context, instance *api.TemplateInstance) *Sources {
+	sources := &Sources{ctx: ctx, subscription: s}
+	if account := instance.Spec.ServiceAccountRef; account != nil {
+		sources.account = object.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: instance.Namespace, Name: account.Name}
+	}
+	return sources
+}
+
+// Namespaced implements resolve.Reader.
+func (r *Sources) Namespaced(kind schema.GroupVersionKind) (bool, error) {
+	resource, err := r.subscription.Resource(kind)
+	return resource.Namespaced, err
+}
+
+// Namespaces implements resolve.Reader.
+func (r *Sources) Namespaces(selector labels.Selector) (names []string, err error) {
+	namespaces := r.subscription.view(namespaceWatch(), types.NamespacedName{})
+	if namespaces.err != nil {
+		return nil, namespaces.err
+	}
+	namespaces.store.each(func(key types.NamespacedName, live *object.Live) {
+		if !live.Terminating && selector.Matches(labels.Set(live.Labels)) {
+			names = append(names, key.Name)
+		}
+	})
+	return names, nil
+}
+
+// Get implements resolve.Reader.
+func (r *Sources) Get(ref object.Ref) (*unstructured.Unstructured, error) {
+	found, err := r.read(ref)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// List implements resolve.Reader.
+func (r *Sources) List(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error) {
+	return r.read(object.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: namespace})
+}
+
+// read gives one object, or a list when ref has no name.
+func (r *Sources) read(ref object.Ref) ([]*unstructured.Unstructured, error) {
+	if r.account.Name != "" {
+		return r.readAsAccount(ref)
+	}
+	watched := r.subscription.view(sourceWatch(ref), keyOf(ref))
+	if errors.Is(watched.err, object.ErrPending) {
+		return nil, watched.err
+	}
+	if watched.err != nil {
+		// The controller may be allowed to get what it may not watch.
+		r.Unwatched = cmp.Or(r.Unwatched, watched.err)
+		return r.fetch(ref, "")
+	}
+	var matches []*object.Live
+	if ref.Name == "" {
+		watched.store.each(func(_ types.NamespacedName, live *object.Live) { matches = append(matches, live) })
+	} else if live := watched.store.get(keyOf(ref)); live != nil {
+		matches = append(matches, live)
+	}
+	found := make([]*unstructured.Unstructured, len(matches))
+	for i, live := range matches {
+		found[i] = &unstructured.Unstructured{Object: live.Content()}
+	}
+	return found, nil
+}
+
+// readAsAccount always asks the server, because an open watch outlives the grant
+// that allowed it. The watch only says when to ask again, and starts only after
+// the account has shown that it may read.
+func (r *Sources) readAsAccount(ref object.Ref) ([]*unstructured.Unstructured, error) {
+	account, err := r.subscription.Named(r.account)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	if err == nil && account == nil {
+		return nil, &resolve.AccountError{Reason: api.ReasonServiceAccountNotFound, Message: r.account.String() + " not found"}
+	}
+	user := "system:serviceaccount:" + r.account.Namespace + ":" + r.account.Name
+	found, err := r.fetch(ref, user)
+	if err != nil {
+		r.Unwatched = cmp.Or(r.Unwatched, err)
+		return nil, err
+	}
+	key := sourceWatch(ref)
+	watched := r.subscription.view(key, keyOf(ref))
+	if apierrors.IsForbidden(watched.err) {
+		key.user = user
+		watched = r.subscription.view(key, keyOf(ref))
+	}
+	switch {
+	case errors.Is(watched.err, object.ErrPending):
+	case watched.err != nil:
+		r.Unwatched = cmp.Or(r.Unwatched, watched.err)
+	case watched.isNew:
+		// The source may have changed between the read and the subscription.
+		r.subscription.notify(Change{})
+	}
+	return found, nil
+}
+
+func (r *Sources) fetch(ref object.Ref, user string) (found []*unstructured.Unstructured, err error) {
+	resource, err := r.subscription.Resource(ref.GVK())
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(kube.As(r.ctx, user), readTimeout)
+	defer cancel()
+	client := r.subscription.hub.clients.Dynamic.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
+	if ref.Name != "" {
+		one, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, explain(err, resource, user)
+		}
+		return []*unstructured.Unstructured{one}, nil
+	}
+	list, err := client.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, explain(err, resource, user)
+	}
+	for i := range list.Items {
+		found = append(found, &list.Items[i])
+	}
+	return found, nil
+}
+
+func explain(err error, resource object.Resource, user string) error {
+	switch {
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot impersonate"):
+		err = object.WithRule(err, schema.GroupResource{Resource: "serviceaccounts"}, "impersonate")
+		return &resolve.AccountError{Reason: api.ReasonImpersonationNotPermitted, Message: err.Error()}
+	case user != "" && object.DeniedByRBAC(err):
+		return fmt.Errorf("%w; bind the ServiceAccount to a role with the rule {apiGroups: [%q], resources: [%q], verbs: [%s]}",
+			err, resource.Group, resource.Resource, object.ReadVerbs)
+	}
+	return object.WithRule(err, resource.GroupResource(), object.ReadVerbs)
+}

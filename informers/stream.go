@@ -1,0 +1,296 @@
+package informers
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/templet-io/templet/internal/object"
+)
+
+const (
+	firstRetry = 100 * time.Millisecond
+	// outageRetry is short because every output waits for it.
+	outageRetry = 2 * time.Second
+	// refusalRetry is how long a missing grant or kind can go unnoticed once it is there.
+	refusalRetry = 15 * time.Second
+	// grace is how long an outage is kept from status, so that a blip rewrites no instance.
+	grace       = 5 * time.Second
+	syncTimeout = 2 * time.Minute
+	// settleDelay is ample for the events that were queued when an informer synced.
+	settleDelay = time.Second
+)
+
+var errSyncTimeout = errors.New("the cache did not sync in time")
+
+// State is how a watch is doing.
+type State string
+
+// The states of a watch. A forbidden one is told from a broken one because
+// narrow RBAC makes some refusals normal.
+const (
+	StateSyncing   State = "syncing"
+	StateActive    State = "active"
+	StateForbidden State = "forbidden"
+	StateBroken    State = "broken"
+)
+
+// stream keeps a store filled. An informer hides its failures and backs off for
+// up to a minute, so the stream ends it at the first one and starts another.
+type stream[T any] struct {
+	store[T]
+	client    dynamic.Interface
+	resource  func() (schema.GroupVersionResource, error)
+	namespace string
+	selectors metav1.ListOptions
+	log       klog.Logger
+
+	// changed gets nil for an object that was, or now is, absent.
+	changed func(key types.NamespacedName, previous, next *T)
+	// answersChanged is called when reads start or stop failing.
+	answersChanged func()
+	// needed can put off the retry of a refused watch.
+	needed func() bool
+	// vanished is called when the server no longer knows the resource.
+	vanished func()
+	poked    chan struct{}
+
+	healthMu sync.RWMutex
+	health   health
+}
+
+type health struct {
+	state State
+	// synced stays set once the store has been complete.
+	synced bool
+	// err is the failure that readers are told about.
+	err         error
+	brokenSince time.Time
+}
+
+func (s *stream[T]) init() {
+	s.items, s.poked, s.health.state = map[types.NamespacedName]*item[T]{}, make(chan struct{}, 1), StateSyncing
+}
+
+func (s *stream[T]) status() health {
+	s.healthMu.RLock()
+	defer s.healthMu.RUnlock()
+	return s.health
+}
+
+// unavailable returns why the store cannot be trusted to be complete.
+func (h health) unavailable() error {
+	if h.err == nil && !h.synced {
+		return object.ErrPending
+	}
+	return h.err
+}
+
+// poke makes a failed stream try again now.
+func (s *stream[T]) poke() {
+	select {
+	case s.poked <- struct{}{}:
+	default:
+	}
+}
+
+func (s *stream[T]) run(ctx context.Context) {
+	for delay := firstRetry; ; delay *= 2 {
+		started := time.Now()
+		err := s.attempt(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if s.status().state == StateActive && time.Since(started) > outageRetry {
+			delay = firstRetry
+		}
+		if apierrors.IsNotFound(err) && s.vanished != nil {
+			s.vanished()
+		}
+		s.fail(err)
+		if delay = min(delay, refusalRetry); !IsRefusal(err) {
+			delay = min(delay, outageRetry)
+		}
+		s.pause(ctx, delay, IsRefusal(err))
+	}
+}
+
+func (s *stream[T]) pause(ctx context.Context, delay time.Duration, refused bool) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.poked:
+			return
+		case <-time.After(wait.Jitter(delay, 0.2)):
+			if !refused || s.needed == nil || s.needed() {
+				return
+			}
+			delay = refusalRetry
+		}
+	}
+}
+
+// IsRefusal reports whether an error will last until somebody acts.
+func IsRefusal(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) || errors.Is(err, object.ErrUnknownKind)
+}
+
+func (s *stream[T]) fail(err error) {
+	s.setHealth(func(h *health) {
+		state := StateBroken
+		if apierrors.IsForbidden(err) {
+			state = StateForbidden
+		}
+		if h.brokenSince.IsZero() {
+			h.brokenSince = time.Now()
+			s.log.V(1).Info("Watch interrupted", "err", err)
+		}
+		// An outage keeps its first error: the wording varies, and status should not.
+		if IsRefusal(err) || time.Since(h.brokenSince) > grace && h.err == nil {
+			h.err = err
+		}
+		h.state = state
+	})
+}
+
+func (s *stream[T]) setHealth(change func(*health)) {
+	s.healthMu.Lock()
+	before := s.health
+	change(&s.health)
+	after := s.health
+	s.healthMu.Unlock()
+	if errorText(before.unavailable()) == errorText(after.unavailable()) {
+		return
+	}
+	if after.err != nil {
+		s.log.Info("Watch failed", "err", after.err)
+	} else if before.err != nil {
+		s.log.Info("Watch recovered")
+	}
+	s.answersChanged()
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// attempt runs one informer until it fails.
+func (s *stream[T]) attempt(ctx context.Context) error {
+	resource, err := s.resource()
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	probe := newProbe(s.client, stop)
+	informer, synced, err := s.newInformer(probe, resource)
+	if err != nil {
+		stop(err)
+		return err
+	}
+	var running sync.WaitGroup
+	// The informer's own log would repeat each failure at every retry.
+	running.Go(func() { informer.RunWithContext(klog.NewContext(ctx, logr.Discard())) })
+	defer running.Wait()
+
+	timeout := time.AfterFunc(syncTimeout, func() { stop(errSyncTimeout) })
+	ready := await(ctx, synced) && await(ctx, probe.watching)
+	timeout.Stop()
+	if ready {
+		s.reconcile(ctx, informer)
+	}
+	<-ctx.Done()
+	return object.WithRule(context.Cause(ctx), resource.GroupResource(), s.verbs())
+}
+
+func (s *stream[T]) verbs() string {
+	if s.selectors.LabelSelector != "" {
+		return object.RenderVerbs
+	}
+	return object.ReadVerbs
+}
+
+func await[E any](ctx context.Context, event <-chan E) bool {
+	select {
+	case <-event:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *stream[T]) newInformer(client dynamic.Interface, resource schema.GroupVersionResource) (cache.SharedIndexInformer, <-chan struct{}, error) {
+	informer := dynamicinformer.NewFilteredDynamicInformer(client, resource, s.namespace, 0, nil, func(options *metav1.ListOptions) {
+		options.LabelSelector, options.FieldSelector = s.selectors.LabelSelector, s.selectors.FieldSelector
+	}).Informer()
+	err := informer.SetTransform(func(received any) (any, error) {
+		if u, ok := received.(*unstructured.Unstructured); ok {
+			return s.newItem(u), nil
+		}
+		return received, nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(received any) { s.handle(received, false) },
+		UpdateFunc: func(_, received any) { s.handle(received, false) },
+		DeleteFunc: func(received any) { s.handle(received, true) },
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return informer, handler.HasSyncedChecker().Done(), nil
+}
+
+func (s *stream[T]) handle(received any, deleted bool) {
+	if tombstone, ok := received.(cache.DeletedFinalStateUnknown); ok {
+		received = tombstone.Obj
+	}
+	next, ok := received.(*item[T])
+	if !ok {
+		return
+	}
+	previous, news := s.deliver(next, deleted)
+	if news && deleted {
+		s.changed(next.key, previous, nil)
+	} else if news {
+		s.changed(next.key, previous, next.value)
+	}
+}
+
+// reconcile drops what was deleted while no informer was watching. Our own
+// recent writes are judged later, when their events have had time to arrive.
+func (s *stream[T]) reconcile(ctx context.Context, informer cache.SharedIndexInformer) {
+	listedAt := informer.LastSyncResourceVersion()
+	drop := func(due func(*item[T]) bool) {
+		for _, gone := range s.sweep(func(candidate *item[T]) bool {
+			_, listed, _ := informer.GetStore().Get(candidate)
+			return !listed && due(candidate)
+		}) {
+			s.changed(gone.key, gone.value, nil)
+		}
+	}
+	drop(func(candidate *item[T]) bool { return !candidate.written })
+	s.setHealth(func(h *health) { *h = health{state: StateActive, synced: true} })
+	if await(ctx, time.After(settleDelay)) {
+		s.advance(listedAt)
+		drop(func(candidate *item[T]) bool { return candidate.written && !newer(candidate.version, listedAt) })
+	}
+}

@@ -1,0 +1,32 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: templet-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [templates.v2.stakater.com]
+    resources: [templates, templateinstances]
+    verbs: [get, list, watch]
+---
+# No user may write an instance's status: its inventory decides what gets deleted.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: templet-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [templates.v2.stakater.com]
+    resources: [templateinstances]
+    verbs: [create, update, patch, delete, deletecollection]
+---
+# A Template applies with the controller's rights, so no built-in role includes this one.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: templet-template-author
+rules:
+  - apiGroups: [templates.v2.stakater.com]
+    resources: [templates]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]

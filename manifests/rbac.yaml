@@ -1,0 +1,93 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: templet
+  namespace: templet-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: templet
+rules:
+  # Its own kinds, which Templates may also render.
+  - apiGroups: [templates.v2.stakater.com]
+    resources: [templates, templateinstances]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [templates.v2.stakater.com]
+    resources: [templates/status, templateinstances/status]
+    verbs: [update]
+  # valueFrom sources, namespace selectors and serviceAccountRef.
+  - apiGroups: [""]
+    resources: [configmaps, secrets, namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [list, watch, impersonate]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  # To notice kinds that come and go.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list, watch]
+  # Strict mode: one policy, by name.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies]
+    resourceNames: [templet-strict]
+    verbs: [list, watch, create, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicybindings]
+    resourceNames: [templet-strict]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: templet
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: templet}
+subjects:
+  - {kind: ServiceAccount, name: templet, namespace: templet-system}
+---
+# The kinds that Templates may render. Add one with a ClusterRole that has this label.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: templet-rendered-kinds
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
+        templates.v2.stakater.com/aggregate-to-templet: "true"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: templet-rendered-kinds
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: templet-rendered-kinds}
+subjects:
+  - {kind: ServiceAccount, name: templet, namespace: templet-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: templet-leader-election
+  namespace: templet-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [templet]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: templet-leader-election
+  namespace: templet-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: templet-leader-election}
+subjects:
+  - {kind: ServiceAccount, name: templet, namespace: templet-system}
