@@ -1,0 +1,86 @@
+.DEFAULT_GOAL := help
+SHELL := /bin/sh
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+IMAGE ?= templet:dev
+KIND_CLUSTER ?= templet-e2e
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+LDFLAGS = -s -w -X github.com/templet-io/templet/internal/cli.version=$(VERSION)
+
+# The race detector needs a C compiler on Linux.
+RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
+
+# Each tool is fetched or built once, into ~/.cache/templet.
+INSTALL = tools/install.sh
+CLUSTER = KUBEBUILDER_ASSETS=$$($(INSTALL) control-plane) && export KUBEBUILDER_ASSETS
+ORACLES = HELM3=$$($(INSTALL) helm3) && HELM4=$$($(INSTALL) helm4) && export HELM3 HELM4
+PLAIN = TEMPLET_BINARY=$(CURDIR)/bin/templet
+TESTED = TEMPLET_BINARY=$(CURDIR)/bin/templet-test TEMPLET_PLAIN_BINARY=$(CURDIR)/bin/templet
+
+.PHONY: help build demo dev test test-unit test-e2e test-binaries e2e-existing e2e-kind soak fuzz bench bench-large lint generate verify image dist clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/templet
+	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/templet .
+
+demo: build ## Show templet at work on a local control plane, then clean up
+	@$(CLUSTER) && CGO_ENABLED=0 go build -o bin/dev ./e2e/cmd/dev && $(PLAIN) bin/dev -demo
+
+dev: build ## Run a local control plane and the controller until Ctrl-C
+	@$(CLUSTER) && CGO_ENABLED=0 go build -o bin/dev ./e2e/cmd/dev && $(PLAIN) exec bin/dev -dir $(CURDIR)/.dev
+
+test: test-unit test-e2e ## Run the unit tests and the e2e suite, with the race detector
+
+test-unit: ## Run the tests that need no cluster
+	@[ -n "$(RACE)" ] || echo "No C compiler: running without the race detector"
+	$(ORACLES) && go test $(RACE) $$(go list ./... | grep -v /e2e)
+
+test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
+	$(CLUSTER) && $(TESTED) go test $(RACE) -count=1 -p 1 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
+
+test-binaries: build
+	go build $(RACE) -o bin/templet-test .
+
+e2e-existing: build ## Run the e2e suite on the cluster in E2E_KUBECONFIG, where templet already runs
+	@[ -n "$(E2E_KUBECONFIG)" ] || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster"; exit 2; }
+	$(CLUSTER) && $(PLAIN) TEMPLET_E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) go test -count=1 -parallel 8 -timeout 30m ./e2e $(ARGS)
+
+e2e-kind: image ## Run the e2e suite against the controller in a new kind cluster
+	$(CLUSTER) && IMAGE=$(IMAGE) KIND_CLUSTER=$(KIND_CLUSTER) e2e/kind/run.sh
+
+soak: build ## Inject 200 faults and more over several seeds; SEEDS=1,2,3 picks them
+	$(CLUSTER) && $(PLAIN) go test -count=1 -timeout 2h -v ./e2e/faults -soak $(if $(SEEDS),-seeds $(SEEDS))
+
+fuzz: ## Fuzz each parser for FUZZTIME (30s)
+	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(or $(FUZZTIME),30s) || exit 1; done
+
+bench: build ## Measure output latency against the floor; see docs/performance.md
+	$(CLUSTER) && CGO_ENABLED=0 go build -o bin/bench ./e2e/cmd/bench && $(PLAIN) bin/bench $(ARGS)
+
+bench-large: ## Measure 10,000 instances and a parent of 4,000 children
+	$(MAKE) bench ARGS='-large $(ARGS)'
+
+lint: ## Run go vet, golangci-lint and actionlint
+	go vet ./...
+	"$$($(INSTALL) golangci-lint)" run
+	"$$($(INSTALL) actionlint)" .github/workflows/*.yaml
+
+generate: ## Write the CRDs, the deep-copy code and docs/api.md
+	"$$($(INSTALL) controller-gen)" object crd:allowDangerousTypes=true paths=./api output:crd:dir=manifests/crds
+	CGO_ENABLED=0 go run ./internal/apidocs manifests/crds > docs/api.md
+
+verify: generate ## Fail if generated files or go.mod are out of date
+	git diff --exit-code -- api/zz_generated.deepcopy.go manifests/crds docs/api.md
+	go mod tidy -diff
+
+image: ## Build the container image IMAGE (templet:dev)
+	docker build --build-arg VERSION=$(VERSION) -t $(IMAGE) .
+
+dist: ## Write binaries, checksums and install.yaml (for IMAGE) to dist/
+	$(CLUSTER) && PLATFORMS='$(PLATFORMS)' LDFLAGS='$(LDFLAGS)' IMAGE=$(IMAGE) tools/dist.sh
+
+clean: ## Remove what the build wrote
+	rm -rf bin dist templet

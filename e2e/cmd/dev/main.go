@@ -1,0 +1,68 @@
+// Command dev runs templet on a local control plane, until it is interrupted or,
+// with -demo, for a short tour.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+func main() {
+	demo := flag.Bool("demo", false, "show the examples at work, then exit")
+	dir := flag.String("dir", "", "keep the kubeconfig and the logs in this new folder, instead of a temporary one")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *dir, *demo)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, dir string, demo bool) (err error) {
+	if dir == "" {
+		dir, err = os.MkdirTemp("", "templet-")
+	} else if err = os.Mkdir(dir, 0o700); errors.Is(err, os.ErrExist) {
+		err = fmt.Errorf("%s exists: stop the cluster that uses it, or remove it", dir)
+	}
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on loopback, and installing manifests/")
+	stack, err := cluster.StartStack(dir, cluster.Options{Durable: true})
+	if err != nil {
+		return err
+	}
+	defer stack.Stop()
+	fmt.Println("Starting templet as ServiceAccount templet-system/templet")
+	controller, err := stack.Run(nil, "--trusted-namespaces="+cluster.TrustedNamespace)
+	if err != nil {
+		return err
+	}
+	defer controller.Stop()
+	if demo {
+		return tour{Stack: stack, controller: controller}.run(ctx)
+	}
+
+	fmt.Printf("\nReady. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:$PATH\n  kubectl apply -f examples/\n  kubectl get templet -A\n\n",
+		stack.Kubeconfig, os.Getenv("KUBEBUILDER_ASSETS"))
+	fmt.Printf("Metrics: http://%s/metrics\nLogs:    %s\nCtrl-C stops the cluster and removes its data.\n",
+		controller.MetricsAddress, filepath.Join(dir, "templet-*", "log"))
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-controller.Exited():
+		return fmt.Errorf("the controller exited:\n%s", controller.Log())
+	}
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+const refreshLatency = "templet_output_refresh_latency_seconds"
+
+type tour struct {
+	*cluster.Stack
+	controller *cluster.Controller
+}
+
+func (t tour) run(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	for _, step := range []func(context.Context) error{t.applyExamples, t.refuseParameter, t.followOutputs, t.showFleet} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	fmt.Println("\nDone. `make dev` keeps such a cluster running.")
+	return nil
+}
+
+func (t tour) applyExamples(ctx context.Context) error {
+	fmt.Println("\n1. Apply examples/. Kubernetes assigns the IP and counts the Pods; templet copies both.")
+	if _, err := t.Admin.Kubectl("apply", "-f", filepath.Join(t.Root, "examples", "00-setup.yaml")); err != nil {
+		return err
+	}
+	if err := t.Admin.AwaitGrant(ctx, "apps", "deployments"); err != nil {
+		return err
+	}
+	if _, err := t.Admin.Kubectl("apply", "-f", filepath.Join(t.Root, "examples")); err != nil {
+		return err
+	}
+	instance, err := t.awaitOutput(ctx, "shop", "storefront", "replicas", "storefront", "2")
+	if err != nil {
+		return err
+	}
+	return show("shop/storefront", instance)
+}
+
+func (t tour) refuseParameter(ctx context.Context) error {
+	fmt.Println("\n2. Set replicas to \"two\". It is refused by name, and nothing is changed or deleted.")
+	if err := t.setReplicas("two"); err != nil {
+		return err
+	}
+	return cluster.Await(ctx, func() error {
+		instance, err := t.Admin.Instance(ctx, "shop", "storefront")
+		if err != nil {
+			return err
+		}
+		ready := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionReady)
+		if ready == nil || ready.Reason != api.ReasonInvalidParameter {
+			return fmt.Errorf("the parameter was not refused: %v", ready)
+		}
+		fmt.Printf("   Ready=%s  %s: %s\n", ready.Status, ready.Reason, ready.Message)
+		return nil
+	})
+}
+
+func (t tour) followOutputs(ctx context.Context) error {
+	fmt.Println("\n3. Scale. Each time the Deployment's status changes, the output follows.")
+	before, err := t.controller.Scrape()
+	if err != nil {
+		return err
+	}
+	for _, replicas := range []int{3, 4, 3, 4, 5} {
+		count := strconv.Itoa(replicas)
+		if err := t.setReplicas(count); err != nil {
+			return err
+		}
+		instance, err := t.awaitOutput(ctx, "shop", "storefront", "replicas", "storefront", count)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("   replicas=%d  ->  status.outputs.replicas.storefront=%q\n", replicas, instance.Status.Outputs["replicas"]["storefront"])
+	}
+	after, err := t.controller.Scrape()
+	if err != nil {
+		return err
+	}
+	writes := after.Value(refreshLatency) - before.Value(refreshLatency)
+	fmt.Printf("   From watch event to acknowledged status write: %.1f ms on average, over %.0f refreshes.\n",
+		1000*(after.Sum(refreshLatency)-before.Sum(refreshLatency))/writes, writes)
+	return nil
+}
+
+func (t tour) showFleet(ctx context.Context) error {
+	fmt.Println("\n4. One parent rolls up the health and quota usage of a child in each team's namespace.")
+	instance, err := t.awaitOutput(ctx, "platform", "teams", "podsUsed", "shop", "5")
+	if err != nil {
+		return err
+	}
+	if err := show("platform/teams", instance); err != nil {
+		return err
+	}
+	table, err := t.Admin.Kubectl("get", "tpli", "--all-namespaces")
+	fmt.Print("\n", indent(table))
+	return err
+}
+
+func (t tour) setReplicas(value string) error {
+	_, err := t.Admin.Kubectl("patch", "tpli", "storefront", "--namespace=shop", "--type=json",
+		fmt.Sprintf(`--patch=[{"op": "replace", "path": "/spec/parameters/1/value", "value": %q}]`, value))
+	return err
+}
+
+func (t tour) awaitOutput(ctx context.Context, namespace, name, field, key, want string) (instance *api.TemplateInstance, err error) {
+	err = cluster.Await(ctx, func() (err error) {
+		if instance, err = t.Admin.Instance(ctx, namespace, name); err == nil && instance.Status.Outputs[field][key] != want {
+			err = fmt.Errorf("output %s.%s of %s is not %q: %+v", field, key, name, want, instance.Status)
+		}
+		return err
+	})
+	return instance, err
+}
+
+func show(name string, instance *api.TemplateInstance) error {
+	text, err := yaml.Marshal(instance.Status.Outputs)
+	fmt.Printf("   status.outputs of %s:\n%s", name, indent(indent(string(text))))
+	return err
+}
+
+func indent(text string) string {
+	return "   " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n   ") + "\n"
+}
