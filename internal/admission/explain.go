@@ -1,0 +1,37 @@
+package admission
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// explain keeps the server's words, and adds the cure where YAML is the cause.
+func explain(errs field.ErrorList) (refusals []Refusal) {
+	mistyped := map[string]bool{}
+	for _, err := range errs {
+		mistyped[err.Field] = mistyped[err.Field] || err.Type == field.ErrorTypeTypeInvalid
+	}
+	for _, err := range errs {
+		// A value of the wrong type breaks every other constraint too.
+		if !mistyped[err.Field] || err.Type == field.ErrorTypeTypeInvalid {
+			refusals = append(refusals, Refusal{Field: err.Field, Message: err.Error() + quotingHint(err)})
+		}
+	}
+	return refusals
+}
+
+func quotingHint(err *field.Error) string {
+	if err.Type != field.ErrorTypeTypeInvalid || !strings.Contains(err.Detail, "must be of type string") {
+		return ""
+	}
+	switch err.BadValue {
+	case "boolean":
+		return `; YAML reads an unquoted off, on, no or yes as a boolean, so quote it, as in "off"`
+	case "integer", "number":
+		return "; YAML reads it as a number, so quote it"
+	case "object":
+		return "; YAML reads an unquoted {...} as a mapping, so quote it"
+	}
+	return ""
+}

@@ -1,0 +1,79 @@
+package admission
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/yaml"
+)
+
+// Schemas holds the compiled schema of each kind that some CRDs define.
+type Schemas struct {
+	kinds map[schema.GroupVersionKind]*kindSchema
+}
+
+type kindSchema struct {
+	structural *structuralschema.Structural
+	openAPI    validation.SchemaValidator
+	rules      *cel.Validator
+}
+
+// Load compiles every file of crds, each of which holds one CRD.
+func Load(crds fs.FS) (*Schemas, error) {
+	s := &Schemas{kinds: map[schema.GroupVersionKind]*kindSchema{}}
+	err := fs.WalkDir(crds, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if err := s.add(crds, path); err != nil {
+			return fmt.Errorf("CRD %s: %w", path, err)
+		}
+		return nil
+	})
+	return s, err
+}
+
+func (s *Schemas) add(crds fs.FS, path string) error {
+	data, err := fs.ReadFile(crds, path)
+	if err != nil {
+		return err
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal(data, &crd); err != nil {
+		return err
+	}
+	for _, version := range crd.Spec.Versions {
+		kind := schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}
+		if s.kinds[kind], err = compile(version.Schema); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func compile(versioned *apiextensionsv1.CustomResourceValidation) (*kindSchema, error) {
+	if versioned == nil || versioned.OpenAPIV3Schema == nil {
+		return nil, errors.New("a version has no schema")
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versioned.OpenAPIV3Schema, &props, nil); err != nil {
+		return nil, err
+	}
+	structural, err := structuralschema.NewStructural(&props)
+	if err != nil {
+		return nil, err
+	}
+	openAPI, _, err := validation.NewSchemaValidator(&props)
+	if err != nil {
+		return nil, err
+	}
+	return &kindSchema{structural: structural, openAPI: openAPI, rules: cel.NewValidator(structural, true, celconfig.PerCallLimit)}, nil
+}

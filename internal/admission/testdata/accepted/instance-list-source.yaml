@@ -1,0 +1,14 @@
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: TemplateInstance
+metadata:
+  name: list-source
+spec:
+  templateRef:
+    name: app
+  parameters:
+    - name: source
+      valueFrom:
+        objectFieldRef:
+          apiVersion: v1
+          kind: Service
+          jsonPath: .items

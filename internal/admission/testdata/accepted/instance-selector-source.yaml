@@ -1,0 +1,16 @@
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: TemplateInstance
+metadata:
+  name: selector-source
+spec:
+  templateRef:
+    name: app
+  parameters:
+    - name: source
+      valueFrom:
+        objectFieldRef:
+          apiVersion: v1
+          kind: Service
+          namespaceSelector:
+            matchLabels: {team: shop}
+          jsonPath: .items[*].metadata.name

@@ -1,0 +1,18 @@
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: Template
+metadata:
+  name: helm-https
+spec:
+  helm:
+    chart:
+      repository:
+        url: https://charts.example.invalid
+        name: app
+        version: "1.2.3"
+        auth:
+          secretRef:
+            name: chart-credentials
+    version: v3
+    releaseName: rrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrr
+    valuesTemplate: |
+      name: {{ .instance.name }}

@@ -1,0 +1,12 @@
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: Template
+metadata:
+  name: null-fields
+spec:
+  gotemplate: |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: settings
+  parameters:
+  outputs:

@@ -1,0 +1,11 @@
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: Template
+metadata:
+  name: sync-default
+spec:
+  gotemplate: |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: settings
+  sync: {}

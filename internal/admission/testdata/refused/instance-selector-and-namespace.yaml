@@ -1,0 +1,18 @@
+# want: namespaceSelector cannot be combined with name or namespace
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: TemplateInstance
+metadata:
+  name: selector-and-namespace
+spec:
+  templateRef:
+    name: app
+  parameters:
+    - name: source
+      valueFrom:
+        objectFieldRef:
+          apiVersion: v1
+          kind: Service
+          namespaceSelector:
+            matchLabels: {team: shop}
+          namespace: shop
+          jsonPath: .items

@@ -1,0 +1,13 @@
+# want: set exactly one of secretKeyRef, configMapKeyRef and objectFieldRef
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: TemplateInstance
+metadata:
+  name: two-sources
+spec:
+  templateRef:
+    name: app
+  parameters:
+    - name: source
+      valueFrom:
+        configMapKeyRef: {name: settings, key: host}
+        secretKeyRef: {name: database, key: password}

@@ -1,0 +1,17 @@
+# want: set exactly one of from and fromAll
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: Template
+metadata:
+  name: output-both-sources
+spec:
+  gotemplate: |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: settings
+  outputs:
+    - name: settings
+      from: {apiVersion: v1, kind: ConfigMap, name: settings}
+      fromAll: {apiVersion: v1, kind: ConfigMap}
+      fields:
+        - {name: uid, jsonPath: '{.metadata.uid}'}

@@ -1,0 +1,13 @@
+# want: Unsupported value: "always"
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: Template
+metadata:
+  name: sync-unknown-mode
+spec:
+  gotemplate: |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: settings
+  sync:
+    mode: always
