@@ -1,0 +1,77 @@
+package offline
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// cluster is a set of objects, in the order in which they were added.
+type cluster struct {
+	entries []*entry
+	index   map[object.ID]int
+	scopes  scopes
+}
+
+func (c *cluster) clone() *cluster {
+	return &cluster{entries: slices.Clone(c.entries), index: maps.Clone(c.index), scopes: maps.Clone(c.scopes)}
+}
+
+func (c *cluster) put(e *entry) {
+	if i, exists := c.index[e.ref.ID()]; exists {
+		c.entries[i] = e
+		return
+	}
+	c.index[e.ref.ID()] = len(c.entries)
+	c.entries = append(c.entries, e)
+	c.scopes.learn(e.stored)
+}
+
+func (c *cluster) find(ref object.Ref) *entry {
+	if i, exists := c.index[ref.ID()]; exists {
+		return c.entries[i]
+	}
+	return nil
+}
+
+func (c *cluster) ofKind(group, kind string) (entries []*entry) {
+	for _, e := range c.entries {
+		if e.ref.Kind == kind && e.ref.ID().Group == group {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func (c *cluster) ours(kind string) []*entry { return c.ofKind(api.Group, kind) }
+
+func (c *cluster) instance(namespace, name string) *api.TemplateInstance {
+	if e := c.find(object.Ref{APIVersion: api.GroupVersion, Kind: api.KindInstance, Namespace: namespace, Name: name}); e != nil {
+		return e.instance
+	}
+	return nil
+}
+
+func namespaceRef(name string) object.Ref {
+	return object.Ref{APIVersion: "v1", Kind: "Namespace", Name: name}
+}
+
+// implyNamespaces adds the namespaces that objects live in and none defines.
+func (c *cluster) implyNamespaces() {
+	for _, e := range c.entries {
+		if ref := namespaceRef(e.ref.Namespace); ref.Name != "" && c.find(ref) == nil {
+			namespace := &unstructured.Unstructured{}
+			namespace.SetGroupVersionKind(ref.GVK())
+			namespace.SetName(ref.Name)
+			labelWithName(namespace)
+			c.put(&entry{ref: ref, stored: namespace})
+		}
+	}
+}
+
+// implied reports whether the object only stands in for a Namespace.
+func (e *entry) implied() bool { return e.document == nil }
