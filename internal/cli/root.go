@@ -1,0 +1,48 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/templet-io/templet/render"
+)
+
+// Main runs the command line and returns the exit code. The file system holds the CRDs.
+func Main(crds fs.FS) int { return execute(newRootCommand(crds)) }
+
+func execute(root *cobra.Command) int {
+	if err := root.Execute(); err != nil {
+		fmt.Fprintln(root.ErrOrStderr(), "templet:", err)
+		return 1
+	}
+	return 0
+}
+
+func newRootCommand(crds fs.FS) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "templet",
+		Short: "Render Kubernetes resources from Templates, and keep their runtime values in status",
+		Example: `  # Check Templates and instances, and see what they would apply
+  templet validate -f deploy/
+  templet render -f deploy/
+
+  # Run the controller against a cluster
+  templet run --kubeconfig ~/.kube/config
+
+  # Complete commands and flags in this shell
+  source <(templet completion bash)`,
+		Version:       currentVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetVersionTemplate("templet {{.Version}}\n")
+	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newVersionCommand(), &cobra.Command{
+		Use:    render.WorkerCommand,
+		Hidden: true,
+		RunE:   func(*cobra.Command, []string) error { return render.ServeWorker() },
+	})
+	return root
+}
