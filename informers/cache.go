@@ -60,6 +60,8 @@ func (c *Cache[T]) Wrote(answer *unstructured.Unstructured) { c.stream.write(c.s
 // Read takes the answer to a read, which may be news.
 func (c *Cache[T]) Read(answer *unstructured.Unstructured) {
 	next := c.stream.newItem(answer)
+	c.stream.telling.Lock()
+	defer c.stream.telling.Unlock()
 	if previous, taken := c.stream.write(next); taken {
 		c.stream.changed(next.key, previous, next.value)
 	}

@@ -1,6 +1,7 @@
 package informers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -67,6 +68,10 @@ type stream[T any] struct {
 	// vanished is called when the server no longer knows the resource.
 	vanished func()
 	poked    chan struct{}
+
+	// telling is held from a change of the store until changed has returned, so
+	// that news from the watch and from a read is told in the order it was taken.
+	telling sync.Mutex
 
 	healthMu sync.RWMutex
 	health   health
@@ -267,6 +272,8 @@ func (s *stream[T]) handle(received any, deleted bool) {
 	if !ok {
 		return
 	}
+	s.telling.Lock()
+	defer s.telling.Unlock()
 	previous, news := s.deliver(next, deleted)
 	if news && deleted {
 		s.changed(next.key, previous, nil)
@@ -280,6 +287,8 @@ func (s *stream[T]) handle(received any, deleted bool) {
 func (s *stream[T]) reconcile(ctx context.Context, informer cache.SharedIndexInformer) {
 	listedAt := informer.LastSyncResourceVersion()
 	drop := func(due func(*item[T]) bool) {
+		s.telling.Lock()
+		defer s.telling.Unlock()
 		for _, gone := range s.sweep(func(candidate *item[T]) bool {
 			_, listed, _ := informer.GetStore().Get(candidate)
 			return !listed && due(candidate)
@@ -290,6 +299,8 @@ func (s *stream[T]) reconcile(ctx context.Context, informer cache.SharedIndexInf
 	drop(func(candidate *item[T]) bool { return !candidate.written })
 	s.setHealth(func(h *health) { *h = health{state: StateActive, synced: true} })
 	if await(ctx, time.After(settleDelay)) {
+		// An informer can report that it has synced a moment before it notes the version.
+		listedAt = cmp.Or(listedAt, informer.LastSyncResourceVersion())
 		s.advance(listedAt)
 		drop(func(candidate *item[T]) bool { return candidate.written && !newer(candidate.version, listedAt) })
 	}
