@@ -1,0 +1,100 @@
+package faults
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/templet-io/templet/api"
+)
+
+type fields = map[string]any
+
+// contentKey is where each kind keeps its rendered fields.
+var contentKey = map[string]string{configMap: "data", secret: "data", widget: "spec"}
+
+// content gives the part of an object that holds one value.
+func content(kind, key, value string) fields {
+	if kind == secret {
+		value = base64.StdEncoding.EncodeToString([]byte(value))
+	}
+	return fields{contentKey[kind]: fields{key: value}}
+}
+
+func (t *template) manifest() fields {
+	spec := api.TemplateSpec{
+		GoTemplate:       t.text(),
+		Sync:             api.Sync{Mode: api.SyncRevert},
+		TargetNamespaces: &api.TargetNamespaces{Explicit: &api.ExplicitNamespaces{Allow: &api.NamespaceList{Literal: homes}}},
+	}
+	for _, name := range []string{"birth", "colour", "shards", "region", "token"} {
+		spec.Parameters = append(spec.Parameters, api.ParameterDefinition{Name: name, Required: true})
+	}
+	for _, o := range t.outputs {
+		spec.Outputs = append(spec.Outputs, o.spec)
+	}
+	return fields{"spec": spec}
+}
+
+func (t *template) text() string {
+	text := "# " + t.name + "\n"
+	for _, p := range t.parts {
+		if !p.dropped {
+			text += p.text()
+		}
+	}
+	if t.broken {
+		text += "{{ if }\n"
+	}
+	return text
+}
+
+func (p *part) text() string {
+	name, block, third := "{{ $.instance.name }}-"+p.name, contentKey[p.kind], "region"
+	if p.sharded {
+		name += "-{{ $shard }}"
+	} else if p.orphan {
+		name += "-{{ atoi $.parameters.birth }}"
+	}
+	if p.kind == secret {
+		block, third = "stringData", "token"
+	}
+	lines := []string{"---", "apiVersion: " + resources[p.kind].GroupVersion().String(), "kind: " + p.kind, "metadata:", "  name: " + name}
+	if p.inCommons {
+		lines = append(lines, "  namespace: "+commons)
+	}
+	if p.orphan {
+		lines = append(lines, fmt.Sprintf("  annotations: {%s: %s}", api.AnnotationDeletionPolicy, api.PolicyOrphan))
+	}
+	lines = append(lines, block+":", fmt.Sprintf(`  revision: "%d"`, p.revision),
+		"  colour: {{ quote $.parameters.colour }}", fmt.Sprintf("  %[1]s: {{ quote $.parameters.%[1]s }}", third))
+	if p.optional {
+		lines = append(lines, "  optional: set")
+	}
+	text := strings.Join(lines, "\n") + "\n"
+	if p.sharded {
+		return "{{ range $shard := until (atoi $.parameters.shards) }}\n" + text + "{{ end }}\n"
+	}
+	return text
+}
+
+func (m *model) instanceManifest(i *instance) fields {
+	region := fields{"name": "region", "valueFrom": fields{"configMapKeyRef": fields{"name": "source", "key": "value"}}}
+	token := fields{"name": "token", "valueFrom": fields{"secretKeyRef": fields{"name": "source", "key": "value"}}}
+	if i.hasFallback {
+		region["defaultValue"] = fallbackRegion
+	}
+	if i == m.pilot {
+		token = fields{"name": "token", "value": "unused"}
+	}
+	return fields{"spec": fields{
+		"templateRef": fields{"namespace": i.template.id().namespace, "name": i.template.name},
+		"parameters": []fields{
+			{"name": "birth", "value": strconv.Itoa(i.birth)},
+			{"name": "colour", "value": i.colour},
+			{"name": "shards", "value": strconv.Itoa(i.shards)},
+			region, token,
+		},
+	}}
+}

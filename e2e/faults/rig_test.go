@@ -1,0 +1,112 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+const (
+	configMap = "ConfigMap"
+	secret    = "Secret"
+	widget    = "Widget"
+)
+
+var resources = map[string]schema.GroupVersionResource{
+	configMap:        {Version: "v1", Resource: "configmaps"},
+	secret:           {Version: "v1", Resource: "secrets"},
+	widget:           {Group: "example.com", Version: "v1", Resource: "widgets"},
+	api.KindTemplate: {Group: api.Group, Version: api.Version, Resource: api.ResourceTemplates},
+	api.KindInstance: {Group: api.Group, Version: api.Version, Resource: api.ResourceInstances},
+}
+
+// rig is the cluster, and the controller behind its proxy. The test's own
+// requests go straight to the server.
+type rig struct {
+	*cluster.Stack
+	proxy      *cluster.Proxy
+	controller *cluster.Controller
+}
+
+func startRig(t *testing.T) *rig {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	stack, err := cluster.StartStack(t.TempDir(), cluster.Options{})
+	must(err)
+	t.Cleanup(stack.Stop)
+	setup, err := os.ReadFile("testdata/setup.yaml")
+	must(err)
+	ctx, cancel := context.WithTimeout(t.Context(), *patience)
+	defer cancel()
+	must(stack.Admin.Apply(ctx, "", string(setup)))
+	must(stack.Admin.AwaitGrant(ctx, resources[widget].Group, resources[widget].Resource))
+
+	r := &rig{Stack: stack}
+	r.proxy, err = stack.NewProxy()
+	must(err)
+	t.Cleanup(r.proxy.Close)
+	must(r.startController())
+	t.Cleanup(func() { r.controller.Kill() })
+	return r
+}
+
+func (r *rig) startController() error {
+	controller, err := r.Run(r.proxy, "--trusted-namespaces="+cluster.TrustedNamespace, "--render-workers=1", "-v=1")
+	if err == nil {
+		r.controller = controller
+	}
+	return err
+}
+
+// checkLog looks for what a controller must never print.
+func (r *rig) checkLog() error {
+	log := r.controller.Log()
+	for _, sign := range []string{"DATA RACE", "Recovered from a panic", "Observed a panic", "panic: ", "fatal error: ", tokenPrefix} {
+		if at := strings.Index(log, sign); at >= 0 {
+			return fmt.Errorf("the controller's log has %q:\n%s", sign, log[max(0, at-200):min(len(log), at+6000)])
+		}
+	}
+	return nil
+}
+
+func (r *rig) logTail() string {
+	lines := strings.Split(r.controller.Log(), "\n")
+	return strings.Join(lines[max(0, len(lines)-40):], "\n")
+}
+
+func (r *rig) client(of id) dynamic.ResourceInterface {
+	return r.Admin.Resource(resources[of.kind]).Namespace(of.namespace)
+}
+
+// snapshot is every object that the test or the controller may have made.
+type snapshot map[id]*unstructured.Unstructured
+
+func (r *rig) snapshot(ctx context.Context) (snapshot, error) {
+	live := snapshot{}
+	for kind, resource := range resources {
+		list, err := r.Admin.Resource(resource).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		for i, u := range list.Items {
+			if !strings.HasPrefix(u.GetNamespace(), "kube-") && u.GetName() != "kube-root-ca.crt" {
+				live[id{kind, u.GetNamespace(), u.GetName()}] = &list.Items[i]
+			}
+		}
+	}
+	return live, nil
+}

@@ -1,0 +1,121 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+// run is one seed. Nothing that depends on timing may draw from random or call
+// serial, or the seed would no longer fix the steps.
+type run struct {
+	*rig
+	model
+	t      *testing.T
+	seed   uint64
+	random *rand.Rand
+	issued int
+
+	started time.Time
+	steps   []string
+	hits    tally
+
+	// kept has the objects that were there when things last settled, and that nothing has had a right to delete since.
+	kept map[id]types.UID
+	// bystanders has the resourceVersion of each object that the controller must leave alone.
+	bystanders map[id]string
+	// orphans may outlive their place in a render.
+	orphans map[id]bool
+	// leaving has the names of instances whose deletion may not be over.
+	leaving map[string]bool
+}
+
+func newRun(t *testing.T, rig *rig, seed uint64) *run {
+	return &run{
+		rig: rig, t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), started: time.Now(), hits: tally{},
+		kept: map[id]types.UID{}, bystanders: map[id]string{}, orphans: map[id]bool{}, leaving: map[string]bool{},
+	}
+}
+
+// play goes on, three rounds at a time, until enough faults have hit. The last
+// round kills nothing, so that the process whose leaks are measured has had work to do.
+func (r *run) play(faults int) {
+	r.populate()
+	r.settle()
+	for cycle := 0; r.hits.sum() < faults; cycle++ {
+		first := append(proxyFaults(), controllerKill)
+		if cycle%2 == 0 {
+			first = append(first, serverRestart)
+		}
+		r.round(first)
+		r.round(append(proxyFaults(), controllerKill))
+		r.round(proxyFaults())
+	}
+}
+
+func (r *run) round(faults []fault) {
+	r.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	for _, fault := range faults {
+		r.note("FAULT %s", fault.kind)
+		if fault.inject(r) {
+			r.hits[fault.kind]++
+		} else {
+			r.note("it hit nothing, and is not counted")
+		}
+		// Later edits would mend most of what a fault has left wrong.
+		if r.oneIn(2) {
+			r.unblock()
+			r.await("the cluster matches the model", r.check)
+		}
+	}
+	r.unblock()
+	r.settle()
+	// Every edit above may have caused an apply pass, which would hide an output that only such a pass refreshes.
+	for range 4 {
+		r.changeChildStatus()
+	}
+	r.await("outputs are live", r.check)
+}
+
+func (r *run) note(format string, args ...any) {
+	r.steps = append(r.steps, fmt.Sprintf("%7.2fs  ", time.Since(r.started).Seconds())+fmt.Sprintf(format, args...))
+}
+
+func (r *run) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatalf("seed %d: %v\n\nsteps:\n%s\n\nthe end of the controller's log:\n%s\nrun it again with -seeds %d, and -soak if this run had it",
+			r.seed, err, strings.Join(r.steps, "\n"), r.logTail(), r.seed)
+	}
+}
+
+func (r *run) await(what string, check func() error) {
+	r.t.Helper()
+	ctx, cancel := context.WithTimeout(r.t.Context(), *patience)
+	defer cancel()
+	if err := cluster.Await(ctx, check); err != nil {
+		r.must(r.checkLog())
+		r.must(fmt.Errorf("still waiting for %q after %s:\n%w", what, *patience, err))
+	}
+}
+
+func (r *run) serial() int {
+	r.issued++
+	return r.issued
+}
+
+func (r *run) oneIn(n int) bool { return r.random.IntN(n) == 0 }
+
+func pick[T any](r *run, from []T) T { return from[r.random.IntN(len(from))] }
+
+func without[T comparable](from []T, unwanted T) []T {
+	return slices.DeleteFunc(slices.Clone(from), func(item T) bool { return item == unwanted })
+}
