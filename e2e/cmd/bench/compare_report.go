@@ -1,0 +1,69 @@
+package main
+
+import "fmt"
+
+// headline is a figure that every trial gives as a ratio to its floor.
+type headline struct {
+	scenario, title, unit string
+	value                 func(figures) float64
+	target                target
+}
+
+func (b *bench) headlines() []headline {
+	return []headline{
+		{scenarioLatency, "Child change to visible output, p50", "ms", func(f figures) float64 { return f.millis.median() }, atMost(1.2)},
+		{scenarioLatency, "Child change to visible output, p99", "ms", func(f figures) float64 { return f.millis.percentile(99) }, atMost(1.5)},
+		{scenarioBurst, "Burst throughput", "changes/s", func(f figures) float64 { return f.burstRates.median() }, atLeast(0.8)},
+		{scenarioCreate, fmt.Sprintf("Create %d instances until Ready", b.scaled(baseInstances)), "s",
+			func(f figures) float64 { return f.createSeconds.median() }, atMost(2.5)},
+	}
+}
+
+// reportTrials holds the first trial, which is templet's, to the targets.
+func (b *bench) reportTrials(trials []trial) {
+	if len(trials) == 0 {
+		return
+	}
+	for _, h := range b.headlines() {
+		if b.wants(h.scenario) {
+			b.reportHeadline(h, trials)
+		}
+	}
+	if b.wants(scenarioCreate) && len(trials) > 1 {
+		rate := func(t trial) float64 { return float64(b.scaled(baseInstances)) / t.subject.createSeconds.median() }
+		b.report.ratio("Creation rate: templet", "instances/s", rate(trials[0]), trials[1].name, rate(trials[1]), atLeast(2))
+	}
+	if b.wants(scenarioLatency) {
+		b.reportCosts(trials)
+	}
+	for _, t := range trials {
+		b.report.add(row{measure: fmt.Sprintf("Peak memory at %d instances: %s", b.scaled(baseInstances), t.name), result: t.subject.memory.String()})
+	}
+}
+
+func (b *bench) reportHeadline(h headline, trials []trial) {
+	chart := panel{title: h.title, unit: h.unit, bars: []bar{{label: "floor", value: h.value(trials[0].floor)}}}
+	for i, t := range trials {
+		if i > 0 {
+			h.target = target{}
+		}
+		b.report.ratio(h.title+": "+t.name, h.unit, h.value(t.subject), "floor", h.value(t.floor), h.target)
+		chart.bars = append(chart.bars, bar{label: t.name, value: h.value(t.subject), ours: i == 0})
+	}
+	b.report.panels = append(b.report.panels, chart)
+}
+
+func (b *bench) reportCosts(trials []trial) {
+	requests := func(cost usage) string { return fmt.Sprintf("%.3f writes, %.3f reads", cost.writes, cost.reads) }
+	for i, t := range trials {
+		r := row{measure: "API requests per change: " + t.name, result: requests(t.subject.cost), baseline: "floor: " + requests(t.floor.cost)}
+		r.ratio = times((t.subject.cost.writes + t.subject.cost.reads) / (t.floor.cost.writes + t.floor.cost.reads))
+		if i == 0 {
+			r.target, r.verdict = "1 write, 0 reads", verdict(t.subject.cost.writes == 1 && t.subject.cost.reads == 0)
+		}
+		b.report.add(r)
+	}
+	for _, t := range trials {
+		b.report.ratio("Controller CPU per change: "+t.name, "ms", t.subject.cost.cpuSeconds*1000, "floor", t.floor.cost.cpuSeconds*1000, target{})
+	}
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	scenarioLatency = "latency"
+	scenarioBurst   = "burst"
+	scenarioCreate  = "create"
+	scenarioScale   = "scale"
+	scenarioSecrets = "secrets"
+	scenarioRollout = "rollout"
+	scenarioParent  = "parent"
+)
+
+func smallScenarios() []string { return []string{scenarioLatency, scenarioBurst, scenarioCreate} }
+
+func largeScenarios() []string {
+	return []string{scenarioScale, scenarioSecrets, scenarioRollout, scenarioParent}
+}
+
+// The workload at -scale=1.
+const (
+	baseInstances    = 300
+	middleInstances  = 5000
+	largeInstances   = 10000
+	unrelatedSecrets = 5000
+	rolloutInstances = 1000
+	familyChildren   = 4000
+	warmUpInstances  = 10
+	// With 200 samples, p99 would hang on the slowest three.
+	latencySamples = 600
+)
+
+type options struct {
+	scenarios, templetFlags []string
+	scale                   float64
+	rounds                  int
+	kro, kroCRDs, chart     string
+	timeout                 time.Duration
+}
+
+func parseOptions(args []string) (o options, err error) {
+	all := slices.Concat(smallScenarios(), largeScenarios())
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	large := flags.Bool("large", false, "run "+strings.Join(largeScenarios(), ", ")+" instead of "+strings.Join(smallScenarios(), ", "))
+	only := flags.String("only", "", "run these scenarios, separated by commas, out of "+strings.Join(all, ", "))
+	templetFlags := flags.String("templet-flags", "", "more flags for templet run, separated by spaces")
+	flags.Float64Var(&o.scale, "scale", 1, "multiply every size by this; 0.02 is a smoke run")
+	flags.IntVar(&o.rounds, "rounds", 5, "rounds of burst, create and secrets, of which the median counts")
+	flags.StringVar(&o.kro, "kro", "", "a kro binary to compare with")
+	flags.StringVar(&o.kroCRDs, "kro-crds", "", "the folder of that kro's CRDs")
+	flags.StringVar(&o.chart, "chart", "", "draw the headline figures in this SVG file")
+	flags.DurationVar(&o.timeout, "timeout", time.Hour, "give up after this long")
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	o.templetFlags = strings.Fields(*templetFlags)
+	switch {
+	case *only != "":
+		o.scenarios = strings.Split(*only, ",")
+	case *large:
+		o.scenarios = largeScenarios()
+	default:
+		o.scenarios = smallScenarios()
+	}
+	for _, name := range o.scenarios {
+		if !slices.Contains(all, name) {
+			return o, fmt.Errorf("-only: no scenario %q; there are %s", name, strings.Join(all, ", "))
+		}
+	}
+	switch {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	case o.scale < 0.01 || o.rounds < 1:
+		return o, errors.New("-scale must be at least 0.01, and -rounds at least 1")
+	case (o.kro == "") != (o.kroCRDs == ""):
+		return o, errors.New("-kro and -kro-crds go together")
+	}
+	return o, nil
+}
+
+func (o options) wants(scenarios ...string) bool {
+	return slices.ContainsFunc(scenarios, func(name string) bool { return slices.Contains(o.scenarios, name) })
+}
+
+func (o options) scaled(size int) int { return int(math.Ceil(float64(size) * o.scale)) }

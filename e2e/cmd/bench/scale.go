@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"math"
+)
+
+const (
+	memoryTargetMiB = 400
+	// linearSlack is how much more an instance may cost in the second half of the growth than in the first.
+	linearSlack = 1.25
+)
+
+// step is one size of a growing fleet.
+type step struct {
+	instances     int
+	memory        memory
+	p50, floorP50 float64
+}
+
+// measureScale grows one fleet under one process. The floor stays small, and
+// shows how much of any slowdown is the server's or the machine's.
+func (b *bench) measureScale(ctx context.Context, l *lab) error {
+	subject, err := b.startTemplet(ctx, l)
+	if err != nil {
+		return err
+	}
+	floor, _, err := b.warmUp(ctx, l, subject, nil)
+	if err != nil {
+		return err
+	}
+	if _, err := floor.grow(ctx, b.scaled(baseInstances)-len(floor.names)); err != nil {
+		return err
+	}
+	var steps []step
+	var peak memory
+	for _, size := range []int{baseInstances, middleInstances, largeInstances} {
+		s, err := b.growTo(ctx, subject, floor, b.scaled(size))
+		if err != nil {
+			return err
+		}
+		peak = peak.max(s.memory)
+		s.memory = peak
+		steps = append(steps, s)
+	}
+	b.reportScaleLatency(steps)
+	b.reportScaleMemory(steps)
+	return nil
+}
+
+func (b *bench) growTo(ctx context.Context, subject, floor *fleet, instances int) (step, error) {
+	log.Printf("Growing to %d instances", instances)
+	peak, err := subject.peakMemory(func() error {
+		_, err := subject.grow(ctx, instances-len(subject.names))
+		if err == nil {
+			_, err = subject.burst(ctx, b.scaled(baseInstances))
+		}
+		return err
+	})
+	if err != nil {
+		return step{}, err
+	}
+	// A median needs fewer samples than p99 does.
+	latencies, err := measureLatency(ctx, b.scaled(latencySamples/3), floor, subject)
+	if err != nil {
+		return step{}, err
+	}
+	peak = peak.max(treeMemory(subject.controller.PID()))
+	return step{instances: instances, memory: peak, floorP50: latencies[0].millis.median(), p50: latencies[1].millis.median()}, nil
+}
+
+func (s step) String() string { return fmt.Sprintf("%d instances", s.instances) }
+
+func (b *bench) reportScaleLatency(steps []step) {
+	first, last := steps[0], steps[len(steps)-1]
+	b.report.ratio("p50 at "+last.String(), "ms", last.p50, "at "+first.String(), first.p50, atMost(1.2))
+	chart := panel{title: "Child change to visible output, p50, by fleet size", unit: "ms"}
+	for _, s := range steps {
+		b.report.ratio("p50 at "+s.String()+", beside the floor", "ms", s.p50, "floor", s.floorP50, target{})
+		chart.bars = append(chart.bars, bar{label: s.String(), value: s.p50, ours: true})
+	}
+	b.report.panels = append(b.report.panels, chart)
+}
+
+func (b *bench) reportScaleMemory(steps []step) {
+	chart := panel{title: "Peak memory with child processes, PSS", unit: "MiB"}
+	for i, s := range steps {
+		r := row{measure: "Peak memory at " + s.String(), result: s.memory.String()}
+		if i == len(steps)-1 && !math.IsNaN(s.memory.pss) {
+			r.ratio, r.baseline = times(s.memory.pss/memoryTargetMiB), "the target"
+			r.target, r.verdict = fmt.Sprintf("at most %d MiB PSS", memoryTargetMiB), verdict(s.memory.pss <= memoryTargetMiB)
+		}
+		b.report.add(r)
+		chart.bars = append(chart.bars, bar{label: s.String(), value: s.memory.pss, ours: true})
+	}
+	b.report.panels = append(b.report.panels, chart)
+	slope := func(from, to step) float64 {
+		return 1024 * (to.memory.pss - from.memory.pss) / float64(to.instances-from.instances)
+	}
+	b.report.ratio("Linear growth: PSS per instance above "+steps[1].String(), "KiB", slope(steps[1], steps[2]),
+		"below", slope(steps[0], steps[1]), atMost(linearSlack))
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+const (
+	templetNamespace = "bench"
+	templetGroup     = "bench.example.com"
+)
+
+// startTemplet starts the controller with an empty fleet.
+func (b *bench) startTemplet(ctx context.Context, l *lab) (*fleet, error) {
+	f, err := l.templetFleet(ctx, templetNamespace)
+	if err != nil {
+		return nil, err
+	}
+	f.controller, err = b.launchTemplet(l)
+	return f, err
+}
+
+func (b *bench) launchTemplet(l *lab) (*cluster.Controller, error) {
+	return l.launch(l.Binary, append([]string{"run"}, b.templetFlags...)...)
+}
+
+// templetFleet gives a namespace a Template of its own.
+func (l *lab) templetFleet(ctx context.Context, namespace string) (*fleet, error) {
+	if err := l.prepare(ctx, namespace, templetGroup); err != nil {
+		return nil, err
+	}
+	version := schema.GroupVersion{Group: api.Group, Version: api.Version}
+	f := l.newFleet(ctx, namespace, templetGroup, version.WithResource(api.ResourceInstances))
+	f.create = func(ctx context.Context, name string) error {
+		return create(ctx, f.parents, version.WithKind(api.KindInstance), name, "spec", instanceSpec())
+	}
+	return f, l.applyTemplate(ctx, namespace, 1)
+}
+
+func instanceSpec() map[string]any {
+	return map[string]any{"templateRef": map[string]any{"name": "app"}}
+}
+
+// applyTemplate puts the revision in every ConfigMap that the Template renders.
+func (l *lab) applyTemplate(ctx context.Context, namespace string, revision int) error {
+	return l.apply(ctx, namespace, "app.yaml", "GROUP", templetGroup, "REVISION", strconv.Itoa(revision))
+}
+
+// specimen returns the status of a new instance, for the floor to copy.
+func (f *fleet) specimen(ctx context.Context) (map[string]any, error) {
+	instance, err := f.parents.Get(ctx, f.names[0], metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	status, _, err := unstructured.NestedMap(instance.Object, "status")
+	return status, err
+}
