@@ -1,0 +1,64 @@
+package monitoring
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	metricName  = regexp.MustCompile(`\b(?:templet|workqueue|rest_client)_\w+`)
+	metricEntry = regexp.MustCompile("(?m)^\\| `(" + metricName.String() + ")` \\| (\\w+) \\|([^|]*)\\|")
+	word        = regexp.MustCompile(`\w+`)
+)
+
+// served gives each of the leader's families as its type and its label names.
+func served(t *testing.T) map[string]string {
+	t.Helper()
+	shapes := map[string]string{}
+	for name, family := range scrape(t, shared.leader) {
+		if !metricName.MatchString(name) {
+			continue
+		}
+		var labels []string
+		for _, pair := range family.GetMetric()[0].GetLabel() {
+			labels = append(labels, pair.GetName())
+		}
+		shapes[name] = shape(family.GetType().String(), labels)
+	}
+	return shapes
+}
+
+func shape(kind string, labels []string) string {
+	slices.Sort(labels)
+	return strings.ToLower(kind) + "{" + strings.Join(labels, ",") + "}"
+}
+
+func TestManualListsTheServedMetrics(t *testing.T) {
+	documented := map[string]string{}
+	for _, entry := range metricEntry.FindAllStringSubmatch(readFile(t, manual), -1) {
+		documented[entry[1]] = shape(entry[2], word.FindAllString(entry[3], -1))
+	}
+	actual := served(t)
+	names := maps.Clone(actual)
+	maps.Copy(names, documented)
+	for name := range names {
+		if actual[name] != documented[name] {
+			t.Errorf("%s is served as %q and documented as %q", name, actual[name], documented[name])
+		}
+	}
+}
+
+func TestStandbyReportsOnlyThatItStandsBy(t *testing.T) {
+	scraped := scrape(t, shared.standby)
+	if len(scraped.Series("templet_leader")) != 1 || scraped.Value("templet_leader") != 0 {
+		t.Errorf("templet_leader = %v, want 0", scraped["templet_leader"])
+	}
+	for name, kind := range served(t) {
+		if strings.HasPrefix(name, "templet_") && strings.HasPrefix(kind, "gauge") && name != "templet_leader" && scraped[name] != nil {
+			t.Errorf("the standby reports %s", name)
+		}
+	}
+}
