@@ -89,7 +89,12 @@ func (r *Sources) read(ref object.Ref) ([]*unstructured.Unstructured, error) {
 	if watched.err != nil {
 		// The controller may be allowed to get what it may not watch.
 		r.Unwatched = cmp.Or(r.Unwatched, watched.err)
-		return r.fetch(ref, "")
+		found, err := r.fetch(ref, "")
+		if IsRefusal(err) && !IsRefusal(watched.err) {
+			// The server may be starting up. The watch will tell.
+			return nil, watched.err
+		}
+		return found, err
 	}
 	var matches []*object.Live
 	if ref.Name == "" {

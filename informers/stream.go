@@ -28,26 +28,12 @@ const (
 	outageRetry = 2 * time.Second
 	// refusalRetry is how long a missing grant or kind can go unnoticed once it is there.
 	refusalRetry = 15 * time.Second
-	// grace is how long an outage is kept from status, so that a blip rewrites no instance.
-	grace       = 5 * time.Second
-	syncTimeout = 2 * time.Minute
+	syncTimeout  = 2 * time.Minute
 	// settleDelay is ample for the events that were queued when an informer synced.
 	settleDelay = time.Second
 )
 
 var errSyncTimeout = errors.New("the cache did not sync in time")
-
-// State is how a watch is doing.
-type State string
-
-// The states of a watch. A forbidden one is told from a broken one because
-// narrow RBAC makes some refusals normal.
-const (
-	StateSyncing   State = "syncing"
-	StateActive    State = "active"
-	StateForbidden State = "forbidden"
-	StateBroken    State = "broken"
-)
 
 // stream keeps a store filled. An informer hides its failures and backs off for
 // up to a minute, so the stream ends it at the first one and starts another.
@@ -77,15 +63,6 @@ type stream[T any] struct {
 	health   health
 }
 
-type health struct {
-	state State
-	// synced stays set once the store has been complete.
-	synced bool
-	// err is the failure that readers are told about.
-	err         error
-	brokenSince time.Time
-}
-
 func (s *stream[T]) init() {
 	s.items, s.poked, s.health.state = map[types.NamespacedName]*item[T]{}, make(chan struct{}, 1), StateSyncing
 }
@@ -94,14 +71,6 @@ func (s *stream[T]) status() health {
 	s.healthMu.RLock()
 	defer s.healthMu.RUnlock()
 	return s.health
-}
-
-// unavailable returns why the store cannot be trusted to be complete.
-func (h health) unavailable() error {
-	if h.err == nil && !h.synced {
-		return object.ErrPending
-	}
-	return h.err
 }
 
 // poke makes a failed stream try again now.
@@ -125,11 +94,11 @@ func (s *stream[T]) run(ctx context.Context) {
 		if apierrors.IsNotFound(err) && s.vanished != nil {
 			s.vanished()
 		}
-		s.fail(err)
-		if delay = min(delay, refusalRetry); !IsRefusal(err) {
+		refused := s.fail(err)
+		if delay = min(delay, refusalRetry); !refused {
 			delay = min(delay, outageRetry)
 		}
-		s.pause(ctx, delay, IsRefusal(err))
+		s.pause(ctx, delay, refused)
 	}
 }
 
@@ -149,27 +118,15 @@ func (s *stream[T]) pause(ctx context.Context, delay time.Duration, refused bool
 	}
 }
 
-// IsRefusal reports whether an error will last until somebody acts.
-func IsRefusal(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) || errors.Is(err, object.ErrUnknownKind)
-}
-
-func (s *stream[T]) fail(err error) {
+// fail reports whether err counts as a refusal.
+func (s *stream[T]) fail(err error) (refused bool) {
 	s.setHealth(func(h *health) {
-		state := StateBroken
-		if apierrors.IsForbidden(err) {
-			state = StateForbidden
-		}
 		if h.brokenSince.IsZero() {
-			h.brokenSince = time.Now()
 			s.log.V(1).Info("Watch interrupted", "err", err)
 		}
-		// An outage keeps its first error: the wording varies, and status should not.
-		if IsRefusal(err) || time.Since(h.brokenSince) > grace && h.err == nil {
-			h.err = err
-		}
-		h.state = state
+		refused = h.fail(err, time.Now())
 	})
+	return refused
 }
 
 func (s *stream[T]) setHealth(change func(*health)) {
