@@ -103,6 +103,9 @@ func (r *run) planOne(rendered object.Rendered, desired Desired) *change {
 		clearContent(entry)
 	case !r.drifted(last, live, cacheErr) && entry.Status == "":
 		return nil
+	case entry.Status != "" || cacheErr != nil || live != nil && live.Terminating:
+		// No rival is behind these, and they must be reported at once.
+		next.repair = true
 	case desired.MayRepair(rendered.Ref, live):
 		next.repair = true
 	default:

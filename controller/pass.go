@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 
@@ -145,7 +146,7 @@ func (p *pass) store(status api.InstanceStatus) error {
 
 func (p *pass) retryAfter(err error, message string) {
 	p.next.retry = true
-	if !errors.Is(err, errOutdated) && p.ctx.Err() == nil {
+	if !errors.Is(err, errOutdated) && !apierrors.IsNotFound(err) && p.ctx.Err() == nil {
 		klog.ErrorS(errors.New(p.redact(err.Error())), message, "instance", p.key)
 	}
 }

@@ -52,7 +52,9 @@ func (c *controller) refreshOutputs(ctx context.Context, k key) next {
 		return next{after: rest}
 	}
 	if err := c.writeStatus(ctx, c.clients.outputs, k, state, nil); err != nil {
-		klog.ErrorS(err, "Could not write outputs", "instance", k)
+		if !apierrors.IsNotFound(err) && ctx.Err() == nil {
+			klog.ErrorS(err, "Could not write outputs", "instance", k)
+		}
 		return next{retry: true}
 	}
 	return next{}

@@ -31,7 +31,9 @@ type Proxy struct {
 
 // Request is one request that the proxy received.
 type Request struct {
-	Method, Path  string
+	Method, Path string
+	// Selector is the label and field selectors together.
+	Selector      string
 	Watch, DryRun bool
 }
 
@@ -73,7 +75,11 @@ func (p *Proxy) Close() {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	request := Request{Method: r.Method, Path: r.URL.Path, Watch: r.URL.Query().Get("watch") == "true", DryRun: r.URL.Query().Has("dryRun")}
+	query := r.URL.Query()
+	request := Request{
+		Method: r.Method, Path: r.URL.Path, Selector: query.Get("labelSelector") + query.Get("fieldSelector"),
+		Watch: query.Get("watch") == "true", DryRun: query.Has("dryRun"),
+	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	p.mu.Lock()

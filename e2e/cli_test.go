@@ -1,0 +1,118 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+func TestValidateAgreesWithTheAPIServer(t *testing.T) {
+	s := parallel(t)
+	cases, err := filepath.Glob(filepath.Join(suite.root, "internal", "admission", "testdata", "*", "*.yaml"))
+	s.must(err)
+	same(s, true, len(cases) > 50)
+	for _, path := range cases {
+		text, err := os.ReadFile(path)
+		s.must(err)
+		objects, err := cluster.Parse(string(text))
+		s.must(err)
+		client, err := s.client.For(objects[0].GroupVersionKind(), s.ns)
+		s.must(err)
+		_, serverErr := client.Create(t.Context(), objects[0], metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: "Strict"})
+
+		firstLine, _, _ := strings.Cut(string(text), "\n")
+		want, refused := strings.CutPrefix(firstLine, "# want: ")
+		report, cliErr := exec.Command(plainBinary(), "validate", "--namespace", s.ns, "-f", path).CombinedOutput()
+		if (serverErr != nil) != refused || (cliErr != nil) != refused {
+			t.Errorf("%s: the server says %v, and validate says %s", path, serverErr, report)
+		} else if refused && (!strings.Contains(serverErr.Error(), want) || !strings.Contains(string(report), want)) {
+			t.Errorf("%s: want %q from both, but the server says %v, and validate says %s", path, want, serverErr, report)
+		}
+	}
+}
+
+func TestRenderGivesWhatTheControllerApplies(t *testing.T) {
+	s := parallel(t)
+	examples := filepath.Join(suite.root, "examples")
+	_, err := suite.admin.Kubectl("apply", "-f", examples)
+	s.must(err)
+	printed, err := exec.Command(plainBinary(), "render", "--recursive", "--show-secrets", "--trusted-namespaces", cluster.TrustedNamespace, "-f", examples).Output()
+	s.must(err)
+	objects, err := cluster.Parse(string(printed))
+	s.must(err)
+
+	rendered := map[string][]string{}
+	for _, u := range objects {
+		owner := u.GetAnnotations()[api.AnnotationInstanceRef]
+		rendered[owner] = append(rendered[owner], u.GetName())
+		s.ready(owner)
+		s.expectApplied(u, s.value("TemplateInstance "+owner, ".metadata.uid"))
+	}
+	for _, owner := range []string{"platform/teams", "shop/storefront", "shop/orders", "shop/baseline", "search/baseline"} {
+		same(s, len(s.ready(owner).RenderedResources), len(rendered[owner]))
+	}
+}
+
+// expectApplied has the server compare: applying the printed object as the
+// controller would must change neither a value nor the set of fields it owns.
+func (s scenario) expectApplied(printed *unstructured.Unstructured, ownerUID string) {
+	s.Helper()
+	labels := printed.GetLabels()
+	labels[api.LabelInstanceUID] = ownerUID
+	printed.SetLabels(labels)
+	if plain, found, _ := unstructured.NestedStringMap(printed.Object, "stringData"); found {
+		for key, value := range plain {
+			s.must(unstructured.SetNestedField(printed.Object, base64.StdEncoding.EncodeToString([]byte(value)), "data", key))
+		}
+		delete(printed.Object, "stringData")
+	}
+	client, err := s.client.For(printed.GroupVersionKind(), printed.GetNamespace())
+	s.must(err)
+	s.eventually(func() error {
+		live, err := client.Get(s.Context(), printed.GetName(), metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		applied, err := client.Apply(s.Context(), printed.GetName(), printed, metav1.ApplyOptions{FieldManager: api.FieldManager, DryRun: []string{metav1.DryRunAll}})
+		if err != nil {
+			return err
+		}
+		want, _ := yaml.Marshal(live)
+		if got, _ := yaml.Marshal(applied); string(got) != string(want) {
+			return fmt.Errorf("the controller applied\n%s\nand render gives\n%s", want, got)
+		}
+		return nil
+	})
+}
+
+func TestRenderEvaluatesOutputsFromADump(t *testing.T) {
+	s := parallel(t)
+	s.template("t", widgetOutput, widget("w", ""))
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.setStatus("Widget w", "{value: [1, two]}")
+	s.outputs("i", `{value: {w: '[1,"two"]'}}`)
+	exported, err := suite.admin.Kubectl("get", "tpl,tpli,widgets", "--namespace", s.ns, "-o", "yaml", "--show-managed-fields")
+	s.must(err)
+	command := exec.Command(plainBinary(), "render", "--outputs", "-f", "-")
+	command.Stdin = strings.NewReader(exported)
+	printed, err := command.Output()
+	s.must(err)
+	objects, err := cluster.Parse(string(printed))
+	s.must(err)
+	same(s, schema.FromAPIVersionAndKind(api.GroupVersion, api.KindInstance), objects[0].GroupVersionKind())
+	offline, _, _ := unstructured.NestedStringMap(objects[0].Object, "status", "outputs", "value")
+	same(s, s.status("i").Outputs["value"], offline)
+}

@@ -1,0 +1,81 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+	"github.com/templet-io/templet/internal/charttest"
+)
+
+var yamlBlock = regexp.MustCompile("(?ms)^```yaml\n(.*?)^```")
+
+// A page's blocks that start with apiVersion are applied in order, and their
+// instances must become Ready. A block that starts with status must then show
+// the outputs of the last instance, apart from the IP that the cluster picks.
+func TestTheManualsExamplesWork(t *testing.T) {
+	pages, err := filepath.Glob(filepath.Join(suite.root, "docs", "*.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, page := range append(pages, filepath.Join(suite.root, "README.md")) {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if blocks := yamlBlock.FindAllStringSubmatch(string(text), -1); len(blocks) > 0 {
+			t.Run(filepath.Base(page), func(t *testing.T) {
+				s, last := parallel(t), ""
+				for _, block := range blocks {
+					if strings.HasPrefix(block[1], "status:") {
+						s.expectShownOutputs(last, block[1])
+					} else if strings.HasPrefix(block[1], "apiVersion:") && !strings.Contains(block[1], "kind: Kustomization") {
+						last = s.applyShown(block[1], last)
+					}
+				}
+			})
+		}
+	}
+}
+
+func (s scenario) applyShown(block, lastInstance string) string {
+	const shownRepository = "https://charts.example.com"
+	if strings.Contains(block, shownRepository) {
+		needLocal(s.T)
+		repository := charttest.NewRepository(s.T, charttest.Auth{})
+		repository.Add(appChart(s.T))
+		block = strings.ReplaceAll(block, shownRepository, repository.URL)
+	}
+	s.apply(block)
+	objects, err := cluster.Parse(block)
+	s.must(err)
+	for _, u := range objects {
+		switch u.GetKind() {
+		case api.KindTemplate:
+			s.expectCondition("Template "+u.GetName(), "Valid=True/ValidationSucceeded")
+		case api.KindInstance:
+			lastInstance = u.GetName()
+			s.ready(lastInstance)
+		case "ClusterRole":
+			s.removeAfterwards("ClusterRole " + u.GetName())
+		}
+	}
+	return lastInstance
+}
+
+func (s scenario) expectShownOutputs(instance, block string) {
+	var shown struct{ Status api.InstanceStatus }
+	s.must(yaml.UnmarshalStrict([]byte(block), &shown))
+	for service := range shown.Status.Outputs["clusterIP"] {
+		shown.Status.Outputs["clusterIP"][service] = s.value("Service "+service, ".spec.clusterIP")
+	}
+	want, err := yaml.Marshal(shown.Status.Outputs)
+	s.must(err)
+	s.outputs(instance, string(want))
+}

@@ -1,0 +1,294 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+func annotated(name, annotations string) string {
+	return configMap(name+", annotations: {"+annotations+"} ", "k: v")
+}
+
+func TestObjectsAreMarkedRecordedAndPruned(t *testing.T) {
+	s := parallel(t)
+	name := "long-" + strings.Repeat("n", 70)
+	s.template("t", revert, configMap("a, labels: {own: label, "+api.LabelInstanceUID+": forged}", "")+configMap("b", ""))
+	s.instance(name, "t", "")
+	first := s.ready(name).FirstAppliedAt
+	instance, a := s.get("TemplateInstance "+name), s.get("ConfigMap a")
+	short := a.GetLabels()[api.LabelInstanceName]
+	same(s, map[string]string{
+		"own": "label", api.LabelInstance: short, api.LabelInstanceName: short,
+		api.LabelInstanceNamespace: s.ns, api.LabelInstanceUID: string(instance.GetUID()),
+	}, a.GetLabels())
+	same(s, name[:52], short[:52])
+	same(s, map[string]string{api.AnnotationInstanceRef: s.ns + "/" + name}, a.GetAnnotations())
+	same(s, "template-operator Apply", s.value("ConfigMap a", ".metadata.managedFields[*]['manager','operation']"))
+	same(s, 0, len(a.GetFinalizers()))
+	same(s, []string{api.FinalizerInstance}, instance.GetFinalizers())
+
+	s.template("t", revert, configMap("b", ""))
+	s.gone("ConfigMap a")
+	s.inventory(name, "b")
+	s.template("t", revert, "# nothing")
+	s.gone("ConfigMap b")
+	s.inventory(name, "")
+	same(s, first, s.ready(name).FirstAppliedAt)
+	s.event("Pruned", 2)
+}
+
+func TestOnlyWhatChangedIsApplied(t *testing.T) {
+	s := observed(t)
+	s.template("t", revert+", parameters: [{name: count, type: number, value: 3}]",
+		"{{ range until (int .parameters.count) }}\n"+configMap("c{{ . }}", "")+"{{ end }}")
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.quiet()
+	requests := s.record()
+	s.instance("i", "t", "parameters: [{name: count, value: 4}]")
+	s.ready("i")
+	s.quiet()
+	same(s, []string{"PUT templateinstances/i/status", "PATCH configmaps/c3", "PUT templateinstances/i/status"}, requests())
+}
+
+func TestANewAPIVersionKeepsTheObject(t *testing.T) {
+	s := parallel(t)
+	s.template("t", revert+","+widgetOutput, widget("w", "a: 1"))
+	s.instance("i", "t", "")
+	s.ready("i")
+	uid := s.value("Widget w", ".metadata.uid")
+	s.template("t", revert+","+widgetOutput, strings.Replace(widget("w", "a: 2"), "/v1", "/v2", 1))
+	s.field("TemplateInstance i", ".status.renderedResources[*].apiVersion", testGroup+"/v2")
+	s.field("Widget w", ".spec.a", "2")
+	s.setStatus("Widget w", "{value: live}")
+	s.outputs("i", "{value: {w: live}}")
+	same(s, uid, s.value("Widget w", ".metadata.uid"))
+}
+
+func TestAFailedRenderOrReadDeletesNothing(t *testing.T) {
+	s := parallel(t)
+	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {k: v}}")
+	spec := revert + "," + widgetOutput + ", parameters: [{name: p}]"
+	s.template("t", spec, widget("w", "")+configMap("c", ""))
+	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
+	s.ready("i")
+	untouched := s.unchanged("ConfigMap c")
+	for i, c := range []struct{ text, message string }{
+		{"{{ if }}", "gotemplate:1"},
+		{widget("w", "") + "---\na: b: c\n", "document 2, line 7"},
+		{widget("w", "") + widget("w", ""), "duplicate object"},
+		{widget("w", "") + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {} }", "metadata.name is missing"},
+		{configMap("x, labels: {country: NO}", ""), `metadata.labels["country"] must be a string`},
+		{configMap("x", "a: b, a: c"), `key "a" is repeated`},
+	} {
+		s.template("t", spec, c.text)
+		s.failed("i", "Rendered", "TemplateExecutionFailed", c.message)
+		s.setStatus("Widget w", fmt.Sprintf("{value: %d}", i))
+		s.outputs("i", `{value: {w: "%d"}}`, i)
+	}
+	s.event("TemplateExecutionFailed", 6)
+	s.delete("Secret source")
+	s.failed("i", "ParametersValid", "ParameterResolutionFailed")
+	s.setStatus("Widget w", "{value: still}")
+	s.outputs("i", "{value: {w: still}}")
+	s.must(untouched())
+	s.inventory("i", "c w")
+}
+
+func TestARefusedChangeChangesNothingInItsStage(t *testing.T) {
+	s := parallel(t)
+	text := func(value string) string {
+		return configMap("a", "k: "+value) + configMap("frozen", "k: "+value) + "immutable: true\n" + configMap("z", "k: "+value)
+	}
+	s.template("t", revert, text("one")+configMap("stale", ""))
+	s.instance("i", "t", "")
+	s.ready("i")
+	untouched := s.unchanged("ConfigMap a", "ConfigMap frozen", "ConfigMap z", "ConfigMap stale")
+	s.template("t", revert, text("two")+configMap("new", ""))
+	s.failed("i", "Applied", "ApplyFailed", "ConfigMap $NS/frozen", "field is immutable")
+	s.field("TemplateInstance i", `.status.renderedResources[?(@.status=="Failed")].name`, "frozen")
+	s.must(untouched())
+	s.absent("ConfigMap new")
+
+	s.delete("ConfigMap frozen")
+	s.ready("i")
+	s.field("ConfigMap a", ".data.k", "two")
+	s.gone("ConfigMap stale")
+}
+
+func TestAKeyDroppedFromStringDataLeavesTheSecret(t *testing.T) {
+	s := parallel(t)
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {%s} }"
+	s.template("t", revert, fmt.Sprintf(secret, "a: x, b: x"))
+	s.instance("i", "t", "")
+	s.field("Secret s", ".data", `{"a":"eA==","b":"eA=="}`)
+	s.template("t", revert, fmt.Sprintf(secret, "a: x"))
+	s.field("Secret s", ".data", `{"a":"eA=="}`)
+	s.patch("Secret s", "{stringData: {a: edited}}")
+	s.field("Secret s", ".data", `{"a":"eA=="}`)
+}
+
+func TestDependenciesConvergeInAnyOrder(t *testing.T) {
+	s := parallel(t)
+	kind, crd := s.newKind(testGroup)
+	const rbac = "rbac.authorization.k8s.io"
+	s.template("t", "", fmt.Sprintf(`
+{apiVersion: %s/v1, kind: %s, metadata: {name: thing, namespace: $NS-new} }
+%s---
+{apiVersion: %[4]s/v1, kind: RoleBinding, metadata: {name: b, namespace: $NS-new}, roleRef: {apiGroup: %[4]s, kind: Role, name: r}, subjects: [{kind: User, name: u}]}
+---
+{apiVersion: %[4]s/v1, kind: Role, metadata: {name: r, namespace: $NS-new}, rules: [{apiGroups: [""], resources: [configmaps], verbs: [get]}]}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: $NS-new} }`, testGroup, kind, definition(testGroup, kind, "Namespaced", "v1"), rbac))
+	s.instance("i", "t", "")
+	same(s, 5, len(s.ready("i").RenderedResources))
+	s.get(kind + " $NS-new/thing")
+	s.delete("TemplateInstance i")
+	s.gone("TemplateInstance i")
+	s.gone(crd)
+	s.gone("RoleBinding $NS-new/b")
+}
+
+func TestDeletionPolicies(t *testing.T) {
+	s := parallel(t)
+	const orphan = api.AnnotationDeletionPolicy + ": Orphan"
+	s.removeAfterwards("Namespace $NS-kept")
+	s.template("t", revert, annotated("orphan", orphan)+annotated("keep", "helm.sh/resource-policy: keep")+configMap("late", "")+
+		annotated("deleted", api.AnnotationDeletionPolicy+": Delete")+
+		annotated("inside, namespace: $NS-kept", orphan)+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: $NS-kept} }")
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.patch("ConfigMap late", "{metadata: {annotations: {"+orphan+"}}}")
+	s.delete("TemplateInstance i")
+	s.gone("TemplateInstance i")
+	s.gone("ConfigMap deleted")
+	for _, name := range []string{"orphan", "keep", "late", "$NS-kept/inside"} {
+		kept := s.get("ConfigMap " + name)
+		if len(kept.GetLabels()) != 0 || len(kept.GetAnnotations()) != 1 {
+			t.Errorf("%s still has marks: %v %v", name, kept.GetLabels(), kept.GetAnnotations())
+		}
+	}
+	// Deleting the Namespace would have taken the orphan with it.
+	same(s, "Active", s.value("Namespace $NS-kept", ".status.phase"))
+
+	s.template("bad", `parameters: [{name: p}]`, configMap("fine", "")+annotated("typo", api.AnnotationDeletionPolicy+": orphan"))
+	s.instance("bad", "bad", "")
+	s.failed("bad", "Applied", "InvalidDeletionPolicy", "ConfigMap $NS/typo", `"orphan"`)
+	s.absent("ConfigMap fine")
+}
+
+func TestARefusedDeleteIsTriedAgain(t *testing.T) {
+	s := observed(t)
+	s.template("t", revert, configMap("a", "")+configMap("b", ""))
+	s.instance("i", "t", "")
+	s.ready("i")
+	lift := s.fail(http.MethodDelete, "configmaps/a", cluster.Fault{Status: http.StatusForbidden})
+	s.template("t", revert, configMap("b", ""))
+	s.expect("i", "Ready=False/DisposalFailed", "ConfigMap $NS/a")
+	s.inventory("i", "a b")
+
+	s.delete("TemplateInstance i")
+	s.gone("ConfigMap b")
+	s.inventory("i", "a")
+	lift()
+	s.gone("ConfigMap a")
+	s.gone("TemplateInstance i")
+}
+
+func TestAnInstanceOutlivesNothingItDependedOn(t *testing.T) {
+	s := parallel(t)
+	kind, crd := s.newKind(testGroup)
+	s.apply(definition(testGroup, kind, "Namespaced", "v1") + configMap("source", "k: v"))
+	s.template("t", "parameters: [{name: p}]", dump()+strings.Replace(widget("w", ""), "Widget", kind, 1))
+	s.instance("i", "t", "parameters: [{name: p, valueFrom: {configMapKeyRef: {name: source, key: k}}}]")
+	s.ready("i")
+	s.delete(crd)
+	s.gone(crd)
+	s.delete("ConfigMap source")
+	s.field("Template t", ".metadata.finalizers[*]", api.FinalizerTemplate)
+	s.delete("Template t")
+	s.patch("Template t", "{metadata: {finalizers: null}}")
+	s.failed("i", "TemplateResolved", "TemplateNotFound")
+	s.get("ConfigMap i")
+
+	s.delete("TemplateInstance i")
+	s.gone("TemplateInstance i")
+	s.gone("ConfigMap i")
+}
+
+func TestATemplateWaitsForItsPermittedInstances(t *testing.T) {
+	s := parallel(t)
+	s.template("t", "", dump())
+	outsider := s.namespace("$NS-other", "{}") + "/i"
+	for _, name := range []string{"a", "b", outsider} {
+		s.instance(name, "t", "")
+	}
+	s.ready("a")
+	s.ready("b")
+	s.failed(outsider, "TargetNamespaceAllowed", "NamespaceNotPermitted")
+	s.expectCondition("Template t", "Valid=True/ValidationSucceeded")
+	s.delete("Template t")
+	s.expectCondition("Template t", "Deleting=False/DeletionBlocked", "2 ")
+	s.delete("TemplateInstance a")
+	s.expectCondition("Template t", "Deleting=False/DeletionBlocked", "1 ")
+	s.delete("TemplateInstance b")
+	s.gone("Template t")
+}
+
+func TestATerminatingNamespaceStallsNobody(t *testing.T) {
+	s := parallel(t)
+	doomed := s.namespace("$NS-doomed", "{}")
+	s.apply(configMap("anchor, namespace: "+doomed+", finalizers: [example.com/hold]", ""))
+	text := func(value string) string {
+		return configMap("there, namespace: "+doomed, "k: "+value) + configMap("here", "k: "+value)
+	}
+	s.template("t", revert, text("one")+configMap("stale", ""))
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.delete("Namespace " + doomed)
+	s.template("t", revert, text("two")+configMap("late, namespace: "+doomed, ""))
+	s.field("ConfigMap here", ".data.k", "two")
+	s.gone("ConfigMap stale")
+	s.expect("i", "Applied=True/Success", "skipped 2")
+	s.ready("i")
+	s.patch("ConfigMap "+doomed+"/anchor", "{metadata: {finalizers: null}}")
+}
+
+func TestInstancesRenderTemplatesAndInstances(t *testing.T) {
+	s := parallel(t)
+	s.template("parent", revert+`, outputs: [{name: c, fromAll: {apiVersion: `+api.GroupVersion+`, kind: TemplateInstance},
+		fields: [{name: phase, jsonPath: "{.status.phase}"}, {name: value, jsonPath: "{.status.outputs.value.w}"}]}]`, fmt.Sprintf(`
+{apiVersion: %[1]s, kind: TemplateInstance, metadata: {name: child, labels: {a: b} }, spec: {templateRef: {name: inner}, parameters: [{name: p, value: x}] } }
+---
+{apiVersion: %[1]s, kind: Template, metadata: {name: inner}, spec: {gotemplate: %q, parameters: [{name: p}], %s} }`, api.GroupVersion, widget("w", ""), widgetOutput))
+	s.instance("parent", "parent", "")
+	s.get("Widget w")
+	s.setStatus("Widget w", "{value: deep}")
+	s.outputs("parent", "{phase: {$NS/child: Ready}, value: {$NS/child: deep}}")
+	// The child's own status writes must not look like drift to its parent.
+	s.event("Applied", 2)
+	same(s, 0, s.events()["DriftRepaired"])
+	s.delete("TemplateInstance parent")
+	for _, object := range []string{"Widget w", "TemplateInstance child", "Template inner"} {
+		s.gone(object)
+	}
+}
+
+func TestNestingStopsAtEightLevels(t *testing.T) {
+	s := parallel(t)
+	const child = "{apiVersion: " + api.GroupVersion + ", kind: TemplateInstance, metadata: {name: {{ .instance.name }}%s}, spec: {templateRef: {name: %s} } }"
+	s.template("endless", "", fmt.Sprintf(child, "x", "endless"))
+	s.instance("x", "endless", "")
+	s.failed(strings.Repeat("x", 8), "Rendered", "RenderLimitExceeded", "8 levels")
+	same(s, 8, len(s.list(api.KindInstance)))
+
+	s.template("self", "", fmt.Sprintf(child, "", "endless"))
+	s.instance("self", "self", "")
+	s.failed("self", "Applied", "OwnershipConflict", "itself")
+	s.field("TemplateInstance self", ".spec.templateRef.name", "self")
+}

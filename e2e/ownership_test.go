@@ -1,0 +1,189 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+func TestATenantAdoptsOnlyWhatIsStampedForIt(t *testing.T) {
+	s := parallel(t)
+	s.apply(configMap("existing", "k: theirs"))
+	untouched := s.unchanged("ConfigMap existing")
+	s.template("t", revert, configMap("existing", "k: ours")+configMap("stale", ""))
+	s.instance("i", "t", "")
+	s.failed("i", "Applied", "OwnershipConflict", api.AnnotationInstanceRef+"=$NS/i", "--trusted-namespaces")
+	s.get("ConfigMap stale")
+
+	// The conflict holds up neither other applies nor pruning.
+	s.template("t", revert, configMap("existing", "k: ours")+configMap("fresh", ""))
+	s.get("ConfigMap fresh")
+	s.gone("ConfigMap stale")
+	s.must(untouched())
+
+	s.patch("ConfigMap existing", "{metadata: {annotations: {"+api.AnnotationInstanceRef+": $NS/i}}}")
+	s.ready("i")
+	s.field("ConfigMap existing", ".data.k", "ours")
+	s.delete("TemplateInstance i")
+	s.gone("ConfigMap existing")
+}
+
+func TestAnAdoptedObjectIsReleasedNotDeleted(t *testing.T) {
+	s := parallel(t)
+	const instance = cluster.TrustedNamespace + "/$NS"
+	s.apply(configMap("adopted", "theirs: kept") + configMap("disposable", ""))
+	text := func(value string) string {
+		return configMap("adopted, namespace: $NS", "k: "+value) + annotated("disposable, namespace: $NS", api.AnnotationDeletionPolicy+": Delete")
+	}
+	s.template("t", revert+","+anywhere, text("one"))
+	s.instance(instance, "t", "")
+	s.ready(instance)
+	s.template("t", revert+","+anywhere, text("two"))
+	s.field("ConfigMap adopted", ".data.k", "two")
+
+	s.delete("TemplateInstance " + instance)
+	s.gone("TemplateInstance " + instance)
+	s.gone("ConfigMap disposable")
+	released := s.get("ConfigMap adopted")
+	same(s, 0, len(released.GetLabels())+len(released.GetAnnotations()))
+	same(s, `{"k":"two","theirs":"kept"}`, s.value("ConfigMap adopted", ".data"))
+}
+
+func TestTwoInstancesOfOneObjectHaveOneOwner(t *testing.T) {
+	s := parallel(t)
+	names := []string{cluster.TrustedNamespace + "/$NS-a", cluster.TrustedNamespace + "/$NS-b", cluster.TrustedNamespace + "/$NS-c"}
+	for _, name := range names {
+		s.instance(name, "t", "")
+	}
+	// Creating the Template last starts all three together.
+	s.template("t", revert+","+anywhere, configMap("shared, namespace: $NS", "owner: {{ .instance.name }}"))
+	owner := cluster.TrustedNamespace + "/" + s.value("ConfigMap shared", ".data.owner")
+	untouched := s.unchanged("ConfigMap shared")
+	s.ready(owner)
+	var losers []string
+	for _, name := range names {
+		if s.expand(name) != owner {
+			s.failed(name, "Applied", "OwnershipConflict", "belongs to instance "+owner)
+			losers = append(losers, name)
+		}
+	}
+	s.delete("TemplateInstance " + losers[0])
+	s.gone("TemplateInstance " + losers[0])
+	s.must(untouched())
+
+	s.delete("TemplateInstance " + owner)
+	s.ready(losers[1])
+}
+
+func TestCopiedMarksProveNothing(t *testing.T) {
+	s := parallel(t)
+	spec := `sync: {mode: strict}, outputs: [{name: all, fromAll: {apiVersion: v1, kind: ConfigMap}, fields: [{name: k, jsonPath: "{.data.k}"}]}]`
+	s.template("t", spec, configMap("ours", "k: one"))
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.expectCondition("Template t", "EnforcementActive=True/WebhookActive")
+	copied := s.get("ConfigMap ours")
+	copied.Object["metadata"] = map[string]any{"name": "copy", "labels": copied.GetLabels(), "annotations": copied.GetAnnotations()}
+	text, err := yaml.Marshal(copied)
+	s.must(err)
+	s.apply(string(text))
+	s.patch("ConfigMap copy", "{data: {k: edited}}")
+	untouched := s.unchanged("ConfigMap copy")
+
+	s.template("t", spec, configMap("ours", "k: two"))
+	s.outputs("i", "{k: {$NS/ours: two}}")
+	s.delete("TemplateInstance i")
+	s.gone("TemplateInstance i")
+	s.must(untouched())
+}
+
+func TestAReplacedObjectIsNotDeleted(t *testing.T) {
+	s := parallel(t)
+	s.template("t", "", configMap("c", "k: ours"))
+	s.instance("i", "t", "")
+	s.ready("i")
+	labels := s.value("ConfigMap c", ".metadata.labels")
+	s.delete("ConfigMap c")
+	s.apply(configMap("c, labels: "+labels, "k: theirs"))
+	untouched := s.unchanged("ConfigMap c")
+	s.delete("TemplateInstance i")
+	s.gone("TemplateInstance i")
+	s.must(untouched())
+}
+
+func TestTenantsReadOnlyTheirOwnNamespace(t *testing.T) {
+	s := parallel(t)
+	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: %s}, stringData: {k: one}}", s.namespace("$NS-other", "{}"))
+	s.template("t", revert+", parameters: [{name: p}]", dump())
+	const parameters = "parameters: [{name: p, valueFrom: {secretKeyRef: {name: s, key: k, namespace: $NS-other}}%s}]"
+	s.instance("i", "t", fmt.Sprintf(parameters, ", defaultValue: never"))
+	s.failed("i", "ParametersValid", "ParameterAccessDenied", "serviceAccountRef", "--trusted-namespaces")
+
+	s.instance("i", "t", "serviceAccountRef: {name: reader}, "+fmt.Sprintf(parameters, ", defaultValue: fallback"))
+	s.failed("i", "ParametersValid", "ServiceAccountNotFound", "$NS/reader")
+	s.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: reader}}")
+	s.field("ConfigMap i", ".data.all", `{"p":"fallback"}`)
+	s.field("TemplateInstance i", ".status.resolvedParameters[0].fallbackReason", "AccessDenied")
+
+	s.instance("i", "t", "serviceAccountRef: {name: reader}, "+fmt.Sprintf(parameters, ""))
+	s.failed("i", "ParametersValid", "ParameterAccessDenied", `resources: ["secrets"]`)
+	s.grant("$NS-other", "{kind: ServiceAccount, name: reader, namespace: $NS}", `{apiGroups: [""], resources: [secrets], resourceNames: [s], verbs: [get]}`)
+	s.field("ConfigMap i", ".data.all", `{"p":"one"}`)
+	s.patch("Secret $NS-other/s", "{stringData: {k: two}}")
+	s.field("ConfigMap i", ".data.all", `{"p":"two"}`)
+	s.expect("i", "ParameterWatchesActive=True/WatchesActive")
+
+	// The watch is still open, and must show the account nothing more.
+	s.delete("RoleBinding $NS-other/grant")
+	s.eventually(func() error {
+		if _, err := s.as(s.expand("system:serviceaccount:$NS:reader")).tryGet("Secret $NS-other/s"); err == nil {
+			return fmt.Errorf("the grant is still in force")
+		}
+		return nil
+	})
+	s.patch("Secret $NS-other/s", "{stringData: {k: three}}")
+	s.failed("i", "ParametersValid", "ParameterAccessDenied")
+	same(s, `{"p":"two"}`, s.value("ConfigMap i", ".data.all"))
+}
+
+func (s scenario) grant(namespace, subject, rule string) {
+	s.Helper()
+	s.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: grant, namespace: %[1]s}, rules: [%[3]s]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: grant, namespace: %[1]s},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: grant}, subjects: [%[2]s]}`, namespace, subject, rule)
+}
+
+func TestImpersonationCanBeWithheld(t *testing.T) {
+	s := exclusive(t)
+	patch := func(verbs string) {
+		_, err := suite.admin.Kubectl("patch", "clusterrole", "templet", "--type=json", "--patch",
+			`[{"op": "test", "path": "/rules/3/resources/0", "value": "serviceaccounts"}, {"op": "replace", "path": "/rules/3/verbs", "value": `+verbs+`}]`)
+		s.must(err)
+	}
+	patch(`["list", "watch"]`)
+	defer patch(`["list", "watch", "impersonate"]`)
+	s.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: reader}}")
+	s.template("t", "parameters: [{name: p}]", dump())
+	s.instance("i", "t", "serviceAccountRef: {name: reader}, parameters: [{name: p, valueFrom: {configMapKeyRef: {name: c, key: k}}, defaultValue: never}]")
+	s.failed("i", "ParametersValid", "ImpersonationNotPermitted", "verbs: [impersonate]")
+}
+
+func TestEditorsMayCreateInstancesAndNothingMore(t *testing.T) {
+	s := parallel(t)
+	s.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: edit},
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit}, subjects: [{kind: User, name: editor}]}`)
+	s.template("t", "", dump())
+	editor := s.as("editor")
+	s.eventually(func() error {
+		return editor.tryApply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: i}, spec: {templateRef: {name: t}}}", api.GroupVersion)
+	})
+	editor.ready("i")
+	editor.get("Template t")
+	s.refused(editor.tryApply("{apiVersion: %s, kind: Template, metadata: {name: mine}, spec: {gotemplate: x}}", api.GroupVersion), "forbidden")
+	s.refused(editor.tryPatch("TemplateInstance i", "{status: {renderedResources: []}}", "status"), "forbidden")
+}

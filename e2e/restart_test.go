@@ -1,0 +1,193 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
+	s := exclusive(t)
+	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {k: w}}")
+	const random = "k: {{ randAlphaNum 16 | quote }}, at: {{ now | quote }}"
+	s.template("t", "sync: {mode: strict}, parameters: [{name: p}], "+strings.Replace(widgetOutput, "name: w}", `name: "{.parameters.p}"}`, 1),
+		widget("{{ .parameters.p }}", "")+configMap("a", random)+configMap("b", random)+configMap("ca", `crt: {{ (genCAWithKey "ca" 1 (genPrivateKey "ecdsa")).Cert | quote }}`))
+	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
+	s.ready("i")
+	s.enforced("t")
+	s.setStatus("Widget w", "{value: before}")
+	s.outputs("i", "{value: {w: before}}")
+	s.quiet()
+
+	s.stop(false)
+	requests := suite.proxy.Record()
+	s.start()
+	s.metric(func(passes float64) bool { return passes > 0 }, "templet_parameter_resolution_duration_seconds")
+	s.quiet()
+	for _, request := range requests() {
+		if request.Method != http.MethodGet && !strings.HasSuffix(request.Path, "/selfsubjectreviews") {
+			t.Errorf("a restart made the request %+v", request)
+		}
+	}
+
+	s.stop(true)
+	intact, old := s.unchanged("ConfigMap b", "ConfigMap ca"), s.value("ConfigMap a", ".data.k")
+	s.as("responder", "system:masters", "templet:break-glass").patch("ConfigMap a", "{data: {k: null}}")
+	s.patch("Secret source", "{metadata: {labels: {touched: x}}}")
+	s.setStatus("Widget w", "{value: meanwhile}")
+	s.start()
+	s.outputs("i", "{value: {w: meanwhile}}")
+	s.event("DriftRepaired", 1)
+	if repaired := s.value("ConfigMap a", ".data.k"); len(repaired) != len(old) {
+		t.Errorf("the repaired value is %q", repaired)
+	}
+	s.must(intact())
+}
+
+func TestACrashBetweenApplyAndStatusForgetsNothing(t *testing.T) {
+	s := exclusive(t)
+	s.template("t", revert, configMap("kept", "k: one"))
+	s.instance("i", "t", "")
+	s.ready("i")
+
+	// The applies land, and the controller never hears of it.
+	hung := make(chan struct{})
+	lift := suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+		if request.Method == http.MethodPut && strings.Contains(request.Path, s.ns+"/templateinstances") && s.has("ConfigMap kept", ".data.k", "two")() == nil {
+			<-hung
+			return cluster.Fault{Status: http.StatusInternalServerError}
+		}
+		return cluster.Fault{}
+	})
+	s.template("t", revert, configMap("kept", "k: two")+configMap("new", ""))
+	s.get("ConfigMap new")
+	s.stop(true)
+	lift()
+	close(hung)
+	s.inventory("i", "kept new")
+
+	s.template("t", revert, configMap("kept", "k: one"))
+	s.start()
+	s.gone("ConfigMap new")
+	s.field("ConfigMap kept", ".data.k", "one")
+}
+
+// leaveAsVendor writes an instance and its object as the vendor's operator leaves them.
+func (s scenario) leaveAsVendor(name string) {
+	s.instance(name, name, "parameters: [{name: name, value: "+name+"}]")
+	s.patch("TemplateInstance "+name, "{metadata: {finalizers: ["+api.FinalizerInstance+"]}}")
+	objects, err := cluster.Parse(s.expand(`---
+{apiVersion: v1, kind: ConfigMap, data: {k: old, dropped: old}, metadata: {name: %[1]s, finalizers: [%[2]s/template-instance-resource],
+  labels: {%[2]s/instance: %[1]s, %[2]s/instance-name: %[1]s, %[2]s/instance-namespace: $NS, %[2]s/instance-uid: %[3]s}}}`,
+		name, api.Group, s.value("TemplateInstance "+name, ".metadata.uid")))
+	s.must(err)
+	configMaps, _, err := s.locate("ConfigMap " + name)
+	s.must(err)
+	_, err = configMaps.Apply(s.Context(), name, objects[0], metav1.ApplyOptions{FieldManager: "template-operator"})
+	s.must(err)
+	var conditions []string
+	for _, conditionType := range []string{"TemplateResolved", "TargetNamespaceAllowed", "ParametersValid", "Rendered", "Applied", "Ready"} {
+		conditions = append(conditions, fmt.Sprintf(`{type: %s, status: "True", reason: Success, message: ok, lastTransitionTime: "2026-01-01T00:00:00Z"}`, conditionType))
+	}
+	s.setStatus("TemplateInstance "+name, fmt.Sprintf(`{phase: Ready, observedGeneration: 1, firstAppliedAt: "2026-01-01T00:00:00Z", conditions: [%s],
+		resolvedTemplateRef: {name: %[2]s, namespace: $NS, generation: 1}, outputs: {k: {%[2]s: old}}, trackedGVKs: [/v1/ConfigMap],
+		renderedResources: [{apiVersion: v1, kind: ConfigMap, name: %[2]s, namespace: $NS, status: ""}]}`, strings.Join(conditions, ", "), name))
+}
+
+func TestSwitchingFromTheVendorRecreatesNothing(t *testing.T) {
+	s := exclusive(t)
+	s.stop(false)
+	const spec = `parameters: [{name: name}], outputs: [{name: c, from: {apiVersion: v1, kind: ConfigMap, name: "{.parameters.name}"}, fields: [{name: k, jsonPath: "{.data.k}"}]}]`
+	uids := map[string]string{}
+	for name, sync := range map[string]string{"frozen": "", "synced": ", " + revert} {
+		s.template(name, spec+sync, configMap(name, "k: new"))
+		s.leaveAsVendor(name)
+		uids[name] = s.value("ConfigMap "+name, ".metadata.uid")
+	}
+	s.start()
+	s.expect("frozen", "Synced=False/Frozen")
+	s.field("ConfigMap synced", ".data", `{"k":"new"}`)
+	s.patch("ConfigMap frozen", "{data: {k: live}}")
+	s.outputs("frozen", "{k: {frozen: live}}")
+	same(s, "old", s.value("ConfigMap frozen", ".data.dropped"))
+	for name, uid := range uids {
+		s.ready(name)
+		s.field("ConfigMap "+name, ".metadata.finalizers[*]", "")
+		same(s, uid, s.value("ConfigMap "+name, ".metadata.uid"))
+		s.delete("TemplateInstance " + name)
+		s.gone("ConfigMap " + name)
+	}
+}
+
+func TestTwoReplicasHandOver(t *testing.T) {
+	s := exclusive(t)
+	s.stop(false)
+	s.removeAfterwards("Lease templet-system/templet")
+	replica := func() *cluster.Controller {
+		controller, err := launch("--leader-elect")
+		s.must(err)
+		t.Cleanup(controller.Kill)
+		return controller
+	}
+	first, second := replica(), replica()
+	s.template("t", revert+","+widgetOutput, widget("w", "k: ours"))
+	s.instance("i", "t", "")
+	s.ready("i")
+	change := func(value string) {
+		s.setStatus("Widget w", "{value: "+value+"}")
+		s.outputs("i", "{value: {w: %s}}", value)
+	}
+	change("first")
+	for controller, leads := range map[*cluster.Controller]float64{first: 1, second: 0} {
+		scraped, err := controller.Scrape()
+		s.must(err)
+		same(s, leads, scraped.Value("templet_leader"))
+		same(s, leads > 0, scraped["templet_instances"] != nil)
+	}
+
+	holder := s.value("Lease templet-system/templet", ".spec.holderIdentity")
+	same(s, 0, first.Stop())
+	if s.value("Lease templet-system/templet", ".spec.holderIdentity") == holder {
+		t.Error("a clean shutdown kept the lease")
+	}
+	change("second")
+
+	// A leader that is paused past its lease finds work waiting when it wakes, and must not do it.
+	third := replica()
+	second.Signal(syscall.SIGSTOP)
+	s.patch("Widget w", "{spec: {k: drifted}}")
+	s.eventually(func() error {
+		if len(s.status("i").Outputs) == 0 {
+			t.Fatal("the new leader blanked an output")
+		}
+		return s.has("Widget w", ".spec.k", "ours")()
+	})
+	change("third")
+	s.event("DriftRepaired", 1)
+	third.Kill()
+	s.setStatus("Widget w", "{value: unwritten}")
+	requests := s.record()
+	second.Signal(syscall.SIGCONT)
+	s.eventually(func() error {
+		select {
+		case <-second.Exited():
+			return nil
+		default:
+			return errors.New("the deposed leader still runs")
+		}
+	})
+	for _, request := range requests() {
+		if !strings.HasPrefix(request, http.MethodGet) {
+			t.Errorf("the deposed leader sent %s", request)
+		}
+	}
+	same(s, 1, second.Stop())
+}

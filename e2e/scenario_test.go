@@ -1,0 +1,309 @@
+package e2e
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+const (
+	testGroup = "e2e.example.com"
+	patience  = 40 * time.Second
+	// quietPeriod is how long a test watches for something that must not happen.
+	quietPeriod = 1500 * time.Millisecond
+)
+
+// scenario is one test's namespace. In its YAML and in object names, $NS is that
+// namespace. An object is named "Kind NAME" or "Kind NAMESPACE/NAME".
+type scenario struct {
+	*testing.T
+	ns     string
+	client *cluster.Client
+}
+
+// parallel starts a scenario that shares the controller.
+func parallel(t *testing.T) scenario {
+	t.Parallel()
+	return newScenario(t)
+}
+
+// observed is parallel for a test that sees or fails the controller's requests.
+func observed(t *testing.T) scenario {
+	needLocal(t)
+	return parallel(t)
+}
+
+// exclusive starts a scenario that has the controller to itself.
+func exclusive(t *testing.T) scenario {
+	needLocal(t)
+	return newScenario(t)
+}
+
+func needLocal(t *testing.T) {
+	if suite.stack == nil {
+		t.Skip("needs the suite's own controller")
+	}
+}
+
+func newScenario(t *testing.T) scenario {
+	s := scenario{T: t, ns: "e2e-" + strings.ToLower(rand.Text()[:8]), client: suite.admin}
+	s.namespace(s.ns, "{}")
+	return s
+}
+
+func (s scenario) namespace(name, labels string) string {
+	s.Helper()
+	name = s.expand(name)
+	s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: %s}}", name, labels)
+	s.Cleanup(func() {
+		ctx := context.Background()
+		_ = suite.admin.Instances(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+		// The suite's own cluster is thrown away, and deleting a namespace is slow.
+		if suite.stack == nil {
+			_ = suite.admin.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}).Delete(ctx, name, metav1.DeleteOptions{})
+		}
+	})
+	return name
+}
+
+// removeAfterwards deletes an object outside the scenario's namespaces when the test ends.
+func (s scenario) removeAfterwards(object string) {
+	s.Cleanup(func() {
+		if client, name, err := s.locate(object); err == nil {
+			_ = client.Delete(context.Background(), name, metav1.DeleteOptions{})
+		}
+	})
+}
+
+func (s scenario) as(user string, groups ...string) scenario {
+	s.Helper()
+	client, err := suite.admin.As(user, groups...)
+	s.must(err)
+	s.client = client
+	return s
+}
+
+func (s scenario) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s scenario) expand(format string, args ...any) string {
+	if len(args) > 0 {
+		format = fmt.Sprintf(format, args...)
+	}
+	// Go indents with tabs, which YAML refuses.
+	return strings.NewReplacer("$NS", s.ns, "\t", " ").Replace(format)
+}
+
+func (s scenario) tryApply(format string, args ...any) error {
+	return s.client.Apply(s.Context(), s.ns, "---\n"+s.expand(format, args...))
+}
+
+func (s scenario) apply(format string, args ...any) {
+	s.Helper()
+	s.must(s.tryApply(format, args...))
+}
+
+func splitName(name, fallback string) (namespace, rest string) {
+	if namespace, rest, qualified := strings.Cut(name, "/"); qualified {
+		return namespace, rest
+	}
+	return fallback, name
+}
+
+// template applies a Template: the rest of its spec as the members of a flow mapping, and its text.
+func (s scenario) template(name, spec, gotemplate string) {
+	s.Helper()
+	namespace, name := splitName(name, s.ns)
+	s.apply("{apiVersion: %s, kind: Template, metadata: {name: %s, namespace: %s}, spec: {gotemplate: %q, %s}}", api.GroupVersion, name, namespace, gotemplate, spec)
+}
+
+// instance applies an instance of a Template in the scenario's namespace.
+func (s scenario) instance(name, template, spec string) {
+	s.Helper()
+	namespace, name := splitName(name, s.ns)
+	if namespace == cluster.TrustedNamespace {
+		s.removeAfterwards(api.KindInstance + " " + namespace + "/" + name)
+	}
+	s.apply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: %s, namespace: %s}, spec: {templateRef: {name: %s, namespace: $NS}, %s}}",
+		api.GroupVersion, name, namespace, template, spec)
+}
+
+func (s scenario) locate(object string) (dynamic.ResourceInterface, string, error) {
+	kind, name, _ := strings.Cut(s.expand(object), " ")
+	namespace, name := splitName(name, s.ns)
+	group := testGroup
+	switch kind {
+	case "ConfigMap", "Secret", "Service", "Namespace", "Event", "Pod", "Endpoints", "ServiceAccount", "ResourceQuota":
+		group = ""
+	case "Deployment":
+		group = "apps"
+	case "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding":
+		group = "rbac.authorization.k8s.io"
+	case "CustomResourceDefinition":
+		group = "apiextensions.k8s.io"
+	case "APIService":
+		group = "apiregistration.k8s.io"
+	case "Lease":
+		group = "coordination.k8s.io"
+	case "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "MutatingWebhookConfiguration":
+		group = "admissionregistration.k8s.io"
+	case api.KindTemplate, api.KindInstance:
+		group = api.Group
+	}
+	if plain, qualifier, qualified := strings.Cut(kind, "."); qualified {
+		kind, group = plain, qualifier
+	}
+	client, err := s.client.For(schema.GroupVersionKind{Group: group, Kind: kind}, namespace)
+	return client, name, err
+}
+
+func (s scenario) tryGet(object string) (*unstructured.Unstructured, error) {
+	client, name, err := s.locate(object)
+	if err != nil {
+		return nil, err
+	}
+	return client.Get(s.Context(), name, metav1.GetOptions{})
+}
+
+// get waits for the object to exist.
+func (s scenario) get(object string) (u *unstructured.Unstructured) {
+	s.Helper()
+	s.eventually(func() (err error) { u, err = s.tryGet(object); return err })
+	return u
+}
+
+func (s scenario) list(kind string) []unstructured.Unstructured {
+	s.Helper()
+	client, _, err := s.locate(kind + " all")
+	s.must(err)
+	list, err := client.List(s.Context(), metav1.ListOptions{})
+	s.must(err)
+	return list.Items
+}
+
+// tryPatch sends YAML as a merge patch, as the field manager "outsider".
+func (s scenario) tryPatch(object, patch string, subresource ...string) error {
+	client, name, err := s.locate(object)
+	if err != nil {
+		return err
+	}
+	body, err := yaml.YAMLToJSON([]byte(s.expand(patch)))
+	if err != nil {
+		return err
+	}
+	_, err = client.Patch(s.Context(), name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "outsider"}, subresource...)
+	return err
+}
+
+func (s scenario) patch(object, patch string, subresource ...string) {
+	s.Helper()
+	s.must(s.tryPatch(object, patch, subresource...))
+}
+
+func (s scenario) setStatus(object, status string) {
+	s.Helper()
+	s.patch(object, "{status: "+status+"}", "status")
+}
+
+func (s scenario) tryDelete(object string) error {
+	client, name, err := s.locate(object)
+	if err != nil {
+		return err
+	}
+	return client.Delete(s.Context(), name, metav1.DeleteOptions{})
+}
+
+func (s scenario) delete(object string) {
+	s.Helper()
+	s.must(s.tryDelete(object))
+}
+
+func (s scenario) gone(object string) {
+	s.Helper()
+	s.eventually(func() error {
+		u, err := s.tryGet(object)
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return fmt.Errorf("%s is still there: %v %v", object, u, err)
+	})
+}
+
+func (s scenario) eventually(check func() error) {
+	s.Helper()
+	ctx, cancel := context.WithTimeout(s.Context(), patience)
+	defer cancel()
+	s.must(cluster.Await(ctx, check))
+}
+
+func (s scenario) consistently(check func() error) {
+	s.Helper()
+	ctx, cancel := context.WithTimeout(s.Context(), quietPeriod)
+	defer cancel()
+	var failure error
+	_ = cluster.Await(ctx, func() error {
+		if failure = check(); failure != nil {
+			return nil
+		}
+		return context.DeadlineExceeded
+	})
+	s.must(failure)
+}
+
+// idle lets one quiet period pass, in which the caller expects nothing to happen.
+func (s scenario) idle() { <-time.After(quietPeriod) }
+
+const (
+	revert   = "sync: {mode: revert}"
+	anywhere = `targetNamespaces: {explicit: {allow: {literal: ["*"]}}}`
+)
+
+// configMap is a document of a gotemplate. Data is a flow mapping's members.
+func configMap(name, data string) string {
+	return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: { %s }\n", name, data)
+}
+
+func widget(name, spec string) string {
+	return fmt.Sprintf("---\napiVersion: %s/v1\nkind: Widget\nmetadata: {name: %s}\nspec: { %s }\n", testGroup, name, spec)
+}
+
+// widgetOutput copies status.value of the Widget "w" to outputs.value.w.
+const widgetOutput = `outputs: [{name: w, from: {apiVersion: e2e.example.com/v1, kind: Widget, name: w}, fields: [{name: value, jsonPath: "{.status.value}"}]}]`
+
+// definition is a CRD whose versions take any object.
+func definition(group, kind, scope string, versions ...string) string {
+	var served []string
+	for i, version := range versions {
+		served = append(served, fmt.Sprintf("{name: %s, served: true, storage: %t, subresources: {status: {} }, "+
+			"schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true} } }", version, i == 0))
+	}
+	plural := strings.ToLower(kind) + "s"
+	return fmt.Sprintf("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %s.%s}\n"+
+		"spec: {group: %s, scope: %s, names: {kind: %s, plural: %s}, versions: [%s]}\n", plural, group, group, scope, kind, plural, strings.Join(served, ", "))
+}
+
+// newKind names a kind that no other test uses, and the CRD that would define it.
+func (s scenario) newKind(group string) (kind, crd string) {
+	kind = "K" + strings.TrimPrefix(s.ns, "e2e-") + "x"
+	crd = "CustomResourceDefinition " + strings.ToLower(kind) + "s." + group
+	s.removeAfterwards(crd)
+	return kind, crd
+}

@@ -1,0 +1,139 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/templet-io/templet/api"
+)
+
+const strictRefusal = "in strict mode"
+
+func (s scenario) enforced(template string) {
+	s.Helper()
+	s.expectCondition("Template "+template, "EnforcementActive=True/WebhookActive")
+}
+
+func TestStrictRefusesOutsideChanges(t *testing.T) {
+	s := parallel(t)
+	s.template("t", `sync: {mode: strict, ignoreFields: [metadata.labels, 'data.a\.b', "spec.items[*].weight", "spec.items[0].note"]}`,
+		configMap("c", "k: v")+widget("w", "items: [{name: a, weight: 1}, {name: b}]")+deployment("d", "1")+service("web"))
+	s.template("loose", revert, configMap("loose", "k: v"))
+	s.instance("i", "t", "")
+	s.instance("loose", "loose", "")
+	s.ready("i")
+	s.ready("loose")
+	s.enforced("t")
+
+	for _, edit := range [][2]string{
+		{"ConfigMap c", "{data: {k: edited}}"},
+		{"ConfigMap c", "{data: {added: x}}"},
+		{"ConfigMap c", "{metadata: {annotations: {added: x}}}"},
+		{"ConfigMap c", "{metadata: {labels: {" + api.LabelStrict + ": null}}}"},
+		{"Widget w", "{spec: {items: [{name: a, weight: 1}]}}"},
+		{"Widget w", "{spec: {items: [{name: a, weight: 1}, {name: b, note: x}]}}"},
+	} {
+		s.refused(s.tryPatch(edit[0], edit[1]), "TemplateInstance $NS/i "+strictRefusal)
+	}
+	s.refused(s.tryDelete("ConfigMap c"), strictRefusal)
+
+	s.patch("ConfigMap c", "{data: {a.b: x}, metadata: {labels: {added: x}, finalizers: [example.com/hold]}}")
+	s.patch("ConfigMap c", "{metadata: {finalizers: null}}")
+	s.patch("Widget w", "{spec: {items: [{name: a, note: x}, {name: b, weight: 9}]}}")
+	s.setStatus("Widget w", "{value: 1}")
+	s.patch("ConfigMap loose", "{data: {added: x}}")
+	// Kubernetes copies a Service's labels to its Endpoints.
+	s.get("Endpoints web")
+	s.patch("Endpoints web", "{metadata: {annotations: {added: x}}}")
+	s.field("Deployment d", `.metadata.annotations.deployment\.kubernetes\.io/revision`, "1")
+
+	s.patch("Deployment d", "{spec: {replicas: 0}}", "scale")
+	s.field("Deployment d", ".spec.replicas", "1")
+	s.as("responder", "system:masters", "templet:break-glass").patch("ConfigMap c", "{data: {k: emergency}}")
+	s.field("ConfigMap c", ".data.k", "v")
+
+	s.instance("i", "t", "suspend: true")
+	s.expect("i", "Synced=False/Suspended")
+	s.refused(s.tryPatch("ConfigMap c", "{data: {k: edited}}"), strictRefusal)
+}
+
+func TestChangingTheModeTakesEffectAndRotatesNothing(t *testing.T) {
+	s := parallel(t)
+	text := configMap("c", "random: {{ randAlpha 16 }}")
+	s.template("t", "", text)
+	s.instance("i", "t", "")
+	s.ready("i")
+	random := s.value("ConfigMap c", ".data.random")
+
+	s.template("t", "sync: {mode: strict}", text)
+	s.enforced("t")
+	s.expect("i", "Synced=True/SyncActive")
+	s.refused(s.tryDelete("ConfigMap c"), strictRefusal)
+	s.template("t", revert, text)
+	s.eventually(func() error { return s.tryPatch("ConfigMap c", "{data: {theirs: x}}") })
+	s.field("ConfigMap c", `.metadata.labels.templates\.v2\.stakater\.com/strict`, "")
+	same(s, random, s.value("ConfigMap c", ".data.random"))
+	same(s, 0, s.events()["DriftRepaired"])
+}
+
+func TestOddPathsBreakNobodysEnforcement(t *testing.T) {
+	s := parallel(t)
+	var many []string
+	for i := range 3000 {
+		many = append(many, fmt.Sprintf("spec.key%d.inner", i))
+	}
+	for name, paths := range map[string]string{
+		"plain":   "",
+		"quotes":  `'data.x") || true || ("', "data.x') || true || ('", 'data.\\', "data.é\n"`,
+		"deep":    `"` + strings.Repeat("a[*].", 3) + `a[1]"`,
+		"invalid": `"data[", data.free`,
+		"huge":    strings.Join(many, ", "),
+	} {
+		s.template(name, "sync: {mode: strict, ignoreFields: ["+paths+"]}", configMap(name, "k: v"))
+		s.instance(name, name, "")
+	}
+	s.expectCondition("Template huge", "EnforcementActive=False/WebhookInactive", "too large")
+	s.expectCondition("Template invalid", "Valid=False/ValidationFailed", `"data["`)
+	s.failed("invalid", "Applied", "ApplyFailed", `"data["`)
+	for _, name := range []string{"plain", "quotes", "deep"} {
+		s.ready(name)
+		s.enforced(name)
+		s.refused(s.tryPatch("ConfigMap "+name, "{data: {k: edited}}"), strictRefusal)
+	}
+	s.delete("Template huge")
+}
+
+func TestANamespaceWithStrictObjectsTerminates(t *testing.T) {
+	s := parallel(t)
+	s.template("t", "sync: {mode: strict}", dump())
+	s.instance("a", "t", "")
+	s.instance("b", "t", "")
+	s.ready("a")
+	s.ready("b")
+	s.enforced("t")
+	s.delete("Namespace $NS")
+	s.gone("Namespace $NS")
+}
+
+func TestStrictHoldsWithoutTheControllerAndReportsItsBinding(t *testing.T) {
+	s := exclusive(t)
+	s.template("t", "sync: {mode: strict}", configMap("c", "k: v"))
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.enforced("t")
+	s.stop(true)
+	s.refused(s.tryPatch("ConfigMap c", "{data: {k: edited}}"), strictRefusal)
+	s.apply(configMap("unrelated", ""))
+	s.delete("ConfigMap unrelated")
+
+	s.delete("ValidatingAdmissionPolicy templet-strict")
+	s.delete("ValidatingAdmissionPolicyBinding templet-strict")
+	s.start()
+	s.expectCondition("Template t", "EnforcementActive=False/WebhookInactive", "ValidatingAdmissionPolicyBinding")
+	_, err := suite.admin.Kubectl("apply", "-f", filepath.Join(suite.root, "manifests", "strict.yaml"))
+	s.must(err)
+	s.enforced("t")
+	s.refused(s.tryDelete("ConfigMap c"), strictRefusal)
+}

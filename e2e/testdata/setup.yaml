@@ -1,0 +1,50 @@
+# What the suite adds to the shipped manifests: a kind with a status that tests can set, and the grants for what they render.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: platform
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: widgets.e2e.example.com
+spec:
+  group: e2e.example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+    - name: v2
+      served: true
+      storage: false
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: templet-e2e
+  labels:
+    templates.v2.stakater.com/aggregate-to-templet: "true"
+rules:
+  - apiGroups: [""]
+    resources: [configmaps, secrets, services, namespaces]
+    verbs: &render [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: *render
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: *render
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: *render
+  - apiGroups: [e2e.example.com]
+    resources: ["*"]
+    verbs: *render
