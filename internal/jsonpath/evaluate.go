@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"math/big"
 	"slices"
@@ -11,23 +12,53 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 )
 
-// maxVisits bounds chained unions and descents, whose matches multiply.
-const maxVisits = 1_000_000
+// Chained unions and descents multiply their matches. These share memory, but
+// whoever prints them pays for every copy.
+const (
+	maxVisits     = 1_000_000
+	maxMatchBytes = 32 << 20
+)
 
-var errTooCostly = errors.New("the query visits too many values")
+var (
+	errTooCostly = errors.New("the query visits too many values")
+	errTooLarge  = fmt.Errorf("the query matches more than %d MiB", maxMatchBytes>>20)
+)
 
 type evaluation struct {
-	visitsLeft int
+	visitsLeft, bytesLeft int
 }
 
-func newEvaluation() *evaluation { return &evaluation{visitsLeft: maxVisits} }
+func newEvaluation() *evaluation { return &evaluation{visitsLeft: maxVisits, bytesLeft: maxMatchBytes} }
 
 func (e *evaluation) find(steps []jsonpath.Node, data any) ([]any, error) {
 	matches := e.walk(steps, data)
 	if e.visitsLeft < 0 {
 		return nil, errTooCostly
 	}
+	for _, match := range matches {
+		if e.bytesLeft -= weight(match); e.bytesLeft < 0 {
+			return nil, errTooLarge
+		}
+	}
 	return slices.DeleteFunc(matches, func(match any) bool { return match == nil }), nil
+}
+
+// weight is roughly the length of a value as JSON.
+func weight(value any) (size int) {
+	size = len(`"",`)
+	switch value := value.(type) {
+	case string:
+		size += len(value)
+	case []any:
+		for _, item := range value {
+			size += weight(item)
+		}
+	case map[string]any:
+		for key, member := range value {
+			size += len(key) + weight(member)
+		}
+	}
+	return size
 }
 
 func (e *evaluation) walk(steps []jsonpath.Node, data any) []any {
@@ -41,7 +72,9 @@ func (e *evaluation) walk(steps []jsonpath.Node, data any) []any {
 			}
 			next = append(next, matches...)
 		}
-		current = next
+		if current = next; len(current) == 0 {
+			break
+		}
 	}
 	return current
 }
@@ -55,7 +88,7 @@ func (e *evaluation) step(step jsonpath.Node, value any) []any {
 	case *jsonpath.WildcardNode:
 		return members(value)
 	case *jsonpath.RecursiveNode:
-		return containers(nil, value)
+		return e.containers(nil, value)
 	case *jsonpath.UnionNode:
 		var matches []any
 		for _, branch := range step.Nodes {
@@ -102,13 +135,14 @@ func members(value any) []any {
 	return sorted
 }
 
-func containers(found []any, value any) []any {
+func (e *evaluation) containers(found []any, value any) []any {
 	children := members(value)
+	e.visitsLeft -= len(children)
 	if len(children) > 0 {
 		found = append(found, value)
 	}
 	for _, child := range children {
-		found = containers(found, child)
+		found = e.containers(found, child)
 	}
 	return found
 }

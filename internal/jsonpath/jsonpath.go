@@ -72,21 +72,30 @@ func parse(text string) (parts []jsonpath.Node, err error) {
 			parts, err = nil, errors.New("invalid syntax")
 		}
 	}()
-	parser, err := jsonpath.Parse("", bracketKeys.ReplaceAllStringFunc(text, escapeBracketKeys))
+	parser, err := jsonpath.Parse("", action.ReplaceAllStringFunc(text, func(query string) string {
+		return bracketOrString.ReplaceAllStringFunc(query, escapeBracketKeys)
+	}))
 	if err != nil {
 		return nil, err
 	}
 	return parser.Root.Nodes, nil
 }
 
+const stringLiteral = `"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`
+
 var (
-	bracketKeys = regexp.MustCompile(`\.{0,2}\[ *('[^']+'|"[^"]+")( *, *('[^']+'|"[^"]+"))* *\]`)
-	quotedKey   = regexp.MustCompile(`'[^']+'|"[^"]+"`)
-	punctuation = regexp.MustCompile(`\\?([.,\[\]$@{}* ])`)
+	action = regexp.MustCompile(`\{(` + stringLiteral + `|\\.|[^}])*\}`)
+	// Strings are matched so that brackets inside them are not.
+	bracketOrString = regexp.MustCompile(`\.{0,2}\[ *('[^']+'|"[^"]+")( *, *('[^']+'|"[^"]+"))* *\]|` + stringLiteral)
+	quotedKey       = regexp.MustCompile(`'[^']+'|"[^"]+"`)
+	punctuation     = regexp.MustCompile(`\\?([.,\[\]$@{}* \t])`)
 )
 
 // escapeBracketKeys makes ['a.b/c'] name one key. The parser would split it at the dot.
 func escapeBracketKeys(bracket string) string {
+	if !strings.HasSuffix(bracket, "]") {
+		return bracket
+	}
 	keys := quotedKey.FindAllString(bracket, -1)
 	for i, key := range keys {
 		keys[i] = punctuation.ReplaceAllString(key[1:len(key)-1], `\$1`)

@@ -39,8 +39,8 @@ func Number(text string) any {
 	if integer, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return integer
 	}
-	if strings.Trim(text, "-0123456789") == "" && json.Valid([]byte(text)) {
-		return json.Number(text)
+	if sign, digits := cutSign(text); digits != "" && strings.Trim(digits, "0123456789") == "" {
+		return json.Number(sign + strings.TrimLeft(digits, "0"))
 	}
 	float, err := strconv.ParseFloat(text, 64)
 	switch {
@@ -52,6 +52,13 @@ func Number(text string) any {
 		return int64(float)
 	}
 	return json.Number(Text(float))
+}
+
+func cutSign(text string) (sign, rest string) {
+	if rest, negative := strings.CutPrefix(text, "-"); negative {
+		return "-", rest
+	}
+	return "", strings.TrimPrefix(text, "+")
 }
 
 // Encode gives compact JSON without HTML escapes.

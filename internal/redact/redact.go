@@ -5,6 +5,7 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
 	"net/url"
 	"strconv"
 	"strings"
@@ -73,7 +74,8 @@ func forms(text string) []string {
 	for _, text := range plain {
 		quoted := strconv.Quote(text)
 		ascii := strconv.QuoteToASCII(text)
-		all = append(all, text, strings.TrimSpace(text), strings.ToUpper(text), strings.ToLower(text),
+		inJSON, _ := json.Marshal(text)
+		all = append(all, string(inJSON[1:len(inJSON)-1]), text, strings.TrimSpace(text), strings.ToUpper(text), strings.ToLower(text),
 			quoted[1:len(quoted)-1], ascii[1:len(ascii)-1], url.QueryEscape(text), hex.EncodeToString([]byte(text)),
 			base64.StdEncoding.EncodeToString([]byte(text)))
 		// Inside a longer string, base64 can start at three offsets.

@@ -12,6 +12,10 @@ import (
 // Marshal writes a JSON value as one YAML document that reads back exactly,
 // also after every "\n" in it has been indented.
 func Marshal(value any) (string, error) {
+	// A block scalar on its own would need the indentation of wherever it lands.
+	if text, ok := value.(string); ok && strings.Contains(text, "\n") {
+		value = escaped(text)
+	}
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -24,11 +23,8 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
-var (
-	// Files joined end to end keep their byte order marks.
-	leadingBOM  = regexp.MustCompile(`(\A|(?m:^---[^\n]*\n))\x{FEFF}`)
-	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-)
+// Files joined end to end keep their byte order marks.
+var leadingBOM = regexp.MustCompile(`(\A|(?m:^---[^\n]*\n))\x{FEFF}`)
 
 // Documents yields the root node of each document, empty ones included. It
 // stops after the first error, which is an *Error.
@@ -45,7 +41,7 @@ func Documents(text string) iter.Seq2[*yaml.Node, error] {
 				return
 			}
 			if err != nil {
-				yield(nil, locate(err, line))
+				yield(nil, locate(err, text, line))
 				return
 			}
 			root := document.Content[0]
@@ -55,20 +51,6 @@ func Documents(text string) iter.Seq2[*yaml.Node, error] {
 			}
 		}
 	}
-}
-
-func locate(err error, line int) *Error {
-	message := err.Error()
-	if match := syntaxError.FindStringSubmatch(message); match != nil {
-		message = match[2]
-		if exact, err := strconv.Atoi(match[1]); err == nil {
-			line = exact
-		}
-	}
-	if strings.HasPrefix(message, "exceeded max depth") {
-		return tooDeep(line)
-	}
-	return &Error{Line: line, Message: message}
 }
 
 // Find returns the node under a path of mapping keys, or nil.

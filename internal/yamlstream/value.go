@@ -43,22 +43,21 @@ func tooDeep(line int) *Error {
 
 func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 	if c.inAlias > 0 {
-		if c.aliasBytes += nodeBytes + len(node.Value); c.aliasBytes > maxAliasBytes {
-			return nil, &Error{Line: node.Line, Limit: true, Message: fmt.Sprintf("aliases expand to more than %d MiB", maxAliasBytes>>20)}
-		}
+		c.aliasBytes += nodeBytes + len(node.Value)
 	}
-	if node.Kind == yaml.ScalarNode {
+	if c.aliasBytes > maxAliasBytes {
+		return nil, &Error{Line: node.Line, Limit: true, Message: fmt.Sprintf("aliases expand to more than %d MiB", maxAliasBytes>>20)}
+	}
+	switch {
+	case node.Kind == yaml.ScalarNode:
 		return scalar(node)
-	}
-	if depth > maxDepth {
-		return nil, tooDeep(node.Line)
-	}
-	switch node.Kind {
-	case yaml.AliasNode:
+	case node.Kind == yaml.AliasNode:
 		c.inAlias++
 		defer func() { c.inAlias-- }()
 		return c.value(node.Alias, depth)
-	case yaml.MappingNode:
+	case depth > maxDepth:
+		return nil, tooDeep(node.Line)
+	case node.Kind == yaml.MappingNode:
 		return c.mapping(node, depth)
 	}
 	items := make([]any, len(node.Content))
@@ -79,6 +78,9 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 		if key.Kind == yaml.AliasNode {
 			key = key.Alias
 		}
+		if c.inAlias > 0 || key != node.Content[i] {
+			c.aliasBytes += len(key.Value)
+		}
 		if key.Kind != yaml.ScalarNode {
 			return nil, &Error{Line: key.Line, Message: "a mapping key must be a scalar"}
 		}
@@ -86,7 +88,7 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if key.Tag == "!!merge" {
+		if node.Content[i].Tag == "!!merge" {
 			sources, isList := member.([]any)
 			if !isList {
 				sources = []any{member}
@@ -143,8 +145,8 @@ func scalar(node *yaml.Node) (any, error) {
 		if math.IsNaN(number) || math.IsInf(number, 0) {
 			return nil, &Error{Line: node.Line, Message: "JSON has no NaN or infinity; quote the value"}
 		}
-		if strings.Trim(node.Value, "-0123456789") == "" {
-			return jsonvalue.Number(node.Value), nil
+		if digits := strings.ReplaceAll(node.Value, "_", ""); strings.Trim(digits, "+-0123456789") == "" {
+			return jsonvalue.Number(digits), nil
 		}
 		return jsonvalue.Number(jsonvalue.Text(number)), nil
 	}
