@@ -119,17 +119,21 @@ func (e *extraction) sources(out *output) (refs []object.Ref) {
 }
 
 func (e *extraction) elements(out *output, keys map[string]bool, ref object.Ref, content map[string]any) {
-	elements, err := out.forEach.Find(content)
+	matches, err := out.forEach.Find(content)
 	if err != nil {
 		e.unresolvedf(out, "forEach in %s: %v", ref, err)
 		return
 	}
-	if len(elements) == 1 {
-		if array, ok := elements[0].([]any); ok {
-			elements = array
-		} else if !out.forEach.IsList() {
+	var elements []any
+	for _, match := range matches {
+		array, isArray := match.([]any)
+		switch {
+		case isArray:
+			elements = append(elements, array...)
+		case out.forEach.IsList():
+			elements = append(elements, match)
+		default:
 			e.unresolvedf(out, "forEach does not give an array in %s", ref)
-			return
 		}
 	}
 	for i, element := range elements {
@@ -193,7 +197,7 @@ func (e *extraction) value(field field, content map[string]any) (string, error) 
 	case err != nil:
 		return "", err
 	case len(matches) > 0 && field.query.IsList():
-		text = jsonvalue.Text(matches)
+		text = listText(matches)
 	case len(matches) > 0:
 		text = jsonvalue.Text(matches[0])
 	case field.Default != nil:
@@ -207,6 +211,19 @@ func (e *extraction) value(field field, content map[string]any) (string, error) 
 		return "", fmt.Errorf("is over the limit of %d KiB for one value", maxValueBytes>>10)
 	}
 	return text, nil
+}
+
+// listText gives up on a list as soon as it is too long to keep.
+func listText(matches []any) string {
+	text := []byte{'['}
+	for _, match := range matches {
+		encoded, _ := jsonvalue.Encode(match)
+		if text = append(append(text, encoded...), ','); len(text) > maxValueBytes {
+			break
+		}
+	}
+	text[len(text)-1] = ']'
+	return string(text)
 }
 
 func (o *output) fieldNames() string {

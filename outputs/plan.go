@@ -5,6 +5,8 @@ package outputs
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/templet-io/templet/api"
@@ -96,6 +98,9 @@ func (o *output) compileIteration(definition api.Output) {
 		if o.forEach, err = jsonpath.ParseQuery(definition.ForEach); err != nil {
 			o.faultf("forEach %q: %v", definition.ForEach, err)
 		}
+		if definition.From == nil {
+			o.faultf("forEach requires from")
+		}
 		if definition.KeyTemplate == "" {
 			o.faultf("forEach requires keyTemplate")
 		}
@@ -125,10 +130,7 @@ func (p *Plan) Faults() (faults []Fault) {
 
 // Expressions lists the templated source names and namespaces.
 func (p *Plan) Expressions() (expressions []string) {
-	for text := range p.expressions {
-		expressions = append(expressions, text)
-	}
-	return expressions
+	return slices.Sorted(maps.Keys(p.expressions))
 }
 
 // Sources evaluates each expression over a template's context, and leaves out

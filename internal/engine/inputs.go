@@ -99,9 +99,17 @@ func (in *Inputs) OutputSources(inventory []api.RenderedResource) map[string]str
 	if len(in.template.Outputs.Expressions()) == 0 {
 		return nil
 	}
-	sources := in.template.Outputs.Sources(in.input.Context())
-	maps.DeleteFunc(sources, func(_, value string) bool {
-		return !Names(inventory, value) && (len(value) > maxNameLength || in.Redactor.Text(value) != value)
+	context := in.input.Context()
+	sources := in.template.Outputs.Sources(context)
+	// Searching the results would miss a short value, so see which ones need a Secret.
+	for _, value := range in.Values {
+		if len(value.Secrets) > 0 {
+			delete(context["parameters"].(map[string]any), value.Name)
+		}
+	}
+	public := in.template.Outputs.Sources(context)
+	maps.DeleteFunc(sources, func(expression, value string) bool {
+		return !Names(inventory, value) && (len(value) > maxNameLength || value != public[expression])
 	})
 	return sources
 }

@@ -1,0 +1,130 @@
+package resolve
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+)
+
+const gold = "namespaceSelector: {matchLabels: {tier: gold}}"
+
+func key(kind, fields string) string { return "valueFrom: {" + kind + "KeyRef: {" + fields + "}}" }
+
+func field(kind, jsonPath, fields string) string {
+	return fmt.Sprintf("valueFrom: {objectFieldRef: {apiVersion: v1, kind: %s, jsonPath: %q, %s}}", kind, jsonPath, fields)
+}
+
+func TestSources(t *testing.T) {
+	for _, c := range []struct{ definition, source, want string }{
+		{"", key("secret", "name: db, key: password"), `"canary"`},
+		{"", key("secret", "name: db, key: empty"), `""`},
+		{"", key("configMap", "name: b, key: empty"), `""`},
+		{"", key("configMap", "name: b, key: bytes"), `"hi"`},
+		{"", key("configMap", "name: c, key: k, namespace: bank"), `"bank-c"`},
+		{"", field("Node", ".metadata.name", "name: worker"), `"worker"`},
+		{"", field("Service", ".metadata", "name: web"), `{"name":"web","namespace":"shop"}`},
+		{"", field("Service", ".spec.ports[*].port", "name: web"), "[80,9007199254740993]"},
+		{"type: number", field("Service", ".spec.ports[?(@.port<99)].port", "name: web"), "80"},
+		{"type: array", field("Service", ".spec.ports[?(@.port<99)].port", "name: web"), "[80]"},
+		{"type: string", field("Service", ".spec.ports", "name: web"), "InvalidParameter: type mismatch: expected string, got a list"},
+		{"", field("ConfigMap", ".items[*].data.k", ""), `["bank-c","mall-a","shop-a","shop-b"]`},
+		{"", field("ConfigMap", ".items[*].data.k", gold), `["bank-c","shop-a","shop-b"]`},
+		{"", field("ConfigMap", ".items[0].data.k", "namespace: mall"), `["mall-a"]`},
+		{"", field("Namespace", ".items[*].metadata.name", gold), `["bank","shop"]`},
+		{"", field("Node", ".items", ""), `[{"apiVersion":"v1","kind":"Node","metadata":{"name":"worker"}}]`},
+		{"", field("Pod", ".items", ""), "[]"},
+	} {
+		t.Run(c.source, func(t *testing.T) {
+			expect(t, oneParameter(t, c.definition, c.source+", defaultValue: unused"), c.want)
+		})
+	}
+}
+
+func TestWhatADefaultValueCovers(t *testing.T) {
+	const failed = "ParameterResolutionFailed: cannot be resolved: "
+	for _, c := range []struct{ source, want, fallback string }{
+		{key("secret", "name: absent, key: k"), failed + "Secret shop/absent not found", "SourceNotFound"},
+		{key("secret", "name: db, key: k"), failed + `Secret shop/db has no key "k"`, "ResolutionFailed"},
+		{field("Unknown", ".a", "name: a"), failed + "the cluster does not serve this kind", "SourceNotFound"},
+		{field("Service", ".status", "name: web"), failed + `jsonPath ".status" matches nothing in Service shop/web`, "ResolutionFailed"},
+		{field("Pod", ".items[*]", ""), failed + `jsonPath ".items[*]" matches nothing`, "ResolutionFailed"},
+		{field("Pod", ".items", "namespaceSelector: {matchLabels: {a: b}}"), "NamespaceSelectorMatchedZero", "ResolutionFailed"},
+		{field("Pod", ".items", "namespace: denied"), "ParameterAccessDenied", "AccessDenied"},
+		{field("Pod", ".items", "namespace: slow"), failed + "Timeout", ""},
+		{field("Pod", ".items", "namespace: pending"), "the cache has not synced", ""},
+		{field("Pod", ".items", "namespace: noaccount"), "ServiceAccountNotFound", ""},
+		{field("Pod", ".items[", ""), failed + "jsonPath", ""},
+		{field("Node", ".items", gold), failed + "namespaceSelector needs a namespaced kind", ""},
+	} {
+		t.Run(c.source, func(t *testing.T) {
+			expect(t, oneParameter(t, "", c.source), c.want)
+			if c.fallback != "" {
+				c.want = `"spare" ` + c.fallback
+			}
+			expect(t, oneParameter(t, "", c.source+", defaultValue: spare"), c.want)
+		})
+	}
+	expect(t, oneParameter(t, "type: number", key("secret", "name: absent, key: k")+", defaultValue: spare"), "InvalidParameter: type mismatch")
+}
+
+func TestTheTenantLimit(t *testing.T) {
+	for source, allowed := range map[string]bool{
+		key("secret", "name: db, key: password"):                    true,
+		field("ConfigMap", ".items", "namespace: shop"):             true,
+		field("Namespace", ".items", ""):                            true,
+		field("Namespace", ".metadata", "name: bank"):               true,
+		key("configMap", "name: c, key: k, namespace: bank"):        false,
+		key("secret", "name: absent, key: k, namespace: bank"):      false,
+		field("ConfigMap", ".items", ""):                            false,
+		field("ConfigMap", ".items", gold):                          false,
+		field("Node", ".metadata", "name: worker, namespace: shop"): false,
+		field("Node", ".items", "namespace: shop"):                  false,
+	} {
+		request := oneParameter(t, "", source+", defaultValue: spare")
+		request.Tenant = true
+		if !allowed {
+			expect(t, request, "ParameterAccessDenied: cannot be resolved: a tenant may not read")
+			request.Instance.Spec.ServiceAccountRef = &api.LocalReference{Name: "reader"}
+		}
+		if _, err := Parameters(request); err != nil {
+			t.Errorf("%s: %v", source, err)
+		}
+	}
+}
+
+func TestASecretsValueShowsNowhere(t *testing.T) {
+	for _, source := range []string{key("secret", "name: db, key: password"), field("Secret", ".data.password", "name: db"), field("Secret", ".items", "")} {
+		for _, definition := range []string{"exposeInStatus: true", "type: number", "type: object", "enum: [a]", "pattern: a", "minimum: 1"} {
+			result, err := Parameters(oneParameter(t, definition, source))
+			shown := fmt.Sprint(jsonvalue.Text(result.Status), err)
+			if strings.Contains(shown, "canary") || strings.Contains(shown, "Y2FuYXJ5") || err == nil && !slices.Equal(result.Values[0].Secrets, []string{"db-uid"}) {
+				t.Errorf("%s from %s shows %s", definition, source, shown)
+			}
+		}
+	}
+}
+
+func TestMatchedNamespacesAreTheFirstHundred(t *testing.T) {
+	source := field("Pod", ".items", "namespaceSelector: {}")
+	request := newRequest(t, "[{name: a}, {name: b}]", "[{name: a, "+source+"}, {name: b, "+source+"}]")
+	var namespaces cluster
+	for i := 149; i >= 0; i-- {
+		namespaces = append(namespaces, &unstructured.Unstructured{Object: map[string]any{"kind": "Namespace", "metadata": map[string]any{"name": fmt.Sprintf("%03d", i)}}})
+	}
+	request.Reader = namespaces
+	result, err := Parameters(request)
+	if got := result.MatchedNamespaces; err != nil || len(got) != 100 || got[0] != "000" || got[99] != "099" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestAnInstanceDoesNotSeeItsOwnBookkeeping(t *testing.T) {
+	source := strings.Replace(field(api.KindInstance, ".items[0]['metadata','status']", ""), "v1", api.GroupVersion, 1)
+	expect(t, oneParameter(t, "", source), `[{"name":"app","namespace":"shop"},{"phase":"Ready","renderedResources":[{"name":"c"}]}]`)
+}
