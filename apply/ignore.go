@@ -53,6 +53,18 @@ func names(child string, item any) bool {
 	return true
 }
 
+func namesExactly(child string, item any) bool {
+	var keys map[string]any
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(child, "k:")), &keys)
+	fields, _ := item.(map[string]any)
+	for key := range keys {
+		if _, set := fields[key]; !set {
+			return false
+		}
+	}
+	return names(child, item)
+}
+
 // dropIgnored removes the ignored fields from the tree of the live value.
 func (t fieldTree) dropIgnored(ignored Paths, live any) {
 	members, _ := live.(map[string]any)
@@ -95,15 +107,34 @@ type owners struct {
 	ours, theirs fieldTree
 	// inTheirs is set inside a container whose ignored parts are not ours to change.
 	inTheirs bool
+	// wasShared is keeper.shared as of the last apply.
+	wasShared bool
 }
 
 func (o owners) child(name string) owners {
-	return owners{ours: o.ours[name], theirs: o.theirs[name], inTheirs: o.inTheirs}
+	o.ours, o.theirs = o.ours[name], o.theirs[name]
+	return o
+}
+
+// theirsWhole is false for a map that they only created empty, and we filled.
+func (o owners) theirsWhole() bool { return o.theirs.ownedWhole() && len(o.ours) == 0 }
+
+// find returns the place in desired of the live item with this name, or -1. An
+// item that leaves a key to its default must not be taken for its neighbour:
+// port 53 for port 53 over UDP.
+func (o owners) find(name string, desired []any) int {
+	if at := slices.IndexFunc(desired, func(item any) bool { return namesExactly(name, item) }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(desired, func(item any) bool {
+		return names(name, item) && (o.ours[name] != nil ||
+			!slices.ContainsFunc(slices.Collect(maps.Keys(o.ours)), func(ours string) bool { return names(ours, item) }))
+	})
 }
 
 func (k *keeper) keepTheirs(desired, live *unstructured.Unstructured, ignored Paths) {
 	managers := live.GetManagedFields()
-	root := owners{ours: parseFieldTree(object.OwnedFields(managers))}
+	root := owners{ours: parseFieldTree(object.OwnedFields(managers)), wasShared: k.shared}
 	for _, entry := range managers {
 		ours := entry.Manager == api.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
 		if !ours && entry.FieldsV1 != nil {
@@ -121,13 +152,16 @@ func (k *keeper) keep(desired, live any, ignored Paths, o owners) any {
 	switch {
 	case len(ignored) == 0:
 		return desired
-	case ignored.whole() && (o.inTheirs || desired != nil && live != nil && o.theirs.ownedWhole()):
+	case ignored.whole() && (o.inTheirs || desired != nil && live != nil && o.theirsWhole()):
 		return live
-	case !ignored.whole() && (o.theirs.ownedWhole() || k.shared && o.ours.ownedWhole()):
+	case !ignored.whole() && (o.theirsWhole() || o.wasShared && o.ours.ownedWhole()):
 		o.inTheirs, k.shared = true, true
 	}
+	liveItems, liveIsList := live.([]any)
+	if liveIsList && o.inTheirs && ignored.item(anyIndex).whole() {
+		return live
+	}
 	if items, isList := desired.([]any); isList {
-		liveItems, _ := live.([]any)
 		return k.keepItems(items, liveItems, ignored, o)
 	}
 	liveMembers, _ := live.(map[string]any)
@@ -138,7 +172,9 @@ func (k *keeper) keep(desired, live any, ignored Paths, o owners) any {
 	if !isMap {
 		members = map[string]any{}
 	}
-	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(members)), maps.Keys(liveMembers)) {
+	either := maps.Clone(members)
+	maps.Copy(either, liveMembers)
+	for key := range either {
 		if kept := k.keep(members[key], liveMembers[key], ignored.field(key), o.child("f:"+key)); kept != nil {
 			members[key] = kept
 		} else if members[key] != nil {
@@ -152,9 +188,6 @@ func (k *keeper) keep(desired, live any, ignored Paths, o owners) any {
 }
 
 func (k *keeper) keepItems(desired, live []any, ignored Paths, o owners) []any {
-	if o.inTheirs && ignored.item(anyIndex).whole() && live != nil {
-		return live
-	}
 	for index, liveItem := range live {
 		if o.inTheirs && index < len(desired) {
 			desired[index] = k.keep(desired[index], liveItem, ignored.item(index), owners{inTheirs: true})
@@ -164,7 +197,7 @@ func (k *keeper) keepItems(desired, live []any, ignored Paths, o owners) []any {
 			if !names(name, liveItem) {
 				continue
 			}
-			if at := slices.IndexFunc(desired, func(item any) bool { return names(name, item) }); at >= 0 {
+			if at := o.find(name, desired); at >= 0 {
 				desired[at] = k.keep(desired[at], liveItem, ignored.item(index), o.child(name))
 			}
 		}
