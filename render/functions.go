@@ -3,8 +3,10 @@ package render
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"text/template"
+	"time"
 
 	"github.com/Masterminds/sprig/v3"
 
@@ -12,7 +14,7 @@ import (
 	"github.com/templet-io/templet/internal/yamlstream"
 )
 
-// library returns every function but the two that belong to an execution.
+// library returns every function but those that belong to an execution.
 func library() template.FuncMap {
 	functions := sprig.TxtFuncMap()
 	delete(functions, "env")
@@ -39,6 +41,7 @@ func (e *execution) functions() template.FuncMap {
 	}
 	functions["include"] = e.include
 	functions[printFunc] = e.print
+	functions[formatFunc] = e.guard.follow(formatFunc, time.Time.Format)
 	return functions
 }
 
@@ -91,5 +94,12 @@ func toYAML(value any) (string, error) {
 		return "", err
 	}
 	text, err := yamlstream.Marshal(value)
-	return strings.TrimSuffix(text, "\n"), err
+	trimmed := strings.TrimSuffix(text, "\n")
+	// The last line break stays when it belongs to a block scalar.
+	if strings.Contains(text, "|\n") {
+		if back, _ := fromYAML(trimmed); !reflect.DeepEqual(back, value) {
+			return text, err
+		}
+	}
+	return trimmed, err
 }

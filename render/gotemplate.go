@@ -1,18 +1,15 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
 	"text/template"
-	"text/template/parse"
 
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/yamlstream"
 )
-
-// printFunc ends every printing action, so that the guard sees what is printed.
-const printFunc = "_print"
 
 func renderGoTemplate(in Input) (Result, error) {
 	text, err := executeGuarded(in)
@@ -42,6 +39,8 @@ type execution struct {
 // output collects the text, and beside it the guard's shadow of the text.
 type output struct {
 	text, shadow strings.Builder
+	// origin is the worst of what was printed, or -1.
+	origin int
 }
 
 func (o *output) Write(literal []byte) (int, error) {
@@ -59,14 +58,14 @@ func (o *output) add(text, shadow string) error {
 }
 
 func execute(in Input, guard *guard) (*output, error) {
-	e := &execution{guard: guard, out: &output{}}
+	e := &execution{guard: guard, out: &output{origin: -1}}
 	var err error
 	if e.template, err = parseSource(in.sourceName(), in.Source, e.functions()); err != nil {
 		return nil, err
 	}
 	for _, defined := range e.template.Templates() {
 		if defined.Tree != nil {
-			routePrints(defined.Tree, defined.Root)
+			rewrite(defined.Tree, defined.Root)
 		}
 	}
 	if err := e.template.Execute(e.out, guard.context(in)); err != nil {
@@ -82,50 +81,28 @@ func parseSource(name, source string, functions template.FuncMap) (*template.Tem
 	return template.New(name).Option("missingkey=error").Funcs(functions).Parse(source)
 }
 
-// routePrints turns each {{ pipeline }} into {{ pipeline | _print }}.
-func routePrints(tree *parse.Tree, list *parse.ListNode) {
-	if list == nil {
-		return
-	}
-	for _, node := range list.Nodes {
-		if action, ok := node.(*parse.ActionNode); ok && len(action.Pipe.Decl) == 0 {
-			call := parse.NewIdentifier(printFunc).SetTree(tree).SetPos(action.Pos)
-			action.Pipe.Cmds = append(action.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Pos: action.Pos, Args: []parse.Node{call}})
-		} else if branch := branchOf(node); branch != nil {
-			routePrints(tree, branch.List)
-			routePrints(tree, branch.ElseList)
-		}
-	}
-}
-
-func branchOf(node parse.Node) *parse.BranchNode {
-	switch node := node.(type) {
-	case *parse.IfNode:
-		return &node.BranchNode
-	case *parse.RangeNode:
-		return &node.BranchNode
-	case *parse.WithNode:
-		return &node.BranchNode
-	}
-	return nil
-}
-
 func (e *execution) print(value any) (string, error) {
 	text := printed(value)
-	if isPlain(text) {
+	// What include gives may yet be decoded, so there even a plain value needs its shadow.
+	if e.nesting == 0 && isPlain(text) {
 		return "", e.out.add(text, text)
 	}
-	shadow, _ := e.guard.shadow(value)
+	shadow, origin := e.guard.shadow(value)
+	e.out.origin = e.guard.worse(e.out.origin, origin)
 	return "", e.out.add(text, printed(shadow))
 }
 
 // printed differs from text/template in giving no "<no value>" and no exponent on an integer.
 func printed(value any) string {
-	if value == nil {
+	switch value := value.(type) {
+	case nil:
 		return ""
-	}
-	if number, ok := value.(float64); ok && number == math.Trunc(number) {
-		return jsonvalue.Text(number)
+	case string:
+		return value
+	case float64:
+		if value == math.Trunc(value) {
+			return jsonvalue.Text(value)
+		}
 	}
 	return fmt.Sprint(value)
 }
@@ -134,14 +111,18 @@ func (e *execution) include(name string, data any) (string, error) {
 	if e.nesting >= maxNesting {
 		return "", limitf("include is nested more than %d deep", maxNesting)
 	}
-	outer, inner := e.out, &output{}
+	outer, inner := e.out, &output{origin: -1}
 	e.out = inner
 	e.nesting++
 	err := e.template.ExecuteTemplate(inner, name, data)
 	e.nesting--
 	e.out = outer
+	// Each level would otherwise repeat the message of all those below it.
+	if limit, ok := errors.AsType[*Error](err); ok {
+		return "", limit
+	}
 	if err != nil {
 		return "", err
 	}
-	return e.guard.remember(inner.text.String(), inner.shadow.String()), nil
+	return e.guard.shadows.remember(inner.text.String(), inner.shadow.String(), inner.origin), nil
 }

@@ -2,7 +2,9 @@ package render
 
 import (
 	"fmt"
-	"hash/maphash"
+	"hash/fnv"
+	"iter"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -19,11 +21,7 @@ import (
 type guard struct {
 	watches func(origin string) bool
 	origins []origin
-	// shadows is keyed by address as well as content: the output of toYaml can
-	// equal an untrusted string, and must not be mistaken for it.
-	shadows map[identity]string
-	seed    maphash.Seed
-	tokens  int
+	shadows shadowTable
 }
 
 // origin is where an untrusted string entered.
@@ -31,21 +29,18 @@ type origin struct {
 	name string
 	// unsafeInChart marks an annotation that a tenant may not pass to a chart.
 	unsafeInChart bool
-}
-
-type identity struct {
-	address uintptr
-	hash    uint64
+	seen          bool
 }
 
 // marker is in every token. It is a printable letter without case, so quoting
 // and most string functions leave it alone.
 const marker = "ᚠ"
 
-var tokenPattern = regexp.MustCompile(marker + `(\d{6})\d*` + marker)
+// A token holds six digits of origin, and then the fingerprint of its string.
+var tokenPattern = regexp.MustCompile(marker + `\d{6}(\d*)` + marker)
 
 func newGuard(watches func(origin string) bool) *guard {
-	return &guard{watches: watches, shadows: map[identity]string{}, seed: maphash.MakeSeed()}
+	return &guard{watches: watches, shadows: newShadowTable()}
 }
 
 // context copies the input for a template, which may change it.
@@ -56,7 +51,8 @@ func (g *guard) context(in Input) map[string]any {
 	}
 	metadata := func(noun string, entries map[string]string) map[string]any {
 		admitted := make(map[string]any, len(entries))
-		for key, value := range entries {
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			value := entries[key]
 			admitted[key] = g.admit(value, true, origin{name: fmt.Sprintf("instance %s %q", noun, key), unsafeInChart: object.UnsafeInChart(value)})
 		}
 		return admitted
@@ -77,70 +73,77 @@ func (g *guard) admit(value any, untrusted bool, from origin) any {
 	return g.distrust(value, len(g.origins)-1)
 }
 
-// distrust gives every string in value a token of its own.
+// distrust gives every string in value a token.
 func (g *guard) distrust(value any, origin int) any {
-	return mapStrings(value, func(text string, _ bool) string { return g.remember(text, g.token(origin)) })
+	return mapStrings(value, func(text string, _ bool) string { return g.shadows.remember(text, token(text, origin), origin) })
 }
 
-func (g *guard) token(origin int) string {
-	g.tokens++
-	return fmt.Sprintf("%s%06d%d%s", marker, origin, g.tokens, marker)
+func token(text string, origin int) string {
+	return fmt.Sprintf("%s%06d%s%s", marker, origin, fingerprint(text), marker)
 }
 
-// remember returns a copy of text that has the given shadow.
-func (g *guard) remember(text, shadow string) string {
-	if text == "" || text == shadow {
-		return text
-	}
-	text = strings.Clone(text)
-	g.shadows[g.identify(text)] = shadow
-	return text
-}
-
-func (g *guard) identify(text string) identity {
-	return identity{address: reflect.ValueOf(text).Pointer(), hash: maphash.String(g.seed, text)}
+func fingerprint(text string) string {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(text))
+	return strconv.FormatUint(hash.Sum64()%1e14, 10)
 }
 
 // shadow returns value with each untrusted string replaced, and the origin of
 // one of them, or -1.
 func (g *guard) shadow(value any) (shadowed any, origin int) {
 	origin = -1
-	if len(g.shadows) == 0 {
+	if len(g.origins) == 0 {
 		return value, origin
 	}
 	shadowed = mapStrings(value, func(text string, isKey bool) string {
-		shadow, untrusted := g.shadows[g.identify(text)]
 		// A plain key is harmless, and keeping it keeps lookups and key order.
-		if !untrusted || isKey && isPlain(text) {
+		if isKey && isPlain(text) {
 			return text
 		}
-		for _, found := range g.originsIn(shadow) {
-			origin = g.worse(origin, found)
+		entry, untrusted := g.shadows.find(text)
+		if !untrusted {
+			return text
 		}
-		return shadow
+		g.origins[entry.origin].seen = true
+		origin = g.worse(origin, entry.origin)
+		return entry.shadow
 	})
 	return shadowed, origin
 }
 
+// worse picks the origin to blame. It ends up in messages, so the order of the arguments must not matter.
 func (g *guard) worse(a, b int) int {
-	if a < 0 || b >= 0 && g.origins[b].unsafeInChart {
-		return b
+	switch {
+	case a < 0 || b < 0:
+		return max(a, b)
+	case g.origins[a].unsafeInChart == g.origins[b].unsafeInChart:
+		return min(a, b)
+	case g.origins[a].unsafeInChart:
+		return a
 	}
-	return a
+	return b
 }
 
-// originsIn returns the origins whose tokens are in a shadow.
-func (g *guard) originsIn(shadow string) (origins []int) {
-	for rest := shadow; ; {
-		var found bool
-		if _, rest, found = strings.Cut(rest, marker); !found || len(rest) < 6 {
-			return origins
-		}
-		origin, err := strconv.Atoi(rest[:6])
-		if err == nil && origin >= 0 && origin < len(g.origins) && !slices.Contains(origins, origin) {
-			origins = append(origins, origin)
+// originsIn yields the origin of each token in a shadow.
+func (g *guard) originsIn(shadow string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for rest := shadow; ; {
+			var found bool
+			if _, rest, found = strings.Cut(rest, marker); !found || len(rest) < 6 {
+				return
+			}
+			if origin, err := strconv.Atoi(rest[:6]); err == nil && origin >= 0 && origin < len(g.origins) && !yield(origin) {
+				return
+			}
 		}
 	}
+}
+
+func (g *guard) hasToken(shadow string) bool {
+	for range g.originsIn(shadow) {
+		return true
+	}
+	return false
 }
 
 func isToken(text string) bool { return text != "" && tokenPattern.FindString(text) == text }
@@ -173,7 +176,21 @@ func mapStrings(value any, change func(text string, isKey bool) string) any {
 	case map[string]string:
 		return mapMembers(value, change)
 	}
+	if record := reflect.ValueOf(value); record.Kind() == reflect.Struct {
+		return mapFields(record, change)
+	}
 	return value
+}
+
+func mapFields(record reflect.Value, change func(string, bool) string) any {
+	changed := reflect.New(record.Type()).Elem()
+	changed.Set(record)
+	for i := range changed.NumField() {
+		if field := changed.Field(i); field.Kind() == reflect.String && field.CanSet() {
+			field.SetString(change(field.String(), false))
+		}
+	}
+	return changed.Interface()
 }
 
 func mapItems[T any](items []T, change func(string, bool) string) []T {

@@ -15,8 +15,12 @@ func (g *guard) follow(name string, function any) any {
 	switch name {
 	case "fromYaml", "fromJson", "mustFromJson":
 		derive = g.deriveParsed
-	case "split", "splitn", "splitList", "regexSplit", "mustRegexSplit", "regexFindAll", "mustRegexFindAll", "toStrings", "sortAlpha", "urlParse":
+	case "split", "splitn", "splitList", "regexSplit", "mustRegexSplit", "regexFindAll", "mustRegexFindAll", "urlParse", "buildCustomCert":
 		derive = g.derivePieces
+	case "toStrings", "sortAlpha":
+		derive = g.deriveItems
+	case "kindOf", "typeOf":
+		return function
 	default:
 		if fn.Type().Out(0).Kind() != reflect.String {
 			return function
@@ -86,10 +90,10 @@ func (g *guard) deriveString(call call, result any) (any, error) {
 // pair remembers a derived string. If the function destroyed the tokens, as a
 // decoder or a hash does, the whole result is untrusted.
 func (g *guard) pair(text, shadow string, origin int) string {
-	if text != shadow && (len(g.originsIn(shadow)) == 0 || !utf8.ValidString(shadow)) {
-		shadow = g.token(origin)
+	if text != shadow && (!g.hasToken(shadow) || !utf8.ValidString(shadow)) {
+		shadow = token(text, origin)
 	}
-	return g.remember(text, shadow)
+	return g.shadows.remember(text, shadow, origin)
 }
 
 // derivePieces keeps the provider's own lines trusted when a template splits
@@ -105,6 +109,22 @@ func (g *guard) derivePieces(call call, result any) (any, error) {
 		paired[i] = g.pair(piece, shadows[i], call.origin)
 	}
 	return paired, nil
+}
+
+// deriveItems distrusts only the items that were not strings already. Pairing
+// by position would not do, since tokens sort differently.
+func (g *guard) deriveItems(call call, result any) (any, error) {
+	given := map[identity]bool{}
+	mapStrings(call.args[0].Interface(), func(text string, _ bool) string {
+		given[g.shadows.identify(text)] = true
+		return text
+	})
+	return mapStrings(result, func(text string, _ bool) string {
+		if given[g.shadows.identify(text)] {
+			return text
+		}
+		return g.pair(text, "", call.origin)
+	}), nil
 }
 
 // deriveParsed lets a provider parse a whole value, but not text of its own

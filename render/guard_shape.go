@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -23,20 +24,26 @@ func executeGuarded(in Input) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var suspects []string
-	for _, index := range guard.originsIn(out.shadow.String()) {
-		origin := guard.origins[index]
-		if origin.unsafeInChart && in.Tenant && in.Chart != nil {
-			return "", fmt.Errorf("%s holds a line break or \"{{\", which a tenant may not pass to a Helm chart: "+
-				"use a parameter with a pattern, or add the namespace to --trusted-namespaces", origin.name)
-		}
-		suspects = append(suspects, origin.name)
+	if out.origin >= 0 && guard.origins[out.origin].unsafeInChart && in.Tenant && in.Chart != nil {
+		return "", fmt.Errorf("%s holds a line break or \"{{\", which a tenant may not pass to a Helm chart: "+
+			"use a parameter with a pattern, or add the namespace to --trusted-namespaces", guard.origins[out.origin].name)
 	}
 	if document := out.reshaped(in); document != 0 {
-		slices.Sort(suspects)
-		return "", fmt.Errorf("document %d: %s%s", document, strings.Join(culprits(in, suspects, start), ", "), mustStayData)
+		return "", fmt.Errorf("document %d: %s%s", document, strings.Join(culprits(in, guard.suspects(), start), ", "), mustStayData)
 	}
 	return out.text.String(), nil
+}
+
+// suspects names the origins that a function or an action has seen. The shadow
+// alone would not tell: a hash of two values leaves the token of one.
+func (g *guard) suspects() (names []string) {
+	for _, origin := range g.origins {
+		if origin.seen {
+			names = append(names, origin.name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // culprits narrows the suspects by running the template with one of them
@@ -106,37 +113,59 @@ func holdsToken(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && strings.Contains(node.Value, marker)
 }
 
-// sameMembers pairs the template's own keys by name, and the untrusted ones by
-// fit, since toYaml sorts tokens differently from the keys they stand for.
+// sameMembers pairs keys by name or fingerprint, since toYaml sorts tokens
+// differently from the keys they stand for. The rest are paired in order.
 func sameMembers(actual, model []*yaml.Node) bool {
-	own := map[string][]int{}
-	var untrusted []int
-	for i := 0; i < len(model); i += 2 {
-		if holdsToken(model[i]) {
-			untrusted = append(untrusted, i)
-		} else {
-			own[model[i].Value] = append(own[model[i].Value], i)
+	named := map[string][]int{}
+	for j := 0; j < len(model); j += 2 {
+		name := model[j].Value
+		if holdsToken(model[j]) && isToken(name) {
+			name = marker + tokenPattern.FindStringSubmatch(name)[1]
 		}
+		named[name] = append(named[name], j)
 	}
+	paired := make([]bool, len(model))
+	var unnamed []int
 	for i := 0; i < len(actual); i += 2 {
-		key, value := actual[i], actual[i+1]
-		fits := func(j int) bool { return sameShape(key, model[j]) && sameShape(value, model[j+1]) }
-		if named := own[key.Value]; len(named) > 0 {
-			// What stands under a merge key becomes siblings.
-			if !fits(named[0]) || key.Tag == "!!merge" && value.Kind != model[named[0]+1].Kind {
-				return false
-			}
-			own[key.Value] = named[1:]
+		name := actual[i].Value
+		if len(named[name]) == 0 || strings.HasPrefix(name, marker) {
+			name = marker + fingerprint(name)
+		}
+		if len(named[name]) == 0 {
+			unnamed = append(unnamed, i)
 			continue
 		}
-		at := slices.IndexFunc(untrusted, fits)
-		if at < 0 || key.Tag == "!!merge" {
+		j := named[name][0]
+		if !sameMember(actual[i:], model[j:]) {
 			return false
 		}
-		untrusted[at] = untrusted[0]
-		untrusted = untrusted[1:]
+		named[name], paired[j] = named[name][1:], true
+	}
+	for j := 0; j < len(model); j += 2 {
+		if paired[j] {
+			continue
+		}
+		if !sameMember(actual[unnamed[0]:], model[j:]) {
+			return false
+		}
+		unnamed = unnamed[1:]
 	}
 	return true
+}
+
+// sameMember compares the key and the value that each list starts with.
+func sameMember(actual, model []*yaml.Node) bool {
+	if !sameShape(actual[0], model[0]) || !sameShape(actual[1], model[1]) {
+		return false
+	}
+	// What stands under a merge key becomes siblings, so the template must have written it.
+	return actual[0].Tag != "!!merge" || model[0].Tag == "!!merge" && !mergesToken(model[1])
+}
+
+func mergesToken(source *yaml.Node) bool {
+	source = cmp.Or(source.Alias, source)
+	return holdsToken(source) || source.Kind == yaml.SequenceNode &&
+		slices.ContainsFunc(source.Content, func(item *yaml.Node) bool { return holdsToken(cmp.Or(item.Alias, item)) })
 }
 
 // selfContained reports whether a node neither reads nor redefines an anchor.

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"text/template"
 	"text/template/parse"
 )
 
@@ -35,34 +36,41 @@ func Inspect(name, source string) (Usage, error) {
 	if err != nil {
 		return Usage{}, err
 	}
-	i := &inspector{}
+	i := &inspector{getsContext: map[string]bool{name: true}, contextVariables: map[string]bool{"$": true}}
 	for offset, c := range []byte(source) {
 		if c == '\n' {
 			i.lineEnds = append(i.lineEnds, offset)
 		}
 	}
-	for _, defined := range parsed.Templates() {
+	for _, defined := range slices.SortedFunc(slices.Values(parsed.Templates()), byName) {
 		if defined.Tree != nil {
-			i.list(defined.Root, scope{dotMayBeRoot: true})
+			i.list(defined.Root, scope{template: defined.Name(), dotMayBeRoot: true})
 		}
+	}
+	if slices.ContainsFunc(i.readWhole, func(name string) bool { return i.getsContext[name] || i.anyGetsContext }) {
+		i.usage.Labels, i.usage.Annotations = true, true
 	}
 	slices.SortStableFunc(i.usage.References, func(a, b Reference) int { return a.Line - b.Line })
 	return i.usage, nil
 }
 
-var blockKeyword = regexp.MustCompile(`\{\{-?\s*(if|range|with|define|block|else\s+if|else\s+with|end)\b`)
+func byName(a, b *template.Template) int { return strings.Compare(a.Name(), b.Name()) }
+
+// action takes in comments and strings, where a keyword means nothing.
+var action = regexp.MustCompile(`(?s)\{\{-?\s*(?:/\*.*?(?:\*/|\z)|(if|range|with|define|block|else\s+if|else\s+with|end)\b)?` +
+	`(?:"(?:\\.|[^"])*(?:"|\z)|'(?:\\.|[^'])*(?:'|\z)|\x60[^\x60]*(?:\x60|\z)|.)*?(?:\}\}|\z)`)
 
 // nestsTooDeep protects the caller's stack from the recursive parser.
 func nestsTooDeep(source string) bool {
 	var outer []int
 	depth := 0
-	for _, match := range blockKeyword.FindAllStringSubmatch(source, -1) {
+	for _, match := range action.FindAllStringSubmatch(source, -1) {
 		switch keyword := match[1]; {
 		case keyword == "end" && len(outer) > 0:
 			depth, outer = outer[len(outer)-1], outer[:len(outer)-1]
 		case strings.HasPrefix(keyword, "else"):
 			depth++
-		case keyword != "end":
+		case keyword != "end" && keyword != "":
 			depth, outer = depth+1, append(outer, depth)
 		}
 		if depth > maxNesting {
@@ -75,9 +83,17 @@ func nestsTooDeep(source string) bool {
 type inspector struct {
 	usage    Usage
 	lineEnds []int
+	// readWhole names the templates that use their argument whole, which reads
+	// the instance only in those that get the context.
+	readWhole      []string
+	getsContext    map[string]bool
+	anyGetsContext bool
+	// contextVariables holds $ and its copies.
+	contextVariables map[string]bool
 }
 
 type scope struct {
+	template     string
 	dotMayBeRoot bool
 	testing      bool
 }
@@ -89,9 +105,15 @@ func (i *inspector) list(list *parse.ListNode, s scope) {
 	for _, node := range list.Nodes {
 		switch node := node.(type) {
 		case *parse.ActionNode:
-			i.pipe(node.Pipe, s)
+			if pipe := node.Pipe; len(pipe.Decl) == 1 && !pipe.IsAssign && i.givesContext(pipe, s) {
+				i.contextVariables[pipe.Decl[0].Ident[0]] = true
+			} else {
+				i.pipe(pipe, s)
+			}
 		case *parse.TemplateNode:
-			if node.Pipe != nil && (len(node.Pipe.Cmds) != 1 || !isContext(node.Pipe.Cmds[0].Args[0])) {
+			if node.Pipe != nil && len(node.Pipe.Decl) == 0 && i.givesContext(node.Pipe, s) {
+				i.getsContext[node.Name] = true
+			} else if node.Pipe != nil {
 				i.pipe(node.Pipe, s)
 			}
 		default:
@@ -124,16 +146,31 @@ func (i *inspector) pipe(pipe *parse.PipeNode, s scope) {
 				i.path([]string{"parameters", key.Text}, key, s)
 			}
 		}
-		for _, arg := range args {
-			// What an included template reads is found in its own text.
-			if function != "include" || !isContext(arg) {
-				i.argument(arg, s)
+		// What an included template reads is found in its own text.
+		if function == "include" && len(args) == 3 && i.isContext(args[2], s) {
+			if name, known := args[1].(*parse.StringNode); known {
+				i.getsContext[name.Text] = true
+			} else {
+				i.anyGetsContext = true
 			}
+			args = args[:2]
+		}
+		for _, arg := range args {
+			i.argument(arg, s)
 		}
 	}
 }
 
-func isContext(node parse.Node) bool { return spells(node, ".") || spells(node, "$") }
+func (i *inspector) givesContext(pipe *parse.PipeNode, s scope) bool {
+	return len(pipe.Cmds) == 1 && len(pipe.Cmds[0].Args) == 1 && i.isContext(pipe.Cmds[0].Args[0], s)
+}
+
+func (i *inspector) isContext(node parse.Node, s scope) bool {
+	if variable, ok := node.(*parse.VariableNode); ok {
+		return len(variable.Ident) == 1 && i.contextVariables[variable.Ident[0]]
+	}
+	return node.Type() == parse.NodeDot && s.dotMayBeRoot
+}
 
 func spells(node parse.Node, text string) bool {
 	return node.Type() != parse.NodePipe && node.Type() != parse.NodeChain && node.String() == text
@@ -157,7 +194,7 @@ func (i *inspector) argument(node parse.Node, s scope) {
 			i.path(node.Ident, node, s)
 		}
 	case *parse.VariableNode:
-		if node.Ident[0] == "$" {
+		if i.contextVariables[node.Ident[0]] {
 			i.path(node.Ident[1:], node, s)
 		}
 	}
@@ -165,8 +202,12 @@ func (i *inspector) argument(node parse.Node, s scope) {
 
 // path records a read of the context at a path of keys.
 func (i *inspector) path(path []string, at parse.Node, s scope) {
+	if len(path) == 0 {
+		i.readWhole = append(i.readWhole, s.template)
+		return
+	}
 	reads := func(field string) bool {
-		return len(path) == 0 || path[0] == "instance" && (len(path) == 1 || path[1] == field)
+		return path[0] == "instance" && (len(path) == 1 || path[1] == field)
 	}
 	i.usage.Labels = i.usage.Labels || reads("labels")
 	i.usage.Annotations = i.usage.Annotations || reads("annotations")

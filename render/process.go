@@ -83,8 +83,8 @@ func (p *process) stop() {
 	}
 }
 
-func (p *process) exchange(ctx context.Context, r request) (answer response, err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+func (p *process) exchange(caller context.Context, r request) (answer response, err error) {
+	ctx, cancel := context.WithTimeout(caller, timeLimit)
 	defer cancel()
 	spare := context.AfterFunc(ctx, p.stop)
 	if err = p.requests.Encode(r); err == nil {
@@ -99,6 +99,8 @@ func (p *process) exchange(ctx context.Context, r request) (answer response, err
 	switch {
 	case p.stderr.outOfMemory.Load():
 		return response{}, limitf("more than %d MiB of memory", memoryLimit>>20)
+	case caller.Err() != nil:
+		return response{}, caller.Err()
 	case timedOut:
 		return response{}, limitf("more than %.0f s", timeLimit.Seconds())
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/yamlstream"
 )
 
 // The limits of one render.
@@ -18,6 +19,8 @@ const (
 	maxTextBytes = 32 << 20
 	maxObjects   = 5000
 	maxNesting   = 1000
+	// maxErrorBytes is more than anyone redacts or shows.
+	maxErrorBytes = 128 << 10
 )
 
 // Input is everything that a render depends on.
@@ -104,5 +107,9 @@ func render(in Input) (result Result, failure *Error) {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return Result{}, known
 	}
-	return Result{}, &Error{Message: err.Error()}
+	if fault, ok := errors.AsType[*yamlstream.Error](err); ok && fault.Limit {
+		return Result{}, limitf("%v", err)
+	}
+	message := err.Error()
+	return Result{}, &Error{Message: message[:min(len(message), maxErrorBytes)]}
 }
