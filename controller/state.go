@@ -26,6 +26,8 @@ type instanceState struct {
 	writing sync.Mutex
 	// restUntil spaces out the writes of a very large status. Writing guards it.
 	restUntil time.Time
+	// unsure is set by a write that failed but may have landed. Writing guards it.
+	unsure bool
 
 	// Only the apply queue uses this, and it has one worker on a key at a time.
 	applying applyMemory

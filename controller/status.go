@@ -91,6 +91,16 @@ func (c *controller) writeStatus(ctx context.Context, client dynamic.Interface, 
 }
 
 func (c *controller) writeOnce(ctx context.Context, instances dynamic.ResourceInterface, k key, state *instanceState, report *report) (refreshed bool, err error) {
+	if state.unsure {
+		// The watch may lag, and a status that equals the cached one would not be written.
+		latest, err := instances.Get(ctx, k.Name, metav1.GetOptions{})
+		if err == nil {
+			c.instances.Read(latest)
+		} else if !apierrors.IsNotFound(err) {
+			return false, err
+		}
+		state.unsure = false
+	}
 	instance := c.instances.Get(k)
 	if report != nil && (instance == nil || instance.UID != report.uid || !slices.Equal(instance.Status.RenderedResources, report.basis)) {
 		return false, errOutdated
@@ -107,6 +117,7 @@ func (c *controller) writeOnce(ctx context.Context, instances dynamic.ResourceIn
 	answer, err := updateStatus(ctx, instances, api.KindInstance, instance.ObjectMeta, &status)
 	c.metrics.StatusWrite.Observe(start, err == nil)
 	if err != nil {
+		state.unsure = !apierrors.IsConflict(err)
 		return false, err
 	}
 	c.instances.Wrote(answer)
