@@ -74,6 +74,10 @@ func (h *health) fail(err error, now time.Time) (refused bool) {
 // first. A server that has just started forbids everything until it has loaded
 // its RBAC rules. Believing it would give parameters their defaults, and prune by them.
 func (h *health) judge(err error, now time.Time) error {
+	// After a quick restart, the refusal is the first answer that a cut watch gets.
+	if h.synced && h.outage == nil && apierrors.IsForbidden(err) {
+		h.outage = errWatchEnded
+	}
 	switch {
 	case IsRefusal(h.err), errors.Is(err, errWatchEnded), apierrors.IsNotFound(err):
 	case !IsRefusal(err):

@@ -88,6 +88,14 @@ func (h *Hub) States() map[State]int {
 	return counts
 }
 
+// inOutage goes by the watch of Namespaces, which the controller never stops.
+func (h *Hub) inOutage() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	shared := h.watches[namespaceWatch()]
+	return shared != nil && shared.stream.status().state == StateBroken
+}
+
 // acquire needs h.mu.
 func (h *Hub) acquire(key watchKey) *sharedWatch {
 	shared := h.watches[key]

@@ -23,6 +23,8 @@ import (
 
 const readTimeout = 30 * time.Second
 
+var errOutage = errors.New("the API server refused the read, but may be restarting")
+
 // Sources is the resolve.Reader for one pass over one instance.
 type Sources struct {
 	ctx          context.Context
@@ -89,12 +91,7 @@ func (r *Sources) read(ref object.Ref) ([]*unstructured.Unstructured, error) {
 	if watched.err != nil {
 		// The controller may be allowed to get what it may not watch.
 		r.Unwatched = cmp.Or(r.Unwatched, watched.err)
-		found, err := r.fetch(ref, "")
-		if IsRefusal(err) && !IsRefusal(watched.err) {
-			// The server may be starting up. The watch will tell.
-			return nil, watched.err
-		}
-		return found, err
+		return r.fetch(ref, "")
 	}
 	var matches []*object.Live
 	if ref.Name == "" {
@@ -143,7 +140,19 @@ func (r *Sources) readAsAccount(ref object.Ref) ([]*unstructured.Unstructured, e
 	return found, nil
 }
 
-func (r *Sources) fetch(ref object.Ref, user string) (found []*unstructured.Unstructured, err error) {
+// fetch passes on no refusal during an outage. It may be that of a server that
+// is starting, and a defaultValue would cover it.
+func (r *Sources) fetch(ref object.Ref, user string) ([]*unstructured.Unstructured, error) {
+	hub := r.subscription.hub
+	wasDown := hub.inOutage()
+	found, err := r.ask(ref, user)
+	if IsRefusal(err) && (wasDown || hub.inOutage()) {
+		return nil, errOutage
+	}
+	return found, err
+}
+
+func (r *Sources) ask(ref object.Ref, user string) (found []*unstructured.Unstructured, err error) {
 	resource, err := r.subscription.Resource(ref.GVK())
 	if err != nil {
 		return nil, err
