@@ -28,6 +28,8 @@ func (r *run) populate() {
 	}
 	steady := &template{name: "steady", outputs: outputCatalogue, parts: []*part{{name: "main", kind: widget}}}
 	r.putTemplate(steady)
+	r.pilotSource = &source{id: id{configMap, homes[0], "pilot-source"}, value: "unused"}
+	r.putSource(r.pilotSource)
 	r.pilot = &instance{namespace: homes[0], name: "pilot", template: steady, colour: "grey", hasFallback: true}
 	r.instances = append(r.instances, r.pilot)
 	r.putInstance(r.pilot)
@@ -62,7 +64,7 @@ func (r *run) provoke() {
 // tearDown deletes the sources and Templates first: an instance must not need them to go.
 func (r *run) tearDown() {
 	r.note("delete everything")
-	for _, s := range r.sources {
+	for _, s := range append(r.sources, r.pilotSource) {
 		r.remove(s.id)
 	}
 	for _, t := range append(r.templates, r.pilot.template) {

@@ -31,14 +31,17 @@ func (t *template) manifest() fields {
 	for _, name := range []string{"birth", "colour", "shards", "region", "token"} {
 		spec.Parameters = append(spec.Parameters, api.ParameterDefinition{Name: name, Required: true})
 	}
+	spec.Parameters = append(spec.Parameters, api.ParameterDefinition{Name: "namespaces", Type: api.TypeArray, Required: true})
 	for _, o := range t.outputs {
 		spec.Outputs = append(spec.Outputs, o.spec)
 	}
 	return fields{"spec": spec}
 }
 
+// text renders nothing without namespaces. They always exist, so a controller
+// that takes a fault for their absence, and uses the default, prunes everything.
 func (t *template) text() string {
-	text := "# " + t.name + "\n"
+	text := "{{ if .parameters.namespaces }}\n"
 	for _, p := range t.parts {
 		if !p.dropped {
 			text += p.text()
@@ -47,7 +50,7 @@ func (t *template) text() string {
 	if t.broken {
 		text += "{{ if }\n"
 	}
-	return text
+	return text + "{{ end }}\n"
 }
 
 func (p *part) text() string {
@@ -86,7 +89,7 @@ func (m *model) instanceManifest(i *instance) fields {
 		region["defaultValue"] = fallbackRegion
 	}
 	if i == m.pilot {
-		token = fields{"name": "token", "value": "unused"}
+		token["valueFrom"] = fields{"configMapKeyRef": fields{"name": m.pilotSource.name, "key": "value"}}
 	}
 	return fields{"spec": fields{
 		"templateRef": fields{"namespace": i.template.id().namespace, "name": i.template.name},
@@ -95,6 +98,10 @@ func (m *model) instanceManifest(i *instance) fields {
 			{"name": "colour", "value": i.colour},
 			{"name": "shards", "value": strconv.Itoa(i.shards)},
 			region, token,
+			{"name": "namespaces", "defaultValue": "[]", "valueFrom": fields{"objectFieldRef": fields{
+				"apiVersion": "v1", "kind": "Namespace", "jsonPath": ".items[*].metadata.name",
+				"namespaceSelector": fields{"matchLabels": fields{"kubernetes.io/metadata.name": commons}},
+			}}},
 		},
 	}}
 }

@@ -33,8 +33,9 @@ type model struct {
 	templates []*template
 	instances []*instance
 	sources   []*source
-	// pilot is an instance that nothing blocks, so an edit of it always causes writes.
-	pilot *instance
+	// pilot is an instance that no random edit blocks, so a change of it always causes writes.
+	pilot       *instance
+	pilotSource *source
 }
 
 type template struct {

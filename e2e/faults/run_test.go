@@ -45,8 +45,8 @@ func newRun(t *testing.T, rig *rig, seed uint64) *run {
 	}
 }
 
-// play goes on, three rounds at a time, until enough faults have hit. The last
-// round kills nothing, so that the process whose leaks are measured has had work to do.
+// play goes on, four rounds at a time, until enough faults have hit. The last
+// two kill nothing, so that the process whose leaks are measured has had work to do.
 func (r *run) play(faults int) {
 	r.populate()
 	r.settle()
@@ -56,8 +56,9 @@ func (r *run) play(faults int) {
 			first = append(first, serverRestart)
 		}
 		r.round(first)
-		r.round(append(proxyFaults(), controllerKill))
+		r.round(append(proxyFaults(), controllerKill, coldServer))
 		r.round(proxyFaults())
+		r.round([]fault{unseenWrite})
 	}
 }
 
