@@ -41,7 +41,7 @@ func (r *run) togglePart() {
 func (r *run) revisePart() {
 	t := pick(r, r.templates)
 	p := pick(r, t.parts)
-	p.revision, p.optional = r.serial(), r.oneIn(2)
+	p.revision, p.optional = r.serial(), r.coin()
 	r.note("Template %s: part %s revision=%d optional=%t", t.name, p.name, p.revision, p.optional)
 	r.putTemplate(t)
 }
@@ -82,7 +82,7 @@ func (r *run) createInstance() {
 		}
 		i := &instance{
 			namespace: homes[slot%len(homes)], name: name, template: pick(r, r.templates),
-			birth: r.serial(), colour: "white", shards: r.random.IntN(4), hasFallback: r.oneIn(2),
+			birth: r.serial(), colour: "white", shards: r.random.IntN(4), hasFallback: r.coin(),
 		}
 		r.instances = append(r.instances, i)
 		r.note("create %s of %s, shards=%d fallback=%t", i.id(), i.template.name, i.shards, i.hasFallback)
@@ -116,7 +116,7 @@ func (r *run) changeSource() {
 	case s.deleted:
 		r.note("restore %s", s.id)
 		r.putSource(s)
-	case r.oneIn(2):
+	case r.coin():
 		s.deleted = true
 		r.note("delete %s", s.id)
 		r.remove(s.id)
@@ -128,7 +128,7 @@ func (r *run) changeSource() {
 // flicker undoes an edit while the controller may still be at work on it.
 func (r *run) flicker() {
 	t, s, pause := pick(r, r.templates), pick(r, r.sources), time.Duration(r.random.IntN(200))*time.Millisecond
-	if s.deleted || r.oneIn(2) {
+	if s.deleted || r.coin() {
 		r.toggleSyntaxError(t)
 		time.Sleep(pause)
 		r.toggleSyntaxError(t)

@@ -45,7 +45,7 @@ func (r *run) dropWatches() bool {
 // blind keeps dropped watches from reopening, so that the controller works from
 // stale caches and misses deletes. Half the time it loses the answers to its writes too.
 func (r *run) blind() bool {
-	chosen, losesAnswers := r.someWatches(), r.oneIn(2)
+	chosen, losesAnswers := r.someWatches(), r.coin()
 	defer r.proxy.Intercept(func(q cluster.Request) cluster.Fault {
 		switch {
 		case q.Method == http.MethodGet && chosen(q) && isCollection(q.Path):

@@ -72,7 +72,7 @@ func (r *run) round(faults []fault) {
 			r.note("it hit nothing, and is not counted")
 		}
 		// Later edits would mend most of what a fault has left wrong.
-		if r.oneIn(2) {
+		if r.coin() {
 			r.unblock()
 			r.await("the cluster matches the model", r.check)
 		}
@@ -113,7 +113,7 @@ func (r *run) serial() int {
 	return r.issued
 }
 
-func (r *run) oneIn(n int) bool { return r.random.IntN(n) == 0 }
+func (r *run) coin() bool { return r.random.IntN(2) == 0 }
 
 func pick[T any](r *run, from []T) T { return from[r.random.IntN(len(from))] }
 
