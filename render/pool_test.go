@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -83,6 +84,22 @@ func TestLimits(t *testing.T) {
 			mustBeLimit(t, err, c.want)
 			mustWork(t, pool)
 		})
+	}
+}
+
+func TestAHugeAllocationIsAlwaysRefused(t *testing.T) {
+	if raceEnabled() || runtime.GOOS != "linux" {
+		t.Skip("needs the kernel's limit")
+	}
+	for range 5 {
+		worker, err := startProcess()
+		if err != nil {
+			t.Fatal(err)
+		}
+		request, _ := newRequest(Input{Source: `{{ $a := repeat 600000000 "a" }}`})
+		_, err = worker.exchange(t.Context(), request)
+		worker.stop()
+		mustBeLimit(t, err, "384 MiB of memory")
 	}
 }
 

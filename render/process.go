@@ -45,7 +45,8 @@ func startProcess() (p *process, err error) {
 		return nil, err
 	}
 	p = &process{command: exec.Command(binary, WorkerCommand), done: make(chan struct{})}
-	p.command.Env = append(os.Environ(), "GOMAXPROCS=2")
+	// With cgo, glibc would spend the worker's address space on an arena for each thread.
+	p.command.Env = append(os.Environ(), "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1")
 	p.command.Stderr = &p.stderr
 	stdin, err := p.command.StdinPipe()
 	if err != nil {
