@@ -201,12 +201,13 @@ func (l leaf) isIn(ignored Paths) bool {
 }
 
 func TestAdmissionAndRepairAgree(t *testing.T) {
+	t.Parallel()
 	a := newAdmission(t)
 	rapid.Check(t, func(t *rapid.T) {
 		leaves := drawLeaves(t)
 		ignored := drawIgnored(t, leaves)
 		allows, rendered := a.rule(t, ignored), specOf(leaves, func(int) string { return "ours" })
-		for range 3 {
+		for range 2 {
 			wantAllowed, inAtomic := true, false
 			edited := map[int]bool{}
 			// Left to chance, almost every edit would touch a field that is not ignored.

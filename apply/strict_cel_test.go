@@ -104,6 +104,7 @@ func checkIgnoresExactly(t *testing.T, a admission, ignored Paths) {
 }
 
 func TestTheDeepestPathsCompile(t *testing.T) {
+	t.Parallel()
 	a := newAdmission(t)
 	for _, text := range []string{".a", "[*]", "[1]"} {
 		checkIgnoresExactly(t, a, mustParse(t, "a"+strings.Repeat(text, maxPathSteps-1)))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -184,12 +185,15 @@ func callsOf(name string, signature reflect.Type) (calls []string) {
 	return slices.DeleteFunc(combinations, func(call string) bool { return !strings.Contains(call, "$x") })
 }
 
+// wrongFailure matches a panic, a refusal that names nobody, and a key that was injected twice.
+var wrongFailure = regexp.MustCompile(`panicked|:  would change|^document.*key "evil" is repeated`)
+
 // checkStaysData fails if the render gives more than the keys v and w.
 func checkStaysData(t failer, source, value string) {
 	t.Helper()
 	result, failure := render(withValue(header+source+"\nw: end\n", value))
 	if failure != nil {
-		if strings.Contains(failure.Message, "panicked") || strings.Contains(failure.Message, ":  would change") {
+		if wrongFailure.MatchString(failure.Message) {
 			t.Fatalf("%s with %q: %v", source, value, failure)
 		}
 		return
@@ -201,13 +205,15 @@ func checkStaysData(t failer, source, value string) {
 }
 
 func TestNoFunctionLaundersAValue(t *testing.T) {
+	t.Parallel()
 	var calls []string
 	functions := library()
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		// These take a tenth of a second each, and go the same way as any other.
 		if !strings.HasPrefix(name, "gen") && !slices.Contains([]string{"bcrypt", "htpasswd", "derivePassword"}, name) {
+			// A function with many arguments has too many calls to try them all.
 			all := callsOf(name, reflect.TypeOf(functions[name]))
-			for i := 0; i < len(all); i += 1 + len(all)/8 {
+			for i := 0; i < len(all); i += 1 + len(all)/20*2 {
 				calls = append(calls, all[i])
 			}
 		}

@@ -71,11 +71,11 @@ func mustRender(t failer, in Input) Result {
 	return result
 }
 
-func mustFail(t failer, in Input, want string) *Error {
+func mustFail(t failer, in Input, want string) Error {
 	t.Helper()
 	result, failure := render(in)
 	if failure == nil || !strings.Contains(failure.Message, want) {
 		t.Fatalf("rendering %q gave %s and %v, want an error with %q", in.Source, result.Objects, failure, want)
 	}
-	return failure
+	return *failure
 }
