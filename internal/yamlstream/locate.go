@@ -25,7 +25,8 @@ func locate(err error, text string, line int) *Error {
 		message = match[2]
 		if named, err := strconv.Atoi(match[1]); err == nil {
 			if line = named; grammarFault.MatchString(message) {
-				line++
+				// The end of the text belongs to its last line.
+				line = max(named, min(named+1, strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1))
 			}
 		}
 	}

@@ -35,6 +35,7 @@ func TestValues(t *testing.T) {
 		"[&a <<, {*a : {b: 1}}]": `[["<<",{"<<":{"b":1}}]]`,
 		"a: 1\na: 2":             `line 2: key "a" is repeated`,
 		"a: 1\n[b]: 2":           "line 2: a mapping key must be a scalar",
+		"a: [\n":                 "line 1: did not find expected node content",
 		"<<: a":                  "line 1: << merges mappings only",
 		"\n- .inf":               "line 2: JSON has no NaN or infinity; quote the value",
 		"!!int private":          "line 1: the value does not fit its tag !!int",
