@@ -4,7 +4,7 @@ SHELL := /bin/sh
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE ?= templet:dev
 KIND_CLUSTER ?= templet-e2e
-PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PLATFORMS ?= linux/amd64 linux/arm64
 LDFLAGS = -s -w -X github.com/templet-io/templet/internal/cli.version=$(VERSION)
 
 # The race detector needs a C compiler on Linux.
@@ -36,6 +36,8 @@ test: test-unit test-e2e ## Run the unit tests and the e2e suite, with the race 
 test-unit: ## Run the tests that need no cluster
 	@[ -n "$(RACE)" ] || echo "No C compiler: running without the race detector"
 	$(ORACLES) && go test $(RACE) $$(go list ./... | grep -v /e2e)
+	@# The kernel's memory limit does not apply under the race detector.
+	CGO_ENABLED=0 go test ./render -run 'Limits|HugeAllocation'
 
 test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
 	$(CLUSTER) && $(TESTED) go test $(RACE) -count=1 -p 1 -parallel 8 -timeout 30m ./e2e/... $(ARGS)

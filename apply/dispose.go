@@ -151,12 +151,17 @@ func (s *Session) disposeOne(ctx context.Context, d *disposal, kind lookup) (res
 		result, err = s.remove(ctx, client, live, d.entry)
 		return err
 	})
-	// A kind that was never granted was never created, and must not hold the instance.
-	neverApplied := d.entry.Digest == receipt{}.String()
-	if apierrors.IsNotFound(err) || neverApplied && result == fateGone && object.DeniedByRBAC(err) {
+	if apierrors.IsNotFound(err) || result == fateGone && object.DeniedByRBAC(err) && s.neverGranted(d) {
 		return fateGone, nil
 	}
 	return result, object.WithRule(err, kind.resource.GroupResource(), object.RenderVerbs)
+}
+
+// neverGranted tells an object that could not be created, and must not hold its
+// instance, from one that a starting server refuses to show for a moment.
+func (s *Session) neverGranted(d *disposal) bool {
+	_, err := s.Cluster.Rendered(d.ref)
+	return d.entry.Digest == receipt{}.String() && apierrors.IsForbidden(err)
 }
 
 func (s *Session) remove(ctx context.Context, client dynamic.ResourceInterface, live *unstructured.Unstructured, entry *api.RenderedResource) (fate, error) {

@@ -154,6 +154,9 @@ func (k *keeper) keep(desired, live any, ignored Paths, o owners) any {
 		return desired
 	case ignored.whole() && (o.inTheirs || desired != nil && live != nil && o.theirsWhole()):
 		return live
+	case ignored.whole() && o.ours == nil && o.theirs == nil && (live == int64(0) || live == false):
+		// Scaling to zero omits the field, which leaves it without an owner.
+		return nil
 	case !ignored.whole() && (o.theirsWhole() || o.wasShared && o.ours.ownedWhole()):
 		o.inTheirs, k.shared = true, true
 	}

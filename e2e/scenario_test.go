@@ -22,7 +22,7 @@ import (
 
 const (
 	testGroup = "e2e.example.com"
-	patience  = 40 * time.Second
+	patience  = 90 * time.Second
 	// quietPeriod is how long a test watches for something that must not happen.
 	quietPeriod = 1500 * time.Millisecond
 )

@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
+
+	"github.com/templet-io/templet/internal/object"
 )
 
 // followDefinitions watches the names of CRDs and APIServices, and tells those
@@ -80,17 +82,21 @@ func (h *Hub) groupChanged(group string) {
 	h.kinds.forget(group)
 	h.mu.Lock()
 	var waiting []*Subscription
+	var streams []*stream[object.Live]
 	for key, shared := range h.watches {
 		if key.kind.Group != group {
 			continue
 		}
 		if shared.stream == nil {
 			waiting = shared.subscribers()
-		} else if shared.stream.status().state != StateActive {
-			shared.stream.poke()
+		} else {
+			streams = append(streams, shared.stream)
 		}
 	}
 	h.mu.Unlock()
+	for _, stream := range streams {
+		stream.recheck()
+	}
 	for _, subscription := range waiting {
 		subscription.notify(Change{})
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -54,6 +55,8 @@ type stream[T any] struct {
 	// vanished is called when the server no longer knows the resource.
 	vanished func()
 	poked    chan struct{}
+	// interrupt ends the informer that is running.
+	interrupt atomic.Pointer[context.CancelCauseFunc]
 
 	// telling is held from a change of the store until changed has returned, so
 	// that news from the watch and from a read is told in the order it was taken.
@@ -78,6 +81,16 @@ func (s *stream[T]) poke() {
 	select {
 	case s.poked <- struct{}{}:
 	default:
+	}
+}
+
+// recheck follows a change of the kind's definition. The server keeps a watch
+// open for some seconds after it has stopped serving the kind.
+func (s *stream[T]) recheck() {
+	if s.status().state != StateActive {
+		s.poke()
+	} else if _, err := s.resource(); errors.Is(err, object.ErrUnknownKind) {
+		(*s.interrupt.Load())(err)
 	}
 }
 
@@ -160,6 +173,7 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
+	s.interrupt.Store(&stop)
 	probe := newProbe(s.client, stop)
 	informer, synced, err := s.newInformer(probe, resource)
 	if err != nil {
