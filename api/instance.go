@@ -154,6 +154,9 @@ type InstanceStatus struct {
 	FirstAppliedAt *metav1.Time `json:"firstAppliedAt,omitempty"`
 	// An opaque digest of what the inventory was rendered from.
 	InputsDigest string `json:"inputsDigest,omitempty"`
+	// The Template's sync.ignoreFields when the inventory was last brought up to date.
+	// +listType=atomic
+	IgnoredFields []string `json:"ignoredFields,omitempty"`
 }
 
 // ResolvedTemplate identifies the Template that an instance uses.

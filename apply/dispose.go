@@ -36,8 +36,10 @@ const (
 
 // disposal is one entry on its way out of the inventory.
 type disposal struct {
-	entry  *api.RenderedResource
-	ref    object.Ref
+	entry *api.RenderedResource
+	ref   object.Ref
+	// spared is set on a container of objects that stay, whatever its own policy.
+	spared bool
 	fate   fate
 	reason string
 	err    error
@@ -105,7 +107,8 @@ func (r *run) spareContainers(containers, all []*disposal) []*disposal {
 	}
 	return slices.DeleteFunc(containers, func(d *disposal) bool {
 		key := d.ref.Kind + "/" + d.ref.Name
-		d.entry.Adopted = d.entry.Adopted || stays[key]
+		// The inventory remembers it too, in case the release fails.
+		d.spared, d.entry.Adopted = stays[key], d.entry.Adopted || stays[key]
 		return undecided[key]
 	})
 }
@@ -148,7 +151,7 @@ func (s *Session) disposeOne(ctx context.Context, d *disposal, kind lookup) (res
 	}
 	client := s.client(kind.resource, d.ref)
 	err = withLive(ctx, client, d.ref.Name, func(live *unstructured.Unstructured) (err error) {
-		result, err = s.remove(ctx, client, live, d.entry)
+		result, err = s.remove(ctx, client, live, d)
 		return err
 	})
 	if apierrors.IsNotFound(err) || result == fateGone && object.DeniedByRBAC(err) && s.neverGranted(d) {
@@ -164,11 +167,11 @@ func (s *Session) neverGranted(d *disposal) bool {
 	return d.entry.Digest == receipt{}.String() && apierrors.IsForbidden(err)
 }
 
-func (s *Session) remove(ctx context.Context, client dynamic.ResourceInterface, live *unstructured.Unstructured, entry *api.RenderedResource) (fate, error) {
+func (s *Session) remove(ctx context.Context, client dynamic.ResourceInterface, live *unstructured.Unstructured, d *disposal) (fate, error) {
 	switch {
-	case !s.owns(live, entry):
+	case !s.owns(live, d.entry):
 		return fateForeign, nil
-	case mustKeep(live, entry.Adopted):
+	case d.spared || mustKeep(live, d.entry.Adopted):
 		return fateReleased, patchMetadata(ctx, client, live, releasePatch(live))
 	case slices.Contains(live.GetFinalizers(), object.VendorFinalizer):
 		if err := patchMetadata(ctx, client, live, metadataPatch{}); err != nil {

@@ -84,6 +84,13 @@ func (p Paths) whole() bool {
 	return slices.ContainsFunc(p, func(one path) bool { return len(one) == 0 })
 }
 
+// covers reports whether p has every path of other.
+func (p Paths) covers(other Paths) bool {
+	return !slices.ContainsFunc(other, func(wanted path) bool {
+		return !slices.ContainsFunc(p, func(one path) bool { return slices.Equal(one, wanted) })
+	})
+}
+
 func (p Paths) below(matches func(step) bool) (rest Paths) {
 	for _, one := range p {
 		if len(one) == 0 {

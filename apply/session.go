@@ -38,9 +38,10 @@ type Session struct {
 	Cluster  Cluster
 	Instance *api.TemplateInstance
 	// Tenant instances adopt only what is stamped for them.
-	Tenant     bool
-	Ignored    Paths
-	StrictMark string
+	Tenant bool
+	// Ignored is the Template's ignoreFields; WasIgnored is what the inventory's digests were made with.
+	Ignored, WasIgnored Paths
+	StrictMark          string
 }
 
 // Failure is why one object could not be applied or disposed of.
@@ -67,10 +68,8 @@ type Outcome struct {
 type Survey struct {
 	// Pending is set while a cache cannot answer yet.
 	Pending bool
-	// Intact is set when every object is as the last apply left it.
+	// Intact is set when every object that can be watched is as the last apply left it.
 	Intact bool
-	// WatchErr is the first watch that failed. Its objects count as intact.
-	WatchErr error
 }
 
 // Survey makes no API call, and needs no render.
@@ -78,11 +77,7 @@ func (s *Session) Survey() Survey {
 	survey := Survey{Intact: true}
 	for _, entry := range s.Instance.Status.RenderedResources {
 		live, err := s.Cluster.Rendered(object.RefOf(entry))
-		if errors.Is(err, object.ErrPending) {
-			survey.Pending = true
-		} else if err != nil && survey.WatchErr == nil {
-			survey.WatchErr = err
-		}
+		survey.Pending = survey.Pending || errors.Is(err, object.ErrPending)
 		last := parseReceipt(entry.Digest)
 		if survey.Intact && (last.content == "" || entry.Status != "" || s.drifted(last, live, err)) {
 			survey.Intact = false
@@ -96,7 +91,7 @@ func (s *Session) drifted(last receipt, live *object.Live, err error) bool {
 	if err != nil {
 		return errors.Is(err, object.ErrUnknownKind)
 	}
-	return !s.isSame(last, live) || live.Terminating || fieldsDigest(live, s.Ignored) != last.fields
+	return !s.isSame(last, live) || live.Terminating || fieldsDigest(live, s.WasIgnored) != last.fields
 }
 
 // isSame reports whether live is the very object that was applied, and still marked as ours.

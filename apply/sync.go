@@ -44,7 +44,7 @@ func (s *Session) Sync(ctx context.Context, desired Desired) (Outcome, error) {
 			r.applyStage(ctx, stage)
 		}
 	}
-	if !r.blocked {
+	if !r.blocked && !r.keepStale {
 		r.dispose(ctx, stale)
 	}
 	return r.finish(), nil
@@ -57,6 +57,8 @@ type run struct {
 	outcome Outcome
 	// blocked is set by a failure that stops later stages and pruning.
 	blocked bool
+	// keepStale stops pruning alone: what replaces the stale objects is not there yet.
+	keepStale bool
 }
 
 func (r *run) finish() Outcome {
@@ -71,6 +73,12 @@ func (r *run) plan(desired Desired) (changes []*change, stale []*api.RenderedRes
 	wanted := make(map[object.ID]bool, len(desired.Objects))
 	for _, rendered := range desired.Objects {
 		wanted[rendered.ID()] = true
+	}
+	keepMembers := desired.SameInputs && r.wantUnrendered(wanted)
+	for _, rendered := range desired.Objects {
+		if keepMembers && r.entries[rendered.ID()] == nil {
+			continue
+		}
 		if next := r.planOne(rendered, desired); next != nil {
 			changes = append(changes, next)
 		}
@@ -84,6 +92,24 @@ func (r *run) plan(desired Desired) (changes []*change, stale []*api.RenderedRes
 	return changes, stale
 }
 
+// wantUnrendered keeps the objects that the same inputs gave before and this
+// render lacks, as when a name is random, provided that all of them are intact.
+func (r *run) wantUnrendered(wanted map[object.ID]bool) bool {
+	var unrendered []object.ID
+	for id, entry := range r.entries {
+		if last := parseReceipt(entry.Digest); !wanted[id] && last.content != "" {
+			if live, err := r.Cluster.Rendered(object.RefOf(*entry)); r.drifted(last, live, err) {
+				return false
+			}
+			unrendered = append(unrendered, id)
+		}
+	}
+	for _, id := range unrendered {
+		wanted[id] = true
+	}
+	return len(unrendered) > 0
+}
+
 func (r *run) planOne(rendered object.Rendered, desired Desired) *change {
 	live, cacheErr := r.Cluster.Rendered(rendered.Ref)
 	entry := r.entries[rendered.ID()]
@@ -95,13 +121,21 @@ func (r *run) planOne(rendered object.Rendered, desired Desired) *change {
 		entry = &api.RenderedResource{Kind: rendered.Kind, Namespace: rendered.Namespace, Name: rendered.Name, Digest: receipt{}.String()}
 		r.entries[rendered.ID()] = entry
 	}
-	entry.APIVersion = rendered.APIVersion
 	last := parseReceipt(entry.Digest)
+	// An existing object is read in its old version until the new one has been applied.
+	if last.object == "" {
+		entry.APIVersion = rendered.APIVersion
+	}
 	next := &change{rendered: rendered, entry: entry, last: last, cached: live}
 	switch {
 	case last.content == "" || !desired.SameInputs && (live == nil || last.content != contentDigest(live.UID, rendered)):
 		clearContent(entry)
-	case !r.drifted(last, live, cacheErr) && entry.Status == "":
+	case !r.drifted(last, live, cacheErr) && entry.Status == "" && r.Ignored.covers(r.WasIgnored):
+		if live != nil {
+			// Ignoring more needs no apply, which could draw new random values.
+			last.fields = fieldsDigest(live, r.Ignored)
+			entry.Digest = last.String()
+		}
 		return nil
 	case entry.Status != "" || cacheErr != nil || live != nil && live.Terminating:
 		// No rival is behind these, and they must be reported at once.
@@ -162,7 +196,9 @@ func (r *run) fail(c *change) {
 	failure := Failure{Ref: c.rendered.Ref, Reason: api.ReasonApplyFailed, Err: c.err}
 	if _, isConflict := errors.AsType[conflictError](c.err); isConflict {
 		failure.Reason = api.ReasonOwnershipConflict
-	} else if !errors.Is(c.err, errTerminating) {
+	} else if errors.Is(c.err, errTerminating) {
+		r.keepStale = true
+	} else {
 		r.blocked = true
 	}
 	c.entry.Status = entryFailed
@@ -170,6 +206,7 @@ func (r *run) fail(c *change) {
 }
 
 func (r *run) succeed(c *change) {
+	c.entry.APIVersion = c.rendered.APIVersion
 	c.entry.Status, c.entry.Adopted, c.entry.ObservedGeneration = "", c.adopted, c.generation
 	c.entry.Digest = receipt{
 		object: objectDigest(c.result.UID), content: contentDigest(c.result.UID, c.rendered),

@@ -12,7 +12,10 @@ import (
 	"github.com/templet-io/templet/api"
 )
 
-const maxMessageBytes = 8 << 10
+const (
+	maxMessageBytes = 8 << 10
+	ellipsis        = " ..."
+)
 
 // conditions edits the conditions of one generation of an object.
 type conditions struct {
@@ -48,7 +51,6 @@ func (c conditions) get(conditionType string) metav1.Condition {
 func now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
 
 func clip(message string, limit int) string {
-	const ellipsis = " ..."
 	if message = strings.ToValidUTF8(message, "?"); len(message) <= limit {
 		return message
 	}

@@ -3,6 +3,8 @@ package controller
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -48,7 +50,10 @@ func (p *pass) setOwnFinalizer(present bool) error {
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return errOutdated
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("changing the instance's finalizer: %w", err)
+	}
+	return nil
 }
 
 func (p *pass) addFinalizer() error { return p.setOwnFinalizer(true) }
@@ -64,8 +69,10 @@ func (p *pass) finalize() {
 	if p.noteTrouble(outcome.Failures); p.trouble != nil {
 		return
 	}
-	if err := p.setOwnFinalizer(false); err != nil {
-		p.retryAfter(err, "Could not remove the finalizer")
+	err := p.setOwnFinalizer(false)
+	if p.next.retry = err != nil; err != nil && !errors.Is(err, errOutdated) {
+		p.trouble = &metav1.Condition{Reason: api.ReasonDeletionBlocked, Message: err.Error()}
+		return
 	}
 	p.waiting = true
 	// Deleted objects must not wake an instance that others' finalizers still hold.

@@ -91,6 +91,10 @@ func (c *controller) newPass(ctx context.Context, k key, state *instanceState, i
 			Tenant:   c.options.isTenant(instance.Namespace),
 		},
 	}
+	for _, text := range instance.Status.IgnoredFields {
+		path, _ := apply.ParsePath(text)
+		p.session.WasIgnored = append(p.session.WasIgnored, path...)
+	}
 	p.status.Conditions = slices.Clone(p.status.Conditions)
 	p.conditions = conditions{list: &p.status.Conditions, generation: instance.Generation}
 	return p

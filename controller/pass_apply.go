@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
@@ -35,7 +34,8 @@ func (p *pass) isSettled() bool {
 		p.conditions.fail(api.ConditionApplied, api.ReasonApplyFailed, p.template.IgnoredErr.Error())
 		return true
 	}
-	if !survey.Intact || p.status.InputsDigest != p.inputs.Digest || p.status.SkippedResources > 0 {
+	if !survey.Intact || p.status.InputsDigest != p.inputs.Digest || p.status.SkippedResources > 0 ||
+		!slices.Equal(p.status.IgnoredFields, p.template.Spec.Sync.IgnoreFields) {
 		return false
 	}
 	p.conditions.pass(api.ConditionRendered, api.ReasonSuccess, "")
@@ -114,20 +114,14 @@ func (p *pass) sync() {
 	p.memory.contests.repaired(outcome.Repaired)
 	p.announceOutcome(p.instance, outcome)
 	p.status.RenderedResources, p.status.SkippedResources = outcome.Inventory, int32(outcome.Skipped)
-	sameInputs := p.status.InputsDigest == p.inputs.Digest
-	p.status.InputsDigest = p.inputs.Digest
+	p.status.InputsDigest, p.status.IgnoredFields = p.inputs.Digest, p.template.Spec.Sync.IgnoreFields
 	if p.awaitsOwnKind(outcome) {
 		p.waiting = true
 		p.next.notAfter(time.Second)
 		_ = p.store(p.interim(withoutFailures(outcome.Inventory), outcome.Skipped))
 		return
 	}
-	last := p.conditions.get(api.ConditionApplied)
 	p.reportApplied(outcome.Failures)
-	if current := p.conditions.get(api.ConditionApplied); sameInputs && last.Status == metav1.ConditionFalse &&
-		last.Reason == current.Reason && sameComplaint(last.Message, current.Message) {
-		p.conditions.fail(api.ConditionApplied, last.Reason, last.Message)
-	}
 }
 
 var errPaced = errors.New("the instance changes too often")
@@ -154,6 +148,7 @@ func (p *pass) record(inventory []api.RenderedResource, skipped int) error {
 // interim is the status of a pass that has not ended: a new inventory under the old conditions.
 func (p *pass) interim(inventory []api.RenderedResource, skipped int) api.InstanceStatus {
 	status := p.instance.Status
+	status.IgnoredFields = p.template.Spec.Sync.IgnoreFields
 	status.RenderedResources, status.SkippedResources, status.InputsDigest = inventory, int32(skipped), p.inputs.Digest
 	return status
 }
@@ -163,10 +158,11 @@ func (p *pass) failBeforeApply(err error) {
 		p.conditions.fail(api.ConditionApplied, api.ReasonInvalidDeletionPolicy, p.redact(policy.Error()))
 	} else if _, tooLarge := errors.AsType[*render.Error](err); tooLarge {
 		p.failRender(err)
-	} else if p.waiting = true; errors.Is(err, errPaced) {
+	} else if errors.Is(err, errPaced) {
+		p.waiting = true
 		p.next.notAfter(time.Second)
-	} else {
-		p.retryAfter(err, "Could not prepare to apply")
+	} else if p.waiting, p.next.retry = errors.Is(err, errOutdated), true; !p.waiting {
+		p.conditions.fail(api.ConditionApplied, api.ReasonApplyFailed, p.redact(err.Error()))
 	}
 }
 

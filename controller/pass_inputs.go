@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
 	"github.com/templet-io/templet/informers"
@@ -67,11 +69,20 @@ func checkNamespace(template *engine.Template, name string, subscription *inform
 func (p *pass) hold() bool {
 	mode := p.template.Spec.Sync.Mode
 	wasFrozen := p.conditions.get(api.ConditionSynced).Reason == api.ReasonFrozen
+	if wasFrozen && p.status.FirstAppliedAt == nil {
+		p.status.FirstAppliedAt = new(now())
+	}
 	switch {
 	case p.instance.Spec.Suspend:
 		p.conditions.fail(api.ConditionSynced, api.ReasonSuspended, "spec.suspend is set"+p.watchNote())
-	case isOff(mode) && (p.status.FirstAppliedAt != nil || wasFrozen):
+	case isOff(mode) && p.status.FirstAppliedAt != nil:
 		p.freeze()
+		// These failures are about inputs that no longer count, and nothing would clear them.
+		for _, step := range []string{api.ConditionParametersValid, api.ConditionRendered} {
+			if p.conditions.get(step).Status == metav1.ConditionFalse {
+				p.conditions.remove(step)
+			}
+		}
 	default:
 		if wasFrozen || p.conditions.get(api.ConditionSynced).Reason == api.ReasonSuspended {
 			p.conditions.remove(api.ConditionSynced)
@@ -79,6 +90,9 @@ func (p *pass) hold() bool {
 		return false
 	}
 	p.conditions.remove(api.ConditionParameterWatchesActive)
+	if ready := p.conditions.get(api.ConditionReady); ready.Reason == api.ReasonDisposalFailed || ready.Reason == api.ReasonDeletionBlocked {
+		p.trouble = &ready
+	}
 	p.nameNewOutputSources()
 	return true
 }

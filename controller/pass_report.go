@@ -1,13 +1,17 @@
 package controller
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // reportApplied sets Applied and Synced after an apply, or in place of one that was not needed.
@@ -69,15 +73,35 @@ func (p *pass) reportSynced() {
 	}
 }
 
+// noteTrouble reports failed deletes and patches. The server may quote what such
+// an object holds, and an old value of a Secret is not known to the redactor.
 func (p *pass) noteTrouble(failures []apply.Failure) {
-	if len(failures) > 0 {
-		p.trouble = new(p.summarize(failures))
+	if len(failures) == 0 {
+		return
 	}
+	for i, failure := range failures {
+		if refusal, ok := errors.AsType[*apierrors.StatusError](failure.Err); ok && !object.DeniedByRBAC(failure.Err) && p.readsSecrets() {
+			failures[i].Err = fmt.Errorf("the API server answered %d %s; its message could quote a Secret, and is left out",
+				refusal.ErrStatus.Code, refusal.ErrStatus.Reason)
+		}
+	}
+	p.trouble = new(p.summarize(failures))
 }
 
-// summarize names every failure. A refusal outranks a conflict, since it holds up more.
+func (p *pass) readsSecrets() bool {
+	isSecret := func(source *api.ValueSource) bool {
+		return source != nil && (source.SecretKeyRef != nil || source.ObjectFieldRef != nil && source.ObjectFieldRef.Kind == "Secret")
+	}
+	return slices.ContainsFunc(p.instance.Spec.Parameters, func(now api.Parameter) bool { return isSecret(now.ValueFrom) }) ||
+		slices.ContainsFunc(p.instance.Status.ResolvedParameters, func(before api.ResolvedParameter) bool { return isSecret(before.ValueFrom) })
+}
+
+// summarize names every failure. A refusal outranks a conflict, since it holds
+// up more. A retry that meets the same failures keeps the message it had.
 func (p *pass) summarize(failures []apply.Failure) metav1.Condition {
 	p.next.retry = true
+	last := p.conditions.get(api.ConditionReady)
+	repeated := p.status.InputsDigest == p.instance.Status.InputsDigest
 	summary := metav1.Condition{Reason: failures[0].Reason}
 	var message strings.Builder
 	for _, failure := range failures {
@@ -86,8 +110,14 @@ func (p *pass) summarize(failures []apply.Failure) metav1.Condition {
 		}
 		if message.Len() <= maxMessageBytes {
 			fmt.Fprintf(&message, "; %s: %s", failure.Ref, p.redact(failure.Err.Error()))
+			repeated = repeated && strings.Contains(last.Message, failure.Ref.String()+":")
 		}
 	}
 	summary.Message = strings.TrimPrefix(message.String(), "; ")
+	// A cut message ends wherever the server's order put the cut.
+	if repeated && last.Reason == summary.Reason && (sameComplaint(last.Message, summary.Message) ||
+		len(summary.Message) > maxMessageBytes && strings.HasSuffix(last.Message, ellipsis)) {
+		summary.Message = last.Message
+	}
 	return summary
 }

@@ -59,6 +59,33 @@ func TestSecretValuesLeakNowhere(t *testing.T) {
 	}
 }
 
+func TestARefusedDeleteQuotesNoSecret(t *testing.T) {
+	s := parallel(t)
+	s.removeAfterwards("ValidatingAdmissionPolicy $NS")
+	s.removeAfterwards("ValidatingAdmissionPolicyBinding $NS")
+	s.apply(`{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: %s}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: $NS}, spec: {
+	matchConstraints: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
+		resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [DELETE]}]},
+	validations: [{expression: "false", messageExpression: "'it holds ' + oldObject.data.all"}]}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: $NS}, spec: {policyName: $NS, validationActions: [Deny]}}`, canary)
+	s.template("t", "parameters: [{name: p}]", dump())
+	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: s, key: k}}}]")
+	s.ready("i")
+	s.eventually(func() error {
+		if _, err := suite.admin.Kubectl("delete", "configmap", "i", "--dry-run=server", "--namespace", s.ns); err == nil || !strings.Contains(err.Error(), canary) {
+			return fmt.Errorf("the policy does not quote the Secret yet")
+		}
+		return nil
+	})
+	s.delete("TemplateInstance i")
+	if message := s.expect("i", "Ready=False/DisposalFailed", "ConfigMap $NS/i", "422").Message; strings.Contains(message, canary) {
+		t.Errorf("the Secret shows in %q", message)
+	}
+}
+
 func TestValuesStayData(t *testing.T) {
 	s := parallel(t)
 	const pem = "-----BEGIN CERTIFICATE-----\nMIIB+a/b==\n-----END CERTIFICATE-----\n"

@@ -68,6 +68,46 @@ func TestANewAPIVersionKeepsTheObject(t *testing.T) {
 	s.setStatus("Widget w", "{value: live}")
 	s.outputs("i", "{value: {w: live}}")
 	same(s, uid, s.value("Widget w", ".metadata.uid"))
+
+	s.template("t", revert+","+widgetOutput, strings.Replace(widget("w", "a: 3"), "/v1", "/v9", 1))
+	s.failed("i", "Applied", "ApplyFailed", "does not serve")
+	s.setStatus("Widget w", "{value: still}")
+	s.outputs("i", "{value: {w: still}}")
+}
+
+func TestAClusterScopedKindDefinedInTheSameRender(t *testing.T) {
+	s := parallel(t)
+	kind, _ := s.newKind(testGroup)
+	s.template("t", "", strings.Replace(widget("$NS", ""), "Widget", kind, 1)+definition(testGroup, kind, "Cluster", "v1"))
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.field("TemplateInstance i", ".status.renderedResources[*].namespace", "")
+	s.get(kind + " $NS")
+}
+
+func TestNothingIsPrunedWhileItsSuccessorTerminates(t *testing.T) {
+	s := parallel(t)
+	s.template("t", revert, configMap("a, finalizers: [example.com/hold]", ""))
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.template("t", revert, configMap("b", ""))
+	s.inventory("i", "b")
+	s.template("t", revert, configMap("a", ""))
+	s.failed("i", "Applied", "ApplyFailed", "being deleted")
+	s.inventory("i", "a b")
+	s.patch("ConfigMap a", "{metadata: {finalizers: null}}")
+	s.gone("ConfigMap b")
+}
+
+func TestARefusedFinalizerIsReported(t *testing.T) {
+	s := observed(t)
+	lift := s.fail(http.MethodPatch, "templateinstances/i", cluster.Fault{Status: http.StatusForbidden})
+	s.template("t", "", dump())
+	s.instance("i", "t", "")
+	s.failed("i", "Applied", "ApplyFailed", "finalizer")
+	s.absent("ConfigMap i")
+	lift()
+	s.ready("i")
 }
 
 func TestAFailedRenderOrReadDeletesNothing(t *testing.T) {
@@ -160,7 +200,7 @@ func TestDeletionPolicies(t *testing.T) {
 	s.removeAfterwards("Namespace $NS-kept")
 	s.template("t", revert, annotated("orphan", orphan)+annotated("keep", "helm.sh/resource-policy: keep")+configMap("late", "")+
 		annotated("deleted", api.AnnotationDeletionPolicy+": Delete")+
-		annotated("inside, namespace: $NS-kept", orphan)+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: $NS-kept} }")
+		annotated("inside, namespace: $NS-kept", orphan)+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: $NS-kept, annotations: {"+api.AnnotationDeletionPolicy+": Delete} } }")
 	s.instance("i", "t", "")
 	s.ready("i")
 	s.patch("ConfigMap late", "{metadata: {annotations: {"+orphan+"}}}")

@@ -18,8 +18,10 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 	s := exclusive(t)
 	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {k: w}}")
 	const random = "k: {{ randAlphaNum 16 | quote }}, at: {{ now | quote }}"
-	s.template("t", "sync: {mode: strict}, parameters: [{name: p}], "+strings.Replace(widgetOutput, "name: w}", `name: "{.parameters.p}"}`, 1),
-		widget("{{ .parameters.p }}", "")+configMap("a", random)+configMap("b", random)+configMap("ca", `crt: {{ (genCAWithKey "ca" 1 (genPrivateKey "ecdsa")).Cert | quote }}`))
+	spec := "parameters: [{name: p}], " + strings.Replace(widgetOutput, "name: w}", `name: "{.parameters.p}"}`, 1)
+	text := widget("{{ .parameters.p }}", "") + configMap("a", random) + configMap("b", random) + configMap("x{{ randNumeric 9 }}", "") +
+		configMap("ca", `crt: {{ (genCAWithKey "ca" 1 (genPrivateKey "ecdsa")).Cert | quote }}`)
+	s.template("t", "sync: {mode: strict}, "+spec, text)
 	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
 	s.ready("i")
 	s.enforced("t")
@@ -39,6 +41,7 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 	}
 
 	s.stop(true)
+	names := s.value("TemplateInstance i", ".status.renderedResources[*].name")
 	intact, old := s.unchanged("ConfigMap b", "ConfigMap ca"), s.value("ConfigMap a", ".data.k")
 	s.as("responder", "system:masters", "templet:break-glass").patch("ConfigMap a", "{data: {k: null}}")
 	s.patch("Secret source", "{metadata: {labels: {touched: x}}}")
@@ -49,7 +52,11 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 	if repaired := s.value("ConfigMap a", ".data.k"); len(repaired) != len(old) {
 		t.Errorf("the repaired value is %q", repaired)
 	}
+	s.template("t", "sync: {mode: strict, ignoreFields: [metadata.annotations]}, "+spec, text)
+	s.field("TemplateInstance i", ".status.ignoredFields[*]", "metadata.annotations")
+	s.quiet()
 	s.must(intact())
+	s.inventory("i", names)
 }
 
 func TestACrashBetweenApplyAndStatusForgetsNothing(t *testing.T) {

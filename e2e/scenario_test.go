@@ -243,7 +243,10 @@ func (s scenario) gone(object string) {
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
-		return fmt.Errorf("%s is still there: %v %v", object, u, err)
+		if err != nil {
+			return err
+		}
+		return fmt.Errorf("%s is still there: %v", object, u)
 	})
 }
 

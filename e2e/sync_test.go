@@ -91,6 +91,10 @@ func TestIgnoredFieldsBelongToWhoeverSetThem(t *testing.T) {
 		})
 	}
 	same(s, 0, s.events()["DriftRepaired"])
+
+	s.patch("Template t", "{spec: {sync: {ignoreFields: null}}}")
+	s.field("Deployment d", ".spec.replicas", "4")
+	s.field("ConfigMap c", `.data.a\.b`, "v4")
 }
 
 func TestSuspendHoldsOneInstance(t *testing.T) {

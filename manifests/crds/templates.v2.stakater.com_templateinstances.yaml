@@ -322,6 +322,13 @@ spec:
                 description: When the first fully clean pass ended.
                 format: date-time
                 type: string
+              ignoredFields:
+                description: The Template's sync.ignoreFields when the inventory was
+                  last brought up to date.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               inputsDigest:
                 description: An opaque digest of what the inventory was rendered from.
                 type: string
