@@ -85,7 +85,7 @@ func TestCopiedMarksProveNothing(t *testing.T) {
 	s.template("t", spec, configMap("ours", "k: one"))
 	s.instance("i", "t", "")
 	s.ready("i")
-	s.expectCondition("Template t", "EnforcementActive=True/WebhookActive")
+	s.enforced("t", "ConfigMap ours")
 	copied := s.get("ConfigMap ours")
 	copied.Object["metadata"] = map[string]any{"name": "copy", "labels": copied.GetLabels(), "annotations": copied.GetAnnotations()}
 	text, err := yaml.Marshal(copied)

@@ -24,7 +24,7 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 	s.template("t", "sync: {mode: strict}, "+spec, text)
 	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
 	s.ready("i")
-	s.enforced("t")
+	s.enforced("t", "ConfigMap a")
 	s.setStatus("Widget w", "{value: before}")
 	s.outputs("i", "{value: {w: before}}")
 	s.quiet()

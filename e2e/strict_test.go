@@ -1,19 +1,33 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
 )
 
 const strictRefusal = "in strict mode"
 
-func (s scenario) enforced(template string) {
+// enforced also waits until the server refuses to delete one of the Template's
+// objects: a busy server loads a policy later than the condition allows for.
+func (s scenario) enforced(template, object string) {
 	s.Helper()
 	s.expectCondition("Template "+template, "EnforcementActive=True/WebhookActive")
+	client, name, err := s.locate(object)
+	s.must(err)
+	s.eventually(func() error {
+		err := client.Delete(s.Context(), name, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
+		if err == nil || !strings.Contains(err.Error(), strictRefusal) {
+			return errors.Join(fmt.Errorf("%s is not locked", object), err)
+		}
+		return nil
+	})
 }
 
 func TestStrictRefusesOutsideChanges(t *testing.T) {
@@ -25,7 +39,7 @@ func TestStrictRefusesOutsideChanges(t *testing.T) {
 	s.instance("loose", "loose", "")
 	s.ready("i")
 	s.ready("loose")
-	s.enforced("t")
+	s.enforced("t", "ConfigMap c")
 
 	for _, edit := range [][2]string{
 		{"ConfigMap c", "{data: {k: edited}}"},
@@ -68,7 +82,7 @@ func TestChangingTheModeTakesEffectAndRotatesNothing(t *testing.T) {
 	random := s.value("ConfigMap c", ".data.random")
 
 	s.template("t", "sync: {mode: strict}", text)
-	s.enforced("t")
+	s.enforced("t", "ConfigMap c")
 	s.expect("i", "Synced=True/SyncActive")
 	s.refused(s.tryDelete("ConfigMap c"), strictRefusal)
 	s.template("t", revert, text)
@@ -99,7 +113,7 @@ func TestOddPathsBreakNobodysEnforcement(t *testing.T) {
 	s.failed("invalid", "Applied", "ApplyFailed", `"data["`)
 	for _, name := range []string{"plain", "quotes", "deep"} {
 		s.ready(name)
-		s.enforced(name)
+		s.enforced(name, "ConfigMap "+name)
 		s.refused(s.tryPatch("ConfigMap "+name, "{data: {k: edited}}"), strictRefusal)
 	}
 	s.delete("Template huge")
@@ -112,7 +126,7 @@ func TestANamespaceWithStrictObjectsTerminates(t *testing.T) {
 	s.instance("b", "t", "")
 	s.ready("a")
 	s.ready("b")
-	s.enforced("t")
+	s.enforced("t", "ConfigMap a")
 	s.delete("Namespace $NS")
 	s.gone("Namespace $NS")
 }
@@ -122,7 +136,7 @@ func TestStrictHoldsWithoutTheControllerAndReportsItsBinding(t *testing.T) {
 	s.template("t", "sync: {mode: strict}", configMap("c", "k: v"))
 	s.instance("i", "t", "")
 	s.ready("i")
-	s.enforced("t")
+	s.enforced("t", "ConfigMap c")
 	s.stop(true)
 	s.refused(s.tryPatch("ConfigMap c", "{data: {k: edited}}"), strictRefusal)
 	s.apply(configMap("unrelated", ""))
@@ -134,6 +148,6 @@ func TestStrictHoldsWithoutTheControllerAndReportsItsBinding(t *testing.T) {
 	s.expectCondition("Template t", "EnforcementActive=False/WebhookInactive", "ValidatingAdmissionPolicyBinding")
 	_, err := suite.admin.Kubectl("apply", "-f", filepath.Join(suite.root, "manifests", "strict.yaml"))
 	s.must(err)
-	s.enforced("t")
+	s.enforced("t", "ConfigMap c")
 	s.refused(s.tryDelete("ConfigMap c"), strictRefusal)
 }
