@@ -2,7 +2,6 @@ package controller
 
 import (
 	"errors"
-	"slices"
 )
 
 // Options are the settings of `templet run`.
@@ -34,8 +33,4 @@ func (o Options) check() error {
 		return errors.New("--kube-api-qps must be at least 1")
 	}
 	return nil
-}
-
-func (o Options) isTenant(namespace string) bool {
-	return !slices.Contains(o.TrustedNamespaces, namespace) && !slices.Contains(o.TrustedNamespaces, "*")
 }

@@ -88,7 +88,7 @@ func (c *controller) newPass(ctx context.Context, k key, state *instanceState, i
 			Client:   c.clients.apply,
 			Cluster:  cluster{Subscription: state.rendered, inputs: state.inputs, controller: c},
 			Instance: instance,
-			Tenant:   c.options.isTenant(instance.Namespace),
+			Tenant:   engine.IsTenant(c.options.TrustedNamespaces, instance.Namespace),
 		},
 	}
 	for _, text := range instance.Status.IgnoredFields {

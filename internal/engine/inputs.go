@@ -27,6 +27,11 @@ type Inputs struct {
 	input    render.Input
 }
 
+// IsTenant reports whether a namespace is outside the trusted ones, where "*" is all.
+func IsTenant(trusted []string, namespace string) bool {
+	return !slices.Contains(trusted, namespace) && !slices.Contains(trusted, "*")
+}
+
 // Resolve resolves an instance's parameters. Its errors are resolve.Parameters'.
 func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader resolve.Reader) (*Inputs, error) {
 	result, err := resolve.Parameters(resolve.Request{Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader})

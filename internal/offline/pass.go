@@ -55,14 +55,10 @@ func (p *pass) mayInherit() bool {
 
 func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) *pass {
 	p := &pass{cluster: c, subject: instance, instance: instance.instance}
-	if p.findTemplate() && p.checkNamespace() && p.resolve(s.isTenant(instance.ref.Namespace)) && s.render(ctx, p) {
+	if p.findTemplate() && p.checkNamespace() && p.resolve(engine.IsTenant(s.options.TrustedNamespaces, instance.ref.Namespace)) && s.render(ctx, p) {
 		s.apply(ctx, p)
 	}
 	return p
-}
-
-func (s *Session) isTenant(namespace string) bool {
-	return !slices.Contains(s.options.TrustedNamespaces, "*") && !slices.Contains(s.options.TrustedNamespaces, namespace)
 }
 
 func (p *pass) findTemplate() bool {
