@@ -17,7 +17,7 @@ ORACLES = HELM3=$$($(INSTALL) helm3) && HELM4=$$($(INSTALL) helm4) && export HEL
 PLAIN = TEMPLET_BINARY=$(CURDIR)/bin/templet
 TESTED = TEMPLET_BINARY=$(CURDIR)/bin/templet-test TEMPLET_PLAIN_BINARY=$(CURDIR)/bin/templet
 
-.PHONY: help build demo dev test test-unit test-e2e test-binaries e2e-existing e2e-kind soak fuzz bench bench-large lint generate verify image dist clean
+.PHONY: help build demo dev test test-unit test-e2e test-binaries compat e2e-existing e2e-kind soak fuzz bench bench-large lint generate verify image dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -44,6 +44,10 @@ test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
 
 test-binaries: build
 	go build $(RACE) -o bin/templet-test .
+
+compat: build ## Check the Go API against the last release, and upgrade a cluster from it
+	tools/compat.sh api
+	$(CLUSTER) && TEMPLET_RELEASE=$$(tools/compat.sh release) && export TEMPLET_RELEASE && $(PLAIN) go test -count=1 ./e2e/compat $(ARGS)
 
 e2e-existing: build ## Run the e2e suite on the cluster in E2E_KUBECONFIG, where templet already runs
 	@[ -n "$(E2E_KUBECONFIG)" ] || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster"; exit 2; }

@@ -11,14 +11,17 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
+        with:
+          # make compat builds the released commit.
+          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
       - uses: actions/cache@v4
         with:
           path: ~/.cache/templet
-          key: tools-${{ hashFiles('tools/install.sh', 'tools/go.sum', 'e2e/tools/*/go.sum') }}
-      - name: Lint, check generated files and run make test
+          key: tools-${{ hashFiles('tools/install.sh', 'tools/compat.sh', 'tools/go.sum', 'e2e/tools/*/go.sum') }}
+      - name: Lint, check generated files and run make compat and make test
         run: bash .ci/run
   kind:
     runs-on: ubuntu-24.04

@@ -1,0 +1,88 @@
+package compat
+
+import (
+	"encoding/base64"
+	"strings"
+
+	"github.com/templet-io/templet/api"
+)
+
+func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func (r rig) outputsFollow() {
+	r.patch("Widget app", "{status: {value: after}}", "status")
+	r.field("TemplateInstance app", ".status.outputs.value.app", "after")
+	r.patch("ConfigMap frozen", "{data: {text: again}}")
+	r.field("TemplateInstance frozen", ".status.outputs.text.frozen", "again")
+}
+
+// A repair renders again, which must not leak new random values into the instance's other objects.
+func (r rig) driftIsRepaired() {
+	before := r.snapshot().objects
+	r.patch("Secret client", "{stringData: {user: drifted}}")
+	r.patch("ConfigMap chart", "{data: {greeting: drifted}}")
+	r.delete("Service app")
+	r.field("Secret client", ".data.user", encoded("app"))
+	r.field("ConfigMap chart", ".data.greeting", "hello")
+	r.field("Service app", ".spec.ports[0].port", "80")
+	after := r.settle().objects
+	for _, repaired := range []string{"Secret shop/client", "ConfigMap shop/chart", "Service shop/app"} {
+		delete(before, repaired)
+		delete(after, repaired)
+	}
+	r.sameObjects(before, after)
+}
+
+func (r rig) strictRefuses() {
+	if err := r.tryPatch("Secret strict", "{stringData: {password: edited}}"); err == nil || !strings.Contains(err.Error(), "in strict mode") {
+		r.Fatalf("an edit of a strict object gave %v", err)
+	}
+}
+
+func (r rig) inputsAreFollowed() {
+	r.patch("Secret source", "{stringData: {password: second}}")
+	r.field("Secret strict", ".data.password", encoded("second"))
+	r.patch("TemplateInstance platform/parent", "{spec: {parameters: [{name: text, value: changed}]}}")
+	r.field("TemplateInstance platform/parent", ".status.outputs.text.child", "changed")
+}
+
+func (r rig) pruningWorks() {
+	r.get("ConfigMap extra")
+	r.patch("TemplateInstance app", `{spec: {parameters: [{name: extra, value: "false"}, {name: image, value: "app:2"}]}}`)
+	r.gone("ConfigMap extra")
+	r.field("Deployment app", ".spec.template.spec.containers[0].image", "app:2")
+	// The ignored field outlasts an apply.
+	r.field("Deployment app", ".spec.replicas", "3")
+}
+
+func (r rig) heldInstancesStayHeld() {
+	r.field("ConfigMap frozen", ".data.text", "again")
+	r.field("ConfigMap suspended", ".data.text", "edited")
+	r.patch("TemplateInstance suspended", "{spec: {suspend: false}}")
+	r.field("ConfigMap suspended", ".data.text", "resumed")
+}
+
+func (r rig) deletionWorks() {
+	before := r.snapshot()
+	for name := range before.instances {
+		// The parent must delete its child.
+		if name != "TemplateInstance shop/child" {
+			r.delete(name)
+		}
+	}
+	for name := range before.instances {
+		r.gone(name)
+	}
+	for _, name := range []string{"ConfigMap shop/orphan", "ConfigMap platform/adopted"} {
+		if kept := r.get(name); kept.GetUID() != before.objects[name].GetUID() || kept.GetLabels()[api.LabelInstanceUID] != "" {
+			r.Errorf("%s was not released: %v", name, kept.Object)
+		}
+		delete(before.objects, name)
+	}
+	for name := range before.objects {
+		r.gone(name)
+	}
+	r.field("ConfigMap orphan", ".data.text", "kept")
+	r.field("ConfigMap platform/adopted", ".data", `{"ours":"rendered","theirs":"kept"}`)
+	r.field("Secret source", ".data.password", encoded("second"))
+}

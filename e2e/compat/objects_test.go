@@ -1,0 +1,102 @@
+package compat
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/jsonpath"
+	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/api"
+)
+
+// tenant is the namespace of most of the workload.
+const tenant = "shop"
+
+var groups = map[string]string{
+	"Deployment": "apps", "Job": "batch", "RoleBinding": "rbac.authorization.k8s.io", "Widget": "example.com",
+	"CustomResourceDefinition": "apiextensions.k8s.io", api.KindTemplate: api.Group, api.KindInstance: api.Group,
+}
+
+// locate takes "Kind NAMESPACE/NAME", or "Kind NAME" in the tenant's namespace.
+func (r rig) locate(object string) (client dynamic.ResourceInterface, name string) {
+	r.Helper()
+	kind, rest, _ := strings.Cut(object, " ")
+	namespace, name, qualified := strings.Cut(rest, "/")
+	if !qualified {
+		namespace, name = tenant, rest
+	}
+	r.eventually(func() (err error) {
+		client, err = r.admin.For(schema.GroupVersionKind{Group: groups[kind], Kind: kind}, namespace)
+		return err
+	})
+	return client, name
+}
+
+func (r rig) tryGet(object string) (*unstructured.Unstructured, error) {
+	client, name := r.locate(object)
+	return client.Get(r.Context(), name, metav1.GetOptions{})
+}
+
+func (r rig) get(object string) *unstructured.Unstructured {
+	r.Helper()
+	u, err := r.tryGet(object)
+	r.must(err)
+	return u
+}
+
+// tryPatch sends YAML as a merge patch, as the field manager "outsider".
+func (r rig) tryPatch(object, patch string, subresource ...string) error {
+	client, name := r.locate(object)
+	body, err := yaml.YAMLToJSON([]byte(patch))
+	if err == nil {
+		_, err = client.Patch(r.Context(), name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "outsider"}, subresource...)
+	}
+	return err
+}
+
+func (r rig) patch(object, patch string, subresource ...string) {
+	r.Helper()
+	r.must(r.tryPatch(object, patch, subresource...))
+}
+
+func (r rig) delete(object string) {
+	r.Helper()
+	client, name := r.locate(object)
+	r.must(client.Delete(r.Context(), name, metav1.DeleteOptions{}))
+}
+
+// field waits until a JSONPath query gives want. A missing field gives "".
+func (r rig) field(object, path, want string) {
+	r.Helper()
+	query := jsonpath.New(path).AllowMissingKeys(true)
+	r.must(query.Parse("{" + path + "}"))
+	r.eventually(func() error {
+		u, err := r.tryGet(object)
+		if err != nil {
+			return err
+		}
+		var got strings.Builder
+		if err := query.Execute(&got, u.Object); err != nil || got.String() == want {
+			return err
+		}
+		return fmt.Errorf("%s has %s = %q, want %q; its status is %v", object, path, got.String(), want, u.Object["status"])
+	})
+}
+
+func (r rig) gone(object string) {
+	r.Helper()
+	r.eventually(func() error {
+		if _, err := r.tryGet(object); !apierrors.IsNotFound(err) {
+			return errors.Join(fmt.Errorf("%s is still there", object), err)
+		}
+		return nil
+	})
+}
