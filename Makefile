@@ -76,7 +76,7 @@ lint: ## Run go vet, golangci-lint and actionlint
 
 generate: ## Write the CRDs, the deep-copy code and docs/api.md
 	"$$($(INSTALL) controller-gen)" object crd:allowDangerousTypes=true paths=./api output:crd:dir=manifests/crds
-	CGO_ENABLED=0 go run ./internal/apidocs manifests/crds > docs/api.md
+	CGO_ENABLED=0 go run ./tools/apidocs manifests/crds > docs/api.md
 
 verify: generate ## Fail if generated files or go.mod are out of date
 	git diff --exit-code -- api/zz_generated.deepcopy.go manifests/crds docs/api.md

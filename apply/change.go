@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/rbac"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -67,7 +68,7 @@ func (s *Session) send(ctx context.Context, c *change, dryRun bool) error {
 		}
 		err = s.buildFromServer(ctx, resource, c)
 	}
-	return object.WithRule(err, resource.GroupResource(), object.RenderVerbs)
+	return rbac.WithRule(err, resource.GroupResource(), rbac.RenderVerbs)
 }
 
 func preconditionFailed(err error) bool {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/rbac"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -154,10 +155,10 @@ func (s *Session) disposeOne(ctx context.Context, d *disposal, kind lookup) (res
 		result, err = s.remove(ctx, client, live, d)
 		return err
 	})
-	if apierrors.IsNotFound(err) || result == fateGone && object.DeniedByRBAC(err) && s.neverGranted(d) {
+	if apierrors.IsNotFound(err) || result == fateGone && rbac.Denied(err) && s.neverGranted(d) {
 		return fateGone, nil
 	}
-	return result, object.WithRule(err, kind.resource.GroupResource(), object.RenderVerbs)
+	return result, rbac.WithRule(err, kind.resource.GroupResource(), rbac.RenderVerbs)
 }
 
 // neverGranted tells an object that could not be created, and must not hold its

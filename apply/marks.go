@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/rbac"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -73,7 +74,7 @@ func (s *Session) retouch(ctx context.Context, entry *api.RenderedResource, foll
 		}
 		return patchMetadata(ctx, client, live, patch)
 	})
-	return object.WithRule(err, resource.GroupResource(), object.RenderVerbs)
+	return rbac.WithRule(err, resource.GroupResource(), rbac.RenderVerbs)
 }
 
 // releasePatch removes our marks and our field manager, so that no later

@@ -14,7 +14,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/informers"
-	"github.com/templet-io/templet/internal/kube"
+	"github.com/templet-io/templet/internal/base/roundtrip"
 )
 
 const (
@@ -34,7 +34,7 @@ type clients struct {
 func newClients(base *rest.Config, qps float32) (c clients, err error) {
 	var errs [6]error
 	watches := budget(base, qps, 0)
-	watches.Wrap(kube.Impersonating)
+	watches.Wrap(roundtrip.Impersonating)
 	c.Dynamic, errs[0] = dynamic.NewForConfig(watches)
 	c.Metadata, errs[1] = metadata.NewForConfig(watches)
 	c.Discovery, errs[2] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))

@@ -11,8 +11,8 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/informers"
-	"github.com/templet-io/templet/internal/charts"
 	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/engine/charts"
 	"github.com/templet-io/templet/metrics"
 	"github.com/templet-io/templet/render"
 )

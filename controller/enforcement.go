@@ -18,6 +18,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
 	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/base/rbac"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -104,7 +105,7 @@ func (c *controller) ensurePolicy(ctx context.Context, ignored map[string]apply.
 	resource := admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
 	options := metav1.ApplyOptions{FieldManager: object.BookkeepingManager, Force: true}
 	if _, err := c.clients.apply.Resource(resource).Apply(ctx, policy.Name, &unstructured.Unstructured{Object: body}, options); err != nil {
-		return nil, object.WithRule(err, resource.GroupResource(), "create, patch")
+		return nil, rbac.WithRule(err, resource.GroupResource(), "create, patch")
 	}
 	c.enforcer.mu.Lock()
 	defer c.enforcer.mu.Unlock()

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
-	"github.com/templet-io/templet/internal/kube"
+	"github.com/templet-io/templet/internal/base/roundtrip"
 )
 
 const (
@@ -72,7 +72,7 @@ func elect(ctx context.Context, config *rest.Config, namespace string, standingB
 	case <-elected:
 	}
 	fenced := rest.CopyConfig(config)
-	fenced.Wrap(kube.Fenced(lock.held))
+	fenced.Wrap(roundtrip.Fenced(lock.held))
 	return lead(term, fenced)
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
-	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/base/rbac"
 )
 
 // reportApplied sets Applied and Synced after an apply, or in place of one that was not needed.
@@ -80,7 +80,7 @@ func (p *pass) noteTrouble(failures []apply.Failure) {
 		return
 	}
 	for i, failure := range failures {
-		if refusal, ok := errors.AsType[*apierrors.StatusError](failure.Err); ok && !object.DeniedByRBAC(failure.Err) && p.readsSecrets() {
+		if refusal, ok := errors.AsType[*apierrors.StatusError](failure.Err); ok && !rbac.Denied(failure.Err) && p.readsSecrets() {
 			failures[i].Err = fmt.Errorf("the API server answered %d %s; its message could quote a Secret, and is left out",
 				refusal.ErrStatus.Code, refusal.ErrStatus.Reason)
 		}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/informers"
-	"github.com/templet-io/templet/internal/charts"
 	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/engine/charts"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
-	"github.com/templet-io/templet/internal/charttest"
+	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 var yamlBlock = regexp.MustCompile("(?ms)^```yaml\n(.*?)^```")

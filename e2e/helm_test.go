@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/charttest"
+	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 func appChart(t *testing.T) []byte {

@@ -16,13 +16,13 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/kube"
+	"github.com/templet-io/templet/internal/base/roundtrip"
 	"github.com/templet-io/templet/internal/object"
 )
 
 // Clients are the Hub's ways to the API server.
 type Clients struct {
-	// Dynamic must honour kube.As.
+	// Dynamic must honour roundtrip.As.
 	Dynamic   dynamic.Interface
 	Metadata  metadata.Interface
 	Discovery discovery.DiscoveryInterface
@@ -105,7 +105,7 @@ func (h *Hub) acquire(key watchKey) *sharedWatch {
 	shared = &sharedWatch{key: key, dependants: map[types.NamespacedName][]*Subscription{}}
 	h.watches[key] = shared
 	var ctx context.Context
-	ctx, shared.stop = context.WithCancel(kube.As(h.ctx, key.user))
+	ctx, shared.stop = context.WithCancel(roundtrip.As(h.ctx, key.user))
 	if key.kind.Kind != "" {
 		shared.stream = h.newStream(shared)
 		go shared.stream.run(ctx)

@@ -16,7 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/kube"
+	"github.com/templet-io/templet/internal/base/rbac"
+	"github.com/templet-io/templet/internal/base/roundtrip"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/resolve"
 )
@@ -157,7 +158,7 @@ func (r *Sources) ask(ref object.Ref, user string) (found []*unstructured.Unstru
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(kube.As(r.ctx, user), readTimeout)
+	ctx, cancel := context.WithTimeout(roundtrip.As(r.ctx, user), readTimeout)
 	defer cancel()
 	client := r.subscription.hub.clients.Dynamic.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
 	if ref.Name != "" {
@@ -183,11 +184,11 @@ func (r *Sources) ask(ref object.Ref, user string) (found []*unstructured.Unstru
 func explain(err error, resource object.Resource, user string) error {
 	switch {
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot impersonate"):
-		err = object.WithRule(err, schema.GroupResource{Resource: "serviceaccounts"}, "impersonate")
+		err = rbac.WithRule(err, schema.GroupResource{Resource: "serviceaccounts"}, "impersonate")
 		return &resolve.AccountError{Reason: api.ReasonImpersonationNotPermitted, Message: err.Error()}
-	case user != "" && object.DeniedByRBAC(err):
+	case user != "" && rbac.Denied(err):
 		return fmt.Errorf("%w; bind the ServiceAccount to a role with the rule {apiGroups: [%q], resources: [%q], verbs: [%s]}",
-			err, resource.Group, resource.Resource, object.ReadVerbs)
+			err, resource.Group, resource.Resource, rbac.ReadVerbs)
 	}
-	return object.WithRule(err, resource.GroupResource(), object.ReadVerbs)
+	return rbac.WithRule(err, resource.GroupResource(), rbac.ReadVerbs)
 }

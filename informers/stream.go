@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/templet-io/templet/internal/base/rbac"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -192,14 +193,14 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 		s.reconcile(ctx, informer)
 	}
 	<-ctx.Done()
-	return object.WithRule(context.Cause(ctx), resource.GroupResource(), s.verbs())
+	return rbac.WithRule(context.Cause(ctx), resource.GroupResource(), s.verbs())
 }
 
 func (s *stream[T]) verbs() string {
 	if s.selectors.LabelSelector != "" {
-		return object.RenderVerbs
+		return rbac.RenderVerbs
 	}
-	return object.ReadVerbs
+	return rbac.ReadVerbs
 }
 
 func await[E any](ctx context.Context, event <-chan E) bool {

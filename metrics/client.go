@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/templet-io/templet/internal/kube"
+	"github.com/templet-io/templet/internal/base/roundtrip"
 )
 
 // clientMetrics has the names and labels that Kubernetes' own components use.
@@ -31,7 +31,7 @@ func newClientMetrics(factory promauto.Factory) clientMetrics {
 
 // Transport records the standard REST client series.
 func (m *Metrics) Transport(next http.RoundTripper) http.RoundTripper {
-	return kube.RoundTripper(func(request *http.Request) (*http.Response, error) {
+	return roundtrip.RoundTripper(func(request *http.Request) (*http.Response, error) {
 		start := time.Now()
 		response, err := next.RoundTrip(request)
 		code := "<error>"

@@ -10,8 +10,8 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 
-	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/internal/yamlstream"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/yamlvalue"
 )
 
 // library returns every function but those that belong to an execution.
@@ -64,11 +64,11 @@ func required(message string, value any) (any, error) {
 
 func fromYAML(text string) (any, error) {
 	var result any
-	for root, err := range yamlstream.Documents(text) {
+	for root, err := range yamlvalue.Documents(text) {
 		if err != nil {
 			return nil, err
 		}
-		value, err := yamlstream.Value(root, yamlstream.UniqueKeys)
+		value, err := yamlvalue.Value(root, yamlvalue.UniqueKeys)
 		switch {
 		case err != nil:
 			return nil, err
@@ -93,7 +93,7 @@ func toYAML(value any) (string, error) {
 	if value, err = jsonvalue.Decode(data); err != nil {
 		return "", err
 	}
-	text, err := yamlstream.Marshal(value)
+	text, err := yamlvalue.Marshal(value)
 	trimmed := strings.TrimSuffix(text, "\n")
 	// The last line break stays when it belongs to a block scalar.
 	if strings.Contains(text, "|\n") {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/internal/yamlstream"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/yamlvalue"
 )
 
 func renderGoTemplate(in Input) (Result, error) {
@@ -16,7 +16,7 @@ func renderGoTemplate(in Input) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	stream := objectStream{keys: yamlstream.UniqueKeys}
+	stream := objectStream{keys: yamlvalue.UniqueKeys}
 	err = stream.add("", text)
 	return Result{Objects: stream.objects}, err
 }

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/base/chartsafe"
 )
 
 // The guard keeps untrusted strings data. While a template runs, it gives each
@@ -53,7 +53,7 @@ func (g *guard) context(in Input) map[string]any {
 		admitted := make(map[string]any, len(entries))
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
 			value := entries[key]
-			admitted[key] = g.admit(value, true, origin{name: fmt.Sprintf("instance %s %q", noun, key), unsafeInChart: object.UnsafeInChart(value)})
+			admitted[key] = g.admit(value, true, origin{name: fmt.Sprintf("instance %s %q", noun, key), unsafeInChart: chartsafe.Unsafe(value)})
 		}
 		return admitted
 	}

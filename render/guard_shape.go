@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/templet-io/templet/internal/yamlstream"
+	"github.com/templet-io/templet/internal/base/yamlvalue"
 )
 
 const mustStayData = " would change the structure of the YAML around it, and must stay data: " +
@@ -74,9 +74,9 @@ func reshaped(text, shadow string, valueMayBeRoot bool) int {
 	if text == shadow {
 		return 0
 	}
-	nextReal, stopReal := iter.Pull2(yamlstream.Documents(text))
+	nextReal, stopReal := iter.Pull2(yamlvalue.Documents(text))
 	defer stopReal()
-	nextShadow, stopShadow := iter.Pull2(yamlstream.Documents(shadow))
+	nextShadow, stopShadow := iter.Pull2(yamlvalue.Documents(shadow))
 	defer stopShadow()
 	for document := 1; ; document++ {
 		actual, actualErr, actualMore := nextReal()

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/internal/yamlstream"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/yamlvalue"
 )
 
 // What Helm's own binaries are given at link time. A test ties these to go.mod.
@@ -55,7 +55,7 @@ func renderChart(in Input) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	stream, size := objectStream{keys: yamlstream.LastKeyWins}, 0
+	stream, size := objectStream{keys: yamlvalue.LastKeyWins}, 0
 	for _, file := range output.files() {
 		if size += len(file.text); size > maxTextBytes {
 			return Result{}, limitf("more than %d MiB of text", maxTextBytes>>20)

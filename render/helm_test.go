@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/templet-io/templet/internal/charttest"
+	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 func helmVersions(t *testing.T, test func(t *testing.T, helm string)) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
 
 func TestMain(m *testing.M) {

@@ -10,14 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/yamlvalue"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/yamlstream"
 )
 
 // objectStream collects the objects in rendered text.
 type objectStream struct {
-	keys    yamlstream.Keys
+	keys    yamlvalue.Keys
 	objects []object.Rendered
 	bytes   int
 }
@@ -25,7 +25,7 @@ type objectStream struct {
 // add parses text. The prefix says which file of a chart it is.
 func (s *objectStream) add(prefix, text string) error {
 	number := 0
-	for root, err := range yamlstream.Documents(text) {
+	for root, err := range yamlvalue.Documents(text) {
 		number++
 		document := fmt.Sprintf("%sdocument %d", prefix, number)
 		if err == nil {
@@ -39,14 +39,14 @@ func (s *objectStream) add(prefix, text string) error {
 }
 
 func located(document string, err error) error {
-	if fault, ok := errors.AsType[*yamlstream.Error](err); ok && fault.Limit {
+	if fault, ok := errors.AsType[*yamlvalue.Error](err); ok && fault.Limit {
 		return limitf("%s, %v", document, fault)
 	}
 	return fmt.Errorf("%s, %w", document, err)
 }
 
 func (s *objectStream) addDocument(document string, root *yaml.Node) error {
-	value, err := yamlstream.Value(root, s.keys)
+	value, err := yamlvalue.Value(root, s.keys)
 	if err != nil || value == nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (s *objectStream) addList(document string, node *yaml.Node, value any) erro
 	if !ok && value != nil {
 		return faultAt(node, []string{"items"}, "the items of a List must be a list")
 	}
-	nodes := yamlstream.Find(node, "items")
+	nodes := yamlvalue.Find(node, "items")
 	for i, item := range items {
 		itemNode := node
 		if nodes != nil && i < len(nodes.Content) {
@@ -134,7 +134,7 @@ func (s *objectStream) checkStrings(node *yaml.Node, metadata map[string]any, fi
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		// Charts print empty values unquoted, and Helm installs them as "".
-		if entries[key] == nil && s.keys == yamlstream.LastKeyWins {
+		if entries[key] == nil && s.keys == yamlvalue.LastKeyWins {
 			entries[key] = ""
 		}
 		if _, isString := entries[key].(string); !isString {
@@ -145,8 +145,8 @@ func (s *objectStream) checkStrings(node *yaml.Node, metadata map[string]any, fi
 }
 
 func faultAt(node *yaml.Node, path []string, format string, args ...any) error {
-	if found := yamlstream.Find(node, path...); found != nil {
+	if found := yamlvalue.Find(node, path...); found != nil {
 		node = found
 	}
-	return &yamlstream.Error{Line: node.Line, Message: fmt.Sprintf(format, args...)}
+	return &yamlvalue.Error{Line: node.Line, Message: fmt.Sprintf(format, args...)}
 }

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/templet-io/templet/internal/base/yamlvalue"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/yamlstream"
 )
 
 // The limits of one render.
@@ -107,7 +107,7 @@ func render(in Input) (result Result, failure *Error) {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return Result{}, known
 	}
-	if fault, ok := errors.AsType[*yamlstream.Error](err); ok && fault.Limit {
+	if fault, ok := errors.AsType[*yamlvalue.Error](err); ok && fault.Limit {
 		return Result{}, limitf("%v", err)
 	}
 	message := err.Error()

@@ -12,8 +12,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/base/chartsafe"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
 
 const (
@@ -166,7 +166,7 @@ func checkChartSafe(definition api.ParameterDefinition, data any) *Problem {
 	unsafe := false
 	jsonvalue.Walk(data, func(scalar any, isKey bool) {
 		text, _ := scalar.(string)
-		unsafe = unsafe || object.UnsafeInChart(text) && (isKey || !constrained)
+		unsafe = unsafe || chartsafe.Unsafe(text) && (isKey || !constrained)
 	})
 	if !unsafe {
 		return nil

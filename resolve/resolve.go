@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
 

@@ -65,8 +65,8 @@ control_plane() {
 case ${1:-} in
 control-plane) control_plane ;;
 controller-gen)
-	binary=$cache/controller-gen-$(go -C "$root/tools" list -m -f '{{.Version}}' sigs.k8s.io/controller-tools)
-	build tools "$binary" sigs.k8s.io/controller-tools/cmd/controller-gen
+	binary=$cache/controller-gen-$(go -C "$root/tools/controller-gen" list -m -f '{{.Version}}' sigs.k8s.io/controller-tools)
+	build tools/controller-gen "$binary" sigs.k8s.io/controller-tools/cmd/controller-gen
 	echo "$binary"
 	;;
 golangci-lint) tool golangci-lint-2.12.2 golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2 ;;

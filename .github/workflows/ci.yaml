@@ -20,7 +20,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/templet
-          key: tools-${{ hashFiles('tools/install.sh', 'tools/compat.sh', 'tools/go.sum', 'e2e/tools/*/go.sum') }}
+          key: tools-${{ hashFiles('tools/install.sh', 'tools/compat.sh', 'tools/*/go.sum', 'e2e/tools/*/go.sum') }}
       - name: Lint, check generated files and run make compat and make test
         run: bash .ci/run
   kind:

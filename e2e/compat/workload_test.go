@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/templet-io/templet/internal/charttest"
+	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 const chartObjects = `apiVersion: v1

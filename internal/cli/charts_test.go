@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/templet-io/templet/internal/charttest"
+	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 func chartTemplate(url, helm, auth string) string {

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/templet-io/templet/internal/admission"
-	"github.com/templet-io/templet/internal/inputs"
-	"github.com/templet-io/templet/internal/offline"
+	"github.com/templet-io/templet/internal/cli/admission"
+	"github.com/templet-io/templet/internal/cli/manifestfiles"
+	"github.com/templet-io/templet/internal/cli/offline"
 )
 
 // offlineInput is what render and validate share: the files, and the flags that stand in for a cluster.
@@ -57,17 +57,17 @@ func (in *offlineInput) check() error {
 }
 
 // open also returns the problems of the files themselves. The caller closes the session.
-func (in *offlineInput) open(command *cobra.Command) (*offline.Session, inputs.Problems, error) {
+func (in *offlineInput) open(command *cobra.Command) (*offline.Session, manifestfiles.Problems, error) {
 	schemas, err := admission.Load(in.crds)
 	if err != nil {
 		return nil, nil, err
 	}
-	documents, problems := inputs.Read(in.paths, command.InOrStdin())
+	documents, problems := manifestfiles.Read(in.paths, command.InOrStdin())
 	return offline.Open(command.Context(), documents, schemas, in.options), problems, nil
 }
 
 // printProblems returns an error unless all are warnings.
-func printProblems(out io.Writer, problems inputs.Problems) error {
+func printProblems(out io.Writer, problems manifestfiles.Problems) error {
 	problems = problems.Sorted()
 	for _, problem := range problems {
 		fmt.Fprintln(out, problem)

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/yamlstream"
+	"github.com/templet-io/templet/internal/base/yamlvalue"
 )
 
 func newRenderCommand(crds fs.FS) *cobra.Command {
@@ -71,7 +71,7 @@ func renderInput(command *cobra.Command, in *offlineInput, outputs bool) error {
 func printObjects(out io.Writer, objects []*unstructured.Unstructured) error {
 	buffered := bufio.NewWriter(out)
 	for _, u := range objects {
-		text, err := yamlstream.Marshal(u.Object)
+		text, err := yamlvalue.Marshal(u.Object)
 		if err != nil {
 			return err
 		}

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/internal/redact"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/redacttext"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
 )
@@ -21,7 +21,7 @@ type Inputs struct {
 	// Digest changes when, and only when, the instance must be rendered again.
 	Digest string
 	// Redactor knows the values that came from Secrets.
-	Redactor *redact.Redactor
+	Redactor *redacttext.Redactor
 
 	template *Template
 	input    render.Input
@@ -42,7 +42,7 @@ func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader r
 }
 
 func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result resolve.Result) *Inputs {
-	in := &Inputs{Result: result, Redactor: &redact.Redactor{}, template: t, input: render.Input{
+	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, template: t, input: render.Input{
 		Source:   t.source(),
 		Tenant:   tenant,
 		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: instance.Annotations},

@@ -1,4 +1,8 @@
-// Package object holds the plain data that the stages hand to each other.
+// Package object describes a Kubernetes object as the stages hand it to each
+// other: by name, as rendered, and as cached.
+//
+// Exported signatures of the released packages mention these types, so their
+// fields and methods must keep working too.
 package object
 
 import (
@@ -26,6 +30,12 @@ type Rendered struct {
 	// Position says where in the rendered text the object starts.
 	Position string
 	JSON     []byte
+}
+
+// Resource is how the API server serves a kind.
+type Resource struct {
+	schema.GroupVersionResource
+	Namespaced bool
 }
 
 // RefOf returns the object that an inventory entry names.
@@ -63,10 +73,4 @@ func (id ID) Compare(other ID) int {
 	return cmp.Or(
 		cmp.Compare(id.Group, other.Group), cmp.Compare(id.Kind, other.Kind),
 		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
-}
-
-// UnsafeInChart reports whether a chart could turn text into YAML structure or
-// run it as a template.
-func UnsafeInChart(text string) bool {
-	return strings.ContainsAny(text, "\n\r\u0085\u2028\u2029") || strings.Contains(text, "{{")
 }

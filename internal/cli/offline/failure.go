@@ -1,0 +1,48 @@
+package offline
+
+import (
+	"regexp"
+	"strconv"
+
+	"github.com/templet-io/templet/internal/cli/manifestfiles"
+)
+
+// failure is why a Template or an instance would not be ready.
+type failure struct {
+	position manifestfiles.Position
+	// message may hold a Secret's value.
+	message string
+	// doubtful is set when a cluster may not meet the failure: it may have the
+	// object that the input lacks, or no instance that keeps a default.
+	doubtful bool
+}
+
+var templateLine = regexp.MustCompile(`template: (?:gotemplate|valuesTemplate):(\d+)`)
+
+// renderFailure points into the Template's text when the message names a line
+// of it. Through nested includes, the last line named is the innermost.
+func renderFailure(template *entry, message string) failure {
+	line := 0
+	for _, match := range templateLine.FindAllStringSubmatch(message, -1) {
+		line, _ = strconv.Atoi(match[1])
+	}
+	return failure{position: template.sourceLine(line), message: message}
+}
+
+func (s *Session) problem(p *pass, f failure) manifestfiles.Problem {
+	message := f.message
+	if p.inputs != nil && !s.options.ShowSecrets {
+		message = p.inputs.Redactor.Text(message)
+	}
+	if p.mayInherit() {
+		message = s.withoutPassedOn(message)
+	}
+	return f.position.Errorf("%s: %s", p.subject.ref, message)
+}
+
+func (s *Session) withoutPassedOn(message string) string {
+	if s.options.ShowSecrets {
+		return message
+	}
+	return s.passedOn.Text(message)
+}

@@ -1,0 +1,109 @@
+package offline
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/cli/redactobjects"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+)
+
+// mask decides what is shown of each pass. What one instance had to hide is
+// secret in any instance that it reaches, so it repeats until nothing is new.
+func (s *Session) mask(ctx context.Context, passes []*pass) {
+	inherited := map[string]bool{}
+	for known := -1; known < len(inherited); {
+		first := known < 0
+		known = len(inherited)
+		for _, p := range passes {
+			if p.rendered && (first || p.mayInherit()) {
+				s.maskPass(ctx, p, inherited)
+			}
+			if p.rendered && s.options.Recursive {
+				inherit(inherited, p.secrets.Hidden())
+			}
+		}
+	}
+}
+
+func inherit(inherited map[string]bool, texts []string) {
+	for _, text := range texts {
+		inherited[text] = true
+		// An array or object parameter parses the text that it is given.
+		if parsed, err := jsonvalue.Decode([]byte(text)); err == nil {
+			jsonvalue.Walk(parsed, func(scalar any, isKey bool) {
+				if !isKey {
+					inherited[jsonvalue.Text(scalar)] = true
+				}
+			})
+		}
+	}
+}
+
+func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bool) {
+	p.secrets, p.shown = &redactobjects.Secrets{}, nil
+	decoys, repeats := make([]map[string]any, len(p.marked)), make([]map[string]any, len(p.marked))
+	if !s.options.ShowSecrets {
+		if input := p.withDecoys(inherited); !p.secrets.Empty() {
+			decoys = s.counterparts(ctx, p, input)
+			if p.template.template.Usage.Volatile {
+				repeats = s.counterparts(ctx, p, p.input)
+			}
+		}
+	}
+	owned := map[object.Ref]bool{}
+	for _, e := range p.entries {
+		owned[e.ref] = true
+	}
+	for i, u := range p.marked {
+		switch {
+		case !owned[refOf(u)]:
+		case s.options.ShowSecrets:
+			p.shown = append(p.shown, u)
+		default:
+			p.shown = append(p.shown, &unstructured.Unstructured{Object: p.secrets.Object(u.Object, decoys[i], repeats[i])})
+		}
+	}
+}
+
+func (p *pass) withDecoys(inherited map[string]bool) render.Input {
+	input := p.input
+	input.Parameters = slices.Clone(input.Parameters)
+	for i, value := range p.inputs.Values {
+		override, _ := p.override(value.Name)
+		reachable := p.subject.rendered && value.Overridden || override.ValueFrom != nil || p.template.rendered
+		input.Parameters[i].Data = jsonvalue.Map(value.Data, func(scalar any) any {
+			if len(value.Secrets) > 0 || reachable && inherited[jsonvalue.Text(scalar)] {
+				return p.secrets.Decoy(scalar)
+			}
+			return scalar
+		})
+	}
+	return input
+}
+
+// counterparts renders again, and returns the object that matches each of
+// p.marked, or nil. A template may well refuse a decoy.
+func (s *Session) counterparts(ctx context.Context, p *pass, input render.Input) []map[string]any {
+	matches := make([]map[string]any, len(p.marked))
+	result, err := s.pool.Render(ctx, p.template.ref.String(), input)
+	if err != nil {
+		return matches
+	}
+	others, _ := p.place(result.Objects)
+	byRef := map[object.Ref]map[string]any{}
+	for _, other := range others {
+		byRef[refOf(other)] = other.Object
+	}
+	for i, u := range p.marked {
+		// A name may itself come from a Secret.
+		if matches[i] = byRef[refOf(u)]; matches[i] == nil && len(others) == len(p.marked) && others[i].GetKind() == u.GetKind() {
+			matches[i] = others[i].Object
+		}
+	}
+	return matches
+}

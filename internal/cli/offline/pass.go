@@ -1,0 +1,161 @@
+package offline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply"
+	"github.com/templet-io/templet/internal/cli/manifestfiles"
+	"github.com/templet-io/templet/internal/cli/redactobjects"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// pass is what the controller would make of one instance, or of a Template's dry run.
+type pass struct {
+	cluster *cluster
+	// subject is the instance, or the Template in a dry run.
+	subject  *entry
+	template *entry
+	instance *api.TemplateInstance
+	failures []failure
+
+	inputs   *engine.Inputs
+	input    render.Input
+	rendered bool
+	// marked holds every rendered object, and entries those that the instance would own.
+	marked  []*unstructured.Unstructured
+	entries []*entry
+
+	shown   []*unstructured.Unstructured
+	secrets *redactobjects.Secrets
+}
+
+func (p *pass) failf(position manifestfiles.Position, format string, args ...any) {
+	p.failures = append(p.failures, failure{position: position, message: fmt.Sprintf(format, args...)})
+}
+
+func (p *pass) absentf(position manifestfiles.Position, format string, args ...any) {
+	p.failures = append(p.failures, failure{position: position, message: fmt.Sprintf(format, args...), doubtful: true})
+}
+
+// mayInherit reports whether another instance's Secret values can reach this one.
+func (p *pass) mayInherit() bool {
+	return p.subject.rendered || p.template != nil && p.template.rendered ||
+		slices.ContainsFunc(p.instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil })
+}
+
+func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) *pass {
+	p := &pass{cluster: c, subject: instance, instance: instance.instance}
+	if p.findTemplate() && p.checkNamespace() && p.resolve(engine.IsTenant(s.options.TrustedNamespaces, instance.ref.Namespace)) && s.render(ctx, p) {
+		s.apply(ctx, p)
+	}
+	return p
+}
+
+func (p *pass) findTemplate() bool {
+	named := p.instance.Spec.TemplateRef
+	ref := object.Ref{APIVersion: api.GroupVersion, Kind: api.KindTemplate, Namespace: cmp.Or(named.Namespace, p.instance.Namespace), Name: named.Name}
+	template := p.cluster.find(ref)
+	if template == nil {
+		p.absentf(p.subject.at("spec.templateRef"), "%s is not in the input", ref)
+	} else if template.template != nil && template.usable() {
+		p.template = template
+	}
+	return p.template != nil
+}
+
+func (p *pass) checkNamespace() bool {
+	namespace := p.cluster.find(namespaceRef(p.instance.Namespace))
+	err := resolve.CheckNamespace(p.template.template.Template, p.instance.Namespace, namespace.stored.GetLabels())
+	if err == nil {
+		return true
+	}
+	if targets := p.template.template.Spec.TargetNamespaces; targets != nil && targets.Selector != nil && namespace.implied() {
+		err = fmt.Errorf("%w (the input does not define %s, so it has no labels to select)", err, namespace.ref)
+	}
+	p.failf(p.subject.at("spec.templateRef"), "%v", err)
+	return false
+}
+
+func (p *pass) resolve(tenant bool) bool {
+	sources := &reader{cluster: p.cluster, misses: map[miss]bool{}}
+	var err error
+	if p.inputs, err = p.template.template.Resolve(p.instance, tenant, sources); err == nil {
+		return true
+	}
+	problems, ok := errors.AsType[resolve.Problems](err)
+	if !ok {
+		p.failf(p.subject.at("spec.parameters"), "%v", err)
+	}
+	for _, problem := range problems {
+		override, position := p.override(problem.Parameter)
+		if problem.Reason == api.ReasonNamespaceSelectorMatchedZero ||
+			problem.Reason == api.ReasonParameterResolutionFailed && sources.missed(override.ValueFrom) {
+			p.absentf(position, "%s in the input", problem.Message)
+		} else {
+			p.failf(position, "%s", problem.Message)
+		}
+	}
+	return false
+}
+
+// override returns the instance's entry for a parameter, and where it is or would be.
+func (p *pass) override(name string) (api.Parameter, manifestfiles.Position) {
+	for i, parameter := range p.instance.Spec.Parameters {
+		if parameter.Name == name {
+			return parameter, p.subject.at(fmt.Sprintf("spec.parameters[%d]", i))
+		}
+	}
+	return api.Parameter{}, p.subject.at("spec.parameters")
+}
+
+// apply makes the checks that need no real API server.
+func (s *Session) apply(ctx context.Context, p *pass) {
+	if err := p.template.template.IgnoredErr; err != nil {
+		p.failf(p.template.at("spec.sync.ignoreFields"), "%v", err)
+		return
+	}
+	var entries []*entry
+	for _, u := range p.marked {
+		e := s.admitRendered(ctx, u, p.subject.document)
+		for _, refusal := range e.refusals {
+			p.failf(p.template.sourceLine(0), "the server would refuse %s: %s", e.ref, refusal.Message)
+		}
+		entries = append(entries, e)
+	}
+	if len(p.failures) == 0 {
+		p.rendered, p.entries = true, entries
+	}
+}
+
+// place turns a render's result into the objects that would be sent.
+func (p *pass) place(objects []object.Rendered) ([]*unstructured.Unstructured, error) {
+	placed, err := engine.Place(objects, engine.Placement{
+		Namespace: p.instance.Namespace, Level: engine.Level(p.instance, p.cluster.instance), ClusterScoped: p.cluster.scopes.clusterScoped,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := apply.CheckPolicies(placed); err != nil {
+		return nil, err
+	}
+	marked := make([]*unstructured.Unstructured, len(placed))
+	for i, rendered := range placed {
+		if marked[i], err = apply.Marked(rendered, p.instance, apply.StrictMark(p.template.template.Template)); err != nil {
+			return nil, err
+		}
+		if p.instance.UID == "" {
+			unstructured.RemoveNestedField(marked[i].Object, "metadata", "labels", api.LabelInstanceUID)
+		}
+	}
+	return marked, nil
+}
