@@ -26,14 +26,34 @@ linters:
           deny:
             - pkg: sigs.k8s.io/controller-runtime
               desc: templet is built on client-go alone
-        stages:
-          files: ["**/resolve/*.go", "**/render/*.go", "**/apply/*.go", "**/outputs/*.go", "!**/internal/**"]
+        base:
+          files: ["**/api/*.go", "**/internal/base/**", "**/internal/object/*.go"]
+          list-mode: lax
+          allow: [github.com/templet-io/templet/api, github.com/templet-io/templet/internal/base]
           deny:
-            - {pkg: github.com/templet-io/templet/resolve, desc: no stage imports another}
-            - {pkg: github.com/templet-io/templet/render, desc: no stage imports another}
-            - {pkg: github.com/templet-io/templet/apply, desc: no stage imports another}
-            - {pkg: github.com/templet-io/templet/outputs, desc: no stage imports another}
-            - {pkg: github.com/templet-io/templet/controller, desc: the controller imports the stages}
+            - {pkg: github.com/templet-io/templet, desc: the base imports no other layer}
+        stages:
+          files: ["**/resolve/*.go", "**/render/*.go", "**/outputs/*.go"]
+          list-mode: lax
+          allow: [github.com/templet-io/templet/api, github.com/templet-io/templet/internal/base, github.com/templet-io/templet/internal/object, github.com/templet-io/templet/internal/testing]
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: a stage imports only the base}
+        apply:
+          files: ["**/apply/**"]
+          list-mode: lax
+          allow: [github.com/templet-io/templet/api, github.com/templet-io/templet/internal/base, github.com/templet-io/templet/internal/object, github.com/templet-io/templet/internal/apply, github.com/templet-io/templet/internal/testing]
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: a stage imports only the base}
+        engine:
+          files: ["**/internal/engine/**"]
+          deny:
+            - {pkg: github.com/templet-io/templet/informers, desc: the engine also runs without a cluster}
+            - {pkg: github.com/templet-io/templet/controller, desc: the controller imports the engine}
+            - {pkg: github.com/templet-io/templet/internal/cli, desc: the commands import the engine}
+        controller:
+          files: ["**/controller/**", "**/informers/*.go", "**/metrics/*.go"]
+          deny:
+            - {pkg: github.com/templet-io/templet/internal/cli, desc: the commands import the controller}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -35,6 +35,10 @@ type InstanceSpec struct {
 	ServiceAccountRef *LocalReference `json:"serviceAccountRef,omitempty"`
 	// Stop applying and repairing. Outputs stay live.
 	Suspend bool `json:"suspend,omitempty"`
+	// Orphan releases every rendered object, instead of deleting it, when the
+	// instance is deleted. Pruning is not affected.
+	// +kubebuilder:validation:Enum=Delete;Orphan
+	DeletionPolicy string `json:"deletionPolicy,omitempty"`
 	// Overrides for the Template's parameters.
 	// +listType=map
 	// +listMapKey=name
@@ -131,7 +135,7 @@ type InstanceStatus struct {
 	// +listType=atomic
 	ResolvedParameters []ResolvedParameter `json:"resolvedParameters,omitempty"`
 	// The inventory. An object is listed before it is created, and until its
-	// delete is accepted.
+	// delete is accepted or, if other objects wait for it, until it is gone.
 	// +listType=atomic
 	RenderedResources []RenderedResource `json:"renderedResources,omitempty"`
 	// How many rendered objects were left out because their namespace is terminating.
@@ -157,6 +161,10 @@ type InstanceStatus struct {
 	// The Template's sync.ignoreFields when the inventory was last brought up to date.
 	// +listType=atomic
 	IgnoredFields []string `json:"ignoredFields,omitempty"`
+	// The Template's health.timeout, for a deletion that outlasts the Template.
+	HealthTimeout *metav1.Duration `json:"healthTimeout,omitempty"`
+	// The instance was deleted with --cascade=orphan, so its objects are released.
+	Orphaning bool `json:"orphaning,omitempty"`
 }
 
 // ResolvedTemplate identifies the Template that an instance uses.

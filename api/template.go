@@ -46,6 +46,8 @@ type TemplateSpec struct {
 	// What happens to rendered objects after they were first applied.
 	// +optional
 	Sync Sync `json:"sync,omitzero"`
+	// How long to wait for rendered objects.
+	Health *Health `json:"health,omitempty"`
 	// Values copied from rendered objects into each instance's status.outputs.
 	// +listType=map
 	// +listMapKey=name
@@ -195,6 +197,16 @@ type Sync struct {
 	// Dotted paths that others may change, such as spec.containers[*].image.
 	// Write \. for a dot inside a key.
 	IgnoreFields []string `json:"ignoreFields,omitempty"`
+}
+
+// Health says how long to wait for rendered objects.
+type Health struct {
+	// How long a deletion waits for a custom resource or a child instance to go,
+	// such as 90s or 1h30m. Defaults to 10m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration such as 90s or 10m"
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
 }
 
 // Output copies values from rendered objects into status.outputs.

@@ -1,20 +1,27 @@
 // Package apply makes the cluster match a render: order, ownership, server-side
 // apply, drift, pruning, and the admission policy behind strict mode.
+//
+// It is the entry point for other programs, over the same planner and executor
+// that the controller uses. A Session has no way to list a cluster or to render
+// twice. It therefore knows only the kept objects of its own inventory, and
+// repairs an object with the drawn values of the render that it is given.
 package apply
 
 import (
-	"errors"
+	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/execute"
+	"github.com/templet-io/templet/internal/apply/marks"
+	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/object"
 )
-
-const entryFailed = "Failed"
 
 // Cluster is what the caches know. Its methods must be safe to call together.
 type Cluster interface {
@@ -44,24 +51,17 @@ type Session struct {
 	StrictMark          string
 }
 
-// Failure is why one object could not be applied or disposed of.
-type Failure struct {
-	Ref    object.Ref
-	Reason string
-	// Err may hold the server's words, and in them the object's values.
-	Err error
-}
-
-// Outcome is what a pass did.
-type Outcome struct {
-	// Inventory is to be stored even when the pass failed.
-	Inventory []api.RenderedResource
-	// Applied followed a change of inputs; Repaired undid drift.
-	Applied, Repaired []object.Ref
-	Deleted, Released []object.Ref
-	// Skipped counts objects bound for a terminating namespace.
-	Skipped  int
-	Failures []Failure
+// Desired is a render to bring the cluster to.
+type Desired struct {
+	// Objects have their namespaces, and are not repeated.
+	Objects []object.Rendered
+	// SameInputs says that the inventory came from the same inputs. An intact
+	// object is then left alone, even if random values have changed its render.
+	SameInputs bool
+	// Record must store the inventory. It is called before anything is applied.
+	Record func(inventory []api.RenderedResource, skipped int) error
+	// MayRepair can put off the repair of a drifted object. Live is nil for a deleted one.
+	MayRepair func(ref object.Ref, live *object.Live) bool
 }
 
 // Survey is how the inventory compares with the caches.
@@ -74,59 +74,68 @@ type Survey struct {
 
 // Survey makes no API call, and needs no render.
 func (s *Session) Survey() Survey {
-	survey := Survey{Intact: true}
-	for _, entry := range s.Instance.Status.RenderedResources {
-		live, err := s.Cluster.Rendered(object.RefOf(entry))
-		survey.Pending = survey.Pending || errors.Is(err, object.ErrPending)
-		last := parseReceipt(entry.Digest)
-		if survey.Intact && (last.content == "" || entry.Status != "" || s.drifted(last, live, err)) {
-			survey.Intact = false
+	snapshot := s.observe(plan.CorrectMarks)
+	return Survey{Pending: snapshot.Pending(), Intact: snapshot.Intact()}
+}
+
+// Sync applies what changed or drifted, stage by stage, and prunes if all of
+// that succeeded. The error is Record's, or says that a deletion policy is
+// invalid; nothing was changed then.
+func (s *Session) Sync(ctx context.Context, desired Desired) (Outcome, error) {
+	if err := CheckPolicies(desired.Objects); err != nil {
+		return Outcome{}, err
+	}
+	snapshot := s.observe(plan.CorrectMarks)
+	snapshot.SetRender(plan.Render{Objects: desired.Objects, SameInputs: desired.SameInputs})
+	if desired.MayRepair != nil {
+		snapshot.BackOff(desired.MayRepair)
+	}
+	last := s.run(ctx, snapshot)
+	if last.Needs == plan.NeedsRecord {
+		planned := last.Outcome()
+		if err := desired.Record(planned.Inventory, planned.Skipped); err != nil {
+			return Outcome{}, err
+		}
+		last = s.runUnrecorded(ctx, snapshot)
+	}
+	return outcomeOf(last.Outcome()), nil
+}
+
+// DisposeAll deletes or releases every object in the inventory. Entries that
+// remain in the outcome have a failure, or wait for one that has.
+func (s *Session) DisposeAll(ctx context.Context) Outcome {
+	return outcomeOf(s.runUnrecorded(ctx, s.observe(plan.DeletionGoal(s.Instance))).Outcome())
+}
+
+// Retouch changes marks only, so it is safe on a frozen instance and rotates no
+// random value. It removes the vendor's finalizer, and with followMode it adds
+// or removes the marks of strict mode.
+func (s *Session) Retouch(ctx context.Context, followMode bool) []Failure {
+	snapshot := s.observe(plan.CorrectMarks)
+	snapshot.ModeKnown = followMode
+	outcome := s.runUnrecorded(ctx, snapshot).Outcome()
+	return failuresOf(slices.Concat(outcome.Unapplied, outcome.Unmarked))
+}
+
+func (s *Session) observe(goal plan.Goal) *plan.Snapshot {
+	return plan.Observe(plan.Settings{
+		Goal: goal, Owner: marks.OwnerOf(s.Instance, s.StrictMark), Tenant: s.Tenant,
+		Ignored: s.Ignored, WasIgnored: s.WasIgnored, Now: time.Now(), Timeout: plan.Timeout(&s.Instance.Status),
+	}, s.Instance.Status.RenderedResources, s.Cluster)
+}
+
+func (s *Session) run(ctx context.Context, snapshot *plan.Snapshot) plan.Plan {
+	// Only a search can fail a run, and there is none without a Finder.
+	last, _ := execute.Executor{Client: s.Client, Cluster: s.Cluster}.Run(ctx, snapshot)
+	return last
+}
+
+// runUnrecorded goes on where the caller has no way, or no further need, to store the inventory first.
+func (s *Session) runUnrecorded(ctx context.Context, snapshot *plan.Snapshot) plan.Plan {
+	for {
+		snapshot.Recorded()
+		if last := s.run(ctx, snapshot); last.Needs != plan.NeedsRecord {
+			return last
 		}
 	}
-	return survey
-}
-
-// drifted judges the cache's answer about an object that was applied before.
-func (s *Session) drifted(last receipt, live *object.Live, err error) bool {
-	if err != nil {
-		return errors.Is(err, object.ErrUnknownKind)
-	}
-	return !s.isSame(last, live) || live.Terminating || fieldsDigest(live, s.WasIgnored) != last.fields
-}
-
-// isSame reports whether live is the very object that was applied, and still marked as ours.
-func (s *Session) isSame(last receipt, live *object.Live) bool {
-	return live != nil && live.InstanceUID == s.Instance.UID && objectDigest(live.UID) == last.object
-}
-
-func (s *Session) client(resource object.Resource, ref object.Ref) dynamic.ResourceInterface {
-	if !resource.Namespaced {
-		return s.Client.Resource(resource.GroupVersionResource)
-	}
-	return s.Client.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
-}
-
-// inventory is the entries of an instance, by identity.
-type inventory map[object.ID]*api.RenderedResource
-
-func (s *Session) inventory() inventory {
-	entries := inventory{}
-	for _, entry := range s.Instance.Status.RenderedResources {
-		// An entry recorded before its CRD existed had to guess the scope.
-		if parseReceipt(entry.Digest).object == "" {
-			if resource, err := s.Cluster.Resource(object.RefOf(entry).GVK()); err == nil && !resource.Namespaced {
-				entry.Namespace = ""
-			}
-		}
-		entries[object.RefOf(entry).ID()] = &entry
-	}
-	return entries
-}
-
-func (i inventory) sorted() (entries []api.RenderedResource) {
-	for _, entry := range i {
-		entries = append(entries, *entry)
-	}
-	slices.SortFunc(entries, func(a, b api.RenderedResource) int { return object.RefOf(a).ID().Compare(object.RefOf(b).ID()) })
-	return entries
 }

@@ -1,128 +1,26 @@
 package apply
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
-	"strconv"
-
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/ignore"
+	"github.com/templet-io/templet/internal/apply/strict"
 )
+
+// Paths is a set of ignoreFields paths.
+type Paths = ignore.Paths
+
+// ParsePath parses one entry of ignoreFields: keys joined by dots, with [*] or
+// [0] for list items and \. for a dot inside a key.
+func ParsePath(text string) (Paths, error) { return ignore.Parse(text) }
 
 // StrictPolicyName names the ValidatingAdmissionPolicy, and its binding in the manifests.
-const StrictPolicyName = "templet-strict"
-
-const (
-	breakGlassGroup = "templet:break-glass"
-	// maxPolicyBytes leaves room for the rest under the server's limit on one object.
-	maxPolicyBytes = 900 << 10
-)
+const StrictPolicyName = strict.PolicyName
 
 // StrictPolicy returns the policy that guards the objects of the strict
 // Templates, given as their ignored paths by StrictMark, from everyone but the
 // named user. A Template whose rule would be too large is left out, so that it
 // cannot break the others; guarded holds the marks of the rest.
 func StrictPolicy(templates map[string]Paths, user string) (policy *admissionv1.ValidatingAdmissionPolicy, guarded []string) {
-	validations, guarded := updateRules(templates)
-	// A selector needs a value, and no object has this one.
-	selected := append([]string{"none"}, guarded...)
-	return &admissionv1.ValidatingAdmissionPolicy{
-		TypeMeta:   metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "ValidatingAdmissionPolicy"},
-		ObjectMeta: metav1.ObjectMeta{Name: StrictPolicyName},
-		Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			FailurePolicy: new(admissionv1.Fail),
-			MatchConstraints: &admissionv1.MatchResources{
-				MatchPolicy:       new(admissionv1.Equivalent),
-				NamespaceSelector: &metav1.LabelSelector{},
-				ObjectSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-					{Key: api.LabelStrict, Operator: metav1.LabelSelectorOpIn, Values: selected},
-				}},
-				// "*" leaves out subresources, so status and scale pass.
-				ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
-					Operations: []admissionv1.OperationType{admissionv1.Update, admissionv1.Delete},
-					Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"*"}, Scope: new(admissionv1.AllScopes)},
-				}}},
-			},
-			MatchConditions: matchConditions(user),
-			Validations:     append(fixedRules(), validations...),
-		},
-	}, guarded
-}
-
-func matchConditions(user string) []admissionv1.MatchCondition {
-	users := []string{user, "system:apiserver", "system:kube-controller-manager", "system:kube-scheduler"}
-	groups := []string{breakGlassGroup, "system:nodes", "system:serviceaccounts:kube-system"}
-	return []admissionv1.MatchCondition{{
-		Name: "not-exempt",
-		Expression: fmt.Sprintf("!(request.userInfo.username in %s) && !request.userInfo.?groups.orValue([]).exists(g, g in %s)",
-			celList(users), celList(groups)),
-	}, {
-		Name: "marks-are-its-own",
-		Expression: fmt.Sprintf("%s == oldObject.kind + '/' + oldObject.metadata.?namespace.orValue('') + '/' + oldObject.metadata.name",
-			celMark("oldObject", "annotations", api.AnnotationStrictObject)),
-	}}
-}
-
-func fixedRules() []admissionv1.Validation {
-	marksKept := "true"
-	for _, key := range markLabels() {
-		marksKept += fmt.Sprintf(" && %s == %s", celMark("object", "labels", key), celMark("oldObject", "labels", key))
-	}
-	for _, key := range markAnnotations() {
-		marksKept += fmt.Sprintf(" && %s == %s", celMark("object", "annotations", key), celMark("oldObject", "annotations", key))
-	}
-	return []admissionv1.Validation{
-		refusal("request.operation != 'DELETE' || has(oldObject.metadata.deletionTimestamp) || "+
-			"(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))", "it may not be deleted"),
-		refusal("request.operation != 'UPDATE' || ("+marksKept+")", "its marks may not be changed"),
-	}
-}
-
-// updateRules returns one validation for each distinct set of ignored paths.
-func updateRules(templates map[string]Paths) (rules []admissionv1.Validation, guarded []string) {
-	marksByRule := map[string][]string{}
-	for mark, ignored := range templates {
-		if rule, fits := unchangedCEL(append(alwaysIgnored(), ignored...)); fits {
-			marksByRule[rule] = append(marksByRule[rule], mark)
-		}
-	}
-	smallestFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
-	size := 0
-	for _, rule := range slices.SortedFunc(maps.Keys(marksByRule), smallestFirst) {
-		slices.Sort(marksByRule[rule])
-		// An expression has a size limit of its own.
-		for marks := range slices.Chunk(marksByRule[rule], 500) {
-			validation := refusal(fmt.Sprintf("request.operation != 'UPDATE' || !(%s in %s) || %s",
-				celMark("oldObject", "labels", api.LabelStrict), celList(marks), rule), "only its ignoreFields may be changed")
-			if size += 2 * (len(validation.Expression) + len(validation.MessageExpression)); size <= maxPolicyBytes {
-				rules, guarded = append(rules, validation), append(guarded, marks...)
-			}
-		}
-	}
-	return rules, guarded
-}
-
-func alwaysIgnored() Paths {
-	return Paths{
-		keyPath("status"), keyPath("metadata", "finalizers"), keyPath("metadata", "generation"),
-		keyPath("metadata", "managedFields"), keyPath("metadata", "resourceVersion"),
-	}
-}
-
-func refusal(expression, what string) admissionv1.Validation {
-	return admissionv1.Validation{
-		Expression: expression,
-		Reason:     new(metav1.StatusReasonForbidden),
-		MessageExpression: fmt.Sprintf("'this object is managed by TemplateInstance ' + %s + %s",
-			celMark("oldObject", "annotations", api.AnnotationInstanceRef),
-			strconv.Quote(" in strict mode, so "+what+": change the instance or its Template instead")),
-	}
-}
-
-func celMark(variable, field, key string) string {
-	return fmt.Sprintf("%s.metadata.?%s[?%q].orValue('')", variable, field, key)
+	return strict.Policy(templates, user)
 }

@@ -5,14 +5,13 @@ import (
 	"net"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	authorizationv1client "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/base/roundtrip"
 )
@@ -29,10 +28,13 @@ type clients struct {
 	informers.Clients
 	apply, outputs dynamic.Interface
 	events         corev1client.CoreV1Interface
+	// The rest serve the rare searches of the apply path.
+	metadata metadata.Interface
+	rights   authorizationv1client.AuthorizationV1Interface
 }
 
 func newClients(base *rest.Config, qps float32) (c clients, err error) {
-	var errs [6]error
+	var errs [8]error
 	watches := budget(base, qps, 0)
 	watches.Wrap(roundtrip.Impersonating)
 	c.Dynamic, errs[0] = dynamic.NewForConfig(watches)
@@ -41,6 +43,9 @@ func newClients(base *rest.Config, qps float32) (c clients, err error) {
 	c.apply, errs[3] = dynamic.NewForConfig(budget(base, qps, requestTimeout))
 	c.outputs, errs[4] = dynamic.NewForConfig(budget(base, qps, requestTimeout))
 	c.events, errs[5] = corev1client.NewForConfig(budget(base, eventQPS, requestTimeout))
+	searches := budget(base, qps, requestTimeout)
+	c.metadata, errs[6] = metadata.NewForConfig(searches)
+	c.rights, errs[7] = authorizationv1client.NewForConfig(searches)
 	return c, errors.Join(errs[:]...)
 }
 
@@ -52,8 +57,4 @@ func budget(base *rest.Config, qps float32, timeout time.Duration) *rest.Config 
 	// A server's warning can quote a Secret's value.
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	return config
-}
-
-func ownResource(name string) schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: api.Group, Version: api.Version, Resource: name}
 }

@@ -6,11 +6,18 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/events"
+	"github.com/templet-io/templet/controller/internal/instance"
+	"github.com/templet-io/templet/controller/internal/ownapi"
+	"github.com/templet-io/templet/controller/internal/policy"
+	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/template"
+	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/apply/execute"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/engine/charts"
 	"github.com/templet-io/templet/metrics"
@@ -23,78 +30,84 @@ const (
 	shutdownGrace = 15 * time.Second
 )
 
+// controller wires the caches and the queues to the three reconcilers.
 type controller struct {
 	options Options
-	clients clients
 	metrics *metrics.Metrics
-	events  record.EventRecorder
 
 	templates *informers.Cache[engine.Template]
 	instances *informers.Cache[api.TemplateInstance]
 	hub       *informers.Hub
 	renderers *render.Pool
-	charts    *charts.Cache
 
-	applyQueue, outputsQueue, templateQueue, policyQueue *queue
-
-	instanceStates *states[instanceState]
-	templateStates *states[templateState]
-	users          users
-	backlog        backlog
-	enforcer       enforcer
+	instanceReconciler         *instance.Reconciler
+	templateQueue, policyQueue *work.Queue
 }
 
 func newController(ctx context.Context, config *rest.Config, options Options, m *metrics.Metrics) (*controller, error) {
-	c := &controller{
-		options:   options,
-		metrics:   m,
-		renderers: render.NewPool(options.RenderWorkers),
-		charts:    charts.NewCache(ctx, charts.Options{PlainHTTPRegistries: options.PlainHTTPRegistries}),
-	}
-	var err error
-	if c.clients, err = newClients(config, options.QPS); err != nil {
+	c := &controller{options: options, metrics: m, renderers: render.NewPool(options.RenderWorkers)}
+	clients, err := newClients(config, options.QPS)
+	if err != nil {
 		return nil, err
 	}
-	if c.hub, err = informers.NewHub(ctx, c.clients.Clients); err != nil {
+	if c.hub, err = informers.NewHub(ctx, clients.Clients); err != nil {
 		return nil, err
 	}
-	c.events = newRecorder(ctx, c.clients.events)
-	c.applyQueue = newQueue("apply", 30*time.Second, 20, m, c.syncInstance)
-	c.outputsQueue = newQueue("outputs", 2*time.Second, 500, m, c.refreshOutputs)
-	c.templateQueue = newQueue("templates", 30*time.Second, 20, m, c.syncTemplate)
-	c.policyQueue = newQueue("policy", 15*time.Second, 20, m, c.syncPolicy)
-	c.instanceStates = newStates(c.newInstanceState, (*instanceState).close)
-	c.templateStates = newStates(c.newTemplateState, (*templateState).close)
-	c.enforcer.subscription = c.hub.Subscribe(func(informers.Change) { c.policyQueue.Add(key{}) })
-	c.templates = informers.NewCache(c.clients.Dynamic, ownResource(api.ResourceTemplates), c.decodeTemplate, c.templateChanged)
-	c.instances = informers.NewCache(c.clients.Dynamic, ownResource(api.ResourceInstances), decode[api.TemplateInstance], c.instanceChanged)
+	c.templates = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceTemplates), c.decodeTemplate, c.templateChanged)
+	c.instances = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceInstances), ownapi.Decode[api.TemplateInstance], c.instanceChanged)
+	recorder := events.NewRecorder(ctx, clients.events)
+	renderer := renders.Renderer{
+		Pool: c.renderers, Hub: c.hub, Metrics: m,
+		Charts: charts.NewCache(ctx, charts.Options{PlainHTTPRegistries: options.PlainHTTPRegistries}),
+	}
+	wakeTemplate := func(k work.Key) { c.templateQueue.Add(k) }
+
+	c.instanceReconciler = instance.NewReconciler(instance.Config{
+		ApplyClient: clients.apply, OutputsClient: clients.outputs,
+		NewFinder: func() *execute.Finder {
+			return &execute.Finder{Metadata: clients.metadata, Discovery: clients.Discovery, Rights: clients.rights.SelfSubjectRulesReviews()}
+		},
+		Hub: c.hub, Templates: c.templates, Instances: c.instances, Renderer: renderer, Events: recorder, Metrics: m,
+		TrustedNamespaces: options.TrustedNamespaces, EmptyListOutputs: options.EmptyListOutputs,
+	})
+	enforcer := &policy.Enforcer{
+		Client: clients.apply, Templates: c.templates, Judged: wakeTemplate,
+		Subscription: c.hub.Subscribe(func(informers.Change) { c.policyQueue.Add(work.Key{}) }),
+	}
+	templates := template.NewReconciler(template.Config{
+		Client: clients.apply, Hub: c.hub, Templates: c.templates, Renderer: renderer, Enforcer: enforcer, Events: recorder,
+		Users: c.instanceReconciler.Users, Wake: wakeTemplate,
+	})
+	c.templateQueue = work.NewQueue("templates", 30*time.Second, 20, m, templates.Sync)
+	c.policyQueue = work.NewQueue("policy", 15*time.Second, 20, m, enforcer.Sync)
 	return c, nil
 }
 
-// run works until stop ends, then finishes what is under way. When work ends,
+// run works until stop ends, then finishes what is under way. When term ends,
 // it drops everything at once.
-func (c *controller) run(work, stop context.Context, abort, synced func()) {
+func (c *controller) run(term, stop context.Context, abort, synced func()) {
 	stop, cancel := context.WithCancel(stop)
 	defer cancel()
-	context.AfterFunc(work, cancel)
+	context.AfterFunc(term, cancel)
 
+	applyQueue, outputsQueue := c.instanceReconciler.ApplyQueue, c.instanceReconciler.OutputsQueue
 	var watches, workers sync.WaitGroup
-	watches.Go(func() { c.templates.Run(work) })
-	watches.Go(func() { c.instances.Run(work) })
+	watches.Go(func() { c.templates.Run(term) })
+	watches.Go(func() { c.instances.Run(term) })
 	// Most passes look at a Namespace, so that watch is never stopped.
 	_, _ = c.hub.Subscribe(func(informers.Change) {}).Namespace("")
 	c.metrics.Lead(c.gauges)
 	defer c.metrics.Lead(nil)
 
 	if c.awaitCaches(stop) {
-		c.policyQueue.Add(key{})
-		for q, count := range map[*queue]int{c.applyQueue: c.options.ApplyWorkers, c.templateQueue: templateWorkers, c.policyQueue: 1} {
+		c.policyQueue.Add(work.Key{})
+		for q, count := range map[*work.Queue]int{applyQueue: c.options.ApplyWorkers, c.templateQueue: templateWorkers, c.policyQueue: 1} {
 			for range count {
-				workers.Go(func() { q.work(work, stop) })
+				workers.Go(func() { q.Work(term, stop) })
 			}
 		}
 		for range c.options.OutputWorkers {
-			workers.Go(func() { c.outputsQueue.work(work, work) })
+			workers.Go(func() { outputsQueue.Work(term, term) })
 		}
 		synced()
 		klog.InfoS("Started")
@@ -102,7 +115,7 @@ func (c *controller) run(work, stop context.Context, abort, synced func()) {
 
 	<-stop.Done()
 	klog.InfoS("Shutting down")
-	for _, q := range []*queue{c.applyQueue, c.outputsQueue, c.templateQueue, c.policyQueue} {
+	for _, q := range []*work.Queue{applyQueue, outputsQueue, c.templateQueue, c.policyQueue} {
 		q.ShutDown()
 	}
 	defer time.AfterFunc(shutdownGrace, abort).Stop()

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/metrics"
@@ -14,24 +15,24 @@ import (
 // gauges counts at each scrape, so no series outlives what it describes.
 func (c *controller) gauges() metrics.State {
 	state := metrics.State{
-		OldestPending: c.backlog.oldest(),
+		OldestPending: c.instanceReconciler.OldestPending(),
 		Instances:     map[metrics.Standing]int{{Phase: api.PhaseReady, Reason: api.ReasonReconciled}: 0},
-		Unresolved:    map[key]int{},
+		Unresolved:    map[work.Key]int{},
 		Informers:     map[string]int{},
 	}
-	c.templates.Each(func(k key, template *engine.Template) {
+	c.templates.Each(func(k work.Key, template *engine.Template) {
 		if len(template.Spec.Outputs) > 0 {
 			state.Unresolved[k] = 0
 		}
 	})
-	c.instances.Each(func(_ key, instance *api.TemplateInstance) {
+	c.instances.Each(func(_ work.Key, instance *api.TemplateInstance) {
 		standing := metrics.Standing{Phase: cmp.Or(instance.Status.Phase, "Pending")}
 		if ready := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionReady); ready != nil {
 			standing.Reason = ready.Reason
 		}
 		state.Instances[standing]++
 		if ref := instance.Status.ResolvedTemplateRef; ref != nil && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionOutputsResolved) {
-			state.Unresolved[key{Namespace: ref.Namespace, Name: ref.Name}]++
+			state.Unresolved[work.Key{Namespace: ref.Namespace, Name: ref.Name}]++
 		}
 	})
 	watches := c.hub.States()

@@ -1,5 +1,5 @@
-// Package controller decides when work happens: the queues, the apply pass, the
-// status writer and the finalizers.
+// Package controller runs templet: it elects a leader, serves the metrics, and
+// drives a reconciler for instances, one for Templates and one for the strict policy.
 //
 //	spec, Template, source or drift -> apply queue   -> resolve, render, apply, prune -+
 //	a rendered object changes       -> outputs queue -> extract from the cache --------+-> writeStatus

@@ -209,7 +209,7 @@ func TestDeletionPolicies(t *testing.T) {
 	s.gone("ConfigMap deleted")
 	for _, name := range []string{"orphan", "keep", "late", "$NS-kept/inside"} {
 		kept := s.get("ConfigMap " + name)
-		if len(kept.GetLabels()) != 0 || len(kept.GetAnnotations()) != 1 {
+		if len(kept.GetLabels()) != 0 || len(kept.GetAnnotations()) != 2 || kept.GetAnnotations()[api.Group+"/released-from"] == "" {
 			t.Errorf("%s still has marks: %v %v", name, kept.GetLabels(), kept.GetAnnotations())
 		}
 	}

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -49,7 +51,8 @@ func TestAnAdoptedObjectIsReleasedNotDeleted(t *testing.T) {
 	s.gone("TemplateInstance " + instance)
 	s.gone("ConfigMap disposable")
 	released := s.get("ConfigMap adopted")
-	same(s, 0, len(released.GetLabels())+len(released.GetAnnotations()))
+	same(s, 0, len(released.GetLabels()))
+	same(s, []string{api.Group + "/released-from"}, slices.Collect(maps.Keys(released.GetAnnotations())))
 	same(s, `{"k":"two","theirs":"kept"}`, s.value("ConfigMap adopted", ".data"))
 }
 

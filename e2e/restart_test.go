@@ -19,7 +19,7 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {k: w}}")
 	const random = "k: {{ randAlphaNum 16 | quote }}, at: {{ now | quote }}"
 	spec := "parameters: [{name: p}], " + strings.Replace(widgetOutput, "name: w}", `name: "{.parameters.p}"}`, 1)
-	text := widget("{{ .parameters.p }}", "") + configMap("a", random) + configMap("b", random) + configMap("x{{ randNumeric 9 }}", "") +
+	text := widget("{{ .parameters.p }}", "") + configMap("a", random+", fixed: v") + configMap("b", random) + configMap("x{{ randNumeric 9 }}", "") +
 		configMap("ca", `crt: {{ (genCAWithKey "ca" 1 (genPrivateKey "ecdsa")).Cert | quote }}`)
 	s.template("t", "sync: {mode: strict}, "+spec, text)
 	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
@@ -42,16 +42,14 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 
 	s.stop(true)
 	names := s.value("TemplateInstance i", ".status.renderedResources[*].name")
-	intact, old := s.unchanged("ConfigMap b", "ConfigMap ca"), s.value("ConfigMap a", ".data.k")
-	s.as("responder", "system:masters", "templet:break-glass").patch("ConfigMap a", "{data: {k: null}}")
+	intact, old := s.unchanged("ConfigMap b", "ConfigMap ca"), s.value("ConfigMap a", ".data")
+	s.as("responder", "system:masters", "templet:break-glass").patch("ConfigMap a", "{data: {fixed: null}}")
 	s.patch("Secret source", "{metadata: {labels: {touched: x}}}")
 	s.setStatus("Widget w", "{value: meanwhile}")
 	s.start()
 	s.outputs("i", "{value: {w: meanwhile}}")
 	s.event("DriftRepaired", 1)
-	if repaired := s.value("ConfigMap a", ".data.k"); len(repaired) != len(old) {
-		t.Errorf("the repaired value is %q", repaired)
-	}
+	same(s, old, s.value("ConfigMap a", ".data"))
 	s.template("t", "sync: {mode: strict, ignoreFields: [metadata.annotations]}, "+spec, text)
 	s.field("TemplateInstance i", ".status.ignoredFields[*]", "metadata.annotations")
 	s.quiet()

@@ -151,7 +151,7 @@ targetNamespaces: {selector: {matchLabels: {"": a}}}`)
 
 func TestDryRunNeedsEveryDefault(t *testing.T) {
 	for parameters, want := range map[string]bool{"[]": true, "[{name: a, value: b}]": true, "[{name: a}]": false} {
-		if got := compile(t, "parameters: "+parameters).DryRun() != nil; got != want {
+		if got := compile(t, "parameters: "+parameters).DryRun(nil) != nil; got != want {
 			t.Errorf("%s: got %t", parameters, got)
 		}
 	}

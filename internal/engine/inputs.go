@@ -23,7 +23,8 @@ type Inputs struct {
 	// Redactor knows the values that came from Secrets.
 	Redactor *redacttext.Redactor
 
-	template *Template
+	// Template is what they are the inputs of.
+	Template *Template
 	input    render.Input
 }
 
@@ -42,7 +43,7 @@ func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader r
 }
 
 func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result resolve.Result) *Inputs {
-	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, template: t, input: render.Input{
+	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, Template: t, input: render.Input{
 		Source:   t.source(),
 		Tenant:   tenant,
 		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: instance.Annotations},
@@ -68,15 +69,15 @@ func (in *Inputs) digest() string {
 		}
 	}
 	add(in.input.Source, in.input.Instance.Namespace, in.input.Instance.Name)
-	if helm := in.template.Spec.Helm; helm != nil {
+	if helm := in.Template.Spec.Helm; helm != nil {
 		chart := helm.Chart.Repository
 		add("chart", chart.URL, chart.Name, chart.Version, cmp.Or(helm.Version, "v3"), helm.ReleaseName)
 	}
 	// Tools annotate all the time, which must not rotate a password.
-	if in.template.Usage.Labels && len(in.input.Instance.Labels) > 0 {
+	if in.Template.Usage.Labels && len(in.input.Instance.Labels) > 0 {
 		add("labels", jsonvalue.Text(in.input.Instance.Labels))
 	}
-	if in.template.Usage.Annotations && len(in.input.Instance.Annotations) > 0 {
+	if in.Template.Usage.Annotations && len(in.input.Instance.Annotations) > 0 {
 		add("annotations", jsonvalue.Text(in.input.Instance.Annotations))
 	}
 	for _, value := range slices.SortedFunc(slices.Values(in.Values), func(a, b resolve.Value) int { return cmp.Compare(a.Name, b.Name) }) {
@@ -91,7 +92,7 @@ func (in *Inputs) digest() string {
 // caller fills in Chart.Archive and the cluster's capabilities.
 func (in *Inputs) RenderInput() render.Input {
 	input := in.input
-	if helm := in.template.Spec.Helm; helm != nil {
+	if helm := in.Template.Spec.Helm; helm != nil {
 		input.Chart = &render.Chart{Helm: helm.Version, ReleaseName: cmp.Or(helm.ReleaseName, input.Instance.Name)}
 	}
 	return input
@@ -101,18 +102,18 @@ func (in *Inputs) RenderInput() render.Input {
 // status.outputSources. One that would show a Secret's value is left out,
 // unless the inventory already publishes it as a name.
 func (in *Inputs) OutputSources(inventory []api.RenderedResource) map[string]string {
-	if len(in.template.Outputs.Expressions()) == 0 {
+	if len(in.Template.Outputs.Expressions()) == 0 {
 		return nil
 	}
 	context := in.input.Context()
-	sources := in.template.Outputs.Sources(context)
+	sources := in.Template.Outputs.Sources(context)
 	// Searching the results would miss a short value, so see which ones need a Secret.
 	for _, value := range in.Values {
 		if len(value.Secrets) > 0 {
 			delete(context["parameters"].(map[string]any), value.Name)
 		}
 	}
-	public := in.template.Outputs.Sources(context)
+	public := in.Template.Outputs.Sources(context)
 	maps.DeleteFunc(sources, func(expression, value string) bool {
 		return !Names(inventory, value) && (len(value) > maxNameLength || value != public[expression])
 	})

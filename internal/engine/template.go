@@ -5,13 +5,12 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply"
+	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/outputs"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -24,7 +23,7 @@ type Template struct {
 	Outputs *outputs.Plan
 	Usage   render.Usage
 	// Ignored holds the valid entries of ignoreFields.
-	Ignored apply.Paths
+	Ignored ignore.Paths
 	// IgnoredErr names the others. Applying without them could undo what they protect.
 	IgnoredErr error
 	// Faults lists every mistake in the spec, ParameterFaults included.
@@ -88,7 +87,7 @@ func (t *Template) checkSource(spec *field.Path) {
 
 func (t *Template) checkIgnored(path *field.Path) {
 	for i, text := range t.Spec.Sync.IgnoreFields {
-		parsed, err := apply.ParsePath(text)
+		parsed, err := ignore.Parse(text)
 		if err != nil {
 			err = fmt.Errorf("ignoreFields path %q: %w", text, err)
 			t.IgnoredErr = errors.Join(t.IgnoredErr, err)
@@ -103,22 +102,4 @@ func (t *Template) source() string {
 		return t.Spec.Helm.ValuesTemplate
 	}
 	return t.Spec.GoTemplate
-}
-
-// DryRun returns the inputs of a render with the defaults, or nil when some
-// parameter needs an instance.
-func (t *Template) DryRun() *Inputs {
-	if !t.allDefaults {
-		return nil
-	}
-	instance := &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: "dry-run"}}
-	return t.inputs(instance, false, resolve.Result{Values: t.defaults})
-}
-
-// NeedsInstance reports whether a dry run may have failed only because it has
-// no real instance's labels or annotations.
-func (t *Template) NeedsInstance(failure error) bool {
-	message := failure.Error()
-	return (t.Usage.Labels || t.Usage.Annotations) &&
-		(strings.Contains(message, ".instance.") || strings.Contains(message, "error calling"))
 }

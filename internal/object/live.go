@@ -13,7 +13,9 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/secretdata"
 )
 
 const (
@@ -45,10 +47,15 @@ type Live struct {
 	// LastWriters are the other field managers that wrote most recently.
 	LastWriters string
 	// Labels is kept for Namespaces only, which selectors run over.
-	Labels          map[string]string
+	Labels map[string]string
+	// DefinedKind is kept for CRDs only.
+	DefinedKind     string
 	Terminating     bool
 	VendorFinalizer bool
 
+	// marks is interned, since the objects of one instance mostly share it.
+	marks     unique.Handle[Marks]
+	deletedAt int64
 	// body lacks resourceVersion and managedFields.
 	body string
 }
@@ -61,13 +68,19 @@ func NewLive(u *unstructured.Unstructured) *Live {
 		ResourceVersion: u.GetResourceVersion(),
 		InstanceUID:     types.UID(labels[api.LabelInstanceUID]),
 		StrictMark:      labels[api.LabelStrict],
-		Terminating:     u.GetDeletionTimestamp() != nil,
 		VendorFinalizer: slices.Contains(u.GetFinalizers(), VendorFinalizer),
 	}
 	if u.GetKind() == "Namespace" && u.GetAPIVersion() == "v1" {
 		live.Labels = labels
 	}
+	if u.GetKind() == "CustomResourceDefinition" {
+		live.DefinedKind, _, _ = unstructured.NestedString(u.Object, "spec", "names", "kind")
+	}
+	if deleted := u.GetDeletionTimestamp(); deleted != nil {
+		live.Terminating, live.deletedAt = true, deleted.Unix()
+	}
 	managers := u.GetManagedFields()
+	live.marks = unique.Make(marksIn(labels, u.GetAnnotations(), managers))
 	live.OwnedFields, live.LastWriters = OwnedFields(managers), lastWriters(managers)
 	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
 	unstructured.RemoveNestedField(u.Object, "metadata", "resourceVersion")
@@ -78,13 +91,24 @@ func NewLive(u *unstructured.Unstructured) *Live {
 // NewRenderedLive is NewLive for an object that an instance rendered. Nothing
 // may read a rendered Secret, so its content is not kept.
 func NewRenderedLive(u *unstructured.Unstructured) *Live {
-	secret := u.GetKind() == "Secret" && u.GetAPIVersion() == "v1"
+	secret := secretdata.IsSecret(u)
 	live := NewLive(u)
 	if secret {
 		live.body = ""
 	}
 	return live
 }
+
+// Marks returns what the object's metadata says about its instance.
+func (l *Live) Marks() Marks {
+	if l.marks == (unique.Handle[Marks]{}) {
+		return Marks{}
+	}
+	return l.marks.Value()
+}
+
+// DeletedAt returns when a terminating object was deleted.
+func (l *Live) DeletedAt() time.Time { return time.Unix(l.deletedAt, 0) }
 
 // Content decodes the object, without managedFields. The caller owns the result.
 func (l *Live) Content() map[string]any {
@@ -104,8 +128,7 @@ func (l *Live) SameContent(other *Live) bool { return l.body != "" && l.body == 
 // OwnedFields returns the fields that api.FieldManager applied, as FieldsV1 JSON.
 func OwnedFields(managers []metav1.ManagedFieldsEntry) string {
 	for _, entry := range managers {
-		applied := entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
-		if entry.Manager == api.FieldManager && applied && entry.FieldsV1 != nil {
+		if fieldtree.IsOurs(entry) && entry.FieldsV1 != nil {
 			// Objects from one Template mostly own the same fields.
 			return unique.Make(entry.FieldsV1.GetRawString()).Value()
 		}

@@ -62,6 +62,14 @@ spec:
           spec:
             description: The Template to render, and the parameters to render it with.
             properties:
+              deletionPolicy:
+                description: |-
+                  Orphan releases every rendered object, instead of deleting it, when the
+                  instance is deleted. Pruning is not affected.
+                enum:
+                - Delete
+                - Orphan
+                type: string
               parameters:
                 description: Overrides for the Template's parameters.
                 items:
@@ -322,6 +330,10 @@ spec:
                 description: When the first fully clean pass ended.
                 format: date-time
                 type: string
+              healthTimeout:
+                description: The Template's health.timeout, for a deletion that outlasts
+                  the Template.
+                type: string
               ignoredFields:
                 description: The Template's sync.ignoreFields when the inventory was
                   last brought up to date.
@@ -342,6 +354,10 @@ spec:
                 description: The generation that the conditions describe.
                 format: int64
                 type: integer
+              orphaning:
+                description: The instance was deleted with --cascade=orphan, so its
+                  objects are released.
+                type: boolean
               outputSources:
                 additionalProperties:
                   type: string
@@ -368,7 +384,7 @@ spec:
               renderedResources:
                 description: |-
                   The inventory. An object is listed before it is created, and until its
-                  delete is accepted.
+                  delete is accepted or, if other objects wait for it, until it is gone.
                 items:
                   description: RenderedResource is one entry of the inventory.
                   properties:

@@ -64,6 +64,20 @@ spec:
                   objects. It sees .parameters and .instance.
                 minLength: 1
                 type: string
+              health:
+                description: How long to wait for rendered objects.
+                properties:
+                  timeout:
+                    description: |-
+                      How long a deletion waits for a custom resource or a child instance to go,
+                      such as 90s or 1h30m. Defaults to 10m.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a positive duration such as 90s or 10m
+                      rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                        && duration(self) > duration('0s')
+                type: object
               helm:
                 description: A Helm chart to render instead of a gotemplate.
                 properties:

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/templet-io/templet/internal/base/secretdata"
 	"github.com/templet-io/templet/internal/cli/admission"
 )
 
@@ -22,7 +23,8 @@ func admitBuiltIn(u *unstructured.Unstructured) (refusals []admission.Refusal) {
 		refusals = slices.Concat(checkStrings(u, "data"), checkBase64(u, "binaryData"), unknownFields(u, &corev1.ConfigMap{}))
 	case id.Is("", "Secret"):
 		refusals = slices.Concat(checkStrings(u, "stringData"), checkBase64(u, "data"), unknownFields(u, &corev1.Secret{}))
-		foldStringData(u)
+		// checkStrings has reported what Fold refuses.
+		_ = secretdata.Fold(u)
 	case id.Is("", "Namespace"):
 		refusals = slices.Concat(checkStrings(u, "metadata.labels"), unknownFields(u, &corev1.Namespace{}))
 		if len(refusals) == 0 {
@@ -76,20 +78,4 @@ func unknownFields(u *unstructured.Unstructured, typed runtime.Object) (refusals
 		refusals = append(refusals, admission.Refusal{Field: path, Message: err.Error(), Unknown: true})
 	}
 	return refusals
-}
-
-func foldStringData(secret *unstructured.Unstructured) {
-	plain, _, _ := unstructured.NestedStringMap(secret.Object, "stringData")
-	if len(plain) == 0 {
-		return
-	}
-	data, _ := secret.Object["data"].(map[string]any)
-	if data == nil {
-		data = map[string]any{}
-	}
-	for key, text := range plain {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
-	}
-	secret.Object["data"] = data
-	delete(secret.Object, "stringData")
 }

@@ -2,14 +2,13 @@ package offline
 
 import (
 	"context"
-	"encoding/base64"
 	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v4/pkg/chart/common"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/templet-io/templet/internal/base/secretdata"
 	"github.com/templet-io/templet/internal/engine/charts"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -55,8 +54,11 @@ func (s *Session) pull(ctx context.Context, p *pass) []byte {
 			p.absentf(position, "%s, which opens the chart's repository, is not in the input", ref)
 			return nil
 		}
-		var err error
-		if key.credentials, err = charts.CredentialsFromSecret(secretData(secret.stored), key.source); err != nil {
+		data, err := secretdata.Decode(secret.stored.Object)
+		if err == nil {
+			key.credentials, err = charts.CredentialsFromSecret(data, key.source)
+		}
+		if err != nil {
 			p.failf(position, "%s: %v", ref, err)
 			return nil
 		}
@@ -71,14 +73,4 @@ func (s *Session) pull(ctx context.Context, p *pass) []byte {
 		return nil
 	}
 	return answer.archive
-}
-
-func secretData(secret *unstructured.Unstructured) map[string][]byte {
-	encoded, _, _ := unstructured.NestedStringMap(secret.Object, "data")
-	data := make(map[string][]byte, len(encoded))
-	for key, text := range encoded {
-		// Admission has reported a value that is not base64.
-		data[key], _ = base64.StdEncoding.DecodeString(text)
-	}
-	return data
 }

@@ -94,7 +94,8 @@ func (s *Session) counterparts(ctx context.Context, p *pass, input render.Input)
 	if err != nil {
 		return matches
 	}
-	others, _ := p.place(result.Objects)
+	placed, _ := p.evaluation.Place(result.Objects)
+	others, _ := p.mark(placed)
 	byRef := map[object.Ref]map[string]any{}
 	for _, other := range others {
 		byRef[refOf(other)] = other.Object

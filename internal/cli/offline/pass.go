@@ -1,7 +1,6 @@
 package offline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,9 +27,10 @@ type pass struct {
 	instance *api.TemplateInstance
 	failures []failure
 
-	inputs   *engine.Inputs
-	input    render.Input
-	rendered bool
+	evaluation *engine.Evaluation
+	inputs     *engine.Inputs
+	input      render.Input
+	rendered   bool
 	// marked holds every rendered object, and entries those that the instance would own.
 	marked  []*unstructured.Unstructured
 	entries []*entry
@@ -55,43 +55,48 @@ func (p *pass) mayInherit() bool {
 
 func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) *pass {
 	p := &pass{cluster: c, subject: instance, instance: instance.instance}
-	if p.findTemplate() && p.checkNamespace() && p.resolve(engine.IsTenant(s.options.TrustedNamespaces, instance.ref.Namespace)) && s.render(ctx, p) {
+	w := &world{session: s, pass: p}
+	if p.evaluate(ctx, engine.Evaluate(p.instance, s.options.TrustedNamespaces, w), w) {
 		s.apply(ctx, p)
 	}
 	return p
 }
 
-func (p *pass) findTemplate() bool {
-	named := p.instance.Spec.TemplateRef
-	ref := object.Ref{APIVersion: api.GroupVersion, Kind: api.KindTemplate, Namespace: cmp.Or(named.Namespace, p.instance.Namespace), Name: named.Name}
-	template := p.cluster.find(ref)
-	if template == nil {
-		p.absentf(p.subject.at("spec.templateRef"), "%s is not in the input", ref)
-	} else if template.template != nil && template.usable() {
-		p.template = template
+// evaluate runs the controller's checks, and points a failure to its place in the input.
+func (p *pass) evaluate(ctx context.Context, evaluation *engine.Evaluation, w *world) bool {
+	passed := evaluation.Through(ctx, engine.CheckPolicies)
+	p.evaluation, p.inputs = evaluation, evaluation.Inputs
+	switch err := evaluation.Err; {
+	case passed:
+		if p.marked, err = p.mark(evaluation.Objects); err != nil {
+			p.failures = append(p.failures, renderFailure(p.template, err.Error()))
+		}
+	case evaluation.Failed(engine.FindTemplate):
+		// A Template that is there but unusable has been reported already.
+		if ref := templateRef(engine.TemplateKey(p.instance)); p.cluster.find(ref) == nil {
+			p.absentf(p.subject.at("spec.templateRef"), "%s is not in the input", ref)
+		}
+	case evaluation.Failed(engine.AdmitNamespace):
+		p.failNamespace(err)
+	case evaluation.Failed(engine.ResolveParameters):
+		p.failParameters(err, w.sources)
+	case evaluation.Failed(engine.ParseIgnored):
+		p.failf(p.template.at("spec.sync.ignoreFields"), "%v", err)
+	case !errors.Is(err, errNoChart):
+		p.failures = append(p.failures, renderFailure(p.template, err.Error()))
 	}
-	return p.template != nil
+	return passed && len(p.failures) == 0
 }
 
-func (p *pass) checkNamespace() bool {
+func (p *pass) failNamespace(err error) {
 	namespace := p.cluster.find(namespaceRef(p.instance.Namespace))
-	err := resolve.CheckNamespace(p.template.template.Template, p.instance.Namespace, namespace.stored.GetLabels())
-	if err == nil {
-		return true
-	}
 	if targets := p.template.template.Spec.TargetNamespaces; targets != nil && targets.Selector != nil && namespace.implied() {
 		err = fmt.Errorf("%w (the input does not define %s, so it has no labels to select)", err, namespace.ref)
 	}
 	p.failf(p.subject.at("spec.templateRef"), "%v", err)
-	return false
 }
 
-func (p *pass) resolve(tenant bool) bool {
-	sources := &reader{cluster: p.cluster, misses: map[miss]bool{}}
-	var err error
-	if p.inputs, err = p.template.template.Resolve(p.instance, tenant, sources); err == nil {
-		return true
-	}
+func (p *pass) failParameters(err error, sources *reader) {
 	problems, ok := errors.AsType[resolve.Problems](err)
 	if !ok {
 		p.failf(p.subject.at("spec.parameters"), "%v", err)
@@ -105,7 +110,6 @@ func (p *pass) resolve(tenant bool) bool {
 			p.failf(position, "%s", problem.Message)
 		}
 	}
-	return false
 }
 
 // override returns the instance's entry for a parameter, and where it is or would be.
@@ -120,10 +124,6 @@ func (p *pass) override(name string) (api.Parameter, manifestfiles.Position) {
 
 // apply makes the checks that need no real API server.
 func (s *Session) apply(ctx context.Context, p *pass) {
-	if err := p.template.template.IgnoredErr; err != nil {
-		p.failf(p.template.at("spec.sync.ignoreFields"), "%v", err)
-		return
-	}
 	var entries []*entry
 	for _, u := range p.marked {
 		e := s.admitRendered(ctx, u, p.subject.document)
@@ -137,17 +137,8 @@ func (s *Session) apply(ctx context.Context, p *pass) {
 	}
 }
 
-// place turns a render's result into the objects that would be sent.
-func (p *pass) place(objects []object.Rendered) ([]*unstructured.Unstructured, error) {
-	placed, err := engine.Place(objects, engine.Placement{
-		Namespace: p.instance.Namespace, Level: engine.Level(p.instance, p.cluster.instance), ClusterScoped: p.cluster.scopes.clusterScoped,
-	})
-	if err != nil {
-		return nil, err
-	}
-	if err := apply.CheckPolicies(placed); err != nil {
-		return nil, err
-	}
+// mark turns placed objects into those that would be sent.
+func (p *pass) mark(placed []object.Rendered) (_ []*unstructured.Unstructured, err error) {
 	marked := make([]*unstructured.Unstructured, len(placed))
 	for i, rendered := range placed {
 		if marked[i], err = apply.Marked(rendered, p.instance, apply.StrictMark(p.template.template.Template)); err != nil {

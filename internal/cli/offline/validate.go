@@ -77,10 +77,12 @@ func (s *Session) dryRun(ctx context.Context, c *cluster, template *entry) *pass
 	if template.template.Spec.Helm != nil && s.pull(ctx, p) == nil {
 		return p
 	}
-	if p.inputs = template.template.DryRun(); p.inputs == nil {
+	w := &world{session: s, pass: p}
+	evaluation := template.template.DryRun(w)
+	if evaluation == nil {
 		return p
 	}
-	if !s.render(ctx, p) {
+	if !p.evaluate(ctx, evaluation, w) {
 		if template.template.NeedsInstance(errors.New(p.failures[0].message)) {
 			p.failures = nil
 		}

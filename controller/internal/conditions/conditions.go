@@ -1,0 +1,68 @@
+// Package conditions edits the conditions in a status.
+package conditions
+
+import (
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// MaxMessageBytes is where a condition's message is cut.
+	MaxMessageBytes = 8 << 10
+	// Ellipsis ends a message that was cut.
+	Ellipsis = " ..."
+)
+
+// List is the conditions of one generation of an object.
+type List struct {
+	list       *[]metav1.Condition
+	generation int64
+}
+
+// Of returns a List that changes the given conditions in place.
+func Of(list *[]metav1.Condition, generation int64) List {
+	return List{list: list, generation: generation}
+}
+
+// Set adds or replaces a condition.
+func (l List) Set(conditionType string, status metav1.ConditionStatus, reason, message string) {
+	meta.SetStatusCondition(l.list, metav1.Condition{
+		Type: conditionType, Status: status, Reason: reason, Message: Clip(message, MaxMessageBytes),
+		ObservedGeneration: l.generation, LastTransitionTime: Now(),
+	})
+}
+
+// Pass sets a condition to True.
+func (l List) Pass(conditionType, reason, message string) {
+	l.Set(conditionType, metav1.ConditionTrue, reason, message)
+}
+
+// Fail sets a condition to False.
+func (l List) Fail(conditionType, reason, message string) {
+	l.Set(conditionType, metav1.ConditionFalse, reason, message)
+}
+
+// Remove takes a condition out.
+func (l List) Remove(conditionType string) { meta.RemoveStatusCondition(l.list, conditionType) }
+
+// Get returns a condition, or the zero one.
+func (l List) Get(conditionType string) metav1.Condition {
+	if found := meta.FindStatusCondition(*l.list, conditionType); found != nil {
+		return *found
+	}
+	return metav1.Condition{}
+}
+
+// Now has the precision that the server stores.
+func Now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
+
+// Clip cuts a message to a number of bytes, between characters.
+func Clip(message string, limit int) string {
+	if message = strings.ToValidUTF8(message, "?"); len(message) <= limit {
+		return message
+	}
+	return strings.ToValidUTF8(message[:limit-len(Ellipsis)], "") + Ellipsis
+}

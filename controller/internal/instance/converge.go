@@ -1,0 +1,164 @@
+package instance
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/events"
+	"github.com/templet-io/templet/internal/apply/drawn"
+	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// establishWithin is how long a CRD of our own may take to be served before that is a failure.
+const establishWithin = 5 * time.Second
+
+// converge brings the objects to the evaluation's render.
+func (p *pass) converge(snapshot *plan.Snapshot) {
+	start, evaluation := time.Now(), p.found.evaluation
+	snapshot.SetRender(p.render())
+	snapshot.BackOff(p.memory.backOff.mayRepair)
+	if len(evaluation.SkippedHooks) > 0 && !snapshot.Render.SameInputs {
+		p.announce(corev1.EventTypeNormal, "HooksSkipped", "Left out the chart's hooks and tests: "+p.redact(events.SomeOf(evaluation.SkippedHooks)))
+	}
+	if !p.carryOut(snapshot) {
+		return
+	}
+	outcome := p.found.outcome
+	p.reconciler.config.Metrics.Apply.Observe(start, !p.found.failedObjects())
+	p.reconciler.config.Metrics.DriftRepairs.Add(float64(len(outcome.Repaired)))
+	p.memory.backOff.repaired(outcome.Repaired)
+	if p.found.matched = !p.awaitsOwnKind(outcome); !p.found.matched {
+		p.found.pause = pausedForOwnKind
+		for i := range outcome.Inventory {
+			outcome.Inventory[i].Status = ""
+		}
+		_ = p.store(p.withInventory(snapshot, *outcome))
+	}
+}
+
+func (p *pass) render() plan.Render {
+	evaluation := p.found.evaluation
+	inputs := evaluation.Inputs.Digest
+	return plan.Render{
+		Objects: evaluation.Objects, Inputs: inputs, SameInputs: p.status.InputsDigest == inputs,
+		Volatile: evaluation.Template.Usage.Volatile, Remembered: p.memory.draw.inputsDigest == inputs,
+		Once: isOff(evaluation.Template), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
+	}
+}
+
+// carryOut runs plans until nothing is due, and meets their needs in between. It
+// reports whether it got that far. If not, the findings say why.
+func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
+	var recovery drawn.Recovery
+	for {
+		last, err := p.executor.Run(p.ctx, snapshot)
+		outcome := last.Outcome()
+		switch {
+		case err != nil:
+		case outcome.AwaitsRestore:
+			p.found.pause, p.found.restoreUntil = pausedForRestore, snapshot.RestoreUntil
+			return false
+		case last.Needs == plan.NeedsDraw:
+			recovery, err = p.recoverDraw(snapshot)
+		case last.Needs == plan.NeedsRecord:
+			if err = p.record(snapshot, outcome); err == nil {
+				p.announceLoss(recovery)
+				p.remember(snapshot)
+				recovery = drawn.Recovery{}
+			}
+		default:
+			p.found.outcome = &outcome
+			p.announceOutcome(outcome)
+			return true
+		}
+		if err != nil {
+			p.stop(err)
+			return false
+		}
+	}
+}
+
+// stop ends the pass for an error that concerns no single object.
+func (p *pass) stop(err error) {
+	switch p.found.outcome = nil; {
+	case errors.Is(err, errPaced):
+		p.found.pause = pausedForPace
+	case errors.Is(err, errOutdated):
+		p.found.pause = pausedForRetry
+	default:
+		p.found.refusal = err
+		p.pauseFor(err)
+	}
+}
+
+// recoverDraw renders a second time, to see which values are drawn, and takes those from the live objects.
+func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
+	evaluation := p.found.evaluation
+	result, err := p.reconciler.config.Renderer.Render(p.ctx, evaluation.Inputs, p.world.asker)
+	if err != nil {
+		return drawn.Recovery{}, err
+	}
+	second, err := evaluation.Place(result.Objects)
+	if err != nil {
+		return drawn.Recovery{}, err
+	}
+	recovery, err := drawn.Recover(evaluation.Objects, second, snapshot.Holders())
+	if err == nil {
+		snapshot.SetDraw(recovery)
+	}
+	return recovery, err
+}
+
+// remember follows a record, because only the stored inventory makes a draw the one that counts.
+func (p *pass) remember(snapshot *plan.Snapshot) {
+	if p.memory.draw = (rememberedDraw{}); snapshot.DrawIsApplied() {
+		p.memory.draw = rememberedDraw{inputsDigest: snapshot.Render.Inputs, objects: snapshot.Render.Objects}
+	}
+}
+
+// awaitsOwnKind reports whether only a CRD that was just applied is not served yet.
+func (p *pass) awaitsOwnKind(outcome *plan.Outcome) bool {
+	isCRD := func(ref object.Ref) bool { return ref.ID().Is("apiextensions.k8s.io", "CustomResourceDefinition") }
+	if slices.ContainsFunc(outcome.Applied, isCRD) || slices.ContainsFunc(outcome.Repaired, isCRD) {
+		p.memory.definedKindAt = time.Now()
+	}
+	otherFailure := func(failure plan.Failure) bool { return !errors.Is(failure.Err, object.ErrUnknownKind) }
+	return len(outcome.Unapplied) > 0 && !slices.ContainsFunc(outcome.Unapplied, otherFailure) && time.Since(p.memory.definedKindAt) < establishWithin
+}
+
+func (p *pass) announce(eventType, reason, message string) {
+	p.reconciler.config.Events.Announce(api.KindInstance, &p.instance.ObjectMeta, eventType, reason, message)
+}
+
+func (p *pass) announceLoss(recovery drawn.Recovery) {
+	if len(recovery.Lost) == 0 {
+		return
+	}
+	remedy := "it is drawn anew, and the objects that were taken back keep theirs"
+	if recovery.Redrawn {
+		remedy = "all random values are drawn anew, so that the objects agree"
+	}
+	p.announce(corev1.EventTypeWarning, "ValuesRedrawn", "No object still holds a random value of "+events.SomeOf(recovery.Lost)+": "+remedy)
+}
+
+func (p *pass) announceOutcome(outcome plan.Outcome) {
+	for _, done := range []struct {
+		reason, verb string
+		objects      []object.Ref
+	}{
+		{"TakenBack", "Took back", outcome.TakenBack},
+		{"Applied", "Applied", outcome.Applied},
+		{"DriftRepaired", "Restored", outcome.Repaired},
+		{"Pruned", "Deleted", outcome.Deleted},
+		{"Released", "Left in place", outcome.Released},
+	} {
+		if len(done.objects) > 0 {
+			p.announce(corev1.EventTypeNormal, done.reason, done.verb+" "+events.SomeOf(done.objects))
+		}
+	}
+}

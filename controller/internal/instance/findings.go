@@ -1,0 +1,171 @@
+package instance
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+const (
+	// pollSources is how often a source that cannot be watched is read again.
+	pollSources = 15 * time.Second
+	// pollAwaited is the same for a deleted object that others wait for.
+	pollAwaited = 2 * time.Second
+	// patience is how long finalizers may take before the wait for them is reported.
+	patience = 2 * time.Second
+)
+
+// findings is what one pass has learned and done.
+type findings struct {
+	// pause, when set, says why the rest is not to be reported yet.
+	pause pause
+	// restoreUntil comes with pausedForRestore.
+	restoreUntil time.Time
+
+	// evaluation is nil for an instance that is being deleted.
+	evaluation *engine.Evaluation
+	hold       hold
+	// sourcesUnwatched and objectsUnwatched say why a change of one of them could be missed.
+	sourcesUnwatched, objectsUnwatched error
+
+	// outcome is that of the last plan, if there was one.
+	outcome *plan.Outcome
+	// matched is set when that plan had the render as its goal, or the objects needed none.
+	matched bool
+	// refusal is what stopped the pass outside the evaluation and the plan.
+	refusal error
+	// finalizerErr is why a missing finalizer could not be put back.
+	finalizerErr error
+	// contested describes the objects whose repairs are backing off, until recheck.
+	contested string
+	recheck   time.Duration
+
+	// heldSources are the output sources of a frozen or suspended instance, unless namingErr says why not.
+	heldSources map[string]string
+	namingErr   error
+}
+
+// pause is why a pass has nothing to report.
+type pause int
+
+const (
+	notPaused pause = iota
+	// pausedForCache ends when a cache has synced or a chart has arrived, which wakes the instance.
+	pausedForCache
+	// pausedForRender is a wait behind a slow render of the same Template.
+	pausedForRender
+	// pausedForPace holds back an instance that changes too often.
+	pausedForPace
+	// pausedForOwnKind gives a CRD that was just applied a moment to be served.
+	pausedForOwnKind
+	// pausedForRestore gives a restore time to bring back the missing objects.
+	pausedForRestore
+	// pausedForRetry follows a write to the instance that failed, as when it changed during the pass.
+	pausedForRetry
+	// finalized means that the instance is no longer ours to keep.
+	finalized
+)
+
+// hold is why an instance is not applied.
+type hold int
+
+const (
+	notHeld hold = iota
+	suspended
+	frozen
+)
+
+// next says when the instance is due again although nothing has changed.
+func (f findings) next(now time.Time) (next work.Next) {
+	switch f.pause {
+	case notPaused:
+	case pausedForRender:
+		return work.Next{After: renders.BusyRetry}
+	case pausedForPace, pausedForOwnKind:
+		return work.Next{After: time.Second}
+	case pausedForRestore:
+		next.NotAfter(f.restoreUntil.Sub(now))
+		return next
+	default:
+		return work.Next{Retry: f.pause == pausedForRetry}
+	}
+	next.Retry = f.refusal != nil && !isFinal(f.refusal) || f.finalizerErr != nil ||
+		f.failedObjects() || f.evaluationMayHeal() || isTransient(f.namingErr)
+	if f.sourcesUnwatched != nil && (f.hold == notHeld || f.namingErr != nil) {
+		next.NotAfter(pollSources)
+	}
+	if f.recheck > 0 {
+		next.NotAfter(f.recheck)
+	}
+	if f.freezes() {
+		// One more pass lets go of the sources.
+		next.NotAfter(0)
+	}
+	for _, awaited := range f.awaited() {
+		next.NotAfter(awaited.Until.Sub(now))
+		if reported := awaited.Since.Add(patience); now.Before(reported) {
+			next.NotAfter(reported.Sub(now))
+		} else if !awaited.Watched {
+			next.NotAfter(pollAwaited)
+		}
+	}
+	return next
+}
+
+func (f findings) awaited() []plan.Awaited {
+	if f.outcome == nil {
+		return nil
+	}
+	return f.outcome.Awaited
+}
+
+func (f findings) failedObjects() bool {
+	return f.outcome != nil && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Unmarked) > 0
+}
+
+// clean reports whether the objects are all as rendered, and nothing is left to prune.
+func (f findings) clean() bool {
+	return f.matched && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Awaited) == 0
+}
+
+// freezes reports whether this was the one clean pass of an instance in off mode.
+func (f findings) freezes() bool { return f.clean() && isOff(f.evaluation.Template) }
+
+// evaluationMayHeal reports whether a failed check may pass with no change that a watch would announce.
+func (f findings) evaluationMayHeal() bool {
+	e := f.evaluation
+	switch {
+	case e == nil || e.Err == nil:
+		return false
+	case e.Failed(engine.RenderObjects):
+		// A chart can also fail for want of an API that the cluster gains later.
+		failure, final := errors.AsType[*render.Error](e.Err)
+		return !final || !failure.Limit && e.Template.Spec.Helm != nil
+	}
+	return isTransient(e.Err)
+}
+
+// redact takes the values of source Secrets out of what others wrote.
+func (f findings) redact(text string) string {
+	if f.evaluation == nil || f.evaluation.Inputs == nil {
+		return text
+	}
+	return f.evaluation.Inputs.Redactor.Text(text)
+}
+
+func isFinal(err error) bool {
+	_, final := errors.AsType[*render.Error](err)
+	return final
+}
+
+func isTransient(err error) bool {
+	problems, _ := errors.AsType[resolve.Problems](err)
+	return slices.ContainsFunc(problems, func(problem resolve.Problem) bool { return problem.Transient })
+}

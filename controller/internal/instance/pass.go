@@ -1,0 +1,159 @@
+package instance
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/ownapi"
+	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/execute"
+	"github.com/templet-io/templet/internal/apply/ignore"
+	"github.com/templet-io/templet/internal/apply/marks"
+	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+)
+
+// restoreGrace is how long after its creation a restored instance waits for missing objects.
+const restoreGrace = 15 * time.Second
+
+var errPanic = errors.New("internal error; the controller's log has the stack")
+
+// pass is one run of the apply path over one instance.
+type pass struct {
+	reconciler *Reconciler
+	ctx        context.Context
+	key        work.Key
+	instance   *api.TemplateInstance
+	state      *state
+	memory     *memory
+	world      *world
+	executor   execute.Executor
+
+	// status is the instance's as the pass found it, or as it last stored it.
+	status api.InstanceStatus
+	found  findings
+}
+
+func (r *Reconciler) newPass(ctx context.Context, k work.Key, state *state, instance *api.TemplateInstance) *pass {
+	p := &pass{reconciler: r, ctx: ctx, key: k, instance: instance, state: state, memory: state.memoryOf(instance), status: instance.Status}
+	p.world = &world{
+		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: state.inputs}, inputs: state.inputs,
+		config: &r.config, instance: instance, memory: p.memory, sources: state.inputs.Sources(ctx, instance),
+		asker: renders.Asker{
+			Name: "instance " + k.String(), Generation: instance.Generation, LastFailure: &p.memory.lastFailure,
+			Subscription: state.inputs, Wake: func() { r.ApplyQueue.Add(k) },
+		},
+	}
+	p.executor = execute.Executor{Client: r.config.ApplyClient, Cluster: p.world, Finder: r.config.NewFinder()}
+	return p
+}
+
+func (p *pass) runSafely() (found findings) {
+	defer func() {
+		if recover() != nil {
+			p.reconciler.ApplyQueue.NotePanic(p.key)
+			found = findings{refusal: errPanic}
+		}
+	}()
+	if p.instance.DeletionTimestamp != nil {
+		p.finalize()
+	} else {
+		p.run()
+	}
+	return p.found
+}
+
+func (p *pass) run() {
+	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
+	p.found.evaluation = evaluation
+	admitted := p.evaluate(engine.AdmitNamespace)
+	snapshot := p.observe(plan.CorrectMarks)
+	defer func() { p.found.objectsUnwatched = snapshot.Unwatched() }()
+	if p.found.pause != notPaused || !p.carryOut(snapshot) || !admitted {
+		return
+	}
+	if p.found.hold = holdOf(p.instance, evaluation.Template); p.found.hold != notHeld {
+		p.hold(snapshot)
+		return
+	}
+	if !p.resolve() {
+		return
+	}
+	if snapshot.Pending() {
+		p.found.pause = pausedForCache
+		return
+	}
+	if !p.evaluate(engine.ParseIgnored) {
+		return
+	}
+	if p.found.matched = p.isSettled(snapshot); !p.found.matched && p.evaluate(engine.CheckPolicies) {
+		p.converge(snapshot)
+	}
+	if p.found.matched {
+		p.found.contested, p.found.recheck = p.memory.backOff.summary()
+		p.keepFinalizer()
+	}
+}
+
+// evaluate runs the checks up to last, and pauses the pass if one of them only has to wait.
+func (p *pass) evaluate(last engine.Check) bool {
+	passed := p.found.evaluation.Through(p.ctx, last)
+	p.pauseFor(p.found.evaluation.Err)
+	return passed
+}
+
+func (p *pass) pauseFor(err error) {
+	if errors.Is(err, object.ErrPending) {
+		p.found.pause = pausedForCache
+	} else if errors.Is(err, render.ErrBusy) {
+		p.found.pause = pausedForRender
+	}
+}
+
+func (p *pass) resolve() bool {
+	start := time.Now()
+	passed := p.evaluate(engine.ResolveParameters)
+	if p.found.sourcesUnwatched = p.world.sources.Unwatched; p.found.pause == notPaused {
+		p.reconciler.config.Metrics.ParameterResolution.Observe(time.Since(start).Seconds())
+	}
+	return passed
+}
+
+// isSettled reports whether the objects are what the inputs give, which takes no render to tell.
+func (p *pass) isSettled(snapshot *plan.Snapshot) bool {
+	evaluation := p.found.evaluation
+	return snapshot.Intact() && p.status.InputsDigest == evaluation.Inputs.Digest && p.status.SkippedResources == 0 &&
+		slices.Equal(p.status.IgnoredFields, evaluation.Template.Spec.Sync.IgnoreFields)
+}
+
+func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
+	instance, created := p.instance, p.instance.CreationTimestamp
+	settings := plan.Settings{
+		Goal: goal, Owner: marks.OwnerOf(instance, ""), AppliedInputs: p.status.InputsDigest,
+		Now: time.Now(), Timeout: plan.Timeout(&p.status),
+		InstanceRestored: p.memory.arrivedUsed || p.status.FirstAppliedAt.Before(&created),
+	}
+	if settings.InstanceRestored {
+		settings.RestoreUntil = created.Add(restoreGrace)
+	}
+	if instance.DeletionTimestamp != nil {
+		settings.DeletedAt = instance.DeletionTimestamp.Time
+	}
+	for _, text := range p.status.IgnoredFields {
+		path, _ := ignore.Parse(text)
+		settings.WasIgnored = append(settings.WasIgnored, path...)
+	}
+	if evaluation := p.found.evaluation; evaluation != nil && evaluation.Passed >= engine.AdmitNamespace {
+		template := evaluation.Template
+		settings.Tenant, settings.Ignored = evaluation.Tenant, template.Ignored
+		settings.ModeKnown, settings.Owner.StrictMark = true, marks.Strict(template.Template)
+		settings.Timeout = plan.Timeout(&api.InstanceStatus{HealthTimeout: healthTimeout(template)})
+	}
+	return plan.Observe(settings, p.status.RenderedResources, p.world)
+}

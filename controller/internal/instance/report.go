@@ -1,0 +1,210 @@
+package instance
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply"
+	"github.com/templet-io/templet/controller/internal/conditions"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// reporter derives a status from the findings of a pass. It makes no request.
+// The conditions of the checks that the pass did not reach stay as they were.
+type reporter struct {
+	findings
+	// instance is as the pass found it.
+	instance   *api.TemplateInstance
+	status     api.InstanceStatus
+	conditions conditions.List
+}
+
+// report returns the status that follows from the stored one and the findings.
+func report(instance *api.TemplateInstance, stored api.InstanceStatus, found findings) api.InstanceStatus {
+	r := &reporter{findings: found, instance: instance, status: stored}
+	r.status.ObservedGeneration, r.status.Conditions = instance.Generation, slices.Clone(stored.Conditions)
+	r.conditions = conditions.Of(&r.status.Conditions, instance.Generation)
+	if r.outcome != nil {
+		r.status.RenderedResources = r.outcome.Inventory
+	}
+	if r.evaluation != nil && r.reportTemplate() {
+		if r.hold != notHeld {
+			r.reportHold()
+		} else if r.reportInputs(); r.matched {
+			r.reportApplied()
+			r.reportSynced()
+		}
+	}
+	r.reportRefusal()
+	r.reportReady()
+	return r.status
+}
+
+// reportTemplate returns whether the instance has a Template that it may use.
+func (r *reporter) reportTemplate() bool {
+	e := r.evaluation
+	if e.Failed(engine.FindTemplate) {
+		r.conditions.Fail(api.ConditionTemplateResolved, api.ReasonTemplateNotFound, e.Err.Error())
+		return false
+	}
+	r.conditions.Pass(api.ConditionTemplateResolved, api.ReasonSuccess, "")
+	if e.Failed(engine.AdmitNamespace) {
+		r.conditions.Fail(api.ConditionTargetNamespaceAllowed, api.ReasonNamespaceNotPermitted, e.Err.Error())
+		return false
+	}
+	r.conditions.Pass(api.ConditionTargetNamespaceAllowed, api.ReasonSuccess, "")
+	r.status.ResolvedTemplateRef = &api.ResolvedTemplate{Name: e.Template.Name, Namespace: e.Template.Namespace, Generation: e.Template.Generation}
+	r.status.HealthTimeout = healthTimeout(e.Template)
+	if r.status.FirstAppliedAt == nil && appliedByVendor(&r.instance.Status) && isOff(e.Template) {
+		r.status.FirstAppliedAt = new(conditions.Now())
+	}
+	return true
+}
+
+func healthTimeout(template *engine.Template) *metav1.Duration {
+	if template.Spec.Health == nil {
+		return nil
+	}
+	return template.Spec.Health.Timeout
+}
+
+func (r *reporter) reportHold() {
+	if r.namingErr == nil {
+		r.status.OutputSources = r.heldSources
+	}
+	if r.hold == suspended {
+		r.reportHeld(api.ReasonSuspended, "spec.suspend is set")
+		return
+	}
+	r.reportFrozen()
+	// These failures are about inputs that no longer count, and nothing would clear them.
+	for _, check := range []string{api.ConditionParametersValid, api.ConditionRendered} {
+		if r.conditions.Get(check).Status == metav1.ConditionFalse {
+			r.conditions.Remove(check)
+		}
+	}
+}
+
+func (r *reporter) reportFrozen() {
+	r.reportHeld(api.ReasonFrozen, "sync.mode is off, so changes are no longer applied")
+}
+
+func (r *reporter) reportHeld(reason, message string) {
+	r.conditions.Fail(api.ConditionSynced, reason, message+r.watchNote())
+	r.conditions.Remove(api.ConditionParameterWatchesActive)
+}
+
+func (r *reporter) watchNote() string {
+	if r.objectsUnwatched == nil {
+		return ""
+	}
+	return "; a rendered kind is not watched: " + r.objectsUnwatched.Error()
+}
+
+func (r *reporter) reportInputs() {
+	e := r.evaluation
+	if was := r.conditions.Get(api.ConditionSynced).Reason; was == api.ReasonFrozen || was == api.ReasonSuspended {
+		r.conditions.Remove(api.ConditionSynced)
+	}
+	if problems, failed := errors.AsType[resolve.Problems](e.Err); failed {
+		r.reportSourceWatches()
+		r.conditions.Fail(api.ConditionParametersValid, problems[0].Reason, problems.Error())
+	}
+	if e.Passed < engine.ResolveParameters {
+		return
+	}
+	r.reportSourceWatches()
+	r.status.ResolvedParameters, r.status.MatchedNamespaces = e.Inputs.Status, e.Inputs.MatchedNamespaces
+	r.conditions.Pass(api.ConditionParametersValid, api.ReasonAllParametersResolved, "")
+	if e.Passed >= engine.RenderObjects || r.matched {
+		r.conditions.Pass(api.ConditionRendered, api.ReasonSuccess, "")
+	}
+	if e.Failed(engine.RenderObjects) {
+		r.failRender(e.Err)
+	} else if _, invalid := errors.AsType[*apply.PolicyError](e.Err); invalid {
+		r.conditions.Fail(api.ConditionApplied, api.ReasonInvalidDeletionPolicy, r.redact(e.Err.Error()))
+	} else if e.Err != nil {
+		r.conditions.Fail(api.ConditionApplied, api.ReasonApplyFailed, r.redact(e.Err.Error()))
+	}
+}
+
+func (r *reporter) failRender(err error) {
+	reason := api.ReasonTemplateExecutionFailed
+	if failure, final := errors.AsType[*render.Error](err); final && failure.Limit {
+		reason = api.ReasonRenderLimitExceeded
+	}
+	r.conditions.Fail(api.ConditionRendered, reason, err.Error())
+}
+
+func (r *reporter) reportSourceWatches() {
+	switch {
+	case !slices.ContainsFunc(r.instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil }):
+		r.conditions.Remove(api.ConditionParameterWatchesActive)
+	case r.sourcesUnwatched == nil:
+		r.conditions.Pass(api.ConditionParameterWatchesActive, api.ReasonWatchesActive, "")
+	default:
+		reason := api.ReasonWatchesPending
+		if informers.IsRefusal(r.sourcesUnwatched) {
+			reason = api.ReasonWatchesInactive
+		}
+		r.conditions.Fail(api.ConditionParameterWatchesActive, reason, "a source is polled, not watched: "+r.sourcesUnwatched.Error())
+	}
+}
+
+// noteRender says in a status what its inventory was brought in line with.
+func noteRender(status *api.InstanceStatus, evaluation *engine.Evaluation, outcome plan.Outcome) {
+	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
+	status.SkippedResources = int32(outcome.Skipped)
+}
+
+func (r *reporter) reportApplied() {
+	noteRender(&r.status, r.evaluation, *r.outcome)
+	sources := r.evaluation.Inputs.OutputSources(r.status.RenderedResources)
+	switch skipped := r.status.SkippedResources; {
+	case len(r.outcome.Unapplied) > 0:
+		failure := r.summarize(r.outcome.Unapplied)
+		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
+		// The objects of the old names are still the ones that exist.
+		sources = overlay(sources, r.status.OutputSources)
+	case skipped > 0:
+		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, fmt.Sprintf("skipped %d objects bound for a terminating namespace", skipped))
+	default:
+		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, "")
+	}
+	r.status.OutputSources = sources
+	if r.clean() && r.status.FirstAppliedAt == nil {
+		r.status.FirstAppliedAt = new(conditions.Now())
+	}
+}
+
+func (r *reporter) reportSynced() {
+	switch {
+	case r.freezes():
+		r.reportFrozen()
+	case r.objectsUnwatched != nil:
+		r.conditions.Fail(api.ConditionSynced, api.ReasonSyncActive, "drift cannot be seen"+r.watchNote())
+	case r.contested != "":
+		r.conditions.Fail(api.ConditionSynced, api.ReasonDriftContested, r.contested)
+	default:
+		r.conditions.Pass(api.ConditionSynced, api.ReasonSyncActive, "")
+	}
+}
+
+// reportRefusal leaves the refusals of a held or deleted instance to Ready, since nothing would clear another condition.
+func (r *reporter) reportRefusal() {
+	switch {
+	case r.refusal == nil || r.hold != notHeld || r.instance.DeletionTimestamp != nil:
+	case isFinal(r.refusal):
+		r.failRender(r.refusal)
+	default:
+		r.conditions.Fail(api.ConditionApplied, api.ReasonApplyFailed, r.redact(r.refusal.Error()))
+	}
+}

@@ -1,0 +1,89 @@
+package instance
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// An instance may change its objects this often. Only one that feeds its own
+// inputs, such as a list that holds what it renders, ever reaches the limit.
+const (
+	applyBurst = 100
+	applyRate  = rate.Limit(1)
+)
+
+// state is what the controller remembers of an instance. None of it is needed after a restart.
+type state struct {
+	// rendered follows the instance's objects, and inputs everything else that a pass reads.
+	rendered, inputs *informers.Subscription
+	// orphaned is the UID of the instance if the watch has seen it deleted with --cascade=orphan.
+	orphaned atomic.Pointer[types.UID]
+
+	// writing is held while the status or the finalizer is written, and never while rendering or applying.
+	writing sync.Mutex
+	// restUntil spaces out the writes of a very large status. Writing guards it.
+	restUntil time.Time
+	// unsure is set by a write that failed but may have landed. Writing guards it.
+	unsure bool
+
+	// Only the apply queue uses this, and it has one worker on a key at a time.
+	applying memory
+}
+
+// memory is what one pass leaves for the next.
+type memory struct {
+	uid types.UID
+	// arrivedUsed is set when the instance was first seen with our finalizer and no status, as a restore creates it.
+	arrivedUsed bool
+	lastFailure renders.LastFailure
+	// draw is the applied render, if it may hold drawn values. Any other is cheaper to repeat than to store.
+	draw    rememberedDraw
+	backOff repairBackOff
+	pace    *rate.Limiter
+	// definedKindAt is when the instance last applied a CRD.
+	definedKindAt time.Time
+}
+
+type rememberedDraw struct {
+	inputsDigest string
+	objects      []object.Rendered
+}
+
+func (r *Reconciler) newState(k work.Key) *state {
+	return &state{
+		rendered: r.config.Hub.Subscribe(func(change informers.Change) { r.renderedChanged(k, change) }),
+		inputs:   r.config.Hub.Subscribe(func(informers.Change) { r.ApplyQueue.Add(k) }),
+	}
+}
+
+func (r *Reconciler) state(k work.Key) *state {
+	return r.states.Of(k, func() bool { return r.config.Instances.Get(k) != nil })
+}
+
+func (s *state) close() {
+	s.rendered.Close()
+	s.inputs.Close()
+}
+
+// memoryOf starts afresh for a new instance of an old name.
+func (s *state) memoryOf(instance *api.TemplateInstance) *memory {
+	if s.applying.uid != instance.UID {
+		blank := len(instance.Status.RenderedResources) == 0 && len(instance.Status.Conditions) == 0
+		s.applying = memory{
+			uid: instance.UID, pace: rate.NewLimiter(applyRate, applyBurst),
+			arrivedUsed: blank && slices.Contains(instance.Finalizers, api.FinalizerInstance),
+		}
+	}
+	return &s.applying
+}

@@ -1,0 +1,86 @@
+package instance
+
+import (
+	"errors"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/conditions"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/outputs"
+)
+
+// setOutputs brings the outputs in a status up to date from the caches.
+func (r *Reconciler) setOutputs(instance *api.TemplateInstance, status *api.InstanceStatus, state *state) {
+	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
+	// The first apply pass writes the first outputs, and a deleted instance has no use for new ones.
+	if list.Get(api.ConditionReady).Type == "" || instance.DeletionTimestamp != nil {
+		return
+	}
+	previous := status.Outputs
+	if template := r.outputsTemplate(status); template == nil {
+		status.Outputs = nil
+		list.Remove(api.ConditionOutputsResolved)
+	} else {
+		result := r.extract(template, instance, status, state)
+		status.Outputs = result.Values
+		dropped := fitOutputs(instance, status)
+		reportOutputs(list, append(dropped, result.Unresolved...), result.ReadErr)
+	}
+	if !sameOutputs(previous, status.Outputs) {
+		status.OutputsObservedAt = new(conditions.Now())
+	}
+}
+
+// outputsTemplate goes by the status, which names a Template only once the instance may use it.
+func (r *Reconciler) outputsTemplate(status *api.InstanceStatus) *engine.Template {
+	ref := status.ResolvedTemplateRef
+	if ref == nil {
+		return nil
+	}
+	template := r.config.Templates.Get(work.Key{Namespace: ref.Namespace, Name: ref.Name})
+	if template == nil || len(template.Spec.Outputs) == 0 {
+		return nil
+	}
+	return template
+}
+
+func (r *Reconciler) extract(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) outputs.Result {
+	start := time.Now()
+	defer func() { r.config.Metrics.OutputResolution.Observe(time.Since(start).Seconds()) }()
+	return template.Outputs.Extract(outputs.Request{
+		Namespace:  instance.Namespace,
+		Status:     status,
+		EmptyLists: r.config.EmptyListOutputs,
+		Read: func(ref object.Ref) (map[string]any, error) {
+			live, err := state.rendered.Rendered(ref)
+			if err != nil && !errors.Is(err, object.ErrUnknownKind) {
+				return nil, err
+			}
+			if live == nil || live.InstanceUID != instance.UID {
+				return nil, nil
+			}
+			return live.Content(), nil
+		},
+	})
+}
+
+func reportOutputs(list conditions.List, unresolved []string, readErr error) {
+	switch {
+	case errors.Is(readErr, object.ErrPending):
+	case readErr != nil:
+		list.Fail(api.ConditionOutputsResolved, api.ReasonOutputsWatchFailed, "outputs may be out of date: "+readErr.Error())
+	case len(unresolved) > 0:
+		list.Fail(api.ConditionOutputsResolved, api.ReasonOutputResolutionFailed, strings.Join(unresolved, "; "))
+	default:
+		list.Pass(api.ConditionOutputsResolved, api.ReasonOutputsResolved, "")
+	}
+}
+
+func sameOutputs(a, b map[string]map[string]string) bool {
+	return maps.EqualFunc(a, b, maps.Equal)
+}

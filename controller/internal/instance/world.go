@@ -1,0 +1,68 @@
+package instance
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// world is the cluster as one pass reads it: the engine.World of its evaluation,
+// and the execute.Cluster of its plans. Whatever it reads wakes the instance when it changes.
+type world struct {
+	// Subscription follows the rendered objects. Kinds and namespaces are read
+	// through inputs instead, since a change in them concerns the apply path alone.
+	*informers.Subscription
+	engine.Namespaces
+	inputs *informers.Subscription
+
+	config   *Config
+	instance *api.TemplateInstance
+	memory   *memory
+	sources  *informers.Sources
+	asker    renders.Asker
+}
+
+func (w *world) Template(k work.Key) *engine.Template { return w.config.Templates.Get(k) }
+
+func (w *world) Instance(namespace, name string) *api.TemplateInstance {
+	return w.config.Instances.Get(work.Key{Namespace: namespace, Name: name})
+}
+
+func (w *world) Sources() resolve.Reader { return w.sources }
+
+func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
+	if w.memory.draw.inputsDigest == inputs.Digest {
+		return render.Result{Objects: w.memory.draw.objects}, nil
+	}
+	return w.config.Renderer.Render(ctx, inputs, w.asker)
+}
+
+func (w *world) Resource(kind schema.GroupVersionKind) (object.Resource, error) {
+	return w.inputs.Resource(kind)
+}
+
+// ClusterScoped goes by the inventory while the kind's API cannot be asked, so that an object keeps its identity.
+func (w *world) ClusterScoped(kind schema.GroupVersionKind) bool {
+	if resource, err := w.Resource(kind); err == nil {
+		return !resource.Namespaced
+	}
+	return slices.ContainsFunc(w.instance.Status.RenderedResources, func(entry api.RenderedResource) bool {
+		return entry.Namespace == "" && object.RefOf(entry).ID().Is(kind.Group, kind.Kind)
+	})
+}
+
+// Terminating is false when the cache cannot tell; the server's refusal then does.
+func (w *world) Terminating(name string) bool {
+	namespace, _ := w.inputs.Namespace(name)
+	return namespace != nil && namespace.Terminating
+}

@@ -1,0 +1,81 @@
+// Package ownapi holds the reads and writes that Templates and instances have in common.
+package ownapi
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Resource returns one of the API's own resources.
+func Resource(name string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: api.Group, Version: api.Version, Resource: name}
+}
+
+// Decode gives an object its Go type, without managedFields.
+func Decode[T any](u *unstructured.Unstructured) *T {
+	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
+	decoded := new(T)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, decoded); err != nil {
+		// The schema admits nothing like this, but an older CRD may have stored it.
+		klog.ErrorS(err, "Could not read all of an object", "kind", u.GetKind(), "object", klog.KObj(u))
+	}
+	return decoded
+}
+
+// UpdateStatus leaves out the spec, which the server would ignore.
+func UpdateStatus(ctx context.Context, client dynamic.ResourceInterface, kind string, metadata metav1.ObjectMeta, status any) (*unstructured.Unstructured, error) {
+	body := &unstructured.Unstructured{Object: map[string]any{"apiVersion": api.GroupVersion, "kind": kind}}
+	for name, part := range map[string]any{"metadata": &metadata, "status": status} {
+		var err error
+		if body.Object[name], err = runtime.DefaultUnstructuredConverter.ToUnstructured(part); err != nil {
+			return nil, err
+		}
+	}
+	return client.UpdateStatus(ctx, body, metav1.UpdateOptions{FieldManager: object.BookkeepingManager})
+}
+
+// SetFinalizer adds or removes a finalizer on exactly the given version of an
+// object. The answer is nil when there was nothing to change.
+func SetFinalizer(ctx context.Context, client dynamic.ResourceInterface, on *metav1.ObjectMeta, name string, present bool) (*unstructured.Unstructured, error) {
+	if slices.Contains(on.Finalizers, name) == present {
+		return nil, nil
+	}
+	finalizers := slices.DeleteFunc(slices.Clone(on.Finalizers), func(other string) bool { return other == name })
+	if present {
+		finalizers = append(finalizers, name)
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": on.ResourceVersion, "finalizers": finalizers}})
+	if err != nil {
+		return nil, err
+	}
+	return client.Patch(ctx, on.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: object.BookkeepingManager})
+}
+
+// Namespaces reads the labels that decide whether a namespace may use a Template.
+type Namespaces struct{ Subscription *informers.Subscription }
+
+// NamespaceLabels implements engine.Namespaces.
+func (n Namespaces) NamespaceLabels(name string) (map[string]string, error) {
+	namespace, err := n.Subscription.Namespace(name)
+	if err != nil {
+		return nil, err
+	}
+	if namespace == nil {
+		// An instance proves that its namespace exists, so the cache is behind.
+		return nil, object.ErrPending
+	}
+	return namespace.Labels, nil
+}

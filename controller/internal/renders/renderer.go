@@ -1,0 +1,129 @@
+// Package renders runs the renders of instances and Templates, and fetches their charts.
+package renders
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/templet-io/templet/controller/internal/conditions"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/base/secretdata"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/engine/charts"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/metrics"
+	"github.com/templet-io/templet/render"
+)
+
+// BusyRetry is when to ask again for a turn behind a slow render of the same Template.
+const BusyRetry = 500 * time.Millisecond
+
+// Renderer is shared by all who render.
+type Renderer struct {
+	Pool    *render.Pool
+	Charts  *charts.Cache
+	Hub     *informers.Hub
+	Metrics *metrics.Metrics
+}
+
+// LastFailure keeps a render that failed from being tried again with the same inputs.
+type LastFailure struct {
+	attempt      attempt
+	capabilities []string
+	err          *render.Error
+}
+
+// attempt identifies the inputs of a failed render.
+type attempt struct {
+	digest                         string
+	generation, templateGeneration int64
+}
+
+// Asker is the instance or Template that a render is for.
+type Asker struct {
+	Name        string
+	Generation  int64
+	LastFailure *LastFailure
+	// Subscription and Wake bring the asker back when a chart's Secret, or the chart, arrives.
+	Subscription *informers.Subscription
+	Wake         func()
+}
+
+// Render fails with a *render.Error when trying again would not help.
+func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker) (render.Result, error) {
+	last := asker.LastFailure
+	this := attempt{digest: inputs.Digest, generation: asker.Generation, templateGeneration: inputs.Template.Generation}
+	failedBefore := last.attempt == this
+	if failedBefore && last.err.Limit {
+		return render.Result{}, last.err
+	}
+	input := inputs.RenderInput()
+	var capabilities []string
+	if input.Chart != nil {
+		if err := r.completeChart(input.Chart, inputs.Template, asker); err != nil {
+			return render.Result{}, err
+		}
+		capabilities = input.Chart.APIVersions
+	}
+	if failedBefore && slices.Equal(last.capabilities, capabilities) {
+		return render.Result{}, last.err
+	}
+	start := time.Now()
+	result, err := r.Pool.Render(ctx, string(inputs.Template.UID), input)
+	if !errors.Is(err, render.ErrBusy) {
+		r.Metrics.Render.Observe(start, err == nil)
+	}
+	if failure, final := errors.AsType[*render.Error](err); final {
+		// A template's own message can be as long as it likes.
+		failure.Message = conditions.Clip(inputs.Redactor.Text(failure.Message), conditions.MaxMessageBytes)
+		*last = LastFailure{attempt: this, capabilities: capabilities, err: failure}
+	} else if err == nil {
+		*last = LastFailure{}
+	}
+	return result, err
+}
+
+func (r Renderer) completeChart(chart *render.Chart, template *engine.Template, asker Asker) (err error) {
+	if chart.Archive, err = r.PullChart(template, asker); err != nil {
+		return err
+	}
+	capabilities, err := r.Hub.Capabilities()
+	chart.KubeVersion, chart.APIVersions = capabilities.KubeVersion, capabilities.APIVersions
+	return err
+}
+
+// PullChart never waits for the repository.
+func (r Renderer) PullChart(template *engine.Template, asker Asker) ([]byte, error) {
+	repository := template.Spec.Helm.Chart.Repository
+	source := charts.Source{URL: repository.URL, Name: repository.Name, Version: repository.Version}
+	var credentials charts.Credentials
+	if auth := repository.Auth; auth != nil && auth.SecretRef != nil {
+		ref := object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: template.Namespace, Name: auth.SecretRef.Name}
+		data, err := secretData(asker.Subscription, ref)
+		if err == nil {
+			credentials, err = charts.CredentialsFromSecret(data, source)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the chart's credentials in %s: %w", ref, err)
+		}
+	}
+	archive, err := r.Charts.Get(source, credentials, asker.Name, asker.Wake)
+	if errors.Is(err, charts.ErrTooLarge) {
+		return nil, &render.Error{Limit: true, Message: "render limit exceeded: " + err.Error()}
+	}
+	return archive, err
+}
+
+func secretData(subscription *informers.Subscription, ref object.Ref) (map[string][]byte, error) {
+	secret, err := subscription.Named(ref)
+	if err != nil {
+		return nil, err
+	}
+	if secret == nil {
+		return nil, errors.New("not found")
+	}
+	return secretdata.Decode(secret.Content())
+}

@@ -1,0 +1,164 @@
+// Package template reconciles Templates: it validates them, and holds their deletion while they are in use.
+package template
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/conditions"
+	"github.com/templet-io/templet/controller/internal/events"
+	"github.com/templet-io/templet/controller/internal/ownapi"
+	"github.com/templet-io/templet/controller/internal/policy"
+	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+)
+
+// Config is what a Reconciler works with.
+type Config struct {
+	Client    dynamic.Interface
+	Hub       *informers.Hub
+	Templates *informers.Cache[engine.Template]
+	Renderer  renders.Renderer
+	Enforcer  *policy.Enforcer
+	Events    events.Recorder
+	// Users returns the instances that name a Template.
+	Users func(work.Key) []*api.TemplateInstance
+	// Wake makes a Template due.
+	Wake func(work.Key)
+}
+
+// Reconciler keeps the status and the finalizer of each Template.
+type Reconciler struct {
+	config Config
+	states *work.States[state]
+}
+
+// state is what is remembered of a Template. None of it is needed after a restart.
+type state struct {
+	inputs      *informers.Subscription
+	lastFailure renders.LastFailure
+	// passed is the digest of the last dry run that succeeded.
+	passed string
+}
+
+// NewReconciler returns a Reconciler.
+func NewReconciler(config Config) *Reconciler {
+	open := func(k work.Key) *state {
+		return &state{inputs: config.Hub.Subscribe(func(informers.Change) { config.Wake(k) })}
+	}
+	return &Reconciler{config: config, states: work.NewStates(open, func(s *state) { s.inputs.Close() })}
+}
+
+// validation is one pass over one Template. No instance waits for its result.
+type validation struct {
+	config     *Config
+	ctx        context.Context
+	key        work.Key
+	template   *engine.Template
+	state      *state
+	status     api.TemplateStatus
+	conditions conditions.List
+	next       work.Next
+}
+
+// Sync makes one pass over a Template.
+func (r *Reconciler) Sync(ctx context.Context, k work.Key) work.Next {
+	state := r.states.Of(k, func() bool { return r.config.Templates.Get(k) != nil })
+	template := r.config.Templates.Get(k)
+	if state == nil || template == nil {
+		return work.Next{}
+	}
+	v := &validation{config: &r.config, ctx: ctx, key: k, template: template, state: state, status: *template.Status.DeepCopy()}
+	v.conditions = conditions.Of(&v.status.Conditions, template.Generation)
+	state.inputs.Begin()
+	err := v.run()
+	switch {
+	case err == nil:
+		state.inputs.End()
+	case errors.Is(err, object.ErrPending), apierrors.IsNotFound(err):
+	case errors.Is(err, render.ErrBusy):
+		v.next.NotAfter(renders.BusyRetry)
+	case !apierrors.IsConflict(err) && ctx.Err() == nil:
+		klog.ErrorS(err, "Could not update a Template", "template", k)
+		fallthrough
+	default:
+		v.next.Retry = true
+	}
+	return v.next
+}
+
+func (v *validation) run() error {
+	users, err := v.blockingUsers()
+	if err != nil {
+		return err
+	}
+	deleting := v.template.DeletionTimestamp != nil
+	if !deleting || users == 0 {
+		answer, err := ownapi.SetFinalizer(v.ctx, v.client(), &v.template.ObjectMeta, api.FinalizerTemplate, !deleting)
+		if err != nil || deleting {
+			return err
+		}
+		if answer != nil {
+			validated := *v.template
+			validated.Template = ownapi.Decode[api.Template](answer)
+			v.template = &validated
+			v.config.Templates.Wrote(answer)
+		}
+	}
+	if deleting {
+		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, fmt.Sprintf("%d TemplateInstance(s) still use this Template", users))
+	}
+	if err := errors.Join(v.validate(), v.reportEnforcement()); err != nil {
+		return err
+	}
+	return v.store()
+}
+
+// blockingUsers counts the instances that hold up a deletion: those that may use the Template.
+func (v *validation) blockingUsers() (count int, err error) {
+	if v.template.DeletionTimestamp == nil {
+		return 0, nil
+	}
+	for _, instance := range v.config.Users(v.key) {
+		if instance.DeletionTimestamp != nil {
+			continue
+		}
+		refusal, err := v.template.Admits(instance.Namespace, ownapi.Namespaces{Subscription: v.state.inputs})
+		if err != nil {
+			return 0, err
+		}
+		if refusal == nil {
+			count++
+		}
+	}
+	return count, nil
+}
+
+func (v *validation) store() error {
+	if equality.Semantic.DeepEqual(v.template.Status, v.status) {
+		return nil
+	}
+	answer, err := ownapi.UpdateStatus(v.ctx, v.client(), api.KindTemplate, v.template.ObjectMeta, &v.status)
+	if err != nil {
+		return err
+	}
+	v.config.Templates.Wrote(answer)
+	v.config.Events.AnnounceFailures(api.KindTemplate, &v.template.ObjectMeta, v.template.Status.Conditions, v.status.Conditions,
+		api.ConditionValid, api.ConditionEnforcementActive, api.ConditionDeleting)
+	return nil
+}
+
+func (v *validation) client() dynamic.ResourceInterface {
+	return v.config.Client.Resource(ownapi.Resource(api.ResourceTemplates)).Namespace(v.key.Namespace)
+}

@@ -1,0 +1,116 @@
+package inventory
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/ignore"
+	"github.com/templet-io/templet/internal/base/fieldtree"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Digest is what a restarted controller needs to know that an object is as it
+// was left. The hashes are salted with the object's UID, so only someone who can
+// read the object could test a guess at its content.
+//
+// It is stored as UID.CONTENT.FIELDS and then optional parts, each of which
+// starts with a letter that says what it is. A release skips those it does not know.
+type Digest struct {
+	// UID identifies the object. It is empty until an apply is known to have succeeded.
+	UID string
+	// Content is what was rendered. It is empty while the entry awaits an apply or a prune.
+	Content string
+	// Fields is what we owned after the apply, less the ignored fields.
+	Fields string
+	// Shared is the state of ignore.Preserve.
+	Shared bool
+	// Origin is set from taking an object back until its next apply.
+	Origin Origin
+}
+
+// Origin says how an earlier instance of the same name left an object.
+type Origin string
+
+// The origins.
+const (
+	// Restored objects still had that instance's marks, and came without its status.
+	Restored Origin = "r"
+	// RestoredWithStatus objects had those marks too, and the inventory knew them.
+	RestoredWithStatus Origin = "s"
+	// Released objects were let go, and came from other inputs than today's.
+	Released Origin = "o"
+	// ReleasedUnchanged objects were let go, and came from the same inputs.
+	ReleasedUnchanged Origin = "u"
+)
+
+const (
+	partShared = 's'
+	partOrigin = 't'
+)
+
+// ParseDigest gives the zero Digest for the vendor's entries, which have none.
+func ParseDigest(text string) Digest {
+	parts := strings.Split(text, ".")
+	if len(parts) < 3 {
+		return Digest{}
+	}
+	digest := Digest{UID: parts[0], Content: parts[1], Fields: parts[2]}
+	for _, part := range parts[3:] {
+		if part == "" {
+			continue
+		}
+		switch value := part[1:]; part[0] {
+		case partShared:
+			digest.Shared = true
+		case partOrigin:
+			digest.Origin = Origin(value)
+		}
+	}
+	return digest
+}
+
+func (d Digest) String() string {
+	text := d.UID + "." + d.Content + "." + d.Fields
+	if d.Shared {
+		text += "." + string(partShared)
+	}
+	if d.Origin != "" {
+		text += "." + string(partOrigin) + string(d.Origin)
+	}
+	return text
+}
+
+func salted(uid types.UID, length int, text string) string {
+	sum := sha256.Sum256([]byte(string(uid) + "\x00" + text))
+	return base64.RawURLEncoding.EncodeToString(sum[:])[:length]
+}
+
+// UIDDigest gives Digest.UID.
+func UIDDigest(uid types.UID) string { return salted(uid, 6, "") }
+
+// ContentDigest gives Digest.Content.
+func ContentDigest(uid types.UID, renderedJSON []byte) string {
+	return salted(uid, 8, string(renderedJSON))
+}
+
+// FieldsDigest gives Digest.Fields. It changes when someone edits or removes a
+// field that we render. It covers the ignored paths too, so a path that is no
+// longer ignored is repaired.
+func FieldsDigest(live *object.Live, ignored ignore.Paths) string {
+	var content any
+	if len(ignored) > 0 {
+		content = live.Content()
+	}
+	tree := fieldtree.Parse(live.OwnedFields)
+	ignore.Drop(tree, slices.Concat(
+		ignore.Keys("metadata", "labels", api.LabelStrict), ignore.Keys("metadata", "annotations", api.AnnotationStrictObject), ignored,
+	), content)
+	return salted(live.UID, 6, jsonvalue.Text(tree)+fmt.Sprint(ignored))
+}

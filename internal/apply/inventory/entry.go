@@ -1,0 +1,51 @@
+// Package inventory reads and writes the entries of status.renderedResources,
+// which is all that the controller remembers of an instance's objects.
+package inventory
+
+import (
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/object"
+)
+
+const statusFailed = "Failed"
+
+// Entry is one object of the inventory.
+type Entry struct {
+	// Ref has the API version that the object was last applied in.
+	Ref        object.Ref
+	Digest     Digest
+	Generation int64
+	// Failed is set when the last attempt to apply or delete the object failed.
+	Failed  bool
+	Adopted bool
+	// FromVendor is set on an entry of the vendor's operator, which has no digest although its object was applied.
+	FromVendor bool
+}
+
+// Parse reads a stored entry.
+func Parse(stored api.RenderedResource) Entry {
+	return Entry{
+		Ref: object.RefOf(stored), Digest: ParseDigest(stored.Digest), Generation: stored.ObservedGeneration,
+		Failed: stored.Status != "", Adopted: stored.Adopted, FromVendor: stored.Digest == "",
+	}
+}
+
+// Stored returns the entry as status holds it.
+func (e Entry) Stored() api.RenderedResource {
+	stored := api.RenderedResource{
+		APIVersion: e.Ref.APIVersion, Kind: e.Ref.Kind, Namespace: e.Ref.Namespace, Name: e.Ref.Name,
+		ObservedGeneration: e.Generation, Adopted: e.Adopted, Digest: e.Digest.String(),
+	}
+	if e.FromVendor && e.Digest == (Digest{}) {
+		stored.Digest = ""
+	}
+	if e.Failed {
+		stored.Status = statusFailed
+	}
+	return stored
+}
+
+// Describes reports whether live is the very object that was applied or taken back.
+func (e Entry) Describes(live *object.Live) bool {
+	return live != nil && UIDDigest(live.UID) == e.Digest.UID
+}

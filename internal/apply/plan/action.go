@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Verb is what is to happen to an object.
+type Verb string
+
+// Verbs that need no request.
+const (
+	// Keep leaves an object as it is.
+	Keep Verb = "keep"
+	// Skip leaves a rendered object to its terminating namespace.
+	Skip Verb = "skip"
+	// Forget takes an object off the inventory, because it is gone or not ours.
+	Forget Verb = "forget"
+	// Wait keeps a deleted object in the inventory, because others wait until it is gone.
+	Wait Verb = "wait"
+	// Fail reports an object that cannot be handled in this pass.
+	Fail Verb = "fail"
+)
+
+// Verbs that ask the server for what the caches cannot tell.
+const (
+	// Read fetches the object.
+	Read Verb = "read"
+	// Inspect looks for kept objects in a Namespace, or of a CRD's kind.
+	Inspect Verb = "inspect"
+)
+
+// Verbs that write.
+const (
+	Create Verb = "create"
+	Update Verb = "update"
+	// Mark corrects the marks and changes nothing else, so it is safe on a frozen instance.
+	Mark Verb = "mark"
+	// Release takes the marks off, and leaves the object in place.
+	Release Verb = "release"
+	Delete  Verb = "delete"
+)
+
+// Reason is why an object gets its verb.
+type Reason string
+
+// The reasons.
+const (
+	Changed      Reason = "its render changed"
+	Drifted      Reason = "it was changed from outside"
+	MarksDiffer  Reason = "its marks are out of date"
+	TakenBack    Reason = "an earlier instance of this name left it"
+	NotRendered  Reason = "it is no longer rendered"
+	KeptByPolicy Reason = "its deletion policy keeps it"
+	HoldsKept    Reason = "it holds a kept object"
+	Gone         Reason = "it is gone"
+	NotOurs      Reason = "it is not this instance's"
+	StillHeld    Reason = "the render has it under another name"
+)
+
+// Hold is why an action must not run yet.
+type Hold string
+
+// The holds. An action without one is due.
+const (
+	// ForTurn ends within the pass, once the actions before it have run.
+	ForTurn Hold = "its turn"
+	// ForFailure lasts while another object fails.
+	ForFailure Hold = "a failure"
+	// ForBackOff lasts while a rival keeps undoing the repair.
+	ForBackOff Hold = "a pause between repairs"
+	// ForFinalizers lasts until the custom resources and child instances are gone.
+	ForFinalizers Hold = "finalizers"
+	// ForRestore gives a restore time to bring back the missing objects.
+	ForRestore Hold = "a restore"
+)
+
+// Action is the decision about one object.
+type Action struct {
+	Object *Object
+	Verb   Verb
+	Reason Reason
+	// UID is the live object that the decision is about. It must not be carried out on another.
+	UID  types.UID
+	Hold Hold
+	// Adopted is set when the object is to be marked as one that existed before its instance.
+	Adopted bool
+	// Failure comes with Fail.
+	Failure *Failure
+}
+
+// Due reports whether the action needs a request, and may be carried out now.
+func (a Action) Due() bool {
+	switch a.Verb {
+	case Keep, Skip, Forget, Wait, Fail:
+		return false
+	}
+	return a.Hold == ""
+}
+
+func (a Action) applies() bool { return a.Verb == Create || a.Verb == Update }
+
+// Failure is why one object could not be applied, marked or removed.
+type Failure struct {
+	Ref object.Ref
+	// Reason is that of a condition.
+	Reason string
+	// Err may hold the server's words, and in them the object's values.
+	Err   error
+	Stops Stops
+}
+
+// Stops says what else a failure holds back.
+type Stops int
+
+// Each value includes the one before.
+const (
+	StopsNothing Stops = iota
+	// StopsPruning keeps what the failed object may have been meant to replace.
+	StopsPruning
+	// StopsStage holds back the changes in the object's stage and the later ones.
+	StopsStage
+)

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"errors"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/drawn"
+	"github.com/templet-io/templet/internal/apply/inventory"
+	"github.com/templet-io/templet/internal/base/fieldtree"
+)
+
+var errDrawUnknown = errors.New("it needs a random value that only an object which cannot be read may still hold")
+
+// drawInDoubt reports whether live objects may hold other drawn values than the render does.
+func (s *Snapshot) drawInDoubt() bool {
+	if s.Goal != MatchRender || !s.Render.Volatile || s.drawChecked {
+		return false
+	}
+	return s.any(func(o *Object) bool {
+		return o.Entry.Digest.Origin != "" || s.Render.SameInputs && !s.Render.Remembered && o.Entry.Digest.Content != ""
+	})
+}
+
+// DrawIsApplied reports whether the render's drawn values are the ones that every
+// object holds, or is listed to get.
+func (s *Snapshot) DrawIsApplied() bool {
+	return s.Goal == MatchRender && s.Render.Volatile && !s.Render.Suspended && !s.drawInDoubt() && !s.drawIncomplete
+}
+
+// mustReadForDraw reports whether the caches cannot tell which drawn values an object holds.
+func (s *Snapshot) mustReadForDraw(o *Object) bool {
+	if o.Reading != nil || o.failure != nil || o.KindErr != nil || o.namespaceGoing || o.Rendered == nil && !s.holdsDraw(o) {
+		return false
+	}
+	return o.Live == nil || o.drifted || o.Ref.ID().Is("", "Secret")
+}
+
+// holdsDraw reports whether an object was applied from the draw that must last.
+func (s *Snapshot) holdsDraw(o *Object) bool {
+	return o.Entry.Digest.Origin != "" || s.Render.SameInputs && o.Entry.Digest.Content != ""
+}
+
+// Holders says what each object can tell about the draw that was applied.
+func (s *Snapshot) Holders() (holders []drawn.Holder) {
+	for _, o := range s.Objects {
+		holder := drawn.Holder{Ref: o.Ref, Applied: s.holdsDraw(o), TakenBack: o.Entry.Digest.Origin != ""}
+		if o.Live != nil && o.Reading != nil {
+			_, conflict := s.claim(o)
+			holder.Unused = conflict != nil
+		}
+		holder.Unused = holder.Unused || o.namespaceGoing
+		holder.Unreadable = o.failure != nil || o.KindErr != nil
+		if holder.Applied && !holder.Unused && !holder.Unreadable && o.Live != nil {
+			s.describe(&holder, o)
+		}
+		holders = append(holders, holder)
+	}
+	return holders
+}
+
+func (s *Snapshot) describe(holder *drawn.Holder, o *Object) {
+	if o.Reading == nil {
+		holder.Content, holder.Ours = o.Live.Content(), fieldtree.Parse(o.Live.OwnedFields)
+	} else {
+		holder.Content = o.Reading.Object.Object
+		holder.Ours, holder.Theirs = fieldtree.Split(o.Reading.Object.GetManagedFields())
+	}
+	// Nothing can be checked on an object that someone replaced with a copy of it.
+	holder.Trusted = holder.TakenBack || !o.Entry.Describes(o.Live) && o.Live.InstanceUID == s.Owner.UID
+	uid, content := o.Live.UID, o.Entry.Digest.Content
+	holder.WasRenderedAs = func(renderedJSON []byte) bool { return inventory.ContentDigest(uid, renderedJSON) == content }
+}
+
+// SetDraw replaces the render with one whose drawn values were recovered from the live objects.
+func (s *Snapshot) SetDraw(recovery drawn.Recovery) {
+	for _, o := range s.Objects {
+		if recovery.Outdated[o.Ref.ID()] {
+			// Should the pass be cut short, the object must not pass for a holder of the right values.
+			o.Entry.Digest.Content, o.Entry.Digest.Origin, o.done = "", "", nil
+		}
+	}
+	render := s.Render
+	render.Objects = recovery.Objects
+	s.SetRender(render)
+	for _, o := range s.Objects {
+		if o.Rendered == nil {
+			continue
+		}
+		if recovery.Undecided[o.Ref.ID()] {
+			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: errDrawUnknown, Stops: StopsPruning}
+		}
+		if o.done != nil && !s.Render.SameInputs && s.outdated(o) {
+			// It was applied before the object that holds the lasting draw came to light.
+			o.done = nil
+		}
+		if o.unconfirmed && o.Live != nil {
+			// The render names it after all, so it is no copy.
+			o.Entry.Adopted = o.Live.Marks().Adopted
+		}
+	}
+	s.drawChecked, s.drawIncomplete = true, !recovery.Complete
+}

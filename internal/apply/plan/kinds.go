@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/templet-io/templet/internal/object"
+)
+
+// stage is a place in the order of an apply. Removal goes through the stages backwards.
+type stage int
+
+const (
+	stageContainers stage = iota
+	stagePrerequisites
+	stageContents
+	stageAdmission
+	stageCount
+)
+
+func stageOf(id object.ID) stage {
+	switch id.Group + "/" + id.Kind {
+	case "/Namespace", "apiextensions.k8s.io/CustomResourceDefinition":
+		return stageContainers
+	case "/ServiceAccount", "rbac.authorization.k8s.io/Role", "rbac.authorization.k8s.io/ClusterRole",
+		"scheduling.k8s.io/PriorityClass", "node.k8s.io/RuntimeClass":
+		return stagePrerequisites
+	case "admissionregistration.k8s.io/MutatingWebhookConfiguration", "admissionregistration.k8s.io/ValidatingWebhookConfiguration",
+		"apiregistration.k8s.io/APIService":
+		// Last, or they would call servers that the same render has yet to create.
+		return stageAdmission
+	}
+	return stageContents
+}
+
+func isContainer(id object.ID) bool { return stageOf(id) == stageContainers }
+
+// goesFirst reports whether an object is a custom resource, which includes our own kinds.
+func goesFirst(id object.ID) bool {
+	return !scheme.Scheme.IsGroupRegistered(id.Group) && id.Group != "apiextensions.k8s.io" && id.Group != "apiregistration.k8s.io"
+}
+
+// mayServeFinalizers reports whether an operator could be this object, or stop working without it.
+func mayServeFinalizers(id object.ID) bool {
+	switch id.Group {
+	case "apps", "batch", "rbac.authorization.k8s.io":
+		return true
+	case "":
+		return id.Kind == "Pod" || id.Kind == "ReplicationController" || id.Kind == "ServiceAccount" || id.Kind == "Namespace"
+	}
+	return isContainer(id)
+}

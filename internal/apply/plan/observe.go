@@ -1,0 +1,173 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/ignore"
+	"github.com/templet-io/templet/internal/apply/inventory"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Caches answers from memory what a Snapshot starts from.
+type Caches interface {
+	// Resource returns object.ErrUnknownKind for a kind that is not served.
+	Resource(kind schema.GroupVersionKind) (object.Resource, error)
+	// Rendered returns an object that carries our label, or nil.
+	Rendered(ref object.Ref) (*object.Live, error)
+	// Terminating reports whether a namespace is being deleted.
+	Terminating(namespace string) bool
+}
+
+// Observe compares an inventory with the caches.
+func Observe(settings Settings, stored []api.RenderedResource, caches Caches) *Snapshot {
+	s := &Snapshot{Settings: settings, caches: caches, recorded: true}
+	kinds := kindsOf(caches)
+	byID := make(map[object.ID]*Object, len(stored))
+	for _, resource := range stored {
+		o := &Object{Entry: inventory.Parse(resource), listed: true}
+		s.lookUp(o, o.Entry.Ref)
+		// An entry that was recorded before its CRD existed had to guess the scope.
+		if o.Live == nil && o.Ref.Namespace != "" && kinds(o.Ref).clusterScoped() {
+			o.Entry.Ref.Namespace = ""
+			s.lookUp(o, o.Entry.Ref)
+		}
+		if twin := byID[o.Ref.ID()]; twin == nil || twin.Entry.Digest.UID == "" {
+			byID[o.Ref.ID()] = o
+		}
+	}
+	s.setObjects(byID)
+	if settings.Goal == DeleteAll || settings.Goal == ReleaseAll {
+		s.noteNamespaces()
+	}
+	return s
+}
+
+// SetRender makes it the goal to match a render. It may be called again with another.
+func (s *Snapshot) SetRender(render Render) {
+	s.Goal, s.Render, s.recorded = MatchRender, render, false
+	byID := make(map[object.ID]*Object, len(s.Objects))
+	for _, o := range s.Objects {
+		if o.Rendered, o.Accepted = nil, false; o.listed || o.Entry.Digest.UID != "" {
+			byID[o.Ref.ID()] = o
+		}
+	}
+	kinds := kindsOf(s.caches)
+	for _, rendered := range render.Objects {
+		// Each kind is looked up once, so that an object is listed under the scope that it is sent with.
+		kind := kinds(rendered.Ref)
+		if kind.clusterScoped() {
+			rendered.Namespace = ""
+		}
+		o := byID[rendered.ID()]
+		if o == nil {
+			o = &Object{}
+			byID[rendered.ID()] = o
+		}
+		if o.Ref != rendered.Ref {
+			s.lookUp(o, rendered.Ref)
+		}
+		// An existing object is read in its old version until the new one has been applied.
+		if o.Entry.Digest.UID == "" {
+			o.Entry.Ref = rendered.Ref
+		}
+		o.Rendered, o.Resource, o.KindErr = &rendered, kind.resource, kind.err
+	}
+	s.setObjects(byID)
+	s.retainUnrendered()
+	s.noteNamespaces()
+	s.followIgnored()
+}
+
+func (s *Snapshot) setObjects(byID map[object.ID]*Object) {
+	s.Objects = make([]*Object, 0, len(byID))
+	for _, o := range byID {
+		s.Objects = append(s.Objects, o)
+	}
+	s.sort()
+}
+
+func (s *Snapshot) sort() {
+	slices.SortFunc(s.Objects, func(a, b *Object) int { return a.Ref.ID().Compare(b.Ref.ID()) })
+}
+
+func (s *Snapshot) lookUp(o *Object, ref object.Ref) {
+	o.Ref, o.Reading = ref, nil
+	o.Live, o.CacheErr = s.caches.Rendered(ref)
+	o.drifted = s.hasDrifted(o)
+}
+
+func (o *Object) pending() bool { return errors.Is(o.CacheErr, object.ErrPending) }
+
+// hasDrifted gives an object that cannot be seen the benefit of the doubt.
+func (s *Snapshot) hasDrifted(o *Object) bool {
+	if o.CacheErr != nil && o.Reading == nil {
+		return errors.Is(o.CacheErr, object.ErrUnknownKind)
+	}
+	return !s.isApplied(o) || o.Live.Terminating || inventory.FieldsDigest(o.Live, s.WasIgnored) != o.Entry.Digest.Fields
+}
+
+// isApplied reports whether the live object is the one that was applied, and still has our label.
+func (s *Snapshot) isApplied(o *Object) bool {
+	return o.Entry.Describes(o.Live) && o.Live.InstanceUID == s.Owner.UID
+}
+
+// retainUnrendered keeps to the objects that the same inputs gave before, as
+// when a name is random, provided that those which this render lacks are intact.
+func (s *Snapshot) retainUnrendered() {
+	unrendered := func(o *Object) bool { return o.Rendered == nil && o.Entry.Digest.Content != "" }
+	retain := s.Render.SameInputs && s.any(unrendered) && !s.any(func(o *Object) bool { return unrendered(o) && o.drifted })
+	for _, o := range s.Objects {
+		o.retained = retain && unrendered(o)
+	}
+	if retain {
+		s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool { return !o.listed })
+	}
+}
+
+func (s *Snapshot) noteNamespaces() {
+	for _, o := range s.Objects {
+		o.namespaceGoing = o.namespaceGoing || o.Ref.Namespace != "" && s.caches.Terminating(o.Ref.Namespace)
+	}
+}
+
+// followIgnored carries the digests over to the Template's ignoreFields. To
+// ignore more needs no apply, and to ignore less needs a repair of every object.
+func (s *Snapshot) followIgnored() {
+	ignoresMore := ignore.Covers(s.Ignored, s.WasIgnored)
+	if len(s.Ignored)+len(s.WasIgnored) == 0 {
+		return
+	}
+	for _, o := range s.Objects {
+		switch {
+		case !ignoresMore && o.Rendered != nil:
+			o.drifted = true
+		case !o.drifted && o.Live != nil:
+			o.Entry.Digest.Fields = inventory.FieldsDigest(o.Live, s.Ignored)
+		}
+	}
+	s.WasIgnored = s.Ignored
+}
+
+type kind struct {
+	resource object.Resource
+	err      error
+}
+
+func (k kind) clusterScoped() bool { return k.err == nil && !k.resource.Namespaced }
+
+func kindsOf(caches Caches) func(object.Ref) kind {
+	known := map[[2]string]kind{}
+	return func(ref object.Ref) kind {
+		key := [2]string{ref.APIVersion, ref.Kind}
+		found, asked := known[key]
+		if !asked {
+			found.resource, found.err = caches.Resource(ref.GVK())
+			known[key] = found
+		}
+		return found
+	}
+}

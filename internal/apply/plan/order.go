@@ -1,0 +1,117 @@
+package plan
+
+// order holds back every action whose time has not come. A pass reads, corrects
+// marks, applies stage by stage, and only then removes.
+func (p *Plan) order() {
+	s := p.snapshot
+	p.holdForFailures()
+	staying := func(a Action) bool { return !p.leaves(a.Object) }
+	if p.only(func(a Action) bool { return a.Verb == Read && staying(a) }) {
+		return
+	}
+	if s.needsSearch() {
+		p.need(NeedsSearch)
+		return
+	}
+	if s.Now.Before(s.RestoreUntil) && p.has(func(a Action) bool { return a.Verb == Create }) {
+		p.hold(ForRestore, anyAction)
+	}
+	if p.orderDraw() {
+		return
+	}
+	if !s.recorded && p.has(func(a Action) bool { return a.Due() && (a.applies() || a.Verb == Mark && a.Reason == TakenBack) }) {
+		p.need(NeedsRecord)
+		return
+	}
+	if p.only(func(a Action) bool { return a.Verb == Mark && staying(a) }) {
+		return
+	}
+	for next := range stageCount {
+		if p.only(func(a Action) bool { return a.applies() && stageOf(a.Object.Ref.ID()) == next }) {
+			return
+		}
+	}
+	p.orderRemoval()
+}
+
+func (p *Plan) need(need Need) {
+	p.Needs = need
+	p.hold(ForTurn, anyAction)
+}
+
+func (p Plan) holdForFailures() {
+	stops, blockedFrom := StopsNothing, stageCount
+	for _, a := range p.Actions {
+		if a.Verb == Fail && !p.leaves(a.Object) {
+			if stops = max(stops, a.Failure.Stops); a.Failure.Stops == StopsStage {
+				blockedFrom = min(blockedFrom, stageOf(a.Object.Ref.ID()))
+			}
+		}
+	}
+	p.hold(ForFailure, func(a Action) bool {
+		return stops >= StopsPruning && p.leaves(a.Object) || a.applies() && stageOf(a.Object.Ref.ID()) >= blockedFrom
+	})
+}
+
+// orderDraw lets nothing be applied or removed until the render holds the drawn
+// values that the live objects do. It reports whether that is still to be done.
+func (p *Plan) orderDraw() bool {
+	s := p.snapshot
+	if p.frozen || !p.has(func(a Action) bool { return a.Due() && a.Verb != Mark }) || !s.drawInDoubt() {
+		return false
+	}
+	p.need(NeedsDraw)
+	for i, a := range p.Actions {
+		if s.mustReadForDraw(a.Object) {
+			p.Actions[i].Verb, p.Actions[i].Hold, p.Needs = Read, "", NeedsNothing
+		}
+	}
+	return true
+}
+
+// orderRemoval finds out what stays, lets that go, and then deletes: custom
+// resources and child instances first, and the rest backwards through the stages.
+func (p Plan) orderRemoval() {
+	p.holdContainers()
+	// A container is released before what it holds, so that the inventory still has the reason if that fails.
+	if p.only(func(a Action) bool { return a.Verb == Read }) ||
+		p.only(func(a Action) bool { return a.Verb == Release && isContainer(a.Object.Ref.ID()) }) ||
+		p.only(func(a Action) bool { return a.Verb == Release || a.Verb == Mark }) ||
+		p.only(func(a Action) bool { return goesFirst(a.Object.Ref.ID()) }) {
+		return
+	}
+	if p.has(p.isAwaited) && p.has(func(a Action) bool { return a.Due() && mayServeFinalizers(a.Object.Ref.ID()) }) {
+		// An operator also needs its Secrets, settings and Services, so everything waits.
+		p.hold(ForFinalizers, anyAction)
+	}
+	for next := stageCount - 1; next >= 0; next-- {
+		if p.only(func(a Action) bool { return stageOf(a.Object.Ref.ID()) == next }) {
+			return
+		}
+	}
+}
+
+// isAwaited reports whether the other objects wait for this one to go.
+func (p Plan) isAwaited(a Action) bool {
+	s := p.snapshot
+	return a.Verb == Wait || a.Verb == Fail && p.leaves(a.Object) && goesFirst(a.Object.Ref.ID()) && s.Now.Before(s.waitEnds(a.Object))
+}
+
+// holdContainers keeps a container while the fate of something in it is unknown.
+func (p Plan) holdContainers() {
+	var undecided []*Object
+	for _, a := range p.Actions {
+		if a.Verb == Fail {
+			undecided = append(undecided, a.Object)
+		}
+	}
+	p.hold(ForFailure, func(a Action) bool {
+		held, isContainer := asContainer(a.Object)
+		for _, o := range undecided {
+			if isContainer && (a.Verb == Inspect || a.Verb == Delete) && held.holds(o.Ref) {
+				return true
+			}
+		}
+		return false
+	})
+}

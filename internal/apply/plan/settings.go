@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/ignore"
+	"github.com/templet-io/templet/internal/apply/marks"
+	"github.com/templet-io/templet/internal/object"
+)
+
+const defaultTimeout = 10 * time.Minute
+
+// Goal is what a pass is to achieve.
+type Goal int
+
+// The goals.
+const (
+	// CorrectMarks is all that happens to a frozen, suspended or failing instance.
+	CorrectMarks Goal = iota
+	// MatchRender applies what changed or drifted, and prunes the rest.
+	MatchRender
+	// DeleteAll removes every object, as its own policy says.
+	DeleteAll
+	// ReleaseAll lets every object go.
+	ReleaseAll
+)
+
+// DeletionGoal returns what happens to the objects of a deleted instance.
+func DeletionGoal(instance *api.TemplateInstance) Goal {
+	if instance.Spec.DeletionPolicy == api.PolicyOrphan || instance.Status.Orphaning {
+		return ReleaseAll
+	}
+	return DeleteAll
+}
+
+// Timeout returns the health.timeout that an instance last took from its Template.
+func Timeout(status *api.InstanceStatus) time.Duration {
+	if status.HealthTimeout == nil {
+		return defaultTimeout
+	}
+	return status.HealthTimeout.Duration
+}
+
+// Settings is what a plan must know about the instance and its Template.
+type Settings struct {
+	Goal  Goal
+	Owner marks.Owner
+	// Tenant instances adopt only what is stamped for them.
+	Tenant bool
+	// ModeKnown is set when Owner.StrictMark comes from a Template that the instance may use.
+	ModeKnown bool
+	// Ignored is the Template's ignoreFields. WasIgnored is what the inventory's digests were made with.
+	Ignored, WasIgnored ignore.Paths
+	// AppliedInputs is the digest of the inputs that the inventory came from.
+	AppliedInputs string
+
+	Now time.Time
+	// Timeout is how long objects wait for a custom resource or a child instance to go.
+	Timeout time.Duration
+	// DeletedAt is when the instance was deleted, if it was.
+	DeletedAt time.Time
+	// RestoreUntil is how long a restored instance waits for its missing objects.
+	RestoreUntil time.Time
+	// InstanceRestored is set when the instance shows that it comes from a backup.
+	InstanceRestored bool
+}
+
+// Render is what the objects should be.
+type Render struct {
+	// Objects have their namespaces, and are not repeated.
+	Objects []object.Rendered
+	// Inputs is the digest of what they were rendered from.
+	Inputs string
+	// SameInputs says that the inventory came from the same inputs. An intact
+	// object is then left alone, even if drawn values have changed its render.
+	SameInputs bool
+	// Volatile is set when the render may hold drawn values.
+	Volatile bool
+	// Remembered is set when those are known to be the ones that were applied.
+	Remembered bool
+	// Once is set when the instance freezes after this render.
+	Once bool
+	// Suspended is set when the render serves only to name the objects that a restore brought back.
+	Suspended bool
+	// First is set until the instance has had a clean pass.
+	First bool
+}

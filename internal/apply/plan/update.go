@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"errors"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/inventory"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// maxAttempts bounds the writes to an object that others keep changing.
+const maxAttempts = 5
+
+var errKeepsChanging = errors.New("it changed under every attempt to write it")
+
+// Result is what came of one action. With nothing set, the action was carried out.
+type Result struct {
+	Action  Action
+	Failure *Failure
+	// Reading answers a Read or a Mark. After any other verb it says that the object
+	// was not the one that the plan expected, and that nothing was written.
+	Reading *Reading
+	// Accepted says that a dry run passed, and that the write itself is still to be made.
+	Accepted bool
+	// NamespaceGoing says that the object's namespace is terminating or gone.
+	NamespaceGoing bool
+	// HoldsKept answers an Inspect.
+	HoldsKept bool
+	// Applied is the server's answer to a Create or an Update.
+	Applied *Applied
+}
+
+// Applied is an object after an apply.
+type Applied struct {
+	Live       *object.Live
+	Generation int64
+	// Shared is the state of ignore.Preserve.
+	Shared bool
+}
+
+// Update takes in the results of the actions that were due.
+func (s *Snapshot) Update(results []Result) {
+	for _, result := range results {
+		o, verb := result.Action.Object, result.Action.Verb
+		switch {
+		case result.Failure != nil && verb == Mark:
+			o.markFailure = result.Failure
+		case result.Failure != nil:
+			o.failure = result.Failure
+		case result.NamespaceGoing:
+			o.namespaceGoing, o.Live, o.Reading = true, nil, &Reading{}
+		case result.Reading != nil:
+			s.see(o, result.Reading)
+			o.countAttempt(verb)
+		case result.Accepted:
+			o.Accepted = true
+		case verb == Inspect && result.HoldsKept:
+			o.contents = holdsKept
+		case verb == Inspect:
+			o.contents = holdsNothingKept
+		case result.Applied != nil:
+			s.applied(result.Action, result.Applied)
+		default:
+			// Only another look can tell whether finalizers keep a deleted object.
+			o.done, o.Reading = &result.Action, nil
+		}
+	}
+}
+
+func (o *Object) countAttempt(verb Verb) {
+	if verb == Read {
+		return
+	}
+	if o.attempts++; o.attempts <= maxAttempts {
+		return
+	}
+	switch failure := (&Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: errKeepsChanging}); verb {
+	case Mark:
+		o.markFailure = failure
+	case Release, Delete:
+		o.failure, failure.Reason = failure, api.ReasonDisposalFailed
+	default:
+		o.failure, failure.Stops = failure, StopsPruning
+	}
+}
+
+func (s *Snapshot) see(o *Object, reading *Reading) {
+	o.Reading, o.Live, o.Accepted = reading, nil, false
+	if reading.Object != nil {
+		o.Live = object.NewRenderedLive(reading.Object.DeepCopy())
+		s.takeBack(o)
+	}
+	o.drifted = o.drifted || s.hasDrifted(o)
+}
+
+func (s *Snapshot) applied(action Action, answer *Applied) {
+	o, live := action.Object, answer.Live
+	// A repair that met the rendered values has nothing to announce.
+	if action.Reason == Drifted && o.Live != nil && o.Live.SameContent(live) {
+		action.Verb = Keep
+	}
+	o.done, o.Live, o.Reading, o.Accepted, o.drifted = &action, live, nil, false, false
+	o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
+		UID:     inventory.UIDDigest(live.UID),
+		Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
+		Fields:  inventory.FieldsDigest(live, s.Ignored),
+		Shared:  answer.Shared,
+	}}
+}

@@ -1,0 +1,80 @@
+package offline
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// errNoChart stands for a failure that the pass has recorded, with its place in the input.
+var errNoChart = errors.New("the chart cannot be pulled")
+
+// world is the engine.World of one pass.
+type world struct {
+	session *Session
+	pass    *pass
+	sources *reader
+}
+
+func templateRef(key types.NamespacedName) object.Ref {
+	return object.Ref{APIVersion: api.GroupVersion, Kind: api.KindTemplate, Namespace: key.Namespace, Name: key.Name}
+}
+
+func (w *world) Template(key types.NamespacedName) *engine.Template {
+	found := w.pass.cluster.find(templateRef(key))
+	if found == nil || found.template == nil || !found.usable() {
+		return nil
+	}
+	w.pass.template = found
+	return found.template
+}
+
+func (w *world) NamespaceLabels(name string) (map[string]string, error) {
+	return w.pass.cluster.find(namespaceRef(name)).stored.GetLabels(), nil
+}
+
+func (w *world) Sources() resolve.Reader {
+	w.sources = &reader{cluster: w.pass.cluster, misses: map[miss]bool{}}
+	return w.sources
+}
+
+func (w *world) ClusterScoped(kind schema.GroupVersionKind) bool {
+	return w.pass.cluster.scopes.clusterScoped(kind)
+}
+
+func (w *world) Instance(namespace, name string) *api.TemplateInstance {
+	return w.pass.cluster.instance(namespace, name)
+}
+
+// renderKey lets random values stay the same from one round to the next.
+type renderKey struct {
+	subject object.ID
+	digest  string
+}
+
+type renderAnswer struct {
+	result render.Result
+	err    error
+}
+
+func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
+	s, p := w.session, w.pass
+	if p.input = inputs.RenderInput(); p.input.Chart != nil && !s.completeChart(ctx, p) {
+		return render.Result{}, errNoChart
+	}
+	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Digest}
+	answer, known := s.renders[key]
+	if !known {
+		answer.result, answer.err = s.pool.Render(ctx, p.template.ref.String(), p.input)
+		s.renders[key] = answer
+	}
+	return answer.result, answer.err
+}

@@ -1,0 +1,61 @@
+package object
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+)
+
+// AnnotationReleasedFrom is the one mark that stays on a released object. Its
+// value starts with the NAMESPACE/NAME of the instance that may take it back.
+const AnnotationReleasedFrom = api.Group + "/released-from"
+
+const helmResourcePolicy = "helm.sh/resource-policy"
+
+// Marks is what an object's metadata says about its instance and its deletion.
+// Anyone who may write the object can copy or change all of it.
+type Marks struct {
+	// InstanceRef is the NAMESPACE/NAME in the annotation. LabelledRef is that
+	// in the labels, where a long name is shortened.
+	InstanceRef, LabelledRef string
+	// ReleasedFrom is the value of AnnotationReleasedFrom.
+	ReleasedFrom string
+	// Policy is the deletion policy, also when it was written as a label by mistake.
+	Policy string
+	// HelmKeep is set by Helm's own annotation for an object that outlives its release.
+	HelmKeep bool
+	Adopted  bool
+	// WrittenByUs is set when managedFields shows that we applied or marked the object.
+	WrittenByUs bool
+}
+
+// MarksOf reads the marks of an object.
+func MarksOf(metadata metav1.Object) Marks {
+	return marksIn(metadata.GetLabels(), metadata.GetAnnotations(), metadata.GetManagedFields())
+}
+
+func marksIn(labels, annotations map[string]string, managers []metav1.ManagedFieldsEntry) Marks {
+	marks := Marks{
+		InstanceRef:  annotations[api.AnnotationInstanceRef],
+		ReleasedFrom: annotations[AnnotationReleasedFrom],
+		Policy:       cmp.Or(annotations[api.AnnotationDeletionPolicy], labels[api.AnnotationDeletionPolicy]),
+		HelmKeep:     annotations[helmResourcePolicy] == "keep",
+		Adopted:      annotations[api.AnnotationAdopted] != "",
+		WrittenByUs:  slices.ContainsFunc(managers, wroteMarks),
+	}
+	if name := labels[api.LabelInstanceName]; name != "" {
+		marks.LabelledRef = labels[api.LabelInstanceNamespace] + "/" + name
+	}
+	return marks
+}
+
+// wroteMarks looks into the bookkeeping manager's fields, because that manager
+// also writes the finalizer and the status of every instance.
+func wroteMarks(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == api.FieldManager ||
+		entry.Manager == BookkeepingManager && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), api.LabelInstanceUID)
+}
