@@ -33,6 +33,8 @@ type scenario struct {
 	*testing.T
 	ns     string
 	client *cluster.Client
+	// chart makes template serve its text as a chart.
+	chart bool
 }
 
 // parallel starts a scenario that shares the controller.
@@ -131,8 +133,14 @@ func splitName(name, fallback string) (namespace, rest string) {
 // template applies a Template: the rest of its spec as the members of a flow mapping, and its text.
 func (s scenario) template(name, spec, gotemplate string) {
 	s.Helper()
+	source := fmt.Sprintf("gotemplate: %q", gotemplate)
+	if s.chart {
+		source = s.serveAsChart(gotemplate)
+		// A Template that outlived its repository would keep the controller busy.
+		s.removeAfterwards(api.KindTemplate + " " + name)
+	}
 	namespace, name := splitName(name, s.ns)
-	s.apply("{apiVersion: %s, kind: Template, metadata: {name: %s, namespace: %s}, spec: {gotemplate: %q, %s}}", api.GroupVersion, name, namespace, gotemplate, spec)
+	s.apply("{apiVersion: %s, kind: Template, metadata: {name: %s, namespace: %s}, spec: {%s, %s}}", api.GroupVersion, name, namespace, source, spec)
 }
 
 // instance applies an instance of a Template in the scenario's namespace.
@@ -151,9 +159,9 @@ func (s scenario) locate(object string) (dynamic.ResourceInterface, string, erro
 	namespace, name := splitName(name, s.ns)
 	group := testGroup
 	switch kind {
-	case "ConfigMap", "Secret", "Service", "Namespace", "Event", "Pod", "Endpoints", "ServiceAccount", "ResourceQuota":
+	case "ConfigMap", "Secret", "Service", "Namespace", "Event", "Pod", "Endpoints", "ServiceAccount", "ResourceQuota", "PersistentVolumeClaim":
 		group = ""
-	case "Deployment":
+	case "Deployment", "StatefulSet":
 		group = "apps"
 	case "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding":
 		group = "rbac.authorization.k8s.io"

@@ -34,13 +34,13 @@ metadata:
     templates.v2.stakater.com/aggregate-to-templet: "true"
 rules:
   - apiGroups: [""]
-    resources: [configmaps, secrets, services, namespaces]
+    resources: [configmaps, secrets, services, namespaces, serviceaccounts, persistentvolumeclaims]
     verbs: &render [get, list, watch, create, patch, delete]
   - apiGroups: [apps]
-    resources: [deployments]
+    resources: [deployments, statefulsets]
     verbs: *render
   - apiGroups: [rbac.authorization.k8s.io]
-    resources: [roles, rolebindings]
+    resources: [roles, rolebindings, clusterroles, clusterrolebindings]
     verbs: *render
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

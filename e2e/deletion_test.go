@@ -1,0 +1,142 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+func TestAnOperatorOutlivesItsResources(t *testing.T) {
+	t.Parallel()
+	for how, remove := range map[string]func(scenario){
+		"deleted": func(s scenario) { s.delete("TemplateInstance i") },
+		"pruned":  func(s scenario) { s.template("t", revert, configMap("rest", "")) },
+	} {
+		t.Run(how, func(t *testing.T) {
+			eachSource(t, func(s scenario) {
+				kind, crd := s.newKind(testGroup)
+				text, objects := s.operator()
+				objects = append(objects, crd, "Namespace $NS-own")
+				s.template("t", revert, text+namespaceNamed("$NS-own")+definition(testGroup, kind, "Namespaced", "v1")+resourceOf(kind, "db, "+finalized))
+				s.instance("i", "t", "")
+				s.ready("i")
+				intact := s.surviving(objects...)
+				remove(s)
+				s.deleted(kind + " db")
+				s.expect("i", "Ready=False/DeletionBlocked", kind+" $NS/db")
+				s.quiet()
+				s.must(intact())
+
+				s.finalize(kind + " db")
+				s.deleted(objects...)
+				if how == "deleted" {
+					s.gone("TemplateInstance i")
+				} else {
+					s.inventory("i", "rest")
+					s.ready("i")
+				}
+			})
+		})
+	}
+}
+
+func TestAnOperatorOutlivesTheResourcesOfAChild(t *testing.T) {
+	s := parallel(t)
+	s.template("inner", "", widget("w, "+finalized, "")+statefulSet("db", ""))
+	s.template("t", "", deployment("operator", "0")+childInstance())
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.ready("child")
+	intact := s.surviving("Deployment operator", "StatefulSet db")
+	s.delete("TemplateInstance i")
+	s.expect("child", "Ready=False/DeletionBlocked", "Widget $NS/w")
+	s.expect("i", "Ready=False/DeletionBlocked", "TemplateInstance $NS/child")
+	s.must(intact())
+	s.finalize("Widget w")
+	s.gone("TemplateInstance i")
+	s.deleted("Deployment operator", "StatefulSet db")
+}
+
+func TestAnOperatorOutlivesAResourceWhoseDeleteIsRefused(t *testing.T) {
+	s := observed(t)
+	s.template("t", "", deployment("operator", "0")+widget("w", ""))
+	s.instance("i", "t", "")
+	s.ready("i")
+	intact := s.surviving("Deployment operator")
+	lift := s.fail(http.MethodDelete, "widgets/w", cluster.Fault{Status: http.StatusForbidden})
+	s.delete("TemplateInstance i")
+	s.expect("i", "Ready=False/DisposalFailed", "Widget $NS/w")
+	s.consistently(intact)
+	lift()
+	s.gone("TemplateInstance i")
+	s.deleted("Widget w", "Deployment operator")
+}
+
+func TestTheWaitForAResourceEndsWithTheHealthTimeout(t *testing.T) {
+	s := parallel(t)
+	s.template("t", "health: {timeout: 4s}", statefulSet("operator, "+finalized, "")+widget("w, "+finalized, ""))
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.uninstall("i")
+	// The finalizers keep both objects, and with them the server's record of when each was deleted.
+	s.deleted("StatefulSet operator")
+	if waited := s.get("StatefulSet operator").GetDeletionTimestamp().Sub(s.get("Widget w").GetDeletionTimestamp().Time); waited.Seconds() < 4 {
+		t.Errorf("the operator was deleted %s after its resource", waited)
+	}
+	s.finalize("Widget w")
+	s.finalize("StatefulSet operator")
+}
+
+func TestNothingWaitsWhenNoOperatorLeaves(t *testing.T) {
+	s := parallel(t)
+	plain := func(name string) string {
+		return widget(name+", "+finalized, "") + secret(name, "") + service(name) + claim(name)
+	}
+	s.template("t", revert, plain("pruned")+plain("deleted")+statefulSet("kept, annotations: {"+orphanPolicy+"}", ""))
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.template("t", revert, plain("deleted")+statefulSet("kept, annotations: {"+orphanPolicy+"}", ""))
+	s.deleted("Secret pruned", "Service pruned", "PersistentVolumeClaim pruned")
+	s.ready("i")
+	s.finalize("Widget pruned")
+
+	s.template("t", revert, plain("deleted"))
+	s.event("Released", 1)
+	s.uninstall("i")
+	s.deleted("Secret deleted", "Service deleted", "PersistentVolumeClaim deleted")
+	s.finalize("Widget deleted")
+}
+
+func TestAMissingGrantHoldsNoTerminatingNamespace(t *testing.T) {
+	s := parallel(t)
+	doomed := s.namespace("$NS-doomed", "{}")
+	kind, _ := s.newKind(ungrantedGroup)
+	s.apply(definition(ungrantedGroup, kind, "Namespaced", "v1"))
+	s.grant(doomed, controllerAccount, fmt.Sprintf(`{apiGroups: [%s], resources: ["*"], verbs: [get, list, watch, create, patch, delete]}`, ungrantedGroup))
+	s.template("t", anywhere, document(ungrantedGroup+"/v1", kind, "{{ .instance.name }}, namespace: "+doomed+", "+finalized, ""))
+	for _, instance := range []string{doomed + "/inside", "outside"} {
+		s.instance(instance, "t", "")
+		s.ready(instance)
+	}
+	objects := kind + "." + ungrantedGroup + " " + doomed
+	s.delete("RoleBinding " + doomed + "/grant")
+	s.eventually(func() error {
+		if _, err := s.as(cluster.ControllerUser).tryGet(objects + "/inside"); !apierrors.IsForbidden(err) {
+			return fmt.Errorf("the grant is still in force")
+		}
+		return nil
+	})
+
+	// This deletion is stuck before the namespace terminates, and must notice when it does.
+	s.delete("TemplateInstance outside")
+	s.expect("outside", "Ready=False/DisposalFailed")
+	s.delete("Namespace " + doomed)
+	s.gone("TemplateInstance outside")
+	s.gone("TemplateInstance " + doomed + "/inside")
+	s.finalize(objects + "/inside")
+	s.finalize(objects + "/outside")
+}

@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/templet-io/templet/api"
+)
+
+func (s scenario) deleteOrphaning(instance string) {
+	s.Helper()
+	_, err := s.client.Kubectl("delete", api.ResourceInstances+"."+api.Group, instance, "--namespace", s.ns, "--cascade=orphan", "--wait=false")
+	s.must(err)
+}
+
+func TestAnOrphaningDeleteReleasesEverything(t *testing.T) {
+	t.Parallel()
+	for how, remove := range map[string]func(scenario){
+		"deletionPolicy": func(s scenario) {
+			s.instance("i", "t", "deletionPolicy: Orphan")
+			s.delete("TemplateInstance i")
+		},
+		"cascade": func(s scenario) { s.deleteOrphaning("i") },
+	} {
+		t.Run(how, func(t *testing.T) {
+			eachSource(t, func(s scenario) {
+				s.leftBehind("$NS-own")
+				text, objects := s.operator()
+				objects = append(objects, "Widget w", "TemplateInstance child", "ConfigMap disposable", "Namespace $NS-own")
+				s.template("inner", "", configMap("inner", ""))
+				s.template("t", "sync: {mode: strict}", text+widget("w", "")+childInstance()+annotated("disposable", deletePolicy)+namespaceNamed("$NS-own"))
+				s.instance("i", "t", "")
+				s.ready("i")
+				intact := s.surviving(append(objects, "ConfigMap inner")...)
+				remove(s)
+				s.gone("TemplateInstance i")
+				s.must(intact())
+				s.released("i", objects...)
+				s.owned("child", "ConfigMap inner")
+				// Strict no longer guards what was released.
+				s.patch("Secret operator", "{stringData: {k: mine}}")
+			})
+		})
+	}
+}
+
+func TestAnOrphaningInstanceStillPrunesAndCanChangeItsMind(t *testing.T) {
+	s := parallel(t)
+	s.template("t", revert, configMap("a", "")+configMap("b", ""))
+	s.instance("i", "t", "deletionPolicy: Orphan")
+	s.ready("i")
+	s.template("t", revert, configMap("b", ""))
+	s.gone("ConfigMap a")
+	s.instance("i", "t", "deletionPolicy: Delete")
+	s.uninstall("i")
+	s.gone("ConfigMap b")
+	s.refused(s.tryApply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: typo}, spec: {templateRef: {name: t}, deletionPolicy: orphan}}", api.GroupVersion),
+		"Unsupported value")
+}
