@@ -120,7 +120,7 @@ func (s *Session) Retouch(ctx context.Context, followMode bool) []Failure {
 func (s *Session) observe(goal plan.Goal) *plan.Snapshot {
 	return plan.Observe(plan.Settings{
 		Goal: goal, Owner: marks.OwnerOf(s.Instance, s.StrictMark), Tenant: s.Tenant,
-		Ignored: s.Ignored, WasIgnored: s.WasIgnored, Now: time.Now(), Timeout: plan.Timeout(&s.Instance.Status),
+		Ignored: s.Ignored.parsed(), WasIgnored: s.WasIgnored.parsed(), Now: time.Now(), Timeout: plan.Timeout(&s.Instance.Status),
 	}, s.Instance.Status.RenderedResources, s.Cluster)
 }
 

@@ -7,13 +7,6 @@ import (
 	"github.com/templet-io/templet/internal/apply/strict"
 )
 
-// Paths is a set of ignoreFields paths.
-type Paths = ignore.Paths
-
-// ParsePath parses one entry of ignoreFields: keys joined by dots, with [*] or
-// [0] for list items and \. for a dot inside a key.
-func ParsePath(text string) (Paths, error) { return ignore.Parse(text) }
-
 // StrictPolicyName names the ValidatingAdmissionPolicy, and its binding in the manifests.
 const StrictPolicyName = strict.PolicyName
 
@@ -22,5 +15,9 @@ const StrictPolicyName = strict.PolicyName
 // named user. A Template whose rule would be too large is left out, so that it
 // cannot break the others; guarded holds the marks of the rest.
 func StrictPolicy(templates map[string]Paths, user string) (policy *admissionv1.ValidatingAdmissionPolicy, guarded []string) {
-	return strict.Policy(templates, user)
+	ignored := make(map[string]ignore.Paths, len(templates))
+	for mark, paths := range templates {
+		ignored[mark] = paths.parsed()
+	}
+	return strict.Policy(ignored, user)
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-const admissionCases = "../admission/testdata/"
+const admissionCases = "admission/testdata/"
 
 func TestValidateAcceptsTheAdmissionCases(t *testing.T) {
 	if got := templet("", "validate -f "+admissionCases+"accepted"); got.code != 0 {

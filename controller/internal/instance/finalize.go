@@ -19,7 +19,12 @@ func (p *pass) finalize() {
 		return
 	}
 	goal := plan.DeletionGoal(&api.TemplateInstance{Spec: p.instance.Spec, Status: p.status})
-	if !p.carryOut(p.observe(goal)) || len(p.found.outcome.Inventory) > 0 {
+	snapshot := p.observe(goal)
+	if snapshot.Pending() {
+		p.found.pause = pausedForCache
+		return
+	}
+	if !p.carryOut(snapshot) || len(p.found.outcome.Inventory) > 0 {
 		return
 	}
 	switch err := p.setFinalizer(false); {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
@@ -16,6 +17,8 @@ type value struct {
 	drawn               bool
 	// untouched is set when managedFields shows that the live value is the one that we applied.
 	untouched bool
+	// ignored is set when an apply leaves the field as others have set it.
+	ignored bool
 	// encoded is set in a Secret's data, which is base64.
 	encoded bool
 	// set changes the field in the document.
@@ -37,6 +40,19 @@ func (v *value) text(scalar any) string {
 	return text
 }
 
+// fromText is the reverse of text.
+func (v *value) fromText(text string) any {
+	if _, isString := v.first.(string); !isString {
+		if decoded, err := jsonvalue.Decode([]byte(text)); err == nil {
+			return decoded
+		}
+	}
+	if v.encoded {
+		return base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	return text
+}
+
 func (v *value) firstText() string { return v.text(v.first) }
 
 func equal(a, b any) bool { return jsonvalue.Text(a) == jsonvalue.Text(b) }
@@ -45,6 +61,7 @@ func equal(a, b any) bool { return jsonvalue.Text(a) == jsonvalue.Text(b) }
 type place struct {
 	first, second, live any
 	ours                fieldtree.Tree
+	ignored             ignore.Paths
 	encoded             bool
 	set                 func(any)
 }
@@ -52,13 +69,16 @@ type place struct {
 // compareWith finds the document's values.
 func (d *document) compareWith(holder Holder) {
 	d.holder, d.values = holder, nil
-	root := place{first: d.content, second: d.twin, live: holder.Content, ours: holder.Ours}
+	root := place{first: d.content, second: d.twin, live: holder.Content, ours: holder.Ours, ignored: holder.Ignored}
 	if d.original.ID().Is("", "Secret") {
 		root = asRenderedSecret(root, holder.Theirs)
 	}
 	for key := range d.content {
 		if at := root.member(key); key != "status" {
 			at.encoded = key == "data" && d.original.ID().Is("", "Secret")
+			if key == "stringData" {
+				at.ignored = root.ignored.Member("data")
+			}
 			d.compare(at)
 		}
 	}
@@ -113,10 +133,10 @@ func (d *document) compare(at place) {
 		}
 	}
 	v := &value{
-		first: at.first, second: at.second, live: at.live, encoded: at.encoded, set: at.set,
+		first: at.first, second: at.second, live: at.live, encoded: at.encoded, ignored: at.ignored.Whole(), set: at.set,
 		drawn: !equal(at.first, at.second), untouched: at.live != nil && at.ours != nil,
 	}
-	if v.drawn || at.first != nil && at.live != nil && !equal(at.first, at.live) {
+	if v.drawn || at.first != nil && !equal(at.first, at.live) {
 		d.values = append(d.values, v)
 	}
 }
@@ -129,12 +149,15 @@ func (p place) member(key string) place {
 	first := p.first.(map[string]any)
 	second, _ := p.second.(map[string]any)
 	live, _ := p.live.(map[string]any)
-	return place{first: first[key], second: second[key], live: live[key], ours: p.ours.Member(key), encoded: p.encoded, set: func(to any) { first[key] = to }}
+	return place{
+		first: first[key], second: second[key], live: live[key], ours: p.ours.Member(key), ignored: p.ignored.Member(key),
+		encoded: p.encoded, set: func(to any) { first[key] = to },
+	}
 }
 
 func (p place) item(index int) place {
 	first, second := p.first.([]any), p.second.([]any)
-	at := place{first: first[index], second: second[index], set: func(to any) { first[index] = to }}
+	at := place{first: first[index], second: second[index], ignored: p.ignored.Item(index), set: func(to any) { first[index] = to }}
 	// A list that is built from a map's keys has another order in each render.
 	if twin := slices.IndexFunc(second, func(other any) bool { return sameItem(at.first, other) }); twin >= 0 && !sameItem(at.first, at.second) {
 		at.second = second[twin]

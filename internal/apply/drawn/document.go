@@ -22,13 +22,21 @@ func (d *document) drawn() []*value {
 }
 
 func (d *document) missing() []*value {
-	return slices.DeleteFunc(d.drawn(), func(v *value) bool { return v.settled })
+	return slices.DeleteFunc(d.drawn(), func(v *value) bool { return v.settled || v.ignored && d.holder.Content != nil })
 }
 
 // readBack takes each drawn value that nobody has touched from the live object.
 func (d *document) readBack(known *knownValues) {
 	// The digest of the applied render vouches for the values whose ownership does not.
-	vouched := d.reproduces(func(v *value) bool { return v.drawn }) || d.reproduces(func(v *value) bool { return v.drawn || v.untouched })
+	vouched := d.reproduces(func(v *value) bool { return v.drawn })
+	if !vouched && d.reproduces(func(v *value) bool { return v.drawn || v.untouched }) {
+		vouched = true
+		for _, v := range d.values {
+			if !v.drawn && v.untouched {
+				known.learnSlow(v)
+			}
+		}
+	}
 	for _, v := range d.drawn() {
 		if v.live != nil && (v.untouched || vouched || d.holder.Trusted) {
 			v.settle(v.live)
@@ -66,6 +74,11 @@ func (d *document) fillIn(known *knownValues) (outdated bool) {
 		if found, ok := known.find(v); ok {
 			outdated = outdated || v.settled && !equal(found, v.live)
 			v.settle(found)
+		}
+	}
+	for _, v := range d.values {
+		if found, ok := known.slow[v.firstText()]; ok && !v.drawn && !v.untouched {
+			v.settle(v.fromText(found))
 		}
 	}
 	// A value such as the time in seconds is the same in two quick renders, yet differs from the applied one.

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
 
 // minLength keeps two short values that are equal by chance from passing for one draw.
@@ -24,6 +22,8 @@ type draw struct{ first, second, applied string }
 // knownValues holds the drawn values that were read back from live objects.
 type knownValues struct {
 	draws []draw
+	// slow maps a text that both renders agree on, such as the time in seconds, to the applied one.
+	slow map[string]string
 	// restored is set when some of them come from objects that were taken back.
 	restored bool
 	// fromFirst and fromSecond turn a text of that render into the applied one. They are built on first use.
@@ -42,6 +42,15 @@ func (k *knownValues) learn(v *value, takenBack bool) {
 			d.each(func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }),
 			d.each(func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }),
 			d.each(func(text string) string { return fmt.Sprintf("%x", sha1.Sum([]byte(text))) }))
+	}
+}
+
+func (k *knownValues) learnSlow(v *value) {
+	if k.slow == nil {
+		k.slow = map[string]string{}
+	}
+	if len(v.firstText()) >= minLength {
+		k.slow[v.firstText()] = v.text(v.live)
 	}
 }
 
@@ -86,14 +95,7 @@ func (k *knownValues) find(v *value) (any, bool) {
 	if !found {
 		return nil, false
 	}
-	if _, isString := v.first.(string); !isString {
-		decoded, err := jsonvalue.Decode([]byte(text))
-		return decoded, err == nil
-	}
-	if v.encoded {
-		text = base64.StdEncoding.EncodeToString([]byte(text))
-	}
-	return text, true
+	return v.fromText(text), true
 }
 
 func (k *knownValues) findText(first, second string) (string, bool) {

@@ -81,7 +81,12 @@ func (d *document) closest(holders []Holder) (best int) {
 		}
 		d.compareWith(holder)
 		const longestName = 253
-		score := sharedEnds(holder.Ref.Name, d.original.Name) - 2*longestName*(len(d.values)-len(d.drawn()))
+		score := sharedEnds(holder.Ref.Name, d.original.Name)
+		for _, v := range d.values {
+			if !v.drawn && v.live != nil {
+				score -= 2 * longestName
+			}
+		}
 		if best < 0 || score > bestScore {
 			best, bestScore = i, score
 		}

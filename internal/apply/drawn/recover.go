@@ -7,6 +7,7 @@
 package drawn
 
 import (
+	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -25,6 +26,8 @@ type Holder struct {
 	Content map[string]any
 	// Ours and Theirs are the fields that we own, and those that other writers do.
 	Ours, Theirs fieldtree.Tree
+	// Ignored are the fields in which the values of others may stay.
+	Ignored ignore.Paths
 	// Trusted is set when the values count whoever owns them.
 	Trusted bool
 	// WasRenderedAs reports whether this is the very render that was applied to the object.
@@ -83,7 +86,7 @@ func Recover(first, second []object.Rendered, holders []Holder) (Recovery, error
 
 // judgeLosses decides what follows from the values that could not be put back.
 func (r *Recovery) judgeLosses(documents []*document, known *knownValues) {
-	var anyApplied, anyTakenBack, anyUnreadable, anyRelated bool
+	var anyApplied, anyTakenBack, anyUnreadable, anyRelated, anyWasApplied bool
 	var lost []object.Ref
 	for _, d := range documents {
 		if len(d.drawn()) == 0 {
@@ -96,7 +99,7 @@ func (r *Recovery) judgeLosses(documents []*document, known *knownValues) {
 		case d.holder.Unused || d.holder.Unreadable:
 			r.Complete, anyUnreadable = false, anyUnreadable || d.holder.Unreadable && d.holder.Applied
 		default:
-			lost = append(lost, d.ref())
+			lost, anyWasApplied = append(lost, d.ref()), anyWasApplied || d.holder.Applied
 			for _, v := range missing {
 				anyRelated = anyRelated || known.mayDependOn(v.firstText())
 			}
@@ -108,6 +111,8 @@ func (r *Recovery) judgeLosses(documents []*document, known *knownValues) {
 		for _, ref := range lost {
 			r.Undecided[ref.ID()] = true
 		}
+	case !anyWasApplied && !anyTakenBack && !anyRelated:
+		// A value that no object ever held is not lost.
 	default:
 		// What a restore brought back may guard data, and is not given up for a value that has nothing to do with it.
 		r.Lost, r.Redrawn = lost, !anyTakenBack || anyRelated

@@ -27,7 +27,7 @@ func (w *celWriter) printf(format string, args ...any) { fmt.Fprintf(w, format, 
 func (w *celWriter) same(before, after string, ignored Paths, depth int) {
 	keys, indexes := ignored.next()
 	switch {
-	case ignored.whole() || w.Len() > maxRuleBytes:
+	case ignored.Whole() || w.Len() > maxRuleBytes:
 		w.printf("true")
 		return
 	case len(ignored) == 0:
@@ -67,7 +67,7 @@ func (w *celWriter) sameMembers(a, b string, keys []string, ignored Paths, depth
 	list := CELList(keys)
 	w.printf("%[1]s.all(k, k in %[3]s || k in %[2]s && %[1]s[k] == %[2]s[k]) && %[2]s.all(k, k in %[3]s || k in %[1]s)", a, b, list)
 	for _, key := range keys {
-		if rest := ignored.field(key); !rest.whole() {
+		if rest := ignored.Member(key); !rest.Whole() {
 			member := func(of string) string {
 				return fmt.Sprintf("(%[2]s in %[1]s ? %[1]s[%[2]s] : null)", of, strconv.QuoteToASCII(key))
 			}
@@ -78,7 +78,7 @@ func (w *celWriter) sameMembers(a, b string, keys []string, ignored Paths, depth
 }
 
 func (w *celWriter) sameItems(a, b string, indexes []int, ignored Paths, depth int) {
-	if ignored.item(anyIndex).whole() {
+	if ignored.Item(anyIndex).Whole() {
 		w.printf("true")
 		return
 	}
@@ -90,12 +90,12 @@ func (w *celWriter) sameItems(a, b string, indexes []int, ignored Paths, depth i
 		if index != anyIndex {
 			named = append(named, strconv.Itoa(index))
 			w.printf("(%s != %d || ", i, index)
-			w.same(item, other, ignored.item(index), depth+1)
+			w.same(item, other, ignored.Item(index), depth+1)
 			w.printf(") && ")
 		}
 	}
 	w.printf("(%s in [%s] || ", i, strings.Join(append(named, "-1"), ", "))
-	w.same(item, other, ignored.item(anyIndex), depth+1)
+	w.same(item, other, ignored.Item(anyIndex), depth+1)
 	w.printf("))")
 }
 

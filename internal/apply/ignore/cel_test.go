@@ -54,7 +54,7 @@ func objectAt(p path, value, beside any) any {
 func checkIgnoresExactly(t *testing.T, ignored Paths) {
 	t.Helper()
 	allows, p := rule(t, ignored), ignored[0]
-	reachable := !slices.ContainsFunc(p, func(s step) bool { return s.index > 3 })
+	reachable := !slices.ContainsFunc(p, func(s Step) bool { return s.index > 3 })
 	if got := allows(objectAt(p, 1, 1), objectAt(p, 2, 1)); got != reachable {
 		t.Errorf("%v: an edit at the path is allowed: %t", p, got)
 	}

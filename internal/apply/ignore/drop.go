@@ -15,19 +15,19 @@ func Drop(tree fieldtree.Tree, ignored Paths, live any) {
 		var rest Paths
 		var value any
 		if key, isField := strings.CutPrefix(name, "f:"); isField {
-			rest, value = ignored.field(key), members[key]
+			rest, value = ignored.Member(key), members[key]
 		} else if name != "." {
 			index := slices.IndexFunc(items, func(item any) bool { return fieldtree.Names(name, item) })
-			if rest = ignored.item(index); index >= 0 {
+			if rest = ignored.Item(index); index >= 0 {
 				value = items[index]
 			}
 		}
-		if len(rest) == 0 || child.OwnedWhole() && !rest.whole() {
+		if len(rest) == 0 || child.OwnedWhole() && !rest.Whole() {
 			continue
 		}
 		Drop(child, rest, value)
 		// Write what is left as the server would.
-		if rest.whole() || len(child) == 0 {
+		if rest.Whole() || len(child) == 0 {
 			delete(tree, name)
 		} else if len(child) == 1 {
 			delete(child, ".")

@@ -18,10 +18,10 @@ const (
 // Paths is a set of ignoreFields paths, or what remains of them below some field.
 type Paths []path
 
-type path []step
+type path []Step
 
-// step is a map key, or a list index when isItem is set.
-type step struct {
+// Step is a map key, or a list index when isItem is set.
+type Step struct {
 	key    string
 	index  int
 	isItem bool
@@ -36,14 +36,14 @@ func Parse(text string) (Paths, error) {
 		if key, rest = cutKey(rest); key == "" {
 			return nil, errors.New("a key is empty")
 		}
-		parsed = append(parsed, step{key: key})
+		parsed = append(parsed, Step{key: key})
 		for strings.HasPrefix(rest, "[") {
 			inside, after, closed := strings.Cut(rest[1:], "]")
 			index, err := strconv.ParseUint(inside, 10, 31)
 			if !closed || err != nil && inside != "*" {
 				return nil, errors.New(`brackets must hold * or an index; write \. for a dot inside a key`)
 			}
-			item := step{isItem: true, index: int(index)}
+			item := Step{isItem: true, index: int(index)}
 			if inside == "*" {
 				item.index = anyIndex
 			}
@@ -79,13 +79,13 @@ func Keys(keys ...string) Paths { return Paths{keyPath(keys...)} }
 
 func keyPath(keys ...string) (p path) {
 	for _, key := range keys {
-		p = append(p, step{key: key})
+		p = append(p, Step{key: key})
 	}
 	return p
 }
 
-// whole reports whether everything from here down is ignored.
-func (p Paths) whole() bool {
+// Whole reports whether everything from here down is ignored.
+func (p Paths) Whole() bool {
 	return slices.ContainsFunc(p, func(one path) bool { return len(one) == 0 })
 }
 
@@ -96,7 +96,7 @@ func Covers(p, other Paths) bool {
 	})
 }
 
-func (p Paths) below(matches func(step) bool) (rest Paths) {
+func (p Paths) below(matches func(Step) bool) (rest Paths) {
 	for _, one := range p {
 		if len(one) == 0 {
 			return Paths{nil}
@@ -108,12 +108,14 @@ func (p Paths) below(matches func(step) bool) (rest Paths) {
 	return rest
 }
 
-func (p Paths) field(key string) Paths {
-	return p.below(func(s step) bool { return !s.isItem && s.key == key })
+// Member returns what is ignored below a map member.
+func (p Paths) Member(key string) Paths {
+	return p.below(func(s Step) bool { return !s.isItem && s.key == key })
 }
 
-func (p Paths) item(index int) Paths {
-	return p.below(func(s step) bool { return s.isItem && (s.index == index || s.index == anyIndex) })
+// Item returns what is ignored below a list item.
+func (p Paths) Item(index int) Paths {
+	return p.below(func(s Step) bool { return s.isItem && (s.index == index || s.index == anyIndex) })
 }
 
 // next returns the keys and the indexes that the paths go on with, sorted.

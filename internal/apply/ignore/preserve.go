@@ -63,16 +63,16 @@ func (p *preserver) keep(desired, live any, ignored Paths, o owners) any {
 	switch {
 	case len(ignored) == 0:
 		return desired
-	case ignored.whole() && (o.inTheirs || desired != nil && live != nil && o.theirsWhole()):
+	case ignored.Whole() && (o.inTheirs || desired != nil && live != nil && o.theirsWhole()):
 		return live
-	case ignored.whole() && o.ours == nil && o.theirs == nil && (live == int64(0) || live == false):
+	case ignored.Whole() && o.ours == nil && o.theirs == nil && (live == int64(0) || live == false):
 		// Scaling to zero omits the field, which leaves it without an owner.
 		return nil
-	case !ignored.whole() && (o.theirsWhole() || o.wasShared && o.ours.OwnedWhole()):
+	case !ignored.Whole() && (o.theirsWhole() || o.wasShared && o.ours.OwnedWhole()):
 		o.inTheirs, p.shared = true, true
 	}
 	liveItems, liveIsList := live.([]any)
-	if liveIsList && o.inTheirs && ignored.item(anyIndex).whole() {
+	if liveIsList && o.inTheirs && ignored.Item(anyIndex).Whole() {
 		return live
 	}
 	if items, isList := desired.([]any); isList {
@@ -89,7 +89,7 @@ func (p *preserver) keep(desired, live any, ignored Paths, o owners) any {
 	either := maps.Clone(members)
 	maps.Copy(either, liveMembers)
 	for key := range either {
-		if kept := p.keep(members[key], liveMembers[key], ignored.field(key), o.child("f:"+key)); kept != nil {
+		if kept := p.keep(members[key], liveMembers[key], ignored.Member(key), o.child("f:"+key)); kept != nil {
 			members[key] = kept
 		} else if members[key] != nil {
 			delete(members, key)
@@ -104,7 +104,7 @@ func (p *preserver) keep(desired, live any, ignored Paths, o owners) any {
 func (p *preserver) keepItems(desired, live []any, ignored Paths, o owners) []any {
 	for index, liveItem := range live {
 		if o.inTheirs && index < len(desired) {
-			desired[index] = p.keep(desired[index], liveItem, ignored.item(index), owners{inTheirs: true})
+			desired[index] = p.keep(desired[index], liveItem, ignored.Item(index), owners{inTheirs: true})
 			continue
 		}
 		for name := range o.theirs {
@@ -112,7 +112,7 @@ func (p *preserver) keepItems(desired, live []any, ignored Paths, o owners) []an
 				continue
 			}
 			if at := o.find(name, desired); at >= 0 {
-				desired[at] = p.keep(desired[at], liveItem, ignored.item(index), o.child(name))
+				desired[at] = p.keep(desired[at], liveItem, ignored.Item(index), o.child(name))
 			}
 		}
 	}

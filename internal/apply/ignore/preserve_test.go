@@ -199,7 +199,7 @@ func drawIgnored(t *rapid.T, leaves []leaf) (ignored Paths) {
 
 func (l leaf) isIn(ignored Paths) bool {
 	return slices.ContainsFunc(ignored, func(p path) bool {
-		return slices.EqualFunc(p, l.at[:min(len(p), len(l.at))], func(a, b step) bool { return a == b || a.index == anyIndex && b.isItem })
+		return slices.EqualFunc(p, l.at[:min(len(p), len(l.at))], func(a, b Step) bool { return a == b || a.index == anyIndex && b.isItem })
 	})
 }
 

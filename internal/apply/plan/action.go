@@ -99,6 +99,10 @@ func (a Action) Due() bool {
 	return a.Hold == ""
 }
 
+// intended includes an action that a failure holds back. The inventory shows that
+// one too, so it must be as well prepared as one that is due.
+func (a Action) intended() bool { return a.Due() || a.Hold == ForFailure }
+
 func (a Action) applies() bool { return a.Verb == Create || a.Verb == Update }
 
 // Failure is why one object could not be applied, marked or removed.

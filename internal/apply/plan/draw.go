@@ -43,7 +43,7 @@ func (s *Snapshot) holdsDraw(o *Object) bool {
 // Holders says what each object can tell about the draw that was applied.
 func (s *Snapshot) Holders() (holders []drawn.Holder) {
 	for _, o := range s.Objects {
-		holder := drawn.Holder{Ref: o.Ref, Applied: s.holdsDraw(o), TakenBack: o.Entry.Digest.Origin != ""}
+		holder := drawn.Holder{Ref: o.Ref, Ignored: s.Ignored, Applied: s.holdsDraw(o), TakenBack: o.Entry.Digest.Origin != ""}
 		if o.Live != nil && o.Reading != nil {
 			_, conflict := s.claim(o)
 			holder.Unused = conflict != nil

@@ -19,7 +19,7 @@ func (p *Plan) order() {
 	if p.orderDraw() {
 		return
 	}
-	if !s.recorded && p.has(func(a Action) bool { return a.Due() && (a.applies() || a.Verb == Mark && a.Reason == TakenBack) }) {
+	if !s.recorded && p.has(func(a Action) bool { return a.intended() && (a.applies() || a.Verb == Mark && a.Reason == TakenBack) }) {
 		p.need(NeedsRecord)
 		return
 	}
@@ -57,7 +57,7 @@ func (p Plan) holdForFailures() {
 // values that the live objects do. It reports whether that is still to be done.
 func (p *Plan) orderDraw() bool {
 	s := p.snapshot
-	if p.frozen || !p.has(func(a Action) bool { return a.Due() && a.Verb != Mark }) || !s.drawInDoubt() {
+	if p.frozen || !p.has(func(a Action) bool { return a.intended() && a.Verb != Mark }) || !s.drawInDoubt() {
 		return false
 	}
 	p.need(NeedsDraw)
@@ -83,6 +83,10 @@ func (p Plan) orderRemoval() {
 	if p.has(p.isAwaited) && p.has(func(a Action) bool { return a.Due() && mayServeFinalizers(a.Object.Ref.ID()) }) {
 		// An operator also needs its Secrets, settings and Services, so everything waits.
 		p.hold(ForFinalizers, anyAction)
+	}
+	// The rights that show what a container holds may be among the objects to delete.
+	if p.only(func(a Action) bool { return a.Verb == Inspect }) {
+		return
 	}
 	for next := stageCount - 1; next >= 0; next-- {
 		if p.only(func(a Action) bool { return stageOf(a.Object.Ref.ID()) == next }) {

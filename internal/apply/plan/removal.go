@@ -61,7 +61,7 @@ func (r removal) decide(o *Object) Action {
 		return Action{Verb: Fail, Failure: o.failure}
 	case o.done != nil && (o.done.Verb == Release || o.done.Verb == Delete && !awaited):
 		return Action{Verb: Forget, Reason: Gone}
-	case o.namespaceGoing && (o.Live == nil || !awaited && !o.Live.VendorFinalizer):
+	case o.namespaceGoing && (r.absent(o) || !awaited && (o.Live == nil || !o.Live.VendorFinalizer)):
 		// Kubernetes deletes it, whatever its policy and whatever we are granted.
 		return Action{Verb: Forget, Reason: Gone}
 	case o.Reading == nil && (!r.owns(o) || o.done != nil):
