@@ -53,6 +53,14 @@ const (
 	PolicyOrphan = "Orphan"
 )
 
+// AnnotationOnImmutable, with the value OnImmutableRecreate, lets the controller
+// delete and create a rendered object when only an immutable field keeps it from being updated.
+const (
+	AnnotationOnImmutable = Group + "/on-immutable"
+
+	OnImmutableRecreate = "Recreate"
+)
+
 // Finalizers on the API's own kinds.
 const (
 	FinalizerInstance = Group + "/template-instance"

@@ -51,6 +51,7 @@ const (
 	ReasonOutputsResolved              = "OutputsResolved"
 	ReasonOutputResolutionFailed       = "OutputResolutionFailed"
 	ReasonOutputsWatchFailed           = "OutputsWatchFailed"
+	ReasonProgressing                  = "Progressing"
 	ReasonReconciled                   = "Reconciled"
 	ReasonDisposalFailed               = "DisposalFailed"
 	ReasonDeletionBlocked              = "DeletionBlocked"
@@ -78,8 +79,9 @@ const (
 
 // Phases of a TemplateInstance, then of a Template.
 const (
-	PhaseReady  = "Ready"
-	PhaseFailed = "Failed"
+	PhaseReady       = "Ready"
+	PhaseProgressing = "Progressing"
+	PhaseFailed      = "Failed"
 
 	PhaseValid   = "Valid"
 	PhaseInvalid = "Invalid"

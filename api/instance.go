@@ -124,7 +124,7 @@ type ObjectFieldReference struct {
 type InstanceStatus struct {
 	// The generation that the conditions describe.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Ready or Failed. It never depends on outputs.
+	// Ready, Progressing or Failed. It never depends on outputs.
 	Phase string `json:"phase,omitempty"`
 	// One condition for each step, and Ready, which copies the first failure.
 	// +listType=atomic

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/templet-io/templet/api"
@@ -35,6 +36,9 @@ func outcomeOf(planned plan.Outcome) Outcome {
 	failures := slices.Concat(planned.Unapplied, planned.Unremoved, planned.Unmarked)
 	for _, awaited := range planned.Awaited {
 		failures = append(failures, plan.Failure{Ref: awaited.Ref, Reason: api.ReasonDeletionBlocked, Err: errAwaited})
+	}
+	for _, waiting := range planned.Waiting {
+		failures = append(failures, plan.Failure{Ref: waiting.Ref, Reason: api.ReasonApplyFailed, Err: fmt.Errorf("it waits for %s", waiting.For)})
 	}
 	return Outcome{
 		Inventory: planned.Inventory, Applied: planned.Applied, Repaired: planned.Repaired,

@@ -19,5 +19,5 @@ func StrictPolicy(templates map[string]Paths, user string) (policy *admissionv1.
 	for mark, paths := range templates {
 		ignored[mark] = paths.parsed()
 	}
-	return strict.Policy(ignored, user)
+	return strict.Policy(ignored, strict.Exempt{Users: []string{user}})
 }

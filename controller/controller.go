@@ -18,6 +18,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/apply/execute"
+	"github.com/templet-io/templet/internal/apply/strict"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/engine/charts"
 	"github.com/templet-io/templet/metrics"
@@ -72,6 +73,7 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 	})
 	enforcer := &policy.Enforcer{
 		Client: clients.apply, Templates: c.templates, Judged: wakeTemplate,
+		Exempt:       strict.Exempt{Users: options.StrictExemptUsers, Groups: options.StrictExemptGroups},
 		Subscription: c.hub.Subscribe(func(informers.Change) { c.policyQueue.Add(work.Key{}) }),
 	}
 	templates := template.NewReconciler(template.Config{

@@ -15,6 +15,8 @@ type Options struct {
 
 	// TrustedNamespaces are those whose instances are not tenants. "*" is all.
 	TrustedNamespaces []string
+	// StrictExemptUsers and StrictExemptGroups may edit the objects of strict Templates.
+	StrictExemptUsers, StrictExemptGroups []string
 	// EmptyListOutputs gives "[]" for a list query that matches nothing.
 	EmptyListOutputs bool
 	// PlainHTTPRegistries are OCI hosts that are reached without TLS.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,7 +19,13 @@ import (
 // that broke, after which an informer sleeps for 800 ms or more.
 const reopenWithin = 250 * time.Millisecond
 
-var errWatchEnded = errors.New("the watch was cut off")
+// streamWithin is how long a streaming list may take. Some servers accept one and never say that it has ended.
+const streamWithin = 4 * time.Second
+
+var (
+	errWatchEnded     = errors.New("the watch was cut off")
+	errStreamingStuck = errors.New("the streaming list did not end")
+)
 
 // probe is the client of one informer. It sees what the informer does not
 // report: that a watch is open, and every way in which it stops being so.
@@ -28,13 +35,16 @@ type probe struct {
 	// watching is closed once the server has accepted a watch.
 	watching chan struct{}
 	opened   func()
+	// mayStream is unset once a streaming list got stuck. Streaming is set while one is open.
+	mayStream bool
+	streaming atomic.Bool
 
 	mu     sync.Mutex
 	reopen *time.Timer
 }
 
-func newProbe(client dynamic.Interface, fail func(error)) *probe {
-	p := &probe{client: client, fail: fail, watching: make(chan struct{})}
+func newProbe(client dynamic.Interface, fail func(error), mayStream bool) *probe {
+	p := &probe{client: client, fail: fail, mayStream: mayStream, watching: make(chan struct{})}
 	p.opened = sync.OnceFunc(func() { close(p.watching) })
 	return p
 }
@@ -83,8 +93,11 @@ func (r probedNamespace) List(ctx context.Context, options metav1.ListOptions) (
 
 func (r probedNamespace) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	r.probe.expectRequest(false)
+	if options.SendInitialEvents != nil && !r.probe.mayStream {
+		return nil, apierrors.NewBadRequest("streaming lists are not used with this server")
+	}
 	events, err := r.ResourceInterface.Watch(ctx, options)
-	if err == nil {
+	if r.probe.streaming.Store(err == nil && options.SendInitialEvents != nil); err == nil {
 		r.probe.opened()
 		return &probedWatch{Interface: events, probe: r.probe}, nil
 	}

@@ -63,6 +63,9 @@ type stream[T any] struct {
 	// that news from the watch and from a read is told in the order it was taken.
 	telling sync.Mutex
 
+	// listsPlainly is set for good once a streaming list got stuck. Only run uses it.
+	listsPlainly bool
+
 	healthMu sync.RWMutex
 	health   health
 }
@@ -101,6 +104,11 @@ func (s *stream[T]) run(ctx context.Context) {
 		err := s.attempt(ctx)
 		if ctx.Err() != nil {
 			return
+		}
+		if errors.Is(err, errStreamingStuck) {
+			s.log.Info("Falling back to plain lists", "err", err)
+			s.listsPlainly = true
+			continue
 		}
 		if s.status().state == StateActive && time.Since(started) > outageRetry {
 			delay = firstRetry
@@ -175,7 +183,7 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	s.interrupt.Store(&stop)
-	probe := newProbe(s.client, stop)
+	probe := newProbe(s.client, stop, !s.listsPlainly)
 	informer, synced, err := s.newInformer(probe, resource)
 	if err != nil {
 		stop(err)
@@ -187,8 +195,14 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 	defer running.Wait()
 
 	timeout := time.AfterFunc(syncTimeout, func() { stop(errSyncTimeout) })
+	stuck := time.AfterFunc(streamWithin, func() {
+		if probe.streaming.Load() {
+			stop(errStreamingStuck)
+		}
+	})
 	ready := await(ctx, synced) && await(ctx, probe.watching)
 	timeout.Stop()
+	stuck.Stop()
 	if ready {
 		s.reconcile(ctx, informer)
 	}

@@ -70,9 +70,12 @@ func (e *extraction) keepPrevious(out *output, err error) {
 
 func (e *extraction) output(out *output) error {
 	keys := map[string]bool{}
+	var retired []object.Ref
 	for _, ref := range e.sources(out) {
 		content, err := e.Read(ref)
 		switch {
+		case errors.Is(err, object.ErrRetired):
+			retired = append(retired, ref)
 		case err != nil:
 			return err
 		case content == nil:
@@ -83,7 +86,41 @@ func (e *extraction) output(out *output) error {
 			e.entry(out, keys, ref, content)
 		}
 	}
+	for _, ref := range retired {
+		e.keepRetired(out, keys, ref)
+	}
 	return nil
+}
+
+// keepRetired keeps the last values of a Job that is gone. A key template cannot
+// be run without the Job, so then it keeps every key that no live object has.
+func (e *extraction) keepRetired(out *output, liveKeys map[string]bool, ref object.Ref) {
+	for _, field := range out.fields {
+		kept := false
+		for key, value := range e.Status.Outputs[field.Name] {
+			if !liveKeys[key] && (out.key != nil || key == out.defaultKey(ref)) {
+				e.set(field.Name, key, value)
+				kept = true
+			}
+		}
+		if !kept {
+			e.unresolvedf(out, "%s has finished and is gone, so there is no value for %q", ref, field.Name)
+		}
+	}
+}
+
+func (e *extraction) set(field, key, value string) {
+	if e.result.Values[field] == nil {
+		e.result.Values[field] = map[string]string{}
+	}
+	e.result.Values[field][key] = value
+}
+
+func (o *output) defaultKey(ref object.Ref) string {
+	if o.source.Name == "" && ref.Namespace != "" {
+		return ref.Namespace + "/" + ref.Name
+	}
+	return ref.Name
 }
 
 // sources returns the entries of the inventory that an output reads.
@@ -158,15 +195,13 @@ func withIndex(element map[string]any, index int) map[string]any {
 }
 
 func (e *extraction) entry(out *output, keys map[string]bool, ref object.Ref, content map[string]any) {
-	key := ref.Name
+	key := out.defaultKey(ref)
 	if out.key != nil {
 		var err error
 		if key, err = out.key.Execute(content); err != nil {
 			e.unresolvedf(out, "keyTemplate, for %s: %v", ref, err)
 			return
 		}
-	} else if out.source.Name == "" && ref.Namespace != "" {
-		key = ref.Namespace + "/" + ref.Name
 	}
 	e.fields(out, keys, key, ref, content)
 }
@@ -183,10 +218,7 @@ func (e *extraction) fields(out *output, keys map[string]bool, key string, ref o
 			e.unresolvedf(out, "field %q, key %q: %s %v in %s", field.Name, key, field.JSONPath, err, ref)
 			continue
 		}
-		if e.result.Values[field.Name] == nil {
-			e.result.Values[field.Name] = map[string]string{}
-		}
-		e.result.Values[field.Name][key] = value
+		e.set(field.Name, key, value)
 	}
 }
 

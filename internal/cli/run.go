@@ -58,6 +58,8 @@ func newRunCommand() *cobra.Command {
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "work only while holding the lease, so that several replicas can run")
 	flags.StringVar(&options.LeaseNamespace, "leader-election-namespace", "templet-system", "namespace of the lease")
 	flags.StringSliceVar(&options.TrustedNamespaces, "trusted-namespaces", nil, `namespaces whose instances may read and adopt anywhere; "*" is all`)
+	flags.StringSliceVar(&options.StrictExemptUsers, "strict-exempt-users", nil, "users whose edits strict mode does not refuse, such as a platform's own controllers")
+	flags.StringSliceVar(&options.StrictExemptGroups, "strict-exempt-groups", nil, "groups whose edits strict mode does not refuse")
 	flags.BoolVar(&options.EmptyListOutputs, "empty-list-outputs", false, "give [] for a list query that matches nothing, instead of leaving it unresolved")
 	flags.StringSliceVar(&options.PlainHTTPRegistries, "plain-http-registries", nil, "OCI registries (host:port) to reach without TLS")
 	flags.IntVar(&options.ApplyWorkers, "apply-workers", 6, "instances applied at a time")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
+	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -110,9 +111,18 @@ func (e *Evaluation) run(ctx context.Context, check Check) (err error) {
 			e.Objects, err = e.Place(result.Objects)
 		}
 	case CheckPolicies:
-		err = apply.CheckPolicies(e.Objects)
+		err = checkPolicies(e.Objects)
 	}
 	return err
+}
+
+func checkPolicies(objects []object.Rendered) error {
+	for _, rendered := range objects {
+		if err := marks.CheckOnImmutable(rendered); err != nil {
+			return err
+		}
+	}
+	return apply.CheckPolicies(objects)
 }
 
 // Place gives the objects of another render of the same instance their namespaces.

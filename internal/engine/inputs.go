@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
@@ -86,6 +87,16 @@ func (in *Inputs) digest() string {
 		add(value.Secrets...)
 	}
 	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// Salt is known only to those who can read the Secrets that the parameters come from.
+func (in *Inputs) Salt() string {
+	var uids []string
+	for _, value := range in.Values {
+		uids = append(uids, value.Secrets...)
+	}
+	slices.Sort(uids)
+	return strings.Join(slices.Compact(uids), ",")
 }
 
 // RenderInput returns what to hand to a render.Pool. For a Helm Template the

@@ -1,6 +1,8 @@
 package object
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"slices"
 	"strings"
@@ -44,12 +46,15 @@ type Live struct {
 	StrictMark string
 	// OwnedFields is our entry in managedFields. An outside edit shrinks it.
 	OwnedFields string
+	// OwnedValues covers the edits that leave OwnedFields as it was. Only rendered objects have it.
+	OwnedValues fieldtree.ValuesHash
 	// LastWriters are the other field managers that wrote most recently.
 	LastWriters string
 	// Labels is kept for Namespaces only, which selectors run over.
 	Labels map[string]string
 	// DefinedKind is kept for CRDs only.
 	DefinedKind     string
+	Job             Job
 	Terminating     bool
 	VendorFinalizer bool
 
@@ -62,6 +67,12 @@ type Live struct {
 
 // NewLive condenses u, which it takes over.
 func NewLive(u *unstructured.Unstructured) *Live {
+	live := withoutBody(u)
+	live.body = jsonvalue.Text(u.Object)
+	return live
+}
+
+func withoutBody(u *unstructured.Unstructured) *Live {
 	labels := u.GetLabels()
 	live := &Live{
 		UID:             u.GetUID(),
@@ -84,19 +95,31 @@ func NewLive(u *unstructured.Unstructured) *Live {
 	live.OwnedFields, live.LastWriters = OwnedFields(managers), lastWriters(managers)
 	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
 	unstructured.RemoveNestedField(u.Object, "metadata", "resourceVersion")
+	return live
+}
+
+// NewRenderedLive is NewLive for an object that an instance rendered.
+func NewRenderedLive(u *unstructured.Unstructured) *Live {
+	live := withoutBody(u)
+	if secretdata.IsSecret(u) {
+		hashContent(u)
+	}
+	live.Job, live.OwnedValues = jobOf(u), fieldtree.ParseShared(live.OwnedFields).HashValues(u.Object)
 	live.body = jsonvalue.Text(u.Object)
 	return live
 }
 
-// NewRenderedLive is NewLive for an object that an instance rendered. Nothing
-// may read a rendered Secret, so its content is not kept.
-func NewRenderedLive(u *unstructured.Unstructured) *Live {
-	secret := secretdata.IsSecret(u)
-	live := NewLive(u)
-	if secret {
-		live.body = ""
+// hashContent keeps only enough of a Secret to see that it has changed, since
+// nothing may read a rendered one. An annotation can hold a copy of the data.
+func hashContent(secret *unstructured.Unstructured) {
+	for _, path := range [][]string{{"data"}, {"metadata", "annotations"}} {
+		found, _, _ := unstructured.NestedFieldNoCopy(secret.Object, path...)
+		members, _ := found.(map[string]any)
+		for key, value := range members {
+			sum := sha256.Sum256([]byte(string(secret.GetUID()) + jsonvalue.Text(value)))
+			members[key] = base64.RawURLEncoding.EncodeToString(sum[:9])
+		}
 	}
-	return live
 }
 
 // Marks returns what the object's metadata says about its instance.

@@ -14,6 +14,9 @@ import (
 // value starts with the NAMESPACE/NAME of the instance that may take it back.
 const AnnotationReleasedFrom = api.Group + "/released-from"
 
+// AnnotationJobVersion says which version of its render a Job runs.
+const AnnotationJobVersion = api.Group + "/job-version"
+
 const helmResourcePolicy = "helm.sh/resource-policy"
 
 // Marks is what an object's metadata says about its instance and its deletion.
@@ -24,6 +27,8 @@ type Marks struct {
 	InstanceRef, LabelledRef string
 	// ReleasedFrom is the value of AnnotationReleasedFrom.
 	ReleasedFrom string
+	// JobVersion is the value of AnnotationJobVersion.
+	JobVersion string
 	// Policy is the deletion policy, also when it was written as a label by mistake.
 	Policy string
 	// HelmKeep is set by Helm's own annotation for an object that outlives its release.
@@ -42,6 +47,7 @@ func marksIn(labels, annotations map[string]string, managers []metav1.ManagedFie
 	marks := Marks{
 		InstanceRef:  annotations[api.AnnotationInstanceRef],
 		ReleasedFrom: annotations[AnnotationReleasedFrom],
+		JobVersion:   annotations[AnnotationJobVersion],
 		Policy:       cmp.Or(annotations[api.AnnotationDeletionPolicy], labels[api.AnnotationDeletionPolicy]),
 		HelmKeep:     annotations[helmResourcePolicy] == "keep",
 		Adopted:      annotations[api.AnnotationAdopted] != "",

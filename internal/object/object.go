@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/templet-io/templet/api"
 )
@@ -67,6 +68,11 @@ func (r Ref) String() string {
 
 // Is reports whether the object is of this group and kind.
 func (id ID) Is(group, kind string) bool { return id.Group == group && id.Kind == kind }
+
+// IsCustom reports whether the kind is not one of Kubernetes' own. Ours are not.
+func (id ID) IsCustom() bool {
+	return !scheme.Scheme.IsGroupRegistered(id.Group) && id.Group != "apiextensions.k8s.io" && id.Group != "apiregistration.k8s.io"
+}
 
 // Compare orders objects by kind, namespace and name.
 func (id ID) Compare(other ID) int {

@@ -379,7 +379,7 @@ spec:
                 format: date-time
                 type: string
               phase:
-                description: Ready or Failed. It never depends on outputs.
+                description: Ready, Progressing or Failed. It never depends on outputs.
                 type: string
               renderedResources:
                 description: |-

@@ -89,7 +89,7 @@ func (b *repairBackOff) summary() (message string, recheck time.Duration) {
 		if run.repairs < freeRepairs || run.repairs == freeRepairs && !run.undone {
 			continue
 		}
-		contested = append(contested, fmt.Sprintf("%s is repeatedly changed by %s", ref, run.rival))
+		contested = append(contested, fmt.Sprintf("%s is repeatedly changed by %s", ref, cmp.Or(run.rival, "another writer")))
 		wake.NotAfter(time.Until(run.over()))
 		if run.held {
 			run.held = false

@@ -21,7 +21,10 @@ const establishWithin = 5 * time.Second
 func (p *pass) converge(snapshot *plan.Snapshot) {
 	start, evaluation := time.Now(), p.found.evaluation
 	snapshot.SetRender(p.render())
-	snapshot.BackOff(p.memory.backOff.mayRepair)
+	if snapshot.AwaitsJobWatch() {
+		p.found.pause = pausedForCache
+		return
+	}
 	if len(evaluation.SkippedHooks) > 0 && !snapshot.Render.SameInputs {
 		p.announce(corev1.EventTypeNormal, "HooksSkipped", "Left out the chart's hooks and tests: "+p.redact(events.SomeOf(evaluation.SkippedHooks)))
 	}
@@ -31,7 +34,7 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 	outcome := p.found.outcome
 	p.reconciler.config.Metrics.Apply.Observe(start, !p.found.failedObjects())
 	p.reconciler.config.Metrics.DriftRepairs.Add(float64(len(outcome.Repaired)))
-	p.memory.backOff.repaired(outcome.Repaired)
+	p.memory.replaced = outcome.Replaced
 	if p.found.matched = !p.awaitsOwnKind(outcome); !p.found.matched {
 		p.found.pause = pausedForOwnKind
 		for i := range outcome.Inventory {
@@ -45,7 +48,7 @@ func (p *pass) render() plan.Render {
 	evaluation := p.found.evaluation
 	inputs := evaluation.Inputs.Digest
 	return plan.Render{
-		Objects: evaluation.Objects, Inputs: inputs, SameInputs: p.status.InputsDigest == inputs,
+		Objects: evaluation.Objects, Inputs: inputs, Salt: evaluation.Inputs.Salt(), SameInputs: p.status.InputsDigest == inputs,
 		Volatile: evaluation.Template.Usage.Volatile, Remembered: p.memory.draw.inputsDigest == inputs,
 		Once: isOff(evaluation.Template), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
 	}
@@ -152,6 +155,7 @@ func (p *pass) announceOutcome(outcome plan.Outcome) {
 		objects      []object.Ref
 	}{
 		{"TakenBack", "Took back", outcome.TakenBack},
+		{"Recreated", "Deleted, to create again,", outcome.Recreated},
 		{"Applied", "Applied", outcome.Applied},
 		{"DriftRepaired", "Restored", outcome.Repaired},
 		{"Pruned", "Deleted", outcome.Deleted},

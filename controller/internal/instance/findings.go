@@ -16,7 +16,7 @@ import (
 const (
 	// pollSources is how often a source that cannot be watched is read again.
 	pollSources = 15 * time.Second
-	// pollAwaited is the same for a deleted object that others wait for.
+	// pollAwaited is the same for an object that others wait for.
 	pollAwaited = 2 * time.Second
 	// patience is how long finalizers may take before the wait for them is reported.
 	patience = 2 * time.Second
@@ -108,6 +108,9 @@ func (f findings) next(now time.Time) (next work.Next) {
 		// One more pass lets go of the sources.
 		next.NotAfter(0)
 	}
+	if f.outcome != nil && slices.ContainsFunc(f.outcome.Waiting, func(waiting plan.Waiting) bool { return !waiting.Watched }) {
+		next.NotAfter(pollAwaited)
+	}
 	for _, awaited := range f.awaited() {
 		next.NotAfter(awaited.Until.Sub(now))
 		if reported := awaited.Since.Add(patience); now.Before(reported) {
@@ -132,7 +135,7 @@ func (f findings) failedObjects() bool {
 
 // clean reports whether the objects are all as rendered, and nothing is left to prune.
 func (f findings) clean() bool {
-	return f.matched && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Awaited) == 0
+	return f.matched && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Awaited)+len(f.outcome.Waiting) == 0
 }
 
 // freezes reports whether this was the one clean pass of an instance in off mode.

@@ -38,6 +38,8 @@ type pass struct {
 	// status is the instance's as the pass found it, or as it last stored it.
 	status api.InstanceStatus
 	found  findings
+	// finishedJobs are those whose results the pass has taken into its inventory.
+	finishedJobs map[object.ID]*object.Live
 }
 
 func (r *Reconciler) newPass(ctx context.Context, k work.Key, state *state, instance *api.TemplateInstance) *pass {
@@ -74,7 +76,14 @@ func (p *pass) run() {
 	p.found.evaluation = evaluation
 	admitted := p.evaluate(engine.AdmitNamespace)
 	snapshot := p.observe(plan.CorrectMarks)
-	defer func() { p.found.objectsUnwatched = snapshot.Unwatched() }()
+	snapshot.BackOff(p.memory.backOff.mayRepair)
+	defer func() {
+		p.found.objectsUnwatched = snapshot.Unwatched()
+		if p.found.outcome != nil {
+			p.memory.backOff.repaired(p.found.outcome.Rewritten)
+		}
+		p.found.contested, p.found.recheck = p.memory.backOff.summary()
+	}()
 	if p.found.pause != notPaused || !p.carryOut(snapshot) || !admitted {
 		return
 	}
@@ -96,7 +105,6 @@ func (p *pass) run() {
 		p.converge(snapshot)
 	}
 	if p.found.matched {
-		p.found.contested, p.found.recheck = p.memory.backOff.summary()
 		p.keepFinalizer()
 	}
 }
@@ -134,7 +142,9 @@ func (p *pass) isSettled(snapshot *plan.Snapshot) bool {
 
 func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	instance, created := p.instance, p.instance.CreationTimestamp
+	p.finishedJobs = p.state.finished.all()
 	settings := plan.Settings{
+		FinishedJobs: p.finishedJobs, Replaced: p.memory.replaced,
 		Goal: goal, Owner: marks.OwnerOf(instance, ""), AppliedInputs: p.status.InputsDigest,
 		Now: time.Now(), Timeout: plan.Timeout(&p.status),
 		InstanceRestored: p.memory.arrivedUsed || p.status.FirstAppliedAt.Before(&created),

@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
 	"github.com/templet-io/templet/controller/internal/conditions"
+	"github.com/templet-io/templet/controller/internal/events"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/engine"
@@ -174,6 +175,9 @@ func (r *reporter) reportApplied() {
 		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
 		// The objects of the old names are still the ones that exist.
 		sources = overlay(sources, r.status.OutputSources)
+	case len(r.outcome.Waiting) > 0:
+		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
+		sources = overlay(sources, r.status.OutputSources)
 	case skipped > 0:
 		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, fmt.Sprintf("skipped %d objects bound for a terminating namespace", skipped))
 	default:
@@ -183,6 +187,22 @@ func (r *reporter) reportApplied() {
 	if r.clean() && r.status.FirstAppliedAt == nil {
 		r.status.FirstAppliedAt = new(conditions.Now())
 	}
+}
+
+func (r *reporter) describeWaiting() string {
+	remedy := "delete it to stop waiting"
+	if r.evaluation.Template.Spec.Sync.Mode == api.SyncStrict {
+		remedy = "a member of templet:break-glass can delete it to stop waiting"
+	}
+	var waits []string
+	for _, waiting := range r.outcome.Waiting {
+		if waiting.For == plan.ForJob {
+			waits = append(waits, fmt.Sprintf("%s is still running, and is replaced when it ends (%s)", waiting.Ref, remedy))
+		} else {
+			waits = append(waits, fmt.Sprintf("%s is being deleted, and is created again when it is gone", waiting.Ref))
+		}
+	}
+	return events.SomeOf(waits)
 }
 
 func (r *reporter) reportSynced() {

@@ -25,11 +25,14 @@ func (r *reporter) reportReady() {
 	if other, found := r.otherFailure(); found && (!failed || r.instance.DeletionTimestamp != nil) {
 		failure, failed = other, true
 	}
-	switch {
+	switch applied := r.conditions.Get(api.ConditionApplied); {
 	case failed:
 		r.status.Phase = api.PhaseFailed
 		r.conditions.Fail(api.ConditionReady, failure.Reason, failure.Message)
-	case r.status.FirstAppliedAt == nil && r.conditions.Get(api.ConditionApplied).Type == "":
+	case applied.Status == metav1.ConditionUnknown:
+		r.status.Phase = api.PhaseProgressing
+		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonProgressing, applied.Message)
+	case r.status.FirstAppliedAt == nil && applied.Type == "":
 		r.status.Phase = ""
 		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonSuspended, "suspended before anything was applied")
 	default:

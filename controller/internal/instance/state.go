@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
@@ -29,6 +30,7 @@ type state struct {
 	rendered, inputs *informers.Subscription
 	// orphaned is the UID of the instance if the watch has seen it deleted with --cascade=orphan.
 	orphaned atomic.Pointer[types.UID]
+	finished finishedJobs
 
 	// writing is held while the status or the finalizer is written, and never while rendering or applying.
 	writing sync.Mutex
@@ -51,6 +53,8 @@ type memory struct {
 	draw    rememberedDraw
 	backOff repairBackOff
 	pace    *rate.Limiter
+	// replaced is plan.Outcome.Replaced.
+	replaced map[object.ID]*unstructured.Unstructured
 	// definedKindAt is when the instance last applied a CRD.
 	definedKindAt time.Time
 }
@@ -61,10 +65,9 @@ type rememberedDraw struct {
 }
 
 func (r *Reconciler) newState(k work.Key) *state {
-	return &state{
-		rendered: r.config.Hub.Subscribe(func(change informers.Change) { r.renderedChanged(k, change) }),
-		inputs:   r.config.Hub.Subscribe(func(informers.Change) { r.ApplyQueue.Add(k) }),
-	}
+	s := &state{inputs: r.config.Hub.Subscribe(func(informers.Change) { r.ApplyQueue.Add(k) })}
+	s.rendered = r.config.Hub.Subscribe(func(change informers.Change) { r.renderedChanged(k, s, change) })
+	return s
 }
 
 func (r *Reconciler) state(k work.Key) *state {

@@ -3,12 +3,14 @@ package instance
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/outputs"
@@ -61,11 +63,22 @@ func (r *Reconciler) extract(template *engine.Template, instance *api.TemplateIn
 			if err != nil && !errors.Is(err, object.ErrUnknownKind) {
 				return nil, err
 			}
+			if live == nil && ref.IsJob() {
+				if live = state.finished.get(ref.ID()); live == nil && hasFinished(status, ref) {
+					return nil, object.ErrRetired
+				}
+			}
 			if live == nil || live.InstanceUID != instance.UID {
 				return nil, nil
 			}
 			return live.Content(), nil
 		},
+	})
+}
+
+func hasFinished(status *api.InstanceStatus, job object.Ref) bool {
+	return slices.ContainsFunc(status.RenderedResources, func(entry api.RenderedResource) bool {
+		return object.RefOf(entry) == job && inventory.ParseDigest(entry.Digest).Result.Finished()
 	})
 }
 

@@ -19,7 +19,7 @@ const (
 	// conditionsBytes is kept free for the longest conditions.
 	conditionsBytes = 5 * conditions.MaxMessageBytes
 	// entryGrowth is what a digest, a generation and a failure add to a new entry.
-	entryGrowth = 60
+	entryGrowth = 68
 	// smallStatus is too little to need measuring, even if every byte were escaped.
 	smallStatus = 64 << 10
 )

@@ -53,6 +53,7 @@ func (p *pass) store(status api.InstanceStatus) error {
 		return err
 	}
 	p.status = status
+	p.state.finished.forget(p.finishedJobs)
 	return nil
 }
 

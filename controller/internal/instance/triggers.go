@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // The handlers in this file run on a watch's goroutine, and make no request.
@@ -59,14 +61,22 @@ func concernsApply(previous, current *api.TemplateInstance) bool {
 }
 
 // renderedChanged sends every change down the outputs path, and down the apply
-// path only one that could be drift.
-func (r *Reconciler) renderedChanged(k work.Key, change informers.Change) {
+// path only one that could change a plan.
+func (r *Reconciler) renderedChanged(k work.Key, state *state, change informers.Change) {
+	replan := concernsPlan(change.Previous, change.Next)
+	if last := cmp.Or(change.Next, change.Previous); replan && last != nil && last.Job.Finished() {
+		state.finished.note(last)
+	}
 	r.backlog.add(k)
 	r.OutputsQueue.Add(k)
-	previous, current := change.Previous, change.Next
-	if previous == nil || current == nil || previous.UID != current.UID || previous.InstanceUID != current.InstanceUID ||
-		previous.OwnedFields != current.OwnedFields || previous.StrictMark != current.StrictMark || previous.Marks() != current.Marks() ||
-		previous.Terminating != current.Terminating || previous.VendorFinalizer != current.VendorFinalizer {
+	if replan {
 		r.ApplyQueue.Add(k)
 	}
+}
+
+func concernsPlan(previous, current *object.Live) bool {
+	return previous == nil || current == nil || previous.UID != current.UID || previous.InstanceUID != current.InstanceUID ||
+		previous.OwnedFields != current.OwnedFields || previous.OwnedValues != current.OwnedValues || previous.Job != current.Job ||
+		previous.StrictMark != current.StrictMark || previous.Marks() != current.Marks() ||
+		previous.Terminating != current.Terminating || previous.VendorFinalizer != current.VendorFinalizer
 }

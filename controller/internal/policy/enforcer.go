@@ -35,6 +35,8 @@ const policyLag = 1500 * time.Millisecond
 type Enforcer struct {
 	Client    dynamic.Interface
 	Templates *informers.Cache[engine.Template]
+	// Exempt adds to the controller itself.
+	Exempt strict.Exempt
 	// Subscription must bring Sync back when the policy or its binding changes.
 	Subscription *informers.Subscription
 	// Judged is told of each strict Template when its verdict may have changed.
@@ -103,7 +105,7 @@ func (e *Enforcer) ensurePolicy(ctx context.Context, ignored map[string]ignore.P
 			return nil, fmt.Errorf("asking for the controller's own user name: %w", err)
 		}
 	}
-	policy, guarded := strict.Policy(ignored, e.user)
+	policy, guarded := strict.Policy(ignored, strict.Exempt{Users: append([]string{e.user}, e.Exempt.Users...), Groups: e.Exempt.Groups})
 	if live != nil {
 		current := ownapi.Decode[admissionv1.ValidatingAdmissionPolicy](&unstructured.Unstructured{Object: live.Content()})
 		if equality.Semantic.DeepEqual(current.Spec, policy.Spec) {

@@ -60,7 +60,7 @@ func equal(a, b any) bool { return jsonvalue.Text(a) == jsonvalue.Text(b) }
 // place is one spot in the two renders and the live object.
 type place struct {
 	first, second, live any
-	ours                fieldtree.Tree
+	ours, theirs        fieldtree.Tree
 	ignored             ignore.Paths
 	encoded             bool
 	set                 func(any)
@@ -69,7 +69,7 @@ type place struct {
 // compareWith finds the document's values.
 func (d *document) compareWith(holder Holder) {
 	d.holder, d.values = holder, nil
-	root := place{first: d.content, second: d.twin, live: holder.Content, ours: holder.Ours, ignored: holder.Ignored}
+	root := place{first: d.content, second: d.twin, live: holder.Content, ours: holder.Ours, theirs: holder.Theirs, ignored: holder.Ignored}
 	if d.original.ID().Is("", "Secret") {
 		root = asRenderedSecret(root, holder.Theirs)
 	}
@@ -150,8 +150,8 @@ func (p place) member(key string) place {
 	second, _ := p.second.(map[string]any)
 	live, _ := p.live.(map[string]any)
 	return place{
-		first: first[key], second: second[key], live: live[key], ours: p.ours.Member(key), ignored: p.ignored.Member(key),
-		encoded: p.encoded, set: func(to any) { first[key] = to },
+		first: first[key], second: second[key], live: live[key], ours: p.ours.Beside(p.theirs).Member(key), theirs: p.theirs["f:"+key],
+		ignored: p.ignored.Member(key), encoded: p.encoded, set: func(to any) { first[key] = to },
 	}
 }
 
@@ -165,7 +165,8 @@ func (p place) item(index int) place {
 	live, _ := p.live.([]any)
 	if found := liveIndex(at, index, live, p.ours); found >= 0 {
 		at.live = live[found]
-		_, at.ours = p.ours.Item(at.live)
+		_, at.ours = p.ours.Beside(p.theirs).Item(at.live)
+		_, at.theirs = p.theirs.Item(at.live)
 	}
 	return at
 }

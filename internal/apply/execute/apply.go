@@ -2,8 +2,8 @@ package execute
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +13,10 @@ import (
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/apply/rewrite"
+	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/base/secretdata"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // neverCurrent is a resourceVersion that no object has. An apply that carries it
@@ -21,73 +24,154 @@ import (
 // needs no read first and cannot overwrite what someone else just made.
 const neverCurrent = "1"
 
-// applyStage changes nothing unless the server would accept every change. The
+// applyStage makes no change unless the server would accept every change. The
 // first needs no dry run of its own: it is applied when the others have passed theirs.
-// Whenever a result is not the expected one, the planner gets to see it before anything more is written.
+// The planner sees each unexpected result before more is written. Repairs stand alone, and need no dry run.
 func (b batch) applyStage(ctx context.Context, due []plan.Action) []plan.Result {
 	send := func(actions []plan.Action, dryRun bool) []plan.Result {
 		return each(actions, func(action plan.Action) plan.Result { return b.apply(ctx, action, dryRun) })
 	}
-	unchecked := slices.DeleteFunc(slices.Clone(due), func(action plan.Action) bool { return action.Object.Accepted })
-	if len(unchecked) == 0 {
-		return send(due, false)
+	var repairs, unchecked, accepted []plan.Action
+	for _, action := range due {
+		switch {
+		case action.Reason == plan.Drifted:
+			repairs = append(repairs, action)
+		case action.Object.Accepted:
+			accepted = append(accepted, action)
+		default:
+			unchecked = append(unchecked, action)
+		}
 	}
-	results := send(unchecked[1:], true)
-	allAccepted := !slices.ContainsFunc(results, func(result plan.Result) bool { return !result.Accepted })
-	return append(results, send(unchecked[:1], !allAccepted)...)
+	results := send(repairs, false)
+	if len(unchecked) == 0 {
+		return append(results, send(accepted, false)...)
+	}
+	tried := send(unchecked[1:], true)
+	allAccepted := !slices.ContainsFunc(tried, func(result plan.Result) bool { return !result.Accepted })
+	return slices.Concat(results, tried, send(unchecked[:1], !allAccepted))
+}
+
+// write is one apply, with the further requests that it may take.
+type write struct {
+	batch
+	target
+	dryRun bool
+	// body is the object to apply, without a precondition.
+	body   *unstructured.Unstructured
+	memory ignore.Memory
 }
 
 func (b batch) apply(ctx context.Context, action plan.Action, dryRun bool) plan.Result {
 	t, _ := b.targetOf(action)
-	body, shared, err := b.body(action)
-	if err != nil {
-		return failed(action, api.ReasonApplyFailed, err, plan.StopsStage)
+	w := &write{batch: b, target: t, dryRun: dryRun}
+	if err := w.build(); err != nil {
+		return failed(action, api.ReasonApplyFailed, err, stopsOf(action, err))
 	}
-	options := metav1.ApplyOptions{FieldManager: api.FieldManager, Force: true}
-	if dryRun {
-		options.DryRun = []string{metav1.DryRunAll}
-	}
-	answer, err := t.client.Apply(ctx, t.ref.Name, body, options)
-	result := plan.Result{Action: action}
-	if preconditionFailed(err) {
+	result, err := w.send(ctx)
+	if preconditionFailed(err) || apierrors.IsAlreadyExists(err) {
 		result.Reading, err = b.read(ctx, t)
 	}
-	switch {
-	case err != nil:
+	if result.Action = action; err != nil {
 		return b.refused(ctx, t, err)
-	case result.Reading != nil:
-	case dryRun:
-		result.Accepted = true
-	default:
-		result.Applied = &plan.Applied{Generation: answer.GetGeneration(), Shared: shared}
-		result.Applied.Live = b.Cluster.Applied(t.ref, answer)
 	}
 	return result
 }
 
-func preconditionFailed(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsInvalid(err) && strings.Contains(err.Error(), "metadata.uid")
+func (w *write) build() (err error) {
+	o, ignored := w.Object, w.snapshot.Ignored
+	if w.body, err = marks.Decode(*o.Rendered); err != nil {
+		return err
+	}
+	if err := secretdata.Fold(w.body); err != nil {
+		return err
+	}
+	rewrite.LeaveFilled(w.body)
+	switch {
+	case w.Verb == plan.Update && o.Reading != nil:
+		before := ignore.Memory{Shared: o.Entry.Digest.Shared, Rendered: fieldtree.ParsePathSet(o.Entry.Digest.Paths)}
+		w.memory = ignore.Preserve(w.body, o.Reading.Object, ignored, before)
+	case w.Verb == plan.Recreate && !w.ref.IsJob():
+		ignore.CarryOver(w.body, o.Reading.Object, ignored)
+	case w.Verb == plan.Create && o.Replaced != nil:
+		ignore.CarryOver(w.body, o.Replaced, ignored)
+	}
+	w.snapshot.Owner.Mark(w.body, w.Adopted)
+	if w.ref.IsJob() {
+		return unstructured.SetNestedField(w.body.Object, w.snapshot.JobVersion(o), "metadata", "annotations", object.AnnotationJobVersion)
+	}
+	return nil
 }
 
-// body carries a precondition that holds only for the object that the plan saw.
-func (b batch) body(action plan.Action) (body *unstructured.Unstructured, shared bool, err error) {
-	o := action.Object
-	if body, err = marks.Decode(*o.Rendered); err != nil {
-		return nil, false, err
+func (w *write) send(ctx context.Context) (plan.Result, error) {
+	if w.Verb == plan.Recreate {
+		return w.recreate(ctx)
 	}
-	if err := secretdata.Fold(body); err != nil {
-		return nil, false, err
+	answer, err := w.serverSideApply(ctx, w.plannedPrecondition())
+	needsLive := w.Verb == plan.Update && (failedValidation(err) && !preconditionFailed(err) || managedInLostVersion(err))
+	switch {
+	case w.Verb == plan.Create && refusesCreateVersion(err):
+		answer, err = w.createFirst(ctx)
+	case needsLive && w.Object.Reading == nil:
+		// The planner checks the object again, and then this apply is tried with the reading.
+		reading, err := w.read(ctx, w.target)
+		return plan.Result{Reading: reading}, err
+	case needsLive && managedInLostVersion(err):
+		return w.moveManagers(ctx)
+	case needsLive && !onlyImmutable(err):
+		answer, err = w.overwrite(ctx, err)
+	}
+	if err == nil && !w.dryRun {
+		answer, err = w.removeLeftovers(ctx, answer)
 	}
 	switch {
-	case action.Verb == plan.Create:
-		body.SetResourceVersion(neverCurrent)
-	case o.Reading == nil:
-		shared = o.Entry.Digest.Shared
-		body.SetUID(action.UID)
-	default:
-		shared = ignore.Preserve(body, o.Reading.Object, b.snapshot.Ignored, o.Entry.Digest.Shared)
-		body.SetResourceVersion(o.Reading.Object.GetResourceVersion())
+	case needsLive && onlyImmutable(err):
+		return plan.Result{Immutable: err}, nil
+	case err != nil || w.dryRun:
+		return plan.Result{Accepted: err == nil}, err
 	}
-	b.snapshot.Owner.Mark(body, action.Adopted)
-	return body, shared, nil
+	applied := &plan.Applied{Generation: answer.GetGeneration(), Memory: w.memory}
+	applied.Live = w.Cluster.Applied(w.ref, answer)
+	return plan.Result{Applied: applied}, nil
+}
+
+// plannedPrecondition holds only for the object that the plan saw.
+func (w *write) plannedPrecondition() map[string]any {
+	switch {
+	case w.Verb == plan.Create:
+		return map[string]any{"resourceVersion": neverCurrent}
+	case w.Object.Reading == nil:
+		return map[string]any{"uid": string(w.UID)}
+	}
+	return map[string]any{"resourceVersion": w.Object.Reading.Object.GetResourceVersion()}
+}
+
+func (w *write) serverSideApply(ctx context.Context, precondition map[string]any) (*unstructured.Unstructured, error) {
+	body, metadata := maps.Clone(w.body.Object), maps.Clone(w.body.Object["metadata"].(map[string]any))
+	maps.Copy(metadata, precondition)
+	body["metadata"] = metadata
+	options := metav1.ApplyOptions{FieldManager: api.FieldManager, Force: true, DryRun: dryRunOption(w.dryRun)}
+	return w.client.Apply(ctx, w.ref.Name, &unstructured.Unstructured{Object: body}, options)
+}
+
+// createFirst is as safe as neverCurrent, since a plain create fails too if the
+// object exists. The apply that follows makes the fields ours.
+func (w *write) createFirst(ctx context.Context) (*unstructured.Unstructured, error) {
+	created, err := w.create(ctx, w.body, w.dryRun)
+	if err != nil || w.dryRun {
+		return created, err
+	}
+	return w.serverSideApply(ctx, map[string]any{"resourceVersion": created.GetResourceVersion()})
+}
+
+func (w *write) create(ctx context.Context, body *unstructured.Unstructured, dryRun bool) (*unstructured.Unstructured, error) {
+	return w.client.Create(ctx, body, metav1.CreateOptions{
+		FieldManager: api.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRunOption(dryRun),
+	})
+}
+
+func dryRunOption(dryRun bool) []string {
+	if dryRun {
+		return []string{metav1.DryRunAll}
+	}
+	return nil
 }

@@ -74,7 +74,7 @@ func newBatch(e Executor, snapshot *plan.Snapshot) batch {
 }
 
 func (b batch) run(ctx context.Context, due []plan.Action) []plan.Result {
-	if verb := due[0].Verb; verb == plan.Create || verb == plan.Update {
+	if verb := due[0].Verb; verb == plan.Create || verb == plan.Update || verb == plan.Recreate {
 		return b.applyStage(ctx, due)
 	}
 	for _, action := range due {

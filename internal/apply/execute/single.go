@@ -68,7 +68,7 @@ func (b batch) refused(ctx context.Context, t target, err error) plan.Result {
 	if err = rbac.WithRule(err, t.resource.GroupResource(), rbac.RenderVerbs); t.Verb == plan.Mark {
 		err = fmt.Errorf("updating its marks: %w", err)
 	}
-	return failed(t.Action, api.ReasonApplyFailed, err, plan.StopsStage)
+	return failed(t.Action, api.ReasonApplyFailed, err, stopsOf(t.Action, err))
 }
 
 // neverCreated tells an object that could not be created, and must not hold its

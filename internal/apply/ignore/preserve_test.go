@@ -47,7 +47,7 @@ type widget struct {
 	t       failer
 	server  managedfieldstest.TestFieldManager
 	ignored Paths
-	shared  bool
+	memory  Memory
 }
 
 func newWidget(t failer, ignored Paths) *widget {
@@ -79,12 +79,26 @@ func (w *widget) digest() string {
 	return jsonvalue.Text(ours)
 }
 
+// withDefaults does what the rest of a real server would.
+func withDefaults(u *unstructured.Unstructured) *unstructured.Unstructured {
+	ports, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "ports")
+	items, _ := ports.([]any)
+	for _, item := range items {
+		if port := item.(map[string]any); port["protocol"] == nil {
+			port["protocol"] = "TCP"
+		}
+	}
+	return u
+}
+
 func (w *widget) apply(content any) any {
 	body := widgetWith(content)
-	w.shared = Preserve(body, w.live(), w.ignored, w.shared)
+	w.memory = Preserve(body, withDefaults(w.live().DeepCopy()), w.ignored, w.memory)
 	if err := w.server.Apply(body, api.FieldManager, true); err != nil {
 		w.t.Fatalf("applying %v: %v", body, err)
 	}
+	ours, _ := fieldtree.Split(w.live().GetManagedFields())
+	w.memory.Rendered.AddTree(ours)
 	return w.live().Object["spec"]
 }
 
@@ -103,11 +117,17 @@ func TestPreserve(t *testing.T) {
 		"untouched, it follows the template": {"spec.a", `{"a":1}`, `{"a":1}`, `{"a":3}`, `{"a":3}`},
 		"once set, it stays":                 {"spec.a", `{"a":1,"b":1}`, `{"a":2,"b":2}`, `{"a":3,"b":3}`, `{"a":2,"b":3}`},
 		"no longer rendered":                 {"spec.a", `{"a":1}`, `{"a":2}`, `{"b":1}`, `{"a":2,"b":1}`},
-		"a deep subtree":                     {"spec", deep("1"), deep("2"), deep("3"), deep("2")},
-		"one item of an atomic list":         {"spec.l[1]", `{"l":[1,1]}`, `{"l":[2,2]}`, `{"l":[3,3,3]}`, `{"l":[3,2,3]}`},
-		"all items of an atomic list":        {"spec.l[*]", `{"l":[1]}`, `{"l":[2,2]}`, `{"l":[3]}`, `{"l":[2,2]}`},
-		"a list added in an atomic list":     {"spec.l[*].a[*]", `{"l":[{}]}`, `{"l":[{"a":[2]}]}`, `{"l":[{"b":3}]}`, `{"l":[{"a":[2],"b":3}]}`},
-		"removed from an atomic map":         {"spec.atomicMap.a", `{"atomicMap":{"a":"1"}}`, `{"atomicMap":{"b":"2"}}`, `{"atomicMap":{"a":"3"}}`, `{"atomicMap":{}}`},
+		"dropped while only ours":            {"spec.a", `{"a":1}`, `{"a":1}`, `{"b":1}`, `{"a":1,"b":1}`},
+		"dropped with its parent":            {"spec.map.a", `{"map":{"a":"1","b":"1"}}`, `{"map":{"a":"1","b":"1"}}`, `{"c":1}`, `{"c":1,"map":{"a":"1"}}`},
+		"removed by someone":                 {"spec.a", `{"a":1,"b":1}`, `{"b":1}`, `{"a":3,"b":3}`, `{"b":3}`},
+		"new in the render":                  {"spec.a", `{"b":1}`, `{"b":1}`, `{"a":3,"b":3}`, `{"a":3,"b":3}`},
+		"an item dropped from an ignored list": {"spec.ports", `{"ports":[{` + tcp + `},{` + udp + `}]}`, `{"ports":[{` + tcp + `},{` + udp + `}]}`,
+			`{"ports":[{` + udp + `}]}`, `{"ports":[{` + tcp + `},{` + udp + `}]}`},
+		"a deep subtree":                 {"spec", deep("1"), deep("2"), deep("3"), deep("2")},
+		"one item of an atomic list":     {"spec.l[1]", `{"l":[1,1]}`, `{"l":[2,2]}`, `{"l":[3,3,3]}`, `{"l":[3,2,3]}`},
+		"all items of an atomic list":    {"spec.l[*]", `{"l":[1]}`, `{"l":[2,2]}`, `{"l":[3]}`, `{"l":[2,2]}`},
+		"a list added in an atomic list": {"spec.l[*].a[*]", `{"l":[{}]}`, `{"l":[{"a":[2]}]}`, `{"l":[{"b":3}]}`, `{"l":[{"a":[2],"b":3}]}`},
+		"removed from an atomic map":     {"spec.atomicMap.a", `{"atomicMap":{"a":"1"}}`, `{"atomicMap":{"b":"2"}}`, `{"atomicMap":{"a":"3"}}`, `{"atomicMap":{}}`},
 		"reordered items": {"spec.ports[*].a", `{"ports":[{"a":1,` + tcp + `},{"a":1,` + udp + `}]}`, `{"ports":[{"a":2,` + udp + `},{"a":1,` + tcp + `}]}`,
 			`{"ports":[{"a":3,` + tcp + `},{"a":3,` + udp + `}]}`, `{"ports":[{"a":3,` + tcp + `},{"a":2,` + udp + `}]}`},
 		"a defaulted key": {"spec.ports[*].a", `{"ports":[{"a":1,"port":53}]}`, `{"ports":[{"a":2,"port":53}]}`,

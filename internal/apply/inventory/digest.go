@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -29,10 +31,18 @@ type Digest struct {
 	Content string
 	// Fields is what we owned after the apply, less the ignored fields.
 	Fields string
-	// Shared is the state of ignore.Preserve.
+	// Values is what those fields held. An older release's entries lack it.
+	Values string
+	// Paths is a fieldtree.PathSet of what was rendered, which lasts when managedFields do not.
+	Paths string
+	// Shared is that of ignore.Memory.
 	Shared bool
 	// Origin is set from taking an object back until its next apply.
 	Origin Origin
+
+	// Version is that of a Job's render, and Result how it ended. Both outlast the Job.
+	Version string
+	Result  object.Job
 }
 
 // Origin says how an earlier instance of the same name left an object.
@@ -51,8 +61,13 @@ const (
 )
 
 const (
-	partShared = 's'
-	partOrigin = 't'
+	partShared   = 's'
+	partOrigin   = 't'
+	partValues   = 'v'
+	partPaths    = 'p'
+	partVersion  = 'j'
+	partComplete = 'c'
+	partFailed   = 'f'
 )
 
 // ParseDigest gives the zero Digest for the vendor's entries, which have none.
@@ -71,6 +86,17 @@ func ParseDigest(text string) Digest {
 			digest.Shared = true
 		case partOrigin:
 			digest.Origin = Origin(value)
+		case partValues:
+			digest.Values = value
+		case partPaths:
+			digest.Paths = value
+		case partVersion:
+			digest.Version = value
+		case partComplete:
+			digest.Result.State = object.JobComplete
+		case partFailed:
+			digest.Result.State = object.JobFailed
+			digest.Result.ExpiresAt, _ = strconv.ParseInt(value, 10, 64)
 		}
 	}
 	return digest
@@ -78,12 +104,18 @@ func ParseDigest(text string) Digest {
 
 func (d Digest) String() string {
 	text := d.UID + "." + d.Content + "." + d.Fields
-	if d.Shared {
-		text += "." + string(partShared)
+	add := func(part rune, present bool, value string) {
+		if present {
+			text += "." + string(part) + value
+		}
 	}
-	if d.Origin != "" {
-		text += "." + string(partOrigin) + string(d.Origin)
-	}
+	add(partShared, d.Shared, "")
+	add(partOrigin, d.Origin != "", string(d.Origin))
+	add(partValues, d.Values != "", d.Values)
+	add(partVersion, d.Version != "", d.Version)
+	add(partComplete, d.Result.State == object.JobComplete, "")
+	add(partFailed, d.Result.State == object.JobFailed, strconv.FormatInt(d.Result.ExpiresAt, 10))
+	add(partPaths, d.Paths != "", d.Paths)
 	return text
 }
 
@@ -113,4 +145,28 @@ func FieldsDigest(live *object.Live, ignored ignore.Paths) string {
 		ignore.Keys("metadata", "labels", api.LabelStrict), ignore.Keys("metadata", "annotations", api.AnnotationStrictObject), ignored,
 	), content)
 	return salted(live.UID, 6, jsonvalue.Text(tree)+fmt.Sprint(ignored))
+}
+
+// ValuesDigest gives Digest.Values.
+func ValuesDigest(live *object.Live, ignored ignore.Paths) string {
+	sum := live.OwnedValues
+	if len(ignored) > 0 {
+		content, tree := live.Content(), fieldtree.Parse(live.OwnedFields)
+		ignore.Drop(tree, ignored, content)
+		sum = tree.HashValues(content)
+	}
+	return salted(live.UID, 6, string(sum[:]))
+}
+
+// PathsDigest gives Digest.Paths, for what we own and the further paths given.
+func PathsDigest(live *object.Live, further fieldtree.PathSet) string {
+	paths := fieldtree.PathSet{}
+	maps.Copy(paths, further)
+	paths.AddTree(fieldtree.ParseShared(live.OwnedFields))
+	return paths.String()
+}
+
+// JobVersion gives Digest.Version. A Job's UID goes with it, so the salt is that of the inputs.
+func JobVersion(salt string, renderedJSON []byte) string {
+	return salted(types.UID(salt), 8, string(renderedJSON))
 }

@@ -35,6 +35,8 @@ const (
 const (
 	Create Verb = "create"
 	Update Verb = "update"
+	// Recreate deletes an object that cannot be updated. The next plan creates it.
+	Recreate Verb = "recreate"
 	// Mark corrects the marks and changes nothing else, so it is safe on a frozen instance.
 	Mark Verb = "mark"
 	// Release takes the marks off, and leaves the object in place.
@@ -72,6 +74,10 @@ const (
 	ForBackOff Hold = "a pause between repairs"
 	// ForFinalizers lasts until the custom resources and child instances are gone.
 	ForFinalizers Hold = "finalizers"
+	// ForJob lasts until the Job that is running has ended.
+	ForJob Hold = "the running Job"
+	// ForRemoval lasts until the object that is being replaced is gone.
+	ForRemoval Hold = "the old object"
 	// ForRestore gives a restore time to bring back the missing objects.
 	ForRestore Hold = "a restore"
 )
@@ -99,11 +105,13 @@ func (a Action) Due() bool {
 	return a.Hold == ""
 }
 
-// intended includes an action that a failure holds back. The inventory shows that
+// intended includes an action that is held back past this pass. The inventory shows that
 // one too, so it must be as well prepared as one that is due.
-func (a Action) intended() bool { return a.Due() || a.Hold == ForFailure }
+func (a Action) intended() bool { return a.Due() || a.Hold == ForFailure || a.awaitsOldObject() }
 
-func (a Action) applies() bool { return a.Verb == Create || a.Verb == Update }
+func (a Action) awaitsOldObject() bool { return a.Hold == ForJob || a.Hold == ForRemoval }
+
+func (a Action) applies() bool { return a.Verb == Create || a.Verb == Update || a.Verb == Recreate }
 
 // Failure is why one object could not be applied, marked or removed.
 type Failure struct {

@@ -20,18 +20,32 @@ func (s *Snapshot) decideApply(o *Object) Action {
 	}
 	marking, reason := s.decideMarks(o), s.applyReason(o)
 	switch {
+	case reason == Changed && marking.Hold == ForBackOff:
+		return s.marksAction(o)
 	case reason == "" || marking.Verb != Keep:
 		return marking
 	case o.Ref.ID() == (object.ID{Group: api.Group, Kind: api.KindInstance, Namespace: s.Owner.Namespace, Name: s.Owner.Name}):
 		return fail(o, api.ReasonOwnershipConflict, errSelf, StopsNothing)
 	case o.KindErr != nil:
-		return fail(o, api.ReasonApplyFailed, o.KindErr, StopsStage)
+		return fail(o, api.ReasonApplyFailed, o.KindErr, s.stopsOfUnknownKind(o))
 	}
-	action := s.decideWrite(o)
-	if action.Reason = reason; reason == Drifted && o.backingOff {
+	action := s.decideWrite(o, reason)
+	if action.Reason = reason; reason == Drifted && o.backingOff && action.Due() {
 		action.Hold = ForBackOff
 	}
 	return action
+}
+
+// stopsOfUnknownKind lets a sibling bring the kind, as a child instance may. If the render defines
+// it, it is about to be served, and the object must not be overtaken by webhooks that would refuse it.
+func (s *Snapshot) stopsOfUnknownKind(o *Object) Stops {
+	if s.any(func(other *Object) bool {
+		held, isContainer := asContainer(other)
+		return isContainer && other.Rendered != nil && held.kind != "" && held.holds(o.Ref)
+	}) {
+		return StopsStage
+	}
+	return StopsPruning
 }
 
 // applyReason returns why a rendered object must be applied, or "".
@@ -44,7 +58,7 @@ func (s *Snapshot) applyReason(o *Object) Reason {
 		return ""
 	case s.outdated(o):
 		return Changed
-	case o.drifted || o.Entry.Failed:
+	case !s.retired(o) && (o.drifted || o.Entry.Failed):
 		return Drifted
 	}
 	return ""
@@ -56,29 +70,46 @@ func (s *Snapshot) outdated(o *Object) bool {
 	if content == "" || s.Render.SameInputs {
 		return content == ""
 	}
+	if s.retired(o) {
+		return o.Entry.Digest.Version != s.JobVersion(o)
+	}
 	return o.Live == nil || content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
 }
 
-func (s *Snapshot) decideWrite(o *Object) Action {
+func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
 	switch {
 	case o.Live == nil && (o.Reading != nil || o.Entry.Digest.UID == ""):
 		// A create needs no read first, because it fails if the object exists.
-		return Action{Verb: Create}
-	case o.Reading == nil && (!s.isApplied(o) || len(s.Ignored) > 0):
+		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.recreated || o.Replaced != nil)}
+	case o.Reading == nil && !s.isApplied(o):
 		return Action{Verb: Read}
 	}
 	adopted, conflict := s.claim(o)
 	switch {
 	case conflict != nil:
 		return fail(o, api.ReasonOwnershipConflict, conflict, StopsNothing)
+	case o.Live.Terminating && isReplaced(o):
+		return Action{Verb: Create, Hold: ForRemoval}
 	case o.Live.Terminating:
 		return fail(o, api.ReasonApplyFailed, errTerminating, StopsPruning)
+	case o.immutable != nil || reason == Changed && s.isOtherVersion(o):
+		return s.decideReplacement(o, reason, adopted)
+	case o.Reading == nil && len(s.Ignored) > 0:
+		return Action{Verb: Read}
 	}
 	return Action{Verb: Update, Adopted: adopted}
 }
 
 // decideMarks decides whether an object that stays needs other marks.
 func (s *Snapshot) decideMarks(o *Object) Action {
+	action := s.marksAction(o)
+	if o.backingOff && action.Due() {
+		action.Hold = ForBackOff
+	}
+	return action
+}
+
+func (s *Snapshot) marksAction(o *Object) Action {
 	switch {
 	case o.failure != nil:
 		return Action{Verb: Fail, Failure: o.failure}

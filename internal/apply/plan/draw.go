@@ -29,7 +29,7 @@ func (s *Snapshot) DrawIsApplied() bool {
 
 // mustReadForDraw reports whether the caches cannot tell which drawn values an object holds.
 func (s *Snapshot) mustReadForDraw(o *Object) bool {
-	if o.Reading != nil || o.failure != nil || o.KindErr != nil || o.namespaceGoing || o.Rendered == nil && !s.holdsDraw(o) {
+	if o.Reading != nil || o.failure != nil || o.KindErr != nil || o.namespaceGoing || s.retired(o) || o.Rendered == nil && !s.holdsDraw(o) {
 		return false
 	}
 	return o.Live == nil || o.drifted || o.Ref.ID().Is("", "Secret")
@@ -48,7 +48,7 @@ func (s *Snapshot) Holders() (holders []drawn.Holder) {
 			_, conflict := s.claim(o)
 			holder.Unused = conflict != nil
 		}
-		holder.Unused = holder.Unused || o.namespaceGoing
+		holder.Unused = holder.Unused || o.namespaceGoing || s.retired(o) && (o.Rendered == nil || !s.outdated(o))
 		holder.Unreadable = o.failure != nil || o.KindErr != nil
 		if holder.Applied && !holder.Unused && !holder.Unreadable && o.Live != nil {
 			s.describe(&holder, o)

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"k8s.io/client-go/kubernetes/scheme"
-
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -21,7 +19,7 @@ func stageOf(id object.ID) stage {
 	switch id.Group + "/" + id.Kind {
 	case "/Namespace", "apiextensions.k8s.io/CustomResourceDefinition":
 		return stageContainers
-	case "/ServiceAccount", "rbac.authorization.k8s.io/Role", "rbac.authorization.k8s.io/ClusterRole",
+	case "/ServiceAccount", "/ResourceQuota", "/LimitRange", "rbac.authorization.k8s.io/Role", "rbac.authorization.k8s.io/ClusterRole",
 		"scheduling.k8s.io/PriorityClass", "node.k8s.io/RuntimeClass":
 		return stagePrerequisites
 	case "admissionregistration.k8s.io/MutatingWebhookConfiguration", "admissionregistration.k8s.io/ValidatingWebhookConfiguration",
@@ -34,10 +32,8 @@ func stageOf(id object.ID) stage {
 
 func isContainer(id object.ID) bool { return stageOf(id) == stageContainers }
 
-// goesFirst reports whether an object is a custom resource, which includes our own kinds.
-func goesFirst(id object.ID) bool {
-	return !scheme.Scheme.IsGroupRegistered(id.Group) && id.Group != "apiextensions.k8s.io" && id.Group != "apiregistration.k8s.io"
-}
+// goesFirst reports whether an object is deleted before all others.
+func goesFirst(id object.ID) bool { return id.IsCustom() }
 
 // mayServeFinalizers reports whether an operator could be this object, or stop working without it.
 func mayServeFinalizers(id object.ID) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/inventory"
+	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -40,6 +41,7 @@ func Observe(settings Settings, stored []api.RenderedResource, caches Caches) *S
 		}
 	}
 	s.setObjects(byID)
+	s.completeDigests()
 	if settings.Goal == DeleteAll || settings.Goal == ReleaseAll {
 		s.noteNamespaces()
 	}
@@ -80,6 +82,7 @@ func (s *Snapshot) SetRender(render Render) {
 	s.retainUnrendered()
 	s.noteNamespaces()
 	s.followIgnored()
+	s.followJobs()
 }
 
 func (s *Snapshot) setObjects(byID map[object.ID]*Object) {
@@ -95,9 +98,21 @@ func (s *Snapshot) sort() {
 }
 
 func (s *Snapshot) lookUp(o *Object, ref object.Ref) {
-	o.Ref, o.Reading = ref, nil
+	o.Ref, o.Reading, o.Replaced = ref, nil, s.Replaced[ref.ID()]
 	o.Live, o.CacheErr = s.caches.Rendered(ref)
+	s.noteResult(o)
+	if o.Entry.Digest.Content == "" {
+		s.notePaths(o)
+	}
 	o.drifted = s.hasDrifted(o)
+}
+
+// notePaths remembers the fields of an apply that may have landed without its
+// entry saying so. The next apply takes them out of managedFields, and may be cut short too.
+func (s *Snapshot) notePaths(o *Object) {
+	if s.owns(o) {
+		o.Entry.Digest.Paths = inventory.PathsDigest(o.Live, fieldtree.ParsePathSet(o.Entry.Digest.Paths))
+	}
 }
 
 func (o *Object) pending() bool { return errors.Is(o.CacheErr, object.ErrPending) }
@@ -107,7 +122,25 @@ func (s *Snapshot) hasDrifted(o *Object) bool {
 	if o.CacheErr != nil && o.Reading == nil {
 		return errors.Is(o.CacheErr, object.ErrUnknownKind)
 	}
-	return !s.isApplied(o) || o.Live.Terminating || inventory.FieldsDigest(o.Live, s.WasIgnored) != o.Entry.Digest.Fields
+	if s.retired(o) {
+		return false
+	}
+	digest := o.Entry.Digest
+	return !s.isApplied(o) || o.Live.Terminating || inventory.FieldsDigest(o.Live, s.WasIgnored) != digest.Fields ||
+		digest.Values != "" && inventory.ValuesDigest(o.Live, s.WasIgnored) != digest.Values
+}
+
+// completeDigests adds to an older release's entries what they lack. It waits for
+// every cache, so that an upgrade takes one status write.
+func (s *Snapshot) completeDigests() {
+	if s.Pending() {
+		return
+	}
+	for _, o := range s.Objects {
+		if digest := &o.Entry.Digest; digest.Values == "" && o.Live != nil && !o.drifted {
+			digest.Values, digest.Paths = inventory.ValuesDigest(o.Live, s.WasIgnored), inventory.PathsDigest(o.Live, nil)
+		}
+	}
 }
 
 // isApplied reports whether the live object is the one that was applied, and still has our label.
@@ -143,10 +176,11 @@ func (s *Snapshot) followIgnored() {
 	}
 	for _, o := range s.Objects {
 		switch {
+		case s.retired(o):
 		case !ignoresMore && o.Rendered != nil:
 			o.drifted = true
 		case !o.drifted && o.Live != nil:
-			o.Entry.Digest.Fields = inventory.FieldsDigest(o.Live, s.Ignored)
+			o.Entry.Digest.Fields, o.Entry.Digest.Values = inventory.FieldsDigest(o.Live, s.Ignored), inventory.ValuesDigest(o.Live, s.Ignored)
 		}
 	}
 	s.WasIgnored = s.Ignored

@@ -42,6 +42,9 @@ func (p *Plan) need(need Need) {
 func (p Plan) holdForFailures() {
 	stops, blockedFrom := StopsNothing, stageCount
 	for _, a := range p.Actions {
+		if a.awaitsOldObject() {
+			stops = max(stops, StopsPruning)
+		}
 		if a.Verb == Fail && !p.leaves(a.Object) {
 			if stops = max(stops, a.Failure.Stops); a.Failure.Stops == StopsStage {
 				blockedFrom = min(blockedFrom, stageOf(a.Object.Ref.ID()))
@@ -49,7 +52,7 @@ func (p Plan) holdForFailures() {
 		}
 	}
 	p.hold(ForFailure, func(a Action) bool {
-		return stops >= StopsPruning && p.leaves(a.Object) || a.applies() && stageOf(a.Object.Ref.ID()) >= blockedFrom
+		return stops >= StopsPruning && p.leaves(a.Object) || a.applies() && a.Reason == Changed && stageOf(a.Object.Ref.ID()) >= blockedFrom
 	})
 }
 

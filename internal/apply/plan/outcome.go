@@ -3,8 +3,9 @@ package plan
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -15,6 +16,14 @@ type Outcome struct {
 	// Applied followed a change of inputs; Repaired undid drift.
 	Applied, Repaired            []object.Ref
 	Deleted, Released, TakenBack []object.Ref
+	// Recreated were deleted to be created again.
+	Recreated []object.Ref
+	// Rewritten has every object that was written because of an outside change, whatever came of it.
+	Rewritten []object.Ref
+	// Replaced has the objects that were deleted, and whose successors are still to be created.
+	Replaced map[object.ID]*unstructured.Unstructured
+	// Waiting are the objects whose apply waits for the old one to end or to go.
+	Waiting []Waiting
 	// Skipped counts objects bound for a terminating namespace.
 	Skipped int
 	// Unapplied are the failures of objects that stay, and Unremoved those of objects that leave.
@@ -25,6 +34,14 @@ type Outcome struct {
 	Awaited []Awaited
 	// AwaitsRestore is set while missing objects are given time to come back.
 	AwaitsRestore bool
+}
+
+// Waiting is an object that cannot be applied yet.
+type Waiting struct {
+	Ref object.Ref
+	For Hold
+	// Watched is set when a cache will tell that the wait is over.
+	Watched bool
 }
 
 // Awaited is a deleted object whose finalizers have yet to run.
@@ -50,23 +67,38 @@ func (p Plan) Outcome() Outcome {
 			}
 			outcome.Unremoved = append(outcome.Unremoved, failure)
 		case a.Verb == Fail:
-			outcome.Unapplied = append(outcome.Unapplied, *a.Failure)
+			outcome.Unapplied = append(outcome.Unapplied, p.withRemedy(*a.Failure))
 		case o.markFailure != nil:
 			outcome.Unmarked = append(outcome.Unmarked, *o.markFailure)
 		case a.Verb == Skip:
 			outcome.Skipped++
 		case a.Verb == Wait:
-			watched := o.CacheErr == nil && o.Live.InstanceUID != ""
-			outcome.Awaited = append(outcome.Awaited, Awaited{Ref: o.Ref, Since: s.waitBegan(o), Until: s.waitEnds(o), Watched: watched})
+			outcome.Awaited = append(outcome.Awaited, Awaited{Ref: o.Ref, Since: s.waitBegan(o), Until: s.waitEnds(o), Watched: o.watched()})
+		case a.awaitsOldObject():
+			outcome.Waiting = append(outcome.Waiting, Waiting{Ref: o.Ref, For: a.Hold, Watched: o.watched()})
 		}
 		outcome.AwaitsRestore = outcome.AwaitsRestore || a.Hold == ForRestore
 	}
 	return outcome
 }
 
+func (o *Object) watched() bool { return o.CacheErr == nil && o.Live.InstanceUID != "" }
+
 func (outcome *Outcome) noteDone(o *Object) {
 	if o.tookBack {
 		outcome.TakenBack = append(outcome.TakenBack, o.Ref)
+	}
+	if o.recreated {
+		outcome.Recreated = append(outcome.Recreated, o.Ref)
+	}
+	if o.marked || o.done != nil && o.done.Reason == Drifted {
+		outcome.Rewritten = append(outcome.Rewritten, o.Ref)
+	}
+	if o.Replaced != nil {
+		if outcome.Replaced == nil {
+			outcome.Replaced = map[object.ID]*unstructured.Unstructured{}
+		}
+		outcome.Replaced[o.Ref.ID()] = o.Replaced
 	}
 	switch done := o.done; {
 	case done == nil:
@@ -79,64 +111,4 @@ func (outcome *Outcome) noteDone(o *Object) {
 	case done.applies():
 		outcome.Applied = append(outcome.Applied, o.Ref)
 	}
-}
-
-func (p Plan) inventory() (stored []api.RenderedResource) {
-	unreleased := p.unreleasedContainers()
-	for _, a := range p.Actions {
-		o := a.Object
-		if a.Verb == Skip && o.Live == nil && (o.CacheErr == nil || o.Reading != nil || !o.listed) {
-			continue
-		}
-		if p.snapshot.Render.Suspended && !o.listed && !o.tookBack {
-			continue
-		}
-		if a.Verb == Forget && (!p.staysIn(o) || !holdsAny(unreleased, o.Ref)) {
-			continue
-		}
-		stored = append(stored, p.entry(a).Stored())
-	}
-	return stored
-}
-
-// entry clears the content digest of an object that awaits an apply or a prune,
-// so that the next pass knows it even if this one is cut short.
-func (p Plan) entry(a Action) inventory.Entry {
-	s, o := p.snapshot, a.Object
-	entry := o.Entry
-	switch {
-	case a.Verb == Fail && s.Goal != CorrectMarks:
-		entry.Failed = true
-	case a.Verb == Skip, a.Verb == Wait, p.frozen:
-		entry.Failed = false
-	}
-	if s.Goal == MatchRender && !p.frozen && (p.leaves(o) || a.Verb == Skip || o.Rendered != nil && s.applyReason(o) == Changed) {
-		entry.Digest.Content = ""
-	}
-	return entry
-}
-
-// staysIn reports whether a forgotten object is still in the cluster.
-func (p Plan) staysIn(o *Object) bool {
-	return o.Live != nil && !o.namespaceGoing && (o.done == nil || o.done.Verb == Release)
-}
-
-// unreleasedContainers are those that are still to be released. What they hold
-// stays listed until then, since it may be the only reason.
-func (p Plan) unreleasedContainers() (containers []container) {
-	for _, a := range p.Actions {
-		if held, isContainer := asContainer(a.Object); isContainer && p.leaves(a.Object) && (a.Verb == Release || a.Verb == Read || a.Verb == Fail) {
-			containers = append(containers, held)
-		}
-	}
-	return containers
-}
-
-func holdsAny(containers []container, ref object.Ref) bool {
-	for _, held := range containers {
-		if held.holds(ref) {
-			return true
-		}
-	}
-	return false
 }

@@ -53,7 +53,9 @@ func (s *Snapshot) takeBack(o *Object) {
 	}
 	found := o.Live.Marks()
 	o.Entry.Adopted = o.Entry.Adopted || found.Adopted || marks.ParseRelease(found.ReleasedFrom).Adopted
-	o.Entry.Digest = inventory.Digest{UID: inventory.UIDDigest(o.Live.UID), Origin: s.leftToUs(o), Shared: o.Entry.Digest.Shared}
+	o.Entry.Digest = inventory.Digest{
+		UID: inventory.UIDDigest(o.Live.UID), Origin: s.leftToUs(o), Shared: o.Entry.Digest.Shared, Paths: o.Entry.Digest.Paths,
+	}
 	o.tookBack, o.done, o.backingOff = true, nil, false
 	s.recorded, s.drawChecked = false, false
 }

@@ -3,6 +3,8 @@ package plan
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/marks"
@@ -55,6 +57,11 @@ type Settings struct {
 	// AppliedInputs is the digest of the inputs that the inventory came from.
 	AppliedInputs string
 
+	// FinishedJobs has the last version of Jobs that were seen to finish, and may be gone already.
+	FinishedJobs map[object.ID]*object.Live
+	// Replaced is Outcome.Replaced of the pass before.
+	Replaced map[object.ID]*unstructured.Unstructured
+
 	Now time.Time
 	// Timeout is how long objects wait for a custom resource or a child instance to go.
 	Timeout time.Duration
@@ -72,6 +79,8 @@ type Render struct {
 	Objects []object.Rendered
 	// Inputs is the digest of what they were rendered from.
 	Inputs string
+	// Salt keeps what is derived from Secrets out of the versions of Jobs.
+	Salt string
 	// SameInputs says that the inventory came from the same inputs. An intact
 	// object is then left alone, even if drawn values have changed its render.
 	SameInputs bool

@@ -45,6 +45,8 @@ type Object struct {
 	Reading *Reading
 	// Accepted is set when a dry run of the next apply has passed.
 	Accepted bool
+	// Replaced is the object that a Recreate has deleted, whose ignored fields the new one gets.
+	Replaced *unstructured.Unstructured
 
 	// listed is set when the stored inventory has the object.
 	listed bool
@@ -56,12 +58,14 @@ type Object struct {
 	backingOff     bool
 	namespaceGoing bool
 	contents       contents
+	// immutable is the server's word that only immutable fields keep Live from being updated.
+	immutable error
 	// attempts counts the writes that met another object than the one they were planned for.
 	attempts int
 	// done is the write that this pass has made.
-	done                 *Action
-	tookBack             bool
-	failure, markFailure *Failure
+	done                        *Action
+	tookBack, marked, recreated bool
+	failure, markFailure        *Failure
 }
 
 // Reading is an object as the server has just given it.
@@ -106,15 +110,18 @@ func (s *Snapshot) Unwatched() error {
 
 // Intact reports whether every object that can be watched is as the last apply left it.
 func (s *Snapshot) Intact() bool {
-	return !s.any(func(o *Object) bool { return o.Entry.Digest.Content == "" || o.Entry.Failed || o.drifted })
+	return !s.any(func(o *Object) bool {
+		// A Job of an older release needs one render to learn its version.
+		return o.Entry.Digest.Content == "" || o.Entry.Failed || o.drifted || o.Ref.IsJob() && o.Entry.Digest.Version == ""
+	})
 }
 
-// BackOff puts off each repair that mayRepair refuses. Its live is nil for a deleted object.
+// BackOff puts off each repair of fields or marks that mayRepair refuses. Its live is nil for a deleted object.
 func (s *Snapshot) BackOff(mayRepair func(ref object.Ref, live *object.Live) bool) {
 	for _, o := range s.Objects {
-		// No rival is behind a failure, a broken watch or a finalizer, and they must be reported at once.
-		rivalled := o.drifted && !o.Entry.Failed && o.CacheErr == nil && (o.Live == nil || !o.Live.Terminating)
-		if o.Rendered != nil && rivalled && !s.outdated(o) {
+		// No rival is behind a broken watch or a finalizer, and they must be reported at once.
+		visible := o.CacheErr == nil && (o.Live == nil || !o.Live.Terminating)
+		if visible && o.Entry.Digest.UID != "" && (o.drifted || s.marksAction(o).Verb != Keep) {
 			o.backingOff = !mayRepair(o.Ref, o.Live)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -24,6 +25,8 @@ type Result struct {
 	Accepted bool
 	// NamespaceGoing says that the object's namespace is terminating or gone.
 	NamespaceGoing bool
+	// Immutable is the refusal of an Update that only immutable fields stand in the way of.
+	Immutable error
 	// HoldsKept answers an Inspect.
 	HoldsKept bool
 	// Applied is the server's answer to a Create or an Update.
@@ -34,8 +37,7 @@ type Result struct {
 type Applied struct {
 	Live       *object.Live
 	Generation int64
-	// Shared is the state of ignore.Preserve.
-	Shared bool
+	Memory     ignore.Memory
 }
 
 // Update takes in the results of the actions that were due.
@@ -52,6 +54,9 @@ func (s *Snapshot) Update(results []Result) {
 		case result.Reading != nil:
 			s.see(o, result.Reading)
 			o.countAttempt(verb)
+			o.marked = o.marked || verb == Mark
+		case result.Immutable != nil:
+			o.immutable, o.Accepted = result.Immutable, false
 		case result.Accepted:
 			o.Accepted = true
 		case verb == Inspect && result.HoldsKept:
@@ -60,11 +65,24 @@ func (s *Snapshot) Update(results []Result) {
 			o.contents = holdsNothingKept
 		case result.Applied != nil:
 			s.applied(result.Action, result.Applied)
+		case verb == Recreate:
+			o.deletedForRecreate(result.Action)
 		default:
 			// Only another look can tell whether finalizers keep a deleted object.
 			o.done, o.Reading = &result.Action, nil
 		}
 	}
+}
+
+func (o *Object) deletedForRecreate(action Action) {
+	if o.Ref.IsJob() {
+		o.Entry.Digest.Content = ""
+	} else {
+		o.Replaced = o.Reading.Object
+	}
+	o.Live, o.Reading, o.immutable, o.Accepted = nil, nil, nil, false
+	o.recreated, o.drifted, o.Entry.Adopted = true, true, action.Adopted
+	o.countAttempt(Recreate)
 }
 
 func (o *Object) countAttempt(verb Verb) {
@@ -85,12 +103,14 @@ func (o *Object) countAttempt(verb Verb) {
 }
 
 func (s *Snapshot) see(o *Object, reading *Reading) {
-	o.Reading, o.Live, o.Accepted = reading, nil, false
+	o.Reading, o.Live, o.Accepted, o.immutable = reading, nil, false, nil
 	if reading.Object != nil {
 		o.Live = object.NewRenderedLive(reading.Object.DeepCopy())
 		s.takeBack(o)
+		s.notePaths(o)
 	}
-	o.drifted = o.drifted || s.hasDrifted(o)
+	s.noteResult(o)
+	o.drifted = !s.retired(o) && (o.drifted || s.hasDrifted(o))
 }
 
 func (s *Snapshot) applied(action Action, answer *Applied) {
@@ -99,11 +119,18 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 	if action.Reason == Drifted && o.Live != nil && o.Live.SameContent(live) {
 		action.Verb = Keep
 	}
-	o.done, o.Live, o.Reading, o.Accepted, o.drifted = &action, live, nil, false, false
+	o.done, o.Live, o.Reading, o.Replaced = &action, live, nil, nil
+	o.Accepted, o.drifted = false, false
 	o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
 		UID:     inventory.UIDDigest(live.UID),
 		Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
 		Fields:  inventory.FieldsDigest(live, s.Ignored),
-		Shared:  answer.Shared,
+		Values:  inventory.ValuesDigest(live, s.Ignored),
+		Paths:   inventory.PathsDigest(live, answer.Memory.Rendered),
+		Shared:  answer.Memory.Shared,
 	}}
+	if o.Ref.IsJob() {
+		o.Entry.Digest.Version = s.JobVersion(o)
+		s.noteResult(o)
+	}
 }

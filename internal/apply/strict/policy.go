@@ -25,11 +25,14 @@ const (
 	maxPolicyBytes = 900 << 10
 )
 
+// Exempt names the writers whose edits are not refused, beside Kubernetes' own.
+type Exempt struct{ Users, Groups []string }
+
 // Policy returns the policy that guards the objects of the strict
 // Templates, given as their ignored paths by strict mark, from everyone but the
-// named user. A Template whose rule would be too large is left out, so that it
+// exempt. A Template whose rule would be too large is left out, so that it
 // cannot break the others; guarded holds the marks of the rest.
-func Policy(templates map[string]ignore.Paths, user string) (policy *admissionv1.ValidatingAdmissionPolicy, guarded []string) {
+func Policy(templates map[string]ignore.Paths, exempt Exempt) (policy *admissionv1.ValidatingAdmissionPolicy, guarded []string) {
 	validations, guarded := updateRules(templates)
 	// A selector needs a value, and no object has this one.
 	selected := append([]string{"none"}, guarded...)
@@ -50,15 +53,15 @@ func Policy(templates map[string]ignore.Paths, user string) (policy *admissionv1
 					Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"*"}, Scope: new(admissionv1.AllScopes)},
 				}}},
 			},
-			MatchConditions: matchConditions(user),
+			MatchConditions: matchConditions(exempt),
 			Validations:     append(fixedRules(), validations...),
 		},
 	}, guarded
 }
 
-func matchConditions(user string) []admissionv1.MatchCondition {
-	users := []string{user, "system:apiserver", "system:kube-controller-manager", "system:kube-scheduler"}
-	groups := []string{breakGlassGroup, "system:nodes", "system:serviceaccounts:kube-system"}
+func matchConditions(exempt Exempt) []admissionv1.MatchCondition {
+	users := slices.Concat(exempt.Users, []string{"system:apiserver", "system:kube-controller-manager", "system:kube-scheduler"})
+	groups := slices.Concat(exempt.Groups, []string{breakGlassGroup, "system:nodes", "system:serviceaccounts:kube-system"})
 	return []admissionv1.MatchCondition{{
 		Name: "not-exempt",
 		Expression: fmt.Sprintf("!(request.userInfo.username in %s) && !request.userInfo.?groups.orValue([]).exists(g, g in %s)",
@@ -70,6 +73,10 @@ func matchConditions(user string) []admissionv1.MatchCondition {
 	}}
 }
 
+// isFailedJob lets a person delete a Job to run it again.
+const isFailedJob = "(request.kind.group == 'batch' && request.kind.kind == 'Job' && " +
+	"oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Failed' && c.status == 'True'))"
+
 func fixedRules() []admissionv1.Validation {
 	marksKept := "true"
 	for _, key := range marks.LabelKeys() {
@@ -79,7 +86,7 @@ func fixedRules() []admissionv1.Validation {
 		marksKept += fmt.Sprintf(" && %s == %s", celMark("object", "annotations", key), celMark("oldObject", "annotations", key))
 	}
 	return []admissionv1.Validation{
-		refusal("request.operation != 'DELETE' || has(oldObject.metadata.deletionTimestamp) || "+
+		refusal("request.operation != 'DELETE' || has(oldObject.metadata.deletionTimestamp) || "+isFailedJob+" || "+
 			"(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))", "it may not be deleted"),
 		refusal("request.operation != 'UPDATE' || ("+marksKept+")", "its marks may not be changed"),
 	}

@@ -12,11 +12,11 @@ import (
 
 func TestAnOversizedRuleIsLeftOut(t *testing.T) {
 	templates := map[string]ignore.Paths{"plain": nil, "scaled": ignore.Keys("spec", "replicas")}
-	want, _ := Policy(templates, "controller")
+	want, _ := Policy(templates, Exempt{Users: []string{"controller"}})
 	for i := range 500 {
 		templates["huge"] = append(templates["huge"], ignore.Keys("spec", fmt.Sprint("a", i), "b")...)
 	}
-	policy, guarded := Policy(templates, "controller")
+	policy, guarded := Policy(templates, Exempt{Users: []string{"controller"}})
 	if !slices.Equal(guarded, []string{"plain", "scaled"}) || policy.String() != want.String() {
 		t.Fatalf("guarded %v with\n%v\nwant\n%v", guarded, policy, want)
 	}

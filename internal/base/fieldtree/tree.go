@@ -31,23 +31,38 @@ func IsOurs(entry metav1.ManagedFieldsEntry) bool {
 
 // Split returns the fields that we applied, and those of all other writers together.
 func Split(managers []metav1.ManagedFieldsEntry) (ours, theirs Tree) {
+	return union(managers, IsOurs), union(managers, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != api.FieldManager })
+}
+
+// Others returns the fields that would outlive our apply. Unlike Split, it counts our own rare updates.
+func Others(managers []metav1.ManagedFieldsEntry) Tree {
+	return union(managers, func(entry metav1.ManagedFieldsEntry) bool { return !IsOurs(entry) })
+}
+
+func union(managers []metav1.ManagedFieldsEntry, counts func(metav1.ManagedFieldsEntry) bool) (tree Tree) {
 	for _, entry := range managers {
-		switch {
-		case entry.FieldsV1 == nil:
-		case IsOurs(entry):
-			ours = Parse(entry.FieldsV1.GetRawString())
-		default:
-			if theirs == nil {
-				theirs = Tree{}
-			}
-			theirs.merge(Parse(entry.FieldsV1.GetRawString()))
+		if entry.FieldsV1 == nil || !counts(entry) {
+			continue
 		}
+		if tree == nil {
+			tree = Tree{}
+		}
+		tree.Merge(Parse(entry.FieldsV1.GetRawString()))
 	}
-	return ours, theirs
+	return tree
 }
 
 // OwnedWhole reports whether the node is owned, with all that is below it.
 func (t Tree) OwnedWhole() bool { return t != nil && len(t) == 0 }
+
+// Beside returns our node as it counts beside the other writers'. One that looks
+// owned whole is only an emptied map or list if they own something inside it.
+func (t Tree) Beside(theirs Tree) Tree {
+	if t.OwnedWhole() && len(theirs) > 0 {
+		return Tree{".": {}}
+	}
+	return t
+}
 
 // Member returns the node of a map member. Inside a node that is owned whole, so is each member.
 func (t Tree) Member(key string) Tree {
@@ -70,12 +85,13 @@ func (t Tree) Item(item any) (string, Tree) {
 	return "", nil
 }
 
-func (t Tree) merge(other Tree) {
+// Merge adds the fields of another tree.
+func (t Tree) Merge(other Tree) {
 	for name, child := range other {
 		if t[name] == nil {
 			t[name] = Tree{}
 		}
-		t[name].merge(child)
+		t[name].Merge(child)
 	}
 }
 

@@ -11,14 +11,18 @@ import (
 
 func TestSplit(t *testing.T) {
 	const apply, update = metav1.ManagedFieldsOperationApply, metav1.ManagedFieldsOperationUpdate
-	ours, theirs := Split([]metav1.ManagedFieldsEntry{
+	managers := []metav1.ManagedFieldsEntry{
 		{Manager: api.FieldManager, Operation: apply, FieldsV1: metav1.NewFieldsV1(`{"f:data":{"f:a":{}}}`)},
 		{Manager: api.FieldManager, Operation: update, FieldsV1: metav1.NewFieldsV1(`{"f:data":{"f:b":{}}}`)},
 		{Manager: api.FieldManager, Operation: apply, Subresource: "status", FieldsV1: metav1.NewFieldsV1(`{"f:status":{}}`)},
 		{Manager: "kubectl", Operation: apply, FieldsV1: metav1.NewFieldsV1(`{"f:data":{"f:c":{}}}`)},
 		{Manager: "empty"},
-	})
-	if !reflect.DeepEqual(ours, Tree{"f:data": {"f:a": {}}}) || !reflect.DeepEqual(theirs, Tree{"f:data": {"f:b": {}, "f:c": {}}, "f:status": {}}) {
+	}
+	if others := Others(managers); !reflect.DeepEqual(others, Tree{"f:data": {"f:b": {}, "f:c": {}}, "f:status": {}}) {
+		t.Errorf("the others' fields are %v", others)
+	}
+	ours, theirs := Split(managers)
+	if !reflect.DeepEqual(ours, Tree{"f:data": {"f:a": {}}}) || !reflect.DeepEqual(theirs, Tree{"f:data": {"f:c": {}}}) {
 		t.Errorf("ours is %v, and theirs is %v", ours, theirs)
 	}
 }

@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/inventory"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// The rendered paths only add to what managedFields say, so they give way where status is short of room.
+const (
+	maxPathsBytes       = 32 << 10
+	maxObjectsWithPaths = 1000
+)
+
+func (p Plan) inventory() (stored []api.RenderedResource) {
+	unreleased, pathsRoom := p.unreleasedContainers(), maxPathsBytes
+	if len(p.Actions) > maxObjectsWithPaths {
+		pathsRoom = 0
+	}
+	for _, a := range p.Actions {
+		o := a.Object
+		if a.Verb == Skip && o.Live == nil && (o.CacheErr == nil || o.Reading != nil || !o.listed) {
+			continue
+		}
+		if p.snapshot.Render.Suspended && !o.listed && !o.tookBack {
+			continue
+		}
+		if a.Verb == Forget && (!p.staysIn(o) || !holdsAny(unreleased, o.Ref)) {
+			continue
+		}
+		entry := p.entry(a)
+		if len(entry.Digest.Paths) > pathsRoom {
+			entry.Digest.Paths = ""
+		}
+		stored, pathsRoom = append(stored, entry.Stored()), pathsRoom-len(entry.Digest.Paths)
+	}
+	return stored
+}
+
+// entry clears the content digest of an object that awaits an apply or a prune,
+// so that the next pass knows it even if this one is cut short.
+func (p Plan) entry(a Action) inventory.Entry {
+	s, o := p.snapshot, a.Object
+	entry := o.Entry
+	switch {
+	case a.Verb == Fail && s.Goal != CorrectMarks:
+		entry.Failed = true
+	case a.Verb == Skip, a.Verb == Wait, a.awaitsOldObject(), p.frozen, s.retired(o) && !a.intended():
+		entry.Failed = false
+	}
+	if s.Goal == MatchRender && !p.frozen && (p.leaves(o) || a.Verb == Skip || o.Rendered != nil && s.applyReason(o) == Changed) {
+		entry.Digest.Content = ""
+	}
+	return entry
+}
+
+// staysIn reports whether a forgotten object is still in the cluster.
+func (p Plan) staysIn(o *Object) bool {
+	return o.Live != nil && !o.namespaceGoing && (o.done == nil || o.done.Verb == Release)
+}
+
+// unreleasedContainers are those that are still to be released. What they hold
+// stays listed until then, since it may be the only reason.
+func (p Plan) unreleasedContainers() (containers []container) {
+	for _, a := range p.Actions {
+		if held, isContainer := asContainer(a.Object); isContainer && p.leaves(a.Object) && (a.Verb == Release || a.Verb == Read || a.Verb == Fail) {
+			containers = append(containers, held)
+		}
+	}
+	return containers
+}
+
+func holdsAny(containers []container, ref object.Ref) bool {
+	for _, held := range containers {
+		if held.holds(ref) {
+			return true
+		}
+	}
+	return false
+}
