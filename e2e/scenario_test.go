@@ -163,6 +163,10 @@ func (s scenario) locate(object string) (dynamic.ResourceInterface, string, erro
 		group = ""
 	case "Deployment", "StatefulSet":
 		group = "apps"
+	case "LimitRange", "PersistentVolume":
+		group = ""
+	case "Job":
+		group = "batch"
 	case "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding":
 		group = "rbac.authorization.k8s.io"
 	case "CustomResourceDefinition":

@@ -36,6 +36,12 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, secrets, services, namespaces, serviceaccounts, persistentvolumeclaims]
     verbs: &render [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [resourcequotas, limitranges, persistentvolumes]
+    verbs: *render
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: *render
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
     verbs: *render

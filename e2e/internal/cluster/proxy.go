@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -26,6 +27,7 @@ type Proxy struct {
 	mu       sync.Mutex
 	requests []Request
 	rules    []*Rule
+	standIns []*StandIn
 	watches  map[*Request]context.CancelFunc
 }
 
@@ -84,7 +86,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	p.mu.Lock()
 	p.requests = append(p.requests, request)
-	rules := slices.Clone(p.rules)
+	rules, server := slices.Clone(p.rules), p.upstream()
 	if request.Watch {
 		p.watches[&request] = cancel
 	}
@@ -97,20 +99,23 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	for _, rule := range rules {
 		if fault := (*rule)(request); fault.Status != 0 {
 			if fault.Lands && !request.Watch {
-				p.forward.ServeHTTP(httptest.NewRecorder(), r)
+				server.ServeHTTP(httptest.NewRecorder(), r)
 			}
 			refuse(w, fault.Status)
 			return
 		}
 	}
-	p.forward.ServeHTTP(w, r.WithContext(ctx))
+	server.ServeHTTP(w, r.WithContext(ctx))
 }
 
 func refuse(w http.ResponseWriter, code int) {
-	status := apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", "injected fault", 0, false).ErrStatus
+	answer(w, apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", "injected fault", 0, false).ErrStatus)
+}
+
+func answer(w http.ResponseWriter, status metav1.Status) {
 	status.APIVersion, status.Kind = "v1", "Status"
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
+	w.WriteHeader(int(status.Code))
 	_ = json.NewEncoder(w).Encode(status)
 }
 
