@@ -33,7 +33,7 @@ linters:
           deny:
             - {pkg: github.com/templet-io/templet, desc: the base imports no other layer}
         stages:
-          files: ["**/resolve/*.go", "**/render/*.go", "**/outputs/*.go"]
+          files: ["**/resolve/*.go", "**/render/*.go", "**/outputs/*.go", "**/internal/health/*.go"]
           list-mode: lax
           allow: [github.com/templet-io/templet/api, github.com/templet-io/templet/internal/base, github.com/templet-io/templet/internal/object, github.com/templet-io/templet/internal/testing]
           deny:

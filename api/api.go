@@ -53,6 +53,9 @@ const (
 	PolicyOrphan = "Orphan"
 )
 
+// AnnotationStep holds an integer. An object is applied once those of the lower steps are healthy.
+const AnnotationStep = Group + "/step"
+
 // AnnotationOnImmutable, with the value OnImmutableRecreate, lets the controller
 // delete and create a rendered object when only an immutable field keeps it from being updated.
 const (

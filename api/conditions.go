@@ -1,7 +1,7 @@
 package api
 
-// Condition types of a TemplateInstance. ConditionParametersValid is also a
-// Template's.
+// Condition types of a TemplateInstance. ConditionParametersValid, ConditionReady
+// and ConditionStalled are also a Template's.
 const (
 	ConditionTemplateResolved       = "TemplateResolved"
 	ConditionTargetNamespaceAllowed = "TargetNamespaceAllowed"
@@ -11,6 +11,8 @@ const (
 	ConditionApplied                = "Applied"
 	ConditionSynced                 = "Synced"
 	ConditionOutputsResolved        = "OutputsResolved"
+	ConditionHealthy                = "Healthy"
+	ConditionStalled                = "Stalled"
 	ConditionReady                  = "Ready"
 )
 
@@ -51,6 +53,9 @@ const (
 	ReasonOutputsResolved              = "OutputsResolved"
 	ReasonOutputResolutionFailed       = "OutputResolutionFailed"
 	ReasonOutputsWatchFailed           = "OutputsWatchFailed"
+	ReasonHealthy                      = "Healthy"
+	ReasonUnhealthy                    = "Unhealthy"
+	ReasonHealthTimeout                = "HealthTimeout"
 	ReasonProgressing                  = "Progressing"
 	ReasonReconciled                   = "Reconciled"
 	ReasonDisposalFailed               = "DisposalFailed"

@@ -13,6 +13,7 @@ import (
 // +kubebuilder:resource:shortName=tpli,categories=templet
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Healthy,type=string,JSONPath=`.status.conditions[?(@.type=="Healthy")].status`
 // +kubebuilder:printcolumn:name=Template,type=string,JSONPath=`.spec.templateRef.name`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
@@ -24,6 +25,7 @@ type TemplateInstance struct {
 	Spec InstanceSpec `json:"spec"`
 	// What was rendered, and its outputs. Only the controller writes it.
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status InstanceStatus `json:"status,omitzero"`
 }
 
@@ -122,11 +124,12 @@ type ObjectFieldReference struct {
 
 // InstanceStatus is what an instance rendered, and its outputs.
 type InstanceStatus struct {
-	// The generation that the conditions describe.
+	// The generation that the conditions describe. It is -1 until the controller has seen the instance.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Ready, Progressing or Failed. It never depends on outputs.
 	Phase string `json:"phase,omitempty"`
-	// One condition for each step, and Ready, which copies the first failure.
+	// One condition for each check, Healthy, and Ready, which copies the first failure. Stalled is
+	// there while the instance has failed.
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// The Template in use.
@@ -161,10 +164,32 @@ type InstanceStatus struct {
 	// The Template's sync.ignoreFields when the inventory was last brought up to date.
 	// +listType=atomic
 	IgnoredFields []string `json:"ignoredFields,omitempty"`
+	// The outputs that the last render read.
+	// +listType=atomic
+	LiveValues []LiveValue `json:"liveValues,omitempty"`
+	// The parameters for which a value has been generated and stored.
+	// +listType=atomic
+	Generated []string `json:"generated,omitempty"`
+	// An object has been released, so the generated values outlive the instance too.
+	KeepsGenerated bool `json:"keepsGenerated,omitempty"`
+	// An opaque digest of the spec and the Template as they were last applied.
+	AppliedSpec string `json:"appliedSpec,omitempty"`
 	// The Template's health.timeout, for a deletion that outlasts the Template.
 	HealthTimeout *metav1.Duration `json:"healthTimeout,omitempty"`
 	// The instance was deleted with --cascade=orphan, so its objects are released.
 	Orphaning bool `json:"orphaning,omitempty"`
+}
+
+// LiveValue is one output as a render read it.
+type LiveValue struct {
+	// The output's field.
+	Field string `json:"field"`
+	// The key under that field.
+	Key string `json:"key"`
+	// The value that was read.
+	Value string `json:"value,omitempty"`
+	// There was no value yet, so the render paused.
+	Missing bool `json:"missing,omitempty"`
 }
 
 // ResolvedTemplate identifies the Template that an instance uses.

@@ -23,6 +23,7 @@ type Template struct {
 	Spec TemplateSpec `json:"spec"`
 	// The result of the latest validation.
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status TemplateStatus `json:"status,omitzero"`
 }
 
@@ -46,7 +47,7 @@ type TemplateSpec struct {
 	// What happens to rendered objects after they were first applied.
 	// +optional
 	Sync Sync `json:"sync,omitzero"`
-	// How long to wait for rendered objects.
+	// When rendered objects count as healthy, and what waits for that.
 	Health *Health `json:"health,omitempty"`
 	// Values copied from rendered objects into each instance's status.outputs.
 	// +listType=map
@@ -124,6 +125,8 @@ const (
 // ParameterDefinition declares one parameter.
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.required) && self.required && has(self.disableOverride) && self.disableOverride)",message="cannot be both required and non-overridable"
+// +kubebuilder:validation:XValidation:rule="!has(self.generate) || !(has(dyn(self).value) || has(self.required) && self.required)",message="generate cannot be combined with value or required"
+// +kubebuilder:validation:XValidation:rule="!has(self.generate) || !has(self.type) || self.type == 'string'",message="generate needs the type string"
 type ParameterDefinition struct {
 	// The key under .parameters.
 	// +kubebuilder:validation:MinLength=1
@@ -133,6 +136,8 @@ type ParameterDefinition struct {
 	// The default, as any JSON value. With a native number or boolean here and
 	// the matching type, overrides are converted to match.
 	Value *apiextensionsv1.JSON `json:"value,omitempty"`
+	// Take a random value, once for each instance that does not set the parameter.
+	Generate *Generate `json:"generate,omitempty"`
 	// The type that the default and every override must parse as.
 	Type ParameterType `json:"type,omitempty"`
 	// Every instance must set the parameter, even when it has a default.
@@ -151,6 +156,16 @@ type ParameterDefinition struct {
 	Minimum *float64 `json:"minimum,omitempty"`
 	// The largest number allowed.
 	Maximum *float64 `json:"maximum,omitempty"`
+}
+
+// Generate describes a random value of letters and digits.
+type Generate struct {
+	// How many characters it has.
+	// +kubebuilder:validation:Minimum=8
+	// +kubebuilder:validation:Maximum=1024
+	// +kubebuilder:default=32
+	// +optional
+	Length int32 `json:"length,omitempty"`
 }
 
 // TargetNamespaces admits a namespace that is allowed or selected, and not denied.
@@ -199,14 +214,37 @@ type Sync struct {
 	IgnoreFields []string `json:"ignoreFields,omitempty"`
 }
 
-// Health says how long to wait for rendered objects.
+// Health says when rendered objects count as healthy, and what waits for that.
 type Health struct {
-	// How long a deletion waits for a custom resource or a child instance to go,
-	// such as 90s or 1h30m. Defaults to 10m.
+	// Ready, and pruning, wait for Healthy.
+	Wait bool `json:"wait,omitempty"`
+	// How long objects may be progressing, and how long a deletion waits for one to
+	// go, such as 90s or 1h30m. Defaults to 10m.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration such as 90s or 10m"
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
+	// Rules that replace the built-in one for a kind.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Checks []HealthCheck `json:"checks,omitempty"`
+}
+
+// HealthCheck judges the objects of one kind with CEL expressions over `self`.
+type HealthCheck struct {
+	// The objects' API version.
+	// +kubebuilder:validation:MinLength=1
+	APIVersion string `json:"apiVersion"`
+	// The objects' kind.
+	// +kubebuilder:validation:MinLength=1
+	Kind string `json:"kind"`
+	// True when the object is healthy. While it is false or meets a missing field, the object is progressing.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Healthy string `json:"healthy"`
+	// True when the object has failed. It is asked first.
+	// +kubebuilder:validation:MaxLength=4096
+	Failed string `json:"failed,omitempty"`
 }
 
 // Output copies values from rendered objects into status.outputs.
@@ -291,8 +329,8 @@ type TemplateStatus struct {
 	// Valid, Invalid for a fault in the spec, or Error for a chart that cannot be
 	// pulled or rendered.
 	Phase string `json:"phase,omitempty"`
-	// Valid, ParametersValid, DryRunRendered, SourceAccessible, EnforcementActive
-	// and Deleting.
+	// Ready, Valid, ParametersValid, DryRunRendered, SourceAccessible,
+	// EnforcementActive, Deleting and Stalled.
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }

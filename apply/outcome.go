@@ -10,7 +10,10 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-var errAwaited = errors.New("it is being deleted, and other objects wait until its finalizers have run")
+var (
+	errAwaited = errors.New("it is being deleted, and other objects wait until its finalizers have run")
+	errUnready = errors.New("a later step waits until it is healthy")
+)
 
 // Failure is why one object could not be applied or disposed of.
 type Failure struct {
@@ -39,6 +42,9 @@ func outcomeOf(planned plan.Outcome) Outcome {
 	}
 	for _, waiting := range planned.Waiting {
 		failures = append(failures, plan.Failure{Ref: waiting.Ref, Reason: api.ReasonApplyFailed, Err: fmt.Errorf("it waits for %s", waiting.For)})
+	}
+	for _, unready := range planned.Unready {
+		failures = append(failures, plan.Failure{Ref: unready.Ref, Reason: api.ReasonApplyFailed, Err: errUnready})
 	}
 	return Outcome{
 		Inventory: planned.Inventory, Applied: planned.Applied, Repaired: planned.Repaired,

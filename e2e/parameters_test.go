@@ -161,7 +161,7 @@ func TestColumnsShortNamesAndFieldDocs(t *testing.T) {
 	s.ready("i")
 	s.expectCondition("Template t", "Valid=True/ValidationSucceeded")
 	for _, c := range [][]string{
-		{"NAME PHASE REASON TEMPLATE AGE i Ready Reconciled t", "get", "tpli"},
+		{"NAME PHASE REASON HEALTHY TEMPLATE AGE i Ready Reconciled True t", "get", "tpli"},
 		{"t Valid ValidationSucceeded", "get", "tpl"},
 		{"templateinstance.templates.v2.stakater.com/i template.templates.v2.stakater.com/t", "get", "templet", "-o", "name"},
 		{"Stop applying and repairing", "explain", "tpli.spec.suspend"},

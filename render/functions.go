@@ -40,6 +40,7 @@ func (e *execution) functions() template.FuncMap {
 		functions[name] = e.guard.follow(name, function)
 	}
 	functions["include"] = e.include
+	functions[outputFunc] = e.readOutput
 	functions[printFunc] = e.print
 	functions[formatFunc] = e.guard.follow(formatFunc, time.Time.Format)
 	return functions

@@ -7,18 +7,19 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/base/yamlvalue"
 )
 
 func renderGoTemplate(in Input) (Result, error) {
-	text, err := executeGuarded(in)
+	out, err := executeGuarded(in)
 	if err != nil {
 		return Result{}, err
 	}
 	stream := objectStream{keys: yamlvalue.UniqueKeys}
-	err = stream.add("", text)
-	return Result{Objects: stream.objects}, err
+	err = stream.add("", out.text.String())
+	return Result{Objects: stream.objects, Read: out.read}, err
 }
 
 func (in Input) sourceName() string {
@@ -30,10 +31,12 @@ func (in Input) sourceName() string {
 
 // execution is one run of a template.
 type execution struct {
+	input    Input
 	guard    *guard
 	template *template.Template
 	out      *output
 	nesting  int
+	read     []api.LiveValue
 }
 
 // output collects the text, and beside it the guard's shadow of the text.
@@ -41,6 +44,8 @@ type output struct {
 	text, shadow strings.Builder
 	// origin is the worst of what was printed, or -1.
 	origin int
+	// read is set on the result of a whole execution.
+	read []api.LiveValue
 }
 
 func (o *output) Write(literal []byte) (int, error) {
@@ -58,7 +63,7 @@ func (o *output) add(text, shadow string) error {
 }
 
 func execute(in Input, guard *guard) (*output, error) {
-	e := &execution{guard: guard, out: &output{origin: -1}}
+	e := &execution{input: in, guard: guard, out: &output{origin: -1}}
 	var err error
 	if e.template, err = parseSource(in.sourceName(), in.Source, e.functions()); err != nil {
 		return nil, err
@@ -68,12 +73,15 @@ func execute(in Input, guard *guard) (*output, error) {
 			rewrite(defined.Tree, defined.Root)
 		}
 	}
-	if err := e.template.Execute(e.out, guard.context(in)); err != nil {
+	if err := e.template.Execute(e.out, guard.context(in)); errors.Is(err, errPaused) {
+		e.out = e.out.completeDocuments()
+	} else if err != nil {
 		if strings.Contains(err.Error(), "exceeded maximum template depth") {
 			return nil, limitf("a template calls itself without end")
 		}
 		return nil, err
 	}
+	e.out.read = e.read
 	return e.out, nil
 }
 

@@ -17,21 +17,21 @@ const mustStayData = " would change the structure of the YAML around it, and mus
 	"write it with quote or toJson, or parse it with fromYaml"
 
 // executeGuarded runs the template, and fails if an untrusted string became structure.
-func executeGuarded(in Input) (string, error) {
+func executeGuarded(in Input) (*output, error) {
 	start := time.Now()
 	guard := newGuard(func(string) bool { return true })
 	out, err := execute(in, guard)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if out.origin >= 0 && guard.origins[out.origin].unsafeInChart && in.Tenant && in.Chart != nil {
-		return "", fmt.Errorf("%s holds a line break or \"{{\", which a tenant may not pass to a Helm chart: "+
+		return nil, fmt.Errorf("%s holds a line break or \"{{\", which a tenant may not pass to a Helm chart: "+
 			"use a parameter with a pattern, or add the namespace to --trusted-namespaces", guard.origins[out.origin].name)
 	}
 	if document := out.reshaped(in); document != 0 {
-		return "", fmt.Errorf("document %d: %s%s", document, strings.Join(culprits(in, guard.suspects(), start), ", "), mustStayData)
+		return nil, fmt.Errorf("document %d: %s%s", document, strings.Join(culprits(in, guard.suspects(), start), ", "), mustStayData)
 	}
-	return out.text.String(), nil
+	return out, nil
 }
 
 // suspects names the origins that a function or an action has seen. The shadow
@@ -43,7 +43,7 @@ func (g *guard) suspects() (names []string) {
 		}
 	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
 }
 
 // culprits narrows the suspects by running the template with one of them

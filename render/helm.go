@@ -69,11 +69,11 @@ func renderChart(in Input) (Result, error) {
 }
 
 func chartValues(in Input) (map[string]any, error) {
-	text, err := executeGuarded(in)
+	out, err := executeGuarded(in)
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := fromYAML(text)
+	parsed, err := fromYAML(out.text.String())
 	if err != nil {
 		return nil, located("valuesTemplate", err)
 	}

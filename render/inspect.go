@@ -13,8 +13,16 @@ type Usage struct {
 	// Labels and Annotations are set when the template may read the instance's.
 	Labels, Annotations bool
 	// Volatile is set when two renders of the same input may differ.
-	Volatile   bool
-	References []Reference
+	Volatile    bool
+	References  []Reference
+	OutputCalls []OutputCall
+}
+
+// OutputCall is one use of the function "output".
+type OutputCall struct {
+	// Field is empty unless it is written as a literal.
+	Field string
+	Line  int
 }
 
 // Reference is one place where a template names a parameter.
@@ -32,6 +40,7 @@ func Inspect(name, source string) (Usage, error) {
 	}
 	functions := library()
 	functions["include"] = func(string, any) string { return "" }
+	functions[outputFunc] = func(string, string) string { return "" }
 	parsed, err := parseSource(name, source, functions)
 	if err != nil {
 		return Usage{}, err
@@ -146,6 +155,9 @@ func (i *inspector) pipe(pipe *parse.PipeNode, s scope) {
 				i.path([]string{"parameters", key.Text}, key, s)
 			}
 		}
+		if function == outputFunc {
+			i.outputCall(command)
+		}
 		// What an included template reads is found in its own text.
 		if function == "include" && len(args) == 3 && i.isContext(args[2], s) {
 			if name, known := args[1].(*parse.StringNode); known {
@@ -159,6 +171,21 @@ func (i *inspector) pipe(pipe *parse.PipeNode, s scope) {
 			i.argument(arg, s)
 		}
 	}
+}
+
+func (i *inspector) outputCall(command *parse.CommandNode) {
+	call := OutputCall{Line: i.lineOf(command)}
+	if len(command.Args) > 1 {
+		if field, isLiteral := command.Args[1].(*parse.StringNode); isLiteral {
+			call.Field = field.Text
+		}
+	}
+	i.usage.OutputCalls = append(i.usage.OutputCalls, call)
+}
+
+func (i *inspector) lineOf(node parse.Node) int {
+	before, _ := slices.BinarySearch(i.lineEnds, int(node.Position()))
+	return before + 1
 }
 
 func (i *inspector) givesContext(pipe *parse.PipeNode, s scope) bool {
@@ -212,7 +239,6 @@ func (i *inspector) path(path []string, at parse.Node, s scope) {
 	i.usage.Labels = i.usage.Labels || reads("labels")
 	i.usage.Annotations = i.usage.Annotations || reads("annotations")
 	if len(path) >= 2 && path[0] == "parameters" {
-		line, _ := slices.BinarySearch(i.lineEnds, int(at.Position()))
-		i.usage.References = append(i.usage.References, Reference{Parameter: path[1], Line: line + 1, Tested: s.testing && len(path) == 2})
+		i.usage.References = append(i.usage.References, Reference{Parameter: path[1], Line: i.lineOf(at), Tested: s.testing && len(path) == 2})
 	}
 }

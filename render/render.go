@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/yamlvalue"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -30,6 +31,8 @@ type Input struct {
 	Chart      *Chart
 	Parameters []Parameter
 	Instance   Instance
+	// Outputs is what the function "output" reads, by field and key. It must have every field that exists.
+	Outputs map[string]map[string]string
 	// Tenant is set unless the instance's namespace is trusted.
 	Tenant bool
 }
@@ -67,6 +70,9 @@ type Result struct {
 	Objects []object.Rendered
 	// SkippedHooks names the Helm hooks and tests that were left out.
 	SkippedHooks []string
+	// Read lists the outputs that the template has read. If the last is missing, the render
+	// has paused there, and Objects has only the documents above.
+	Read []api.LiveValue
 }
 
 // Error is a render's own failure: the same input would fail again. Its message

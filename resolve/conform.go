@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/chartsafe"
@@ -28,6 +29,9 @@ func defaultOf(definition api.ParameterDefinition) (any, *Problem) {
 	}
 	if definition.Minimum != nil && definition.Maximum != nil && *definition.Minimum > *definition.Maximum {
 		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "has a minimum above its maximum")
+	}
+	if definition.Generate != nil && len(validation.IsConfigMapKey(definition.Name)) > 0 {
+		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "is generated, so its name must be a Secret's key: letters, digits, - _ and .")
 	}
 	if data := rawDefault(definition); data != nil {
 		return conform(definition, data, false)

@@ -3,6 +3,7 @@
 package resolve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +23,10 @@ type Request struct {
 	// Tenant is set unless the instance's namespace is trusted.
 	Tenant bool
 	Reader Reader
+	// Generated has the values of the parameters with generate. One that is not
+	// there gets a stand-in. GeneratedSalt takes the place of their Secret's UID.
+	Generated     map[string]string
+	GeneratedSalt string
 }
 
 // Value is one resolved parameter.
@@ -107,10 +112,18 @@ func Defaults(definitions []api.ParameterDefinition) (values []Value, complete b
 		if problem != nil {
 			problems = append(problems, *problem)
 		}
-		complete = complete && definition.Value != nil && !definition.Required
+		if definition.Generate != nil {
+			data = standIn(definition)
+		}
+		complete = complete && (definition.Value != nil || definition.Generate != nil) && !definition.Required
 		values = append(values, Value{Name: definition.Name, Data: data})
 	}
 	return values, complete, problems
+}
+
+// standIn takes the place of a generated value where there is no instance to hold one.
+func standIn(definition api.ParameterDefinition) string {
+	return strings.Repeat("x", int(definition.Generate.Length))
 }
 
 type resolver struct {
@@ -128,6 +141,8 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 	switch {
 	case override == nil && definition.Required:
 		problem = problemf(definition.Name, api.ReasonInvalidParameter, "is required, and the instance does not set it")
+	case override == nil && definition.Generate != nil:
+		value.Data, value.Secrets = cmp.Or(r.Generated[definition.Name], standIn(definition)), []string{"generated:" + r.GeneratedSalt}
 	case override == nil:
 		value.Data, problem = defaultOf(definition)
 	case definition.DisableOverride:

@@ -18,7 +18,7 @@ func (t *Template) DryRun(renderer Renderer) *Evaluation {
 	instance := &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: "dry-run"}}
 	return &Evaluation{
 		Instance: instance, Template: t, Inputs: t.inputs(instance, false, resolve.Result{Values: t.defaults}),
-		Passed: ParseIgnored, renderer: renderer,
+		Passed: CheckBlockers, renderer: renderer,
 	}
 }
 

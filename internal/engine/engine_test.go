@@ -61,7 +61,7 @@ spec: {parameters: [{name: password, valueFrom: {secretKeyRef: {name: db, key: k
 
 func (s *scene) inputs(t *testing.T) *Inputs {
 	t.Helper()
-	in, err := Compile(s.template).Resolve(s.instance, true, s.secret)
+	in, err := Compile(s.template).Resolve(s.instance, true, s.secret, Generated{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -144,8 +144,8 @@ targetNamespaces: {selector: {matchLabels: {"": a}}}`)
 		paths = append(paths, fault.Path.String())
 	}
 	want := []string{"spec.parameters[1]", "spec.gotemplate", "spec.sync.ignoreFields[1]", "spec.outputs[0]", "spec.targetNamespaces.selector"}
-	if !slices.Equal(paths, want) || len(template.Ignored) != 1 || template.IgnoredErr == nil {
-		t.Errorf("got %q, %v, %v", paths, template.Ignored, template.IgnoredErr)
+	if !slices.Equal(paths, want) || len(template.Ignored) != 1 || len(template.Blockers) != 1 {
+		t.Errorf("got %q, %v, %v", paths, template.Ignored, template.Blockers)
 	}
 }
 

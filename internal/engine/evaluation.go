@@ -25,7 +25,7 @@ const (
 	FindTemplate Check = iota + 1
 	AdmitNamespace
 	ResolveParameters
-	ParseIgnored
+	CheckBlockers
 	RenderObjects
 	CheckPolicies
 )
@@ -53,6 +53,10 @@ type World interface {
 	Template(key types.NamespacedName) *Template
 	// Sources returns the reader of the instance's valueFrom sources.
 	Sources() resolve.Reader
+	// Generated returns the values of these parameters, which all have generate.
+	Generated(ctx context.Context, definitions []api.ParameterDefinition) (Generated, error)
+	// Outputs returns the instance's outputs as they are now.
+	Outputs(inputs *Inputs) Outputs
 }
 
 // Evaluation takes one instance through the checks. Each field is set by the check that gives it.
@@ -64,6 +68,8 @@ type Evaluation struct {
 	Inputs       *Inputs
 	Objects      []object.Rendered
 	SkippedHooks []string
+	// Read lists the outputs that the render has read.
+	Read []api.LiveValue
 
 	// Passed is the last check that has passed. Err is the failure of the one after it.
 	Passed Check
@@ -101,18 +107,42 @@ func (e *Evaluation) run(ctx context.Context, check Check) (err error) {
 		refusal, unknown := e.Template.Admits(e.Instance.Namespace, e.world)
 		err = errors.Join(refusal, unknown)
 	case ResolveParameters:
-		e.Inputs, err = e.Template.Resolve(e.Instance, e.Tenant, e.world.Sources())
-	case ParseIgnored:
-		err = e.Template.IgnoredErr
-	case RenderObjects:
-		var result render.Result
-		if result, err = e.renderer.Render(ctx, e.Inputs); err == nil {
-			e.SkippedHooks = result.SkippedHooks
-			e.Objects, err = e.Place(result.Objects)
+		err = e.resolve(ctx)
+	case CheckBlockers:
+		for _, fault := range e.Template.Blockers {
+			err = errors.Join(err, errors.New(fault.Message))
 		}
+	case RenderObjects:
+		err = e.render(ctx)
 	case CheckPolicies:
 		err = checkPolicies(e.Objects)
 	}
+	return err
+}
+
+func (e *Evaluation) resolve(ctx context.Context) (err error) {
+	var generated Generated
+	if definitions := e.Template.Generates(e.Instance); len(definitions) > 0 {
+		if generated, err = e.world.Generated(ctx, definitions); err != nil {
+			return err
+		}
+	}
+	if e.Inputs, err = e.Template.Resolve(e.Instance, e.Tenant, e.world.Sources(), generated); err == nil && len(e.Template.Usage.OutputCalls) > 0 {
+		e.Inputs.setOutputs(e.world.Outputs(e.Inputs))
+	}
+	return err
+}
+
+func (e *Evaluation) render(ctx context.Context) error {
+	result, err := e.renderer.Render(ctx, e.Inputs)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(e.Inputs.checkRead(result.Read), e.Inputs.checkSteps(result.Objects)); err != nil {
+		return err
+	}
+	e.SkippedHooks, e.Read = result.SkippedHooks, result.Read
+	e.Objects, err = e.Place(result.Objects)
 	return err
 }
 

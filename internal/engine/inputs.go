@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
@@ -35,8 +34,10 @@ func IsTenant(trusted []string, namespace string) bool {
 }
 
 // Resolve resolves an instance's parameters. Its errors are resolve.Parameters'.
-func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader resolve.Reader) (*Inputs, error) {
-	result, err := resolve.Parameters(resolve.Request{Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader})
+func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader resolve.Reader, generated Generated) (*Inputs, error) {
+	result, err := resolve.Parameters(resolve.Request{
+		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated.Values, GeneratedSalt: generated.Salt,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +56,9 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 			in.Redactor.Add(value.Data, fmt.Sprintf("[redacted: parameter %s]", value.Name))
 		}
 	}
-	in.Digest = in.digest()
+	if in.Digest = in.digest(); len(t.Usage.OutputCalls) > 0 {
+		in.setOutputs(nil)
+	}
 	return in
 }
 
@@ -89,14 +92,14 @@ func (in *Inputs) digest() string {
 	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Salt is known only to those who can read the Secrets that the parameters come from.
-func (in *Inputs) Salt() string {
+// Salts are known only to those who can read the Secrets that the parameters come from.
+func (in *Inputs) Salts() []string {
 	var uids []string
 	for _, value := range in.Values {
 		uids = append(uids, value.Secrets...)
 	}
 	slices.Sort(uids)
-	return strings.Join(slices.Compact(uids), ",")
+	return slices.Compact(uids)
 }
 
 // RenderInput returns what to hand to a render.Pool. For a Helm Template the

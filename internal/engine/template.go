@@ -3,7 +3,8 @@
 package engine
 
 import (
-	"errors"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/ignore"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/health"
 	"github.com/templet-io/templet/outputs"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -24,8 +27,12 @@ type Template struct {
 	Usage   render.Usage
 	// Ignored holds the valid entries of ignoreFields.
 	Ignored ignore.Paths
-	// IgnoredErr names the others. Applying without them could undo what they protect.
-	IgnoredErr error
+	Health  health.Rules
+	// Blockers are the faults that no render would meet, and that applying must not go on with:
+	// it could undo what an ignored path protects, or prune by a wrong check.
+	Blockers []Fault
+	// SourceDigest changes with anything in the spec that decides a render.
+	SourceDigest string
 	// Faults lists every mistake in the spec, ParameterFaults included.
 	Faults          []Fault
 	ParameterFaults resolve.Problems
@@ -47,6 +54,9 @@ func Compile(template *api.Template) *Template {
 	t.checkParameters(spec.Child("parameters"))
 	t.checkSource(spec)
 	t.checkIgnored(spec.Child("sync", "ignoreFields"))
+	t.checkHealth()
+	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, template.Spec.Helm, template.Spec.Parameters})))
+	t.SourceDigest = base64.RawURLEncoding.EncodeToString(sum[:4])
 	for _, fault := range t.Outputs.Faults() {
 		t.fault(spec.Child("outputs").Index(fault.Index), fault.Message)
 	}
@@ -61,6 +71,22 @@ func Compile(template *api.Template) *Template {
 func (t *Template) fault(path *field.Path, message string) {
 	t.Faults = append(t.Faults, Fault{Path: path, Message: message})
 }
+
+func (t *Template) block(path *field.Path, message string) {
+	t.fault(path, message)
+	t.Blockers = append(t.Blockers, Fault{Path: path, Message: message})
+}
+
+func (t *Template) checkHealth() {
+	var faults []health.Fault
+	t.Health, faults = health.Compile(t.Spec.Health)
+	for _, fault := range faults {
+		t.block(fault.Path, fault.Message)
+	}
+}
+
+// WaitsForHealth reports whether Ready and pruning do.
+func (t *Template) WaitsForHealth() bool { return t.Spec.Health != nil && t.Spec.Health.Wait }
 
 func (t *Template) checkParameters(path *field.Path) {
 	t.defaults, t.allDefaults, t.ParameterFaults = resolve.Defaults(t.Spec.Parameters)
@@ -82,6 +108,9 @@ func (t *Template) checkSource(spec *field.Path) {
 	if t.Usage, err = render.Inspect(name, t.source()); err != nil {
 		t.fault(path, err.Error())
 	}
+	for _, fault := range t.checkOutputCalls(name) {
+		t.fault(path, fault.Error())
+	}
 	t.Usage.Volatile = t.Usage.Volatile || t.Spec.Helm != nil
 }
 
@@ -90,8 +119,7 @@ func (t *Template) checkIgnored(path *field.Path) {
 		parsed, err := ignore.Parse(text)
 		if err != nil {
 			err = fmt.Errorf("ignoreFields path %q: %w", text, err)
-			t.IgnoredErr = errors.Join(t.IgnoredErr, err)
-			t.fault(path.Index(i), err.Error())
+			t.block(path.Index(i), err.Error())
 		}
 		t.Ignored = append(t.Ignored, parsed...)
 	}

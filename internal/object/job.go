@@ -2,6 +2,7 @@ package object
 
 import (
 	"errors"
+	"regexp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,6 +27,8 @@ type Job struct {
 	State JobState
 	// ExpiresAt is the Unix time at which Kubernetes removes a failed Job, or 0 for never.
 	ExpiresAt int64
+	// Reason is why it failed, in one word.
+	Reason string
 }
 
 // Finished reports whether the Job has ended, one way or the other.
@@ -33,6 +36,8 @@ func (j Job) Finished() bool { return j.State == JobComplete || j.State == JobFa
 
 // IsJob reports whether the object is a Job.
 func (r Ref) IsJob() bool { return r.Kind == "Job" && r.ID().Group == "batch" }
+
+var oneWord = regexp.MustCompile(`^[A-Za-z]{1,40}`)
 
 func jobOf(u *unstructured.Unstructured) Job {
 	if !(Ref{APIVersion: u.GetAPIVersion(), Kind: u.GetKind()}).IsJob() {
@@ -46,7 +51,8 @@ func jobOf(u *unstructured.Unstructured) Job {
 		case condition["type"] == "Complete":
 			return Job{State: JobComplete}
 		case condition["type"] == "Failed":
-			return Job{State: JobFailed, ExpiresAt: expiry(u, condition)}
+			reason, _ := condition["reason"].(string)
+			return Job{State: JobFailed, ExpiresAt: expiry(u, condition), Reason: oneWord.FindString(reason)}
 		}
 	}
 	if suspended, _, _ := unstructured.NestedBool(u.Object, "spec", "suspend"); suspended {

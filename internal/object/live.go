@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unique"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/base/secretdata"
+	"github.com/templet-io/templet/internal/base/verdict"
 )
 
 const (
@@ -51,16 +53,18 @@ type Live struct {
 	// LastWriters are the other field managers that wrote most recently.
 	LastWriters string
 	// Labels is kept for Namespaces only, which selectors run over.
-	Labels map[string]string
-	// DefinedKind is kept for CRDs only.
-	DefinedKind     string
+	Labels          map[string]string
 	Job             Job
 	Terminating     bool
 	VendorFinalizer bool
 
 	// marks is interned, since the objects of one instance mostly share it.
-	marks     unique.Handle[Marks]
-	deletedAt int64
+	marks      unique.Handle[Marks]
+	deletedAt  int64
+	definition *Definition
+	// health is nil for a healthy object. checked is the one part that is filled in later.
+	health  *verdict.Verdict
+	checked atomic.Value
 	// body lacks resourceVersion and managedFields.
 	body string
 }
@@ -85,7 +89,7 @@ func withoutBody(u *unstructured.Unstructured) *Live {
 		live.Labels = labels
 	}
 	if u.GetKind() == "CustomResourceDefinition" {
-		live.DefinedKind, _, _ = unstructured.NestedString(u.Object, "spec", "names", "kind")
+		live.definition = definitionOf(u)
 	}
 	if deleted := u.GetDeletionTimestamp(); deleted != nil {
 		live.Terminating, live.deletedAt = true, deleted.Unix()
@@ -103,6 +107,9 @@ func NewRenderedLive(u *unstructured.Unstructured) *Live {
 	live := withoutBody(u)
 	if secretdata.IsSecret(u) {
 		hashContent(u)
+	}
+	if health := verdict.Of(u); health != (verdict.Verdict{}) {
+		live.health = &health
 	}
 	live.Job, live.OwnedValues = jobOf(u), fieldtree.ParseShared(live.OwnedFields).HashValues(u.Object)
 	live.body = jsonvalue.Text(u.Object)

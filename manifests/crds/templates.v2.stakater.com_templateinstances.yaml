@@ -25,6 +25,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Healthy")].status
+      name: Healthy
+      type: string
     - jsonPath: .spec.templateRef.name
       name: Template
       type: string
@@ -264,12 +267,19 @@ spec:
             - templateRef
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: What was rendered, and its outputs. Only the controller writes
               it.
             properties:
+              appliedSpec:
+                description: An opaque digest of the spec and the Template as they
+                  were last applied.
+                type: string
               conditions:
-                description: One condition for each step, and Ready, which copies
-                  the first failure.
+                description: |-
+                  One condition for each check, Healthy, and Ready, which copies the first failure. Stalled is
+                  there while the instance has failed.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -330,6 +340,13 @@ spec:
                 description: When the first fully clean pass ended.
                 format: date-time
                 type: string
+              generated:
+                description: The parameters for which a value has been generated and
+                  stored.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               healthTimeout:
                 description: The Template's health.timeout, for a deletion that outlasts
                   the Template.
@@ -344,6 +361,33 @@ spec:
               inputsDigest:
                 description: An opaque digest of what the inventory was rendered from.
                 type: string
+              keepsGenerated:
+                description: An object has been released, so the generated values
+                  outlive the instance too.
+                type: boolean
+              liveValues:
+                description: The outputs that the last render read.
+                items:
+                  description: LiveValue is one output as a render read it.
+                  properties:
+                    field:
+                      description: The output's field.
+                      type: string
+                    key:
+                      description: The key under that field.
+                      type: string
+                    missing:
+                      description: There was no value yet, so the render paused.
+                      type: boolean
+                    value:
+                      description: The value that was read.
+                      type: string
+                  required:
+                  - field
+                  - key
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               matchedNamespaces:
                 description: The first 100 namespaces that a namespaceSelector matched.
                 items:
@@ -351,7 +395,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               observedGeneration:
-                description: The generation that the conditions describe.
+                description: The generation that the conditions describe. It is -1
+                  until the controller has seen the instance.
                 format: int64
                 type: integer
               orphaning:

@@ -65,18 +65,55 @@ spec:
                 minLength: 1
                 type: string
               health:
-                description: How long to wait for rendered objects.
+                description: When rendered objects count as healthy, and what waits
+                  for that.
                 properties:
+                  checks:
+                    description: Rules that replace the built-in one for a kind.
+                    items:
+                      description: HealthCheck judges the objects of one kind with
+                        CEL expressions over `self`.
+                      properties:
+                        apiVersion:
+                          description: The objects' API version.
+                          minLength: 1
+                          type: string
+                        failed:
+                          description: True when the object has failed. It is asked
+                            first.
+                          maxLength: 4096
+                          type: string
+                        healthy:
+                          description: True when the object is healthy. While it is
+                            false or meets a missing field, the object is progressing.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        kind:
+                          description: The objects' kind.
+                          minLength: 1
+                          type: string
+                      required:
+                      - apiVersion
+                      - healthy
+                      - kind
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                   timeout:
                     description: |-
-                      How long a deletion waits for a custom resource or a child instance to go,
-                      such as 90s or 1h30m. Defaults to 10m.
+                      How long objects may be progressing, and how long a deletion waits for one to
+                      go, such as 90s or 1h30m. Defaults to 10m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
                     - message: must be a positive duration such as 90s or 10m
                       rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
                         && duration(self) > duration('0s')
+                  wait:
+                    description: Ready, and pruning, wait for Healthy.
+                    type: boolean
                 type: object
               helm:
                 description: A Helm chart to render instead of a gotemplate.
@@ -297,6 +334,18 @@ spec:
                         Show the value in the instance's status.resolvedParameters. A value from a
                         Secret is never shown.
                       type: boolean
+                    generate:
+                      description: Take a random value, once for each instance that
+                        does not set the parameter.
+                      properties:
+                        length:
+                          default: 32
+                          description: How many characters it has.
+                          format: int32
+                          maximum: 1024
+                          minimum: 8
+                          type: integer
+                      type: object
                     maximum:
                       description: The largest number allowed.
                       type: number
@@ -338,6 +387,12 @@ spec:
                   - message: cannot be both required and non-overridable
                     rule: '!(has(self.required) && self.required && has(self.disableOverride)
                       && self.disableOverride)'
+                  - message: generate cannot be combined with value or required
+                    rule: '!has(self.generate) || !(has(dyn(self).value) || has(self.required)
+                      && self.required)'
+                  - message: generate needs the type string
+                    rule: '!has(self.generate) || !has(self.type) || self.type ==
+                      ''string'''
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
@@ -446,12 +501,14 @@ spec:
             - message: set exactly one of gotemplate and helm
               rule: has(self.gotemplate) != has(self.helm)
           status:
+            default:
+              observedGeneration: -1
             description: The result of the latest validation.
             properties:
               conditions:
                 description: |-
-                  Valid, ParametersValid, DryRunRendered, SourceAccessible, EnforcementActive
-                  and Deleting.
+                  Ready, Valid, ParametersValid, DryRunRendered, SourceAccessible,
+                  EnforcementActive, Deleting and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -7,11 +7,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
 )
 
 const (
 	// MaxMessageBytes is where a condition's message is cut.
 	MaxMessageBytes = 8 << 10
+	// maxStalledBytes is short, because Ready has the whole message.
+	maxStalledBytes = 1 << 10
 	// Ellipsis ends a message that was cut.
 	Ellipsis = " ..."
 )
@@ -54,6 +58,15 @@ func (l List) Get(conditionType string) metav1.Condition {
 		return *found
 	}
 	return metav1.Condition{}
+}
+
+// StallIfFailed mirrors a False Ready in Stalled, which is how kstatus, and so Flux, tells failure from progress.
+func (l List) StallIfFailed() {
+	if ready := l.Get(api.ConditionReady); ready.Status == metav1.ConditionFalse {
+		l.Pass(api.ConditionStalled, ready.Reason, Clip(ready.Message, maxStalledBytes))
+	} else {
+		l.Remove(api.ConditionStalled)
+	}
 }
 
 // Now has the precision that the server stores.

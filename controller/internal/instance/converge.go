@@ -11,7 +11,9 @@ import (
 	"github.com/templet-io/templet/controller/internal/events"
 	"github.com/templet-io/templet/internal/apply/drawn"
 	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
 )
 
 // establishWithin is how long a CRD of our own may take to be served before that is a failure.
@@ -34,7 +36,7 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 	outcome := p.found.outcome
 	p.reconciler.config.Metrics.Apply.Observe(start, !p.found.failedObjects())
 	p.reconciler.config.Metrics.DriftRepairs.Add(float64(len(outcome.Repaired)))
-	p.memory.replaced = outcome.Replaced
+	p.memory.replaced, p.memory.oldVersions = outcome.Replaced, outcome.OldVersions
 	if p.found.matched = !p.awaitsOwnKind(outcome); !p.found.matched {
 		p.found.pause = pausedForOwnKind
 		for i := range outcome.Inventory {
@@ -47,11 +49,26 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 func (p *pass) render() plan.Render {
 	evaluation := p.found.evaluation
 	inputs := evaluation.Inputs.Digest
+	_, paused := engine.AwaitedValue(evaluation.Read)
 	return plan.Render{
-		Objects: evaluation.Objects, Inputs: inputs, Salt: evaluation.Inputs.Salt(), SameInputs: p.status.InputsDigest == inputs,
-		Volatile: evaluation.Template.Usage.Volatile, Remembered: p.memory.draw.inputsDigest == inputs,
+		Objects: evaluation.Objects, Inputs: inputs, Salts: evaluation.Inputs.Salts(), SameInputs: p.status.InputsDigest == inputs,
+		Volatile: evaluation.Template.Usage.Volatile, Remembered: p.memory.draw.isFor(evaluation.Inputs),
+		ValuesChanged: !slices.Equal(p.status.LiveValues, evaluation.Read), Substitutions: substitutions(p.status.LiveValues, evaluation.Read),
+		Paused: paused, LookFirst: p.mayHaveLostGenerated(),
 		Once: isOff(evaluation.Template), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
 	}
+}
+
+// substitutions lists the old and the new value of each output that has changed.
+func substitutions(before, after []api.LiveValue) (pairs []string) {
+	for _, was := range before {
+		for _, is := range after {
+			if was.Field == is.Field && was.Key == is.Key && !was.Missing && !is.Missing && was.Value != is.Value {
+				pairs = append(pairs, was.Value, is.Value)
+			}
+		}
+	}
+	return pairs
 }
 
 // carryOut runs plans until nothing is due, and meets their needs in between. It
@@ -120,7 +137,7 @@ func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
 // remember follows a record, because only the stored inventory makes a draw the one that counts.
 func (p *pass) remember(snapshot *plan.Snapshot) {
 	if p.memory.draw = (rememberedDraw{}); snapshot.DrawIsApplied() {
-		p.memory.draw = rememberedDraw{inputsDigest: snapshot.Render.Inputs, objects: snapshot.Render.Objects}
+		p.memory.draw = rememberedDraw{inputsDigest: snapshot.Render.Inputs, result: render.Result{Objects: snapshot.Render.Objects, Read: p.found.evaluation.Read}}
 	}
 }
 

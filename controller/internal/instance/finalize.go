@@ -27,6 +27,12 @@ func (p *pass) finalize() {
 	if !p.carryOut(snapshot) || len(p.found.outcome.Inventory) > 0 {
 		return
 	}
+	if len(p.status.Generated) > 0 && !p.world.Terminating(p.key.Namespace) {
+		keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.outcome.KeptAny
+		if p.found.refusal = p.world.generated.dispose(p.ctx, keep); p.found.refusal != nil {
+			return
+		}
+	}
 	switch err := p.setFinalizer(false); {
 	case err == nil:
 		p.found.pause = finalized

@@ -31,6 +31,7 @@ type findings struct {
 
 	// evaluation is nil for an instance that is being deleted.
 	evaluation *engine.Evaluation
+	generated  *generatedSecret
 	hold       hold
 	// sourcesUnwatched and objectsUnwatched say why a change of one of them could be missed.
 	sourcesUnwatched, objectsUnwatched error
@@ -108,7 +109,7 @@ func (f findings) next(now time.Time) (next work.Next) {
 		// One more pass lets go of the sources.
 		next.NotAfter(0)
 	}
-	if f.outcome != nil && slices.ContainsFunc(f.outcome.Waiting, func(waiting plan.Waiting) bool { return !waiting.Watched }) {
+	if f.waitsUnwatched() {
 		next.NotAfter(pollAwaited)
 	}
 	for _, awaited := range f.awaited() {
@@ -135,7 +136,18 @@ func (f findings) failedObjects() bool {
 
 // clean reports whether the objects are all as rendered, and nothing is left to prune.
 func (f findings) clean() bool {
-	return f.matched && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Awaited)+len(f.outcome.Waiting) == 0
+	return f.matched && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Awaited)+len(f.outcome.Waiting)+len(f.outcome.Unready) == 0 && !f.renderPaused()
+}
+
+func (f findings) renderPaused() bool {
+	_, paused := engine.AwaitedValue(f.evaluation.Read)
+	return paused
+}
+
+// waitsUnwatched reports whether the pass waits for an object that no event will tell about.
+func (f findings) waitsUnwatched() bool {
+	return f.outcome != nil && (slices.ContainsFunc(f.outcome.Waiting, func(waiting plan.Waiting) bool { return !waiting.Watched }) ||
+		slices.ContainsFunc(f.outcome.Unready, func(unready plan.Unready) bool { return !unready.Watched }))
 }
 
 // freezes reports whether this was the one clean pass of an instance in off mode.
@@ -164,8 +176,9 @@ func (f findings) redact(text string) string {
 }
 
 func isFinal(err error) bool {
-	_, final := errors.AsType[*render.Error](err)
-	return final
+	_, unrenderable := errors.AsType[*render.Error](err)
+	_, unresolved := errors.AsType[resolve.Problems](err)
+	return unrenderable || unresolved
 }
 
 func isTransient(err error) bool {

@@ -68,7 +68,7 @@ func (p *pass) nameOutputSources() {
 		}
 	}
 	if len(sources) < len(expressions) {
-		inputs, err := evaluation.Template.Resolve(p.instance, evaluation.Tenant, p.world.sources)
+		inputs, err := evaluation.Template.Resolve(p.instance, evaluation.Tenant, p.world.sources, engine.Generated{})
 		if err != nil {
 			p.found.namingErr, p.found.sourcesUnwatched = err, p.world.sources.Unwatched
 			p.pauseFor(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
@@ -19,7 +20,9 @@ import (
 
 func TestAPanicFailsItsInstance(t *testing.T) {
 	// Without caches, the first check panics.
-	r := NewReconciler(Config{Metrics: metrics.New(prometheus.NewRegistry()), NewFinder: func() *execute.Finder { return nil }})
+	r := NewReconciler(Config{
+		ApplyClient: &dynamic.DynamicClient{}, Metrics: metrics.New(prometheus.NewRegistry()), NewFinder: func() *execute.Finder { return nil },
+	})
 	defer r.ApplyQueue.ShutDown()
 	defer r.OutputsQueue.ShutDown()
 	instance := &api.TemplateInstance{}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/ownapi"
 	"github.com/templet-io/templet/controller/internal/renders"
@@ -14,6 +16,7 @@ import (
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/base/verdict"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -47,6 +50,10 @@ func (r *Reconciler) newPass(ctx context.Context, k work.Key, state *state, inst
 	p.world = &world{
 		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: state.inputs}, inputs: state.inputs,
 		config: &r.config, instance: instance, memory: p.memory, sources: state.inputs.Sources(ctx, instance),
+		generated: newGeneratedSecret(r.config.ApplyClient, instance, state.inputs, &p.memory.drafts),
+		extract: func(template *engine.Template) engine.Outputs {
+			return r.extract(template, instance, &p.status, state).Values
+		},
 		asker: renders.Asker{
 			Name: "instance " + k.String(), Generation: instance.Generation, LastFailure: &p.memory.lastFailure,
 			Subscription: state.inputs, Wake: func() { r.ApplyQueue.Add(k) },
@@ -74,6 +81,7 @@ func (p *pass) runSafely() (found findings) {
 func (p *pass) run() {
 	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
 	p.found.evaluation = evaluation
+	p.found.generated = p.world.generated
 	admitted := p.evaluate(engine.AdmitNamespace)
 	snapshot := p.observe(plan.CorrectMarks)
 	snapshot.BackOff(p.memory.backOff.mayRepair)
@@ -84,6 +92,9 @@ func (p *pass) run() {
 		}
 		p.found.contested, p.found.recheck = p.memory.backOff.summary()
 	}()
+	if p.awaitsFirstHealth() {
+		p.found.pause = pausedForCache
+	}
 	if p.found.pause != notPaused || !p.carryOut(snapshot) || !admitted {
 		return
 	}
@@ -98,7 +109,7 @@ func (p *pass) run() {
 		p.found.pause = pausedForCache
 		return
 	}
-	if !p.evaluate(engine.ParseIgnored) {
+	if !p.evaluate(engine.CheckBlockers) {
 		return
 	}
 	if p.found.matched = p.isSettled(snapshot); !p.found.matched && p.evaluate(engine.CheckPolicies) {
@@ -106,7 +117,17 @@ func (p *pass) run() {
 	}
 	if p.found.matched {
 		p.keepFinalizer()
+		p.keepGenerated(snapshot)
 	}
+}
+
+// awaitsFirstHealth lets an older release's status get Healthy in the one write that an upgrade takes.
+func (p *pass) awaitsFirstHealth() bool {
+	if len(p.status.Conditions) == 0 || meta.FindStatusCondition(p.status.Conditions, api.ConditionHealthy) != nil {
+		return false
+	}
+	_, pending := summarizeHealth(p.found.evaluation.Template, p.instance, &p.status, p.state)
+	return pending != nil
 }
 
 // evaluate runs the checks up to last, and pauses the pass if one of them only has to wait.
@@ -136,7 +157,9 @@ func (p *pass) resolve() bool {
 // isSettled reports whether the objects are what the inputs give, which takes no render to tell.
 func (p *pass) isSettled(snapshot *plan.Snapshot) bool {
 	evaluation := p.found.evaluation
-	return snapshot.Intact() && p.status.InputsDigest == evaluation.Inputs.Digest && p.status.SkippedResources == 0 &&
+	_, paused := engine.AwaitedValue(p.status.LiveValues)
+	return !paused && engine.StillRead(p.status.LiveValues, evaluation.Inputs.Outputs()) && snapshot.Intact() &&
+		p.status.InputsDigest == evaluation.Inputs.Digest && p.status.SkippedResources == 0 &&
 		slices.Equal(p.status.IgnoredFields, evaluation.Template.Spec.Sync.IgnoreFields)
 }
 
@@ -144,7 +167,7 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	instance, created := p.instance, p.instance.CreationTimestamp
 	p.finishedJobs = p.state.finished.all()
 	settings := plan.Settings{
-		FinishedJobs: p.finishedJobs, Replaced: p.memory.replaced,
+		FinishedJobs: p.finishedJobs, Replaced: p.memory.replaced, OldVersions: p.memory.oldVersions,
 		Goal: goal, Owner: marks.OwnerOf(instance, ""), AppliedInputs: p.status.InputsDigest,
 		Now: time.Now(), Timeout: plan.Timeout(&p.status),
 		InstanceRestored: p.memory.arrivedUsed || p.status.FirstAppliedAt.Before(&created),
@@ -163,6 +186,11 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 		template := evaluation.Template
 		settings.Tenant, settings.Ignored = evaluation.Tenant, template.Ignored
 		settings.ModeKnown, settings.Owner.StrictMark = true, marks.Strict(template.Template)
+		settings.WaitForHealth, settings.Judge = template.WaitsForHealth(), func(ref object.Ref, live *object.Live) verdict.Verdict {
+			// Where the CRD is not known yet the object counts as progressing, and the cache wakes the instance.
+			judged, _ := template.Health.Judge(ref, live, p.state.definition)
+			return judged
+		}
 		settings.Timeout = plan.Timeout(&api.InstanceStatus{HealthTimeout: healthTimeout(template)})
 	}
 	return plan.Observe(settings, p.status.RenderedResources, p.world)

@@ -79,6 +79,9 @@ func (r *Reconciler) sync(ctx context.Context, k work.Key) work.Next {
 	state.inputs.Begin()
 	p := r.newPass(ctx, k, state, instance)
 	found := p.runSafely()
+	if found.pause == notPaused {
+		r.await(k, state, found)
+	}
 	next := found.next(time.Now())
 	switch found.pause {
 	case notPaused:

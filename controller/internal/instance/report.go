@@ -10,9 +10,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
 	"github.com/templet-io/templet/controller/internal/conditions"
-	"github.com/templet-io/templet/controller/internal/events"
 	"github.com/templet-io/templet/informers"
-	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -35,6 +33,7 @@ func report(instance *api.TemplateInstance, stored api.InstanceStatus, found fin
 	r.conditions = conditions.Of(&r.status.Conditions, instance.Generation)
 	if r.outcome != nil {
 		r.status.RenderedResources = r.outcome.Inventory
+		r.status.KeepsGenerated = r.status.KeepsGenerated || r.outcome.KeptAny && len(r.status.Generated) > 0
 	}
 	if r.evaluation != nil && r.reportTemplate() {
 		if r.hold != notHeld {
@@ -86,16 +85,27 @@ func (r *reporter) reportHold() {
 		return
 	}
 	r.reportFrozen()
-	// These failures are about inputs that no longer count, and nothing would clear them.
+	// These failures and waits are about inputs that no longer count, and nothing would clear them.
 	for _, check := range []string{api.ConditionParametersValid, api.ConditionRendered} {
-		if r.conditions.Get(check).Status == metav1.ConditionFalse {
+		if r.conditions.Get(check).Status != metav1.ConditionTrue {
 			r.conditions.Remove(check)
 		}
+	}
+	if r.conditions.Get(api.ConditionApplied).Status == metav1.ConditionUnknown {
+		r.conditions.Remove(api.ConditionApplied)
 	}
 }
 
 func (r *reporter) reportFrozen() {
-	r.reportHeld(api.ReasonFrozen, "sync.mode is off, so changes are no longer applied")
+	message, current := "sync.mode is off, so changes are no longer applied", specDigest(r.instance, r.evaluation.Template)
+	if r.status.AppliedSpec == "" {
+		// An older release did not note it, so changes count from now.
+		r.status.AppliedSpec = current
+	}
+	if changed := changedSince(r.status.AppliedSpec, current); changed != "" {
+		message += "; " + changed
+	}
+	r.reportHeld(api.ReasonFrozen, message)
 }
 
 func (r *reporter) reportHeld(reason, message string) {
@@ -125,7 +135,11 @@ func (r *reporter) reportInputs() {
 	r.reportSourceWatches()
 	r.status.ResolvedParameters, r.status.MatchedNamespaces = e.Inputs.Status, e.Inputs.MatchedNamespaces
 	r.conditions.Pass(api.ConditionParametersValid, api.ReasonAllParametersResolved, "")
-	if e.Passed >= engine.RenderObjects || r.matched {
+	r.status.Generated = r.generated.saved(r.status.Generated)
+	if awaited, paused := engine.AwaitedValue(e.Read); paused && e.Passed >= engine.RenderObjects {
+		r.conditions.Set(api.ConditionRendered, metav1.ConditionUnknown, api.ReasonProgressing, fmt.Sprintf(
+			"waiting for output %q to have a value for %q; its object must be in a complete document above", awaited.Field, awaited.Key))
+	} else if e.Passed >= engine.RenderObjects || r.matched {
 		r.conditions.Pass(api.ConditionRendered, api.ReasonSuccess, "")
 	}
 	if e.Failed(engine.RenderObjects) {
@@ -160,68 +174,13 @@ func (r *reporter) reportSourceWatches() {
 	}
 }
 
-// noteRender says in a status what its inventory was brought in line with.
-func noteRender(status *api.InstanceStatus, evaluation *engine.Evaluation, outcome plan.Outcome) {
-	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
-	status.SkippedResources = int32(outcome.Skipped)
-}
-
-func (r *reporter) reportApplied() {
-	noteRender(&r.status, r.evaluation, *r.outcome)
-	sources := r.evaluation.Inputs.OutputSources(r.status.RenderedResources)
-	switch skipped := r.status.SkippedResources; {
-	case len(r.outcome.Unapplied) > 0:
-		failure := r.summarize(r.outcome.Unapplied)
-		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
-		// The objects of the old names are still the ones that exist.
-		sources = overlay(sources, r.status.OutputSources)
-	case len(r.outcome.Waiting) > 0:
-		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
-		sources = overlay(sources, r.status.OutputSources)
-	case skipped > 0:
-		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, fmt.Sprintf("skipped %d objects bound for a terminating namespace", skipped))
-	default:
-		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, "")
-	}
-	r.status.OutputSources = sources
-	if r.clean() && r.status.FirstAppliedAt == nil {
-		r.status.FirstAppliedAt = new(conditions.Now())
-	}
-}
-
-func (r *reporter) describeWaiting() string {
-	remedy := "delete it to stop waiting"
-	if r.evaluation.Template.Spec.Sync.Mode == api.SyncStrict {
-		remedy = "a member of templet:break-glass can delete it to stop waiting"
-	}
-	var waits []string
-	for _, waiting := range r.outcome.Waiting {
-		if waiting.For == plan.ForJob {
-			waits = append(waits, fmt.Sprintf("%s is still running, and is replaced when it ends (%s)", waiting.Ref, remedy))
-		} else {
-			waits = append(waits, fmt.Sprintf("%s is being deleted, and is created again when it is gone", waiting.Ref))
-		}
-	}
-	return events.SomeOf(waits)
-}
-
-func (r *reporter) reportSynced() {
-	switch {
-	case r.freezes():
-		r.reportFrozen()
-	case r.objectsUnwatched != nil:
-		r.conditions.Fail(api.ConditionSynced, api.ReasonSyncActive, "drift cannot be seen"+r.watchNote())
-	case r.contested != "":
-		r.conditions.Fail(api.ConditionSynced, api.ReasonDriftContested, r.contested)
-	default:
-		r.conditions.Pass(api.ConditionSynced, api.ReasonSyncActive, "")
-	}
-}
-
 // reportRefusal leaves the refusals of a held or deleted instance to Ready, since nothing would clear another condition.
 func (r *reporter) reportRefusal() {
+	problems, unresolved := errors.AsType[resolve.Problems](r.refusal)
 	switch {
 	case r.refusal == nil || r.hold != notHeld || r.instance.DeletionTimestamp != nil:
+	case unresolved:
+		r.conditions.Fail(api.ConditionParametersValid, problems[0].Reason, problems.Error())
 	case isFinal(r.refusal):
 		r.failRender(r.refusal)
 	default:

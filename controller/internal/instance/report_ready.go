@@ -19,20 +19,18 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// reportReady derives Ready and the phase from the other conditions, and from what has no condition of its own.
+// reportReady derives Ready and the phase from the other conditions, and from what has no condition
+// of its own. Waits and health are left to the status writer, since they also change between passes.
 func (r *reporter) reportReady() {
 	failure, failed := r.firstFailure()
 	if other, found := r.otherFailure(); found && (!failed || r.instance.DeletionTimestamp != nil) {
 		failure, failed = other, true
 	}
-	switch applied := r.conditions.Get(api.ConditionApplied); {
+	switch {
 	case failed:
 		r.status.Phase = api.PhaseFailed
 		r.conditions.Fail(api.ConditionReady, failure.Reason, failure.Message)
-	case applied.Status == metav1.ConditionUnknown:
-		r.status.Phase = api.PhaseProgressing
-		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonProgressing, applied.Message)
-	case r.status.FirstAppliedAt == nil && applied.Type == "":
+	case r.status.FirstAppliedAt == nil && r.conditions.Get(api.ConditionApplied).Type == "":
 		r.status.Phase = ""
 		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonSuspended, "suspended before anything was applied")
 	default:
@@ -97,7 +95,7 @@ func (r *reporter) waitNote() string {
 	if len(overdue) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("waiting for the finalizers of %s before deleting the rest, until %s at the latest",
+	return fmt.Sprintf("waiting for %s to go before deleting the rest, until %s at the latest",
 		events.SomeOf(overdue), until.UTC().Format(time.RFC3339))
 }
 
@@ -117,7 +115,8 @@ func readsSecrets(instance *api.TemplateInstance) bool {
 	isSecret := func(source *api.ValueSource) bool {
 		return source != nil && (source.SecretKeyRef != nil || source.ObjectFieldRef != nil && source.ObjectFieldRef.Kind == "Secret")
 	}
-	return slices.ContainsFunc(instance.Spec.Parameters, func(now api.Parameter) bool { return isSecret(now.ValueFrom) }) ||
+	return len(instance.Status.Generated) > 0 ||
+		slices.ContainsFunc(instance.Spec.Parameters, func(now api.Parameter) bool { return isSecret(now.ValueFrom) }) ||
 		slices.ContainsFunc(instance.Status.ResolvedParameters, func(before api.ResolvedParameter) bool { return isSecret(before.ValueFrom) })
 }
 

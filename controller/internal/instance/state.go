@@ -14,7 +14,9 @@ import (
 	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
 )
 
 // An instance may change its objects this often. Only one that feeds its own
@@ -31,6 +33,7 @@ type state struct {
 	// orphaned is the UID of the instance if the watch has seen it deleted with --cascade=orphan.
 	orphaned atomic.Pointer[types.UID]
 	finished finishedJobs
+	awaited  atomic.Pointer[awaitedHealth]
 
 	// writing is held while the status or the finalizer is written, and never while rendering or applying.
 	writing sync.Mutex
@@ -53,15 +56,22 @@ type memory struct {
 	draw    rememberedDraw
 	backOff repairBackOff
 	pace    *rate.Limiter
-	// replaced is plan.Outcome.Replaced.
-	replaced map[object.ID]*unstructured.Unstructured
+	drafts  engine.Generated
+	// oldVersions and replaced are those of the last plan.Outcome.
+	oldVersions map[object.ID]*object.Rendered
+	replaced    map[object.ID]*unstructured.Unstructured
 	// definedKindAt is when the instance last applied a CRD.
 	definedKindAt time.Time
 }
 
 type rememberedDraw struct {
 	inputsDigest string
-	objects      []object.Rendered
+	result       render.Result
+}
+
+// isFor reports whether the draw is a render of these inputs, and of the outputs as they are now.
+func (d rememberedDraw) isFor(inputs *engine.Inputs) bool {
+	return d.inputsDigest == inputs.Digest && engine.StillRead(d.result.Read, inputs.Outputs())
 }
 
 func (r *Reconciler) newState(k work.Key) *state {

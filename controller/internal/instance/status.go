@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/controller/internal/ownapi"
 	"github.com/templet-io/templet/controller/internal/work"
 )
@@ -28,7 +30,7 @@ const (
 
 var errOutdated = errors.New("the instance changed during the pass")
 
-// update is an apply pass's part of the status: everything but the outputs.
+// update is an apply pass's part of the status: everything but the outputs and health.
 type update struct {
 	uid types.UID
 	// basis is the inventory that the pass started from. Writing over any other
@@ -109,7 +111,7 @@ func (r *Reconciler) writeOnce(ctx context.Context, instances dynamic.ResourceIn
 		return false, nil
 	}
 	status := withUpdate(instance.Status, update)
-	r.setOutputs(instance, &status, state)
+	r.refresh(k, instance, &status, state, update != nil)
 	if sameStatus(instance.Status, status) {
 		return false, nil
 	}
@@ -129,6 +131,25 @@ func (r *Reconciler) writeOnce(ctx context.Context, instances dynamic.ResourceIn
 	return !sameOutputs(instance.Status.Outputs, status.Outputs), nil
 }
 
+// refresh brings what the caches decide up to date in a status: the outputs and health.
+func (r *Reconciler) refresh(k work.Key, instance *api.TemplateInstance, status *api.InstanceStatus, state *state, fromPass bool) {
+	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
+	// The first pass to end writes the first of both.
+	if list.Get(api.ConditionReady).Type == "" {
+		return
+	}
+	r.setOutputs(instance, status, state)
+	if fromPass || list.Get(api.ConditionHealthy).Type != "" {
+		r.setHealth(k, instance, status, state)
+		keepTransitionTimes(instance.Status.Conditions, status.Conditions, api.ConditionReady, api.ConditionStalled)
+	}
+	renderFailed := list.Get(api.ConditionRendered).Status == metav1.ConditionFalse
+	news := !sameOutputs(instance.Status.Outputs, status.Outputs) || !slices.Equal(instance.Status.LiveValues, status.LiveValues)
+	if news && readsChanged(r.templateOf(status), status.LiveValues, renderFailed, status.Outputs) {
+		r.ApplyQueue.Add(k)
+	}
+}
+
 // takeRead leaves the news of a deletion to the watch, which alone is sure to show
 // the short-lived finalizer of a delete with --cascade=orphan.
 func (r *Reconciler) takeRead(k work.Key, latest *unstructured.Unstructured) {
@@ -146,12 +167,31 @@ func withUpdate(current api.InstanceStatus, update *update) api.InstanceStatus {
 	}
 	status = *update.status
 	status.Outputs, status.OutputsObservedAt = current.Outputs, current.OutputsObservedAt
-	isOutputs := func(condition metav1.Condition) bool { return condition.Type == api.ConditionOutputsResolved }
-	status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), isOutputs)
-	if at := slices.IndexFunc(current.Conditions, isOutputs); at >= 0 {
-		status.Conditions = slices.Insert(status.Conditions, min(at, len(status.Conditions)), current.Conditions[at])
+	status.Conditions = slices.Clone(status.Conditions)
+	for _, own := range []string{api.ConditionOutputsResolved, api.ConditionHealthy} {
+		meta.RemoveStatusCondition(&status.Conditions, own)
+		if condition := meta.FindStatusCondition(current.Conditions, own); condition != nil {
+			status.Conditions = append(status.Conditions, *condition)
+		}
 	}
+	// New inputs, or a new timeout, get the whole of it.
+	restarts := status.InputsDigest != current.InputsDigest || !equality.Semantic.DeepEqual(status.HealthTimeout, current.HealthTimeout)
+	if healthy := meta.FindStatusCondition(status.Conditions, api.ConditionHealthy); restarts && healthy != nil && healthy.Status != metav1.ConditionTrue {
+		healthy.Status, healthy.Reason, healthy.LastTransitionTime = metav1.ConditionUnknown, api.ReasonProgressing, conditions.Now()
+	}
+	keepOrder(current.Conditions, status.Conditions)
 	return status
+}
+
+// keepOrder puts the conditions in the order that they are stored in, with new ones last, so that order alone causes no write.
+func keepOrder(stored, conditions []metav1.Condition) {
+	place := func(condition metav1.Condition) int {
+		if at := slices.IndexFunc(stored, func(other metav1.Condition) bool { return other.Type == condition.Type }); at >= 0 {
+			return at
+		}
+		return len(stored)
+	}
+	slices.SortStableFunc(conditions, func(a, b metav1.Condition) int { return place(a) - place(b) })
 }
 
 // sameStatus compares the two large fields without reflection.

@@ -19,12 +19,12 @@ import (
 // setOutputs brings the outputs in a status up to date from the caches.
 func (r *Reconciler) setOutputs(instance *api.TemplateInstance, status *api.InstanceStatus, state *state) {
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
-	// The first apply pass writes the first outputs, and a deleted instance has no use for new ones.
-	if list.Get(api.ConditionReady).Type == "" || instance.DeletionTimestamp != nil {
+	// A deleted instance has no use for new ones.
+	if instance.DeletionTimestamp != nil {
 		return
 	}
 	previous := status.Outputs
-	if template := r.outputsTemplate(status); template == nil {
+	if template := r.templateOf(status); template == nil || len(template.Spec.Outputs) == 0 {
 		status.Outputs = nil
 		list.Remove(api.ConditionOutputsResolved)
 	} else {
@@ -38,17 +38,13 @@ func (r *Reconciler) setOutputs(instance *api.TemplateInstance, status *api.Inst
 	}
 }
 
-// outputsTemplate goes by the status, which names a Template only once the instance may use it.
-func (r *Reconciler) outputsTemplate(status *api.InstanceStatus) *engine.Template {
+// templateOf goes by the status, which names a Template only once the instance may use it.
+func (r *Reconciler) templateOf(status *api.InstanceStatus) *engine.Template {
 	ref := status.ResolvedTemplateRef
 	if ref == nil {
 		return nil
 	}
-	template := r.config.Templates.Get(work.Key{Namespace: ref.Namespace, Name: ref.Name})
-	if template == nil || len(template.Spec.Outputs) == 0 {
-		return nil
-	}
-	return template
+	return r.config.Templates.Get(work.Key{Namespace: ref.Namespace, Name: ref.Name})
 }
 
 func (r *Reconciler) extract(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) outputs.Result {

@@ -17,7 +17,7 @@ const (
 	// maxObjectBytes is etcd's limit, less room for managedFields.
 	maxObjectBytes = 1500 << 10
 	// conditionsBytes is kept free for the longest conditions.
-	conditionsBytes = 5 * conditions.MaxMessageBytes
+	conditionsBytes = 6 * conditions.MaxMessageBytes
 	// entryGrowth is what a digest, a generation and a failure add to a new entry.
 	entryGrowth = 68
 	// smallStatus is too little to need measuring, even if every byte were escaped.

@@ -19,20 +19,44 @@ var errPaced = errors.New("the instance changes too often")
 // record stores the inventory before any object in it is created or changed.
 func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
 	status := p.withInventory(snapshot, planned)
-	if status.InputsDigest != p.status.InputsDigest && !p.memory.pace.Allow() {
+	changed := status.InputsDigest != p.status.InputsDigest || !slices.Equal(status.LiveValues, p.status.LiveValues)
+	if changed && !p.memory.pace.Allow() {
 		return errPaced
 	}
 	if err := checkInventory(p.instance, status); err != nil {
 		return err
 	}
+	if p.mayHaveLostGenerated() && snapshot.TookBack() {
+		return p.world.generated.lost(p.world.generated.unasked[0])
+	}
 	if err := p.setFinalizer(true); err != nil {
 		return err
 	}
+	if err := p.world.generated.save(p.ctx); err != nil {
+		return err
+	}
+	status.Generated = p.world.generated.saved(status.Generated)
 	if err := p.store(status); err != nil {
 		return errOutdated
 	}
 	snapshot.Recorded()
 	return nil
+}
+
+// mayHaveLostGenerated reports whether an instance without a past is about to generate a
+// value. If an earlier one of its name left objects, they hold the value that must not change.
+func (p *pass) mayHaveLostGenerated() bool {
+	return len(p.world.generated.unasked) > 0 && p.status.InputsDigest == ""
+}
+
+// keepGenerated stores a generated value that no object has needed yet.
+func (p *pass) keepGenerated(snapshot *plan.Snapshot) {
+	if len(p.world.generated.unsaved) > 0 && p.found.finalizerErr == nil {
+		if err := p.record(snapshot, *p.found.outcome); err != nil {
+			p.found.matched = false
+			p.stop(err)
+		}
+	}
 }
 
 // withInventory is the status of a pass that has not ended: a new inventory under the old conditions.

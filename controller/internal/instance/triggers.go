@@ -69,7 +69,7 @@ func (r *Reconciler) renderedChanged(k work.Key, state *state, change informers.
 	}
 	r.backlog.add(k)
 	r.OutputsQueue.Add(k)
-	if replan {
+	if replan || state.concernsWait(change) {
 		r.ApplyQueue.Add(k)
 	}
 }

@@ -25,11 +25,14 @@ type world struct {
 	engine.Namespaces
 	inputs *informers.Subscription
 
-	config   *Config
-	instance *api.TemplateInstance
-	memory   *memory
-	sources  *informers.Sources
-	asker    renders.Asker
+	config    *Config
+	instance  *api.TemplateInstance
+	memory    *memory
+	sources   *informers.Sources
+	generated *generatedSecret
+	asker     renders.Asker
+	// extract gives the outputs as the status writer would.
+	extract func(*engine.Template) engine.Outputs
 }
 
 func (w *world) Template(k work.Key) *engine.Template { return w.config.Templates.Get(k) }
@@ -40,9 +43,15 @@ func (w *world) Instance(namespace, name string) *api.TemplateInstance {
 
 func (w *world) Sources() resolve.Reader { return w.sources }
 
+func (w *world) Generated(ctx context.Context, definitions []api.ParameterDefinition) (engine.Generated, error) {
+	return w.generated.values(ctx, definitions)
+}
+
+func (w *world) Outputs(inputs *engine.Inputs) engine.Outputs { return w.extract(inputs.Template) }
+
 func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
-	if w.memory.draw.inputsDigest == inputs.Digest {
-		return render.Result{Objects: w.memory.draw.objects}, nil
+	if w.memory.draw.isFor(inputs) {
+		return w.memory.draw.result, nil
 	}
 	return w.config.Renderer.Render(ctx, inputs, w.asker)
 }

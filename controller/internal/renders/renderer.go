@@ -55,7 +55,7 @@ type Asker struct {
 // Render fails with a *render.Error when trying again would not help.
 func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker) (render.Result, error) {
 	last := asker.LastFailure
-	this := attempt{digest: inputs.Digest, generation: asker.Generation, templateGeneration: inputs.Template.Generation}
+	this := attempt{digest: inputs.Identity(), generation: asker.Generation, templateGeneration: inputs.Template.Generation}
 	failedBefore := last.attempt == this
 	if failedBefore && last.err.Limit {
 		return render.Result{}, last.err

@@ -112,8 +112,8 @@ func (v *validation) skipDryRun(why string) {
 
 // tryDefaults returns the Template's own failure, or why it could not be tried.
 func (v *validation) tryDefaults(evaluation *engine.Evaluation) (failure, err error) {
-	if v.state.passed == evaluation.Inputs.Digest || evaluation.Through(v.ctx, engine.CheckPolicies) {
-		v.state.passed = evaluation.Inputs.Digest
+	if v.state.passed == evaluation.Inputs.Identity() || evaluation.Through(v.ctx, engine.CheckPolicies) {
+		v.state.passed = evaluation.Inputs.Identity()
 		return nil, nil
 	}
 	if _, final := errors.AsType[*render.Error](evaluation.Err); !final && evaluation.Failed(engine.RenderObjects) {

@@ -122,6 +122,9 @@ func (v *validation) run() error {
 	if err := errors.Join(v.validate(), v.reportEnforcement()); err != nil {
 		return err
 	}
+	valid := v.conditions.Get(api.ConditionValid)
+	v.conditions.Set(api.ConditionReady, valid.Status, valid.Reason, valid.Message)
+	v.conditions.StallIfFailed()
 	return v.store()
 }
 

@@ -29,7 +29,7 @@ func (d *document) missing() []*value {
 func (d *document) readBack(known *knownValues) {
 	// The digest of the applied render vouches for the values whose ownership does not.
 	vouched := d.reproduces(func(v *value) bool { return v.drawn })
-	if !vouched && d.reproduces(func(v *value) bool { return v.drawn || v.untouched }) {
+	if !vouched && !d.holder.Rerendered && d.reproduces(func(v *value) bool { return v.drawn || v.untouched }) {
 		vouched = true
 		for _, v := range d.values {
 			if !v.drawn && v.untouched {
@@ -39,6 +39,7 @@ func (d *document) readBack(known *knownValues) {
 	}
 	for _, v := range d.drawn() {
 		if v.live != nil && (v.untouched || vouched || d.holder.Trusted) {
+			v.substitute(d.holder.Substitutions)
 			v.settle(v.live)
 			known.learn(v, d.holder.TakenBack)
 		}
@@ -82,7 +83,7 @@ func (d *document) fillIn(known *knownValues) (outdated bool) {
 		}
 	}
 	// A value such as the time in seconds is the same in two quick renders, yet differs from the applied one.
-	if d.holder.WasRenderedAs != nil && !d.holder.Trusted && len(d.values) > 0 && !d.isAsApplied() {
+	if d.holder.WasRenderedAs != nil && !d.holder.Trusted && !d.holder.Rerendered && len(d.values) > 0 && !d.isAsApplied() {
 		for _, v := range d.values {
 			if !v.drawn && v.untouched {
 				v.settle(v.live)

@@ -79,7 +79,11 @@ func (b batch) apply(ctx context.Context, action plan.Action, dryRun bool) plan.
 
 func (w *write) build() (err error) {
 	o, ignored := w.Object, w.snapshot.Ignored
-	if w.body, err = marks.Decode(*o.Rendered); err != nil {
+	rendered := o.Rendered
+	if w.ToOldVersion {
+		rendered = o.OldVersion
+	}
+	if w.body, err = marks.Decode(*rendered); err != nil {
 		return err
 	}
 	if err := secretdata.Fold(w.body); err != nil {
@@ -112,9 +116,7 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	case w.Verb == plan.Create && refusesCreateVersion(err):
 		answer, err = w.createFirst(ctx)
 	case needsLive && w.Object.Reading == nil:
-		// The planner checks the object again, and then this apply is tried with the reading.
-		reading, err := w.read(ctx, w.target)
-		return plan.Result{Reading: reading}, err
+		return w.readFirst(ctx)
 	case needsLive && managedInLostVersion(err):
 		return w.moveManagers(ctx)
 	case needsLive && !onlyImmutable(err):
@@ -124,7 +126,9 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 		answer, err = w.removeLeftovers(ctx, answer)
 	}
 	switch {
-	case needsLive && onlyImmutable(err):
+	case w.Verb == plan.Update && onlyImmutable(err) && w.Object.Reading == nil:
+		return w.readFirst(ctx)
+	case w.Verb == plan.Update && onlyImmutable(err):
 		return plan.Result{Immutable: err}, nil
 	case err != nil || w.dryRun:
 		return plan.Result{Accepted: err == nil}, err
@@ -132,6 +136,12 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	applied := &plan.Applied{Generation: answer.GetGeneration(), Memory: w.memory}
 	applied.Live = w.Cluster.Applied(w.ref, answer)
 	return plan.Result{Applied: applied}, nil
+}
+
+// readFirst has the planner check the object again, and then try this apply with a reading.
+func (w *write) readFirst(ctx context.Context) (plan.Result, error) {
+	reading, err := w.read(ctx, w.target)
+	return plan.Result{Reading: reading}, err
 }
 
 // plannedPrecondition holds only for the object that the plan saw.

@@ -27,7 +27,7 @@ func (b batch) holdsKept(ctx context.Context, t target) (found bool, err error) 
 		return found, err
 	}
 	_, group, _ := strings.Cut(t.ref.Name, ".")
-	err = b.Finder.ofKind(ctx, schema.GroupKind{Group: group, Kind: t.Object.Live.DefinedKind}, b.namespacesInUse(), visit)
+	err = b.Finder.ofKind(ctx, schema.GroupKind{Group: group, Kind: t.Object.Live.Definition().Kind}, b.namespacesInUse(), visit)
 	return found, err
 }
 

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,11 +28,7 @@ func (w *write) overwrite(ctx context.Context, refusal error) (*unstructured.Uns
 		if !failedValidation(err) {
 			return rewrite.Verdict{Valid: err == nil}, err
 		}
-		verdict := rewrite.Verdict{Valid: onlyImmutable(err)}
-		for _, cause := range causesOf(err) {
-			verdict.Fields = append(verdict.Fields, cause.Field)
-		}
-		return verdict, nil
+		return rewrite.Verdict{Valid: onlyImmutable(err), Fields: blamedFields(err)}, nil
 	})
 	switch {
 	case err != nil:
@@ -73,10 +68,10 @@ func (w *write) removeLeftovers(ctx context.Context, applied *unstructured.Unstr
 		switch {
 		case err == nil:
 			return answer, nil
-		case !apierrors.IsInvalid(err) || leftovers.WithParents:
+		case !failedValidation(err) || len(blamedFields(err)) == 0 || leftovers.Blamed != nil:
 			return nil, fmt.Errorf("removing the fields that left the render: %w", err)
 		}
-		leftovers.WithParents = true
+		leftovers.Blamed = blamedFields(err)
 	}
 }
 

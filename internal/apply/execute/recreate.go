@@ -16,7 +16,7 @@ import (
 // new one. The planner creates that when the old one is gone.
 func (w *write) recreate(ctx context.Context) (plan.Result, error) {
 	// The server validates and admits an object before it finds that the name is taken.
-	if _, err := w.create(ctx, w.probe(), true); err != nil && !apierrors.IsAlreadyExists(err) {
+	if _, err := w.create(ctx, w.probe(), true); err != nil && !apierrors.IsAlreadyExists(err) && !onlyOldJobCounts(err) {
 		return plan.Result{}, fmt.Errorf("it must be created again, but the new object is refused: %w", err)
 	}
 	if w.dryRun {

@@ -62,6 +62,21 @@ func stopsOf(action plan.Action, err error) plan.Stops {
 	return plan.StopsStage
 }
 
+// onlyOldJobCounts recognises a quota that has no room for a Job only because the one that it replaces still counts.
+func onlyOldJobCounts(err error) bool {
+	match := jobQuota.FindStringSubmatch(err.Error())
+	return match != nil && match[1] == match[2]
+}
+
+var jobQuota = regexp.MustCompile(`requested: count/jobs\.batch=1, used: count/jobs\.batch=(\d+), limited: count/jobs\.batch=(\d+)$`)
+
+func blamedFields(err error) (fields []string) {
+	for _, cause := range causesOf(err) {
+		fields = append(fields, cause.Field)
+	}
+	return fields
+}
+
 // refusesCreateVersion recognises an aggregated server, such as Calico's, that takes no resourceVersion in a create.
 func refusesCreateVersion(err error) bool {
 	return err != nil && !apierrors.IsConflict(err) && strings.Contains(strings.ToLower(err.Error()), "resourceversion")

@@ -123,6 +123,9 @@ func (b batch) instance(ref string) *api.TemplateInstance {
 // delete returns a reading when the object is not the one that the plan saw.
 func (b batch) delete(ctx context.Context, t target) (*plan.Reading, error) {
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &t.UID}, PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	if t.Foreground {
+		options.PropagationPolicy = new(metav1.DeletePropagationForeground)
+	}
 	// A cache may lag behind a new policy. A reading does not, and a busy object would keep failing this check.
 	if t.Object.Reading == nil {
 		options.Preconditions.ResourceVersion = &t.Object.Live.ResourceVersion

@@ -40,6 +40,11 @@ type Digest struct {
 	// Origin is set from taking an object back until its next apply.
 	Origin Origin
 
+	// Step is the object's step, or "" if it names none. It lets a deletion run backwards without a render.
+	Step string
+	// Leaving is set while the object is only waiting to be removed.
+	Leaving bool
+
 	// Version is that of a Job's render, and Result how it ended. Both outlast the Job.
 	Version string
 	Result  object.Job
@@ -63,6 +68,8 @@ const (
 const (
 	partShared   = 's'
 	partOrigin   = 't'
+	partStep     = 'n'
+	partLeaving  = 'l'
 	partValues   = 'v'
 	partPaths    = 'p'
 	partVersion  = 'j'
@@ -86,6 +93,10 @@ func ParseDigest(text string) Digest {
 			digest.Shared = true
 		case partOrigin:
 			digest.Origin = Origin(value)
+		case partStep:
+			digest.Step = value
+		case partLeaving:
+			digest.Leaving = true
 		case partValues:
 			digest.Values = value
 		case partPaths:
@@ -95,8 +106,9 @@ func ParseDigest(text string) Digest {
 		case partComplete:
 			digest.Result.State = object.JobComplete
 		case partFailed:
-			digest.Result.State = object.JobFailed
-			digest.Result.ExpiresAt, _ = strconv.ParseInt(value, 10, 64)
+			expiry, reason, _ := strings.Cut(value, "-")
+			digest.Result = object.Job{State: object.JobFailed, Reason: reason}
+			digest.Result.ExpiresAt, _ = strconv.ParseInt(expiry, 10, 64)
 		}
 	}
 	return digest
@@ -111,10 +123,12 @@ func (d Digest) String() string {
 	}
 	add(partShared, d.Shared, "")
 	add(partOrigin, d.Origin != "", string(d.Origin))
+	add(partStep, d.Step != "", d.Step)
+	add(partLeaving, d.Leaving, "")
 	add(partValues, d.Values != "", d.Values)
 	add(partVersion, d.Version != "", d.Version)
 	add(partComplete, d.Result.State == object.JobComplete, "")
-	add(partFailed, d.Result.State == object.JobFailed, strconv.FormatInt(d.Result.ExpiresAt, 10))
+	add(partFailed, d.Result.State == object.JobFailed, strconv.FormatInt(d.Result.ExpiresAt, 10)+"-"+d.Result.Reason)
 	add(partPaths, d.Paths != "", d.Paths)
 	return text
 }
@@ -166,7 +180,26 @@ func PathsDigest(live *object.Live, further fieldtree.PathSet) string {
 	return paths.String()
 }
 
-// JobVersion gives Digest.Version. A Job's UID goes with it, so the salt is that of the inputs.
-func JobVersion(salt string, renderedJSON []byte) string {
-	return salted(types.UID(salt), 8, string(renderedJSON))
+// saltLength is how much of a Job's version says which salts it was made with.
+const saltLength = 3
+
+// JobVersion gives Digest.Version. A Job's UID goes with it, so the salts are those of the inputs.
+func JobVersion(salts []string, renderedJSON []byte) string {
+	salt := types.UID(strings.Join(salts, ","))
+	return salted(salt, saltLength, "") + salted(salt, 8, string(renderedJSON))
+}
+
+// IsJobVersion reports whether a version is that of a render. It may date from before the last salt was added, or the first.
+func IsJobVersion(version string, salts []string, renderedJSON []byte) bool {
+	for i := range salts {
+		if version == JobVersion(slices.Delete(slices.Clone(salts), i, i+1), renderedJSON) {
+			return true
+		}
+	}
+	return version == JobVersion(salts, renderedJSON) || version == JobVersion(nil, renderedJSON)
+}
+
+// SameSalts reports whether two versions of a Job can be compared.
+func SameSalts(a, b string) bool {
+	return len(a) > saltLength && strings.HasPrefix(b, a[:saltLength])
 }

@@ -72,8 +72,12 @@ const (
 	ForFailure Hold = "a failure"
 	// ForBackOff lasts while a rival keeps undoing the repair.
 	ForBackOff Hold = "a pause between repairs"
-	// ForFinalizers lasts until the custom resources and child instances are gone.
+	// ForFinalizers lasts until the objects that go before it are gone.
 	ForFinalizers Hold = "finalizers"
+	// ForStep lasts until the earlier steps are healthy.
+	ForStep Hold = "an earlier step"
+	// ForHealth keeps an object until the rendered ones are healthy.
+	ForHealth Hold = "health"
 	// ForJob lasts until the Job that is running has ended.
 	ForJob Hold = "the running Job"
 	// ForRemoval lasts until the object that is being replaced is gone.
@@ -92,6 +96,10 @@ type Action struct {
 	Hold Hold
 	// Adopted is set when the object is to be marked as one that existed before its instance.
 	Adopted bool
+	// ToOldVersion repairs an object with its OldVersion, because its change is held back.
+	ToOldVersion bool
+	// Foreground keeps a deleted workload until its Pods are gone, because an earlier step waits for that.
+	Foreground bool
 	// Failure comes with Fail.
 	Failure *Failure
 }
@@ -107,7 +115,9 @@ func (a Action) Due() bool {
 
 // intended includes an action that is held back past this pass. The inventory shows that
 // one too, so it must be as well prepared as one that is due.
-func (a Action) intended() bool { return a.Due() || a.Hold == ForFailure || a.awaitsOldObject() }
+func (a Action) intended() bool {
+	return a.Due() || a.Hold == ForFailure || a.Hold == ForStep || a.awaitsOldObject()
+}
 
 func (a Action) awaitsOldObject() bool { return a.Hold == ForJob || a.Hold == ForRemoval }
 

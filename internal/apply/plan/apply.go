@@ -67,11 +67,11 @@ func (s *Snapshot) applyReason(o *Object) Reason {
 // outdated reports whether an object has yet to be applied as it is rendered now.
 func (s *Snapshot) outdated(o *Object) bool {
 	content := o.Entry.Digest.Content
-	if content == "" || s.Render.SameInputs {
+	if content == "" || s.Render.isRepeat() {
 		return content == ""
 	}
 	if s.retired(o) {
-		return o.Entry.Digest.Version != s.JobVersion(o)
+		return !s.isVersionOf(o, o.Entry.Digest.Version)
 	}
 	return o.Live == nil || content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
 }
@@ -113,7 +113,7 @@ func (s *Snapshot) marksAction(o *Object) Action {
 	switch {
 	case o.failure != nil:
 		return Action{Verb: Fail, Failure: o.failure}
-	case o.Reading == nil && (o.unconfirmed && !o.tookBack && o.Rendered == nil || s.mayTakeBack(o)):
+	case o.Reading == nil && (o.unconfirmed && !o.tookBack && o.Rendered == nil || s.mayTakeBack(o) || s.mustLookFirst(o)):
 		return Action{Verb: Read, Reason: TakenBack}
 	case o.markFailure != nil || !s.owns(o):
 		return Action{Verb: Keep}
@@ -126,6 +126,10 @@ func (s *Snapshot) marksAction(o *Object) Action {
 		return Action{Verb: Mark, Reason: MarksDiffer, Adopted: o.Entry.Adopted}
 	}
 	return Action{Verb: Keep}
+}
+
+func (s *Snapshot) mustLookFirst(o *Object) bool {
+	return s.Render.LookFirst && o.Rendered != nil && o.KindErr == nil && o.Entry.Digest.UID == ""
 }
 
 func fail(o *Object, reason string, err error, stops Stops) Action {

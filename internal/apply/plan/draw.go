@@ -48,7 +48,7 @@ func (s *Snapshot) Holders() (holders []drawn.Holder) {
 			_, conflict := s.claim(o)
 			holder.Unused = conflict != nil
 		}
-		holder.Unused = holder.Unused || o.namespaceGoing || s.retired(o) && (o.Rendered == nil || !s.outdated(o))
+		holder.Unused = holder.Unused || o.namespaceGoing || s.retired(o) && (o.Rendered == nil || s.holdsDraw(o) || !s.outdated(o))
 		holder.Unreadable = o.failure != nil || o.KindErr != nil
 		if holder.Applied && !holder.Unused && !holder.Unreadable && o.Live != nil {
 			s.describe(&holder, o)
@@ -67,6 +67,7 @@ func (s *Snapshot) describe(holder *drawn.Holder, o *Object) {
 	}
 	// Nothing can be checked on an object that someone replaced with a copy of it.
 	holder.Trusted = holder.TakenBack || !o.Entry.Describes(o.Live) && o.Live.InstanceUID == s.Owner.UID
+	holder.Rerendered, holder.Substitutions = s.Render.ValuesChanged, s.Render.Substitutions
 	uid, content := o.Live.UID, o.Entry.Digest.Content
 	holder.WasRenderedAs = func(renderedJSON []byte) bool { return inventory.ContentDigest(uid, renderedJSON) == content }
 }
@@ -89,7 +90,7 @@ func (s *Snapshot) SetDraw(recovery drawn.Recovery) {
 		if recovery.Undecided[o.Ref.ID()] {
 			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: errDrawUnknown, Stops: StopsPruning}
 		}
-		if o.done != nil && !s.Render.SameInputs && s.outdated(o) {
+		if o.done != nil && !s.Render.isRepeat() && s.outdated(o) {
 			// It was applied before the object that holds the lasting draw came to light.
 			o.done = nil
 		}

@@ -48,7 +48,15 @@ func (p Plan) entry(a Action) inventory.Entry {
 	case a.Verb == Skip, a.Verb == Wait, a.awaitsOldObject(), p.frozen, s.retired(o) && !a.intended():
 		entry.Failed = false
 	}
-	if s.Goal == MatchRender && !p.frozen && (p.leaves(o) || a.Verb == Skip || o.Rendered != nil && s.applyReason(o) == Changed) {
+	if s.Goal != MatchRender || p.frozen {
+		return entry
+	}
+	// What is below a pause may have changed with the inputs, which only the rest of the render can tell.
+	unknown := s.Render.Paused && o.Rendered == nil
+	if !unknown {
+		entry.Digest.Leaving = p.leaves(o) || a.Verb == Skip
+	}
+	if entry.Digest.Leaving || unknown && !s.Render.SameInputs || o.Rendered != nil && s.applyReason(o) == Changed {
 		entry.Digest.Content = ""
 	}
 	return entry

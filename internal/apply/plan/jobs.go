@@ -15,7 +15,11 @@ const clockSlack = 2 * time.Second
 
 // JobVersion returns the version of a rendered Job.
 func (s *Snapshot) JobVersion(o *Object) string {
-	return inventory.JobVersion(s.Render.Salt, o.Rendered.JSON)
+	return inventory.JobVersion(s.Render.Salts, o.Rendered.JSON)
+}
+
+func (s *Snapshot) isVersionOf(o *Object, version string) bool {
+	return inventory.IsJobVersion(version, s.Render.Salts, o.Rendered.JSON)
 }
 
 // AwaitsJobWatch reports whether a Job could be created, finish and be removed before its watch has begun.
@@ -35,7 +39,7 @@ func (s *Snapshot) noteResult(o *Object) {
 		digest.Result = job.Job
 	case digest.Content == "" && job.InstanceUID == s.Owner.UID && job.Marks().WrittenByUs && job.Marks().JobVersion != "":
 		// We created it, and were stopped before we could say so.
-		*digest = inventory.Digest{UID: inventory.UIDDigest(job.UID), Version: job.Marks().JobVersion, Result: job.Job}
+		*digest = inventory.Digest{UID: inventory.UIDDigest(job.UID), Step: digest.Step, Version: job.Marks().JobVersion, Result: job.Job}
 	}
 	if !digest.Result.Finished() {
 		digest.Result = object.Job{}
@@ -53,27 +57,39 @@ func (s *Snapshot) retired(o *Object) bool {
 
 // followJobs keeps the versions in step with a render that changes nothing in a Job.
 func (s *Snapshot) followJobs() {
-	// A restore changes the salt, and with it every version.
-	restoring := s.InstanceRestored && s.any(func(o *Object) bool { return o.Entry.Digest.Origin != "" })
+	// A restore changes the UIDs of Secrets, and then no version can be compared.
+	restoring := s.InstanceRestored && s.TookBack()
 	for _, o := range s.Objects {
 		if o.Rendered == nil || !o.Ref.IsJob() {
 			continue
 		}
 		digest, version := &o.Entry.Digest, s.JobVersion(o)
 		switch {
-		case s.retired(o) && (digest.Version == version || restoring && digest.Content != ""):
+		case s.retired(o) && (s.isVersionOf(o, digest.Version) || restoring && digest.Content != "" && !inventory.SameSalts(digest.Version, version)):
 			digest.Version, digest.Content = version, version
-		case !s.outdated(o) && (digest.Version == "" || !s.Render.SameInputs):
+		case !s.outdated(o) && (digest.Version == "" || !s.Render.isRepeat()):
 			digest.Version = version
 		}
 	}
 }
 
-// isOtherVersion reports whether a live Job is known to have come from another render.
-func (s *Snapshot) isOtherVersion(o *Object) bool {
-	if !o.Ref.IsJob() || !s.owns(o) || o.Entry.Digest.Origin != "" {
-		return false
+// liveVersion compares a Job of ours with its render. An older release put no version on the Job itself.
+func (s *Snapshot) liveVersion(o *Object) (known, current bool) {
+	if !o.Ref.IsJob() || !s.owns(o) {
+		return false, false
 	}
-	version := o.Live.Marks().JobVersion
-	return version != "" && version != s.JobVersion(o) && o.Entry.Digest.Version != s.JobVersion(o)
+	marked, listed := o.Live.Marks().JobVersion, o.Entry.Digest.Version
+	if !o.Entry.Describes(o.Live) {
+		listed = ""
+	}
+	current = s.isVersionOf(o, marked) || s.isVersionOf(o, listed)
+	if o.Entry.Digest.Origin != "" {
+		return current || inventory.SameSalts(marked, s.JobVersion(o)), current
+	}
+	return marked != "" || listed != "", current
+}
+
+func (s *Snapshot) isOtherVersion(o *Object) bool {
+	known, current := s.liveVersion(o)
+	return known && !current
 }

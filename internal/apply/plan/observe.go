@@ -9,6 +9,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/inventory"
+	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -77,6 +78,8 @@ func (s *Snapshot) SetRender(render Render) {
 			o.Entry.Ref = rendered.Ref
 		}
 		o.Rendered, o.Resource, o.KindErr = &rendered, kind.resource, kind.err
+		// The render has been checked for steps that are no integers.
+		o.Entry.Digest.Step, _ = marks.Step(rendered)
 	}
 	s.setObjects(byID)
 	s.retainUnrendered()
@@ -95,10 +98,12 @@ func (s *Snapshot) setObjects(byID map[object.ID]*Object) {
 
 func (s *Snapshot) sort() {
 	slices.SortFunc(s.Objects, func(a, b *Object) int { return a.Ref.ID().Compare(b.Ref.ID()) })
+	s.place()
 }
 
 func (s *Snapshot) lookUp(o *Object, ref object.Ref) {
-	o.Ref, o.Reading, o.Replaced = ref, nil, s.Replaced[ref.ID()]
+	o.Ref, o.Reading = ref, nil
+	o.Replaced, o.OldVersion = s.Replaced[ref.ID()], s.OldVersions[ref.ID()]
 	o.Live, o.CacheErr = s.caches.Rendered(ref)
 	s.noteResult(o)
 	if o.Entry.Digest.Content == "" {
@@ -152,9 +157,9 @@ func (s *Snapshot) isApplied(o *Object) bool {
 // when a name is random, provided that those which this render lacks are intact.
 func (s *Snapshot) retainUnrendered() {
 	unrendered := func(o *Object) bool { return o.Rendered == nil && o.Entry.Digest.Content != "" }
-	retain := s.Render.SameInputs && s.any(unrendered) && !s.any(func(o *Object) bool { return unrendered(o) && o.drifted })
+	retain := s.Render.isRepeat() && s.any(unrendered) && !s.any(func(o *Object) bool { return unrendered(o) && o.drifted })
 	for _, o := range s.Objects {
-		o.retained = retain && unrendered(o)
+		o.retained = retain && unrendered(o) || s.Render.Paused && o.Rendered == nil
 	}
 	if retain {
 		s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool { return !o.listed })

@@ -1,10 +1,15 @@
 package plan
 
+import "math"
+
 // order holds back every action whose time has not come. A pass reads, corrects
-// marks, applies stage by stage, and only then removes.
+// marks, applies step by step and stage by stage, and only then removes.
 func (p *Plan) order() {
 	s := p.snapshot
 	p.holdForFailures()
+	p.holdForSteps()
+	p.holdPruningForHealth()
+	p.repairHeld()
 	staying := func(a Action) bool { return !p.leaves(a.Object) }
 	if p.only(func(a Action) bool { return a.Verb == Read && staying(a) }) {
 		return
@@ -26,10 +31,14 @@ func (p *Plan) order() {
 	if p.only(func(a Action) bool { return a.Verb == Mark && staying(a) }) {
 		return
 	}
-	for next := range stageCount {
-		if p.only(func(a Action) bool { return a.applies() && stageOf(a.Object.Ref.ID()) == next }) {
-			return
+	next := lastPosition
+	for _, a := range p.Actions {
+		if a.Due() && a.applies() && a.Object.position.before(next) {
+			next = a.Object.position
 		}
+	}
+	if p.only(func(a Action) bool { return a.applies() && a.Object.position == next }) {
+		return
 	}
 	p.orderRemoval()
 }
@@ -40,19 +49,19 @@ func (p *Plan) need(need Need) {
 }
 
 func (p Plan) holdForFailures() {
-	stops, blockedFrom := StopsNothing, stageCount
+	stops, blockedFrom := StopsNothing, lastPosition
 	for _, a := range p.Actions {
 		if a.awaitsOldObject() {
 			stops = max(stops, StopsPruning)
 		}
 		if a.Verb == Fail && !p.leaves(a.Object) {
-			if stops = max(stops, a.Failure.Stops); a.Failure.Stops == StopsStage {
-				blockedFrom = min(blockedFrom, stageOf(a.Object.Ref.ID()))
+			if stops = max(stops, a.Failure.Stops); a.Failure.Stops == StopsStage && a.Object.position.before(blockedFrom) {
+				blockedFrom = a.Object.position
 			}
 		}
 	}
 	p.hold(ForFailure, func(a Action) bool {
-		return stops >= StopsPruning && p.leaves(a.Object) || a.applies() && a.Reason == Changed && stageOf(a.Object.Ref.ID()) >= blockedFrom
+		return stops >= StopsPruning && p.leaves(a.Object) || a.applies() && a.Reason == Changed && !a.Object.position.before(blockedFrom)
 	})
 }
 
@@ -72,18 +81,28 @@ func (p *Plan) orderDraw() bool {
 	return true
 }
 
-// orderRemoval finds out what stays, lets that go, and then deletes: custom
-// resources and child instances first, and the rest backwards through the stages.
+// orderRemoval finds out what stays, lets that go, and then deletes step by step
+// backwards. In a step, custom resources and child instances go first, and the rest backwards through the stages.
 func (p Plan) orderRemoval() {
 	p.holdContainers()
 	// A container is released before what it holds, so that the inventory still has the reason if that fails.
 	if p.only(func(a Action) bool { return a.Verb == Read }) ||
 		p.only(func(a Action) bool { return a.Verb == Release && isContainer(a.Object.Ref.ID()) }) ||
-		p.only(func(a Action) bool { return a.Verb == Release || a.Verb == Mark }) ||
-		p.only(func(a Action) bool { return goesFirst(a.Object.Ref.ID()) }) {
+		p.only(func(a Action) bool { return a.Verb == Release || a.Verb == Mark }) {
 		return
 	}
-	if p.has(p.isAwaited) && p.has(func(a Action) bool { return a.Due() && mayServeFinalizers(a.Object.Ref.ID()) }) {
+	last := math.MinInt
+	for _, a := range p.Actions {
+		if a.Due() || p.isAwaited(a) {
+			last = max(last, a.Object.position.step)
+		}
+	}
+	p.hold(ForFinalizers, func(a Action) bool { return a.Object.position.step < last })
+	if p.only(func(a Action) bool { return goesFirst(a.Object.Ref.ID()) }) {
+		return
+	}
+	awaitsResource := p.has(func(a Action) bool { return p.isAwaited(a) && goesFirst(a.Object.Ref.ID()) })
+	if awaitsResource && p.has(func(a Action) bool { return a.Due() && mayServeFinalizers(a.Object.Ref.ID()) }) {
 		// An operator also needs its Secrets, settings and Services, so everything waits.
 		p.hold(ForFinalizers, anyAction)
 	}
@@ -92,7 +111,7 @@ func (p Plan) orderRemoval() {
 		return
 	}
 	for next := stageCount - 1; next >= 0; next-- {
-		if p.only(func(a Action) bool { return stageOf(a.Object.Ref.ID()) == next }) {
+		if p.only(func(a Action) bool { return a.Object.position.stage == next }) {
 			return
 		}
 	}
@@ -101,7 +120,7 @@ func (p Plan) orderRemoval() {
 // isAwaited reports whether the other objects wait for this one to go.
 func (p Plan) isAwaited(a Action) bool {
 	s := p.snapshot
-	return a.Verb == Wait || a.Verb == Fail && p.leaves(a.Object) && goesFirst(a.Object.Ref.ID()) && s.Now.Before(s.waitEnds(a.Object))
+	return a.Verb == Wait || a.Verb == Fail && p.leaves(a.Object) && s.Now.Before(s.waitEnds(a.Object))
 }
 
 // holdContainers keeps a container while the fate of something in it is unknown.

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -24,6 +25,13 @@ type Outcome struct {
 	Replaced map[object.ID]*unstructured.Unstructured
 	// Waiting are the objects whose apply waits for the old one to end or to go.
 	Waiting []Waiting
+	// Unready are the objects whose health is waited for: by a later step if StepWaits, and else by pruning.
+	Unready   []Unready
+	StepWaits bool
+	// OldVersions has what to repair the objects to whose changes are held back.
+	OldVersions map[object.ID]*object.Rendered
+	// KeptAny is set when the instance has released an object, in this pass or in one that was cut short.
+	KeptAny bool
 	// Skipped counts objects bound for a terminating namespace.
 	Skipped int
 	// Unapplied are the failures of objects that stay, and Unremoved those of objects that leave.
@@ -41,6 +49,16 @@ type Waiting struct {
 	Ref object.Ref
 	For Hold
 	// Watched is set when a cache will tell that the wait is over.
+	Watched bool
+}
+
+// Unready is an object that is not applied and healthy yet.
+type Unready struct {
+	Ref  object.Ref
+	Step int
+	// Live is the version that was judged, or nil.
+	Live *object.Live
+	// Watched is set when a cache will tell of the next one.
 	Watched bool
 }
 
@@ -78,8 +96,28 @@ func (p Plan) Outcome() Outcome {
 			outcome.Waiting = append(outcome.Waiting, Waiting{Ref: o.Ref, For: a.Hold, Watched: o.watched()})
 		}
 		outcome.AwaitsRestore = outcome.AwaitsRestore || a.Hold == ForRestore
+		outcome.noteHeld(s, a)
+	}
+	for _, o := range p.gate {
+		outcome.Unready = append(outcome.Unready, Unready{Ref: o.Ref, Step: o.position.step, Live: o.Live, Watched: o.CacheErr == nil})
 	}
 	return outcome
+}
+
+func (outcome *Outcome) noteHeld(s *Snapshot, a Action) {
+	o := a.Object
+	outcome.StepWaits = outcome.StepWaits || a.Hold == ForStep
+	releasedBefore := a.Verb == Forget && o.Live != nil && marks.ParseRelease(o.Live.Marks().ReleasedFrom).From == s.Owner.Ref()
+	outcome.KeptAny = outcome.KeptAny || releasedBefore || o.done != nil && o.done.Verb == Release
+	if !isHeldChange(a) {
+		return
+	}
+	if old := s.oldVersion(o); old != nil {
+		if outcome.OldVersions == nil {
+			outcome.OldVersions = map[object.ID]*object.Rendered{}
+		}
+		outcome.OldVersions[o.Ref.ID()] = old
+	}
 }
 
 func (o *Object) watched() bool { return o.CacheErr == nil && o.Live.InstanceUID != "" }
@@ -91,7 +129,10 @@ func (outcome *Outcome) noteDone(o *Object) {
 	if o.recreated {
 		outcome.Recreated = append(outcome.Recreated, o.Ref)
 	}
-	if o.marked || o.done != nil && o.done.Reason == Drifted {
+	if o.repairedToOld {
+		outcome.Repaired = append(outcome.Repaired, o.Ref)
+	}
+	if o.marked || o.repairedToOld || o.done != nil && o.done.Reason == Drifted {
 		outcome.Rewritten = append(outcome.Rewritten, o.Ref)
 	}
 	if o.Replaced != nil {

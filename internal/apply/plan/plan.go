@@ -16,6 +16,8 @@ type Plan struct {
 	snapshot *Snapshot
 	// frozen is set when the render must not be applied after all.
 	frozen bool
+	// gate has the objects whose health a step, or pruning, waits for.
+	gate []*Object
 }
 
 // Need is work that a plan leaves to others.

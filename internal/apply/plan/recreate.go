@@ -15,7 +15,9 @@ func (s *Snapshot) decideReplacement(o *Object, reason Reason, adopted bool) Act
 	if reason == Drifted {
 		stops = StopsPruning
 	}
-	switch {
+	switch _, current := s.liveVersion(o); {
+	case o.Ref.IsJob() && (current || reason == Drifted):
+		return fail(o, api.ReasonApplyFailed, fmt.Errorf("%w; a Job runs once for each version: change its render to replace it, or delete it", o.immutable), StopsPruning)
 	case o.Ref.IsJob() && o.Live.Job.State == object.JobRunning:
 		return Action{Verb: Recreate, Hold: ForJob}
 	case o.Ref.IsJob() && o.Reading == nil:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type removal struct {
 	occupied map[container]bool
 	// awaiting is set when something leaves that may be an operator, or one of its needs.
 	awaiting bool
+	// firstStep is the lowest step that has something left to delete.
+	firstStep int
 }
 
 // container is a Namespace, or the CRD of a kind. Deleting one deletes what it holds.
@@ -48,14 +51,17 @@ func newRemoval(p Plan) removal {
 			r.occupied[container{namespace: id.Namespace}], r.occupied[container{group: id.Group, kind: id.Kind}] = true, true
 		}
 	}
-	r.awaiting = r.any(func(o *Object) bool {
-		return p.leaves(o) && mayServeFinalizers(o.Ref.ID()) && o.done == nil && !r.absent(o) && !o.namespaceGoing && !r.outlivesInstance(o) && !r.isOccupied(o)
-	})
+	r.firstStep = math.MaxInt
+	for _, o := range r.Objects {
+		if p.leaves(o) && o.done == nil && !r.absent(o) && !o.namespaceGoing && !r.outlivesInstance(o) && !r.isOccupied(o) {
+			r.awaiting, r.firstStep = r.awaiting || mayServeFinalizers(o.Ref.ID()), min(r.firstStep, o.position.step)
+		}
+	}
 	return r
 }
 
 func (r removal) decide(o *Object) Action {
-	awaited := r.awaiting && goesFirst(o.Ref.ID())
+	awaited := r.awaiting && goesFirst(o.Ref.ID()) || o.position.step > r.firstStep
 	switch {
 	case o.failure != nil:
 		return Action{Verb: Fail, Failure: o.failure}
@@ -94,7 +100,8 @@ func (r removal) decideOwned(o *Object, awaited bool) Action {
 	case isContainer(o.Ref.ID()) && o.contents == notInspected:
 		return Action{Verb: Inspect, Reason: NotRendered}
 	}
-	return Action{Verb: Delete, Reason: NotRendered}
+	group := o.Ref.ID().Group
+	return Action{Verb: Delete, Reason: NotRendered, Foreground: awaited && (group == "apps" || group == "batch")}
 }
 
 func (r removal) absent(o *Object) bool { return o.Live == nil && o.Reading != nil }
@@ -126,7 +133,7 @@ func asContainer(o *Object) (_ container, ok bool) {
 		return container{namespace: id.Name}, true
 	case isContainer(id) && o.Live != nil:
 		_, group, _ := strings.Cut(id.Name, ".")
-		return container{group: group, kind: o.Live.DefinedKind}, true
+		return container{group: group, kind: o.Live.Definition().Kind}, true
 	}
 	return container{}, false
 }

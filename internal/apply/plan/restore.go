@@ -54,7 +54,7 @@ func (s *Snapshot) takeBack(o *Object) {
 	found := o.Live.Marks()
 	o.Entry.Adopted = o.Entry.Adopted || found.Adopted || marks.ParseRelease(found.ReleasedFrom).Adopted
 	o.Entry.Digest = inventory.Digest{
-		UID: inventory.UIDDigest(o.Live.UID), Origin: s.leftToUs(o), Shared: o.Entry.Digest.Shared, Paths: o.Entry.Digest.Paths,
+		UID: inventory.UIDDigest(o.Live.UID), Origin: s.leftToUs(o), Shared: o.Entry.Digest.Shared, Paths: o.Entry.Digest.Paths, Step: o.Entry.Digest.Step,
 	}
 	o.tookBack, o.done, o.backingOff = true, nil, false
 	s.recorded, s.drawChecked = false, false
@@ -71,7 +71,7 @@ func (s *Snapshot) frozenAtBackup() bool {
 // needsSearch reports whether a restore without status may have brought back
 // objects that today's render does not name.
 func (s *Snapshot) needsSearch() bool {
-	return s.Goal == MatchRender && s.Render.First && !s.searched && (s.Now.Before(s.RestoreUntil) || s.any(isRestored))
+	return s.Goal == MatchRender && s.Render.First && !s.Render.Paused && !s.searched && (s.Now.Before(s.RestoreUntil) || s.any(isRestored))
 }
 
 // Marked is an object with the marks of an earlier instance of this name.

@@ -8,6 +8,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/marks"
+	"github.com/templet-io/templet/internal/base/verdict"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -57,13 +58,19 @@ type Settings struct {
 	// AppliedInputs is the digest of the inputs that the inventory came from.
 	AppliedInputs string
 
+	// Judge returns the health of an object. Without it, the built-in rules do.
+	Judge func(object.Ref, *object.Live) verdict.Verdict
+	// WaitForHealth makes pruning wait until every rendered object is healthy.
+	WaitForHealth bool
+	// OldVersions is Outcome.OldVersions of the pass before.
+	OldVersions map[object.ID]*object.Rendered
 	// FinishedJobs has the last version of Jobs that were seen to finish, and may be gone already.
 	FinishedJobs map[object.ID]*object.Live
 	// Replaced is Outcome.Replaced of the pass before.
 	Replaced map[object.ID]*unstructured.Unstructured
 
 	Now time.Time
-	// Timeout is how long objects wait for a custom resource or a child instance to go.
+	// Timeout is how long objects wait for another to go.
 	Timeout time.Duration
 	// DeletedAt is when the instance was deleted, if it was.
 	DeletedAt time.Time
@@ -79,11 +86,19 @@ type Render struct {
 	Objects []object.Rendered
 	// Inputs is the digest of what they were rendered from.
 	Inputs string
-	// Salt keeps what is derived from Secrets out of the versions of Jobs.
-	Salt string
+	// Salts keep what is derived from Secrets out of the versions of Jobs.
+	Salts []string
 	// SameInputs says that the inventory came from the same inputs. An intact
 	// object is then left alone, even if drawn values have changed its render.
 	SameInputs bool
+	// ValuesChanged is set when the render has read other outputs than the last did, and Substitutions
+	// then lists each old value and its new one. Drawn values stay, and the rest is compared.
+	ValuesChanged bool
+	Substitutions []string
+	// Paused is set when the render has stopped at an output without a value. The objects below are not known.
+	Paused bool
+	// LookFirst has every new object read before any is created, to see if an earlier instance left it.
+	LookFirst bool
 	// Volatile is set when the render may hold drawn values.
 	Volatile bool
 	// Remembered is set when those are known to be the ones that were applied.
@@ -95,3 +110,6 @@ type Render struct {
 	// First is set until the instance has had a clean pass.
 	First bool
 }
+
+// isRepeat reports whether only drawn values can tell the render from the one that was applied.
+func (r Render) isRepeat() bool { return r.SameInputs && !r.ValuesChanged }

@@ -45,9 +45,12 @@ type Object struct {
 	Reading *Reading
 	// Accepted is set when a dry run of the next apply has passed.
 	Accepted bool
+	// OldVersion is what the object is repaired to while its change is held back.
+	OldVersion *object.Rendered
 	// Replaced is the object that a Recreate has deleted, whose ignored fields the new one gets.
 	Replaced *unstructured.Unstructured
 
+	position position
 	// listed is set when the stored inventory has the object.
 	listed bool
 	// retained is set when the render lacks the object only by chance, as when its name is random.
@@ -63,9 +66,9 @@ type Object struct {
 	// attempts counts the writes that met another object than the one they were planned for.
 	attempts int
 	// done is the write that this pass has made.
-	done                        *Action
-	tookBack, marked, recreated bool
-	failure, markFailure        *Failure
+	done                                       *Action
+	tookBack, marked, recreated, repairedToOld bool
+	failure, markFailure                       *Failure
 }
 
 // Reading is an object as the server has just given it.
@@ -96,6 +99,11 @@ func (s *Snapshot) Recorded() {
 // Pending reports whether a cache cannot answer yet.
 func (s *Snapshot) Pending() bool {
 	return s.any(func(o *Object) bool { return o.pending() })
+}
+
+// TookBack reports whether an earlier instance of this name left any of the objects.
+func (s *Snapshot) TookBack() bool {
+	return s.any(func(o *Object) bool { return o.Entry.Digest.Origin != "" })
 }
 
 // Unwatched returns the first reason why a change of some object would go unseen.

@@ -55,6 +55,8 @@ func (s *Snapshot) Update(results []Result) {
 			s.see(o, result.Reading)
 			o.countAttempt(verb)
 			o.marked = o.marked || verb == Mark
+		case result.Immutable != nil && result.Action.ToOldVersion:
+			o.OldVersion = nil
 		case result.Immutable != nil:
 			o.immutable, o.Accepted = result.Immutable, false
 		case result.Accepted:
@@ -122,6 +124,7 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 	o.done, o.Live, o.Reading, o.Replaced = &action, live, nil, nil
 	o.Accepted, o.drifted = false, false
 	o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
+		Step:    o.Entry.Digest.Step,
 		UID:     inventory.UIDDigest(live.UID),
 		Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
 		Fields:  inventory.FieldsDigest(live, s.Ignored),
@@ -129,6 +132,9 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 		Paths:   inventory.PathsDigest(live, answer.Memory.Rendered),
 		Shared:  answer.Memory.Shared,
 	}}
+	if action.ToOldVersion {
+		o.done, o.repairedToOld, o.Entry.Digest.Content = nil, true, ""
+	}
 	if o.Ref.IsJob() {
 		o.Entry.Digest.Version = s.JobVersion(o)
 		s.noteResult(o)

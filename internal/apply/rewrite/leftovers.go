@@ -3,6 +3,7 @@
 package rewrite
 
 import (
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,15 +19,20 @@ type Leftovers struct {
 	Rendered fieldtree.PathSet
 	Owned    fieldtree.Tree
 	Ignored  ignore.Paths
-	// WithParents also removes a map that has left the render with all that is in
-	// it. That is for when the rest, such as a probe's defaults, is not valid alone.
-	WithParents bool
+	// Blamed are the fields that the server found invalid once the leftovers were gone, such as
+	// a probe with only its defaults. A map among them that has left the render is removed whole.
+	Blamed []string
 }
 
 // RemoveFrom changes the answer to an apply, and reports whether there was anything to remove.
 func (l Leftovers) RemoveFrom(applied *unstructured.Unstructured) bool {
 	managers := applied.GetManagedFields()
 	ours, _ := fieldtree.Split(managers)
+	// Only a path that has left can then be mistaken for another writer's by its short hash.
+	current := fieldtree.PathSet{}
+	current.AddTree(ours)
+	l.Rendered = maps.Clone(l.Rendered)
+	maps.DeleteFunc(l.Rendered, func(hash string, _ bool) bool { return current[hash] })
 	_, removed := l.clean(applied.Object, spot{ours: ours, owned: l.Owned, others: fieldtree.Others(managers), ignored: l.Ignored})
 	return removed
 }
@@ -55,6 +61,7 @@ func (l Leftovers) lostEmptied(path fieldtree.Path, rendered, applied any) bool 
 // spot is one field, with who owns it now and whether we did before.
 type spot struct {
 	path                fieldtree.Path
+	key                 string
 	ours, owned, others fieldtree.Tree
 	ignored             ignore.Paths
 }
@@ -63,6 +70,10 @@ type spot struct {
 // One that it did remove may be back as a default.
 func (l Leftovers) left(at spot) bool {
 	return at.ours == nil && (at.others != nil || at.owned == nil) && l.Rendered.Has(at.path)
+}
+
+func (l Leftovers) isBlamed(key string) bool {
+	return slices.ContainsFunc(l.Blamed, func(field string) bool { return slices.Contains(fieldStep.FindAllString(field, -1), key) })
 }
 
 // clean returns what remains of a value, which is nil for nothing.
@@ -77,7 +88,7 @@ func (l Leftovers) clean(value any, at spot) (rest any, removed bool) {
 			break
 		}
 		removed = l.cleanMembers(typed, at)
-		emptied = len(typed) == 0 || l.WithParents && len(at.ignored) == 0
+		emptied = len(typed) == 0 || l.isBlamed(at.key) && len(at.ignored) == 0
 		if removed && emptied && at.ours == nil {
 			return nil, true
 		}
@@ -99,7 +110,9 @@ func (l Leftovers) cleanMembers(members map[string]any, at spot) (removed bool) 
 		if at.path == "" && key == "status" || key == "managedFields" {
 			continue
 		}
-		inner := spot{path: at.path.Member(key), ours: at.ours[name], owned: at.owned[name], others: at.others[name], ignored: at.ignored.Member(key)}
+		inner := spot{
+			path: at.path.Member(key), key: key, ours: at.ours[name], owned: at.owned[name], others: at.others[name], ignored: at.ignored.Member(key),
+		}
 		if rest, changed := l.clean(member, inner); changed {
 			if members[key], removed = rest, true; rest == nil {
 				delete(members, key)

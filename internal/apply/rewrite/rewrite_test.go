@@ -98,7 +98,7 @@ func TestLeftovers(t *testing.T) {
 	for name, c := range map[string]struct {
 		rendered, owned, applied, ours, theirs, want string
 		ignored                                      ignore.Paths
-		withParents                                  bool
+		blamed                                       []string
 	}{
 		"shared with them":  {rendered: ab, owned: ab, applied: `{"a":1,"b":1,"c":1}`, ours: a, theirs: `{"f:b":{},"f:c":{}}`, want: `{"a":1,"c":1}`},
 		"without an owner":  {rendered: ab, applied: `{"a":1,"b":1,"c":1}`, ours: a, want: `{"a":1,"c":1}`},
@@ -106,7 +106,8 @@ func TestLeftovers(t *testing.T) {
 		"ignored":           {rendered: ab, applied: `{"a":1,"b":1}`, ours: a, ignored: ignore.Keys("spec", "b"), want: `{"a":1,"b":1}`},
 		"an emptied map":    {rendered: nested, applied: `{"a":1,"m":{"k":1}}`, ours: a, want: `{"a":1}`},
 		"their key stays":   {rendered: nested, applied: `{"a":1,"m":{"k":1,"x":1}}`, ours: a, want: `{"a":1,"m":{"x":1}}`},
-		"with its parent":   {rendered: nested, applied: `{"a":1,"m":{"k":1,"x":1}}`, ours: a, withParents: true, want: `{"a":1}`},
+		"another is blamed": {rendered: nested, applied: `{"a":1,"m":{"k":1,"x":1}}`, ours: a, blamed: []string{"spec.p"}, want: `{"a":1,"m":{"x":1}}`},
+		"with its parent":   {rendered: nested, applied: `{"a":1,"m":{"k":1,"x":1}}`, ours: a, blamed: []string{"spec.m.k"}, want: `{"a":1}`},
 		"an item": {
 			rendered: `{"f:l":{` + itemA + `,` + itemB + `}}`, applied: `{"l":[{"name":"A"},{"name":"B"},{"name":"C"}]}`, ours: `{"f:l":{` + itemA + `}}`,
 			want: `{"l":[{"name":"A"},{"name":"C"}]}`,
@@ -114,7 +115,7 @@ func TestLeftovers(t *testing.T) {
 	} {
 		paths := fieldtree.PathSet{}
 		paths.AddTree(fieldtree.Parse(`{"f:spec":` + c.rendered + `}`))
-		leftovers := Leftovers{Rendered: fieldtree.ParsePathSet(paths.String()), Ignored: c.ignored, WithParents: c.withParents}
+		leftovers := Leftovers{Rendered: fieldtree.ParsePathSet(paths.String()), Ignored: c.ignored, Blamed: c.blamed}
 		if c.owned != "" {
 			leftovers.Owned = fieldtree.Parse(`{"f:spec":` + c.owned + `}`)
 		}

@@ -70,3 +70,29 @@ func (t Tree) writeValues(digest hash.Hash, value any) {
 		write(jsonvalue.Text(value))
 	}
 }
+
+// Extract returns the part of a value that the tree owns.
+func (t Tree) Extract(value any) any {
+	if t.OwnedWhole() {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		owned := map[string]any{}
+		for key, member := range value {
+			if node := t["f:"+key]; node != nil {
+				owned[key] = node.Extract(member)
+			}
+		}
+		return owned
+	case []any:
+		owned, items := []any{}, ItemsOf(t)
+		for _, item := range value {
+			if node := items.Node(0, items.Name(item)); node != nil {
+				owned = append(owned, node.Extract(item))
+			}
+		}
+		return owned
+	}
+	return value
+}

@@ -48,7 +48,8 @@ func (s *Session) admit(ctx context.Context, u *unstructured.Unstructured, docum
 	if err := e.decode(admitted); err != nil && len(e.refusals) == 0 {
 		e.refusals = []admission.Refusal{{Message: err.Error()}}
 	}
-	// Parameters and outputs may read an exported instance's status.
+	// Parameters and outputs may read an exported instance's status. The default is not one.
+	delete(admitted.Object, "status")
 	if status, exported := e.stored.Object["status"]; exported {
 		admitted.Object["status"] = status
 	}

@@ -15,6 +15,8 @@ type failure struct {
 	// doubtful is set when a cluster may not meet the failure: it may have the
 	// object that the input lacks, or no instance that keeps a default.
 	doubtful bool
+	// runtime is set when only a running cluster has what is missing. That is never an error.
+	runtime bool
 }
 
 var templateLine = regexp.MustCompile(`template: (?:gotemplate|valuesTemplate):(\d+)`)
@@ -37,7 +39,9 @@ func (s *Session) problem(p *pass, f failure) manifestfiles.Problem {
 	if p.mayInherit() {
 		message = s.withoutPassedOn(message)
 	}
-	return f.position.Errorf("%s: %s", p.subject.ref, message)
+	problem := f.position.Errorf("%s: %s", p.subject.ref, message)
+	problem.Warning = f.runtime
+	return problem
 }
 
 func (s *Session) withoutPassedOn(message string) string {

@@ -9,13 +9,17 @@ import (
 	"github.com/templet-io/templet/outputs"
 )
 
-func (s *Session) outputs(p *pass) (*unstructured.Unstructured, manifestfiles.Problems) {
+func (s *Session) extract(p *pass) outputs.Result {
 	status := &api.InstanceStatus{RenderedResources: p.inventory()}
 	status.OutputSources = p.inputs.OutputSources(status.RenderedResources)
-	result := p.template.template.Outputs.Extract(outputs.Request{
+	return p.template.template.Outputs.Extract(outputs.Request{
 		Namespace: p.instance.Namespace, Status: status, EmptyLists: s.options.EmptyListOutputs,
 		Read: func(ref object.Ref) (map[string]any, error) { return s.live(ref, p.instance), nil },
 	})
+}
+
+func (s *Session) outputs(p *pass) (*unstructured.Unstructured, manifestfiles.Problems) {
+	result := s.extract(p)
 	var unresolved manifestfiles.Problems
 	for _, message := range result.Unresolved {
 		problem := s.problem(p, failure{position: p.subject.at(""), message: message})

@@ -53,11 +53,25 @@ func (p *pass) mayInherit() bool {
 		slices.ContainsFunc(p.instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil })
 }
 
-func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) *pass {
-	p := &pass{cluster: c, subject: instance, instance: instance.instance}
-	w := &world{session: s, pass: p}
-	if p.evaluate(ctx, engine.Evaluate(p.instance, s.options.TrustedNamespaces, w), w) {
-		s.apply(ctx, p)
+// reconcile renders again for as long as the objects of a paused render give the output that it awaits.
+func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) (p *pass) {
+	var outputs engine.Outputs
+	for range maxRounds {
+		p = &pass{cluster: c, subject: instance, instance: instance.instance}
+		w := &world{session: s, pass: p, outputs: outputs}
+		if !p.evaluate(ctx, engine.Evaluate(p.instance, s.options.TrustedNamespaces, w), w) {
+			break
+		}
+		if s.apply(ctx, p); len(p.evaluation.Read) == 0 || !p.rendered {
+			break
+		}
+		if outputs = s.extract(p).Values; engine.StillRead(p.evaluation.Read, outputs) {
+			break
+		}
+	}
+	if awaited, paused := engine.AwaitedValue(p.evaluation.Read); paused {
+		p.failures = append(p.failures, failure{position: p.subject.at(""), doubtful: true, runtime: true, message: fmt.Sprintf(
+			"output %q has no value for %q in the input, so the render pauses there; add the live object to see the rest", awaited.Field, awaited.Key)})
 	}
 	return p
 }
@@ -80,8 +94,10 @@ func (p *pass) evaluate(ctx context.Context, evaluation *engine.Evaluation, w *w
 		p.failNamespace(err)
 	case evaluation.Failed(engine.ResolveParameters):
 		p.failParameters(err, w.sources)
-	case evaluation.Failed(engine.ParseIgnored):
-		p.failf(p.template.at("spec.sync.ignoreFields"), "%v", err)
+	case evaluation.Failed(engine.CheckBlockers):
+		for _, fault := range p.template.template.Blockers {
+			p.failf(p.template.at(fault.Path.String()), "%s", fault.Message)
+		}
 	case !errors.Is(err, errNoChart):
 		p.failures = append(p.failures, renderFailure(p.template, err.Error()))
 	}

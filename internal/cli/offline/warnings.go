@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/cli/manifestfiles"
+	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -24,7 +25,14 @@ func warnings(dryRun *pass, instances []*pass) (problems manifestfiles.Problems)
 			problems = append(problems, template.sourceLine(reference.Line).Warnf("%s: %s", template.ref, message))
 		}
 	}
-	renders := slices.DeleteFunc(append([]*pass{dryRun}, instances...), func(p *pass) bool { return !p.rendered })
+	renders := slices.DeleteFunc(append([]*pass{dryRun}, instances...), func(p *pass) bool {
+		// A paused render does not show all that the Template gives.
+		if !p.rendered {
+			return true
+		}
+		_, paused := engine.AwaitedValue(p.evaluation.Read)
+		return paused
+	})
 	for i, output := range template.template.Spec.Outputs {
 		if source := sourceOf(output); neverRendered(template, source, renders) {
 			problems = append(problems, template.at(fmt.Sprintf("spec.outputs[%d]", i)).Warnf(

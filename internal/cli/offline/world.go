@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/secretdata"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -22,6 +23,8 @@ type world struct {
 	session *Session
 	pass    *pass
 	sources *reader
+	// outputs are those that an earlier round has found in the input.
+	outputs engine.Outputs
 }
 
 func templateRef(key types.NamespacedName) object.Ref {
@@ -45,6 +48,21 @@ func (w *world) Sources() resolve.Reader {
 	w.sources = &reader{cluster: w.pass.cluster, misses: map[miss]bool{}}
 	return w.sources
 }
+
+// Generated takes the values from the instance's Secret if that is in the input.
+func (w *world) Generated(context.Context, []api.ParameterDefinition) (engine.Generated, error) {
+	generated := engine.Generated{Values: map[string]string{}}
+	if secret := w.pass.cluster.find(engine.GeneratedSecret(w.pass.instance)); secret != nil {
+		// Admission has reported a value that is not base64.
+		data, _ := secretdata.Decode(secret.stored.Object)
+		for name, value := range data {
+			generated.Values[name] = string(value)
+		}
+	}
+	return generated, nil
+}
+
+func (w *world) Outputs(*engine.Inputs) engine.Outputs { return w.outputs }
 
 func (w *world) ClusterScoped(kind schema.GroupVersionKind) bool {
 	return w.pass.cluster.scopes.clusterScoped(kind)
@@ -70,7 +88,7 @@ func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Resul
 	if p.input = inputs.RenderInput(); p.input.Chart != nil && !s.completeChart(ctx, p) {
 		return render.Result{}, errNoChart
 	}
-	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Digest}
+	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Identity()}
 	answer, known := s.renders[key]
 	if !known {
 		answer.result, answer.err = s.pool.Render(ctx, p.template.ref.String(), p.input)

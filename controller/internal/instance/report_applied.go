@@ -1,0 +1,87 @@
+package instance
+
+import (
+	"cmp"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/conditions"
+	"github.com/templet-io/templet/controller/internal/events"
+	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// noteRender says in a status what its inventory was brought in line with.
+func noteRender(status *api.InstanceStatus, evaluation *engine.Evaluation, outcome plan.Outcome) {
+	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
+	status.SkippedResources = int32(outcome.Skipped)
+	if evaluation.Passed >= engine.RenderObjects {
+		status.LiveValues = evaluation.Read
+	}
+}
+
+func (r *reporter) reportApplied() {
+	noteRender(&r.status, r.evaluation, *r.outcome)
+	sources := r.evaluation.Inputs.OutputSources(r.status.RenderedResources)
+	switch skipped := r.status.SkippedResources; {
+	case len(r.outcome.Unapplied) > 0:
+		failure := r.summarize(r.outcome.Unapplied)
+		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
+		// The objects of the old names are still the ones that exist.
+		sources = overlay(sources, r.status.OutputSources)
+	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.renderPaused():
+		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
+		sources = overlay(sources, r.status.OutputSources)
+	case skipped > 0:
+		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, fmt.Sprintf("skipped %d objects bound for a terminating namespace", skipped))
+	default:
+		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, "")
+	}
+	r.status.OutputSources = sources
+	if r.clean() {
+		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
+		r.status.AppliedSpec = specDigest(r.instance, r.evaluation.Template)
+	}
+}
+
+func (r *reporter) describeWaiting() string {
+	if len(r.outcome.Waiting) == 0 && r.outcome.StepWaits {
+		var unready []object.Ref
+		for _, one := range r.outcome.Unready {
+			unready = append(unready, one.Ref)
+		}
+		return fmt.Sprintf("waiting for step %d to be healthy: %s", r.outcome.Unready[0].Step, events.SomeOf(unready))
+	}
+	if len(r.outcome.Waiting) == 0 {
+		return r.conditions.Get(api.ConditionRendered).Message
+	}
+	remedy := "delete it to stop waiting"
+	if r.evaluation.Template.Spec.Sync.Mode == api.SyncStrict {
+		remedy = "a member of templet:break-glass can delete it to stop waiting"
+	}
+	var waits []string
+	for _, waiting := range r.outcome.Waiting {
+		if waiting.For == plan.ForJob {
+			waits = append(waits, fmt.Sprintf("%s is still running, and is replaced when it ends (%s)", waiting.Ref, remedy))
+		} else {
+			waits = append(waits, fmt.Sprintf("%s is being deleted, and is created again when it is gone", waiting.Ref))
+		}
+	}
+	return events.SomeOf(waits)
+}
+
+func (r *reporter) reportSynced() {
+	switch {
+	case r.freezes():
+		r.reportFrozen()
+	case r.objectsUnwatched != nil:
+		r.conditions.Fail(api.ConditionSynced, api.ReasonSyncActive, "drift cannot be seen"+r.watchNote())
+	case r.contested != "":
+		r.conditions.Fail(api.ConditionSynced, api.ReasonDriftContested, r.contested)
+	default:
+		r.conditions.Pass(api.ConditionSynced, api.ReasonSyncActive, "")
+	}
+}

@@ -1,0 +1,168 @@
+package instance
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/conditions"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/inventory"
+	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/base/verdict"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/health"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// setHealth brings Healthy up to date from the caches, and with it what Ready makes of it.
+func (r *Reconciler) setHealth(k work.Key, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) {
+	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
+	template := r.templateOf(status)
+	if instance.DeletionTimestamp == nil {
+		summary, err := summarizeHealth(template, instance, status, state)
+		// While a cache syncs, the last verdict stands.
+		if err == nil || list.Get(api.ConditionHealthy).Type == "" {
+			if recheck := reportHealth(list, summary, status); recheck > 0 {
+				r.OutputsQueue.AddAfter(k, recheck)
+			}
+		}
+	}
+	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth())
+}
+
+// summarizeHealth fails with object.ErrPending if some verdict is only a guess.
+func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) (_ *health.Summary, pending error) {
+	summary := &health.Summary{ReasonsOnly: readsSecrets(instance) || len(status.Generated) > 0}
+	judge := objectJudge{instance: instance, state: state, applying: isApplying(status)}
+	if template != nil {
+		judge.rules = template.Health
+	}
+	for _, stored := range status.RenderedResources {
+		if entry := inventory.Parse(stored); !entry.Digest.Leaving {
+			judged, err := judge.entry(entry)
+			if errors.Is(err, object.ErrPending) {
+				pending = err
+			}
+			summary.Add(entry.Ref, judged)
+		}
+	}
+	return summary, pending
+}
+
+// isApplying reports whether the objects that await an apply are going to get it.
+func isApplying(status *api.InstanceStatus) bool {
+	synced := meta.FindStatusCondition(status.Conditions, api.ConditionSynced)
+	held := synced != nil && (synced.Reason == api.ReasonFrozen || synced.Reason == api.ReasonSuspended)
+	return !held && !meta.IsStatusConditionFalse(status.Conditions, api.ConditionApplied)
+}
+
+type objectJudge struct {
+	rules    health.Rules
+	instance *api.TemplateInstance
+	state    *state
+	applying bool
+}
+
+func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
+	if j.applying && entry.Digest.Content == "" && entry.Digest.Origin == "" {
+		// The health of its old version must not pass for that of the new one.
+		return verdict.InProgress("not applied yet"), nil
+	}
+	live, err := j.state.rendered.Rendered(entry.Ref)
+	if err != nil && !errors.Is(err, object.ErrUnknownKind) {
+		return verdict.InProgress("its kind is not watched"), err
+	}
+	if entry.Ref.IsJob() && (live == nil || live.Terminating) {
+		result := entry.Digest.Result
+		if last := cmp.Or(live, j.state.finished.get(entry.Ref.ID())); entry.Describes(last) && last.Job.Finished() {
+			result = last.Job
+		}
+		if result.State == object.JobFailed {
+			return verdict.Verdict{State: verdict.Unhealthy, Reason: cmp.Or(result.Reason, "Failed")}, nil
+		} else if result.State == object.JobComplete {
+			return verdict.Verdict{}, nil
+		}
+	}
+	if live == nil || live.InstanceUID != j.instance.UID && !entry.Describes(live) {
+		return verdict.Verdict{State: verdict.Unhealthy, Reason: "missing"}, nil
+	}
+	return j.rules.Judge(entry.Ref, live, j.state.definition)
+}
+
+// definition returns the CRD of a kind. Only a resource without a status needs it.
+func (s *state) definition(ref object.Ref) (*object.Live, error) {
+	resource, err := s.rendered.Resource(ref.GVK())
+	if err != nil {
+		return nil, err
+	}
+	return s.rendered.Named(object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: resource.GroupResource().String()})
+}
+
+// reportHealth returns how long it is until progress times out, if it may.
+func reportHealth(list conditions.List, summary *health.Summary, status *api.InstanceStatus) (recheck time.Duration) {
+	state, message := summary.State(), summary.Message()
+	switch {
+	case state != verdict.Healthy:
+	case list.Get(api.ConditionRendered).Status == metav1.ConditionUnknown:
+		state, message = verdict.Progressing, message+", and the rest is not rendered yet"
+	case len(status.RenderedResources) == 0 && status.FirstAppliedAt == nil:
+		state, message = verdict.Progressing, "nothing has been applied yet"
+	}
+	last, timeout := list.Get(api.ConditionHealthy), plan.Timeout(status)
+	if recheck = timeout; last.Status == metav1.ConditionUnknown {
+		// The stored time is rounded down to a second.
+		recheck = time.Until(last.LastTransitionTime.Add(timeout + time.Second))
+	}
+	switch {
+	case state == verdict.Healthy:
+		list.Pass(api.ConditionHealthy, api.ReasonHealthy, message)
+	case state == verdict.Unhealthy:
+		list.Fail(api.ConditionHealthy, api.ReasonUnhealthy, message)
+	case recheck <= 0 || last.Reason == api.ReasonHealthTimeout:
+		list.Fail(api.ConditionHealthy, api.ReasonHealthTimeout, "not healthy after "+timeout.String()+": "+message)
+	default:
+		list.Set(api.ConditionHealthy, metav1.ConditionUnknown, api.ReasonProgressing, message)
+		return recheck
+	}
+	return 0
+}
+
+// followHealth lets Ready wait for a step or for health, and returns the phase.
+// It starts from a pass's Ready or from its own last result alike.
+func followHealth(list conditions.List, phase string, waitsForHealth bool) string {
+	ready, applied, healthy := list.Get(api.ConditionReady), list.Get(api.ConditionApplied), list.Get(api.ConditionHealthy)
+	fromHealth := ready.Reason == api.ReasonUnhealthy || ready.Reason == api.ReasonHealthTimeout
+	applyWaits := applied.Status == metav1.ConditionUnknown
+	switch {
+	case ready.Status == metav1.ConditionFalse && !fromHealth, ready.Reason == api.ReasonSuspended:
+	case (applyWaits || waitsForHealth) && healthy.Status == metav1.ConditionFalse:
+		phase = api.PhaseFailed
+		list.Fail(api.ConditionReady, healthy.Reason, healthy.Message)
+	case applyWaits:
+		phase = api.PhaseProgressing
+		list.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonProgressing, applied.Message)
+	case waitsForHealth && healthy.Status != metav1.ConditionTrue:
+		phase = api.PhaseProgressing
+		list.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonProgressing, healthy.Message)
+	default:
+		phase = api.PhaseReady
+		list.Pass(api.ConditionReady, api.ReasonReconciled, "")
+	}
+	list.StallIfFailed()
+	return phase
+}
+
+// keepTransitionTimes undoes the moves of a condition that has ended where it began.
+func keepTransitionTimes(before, after []metav1.Condition, conditionTypes ...string) {
+	for i, is := range after {
+		if was := meta.FindStatusCondition(before, is.Type); was != nil && was.Status == is.Status && slices.Contains(conditionTypes, is.Type) {
+			after[i].LastTransitionTime = was.LastTransitionTime
+		}
+	}
+}

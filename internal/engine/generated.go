@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Generated holds an instance's generated values. One that is not there gets a stand-in.
+type Generated struct {
+	Values map[string]string
+	// Salt takes the place of a Secret's UID in digests, and unlike that survives a restore.
+	Salt string
+}
+
+// GeneratedSecret names the Secret that holds an instance's generated values.
+func GeneratedSecret(instance *api.TemplateInstance) object.Ref {
+	const suffix, hashBytes = "-templet-generated", 5
+	name := instance.Name
+	if room := validation.DNS1123SubdomainMaxLength - len(suffix); len(name) > room {
+		sum := sha256.Sum256([]byte(name))
+		name = fmt.Sprintf("%s-%x", strings.TrimRight(name[:room-2*hashBytes-1], ".-"), sum[:hashBytes])
+	}
+	return object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: instance.Namespace, Name: name + suffix}
+}
+
+// Generates returns the parameters that take a generated value in an instance.
+func (t *Template) Generates(instance *api.TemplateInstance) (definitions []api.ParameterDefinition) {
+	for _, definition := range t.Spec.Parameters {
+		isSet := func(parameter api.Parameter) bool { return parameter.Name == definition.Name }
+		if definition.Generate != nil && !slices.ContainsFunc(instance.Spec.Parameters, isSet) {
+			definitions = append(definitions, definition)
+		}
+	}
+	return definitions
+}
