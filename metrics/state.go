@@ -12,6 +12,8 @@ import (
 type State struct {
 	OldestPending time.Duration
 	Instances     map[Standing]int
+	// Health counts instances by the reason of their Healthy condition.
+	Health map[string]int
 	// Unresolved counts the instances of each Template whose OutputsResolved is False.
 	Unresolved map[types.NamespacedName]int
 	// Informers counts watches by state.
@@ -28,8 +30,8 @@ type Standing struct {
 func (m *Metrics) Lead(state func() State) { m.state.source.Store(&state) }
 
 type stateCollector struct {
-	source                                            atomic.Pointer[func() State]
-	leader, pending, instances, unresolved, informers *prometheus.Desc
+	source                                                    atomic.Pointer[func() State]
+	leader, pending, instances, health, unresolved, informers *prometheus.Desc
 }
 
 func newStateCollector() *stateCollector {
@@ -40,6 +42,7 @@ func newStateCollector() *stateCollector {
 		leader:    describe("templet_leader", "1 on the replica that is doing the work, 0 on a standby."),
 		pending:   describe("templet_output_oldest_pending_seconds", "Age of the oldest change that is not yet in status."),
 		instances: describe("templet_instances", "Instances by phase and by the reason of their Ready condition.", "phase", "reason"),
+		health:    describe("templet_instances_health", "Instances by the reason of their Healthy condition.", "reason"),
 		unresolved: describe("templet_outputs_unresolved_instances",
 			"Instances with at least one unresolved output, by Template.", "template_namespace", "template"),
 		informers: describe("templet_informers", "Watches by state.", "state"),
@@ -47,7 +50,7 @@ func newStateCollector() *stateCollector {
 }
 
 func (c *stateCollector) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{c.leader, c.pending, c.instances, c.unresolved, c.informers} {
+	for _, description := range []*prometheus.Desc{c.leader, c.pending, c.instances, c.health, c.unresolved, c.informers} {
 		descriptions <- description
 	}
 }
@@ -66,6 +69,9 @@ func (c *stateCollector) Collect(samples chan<- prometheus.Metric) {
 	gauge(c.pending, state.OldestPending.Seconds())
 	for standing, count := range state.Instances {
 		gauge(c.instances, float64(count), standing.Phase, standing.Reason)
+	}
+	for reason, count := range state.Health {
+		gauge(c.health, float64(count), reason)
 	}
 	for template, count := range state.Unresolved {
 		gauge(c.unresolved, float64(count), template.Namespace, template.Name)

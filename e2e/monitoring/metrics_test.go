@@ -1,6 +1,7 @@
 package monitoring
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -49,6 +50,20 @@ func TestManualListsTheServedMetrics(t *testing.T) {
 			t.Errorf("%s is served as %q and documented as %q", name, actual[name], documented[name])
 		}
 	}
+}
+
+func TestHealthHasASeriesForEachReason(t *testing.T) {
+	want := map[string]float64{"Healthy": 2, "Progressing": 0, "Unhealthy": 0, "HealthTimeout": 0}
+	eventually(t, func() error {
+		got := map[string]float64{}
+		for _, series := range scrape(t, shared.leader).Series("templet_instances_health") {
+			got[series.GetLabel()[0].GetValue()] = series.GetGauge().GetValue()
+		}
+		if !maps.Equal(got, want) {
+			return fmt.Errorf("templet_instances_health is %v, want %v", got, want)
+		}
+		return nil
+	})
 }
 
 func TestStandbyReportsOnlyThatItStandsBy(t *testing.T) {

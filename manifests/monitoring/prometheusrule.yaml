@@ -60,8 +60,9 @@ spec:
             summary: "{{ $value }} watches are broken, so the outputs and parameters behind them are stale."
             description: The instances' conditions name the kind. Check its CRD, conversion webhook or APIService.
             runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetwatchbroken
+        # Bad health is left to the next alert, so that one cause fires one alert.
         - alert: TempletInstancesFailing
-          expr: max by (job, reason) (templet_instances{phase="Failed"}) > 0
+          expr: max by (job, reason) (templet_instances{phase="Failed", reason!~"Unhealthy|HealthTimeout"}) > 0
           for: 15m
           labels:
             severity: warning
@@ -69,6 +70,15 @@ spec:
             summary: "{{ $value }} instances are failing with {{ $labels.reason }}."
             description: kubectl get tpli -A -o wide shows each one's message.
             runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetinstancesfailing
+        - alert: TempletInstancesUnhealthy
+          expr: max by (job, reason) (templet_instances_health{reason=~"Unhealthy|HealthTimeout"}) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $value }} instances have Healthy=False with {{ $labels.reason }}."
+            description: Their Healthy condition names the objects, each with its own reason.
+            runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetinstancesunhealthy
         # Kubernetes' own components serve these names too; the join keeps templet's.
         - alert: TempletQueueBacklog
           expr: max by (job, name) (workqueue_depth and on (job, instance) templet_leader) > 100

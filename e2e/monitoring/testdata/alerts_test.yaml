@@ -136,6 +136,56 @@ tests:
         eval_time: 16m
         exp_samples:
           - {labels: '{job="templet", reason="ApplyFailed", severity="warning"}', value: 1}
+  - name: a long wait is no failure, and a brief illness passes
+    interval: 1m
+    input_series:
+      - series: templet_instances{job="templet", instance="a", phase="Progressing", reason="Progressing"}
+        values: 4x40
+      - series: templet_instances_health{job="templet", instance="a", reason="Healthy"}
+        values: 9x40
+      - series: templet_instances_health{job="templet", instance="a", reason="Progressing"}
+        values: 4x40
+      - series: templet_instances_health{job="templet", instance="a", reason="Unhealthy"}
+        values: 1x10 0x29
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletInstancesFailing", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletInstancesUnhealthy", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletInstancesUnhealthy", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: []
+  - name: lasting bad health fires one alert for each reason, across a change of leader
+    interval: 1m
+    input_series:
+      - series: templet_instances{job="templet", instance="a", phase="Failed", reason="Unhealthy"}
+        values: 1x30
+      - series: templet_instances{job="templet", instance="a", phase="Failed", reason="HealthTimeout"}
+        values: 1x30
+      - series: templet_instances_health{job="templet", instance="a", reason="Unhealthy"}
+        values: 2x8 stale
+      - series: templet_instances_health{job="templet", instance="b", reason="Unhealthy"}
+        values: _x9 2x20
+      - series: templet_instances_health{job="templet", instance="b", reason="HealthTimeout"}
+        values: _x9 1x20
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletInstancesUnhealthy", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletInstancesUnhealthy", alertstate="firing"})
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{job="templet", reason="Unhealthy", severity="warning"}', value: 1}
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletInstancesUnhealthy", alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{job="templet", reason="Unhealthy", severity="warning"}', value: 1}
+          - {labels: '{job="templet", reason="HealthTimeout", severity="warning"}', value: 1}
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletInstancesFailing", alertstate="firing"})
+        eval_time: 25m
+        exp_samples: []
   - name: only templet's own deep queue counts
     interval: 1m
     input_series:
