@@ -8,8 +8,8 @@ import (
 // figures are what one side of a trial measured.
 type figures struct {
 	latency
-	burstRates, createSeconds series
-	memory                    memory
+	burstRates, createSeconds, stepMillis series
+	memory                                memory
 }
 
 // trial is one controller against the floor, on a control plane of their own.
@@ -36,8 +36,13 @@ func (b *bench) compare(ctx context.Context) error {
 				return err
 			}
 			results, err := b.runTrial(ctx, []*fleet{floor, subject}, rounds)
-			if err == nil {
-				trials = append(trials, trial{name: name, floor: results[0], subject: results[1]})
+			if err != nil {
+				return err
+			}
+			trials = append(trials, trial{name: name, floor: results[0], subject: results[1]})
+			// Steps are templet's alone, and its trial is the first.
+			if len(trials) == 1 && b.wants(scenarioSteps) {
+				trials[0].floor.stepMillis, trials[0].subject.stepMillis, err = b.measureSteps(ctx, l, floor, subject.controller)
 			}
 			return err
 		})(ctx)

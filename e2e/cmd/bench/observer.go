@@ -18,7 +18,9 @@ import (
 
 // view is what the benchmark needs to know of a parent's status.
 type view struct {
-	ready bool
+	// exists is all that can be told of an object that is no parent.
+	exists         bool
+	ready, waiting bool
 	// value is what every mirrored child shows, or "" while they differ.
 	value              string
 	children           int
@@ -111,6 +113,7 @@ func (o *observer) await(ctx context.Context, names []string, wanted func(view) 
 
 func viewOf(parent *unstructured.Unstructured) (v view) {
 	status, _ := parent.Object["status"].(map[string]any)
+	v.exists, v.waiting = true, status["phase"] == api.PhaseProgressing
 	conditions, _ := status["conditions"].([]any)
 	for _, entry := range conditions {
 		if condition, _ := entry.(map[string]any); condition["type"] == api.ConditionReady {

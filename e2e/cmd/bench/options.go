@@ -14,13 +14,16 @@ const (
 	scenarioLatency = "latency"
 	scenarioBurst   = "burst"
 	scenarioCreate  = "create"
+	scenarioSteps   = "steps"
 	scenarioScale   = "scale"
 	scenarioSecrets = "secrets"
 	scenarioRollout = "rollout"
 	scenarioParent  = "parent"
 )
 
-func smallScenarios() []string { return []string{scenarioLatency, scenarioBurst, scenarioCreate} }
+func smallScenarios() []string {
+	return []string{scenarioLatency, scenarioBurst, scenarioCreate, scenarioSteps}
+}
 
 func largeScenarios() []string {
 	return []string{scenarioScale, scenarioSecrets, scenarioRollout, scenarioParent}
@@ -37,6 +40,7 @@ const (
 	warmUpInstances  = 10
 	// With 200 samples, p99 would hang on the slowest three.
 	latencySamples = 600
+	stepSamples    = 100
 )
 
 type options struct {

@@ -33,6 +33,15 @@ func (b *bench) launchTemplet(l *lab) (*cluster.Controller, error) {
 
 // templetFleet gives a namespace a Template of its own.
 func (l *lab) templetFleet(ctx context.Context, namespace string) (*fleet, error) {
+	f, err := l.instanceFleet(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	return f, l.applyTemplate(ctx, namespace, 1)
+}
+
+// instanceFleet makes instances of the namespace's Template "app", which the caller applies.
+func (l *lab) instanceFleet(ctx context.Context, namespace string) (*fleet, error) {
 	if err := l.prepare(ctx, namespace, templetGroup); err != nil {
 		return nil, err
 	}
@@ -41,7 +50,7 @@ func (l *lab) templetFleet(ctx context.Context, namespace string) (*fleet, error
 	f.create = func(ctx context.Context, name string) error {
 		return create(ctx, f.parents, version.WithKind(api.KindInstance), name, "spec", instanceSpec())
 	}
-	return f, l.applyTemplate(ctx, namespace, 1)
+	return f, nil
 }
 
 func instanceSpec() map[string]any {
