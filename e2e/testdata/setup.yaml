@@ -1,4 +1,4 @@
-# What the suite adds to the shipped manifests: a kind with a status that tests can set, and the grants for what they render.
+# What the suite adds to the shipped manifests: kinds with a status that tests can set, and the grants for what they render.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -26,6 +26,31 @@ spec:
       schema:
         openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ---
+# Unlike a Widget, a Beacon declares status.conditions, which promises that a controller will report on it.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: beacons.e2e.example.com
+spec:
+  group: e2e.example.com
+  scope: Namespaced
+  names: {kind: Beacon, plural: beacons}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            status:
+              type: object
+              properties:
+                conditions:
+                  type: array
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -37,7 +62,7 @@ rules:
     resources: [configmaps, secrets, services, namespaces, serviceaccounts, persistentvolumeclaims]
     verbs: &render [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [resourcequotas, limitranges, persistentvolumes]
+    resources: [resourcequotas, limitranges, persistentvolumes, pods]
     verbs: *render
   - apiGroups: [batch]
     resources: [jobs]
