@@ -13,6 +13,7 @@ RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
 # Each tool is fetched or built once, into ~/.cache/templet.
 INSTALL = tools/install.sh
 CLUSTER = KUBEBUILDER_ASSETS=$$($(INSTALL) control-plane) && export KUBEBUILDER_ASSETS
+KWOK = TEMPLET_KWOK=$$($(INSTALL) kwok) && export TEMPLET_KWOK
 ORACLES = HELM3=$$($(INSTALL) helm3) && HELM4=$$($(INSTALL) helm4) && export HELM3 HELM4
 PLAIN = TEMPLET_BINARY=$(CURDIR)/bin/templet
 TESTED = TEMPLET_BINARY=$(CURDIR)/bin/templet-test TEMPLET_PLAIN_BINARY=$(CURDIR)/bin/templet
@@ -26,10 +27,10 @@ build: ## Build bin/templet
 	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/templet .
 
 demo: build ## Show templet at work on a local control plane, then clean up
-	@$(CLUSTER) && CGO_ENABLED=0 go build -o bin/dev ./e2e/cmd/dev && $(PLAIN) bin/dev -demo
+	@$(CLUSTER) && $(KWOK) && CGO_ENABLED=0 go build -o bin/dev ./e2e/cmd/dev && $(PLAIN) bin/dev -demo
 
 dev: build ## Run a local control plane and the controller until Ctrl-C
-	@$(CLUSTER) && CGO_ENABLED=0 go build -o bin/dev ./e2e/cmd/dev && $(PLAIN) exec bin/dev -dir $(CURDIR)/.dev
+	@$(CLUSTER) && $(KWOK) && CGO_ENABLED=0 go build -o bin/dev ./e2e/cmd/dev && $(PLAIN) exec bin/dev -dir $(CURDIR)/.dev
 
 test: test-unit test-e2e ## Run the unit tests and the e2e suite, with the race detector
 
@@ -40,7 +41,7 @@ test-unit: ## Run the tests that need no cluster
 	CGO_ENABLED=0 go test ./render -run 'Limits|HugeAllocation'
 
 test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
-	$(CLUSTER) && $(TESTED) go test $(RACE) -count=1 -p 1 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
+	$(CLUSTER) && $(KWOK) && $(TESTED) go test $(RACE) -count=1 -p 1 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
 
 test-binaries: build
 	go build $(RACE) -o bin/templet-test .

@@ -75,6 +75,7 @@ func TestARealPodShowsInAnOutput(t *testing.T) {
 	if nodes, err := suite.admin.Kubectl("get", "nodes", "-o", "name"); err != nil || nodes == "" {
 		t.Skip("needs a cluster with a node, such as kind")
 	}
+	skipIfSimulated(t, "kwok runs no container")
 	// The controller's own image is the one that every node is sure to have. As a
 	// standby for a lease that it may not read, it keeps running and does nothing.
 	s.template("t", `outputs: [{name: d, fromAll: {apiVersion: apps/v1, kind: Deployment}, fields: [{name: available, jsonPath: "{.status.availableReplicas}"}]}]`, `

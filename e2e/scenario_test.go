@@ -61,6 +61,13 @@ func needLocal(t *testing.T) {
 	}
 }
 
+// skipIfSimulated skips a test on the cluster of `make dev`, whose node is kwok.
+func skipIfSimulated(t *testing.T, reason string) {
+	if _, err := suite.admin.Kubectl("get", "node", cluster.SimulatedNode); err == nil {
+		t.Skip(reason)
+	}
+}
+
 func newScenario(t *testing.T) scenario {
 	s := scenario{T: t, ns: "e2e-" + strings.ToLower(rand.Text()[:8]), client: suite.admin}
 	s.namespace(s.ns, "{}")

@@ -58,9 +58,13 @@ func TestStrictRefusesOutsideChanges(t *testing.T) {
 	s.patch("Widget w", "{spec: {items: [{name: a, note: x}, {name: b, weight: 9}]}}")
 	s.setStatus("Widget w", "{value: 1}")
 	s.patch("ConfigMap loose", "{data: {added: x}}")
-	// Kubernetes copies a Service's labels to its Endpoints.
-	s.get("Endpoints web")
-	s.patch("Endpoints web", "{metadata: {annotations: {added: x}}}")
+	t.Run("Endpoints, which get their Service's labels", func(t *testing.T) {
+		skipIfSimulated(t, "no endpoints controller runs beside kwok")
+		s := s
+		s.T = t
+		s.get("Endpoints web")
+		s.patch("Endpoints web", "{metadata: {annotations: {added: x}}}")
+	})
 	s.field("Deployment d", `.metadata.annotations.deployment\.kubernetes\.io/revision`, "1")
 
 	s.patch("Deployment d", "{spec: {replicas: 0}}", "scale")

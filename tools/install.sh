@@ -1,6 +1,6 @@
 #!/bin/sh
 # Puts one tool in the cache, unless it is there, and prints its path.
-# Usage: install.sh control-plane | controller-gen | golangci-lint | actionlint | apidiff | kind | helm3 | helm4
+# Usage: install.sh control-plane | kwok | controller-gen | golangci-lint | actionlint | apidiff | kind | helm3 | helm4
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -53,7 +53,7 @@ control_plane() {
 		minor=${version#v1.}
 		stamp="-X k8s.io/component-base/version.gitVersion=$version -X k8s.io/component-base/version.gitMajor=1 -X k8s.io/component-base/version.gitMinor=${minor%.*}"
 		[ -x "$dir/kubectl" ] || say "Building Kubernetes $version once: about 3,000 packages, or 10 minutes on two cores"
-		for name in kube-apiserver kube-controller-manager kubectl; do
+		for name in kube-apiserver kube-controller-manager kube-scheduler kubectl; do
 			build e2e/tools/kubernetes "$dir/$name" "k8s.io/kubernetes/cmd/$name" -ldflags "$stamp"
 		done
 	fi
@@ -64,6 +64,12 @@ control_plane() {
 
 case ${1:-} in
 control-plane) control_plane ;;
+kwok)
+	binary=$cache/kwok-$(go -C "$root/e2e/tools/kwok" list -m -f '{{.Version}}' sigs.k8s.io/kwok)/bin/kwok
+	[ -x "$binary" ] || say "Building kwok once: about 4 minutes on two cores"
+	build e2e/tools/kwok "$binary" sigs.k8s.io/kwok/cmd/kwok
+	echo "$binary"
+	;;
 controller-gen)
 	binary=$cache/controller-gen-$(go -C "$root/tools/controller-gen" list -m -f '{{.Version}}' sigs.k8s.io/controller-tools)
 	build tools/controller-gen "$binary" sigs.k8s.io/controller-tools/cmd/controller-gen

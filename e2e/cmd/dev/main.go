@@ -39,8 +39,8 @@ func run(ctx context.Context, dir string, demo bool) (err error) {
 	}
 	defer os.RemoveAll(dir)
 
-	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on loopback, and installing manifests/")
-	stack, err := cluster.StartStack(dir, cluster.Options{Durable: true})
+	fmt.Println("Starting a control plane on loopback, with a node that kwok simulates, and installing manifests/")
+	stack, err := cluster.StartStack(dir, cluster.Options{Durable: true, Pods: true})
 	if err != nil {
 		return err
 	}

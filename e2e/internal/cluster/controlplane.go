@@ -21,7 +21,7 @@ import (
 )
 
 // ControlPlane is etcd, kube-apiserver and kube-controller-manager. No kubelet
-// runs, so Pods stay Pending.
+// runs, so Pods stay Pending unless Options.Pods is set.
 type ControlPlane struct {
 	// Dir holds the data, the logs and the kubeconfigs.
 	Dir string
@@ -31,12 +31,16 @@ type ControlPlane struct {
 	assets, address, etcdURL string
 	certificate              []byte
 	etcd, apiServer, manager *Process
+	scheduler, kwok          *Process
 }
 
 // Options shape a ControlPlane.
 type Options struct {
 	// Durable makes etcd sync to disk, as a real one does.
 	Durable bool
+	// Pods adds kube-scheduler and a node that kwok simulates: Pods become ready,
+	// Jobs finish and claims bind. No container runs, and Services get no endpoints.
+	Pods bool
 }
 
 // Start runs a control plane in dir, from the binaries in KUBEBUILDER_ASSETS.
@@ -68,9 +72,16 @@ func Start(dir string, options Options) (_ *ControlPlane, err error) {
 	if err := cp.StartAPIServer(); err != nil {
 		return nil, err
 	}
+	controllers := "*"
+	if options.Pods {
+		controllers = besideKwok
+	}
 	cp.manager, err = cp.start("kube-controller-manager", "--kubeconfig="+cp.path("manager.kubeconfig"), "--secure-port=0", "--leader-elect=false",
 		"--use-service-account-credentials=true", "--service-account-private-key-file="+cp.path("accounts.key"),
-		"--root-ca-file="+cp.path("server.crt"), "--kube-api-qps=500", "--kube-api-burst=1000")
+		"--root-ca-file="+cp.path("server.crt"), "--kube-api-qps=500", "--kube-api-burst=1000", "--controllers="+controllers)
+	if err == nil && options.Pods {
+		err = cp.startNode()
+	}
 	return cp, err
 }
 
@@ -90,8 +101,8 @@ func (cp *ControlPlane) writeCredentials() error {
 		return err
 	}
 	cp.certificate = certificate
-	admin, manager := rand.Text(), rand.Text()
-	tokens := fmt.Sprintf("%s,admin,admin,system:masters\n%s,system:kube-controller-manager,manager\n", admin, manager)
+	admin, manager, scheduler := rand.Text(), rand.Text(), rand.Text()
+	tokens := fmt.Sprintf("%s,admin,admin,system:masters\n%s,system:kube-controller-manager,manager\n%s,system:kube-scheduler,scheduler\n", admin, manager, scheduler)
 	return errors.Join(
 		os.MkdirAll(cp.Dir, 0o700),
 		os.WriteFile(cp.path("server.crt"), certificate, 0o600),
@@ -100,6 +111,7 @@ func (cp *ControlPlane) writeCredentials() error {
 		os.WriteFile(cp.path("tokens.csv"), []byte(tokens), 0o600),
 		cp.writeKubeconfig(cp.Kubeconfig, cp.address, admin),
 		cp.writeKubeconfig(cp.path("manager.kubeconfig"), cp.address, manager),
+		cp.writeKubeconfig(cp.path("scheduler.kubeconfig"), cp.address, scheduler),
 	)
 }
 
@@ -123,6 +135,8 @@ func (cp *ControlPlane) StartAPIServer() error {
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		// Without this, the server would dial the cluster IP of a webhook or an aggregated API.
 		"--enable-aggregator-routing=true",
+		// The simulated node has no such address, so `kubectl logs` dials no kubelet.
+		"--kubelet-preferred-address-types=ExternalDNS",
 		"--authorization-mode=RBAC", "--token-auth-file="+cp.path("tokens.csv"), "--service-cluster-ip-range=10.96.0.0/16",
 		"--tls-cert-file="+cp.path("server.crt"), "--tls-private-key-file="+cp.path("server.key"),
 		"--service-account-issuer=https://localhost", "--service-account-key-file="+cp.path("accounts.key"),
@@ -148,6 +162,8 @@ func (cp *ControlPlane) KillAPIServer() { cp.apiServer.Kill() }
 
 // Stop ends every server, and leaves Dir.
 func (cp *ControlPlane) Stop() {
+	cp.kwok.Kill()
+	cp.scheduler.Kill()
 	cp.manager.Kill()
 	cp.apiServer.Kill()
 	cp.etcd.Kill()
