@@ -45,10 +45,15 @@ func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 
 func TestRenderGivesWhatTheControllerApplies(t *testing.T) {
 	s := parallel(t)
-	examples := filepath.Join(suite.root, "examples")
-	_, err := suite.admin.Kubectl("apply", "-f", examples)
+	// application.yaml is left out: it needs running Pods, and values that only a cluster has.
+	var examples []string
+	for _, name := range []string{"00-setup.yaml", "fleet.yaml", "sources.yaml", "web.yaml"} {
+		examples = append(examples, "-f", filepath.Join(suite.root, "examples", name))
+	}
+	_, err := suite.admin.Kubectl(append([]string{"apply"}, examples...)...)
 	s.must(err)
-	printed, err := exec.Command(plainBinary(), "render", "--recursive", "--show-secrets", "--trusted-namespaces", cluster.TrustedNamespace, "-f", examples).Output()
+	render := []string{"render", "--recursive", "--show-secrets", "--trusted-namespaces", cluster.TrustedNamespace}
+	printed, err := exec.Command(plainBinary(), append(render, examples...)...).Output()
 	s.must(err)
 	objects, err := cluster.Parse(string(printed))
 	s.must(err)

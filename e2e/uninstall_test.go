@@ -95,8 +95,10 @@ func TestDeletingTheExamplesEnds(t *testing.T) {
 	for _, instance := range []string{"platform/teams", "shop/baseline", "search/baseline", "shop/orders", "shop/storefront"} {
 		s.ready(instance)
 	}
+	// No Pod runs here, so the application is deleted in the middle of its install.
+	s.expect("wiki/wiki", "Applied=Unknown/Progressing", "StatefulSet wiki/wiki-db")
 	s.shell("kubectl delete -f examples/ --ignore-not-found")
-	for _, name := range []string{"platform", "shop", "search"} {
+	for _, name := range []string{"platform", "shop", "search", "wiki"} {
 		s.must(s.missing("Namespace " + name)())
 	}
 }

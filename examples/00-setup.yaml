@@ -18,6 +18,11 @@ metadata:
   labels:
     example.com/team: search
 ---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: wiki
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -29,5 +34,8 @@ rules:
     resources: [configmaps, secrets, services, resourcequotas]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps]
-    resources: [deployments]
+    resources: [deployments, statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
     verbs: [get, list, watch, create, patch, delete]

@@ -25,7 +25,7 @@ type tour struct {
 func (t tour) run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
-	for _, step := range []func(context.Context) error{t.applyExamples, t.refuseParameter, t.followOutputs, t.showFleet} {
+	for _, step := range []func(context.Context) error{t.applyExamples, t.refuseParameter, t.followOutputs, t.showFleet, t.installApplication, t.upgradeApplication} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -35,15 +35,17 @@ func (t tour) run(ctx context.Context) error {
 }
 
 func (t tour) applyExamples(ctx context.Context) error {
-	fmt.Println("\n1. Apply examples/. Kubernetes assigns the IP and counts the Pods; templet copies both.")
+	fmt.Println("\n1. Apply the first examples. Kubernetes assigns the IP and counts the Pods; templet copies both.")
 	if _, err := t.Admin.Kubectl("apply", "-f", filepath.Join(t.Root, "examples", "00-setup.yaml")); err != nil {
 		return err
 	}
 	if err := t.Admin.AwaitGrant(ctx, "apps", "deployments"); err != nil {
 		return err
 	}
-	if _, err := t.Admin.Kubectl("apply", "-f", filepath.Join(t.Root, "examples")); err != nil {
-		return err
+	for _, name := range []string{"fleet.yaml", "sources.yaml", "web.yaml"} {
+		if _, err := t.Admin.Kubectl("apply", "-f", filepath.Join(t.Root, "examples", name)); err != nil {
+			return err
+		}
 	}
 	instance, err := t.awaitOutput(ctx, "shop", "storefront", "replicas", "storefront", "2")
 	if err != nil {
