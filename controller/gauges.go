@@ -17,7 +17,7 @@ func (c *controller) gauges() metrics.State {
 	state := metrics.State{
 		OldestPending: c.instanceReconciler.OldestPending(),
 		Instances:     map[metrics.Standing]int{{Phase: api.PhaseReady, Reason: api.ReasonReconciled}: 0},
-		Health:        map[string]int{"Healthy": 0, api.ReasonProgressing: 0, "Unhealthy": 0, "HealthTimeout": 0},
+		Health:        map[string]int{api.ReasonHealthy: 0, api.ReasonProgressing: 0, api.ReasonUnhealthy: 0, api.ReasonHealthTimeout: 0},
 		Unresolved:    map[work.Key]int{},
 		Informers:     map[string]int{},
 	}
@@ -32,7 +32,7 @@ func (c *controller) gauges() metrics.State {
 			standing.Reason = ready.Reason
 		}
 		state.Instances[standing]++
-		if healthy := meta.FindStatusCondition(instance.Status.Conditions, "Healthy"); healthy != nil {
+		if healthy := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionHealthy); healthy != nil {
 			// A reason that someone else wrote must not add a series.
 			if _, known := state.Health[healthy.Reason]; known {
 				state.Health[healthy.Reason]++

@@ -57,8 +57,9 @@ func TestTheThreeOutputModes(t *testing.T) {
 	s.outputs("i", `{%s, ingress: {front: '["10.0.0.1","10.0.0.2"]'}}`, known)
 	s.expect("i", "OutputsResolved=True/OutputsResolved")
 	for _, condition := range s.status("i").Conditions {
-		if condition.Status != metav1.ConditionTrue && condition.Reason != api.ReasonFrozen {
-			t.Errorf("a healthy instance has the condition %+v", condition)
+		// No Pod runs here, so the Deployments never become healthy.
+		if condition.Status != metav1.ConditionTrue && condition.Reason != api.ReasonFrozen && condition.Type != api.ConditionHealthy {
+			t.Errorf("a working instance has the condition %+v", condition)
 		}
 	}
 }

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/base/yamlvalue"
 	"github.com/templet-io/templet/internal/object"
@@ -69,6 +72,9 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 		if err := s.checkStrings(node, fields["metadata"].(map[string]any), field); err != nil {
 			return err
 		}
+	}
+	if err := checkStep(node, fields); err != nil {
+		return err
 	}
 	data, err := jsonvalue.Encode(fields)
 	if err != nil {
@@ -140,6 +146,15 @@ func (s *objectStream) checkStrings(node *yaml.Node, metadata map[string]any, fi
 		if _, isString := entries[key].(string); !isString {
 			return faultAt(node, []string{"metadata", field, key}, "metadata.%s[%q] must be a string; quote it", field, key)
 		}
+	}
+	return nil
+}
+
+func checkStep(node *yaml.Node, fields map[string]any) error {
+	path := []string{"metadata", "annotations", api.AnnotationStep}
+	step, set, _ := unstructured.NestedString(fields, path...)
+	if _, err := strconv.ParseInt(step, 10, 32); set && err != nil {
+		return faultAt(node, path, `%s is %q, and must be an integer such as "1"`, api.AnnotationStep, step)
 	}
 	return nil
 }

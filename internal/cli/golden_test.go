@@ -13,15 +13,17 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 func TestGolden(t *testing.T) {
 	for name, command := range map[string]string{
-		"app":               "render -f testdata/app",
-		"app-outputs":       "render -f testdata/app -f testdata/live.yaml --outputs",
-		"fleet":             "render -f testdata/fleet --recursive",
-		"secrets":           "render -f testdata/secrets",
-		"secrets-outputs":   "render -f testdata/secrets --outputs",
-		"secrets-shown":     "render -f testdata/secrets --show-secrets",
-		"validate-clean":    "validate -f testdata/app -f testdata/fleet -f testdata/secrets --recursive",
-		"validate-mistakes": "validate -f testdata/mistakes",
-		"validate-warnings": "validate -f testdata/warnings.yaml",
+		"app":                "render -f testdata/app",
+		"app-outputs":        "render -f testdata/app -f testdata/live.yaml --outputs",
+		"application-paused": "validate -f ../../examples/application.yaml",
+		"application-live":   "render -f ../../examples/application.yaml -f testdata/live-database.yaml",
+		"fleet":              "render -f testdata/fleet --recursive",
+		"secrets":            "render -f testdata/secrets",
+		"secrets-outputs":    "render -f testdata/secrets --outputs",
+		"secrets-shown":      "render -f testdata/secrets --show-secrets",
+		"validate-clean":     "validate -f testdata/app -f testdata/fleet -f testdata/secrets --recursive",
+		"validate-mistakes":  "validate -f testdata/mistakes",
+		"validate-warnings":  "validate -f testdata/warnings.yaml",
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, path := templet("", command).String(), filepath.Join("testdata", name+".golden")

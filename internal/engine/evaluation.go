@@ -138,7 +138,7 @@ func (e *Evaluation) render(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(e.Inputs.checkRead(result.Read), e.Inputs.checkSteps(result.Objects)); err != nil {
+	if err := cmp.Or(e.Inputs.checkRead(result.Read), checkSteps(result.Objects)); err != nil {
 		return err
 	}
 	e.SkippedHooks, e.Read = result.SkippedHooks, result.Read

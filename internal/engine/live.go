@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,20 +60,15 @@ func (in *Inputs) checkRead(read []api.LiveValue) error {
 	return nil
 }
 
-// checkSteps returns a *render.Error for a step that is no integer, or for too many.
-func (in *Inputs) checkSteps(objects []object.Rendered) error {
+// checkSteps returns a *render.Error for too many.
+func checkSteps(objects []object.Rendered) error {
 	steps := map[string]bool{}
 	for _, rendered := range objects {
-		step, err := marks.Step(rendered)
-		if err != nil {
-			return &render.Error{Message: in.Redactor.Text(rendered.Position + ": " + err.Error())}
-		}
-		if id := rendered.ID(); step == "" && (id.Is("", "Namespace") || id.Is("apiextensions.k8s.io", "CustomResourceDefinition")) {
+		step := marks.Step(rendered)
+		if step == "" && rendered.ID().IsContainer() {
 			continue
-		} else if step == "" {
-			step = "0"
 		}
-		if steps[step] = true; len(steps) > maxSteps {
+		if steps[cmp.Or(step, "0")] = true; len(steps) > maxSteps {
 			return &render.Error{Limit: true, Message: fmt.Sprintf("render limit exceeded: %s: more than %d distinct steps", rendered.Position, maxSteps)}
 		}
 	}

@@ -69,6 +69,11 @@ func (r Ref) String() string {
 // Is reports whether the object is of this group and kind.
 func (id ID) Is(group, kind string) bool { return id.Group == group && id.Kind == kind }
 
+// IsContainer reports whether the object is a Namespace or a CRD. Deleting one deletes what it holds.
+func (id ID) IsContainer() bool {
+	return id.Is("", "Namespace") || id.Is("apiextensions.k8s.io", "CustomResourceDefinition")
+}
+
 // IsCustom reports whether the kind is not one of Kubernetes' own. Ours are not.
 func (id ID) IsCustom() bool {
 	return !scheme.Scheme.IsGroupRegistered(id.Group) && id.Group != "apiextensions.k8s.io" && id.Group != "apiregistration.k8s.io"

@@ -25,16 +25,14 @@ func CheckOnImmutable(rendered object.Rendered) error {
 }
 
 // Step returns the step of a rendered object in its shortest form, or "" if it names none.
-func Step(rendered object.Rendered) (string, error) {
-	value, set := annotation(rendered, api.AnnotationStep)
-	if !set {
-		return "", nil
-	}
-	step, err := strconv.ParseInt(value, 10, 32)
+func Step(rendered object.Rendered) string {
+	value, _ := annotation(rendered, api.AnnotationStep)
+	step, err := strconv.Atoi(value)
 	if err != nil {
-		return "", fmt.Errorf(`%s: %s is %q, and must be an integer such as "1"`, rendered.Ref, api.AnnotationStep, value)
+		// A render has refused any other text.
+		return ""
 	}
-	return strconv.FormatInt(step, 10), nil
+	return strconv.Itoa(step)
 }
 
 func annotation(rendered object.Rendered, key string) (value string, set bool) {

@@ -16,9 +16,10 @@ const (
 )
 
 func stageOf(id object.ID) stage {
-	switch id.Group + "/" + id.Kind {
-	case "/Namespace", "apiextensions.k8s.io/CustomResourceDefinition":
+	if id.IsContainer() {
 		return stageContainers
+	}
+	switch id.Group + "/" + id.Kind {
 	case "/ServiceAccount", "/ResourceQuota", "/LimitRange", "rbac.authorization.k8s.io/Role", "rbac.authorization.k8s.io/ClusterRole",
 		"scheduling.k8s.io/PriorityClass", "node.k8s.io/RuntimeClass":
 		return stagePrerequisites
@@ -29,8 +30,6 @@ func stageOf(id object.ID) stage {
 	}
 	return stageContents
 }
-
-func isContainer(id object.ID) bool { return stageOf(id) == stageContainers }
 
 // goesFirst reports whether an object is deleted before all others.
 func goesFirst(id object.ID) bool { return id.IsCustom() }
@@ -43,5 +42,5 @@ func mayServeFinalizers(id object.ID) bool {
 	case "":
 		return id.Kind == "Pod" || id.Kind == "ReplicationController" || id.Kind == "ServiceAccount" || id.Kind == "Namespace"
 	}
-	return isContainer(id)
+	return id.IsContainer()
 }

@@ -78,8 +78,7 @@ func (s *Snapshot) SetRender(render Render) {
 			o.Entry.Ref = rendered.Ref
 		}
 		o.Rendered, o.Resource, o.KindErr = &rendered, kind.resource, kind.err
-		// The render has been checked for steps that are no integers.
-		o.Entry.Digest.Step, _ = marks.Step(rendered)
+		o.Entry.Digest.Step = marks.Step(rendered)
 	}
 	s.setObjects(byID)
 	s.retainUnrendered()

@@ -87,7 +87,7 @@ func (p Plan) orderRemoval() {
 	p.holdContainers()
 	// A container is released before what it holds, so that the inventory still has the reason if that fails.
 	if p.only(func(a Action) bool { return a.Verb == Read }) ||
-		p.only(func(a Action) bool { return a.Verb == Release && isContainer(a.Object.Ref.ID()) }) ||
+		p.only(func(a Action) bool { return a.Verb == Release && a.Object.Ref.ID().IsContainer() }) ||
 		p.only(func(a Action) bool { return a.Verb == Release || a.Verb == Mark }) {
 		return
 	}

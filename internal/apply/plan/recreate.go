@@ -41,5 +41,5 @@ func isReplaced(o *Object) bool {
 }
 
 func holdsData(id object.ID) bool {
-	return isContainer(id) || id.Is("", "PersistentVolumeClaim") || id.Is("", "PersistentVolume")
+	return id.IsContainer() || id.Is("", "PersistentVolumeClaim") || id.Is("", "PersistentVolume")
 }

@@ -97,7 +97,7 @@ func (r removal) decideOwned(o *Object, awaited bool) Action {
 			return Action{Verb: Wait, Reason: NotRendered}
 		}
 		return Action{Verb: Forget, Reason: Gone}
-	case isContainer(o.Ref.ID()) && o.contents == notInspected:
+	case o.Ref.ID().IsContainer() && o.contents == notInspected:
 		return Action{Verb: Inspect, Reason: NotRendered}
 	}
 	group := o.Ref.ID().Group
@@ -131,7 +131,7 @@ func asContainer(o *Object) (_ container, ok bool) {
 	switch id := o.Ref.ID(); {
 	case id.Is("", "Namespace"):
 		return container{namespace: id.Name}, true
-	case isContainer(id) && o.Live != nil:
+	case id.IsContainer() && o.Live != nil:
 		_, group, _ := strings.Cut(id.Name, ".")
 		return container{group: group, kind: o.Live.Definition().Kind}, true
 	}

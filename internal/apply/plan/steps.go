@@ -24,7 +24,7 @@ func (p position) before(other position) bool {
 // place gives each object its position. A Namespace or CRD without a step joins
 // the first one, whose first stage it is, so it makes nothing wait where no step is named.
 func (s *Snapshot) place() {
-	first, floats := math.MaxInt, func(o *Object) bool { return o.Entry.Digest.Step == "" && isContainer(o.Ref.ID()) }
+	first, floats := math.MaxInt, func(o *Object) bool { return o.Entry.Digest.Step == "" && o.Ref.ID().IsContainer() }
 	for _, o := range s.Objects {
 		o.position.stage = stageOf(o.Ref.ID())
 		if o.position.step, _ = strconv.Atoi(o.Entry.Digest.Step); !floats(o) {
