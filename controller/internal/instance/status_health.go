@@ -83,9 +83,10 @@ func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
 		if last := cmp.Or(live, j.state.finished.get(entry.Ref.ID())); entry.Describes(last) && last.Job.Finished() {
 			result = last.Job
 		}
-		if result.State == object.JobFailed {
+		switch result.State {
+		case object.JobFailed:
 			return verdict.Verdict{State: verdict.Unhealthy, Reason: cmp.Or(result.Reason, "Failed")}, nil
-		} else if result.State == object.JobComplete {
+		case object.JobComplete:
 			return verdict.Verdict{}, nil
 		}
 	}
