@@ -154,6 +154,36 @@ func TestALostValueIsNotReplacedUnasked(t *testing.T) {
 	})
 }
 
+func TestAReinstallThatPausesKeepsTheOldValue(t *testing.T) {
+	// The Secret "a" is kept, and is rendered only once the Widget has an address.
+	uninstalled := func(s scenario) (password string) {
+		s.begin(generating+","+addressOutput, originAndReader()+withMetadata(usesPassword("a"), "annotations: {"+orphanPolicy+"}"))
+		s.addressArrives("one")
+		s.uninstall("i")
+		return s.secretValue("a", "password")
+	}
+	stories(t, map[string]func(scenario){
+		"when it is deleted meanwhile": func(s scenario) {
+			password := uninstalled(s)
+			s.instance("i", "t", "")
+			s.paused()
+			s.uninstall("i")
+			same(s, password, s.secretValue(valueStoreName, "password"))
+		},
+		"when the value was lost": func(s scenario) {
+			password := uninstalled(s)
+			s.delete(valueStore)
+			s.instance("i", "t", "")
+			s.paused()
+			s.setAddress("one")
+			s.failed("i", "ParametersValid", "ParameterResolutionFailed", valueStoreName, "/unchecked")
+			same(s, password, s.secretValue("a", "password"))
+			s.patch(valueStore, "{data: {password: "+inBase64(password)+"}, metadata: {annotations: {"+api.Group+"/unchecked: null}}}")
+			s.keepsPassword(password)
+		},
+	})
+}
+
 func TestAGeneratedValueLeaksNowhere(t *testing.T) {
 	type leak struct{ text, condition, reason string }
 	sideBySide(t, map[string]leak{

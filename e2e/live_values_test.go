@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,6 +18,10 @@ const (
 // originAndReader is a Widget, and the ConfigMap "reader" that holds its address.
 func originAndReader() string {
 	return widget("origin", "") + configMap("reader", "address: "+readAddress)
+}
+
+func passwordAtAddress() string {
+	return secret("url", `url: {{ printf "db://u:%s@%s" (randAlphaNum 16) (output "address" "origin") | quote }}`)
 }
 
 func (s scenario) setAddress(address string) {
@@ -83,6 +88,53 @@ func TestLiveValues(t *testing.T) {
 				same(s, password, s.secretValue("below", "password"))
 			}
 			same(s, 0, s.events()["ValuesRedrawn"])
+		},
+		"an address beside a password is renewed after a pause": func(s scenario) {
+			s.begin(withAddress, originAndReader()+passwordAtAddress())
+			s.addressArrives("one")
+			url := s.secretValue("url", "url")
+			s.setAddress("null")
+			s.paused()
+			s.addressArrives("two.example")
+			s.field("Secret url", ".data.url", inBase64(strings.Replace(url, "@one", "@two.example", 1)))
+		},
+		"a held object keeps its password": func(s scenario) {
+			s.begin(withAddress+","+widgetHealth(byState, ""), widget("origin", "")+inStep("1", passwordAtAddress()))
+			s.get("Widget origin")
+			s.setStatus("Widget origin", "{state: up, observedGeneration: 1, address: one}")
+			s.ready("i")
+			url := s.secretValue("url", "url")
+			for _, address := range []string{"two", "three"} {
+				s.setStatus("Widget origin", "{state: starting, address: "+address+"}")
+				s.field("TemplateInstance i", ".status.liveValues[0].value", address)
+				s.waitsFor("Widget $NS/origin")
+			}
+			s.setStatus("Widget origin", "{state: up, observedGeneration: 1, address: three}")
+			s.field("Secret url", ".data.url", inBase64(strings.Replace(url, "@one", "@three", 1)))
+		},
+		"the output's object is renamed": func(s scenario) {
+			s.template("t", revert+`, parameters: [{name: db}], outputs: [{name: o, from: {apiVersion: v1, kind: Service, name: "{.parameters.db}"},
+				fields: [{name: ip, jsonPath: "{.spec.clusterIP}"}]}]`,
+				document("v1", "Service", "{{ .parameters.db }}", "spec: {ports: [{port: 1}]}")+configMap("reader", `ip: {{ output "ip" .parameters.db | quote }}`))
+			for _, name := range []string{"a", "b"} {
+				s.instance("i", "t", "parameters: [{name: db, value: "+name+"}]")
+				s.ready("i")
+				same(s, s.value("Service "+name, ".spec.clusterIP"), s.value("ConfigMap reader", ".data.ip"))
+			}
+			s.gone("Service a")
+		},
+		"a later step gets the value that an earlier one has just changed": func(s scenario) {
+			const spec = revert + `, outputs: [{name: o, from: {apiVersion: v1, kind: ConfigMap, name: origin}, fields: [{name: version, jsonPath: "{.data.k}"}]}]`
+			text := func(version string) string {
+				return configMap("origin", "k: "+version) + inStep("1", configMap(`for-`+version+`-{{ output "version" "origin" }}`, ""))
+			}
+			s.installWith(spec, text("a"))
+			requests := s.record()
+			s.edit(spec, text("b"))
+			s.get("ConfigMap for-b-b")
+			if all := fmt.Sprint(requests()); !strings.Contains(all, "PATCH configmaps/for-b-b") || strings.Contains(all, "PATCH configmaps/for-b-a") {
+				s.Fatalf("the old value was applied: %s", all)
+			}
 		},
 		"an empty string is a value": func(s scenario) {
 			s.begin(withAddress, originAndReader())

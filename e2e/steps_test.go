@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
@@ -192,6 +194,23 @@ func TestRemovalRunsBackwards(t *testing.T) {
 		s.finalize("ConfigMap middle")
 		s.gone("ConfigMap first")
 	})
+}
+
+func TestPruningAWorkloadThatStopsSlowlyIsNoFailure(t *testing.T) {
+	s := parallel(t)
+	s.install(configMap("first", "") + inStep("1", statefulSet("db, "+finalized, "")))
+	s.template("t", revert, configMap("other", ""))
+	s.waitsFor("StatefulSet $NS/db")
+	s.eventually(func() error {
+		if time.Since(s.get("StatefulSet db").GetDeletionTimestamp().Time) < 4*time.Second {
+			return errors.New("the wait is still too short to be reported")
+		}
+		return nil
+	})
+	s.expect("i", "Ready=Unknown/Progressing", "StatefulSet $NS/db")
+	s.finalize("StatefulSet db")
+	s.gone("ConfigMap first")
+	s.ready("i")
 }
 
 func manySteps(count int) string {

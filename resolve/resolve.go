@@ -23,10 +23,14 @@ type Request struct {
 	// Tenant is set unless the instance's namespace is trusted.
 	Tenant bool
 	Reader Reader
-	// Generated has the values of the parameters with generate. One that is not
-	// there gets a stand-in. GeneratedSalt takes the place of their Secret's UID.
-	Generated     map[string]string
-	GeneratedSalt string
+	// Generated gives the value of a parameter with generate, and the salt that takes
+	// the place of its Secret's UID. If it is nil or has no value, a stand-in is used.
+	Generated GeneratedValues
+}
+
+// GeneratedValues is the store of an instance's generated values.
+type GeneratedValues interface {
+	Value(parameter string) (value, salt string)
 }
 
 // Value is one resolved parameter.
@@ -142,7 +146,11 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 	case override == nil && definition.Required:
 		problem = problemf(definition.Name, api.ReasonInvalidParameter, "is required, and the instance does not set it")
 	case override == nil && definition.Generate != nil:
-		value.Data, value.Secrets = cmp.Or(r.Generated[definition.Name], standIn(definition)), []string{"generated:" + r.GeneratedSalt}
+		var stored, salt string
+		if r.Generated != nil {
+			stored, salt = r.Generated.Value(definition.Name)
+		}
+		value.Data, value.Secrets = cmp.Or(stored, standIn(definition)), []string{"generated:" + salt}
 	case override == nil:
 		value.Data, problem = defaultOf(definition)
 	case definition.DisableOverride:

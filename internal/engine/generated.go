@@ -19,6 +19,15 @@ type Generated struct {
 	Salt string
 }
 
+// Value gives no salt for a value that is too long to guess, so that restoring its key alone changes no digest.
+func (g Generated) Value(parameter string) (value, salt string) {
+	const unguessable = 16
+	if value = g.Values[parameter]; len(value) >= unguessable {
+		return value, ""
+	}
+	return value, g.Salt
+}
+
 // GeneratedSecret names the Secret that holds an instance's generated values.
 func GeneratedSecret(instance *api.TemplateInstance) object.Ref {
 	const suffix, hashBytes = "-templet-generated", 5

@@ -36,7 +36,7 @@ func IsTenant(trusted []string, namespace string) bool {
 // Resolve resolves an instance's parameters. Its errors are resolve.Parameters'.
 func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader resolve.Reader, generated Generated) (*Inputs, error) {
 	result, err := resolve.Parameters(resolve.Request{
-		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated.Values, GeneratedSalt: generated.Salt,
+		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated,
 	})
 	if err != nil {
 		return nil, err

@@ -16,8 +16,12 @@ import (
 	"github.com/templet-io/templet/render"
 )
 
-// establishWithin is how long a CRD of our own may take to be served before that is a failure.
-const establishWithin = 5 * time.Second
+const (
+	// establishWithin is how long a CRD of our own may take to be served before that is a failure.
+	establishWithin = 5 * time.Second
+	// maxStaleRenders is how many passes in a row may be cut short by an output that has changed.
+	maxStaleRenders = 5
+)
 
 // converge brings the objects to the evaluation's render.
 func (p *pass) converge(snapshot *plan.Snapshot) {
@@ -37,8 +41,13 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 	p.reconciler.config.Metrics.Apply.Observe(start, !p.found.failedObjects())
 	p.reconciler.config.Metrics.DriftRepairs.Add(float64(len(outcome.Repaired)))
 	p.memory.replaced, p.memory.oldVersions = outcome.Replaced, outcome.OldVersions
-	if p.found.matched = !p.awaitsOwnKind(outcome); !p.found.matched {
+	if p.memory.staleRenders++; p.found.pause != pausedForOutputs {
+		p.memory.staleRenders = 0
+	}
+	if p.awaitsOwnKind(outcome) {
 		p.found.pause = pausedForOwnKind
+	}
+	if p.found.matched = p.found.pause == notPaused; !p.found.matched {
 		for i := range outcome.Inventory {
 			outcome.Inventory[i].Status = ""
 		}
@@ -53,22 +62,26 @@ func (p *pass) render() plan.Render {
 	return plan.Render{
 		Objects: evaluation.Objects, Inputs: inputs, Salts: evaluation.Inputs.Salts(), SameInputs: p.status.InputsDigest == inputs,
 		Volatile: evaluation.Template.Usage.Volatile, Remembered: p.memory.draw.isFor(evaluation.Inputs),
-		ValuesChanged: !slices.Equal(p.status.LiveValues, evaluation.Read), Substitutions: substitutions(p.status.LiveValues, evaluation.Read),
-		Paused: paused, LookFirst: p.mayHaveLostGenerated(),
+		ValuesChanged: !slices.Equal(p.status.LiveValues, evaluation.Read), Outputs: valuesOf(evaluation.Read),
+		Paused: paused, LookFirst: p.mayHaveLostGenerated() || p.world.generated.isUnchecked(),
 		Once: isOff(evaluation.Template), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
 	}
 }
 
-// substitutions lists the old and the new value of each output that has changed.
-func substitutions(before, after []api.LiveValue) (pairs []string) {
-	for _, was := range before {
-		for _, is := range after {
-			if was.Field == is.Field && was.Key == is.Key && !was.Missing && !is.Missing && was.Value != is.Value {
-				pairs = append(pairs, was.Value, is.Value)
-			}
+func valuesOf(read []api.LiveValue) (values []string) {
+	for _, one := range read {
+		if !one.Missing {
+			values = append(values, one.Value)
 		}
 	}
-	return pairs
+	return values
+}
+
+// outputsHold reports whether the applies so far have left the outputs as the render read them.
+// One that never rests is let pass after a few renders, or the later objects would never be applied.
+func (p *pass) outputsHold() bool {
+	evaluation := p.found.evaluation
+	return p.memory.staleRenders >= maxStaleRenders || engine.StillRead(evaluation.Read, p.world.Outputs(evaluation.Inputs))
 }
 
 // carryOut runs plans until nothing is due, and meets their needs in between. It
@@ -91,7 +104,12 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 				p.remember(snapshot)
 				recovery = drawn.Recovery{}
 			}
+		case last.Needs == plan.NeedsOutputs && p.outputsHold():
+			snapshot.OutputsChecked()
 		default:
+			if last.Needs == plan.NeedsOutputs {
+				p.found.pause = pausedForOutputs
+			}
 			p.found.outcome = &outcome
 			p.announceOutcome(outcome)
 			return true

@@ -66,6 +66,8 @@ const (
 	pausedForPace
 	// pausedForOwnKind gives a CRD that was just applied a moment to be served.
 	pausedForOwnKind
+	// pausedForOutputs follows an apply that has changed an output which the render read.
+	pausedForOutputs
 	// pausedForRestore gives a restore time to bring back the missing objects.
 	pausedForRestore
 	// pausedForRetry follows a write to the instance that failed, as when it changed during the pass.
@@ -91,6 +93,9 @@ func (f findings) next(now time.Time) (next work.Next) {
 		return work.Next{After: renders.BusyRetry}
 	case pausedForPace, pausedForOwnKind:
 		return work.Next{After: time.Second}
+	case pausedForOutputs:
+		next.NotAfter(0)
+		return next
 	case pausedForRestore:
 		next.NotAfter(f.restoreUntil.Sub(now))
 		return next

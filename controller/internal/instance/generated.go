@@ -31,8 +31,10 @@ import (
 
 const (
 	annotationSalt = api.Group + "/salt"
-	letters        = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	alphanumerics  = letters + "0123456789"
+	// annotationUnchecked has the UID of the instance that generated values before it knew all of its objects.
+	annotationUnchecked = api.Group + "/unchecked"
+	letters             = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	alphanumerics       = letters + "0123456789"
 )
 
 // generatedSecret is the Secret beside an instance, as one pass sees it. It is
@@ -145,8 +147,18 @@ func (g *generatedSecret) lost(name string) error {
 	return g.problem(name, "has lost its generated value: restore the key %q of %s from a backup, or create the Secret with that key empty to get a new value", name, g.ref)
 }
 
+// isUnchecked reports whether objects below a pause of the render may yet turn out to hold older values.
+func (g *generatedSecret) isUnchecked() bool {
+	return g.stored != nil && g.stored.Annotations[annotationUnchecked] == string(g.instance.UID) && g.instance.Status.FirstAppliedAt == nil
+}
+
+func (g *generatedSecret) cameTooSoon() error {
+	return g.problem(g.names[0], "was generated anew, but an earlier instance left objects that may hold its old value: "+
+		"restore that in %s if you can, and then remove the Secret's annotation %s", g.ref, annotationUnchecked)
+}
+
 // save stores the drafts. It must succeed before any object gets one of them.
-func (g *generatedSecret) save(ctx context.Context) error {
+func (g *generatedSecret) save(ctx context.Context, unchecked bool) error {
 	if len(g.unsaved) == 0 {
 		return nil
 	}
@@ -155,6 +167,9 @@ func (g *generatedSecret) save(ctx context.Context) error {
 		Name: g.ref.Name, ResourceVersion: stored.ResourceVersion,
 		Annotations: map[string]string{annotationSalt: cmp.Or(stored.Annotations[annotationSalt], g.drafts.Salt)},
 	}}
+	if unchecked {
+		secret.Annotations[annotationUnchecked] = string(g.instance.UID)
+	}
 	for _, name := range g.unsaved {
 		secret.Data[name] = []byte(g.drafts.Values[name])
 	}
@@ -191,6 +206,11 @@ func (g *generatedSecret) saved(before []string) []string {
 
 // dispose deletes the Secret with its instance, or marks it as kept beside the objects that need it.
 func (g *generatedSecret) dispose(ctx context.Context, keep bool) (err error) {
+	if !keep && g.instance.Status.FirstAppliedAt == nil {
+		// The instance may not have got as far as the objects that an earlier one left with the Secret.
+		stored, err := g.client.Get(ctx, g.ref.Name, metav1.GetOptions{})
+		keep = err != nil || stored.GetAnnotations()[object.AnnotationReleasedFrom] != ""
+	}
 	if keep {
 		release := marks.Release{From: marks.OwnerOf(g.instance, "").Ref()}
 		err = g.patch(ctx, map[string]any{"metadata": map[string]any{"annotations": map[string]string{object.AnnotationReleasedFrom: release.String()}}})

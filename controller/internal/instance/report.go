@@ -113,6 +113,10 @@ func (r *reporter) reportHeld(reason, message string) {
 	r.conditions.Remove(api.ConditionParameterWatchesActive)
 }
 
+func reportsHold(condition metav1.Condition) bool {
+	return condition.Type == api.ConditionSynced && (condition.Reason == api.ReasonFrozen || condition.Reason == api.ReasonSuspended)
+}
+
 func (r *reporter) watchNote() string {
 	if r.objectsUnwatched == nil {
 		return ""
@@ -122,9 +126,7 @@ func (r *reporter) watchNote() string {
 
 func (r *reporter) reportInputs() {
 	e := r.evaluation
-	if was := r.conditions.Get(api.ConditionSynced).Reason; was == api.ReasonFrozen || was == api.ReasonSuspended {
-		r.conditions.Remove(api.ConditionSynced)
-	}
+	r.status.Conditions = slices.DeleteFunc(r.status.Conditions, reportsHold)
 	if problems, failed := errors.AsType[resolve.Problems](e.Err); failed {
 		r.reportSourceWatches()
 		r.conditions.Fail(api.ConditionParametersValid, problems[0].Reason, problems.Error())

@@ -3,12 +3,15 @@ package instance
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/controller/internal/events"
+	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -32,9 +35,9 @@ func (r *reporter) reportApplied() {
 		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
 		// The objects of the old names are still the ones that exist.
 		sources = overlay(sources, r.status.OutputSources)
-	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.renderPaused():
+	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.renderPaused() || len(r.stopping()) > 0:
 		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
-		sources = overlay(sources, r.status.OutputSources)
+		sources = overlay(sources, r.sourcesStillInUse(sources))
 	case skipped > 0:
 		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, fmt.Sprintf("skipped %d objects bound for a terminating namespace", skipped))
 	default:
@@ -47,7 +50,32 @@ func (r *reporter) reportApplied() {
 	}
 }
 
+// sourcesStillInUse returns the stored names whose objects have no applied successor yet.
+func (r *reporter) sourcesStillInUse(next map[string]string) map[string]string {
+	applied := slices.DeleteFunc(slices.Clone(r.status.RenderedResources), func(entry api.RenderedResource) bool {
+		return inventory.ParseDigest(entry.Digest).UID == ""
+	})
+	inUse := maps.Clone(r.status.OutputSources)
+	maps.DeleteFunc(inUse, func(expression, _ string) bool {
+		return next[expression] != "" && engine.Names(applied, next[expression])
+	})
+	return inUse
+}
+
+// stopping returns the pruned workloads whose Pods the lower steps wait for.
+func (r *reporter) stopping() (workloads []object.Ref) {
+	for _, awaited := range r.awaited() {
+		if awaited.ForPods {
+			workloads = append(workloads, awaited.Ref)
+		}
+	}
+	return workloads
+}
+
 func (r *reporter) describeWaiting() string {
+	if stopping := r.stopping(); len(stopping) > 0 {
+		return fmt.Sprintf("waiting for %s to stop before deleting the rest", events.SomeOf(stopping))
+	}
 	if len(r.outcome.Waiting) == 0 && r.outcome.StepWaits {
 		var unready []object.Ref
 		for _, one := range r.outcome.Unready {

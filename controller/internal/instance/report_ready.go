@@ -85,7 +85,7 @@ func (r *reporter) waitNote() string {
 	var overdue []object.Ref
 	var until time.Time
 	for _, awaited := range r.awaited() {
-		if time.Since(awaited.Since) >= patience {
+		if time.Since(awaited.Since) >= patience && (!awaited.ForPods || r.instance.DeletionTimestamp != nil) {
 			overdue = append(overdue, awaited.Ref)
 		}
 		if awaited.Until.After(until) {

@@ -60,6 +60,8 @@ type memory struct {
 	// oldVersions and replaced are those of the last plan.Outcome.
 	oldVersions map[object.ID]*object.Rendered
 	replaced    map[object.ID]*unstructured.Unstructured
+	// staleRenders counts the passes in a row that ended in pausedForOutputs.
+	staleRenders int
 	// definedKindAt is when the instance last applied a CRD.
 	definedKindAt time.Time
 }

@@ -57,9 +57,7 @@ func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, 
 
 // isApplying reports whether the objects that await an apply are going to get it.
 func isApplying(status *api.InstanceStatus) bool {
-	synced := meta.FindStatusCondition(status.Conditions, api.ConditionSynced)
-	held := synced != nil && (synced.Reason == api.ReasonFrozen || synced.Reason == api.ReasonSuspended)
-	return !held && !meta.IsStatusConditionFalse(status.Conditions, api.ConditionApplied)
+	return !slices.ContainsFunc(status.Conditions, reportsHold) && !meta.IsStatusConditionFalse(status.Conditions, api.ConditionApplied)
 }
 
 type objectJudge struct {

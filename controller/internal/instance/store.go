@@ -29,10 +29,13 @@ func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
 	if p.mayHaveLostGenerated() && snapshot.TookBack() {
 		return p.world.generated.lost(p.world.generated.unasked[0])
 	}
+	if p.world.generated.isUnchecked() && snapshot.TookBack() {
+		return p.world.generated.cameTooSoon()
+	}
 	if err := p.setFinalizer(true); err != nil {
 		return err
 	}
-	if err := p.world.generated.save(p.ctx); err != nil {
+	if err := p.world.generated.save(p.ctx, p.mayHaveLostGenerated() && snapshot.Render.Paused); err != nil {
 		return err
 	}
 	status.Generated = p.world.generated.saved(status.Generated)
@@ -64,6 +67,10 @@ func (p *pass) withInventory(snapshot *plan.Snapshot, outcome plan.Outcome) api.
 	status := p.status
 	if status.RenderedResources = outcome.Inventory; snapshot.Goal == plan.MatchRender && !snapshot.Render.Suspended {
 		noteRender(&status, p.found.evaluation, outcome)
+		if p.found.hold == notHeld {
+			// Under a hold, an object that is about to be created would count as missing.
+			status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), reportsHold)
+		}
 	}
 	return status
 }

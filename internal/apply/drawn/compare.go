@@ -3,9 +3,7 @@ package drawn
 import (
 	"encoding/base64"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/base/fieldtree"
@@ -31,18 +29,6 @@ type value struct {
 func (v *value) settle(to any) {
 	v.set(to)
 	v.settled = true
-}
-
-// substitute brings the outputs up to date that stand in one text with a drawn value, as an address does in a URL with a password.
-func (v *value) substitute(pairs []string) {
-	text := v.text(v.live)
-	for pair := range slices.Chunk(pairs, 2) {
-		if pair[0] != "" && strings.Contains(v.firstText(), pair[1]) && strings.Contains(v.text(v.second), pair[1]) && strings.Contains(text, pair[0]) {
-			// The same text may stand elsewhere by chance, so only a whole word is replaced.
-			text = regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(pair[0])+`($|\W)`).ReplaceAllString(text, "${1}"+strings.ReplaceAll(pair[1], "$", "$$")+"${2}")
-			v.live = v.fromText(text)
-		}
-	}
 }
 
 // text gives a scalar as the template drew it.

@@ -39,7 +39,9 @@ func (d *document) readBack(known *knownValues) {
 	}
 	for _, v := range d.drawn() {
 		if v.live != nil && (v.untouched || vouched || d.holder.Trusted) {
-			v.substitute(d.holder.Substitutions)
+			if d.holder.Rerendered {
+				v.renewOutputs(d.holder.Outputs)
+			}
 			v.settle(v.live)
 			known.learn(v, d.holder.TakenBack)
 		}

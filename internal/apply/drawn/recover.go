@@ -31,9 +31,9 @@ type Holder struct {
 	// Trusted is set when the values count whoever owns them.
 	Trusted bool
 	// Rerendered is set when more than drawn values may differ from the applied render, because it
-	// has read other outputs. Substitutions then lists each old output and its new value.
-	Rerendered    bool
-	Substitutions []string
+	// has read other outputs. Outputs has the values that it has read.
+	Rerendered bool
+	Outputs    []string
 	// WasRenderedAs reports whether this is the very render that was applied to the object.
 	WasRenderedAs func(renderedJSON []byte) bool
 }

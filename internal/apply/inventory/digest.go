@@ -37,6 +37,8 @@ type Digest struct {
 	Paths string
 	// Shared is that of ignore.Memory.
 	Shared bool
+	// HoldsDraw is set while Content is empty only because an output has changed. The drawn values still count.
+	HoldsDraw bool
 	// Origin is set from taking an object back until its next apply.
 	Origin Origin
 
@@ -67,6 +69,7 @@ const (
 
 const (
 	partShared   = 's'
+	partDraw     = 'd'
 	partOrigin   = 't'
 	partStep     = 'n'
 	partLeaving  = 'l'
@@ -91,6 +94,8 @@ func ParseDigest(text string) Digest {
 		switch value := part[1:]; part[0] {
 		case partShared:
 			digest.Shared = true
+		case partDraw:
+			digest.HoldsDraw = true
 		case partOrigin:
 			digest.Origin = Origin(value)
 		case partStep:
@@ -122,6 +127,7 @@ func (d Digest) String() string {
 		}
 	}
 	add(partShared, d.Shared, "")
+	add(partDraw, d.HoldsDraw, "")
 	add(partOrigin, d.Origin != "", string(d.Origin))
 	add(partStep, d.Step != "", d.Step)
 	add(partLeaving, d.Leaving, "")

@@ -17,7 +17,7 @@ func (s *Snapshot) drawInDoubt() bool {
 		return false
 	}
 	return s.any(func(o *Object) bool {
-		return o.Entry.Digest.Origin != "" || s.Render.SameInputs && !s.Render.Remembered && o.Entry.Digest.Content != ""
+		return o.Entry.Digest.Origin != "" || !s.Render.Remembered && s.cameFromInputs(o)
 	})
 }
 
@@ -37,7 +37,12 @@ func (s *Snapshot) mustReadForDraw(o *Object) bool {
 
 // holdsDraw reports whether an object was applied from the draw that must last.
 func (s *Snapshot) holdsDraw(o *Object) bool {
-	return o.Entry.Digest.Origin != "" || s.Render.SameInputs && o.Entry.Digest.Content != ""
+	return o.Entry.Digest.Origin != "" || s.cameFromInputs(o)
+}
+
+// cameFromInputs reports whether an object was applied from today's inputs, whatever the outputs were then.
+func (s *Snapshot) cameFromInputs(o *Object) bool {
+	return s.Render.SameInputs && (o.Entry.Digest.Content != "" || o.Entry.Digest.HoldsDraw)
 }
 
 // Holders says what each object can tell about the draw that was applied.
@@ -67,7 +72,7 @@ func (s *Snapshot) describe(holder *drawn.Holder, o *Object) {
 	}
 	// Nothing can be checked on an object that someone replaced with a copy of it.
 	holder.Trusted = holder.TakenBack || !o.Entry.Describes(o.Live) && o.Live.InstanceUID == s.Owner.UID
-	holder.Rerendered, holder.Substitutions = s.Render.ValuesChanged, s.Render.Substitutions
+	holder.Rerendered, holder.Outputs = s.Render.ValuesChanged || o.Entry.Digest.HoldsDraw, s.Render.Outputs
 	uid, content := o.Live.UID, o.Entry.Digest.Content
 	holder.WasRenderedAs = func(renderedJSON []byte) bool { return inventory.ContentDigest(uid, renderedJSON) == content }
 }
@@ -77,7 +82,7 @@ func (s *Snapshot) SetDraw(recovery drawn.Recovery) {
 	for _, o := range s.Objects {
 		if recovery.Outdated[o.Ref.ID()] {
 			// Should the pass be cut short, the object must not pass for a holder of the right values.
-			o.Entry.Digest.Content, o.Entry.Digest.Origin, o.done = "", "", nil
+			o.Entry.Digest.Content, o.Entry.Digest.HoldsDraw, o.Entry.Digest.Origin, o.done = "", false, "", nil
 		}
 	}
 	render := s.Render

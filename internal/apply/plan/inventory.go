@@ -59,6 +59,7 @@ func (p Plan) entry(a Action) inventory.Entry {
 	if entry.Digest.Leaving || unknown && !s.Render.SameInputs || o.Rendered != nil && s.applyReason(o) == Changed {
 		entry.Digest.Content = ""
 	}
+	entry.Digest.HoldsDraw = entry.Digest.Content == "" && !entry.Digest.Leaving && s.Render.Volatile && s.cameFromInputs(o)
 	return entry
 }
 

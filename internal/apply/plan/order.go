@@ -10,6 +10,10 @@ func (p *Plan) order() {
 	p.holdForSteps()
 	p.holdPruningForHealth()
 	p.repairHeld()
+	if s.outputsInDoubt {
+		p.need(NeedsOutputs)
+		return
+	}
 	staying := func(a Action) bool { return !p.leaves(a.Object) }
 	if p.only(func(a Action) bool { return a.Verb == Read && staying(a) }) {
 		return

@@ -66,6 +66,8 @@ type Unready struct {
 type Awaited struct {
 	Ref          object.Ref
 	Since, Until time.Time
+	// ForPods is set for a workload, whose Pods take a while to stop when all is well.
+	ForPods bool
 	// Watched is set when a cache will tell that the object has gone.
 	Watched bool
 }
@@ -91,7 +93,9 @@ func (p Plan) Outcome() Outcome {
 		case a.Verb == Skip:
 			outcome.Skipped++
 		case a.Verb == Wait:
-			outcome.Awaited = append(outcome.Awaited, Awaited{Ref: o.Ref, Since: s.waitBegan(o), Until: s.waitEnds(o), Watched: o.watched()})
+			outcome.Awaited = append(outcome.Awaited, Awaited{
+				Ref: o.Ref, Since: s.waitBegan(o), Until: s.waitEnds(o), ForPods: ownsPods(o.Ref.ID()) || o.Ref.ID().Is("", "Pod"), Watched: o.watched(),
+			})
 		case a.awaitsOldObject():
 			outcome.Waiting = append(outcome.Waiting, Waiting{Ref: o.Ref, For: a.Hold, Watched: o.watched()})
 		}

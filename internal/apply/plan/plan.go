@@ -33,6 +33,8 @@ const (
 	// NeedsRecord asks that the plan's inventory be stored, and then for Snapshot.Recorded.
 	// That way a crash forgets no object.
 	NeedsRecord
+	// NeedsOutputs asks whether the outputs that the render read still hold, and then for Snapshot.OutputsChecked.
+	NeedsOutputs
 )
 
 // Make plans. It does not change the Snapshot.

@@ -100,9 +100,10 @@ func (r removal) decideOwned(o *Object, awaited bool) Action {
 	case o.Ref.ID().IsContainer() && o.contents == notInspected:
 		return Action{Verb: Inspect, Reason: NotRendered}
 	}
-	group := o.Ref.ID().Group
-	return Action{Verb: Delete, Reason: NotRendered, Foreground: awaited && (group == "apps" || group == "batch")}
+	return Action{Verb: Delete, Reason: NotRendered, Foreground: awaited && ownsPods(o.Ref.ID())}
 }
+
+func ownsPods(id object.ID) bool { return id.Group == "apps" || id.Group == "batch" }
 
 func (r removal) absent(o *Object) bool { return o.Live == nil && o.Reading != nil }
 

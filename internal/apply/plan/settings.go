@@ -91,10 +91,10 @@ type Render struct {
 	// SameInputs says that the inventory came from the same inputs. An intact
 	// object is then left alone, even if drawn values have changed its render.
 	SameInputs bool
-	// ValuesChanged is set when the render has read other outputs than the last did, and Substitutions
-	// then lists each old value and its new one. Drawn values stay, and the rest is compared.
+	// Outputs are the values that the render has read.
+	Outputs []string
+	// ValuesChanged is set when the last render read others. Drawn values then stay, and the rest is compared.
 	ValuesChanged bool
-	Substitutions []string
 	// Paused is set when the render has stopped at an output without a value. The objects below are not known.
 	Paused bool
 	// LookFirst has every new object read before any is created, to see if an earlier instance left it.

@@ -24,6 +24,8 @@ type Snapshot struct {
 	drawChecked bool
 	// drawIncomplete is set when that leaves out some object which is not applied now.
 	drawIncomplete bool
+	// outputsInDoubt is set when an apply may have changed an output that the render has read.
+	outputsInDoubt bool
 }
 
 // Object is one object of the inventory, the render or both.
@@ -95,6 +97,9 @@ func (s *Snapshot) Recorded() {
 		o.listed = o.listed || o.tookBack || !s.Render.Suspended
 	}
 }
+
+// OutputsChecked notes that the render may go on being applied.
+func (s *Snapshot) OutputsChecked() { s.outputsInDoubt = false }
 
 // Pending reports whether a cache cannot answer yet.
 func (s *Snapshot) Pending() bool {

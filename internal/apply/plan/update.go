@@ -122,7 +122,8 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 		action.Verb = Keep
 	}
 	o.done, o.Live, o.Reading, o.Replaced = &action, live, nil, nil
-	o.Accepted, o.drifted = false, false
+	o.Accepted, o.drifted, s.outputsInDoubt = false, false, len(s.Render.Outputs) > 0
+	heldDraw := s.Render.Volatile && s.cameFromInputs(o)
 	o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
 		Step:    o.Entry.Digest.Step,
 		UID:     inventory.UIDDigest(live.UID),
@@ -133,7 +134,7 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 		Shared:  answer.Memory.Shared,
 	}}
 	if action.ToOldVersion {
-		o.done, o.repairedToOld, o.Entry.Digest.Content = nil, true, ""
+		o.done, o.repairedToOld, o.Entry.Digest.Content, o.Entry.Digest.HoldsDraw = nil, true, "", heldDraw
 	}
 	if o.Ref.IsJob() {
 		o.Entry.Digest.Version = s.JobVersion(o)
