@@ -47,6 +47,7 @@ type download struct {
 	credentials Credentials
 	client      *http.Client
 	admitLarge  func(context.Context) error
+	plainHTTP   []string
 }
 
 // pull calls admitLarge before it holds more than smallChartBytes.
@@ -67,10 +68,10 @@ func (p puller) pull(ctx context.Context, source Source, credentials Credentials
 	client := &http.Client{Transport: p.transport.Clone(), CheckRedirect: checkRedirect}
 	defer client.CloseIdleConnections()
 
-	d := download{Source: source, base: base, credentials: credentials, client: client, admitLarge: admitLarge}
+	d := download{Source: source, base: base, credentials: credentials, client: client, admitLarge: admitLarge, plainHTTP: p.PlainHTTPRegistries}
 	var archive []byte
 	if base.Scheme == "oci" {
-		archive, err = d.fromRegistry(ctx, p.PlainHTTPRegistries)
+		archive, err = d.fromRegistry(ctx)
 	} else {
 		archive, err = d.fromRepository(ctx)
 	}

@@ -143,8 +143,8 @@ func TestPullChecksTheArchive(t *testing.T) {
 	page := serveIndex(t, "web.tgz", "", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>Sign in</html>") })
 	_ = mustFail(t, web(page.URL), Credentials{}, "something other than a packed chart")
 
-	elsewhere := serveIndex(t, "oci://127.0.0.1/web:1.0.0", "", http.NotFound)
-	_ = mustFail(t, web(elsewhere.URL), Credentials{}, "use the registry's oci:// URL")
+	elsewhere := serveIndex(t, "ftp://127.0.0.1/web.tgz", "", http.NotFound)
+	_ = mustFail(t, web(elsewhere.URL), Credentials{}, "http://, https:// or oci:// URL")
 
 	registry := charttest.NewRegistry(t, charttest.Auth{})
 	registry.Add(archive)

@@ -21,14 +21,16 @@ const (
 	chartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 	legacyChartLayer = "application/tar+gzip"
 	maxManifestBytes = 1 << 20
+	// maxIndexEntries bounds the requests for one image index.
+	maxIndexEntries = 16
 )
 
-func (d download) fromRegistry(ctx context.Context, plainHTTP []string) ([]byte, error) {
+func (d download) fromRegistry(ctx context.Context) ([]byte, error) {
 	repository, err := remote.NewRepository(path.Join(d.base.Host, d.base.Path, d.Name))
 	if err != nil || repository.Reference.Reference != "" {
 		return nil, fault("the URL and the chart's name do not make a valid OCI repository name")
 	}
-	repository.PlainHTTP = slices.ContainsFunc(plainHTTP, func(host string) bool { return strings.EqualFold(host, d.base.Host) })
+	repository.PlainHTTP = slices.ContainsFunc(d.plainHTTP, func(host string) bool { return strings.EqualFold(host, d.base.Host) })
 	repository.Client = &auth.Client{
 		Client:     d.client,
 		Header:     http.Header{"User-Agent": {userAgent}},
@@ -50,27 +52,53 @@ func (d download) fromRegistry(ctx context.Context, plainHTTP []string) ([]byte,
 	return archive, nil
 }
 
+const errNoChart = fault("the artifact is not a Helm chart")
+
+// artifact is a manifest, which has layers, or an image index, which has manifests.
+type artifact struct {
+	Layers    []ocispec.Descriptor `json:"layers"`
+	Manifests []ocispec.Descriptor `json:"manifests"`
+}
+
 func findLayer(ctx context.Context, repository *remote.Repository, version string) (ocispec.Descriptor, error) {
 	// A tag cannot hold a plus sign.
 	tag := strings.ReplaceAll(version, "+", "_")
-	_, body, err := repository.FetchReference(ctx, tag)
+	tagged, err := fetchArtifact(ctx, repository, tag)
 	if errors.Is(err, errdef.ErrNotFound) {
-		_, body, err = repository.FetchReference(ctx, otherSpelling(tag))
+		tagged, err = fetchArtifact(ctx, repository, otherSpelling(tag))
 	}
 	if err != nil {
 		return ocispec.Descriptor{}, err
 	}
-	defer body.Close()
-	var manifest ocispec.Manifest
-	if err := json.NewDecoder(io.LimitReader(body, maxManifestBytes)).Decode(&manifest); err != nil {
-		return ocispec.Descriptor{}, err
+	for _, entry := range tagged.Manifests[:min(len(tagged.Manifests), maxIndexEntries)] {
+		listed, err := fetchArtifact(ctx, repository, entry.Digest.String())
+		if err != nil {
+			return ocispec.Descriptor{}, err
+		}
+		if layer, err := listed.chartLayer(); !errors.Is(err, errNoChart) {
+			return layer, err
+		}
 	}
-	for _, layer := range manifest.Layers {
+	return tagged.chartLayer()
+}
+
+func fetchArtifact(ctx context.Context, repository *remote.Repository, reference string) (found artifact, err error) {
+	_, body, err := repository.FetchReference(ctx, reference)
+	if err != nil {
+		return found, err
+	}
+	defer body.Close()
+	err = json.NewDecoder(io.LimitReader(body, maxManifestBytes)).Decode(&found)
+	return found, err
+}
+
+func (a artifact) chartLayer() (ocispec.Descriptor, error) {
+	for _, layer := range a.Layers {
 		if layer.MediaType == chartLayer || layer.MediaType == legacyChartLayer {
 			return layer, layer.Digest.Validate()
 		}
 	}
-	return ocispec.Descriptor{}, fault("the artifact is not a Helm chart")
+	return ocispec.Descriptor{}, errNoChart
 }
 
 func (d download) fetchLayer(ctx context.Context, repository *remote.Repository, layer ocispec.Descriptor) ([]byte, error) {

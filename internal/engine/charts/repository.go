@@ -1,9 +1,12 @@
 package charts
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
+	"path"
+	"strings"
 )
 
 func (d download) fromRepository(ctx context.Context) ([]byte, error) {
@@ -11,11 +14,30 @@ func (d download) fromRepository(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, failed("reading index.yaml", err)
 	}
+	if location.Scheme == "oci" {
+		return d.redirectedTo(location).fromRegistry(ctx)
+	}
 	archive, err := d.getArchive(ctx, location, digest)
 	if err != nil {
 		return nil, failed("downloading", err)
 	}
 	return archive, nil
+}
+
+// redirectedTo returns the download of an index entry such as oci://host/path/name:tag.
+func (d download) redirectedTo(location *url.URL) download {
+	// The scheme cannot be compared, since oci:// names none. It means TLS unless the registry is known to lack it.
+	if !strings.EqualFold(location.Host, d.base.Host) {
+		d.credentials = Credentials{}
+	}
+	directory, last := path.Split(location.Path)
+	name, digest, pinned := strings.Cut(last, "@")
+	name, tag, _ := strings.Cut(name, ":")
+	if d.Name, d.Version = name, cmp.Or(tag, d.Version); pinned {
+		d.Version = digest
+	}
+	d.base = &url.URL{Scheme: location.Scheme, Host: location.Host, Path: directory}
+	return d
 }
 
 func (d download) locate(ctx context.Context) (location *url.URL, digest string, err error) {
@@ -46,7 +68,7 @@ func (d download) locate(ctx context.Context) (location *url.URL, digest string,
 
 func (d download) getArchive(ctx context.Context, location *url.URL, digest string) ([]byte, error) {
 	if location.Scheme != "http" && location.Scheme != "https" {
-		return nil, fault("the index does not give an HTTP URL; for a chart in a registry, use the registry's oci:// URL")
+		return nil, fault("the index does not give an http://, https:// or oci:// URL")
 	}
 	// Some servers label a .tgz as gzip-encoded, which net/http would then unpack.
 	response, err := d.get(ctx, location, http.Header{"Accept-Encoding": {"identity"}})
