@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type release struct {
 	*Chart
 	namespace string
 	values    map[string]any
+	// ownAPIs are those that the chart's crds/ define, which an install has before it renders.
+	ownAPIs []string
 }
 
 // chartOutput is what either Helm version gives.
@@ -56,10 +59,11 @@ func renderChart(in Input) (Result, error) {
 		return Result{}, err
 	}
 	stream, size := objectStream{keys: yamlvalue.LastKeyWins}, 0
-	for _, file := range output.files() {
+	for i, file := range output.files() {
 		if size += len(file.text); size > maxTextBytes {
 			return Result{}, limitf("more than %d MiB of text", maxTextBytes>>20)
 		}
+		stream.fromChartCRDs = i < len(output.crds)
 		if err := stream.add(file.name+": ", file.text); err != nil {
 			return Result{}, err
 		}
@@ -98,9 +102,9 @@ func (r release) kubeVersion() string { return cmp.Or(r.KubeVersion, defaultKube
 
 func (r release) apiVersions(builtIn []string) []string {
 	if r.KubeVersion != "" {
-		return r.APIVersions
+		return slices.Concat(r.APIVersions, r.ownAPIs)
 	}
-	return slices.Concat(builtIn, r.APIVersions)
+	return slices.Concat(builtIn, r.APIVersions, r.ownAPIs)
 }
 
 func dropNotes(files map[string]string) {
@@ -116,6 +120,33 @@ func (o *chartOutput) addCRD(name string, text []byte) {
 	if !slices.ContainsFunc(o.crds, func(crd chartFile) bool { return crd.text == string(text) }) {
 		o.crds = append(o.crds, chartFile{name: name, text: string(text)})
 	}
+}
+
+// definedAPIs leaves a file that cannot be read for the render to report.
+func (o *chartOutput) definedAPIs() (apis []string) {
+	stream := objectStream{keys: yamlvalue.LastKeyWins}
+	for _, file := range o.crds {
+		_ = stream.add("", file.text)
+	}
+	for _, rendered := range stream.objects {
+		var crd struct {
+			Spec struct {
+				Group    string
+				Names    struct{ Kind string }
+				Versions []struct {
+					Name   string
+					Served bool
+				}
+			}
+		}
+		_ = json.Unmarshal(rendered.JSON, &crd)
+		for _, version := range crd.Spec.Versions {
+			if groupVersion := crd.Spec.Group + "/" + version.Name; version.Served {
+				apis = append(apis, groupVersion, groupVersion+"/"+crd.Spec.Names.Kind)
+			}
+		}
+	}
+	return apis
 }
 
 func (o *chartOutput) addManifest(name, text string) {

@@ -21,6 +21,13 @@ func templateV3(r release) (output chartOutput, err error) {
 	if err := r.checkInstallable(factsV3(loaded)); err != nil {
 		return output, err
 	}
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, r.values); err != nil {
+		return output, err
+	}
+	for _, crd := range loaded.CRDObjects() {
+		output.addCRD(crd.Filename, crd.File.Data)
+	}
+	r.ownAPIs = output.definedAPIs()
 	values, err := valuesV3(r, loaded)
 	if err != nil {
 		return output, err
@@ -31,9 +38,6 @@ func templateV3(r release) (output chartOutput, err error) {
 	}
 	dropNotes(rendered)
 	hooks, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
-	for _, crd := range loaded.CRDObjects() {
-		output.addCRD(crd.Filename, crd.File.Data)
-	}
 	for _, manifest := range manifests {
 		output.addManifest(manifest.Name, manifest.Content)
 	}
@@ -64,13 +68,23 @@ func valuesV3(r release, loaded *chart.Chart) (chartutil.Values, error) {
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *kube, r.apiVersions(capabilities.APIVersions)
 	capabilities.HelmVersion.Version = helm3Version
-	if err := chartutil.ProcessDependenciesWithMerge(loaded, r.values); err != nil {
+	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: 1, IsInstall: true}
+	const skipHelmsCheck = true
+	values, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, r.values, options, capabilities, skipHelmsCheck)
+	if err != nil {
 		return nil, err
 	}
-	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: 1, IsInstall: true}
-	values, err := chartutil.ToRenderValues(loaded, r.values, options, capabilities)
-	if err != nil {
-		return nil, inStableOrder(err)
+	merged, _ := values["Values"].(chartutil.Values)
+	return values, schemasV3(loaded).check(merged)
+}
+
+func schemasV3(loaded *chart.Chart) chartSchemas {
+	schemas := chartSchemas{name: loaded.Name(), schema: loaded.Schema, files: map[string][]byte{}}
+	for _, file := range loaded.Files {
+		schemas.files[file.Name] = file.Data
 	}
-	return values, nil
+	for _, subchart := range loaded.Dependencies() {
+		schemas.subcharts = append(schemas.subcharts, schemasV3(subchart))
+	}
+	return schemas
 }

@@ -26,6 +26,13 @@ func templateV4(r release) (output chartOutput, err error) {
 	if err := r.checkInstallable(factsV4(loaded)); err != nil {
 		return output, err
 	}
+	if err := chartutil.ProcessDependencies(loaded, r.values); err != nil {
+		return output, err
+	}
+	for _, crd := range loaded.CRDObjects() {
+		output.addCRD(crd.Filename, crd.File.Data)
+	}
+	r.ownAPIs = output.definedAPIs()
 	values, err := valuesV4(r, loaded)
 	if err != nil {
 		return output, err
@@ -36,9 +43,6 @@ func templateV4(r release) (output chartOutput, err error) {
 	}
 	dropNotes(rendered)
 	hooks, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
-	for _, crd := range loaded.CRDObjects() {
-		output.addCRD(crd.Filename, crd.File.Data)
-	}
 	for _, manifest := range manifests {
 		output.addManifest(manifest.Name, manifest.Content)
 	}
@@ -67,13 +71,23 @@ func valuesV4(r release, loaded *chart.Chart) (common.Values, error) {
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *kube, r.apiVersions(capabilities.APIVersions)
 	capabilities.HelmVersion.Version = helm4Version
-	if err := chartutil.ProcessDependencies(loaded, r.values); err != nil {
+	options := common.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: 1, IsInstall: true}
+	const skipHelmsCheck = true
+	values, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, r.values, options, capabilities, skipHelmsCheck)
+	if err != nil {
 		return nil, err
 	}
-	options := common.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: 1, IsInstall: true}
-	values, err := commonutil.ToRenderValues(loaded, r.values, options, capabilities)
-	if err != nil {
-		return nil, inStableOrder(err)
+	merged, _ := values["Values"].(common.Values)
+	return values, schemasV4(loaded).check(merged)
+}
+
+func schemasV4(loaded *chart.Chart) chartSchemas {
+	schemas := chartSchemas{name: loaded.Name(), schema: loaded.Schema, files: map[string][]byte{}}
+	for _, file := range loaded.Files {
+		schemas.files[file.Name] = file.Data
 	}
-	return values, nil
+	for _, subchart := range loaded.Dependencies() {
+		schemas.subcharts = append(schemas.subcharts, schemasV4(subchart))
+	}
+	return schemas
 }

@@ -23,6 +23,8 @@ type objectStream struct {
 	keys    yamlvalue.Keys
 	objects []object.Rendered
 	bytes   int
+	// fromChartCRDs is set while the text comes from a chart's crds/.
+	fromChartCRDs bool
 }
 
 // add parses text. The prefix says which file of a chart it is.
@@ -86,7 +88,9 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 	if len(s.objects) == maxObjects {
 		return limitf("more than %d objects", maxObjects)
 	}
-	s.objects = append(s.objects, object.Rendered{Ref: ref, Position: fmt.Sprintf("%s, line %d", document, node.Line), JSON: data})
+	s.objects = append(s.objects, object.Rendered{
+		Ref: ref, Position: fmt.Sprintf("%s, line %d", document, node.Line), JSON: data, FromChartCRDs: s.fromChartCRDs,
+	})
 	return nil
 }
 

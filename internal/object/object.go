@@ -31,6 +31,8 @@ type Rendered struct {
 	// Position says where in the rendered text the object starts.
 	Position string
 	JSON     []byte
+	// FromChartCRDs is set for what a chart's crds/ holds. It serves the whole cluster, and is never deleted.
+	FromChartCRDs bool
 }
 
 // Resource is how the API server serves a kind.

@@ -26,13 +26,18 @@ const (
 // converge brings the objects to the evaluation's render.
 func (p *pass) converge(snapshot *plan.Snapshot) {
 	start, evaluation := time.Now(), p.found.evaluation
+	var pending error
+	if p.shared, pending = p.sharedCRDs(); pending != nil {
+		p.pauseFor(pending)
+		return
+	}
 	snapshot.SetRender(p.render())
 	if snapshot.AwaitsJobWatch() {
 		p.found.pause = pausedForCache
 		return
 	}
 	if len(evaluation.SkippedHooks) > 0 && !snapshot.Render.SameInputs {
-		p.announce(corev1.EventTypeNormal, "HooksSkipped", "Left out the chart's hooks and tests: "+p.redact(events.SomeOf(evaluation.SkippedHooks)))
+		p.announce(corev1.EventTypeWarning, "HooksSkipped", "Left out the chart's hooks and tests: "+p.redact(events.SomeOf(evaluation.SkippedHooks)))
 	}
 	if !p.carryOut(snapshot) {
 		return
@@ -60,7 +65,7 @@ func (p *pass) render() plan.Render {
 	inputs := evaluation.Inputs.Digest
 	_, paused := engine.AwaitedValue(evaluation.Read)
 	return plan.Render{
-		Objects: evaluation.Objects, Inputs: inputs, Salts: evaluation.Inputs.Salts(), SameInputs: p.status.InputsDigest == inputs,
+		Objects: p.withoutSharedCRDs(evaluation.Objects), Inputs: inputs, Salts: evaluation.Inputs.Salts(), SameInputs: p.status.InputsDigest == inputs,
 		Volatile: evaluation.Template.Usage.Volatile, Remembered: p.memory.draw.isFor(evaluation.Inputs),
 		ValuesChanged: !slices.Equal(p.status.LiveValues, evaluation.Read), Outputs: valuesOf(evaluation.Read),
 		Paused: paused, LookFirst: p.mayHaveLostGenerated() || p.world.generated.isUnchecked(),
@@ -145,7 +150,7 @@ func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
 	if err != nil {
 		return drawn.Recovery{}, err
 	}
-	recovery, err := drawn.Recover(evaluation.Objects, second, snapshot.Holders())
+	recovery, err := drawn.Recover(p.withoutSharedCRDs(evaluation.Objects), p.withoutSharedCRDs(second), snapshot.Holders())
 	if err == nil {
 		snapshot.SetDraw(recovery)
 	}
@@ -155,7 +160,8 @@ func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
 // remember follows a record, because only the stored inventory makes a draw the one that counts.
 func (p *pass) remember(snapshot *plan.Snapshot) {
 	if p.memory.draw = (rememberedDraw{}); snapshot.DrawIsApplied() {
-		p.memory.draw = rememberedDraw{inputsDigest: snapshot.Render.Inputs, result: render.Result{Objects: snapshot.Render.Objects, Read: p.found.evaluation.Read}}
+		result := render.Result{Objects: slices.Concat(p.shared, snapshot.Render.Objects), Read: p.found.evaluation.Read}
+		p.memory.draw = rememberedDraw{inputsDigest: snapshot.Render.Inputs, result: result}
 	}
 }
 

@@ -41,6 +41,8 @@ type pass struct {
 	// status is the instance's as the pass found it, or as it last stored it.
 	status api.InstanceStatus
 	found  findings
+	// shared is what sharedCRDs gave.
+	shared []object.Rendered
 	// finishedJobs are those whose results the pass has taken into its inventory.
 	finishedJobs map[object.ID]*object.Live
 }
@@ -172,6 +174,8 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 		Now: time.Now(), Timeout: plan.Timeout(&p.status),
 		InstanceRestored: p.memory.arrivedUsed || p.status.FirstAppliedAt.Before(&created),
 	}
+	last := p.reconciler.templateOf(&p.status)
+	settings.MayBeChart = last == nil || last.Spec.Helm != nil
 	if settings.InstanceRestored {
 		settings.RestoreUntil = created.Add(restoreGrace)
 	}

@@ -44,6 +44,8 @@ type Digest struct {
 
 	// Step is the object's step, or "" if it names none. It lets a deletion run backwards without a render.
 	Step string
+	// Source says where a CRD, or anything else in a chart's crds/, was rendered from. An older release's entries lack it.
+	Source Source
 	// Leaving is set while the object is only waiting to be removed.
 	Leaving bool
 
@@ -51,6 +53,15 @@ type Digest struct {
 	Version string
 	Result  object.Job
 }
+
+// Source is a part of a Template or its chart.
+type Source string
+
+// The sources.
+const (
+	ChartCRDs Source = "c"
+	Templates Source = "t"
+)
 
 // Origin says how an earlier instance of the same name left an object.
 type Origin string
@@ -72,6 +83,7 @@ const (
 	partDraw     = 'd'
 	partOrigin   = 't'
 	partStep     = 'n'
+	partSource   = 'k'
 	partLeaving  = 'l'
 	partValues   = 'v'
 	partPaths    = 'p'
@@ -100,6 +112,8 @@ func ParseDigest(text string) Digest {
 			digest.Origin = Origin(value)
 		case partStep:
 			digest.Step = value
+		case partSource:
+			digest.Source = Source(value)
 		case partLeaving:
 			digest.Leaving = true
 		case partValues:
@@ -130,6 +144,7 @@ func (d Digest) String() string {
 	add(partDraw, d.HoldsDraw, "")
 	add(partOrigin, d.Origin != "", string(d.Origin))
 	add(partStep, d.Step != "", d.Step)
+	add(partSource, d.Source != "", string(d.Source))
 	add(partLeaving, d.Leaving, "")
 	add(partValues, d.Values != "", d.Values)
 	add(partVersion, d.Version != "", d.Version)

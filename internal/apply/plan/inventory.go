@@ -51,6 +51,9 @@ func (p Plan) entry(a Action) inventory.Entry {
 	if s.Goal != MatchRender || p.frozen {
 		return entry
 	}
+	if o.Rendered != nil {
+		entry.Digest.Source = sourceOf(o.Rendered)
+	}
 	// What is below a pause may have changed with the inputs, which only the rest of the render can tell.
 	unknown := s.Render.Paused && o.Rendered == nil
 	if !unknown {
@@ -61,6 +64,16 @@ func (p Plan) entry(a Action) inventory.Entry {
 	}
 	entry.Digest.HoldsDraw = entry.Digest.Content == "" && !entry.Digest.Leaving && s.Render.Volatile && s.cameFromInputs(o)
 	return entry
+}
+
+func sourceOf(rendered *object.Rendered) inventory.Source {
+	switch {
+	case rendered.FromChartCRDs:
+		return inventory.ChartCRDs
+	case isCRD(rendered.ID()):
+		return inventory.Templates
+	}
+	return ""
 }
 
 // staysIn reports whether a forgotten object is still in the cluster.

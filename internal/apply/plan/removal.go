@@ -108,8 +108,16 @@ func ownsPods(id object.ID) bool { return id.Group == "apps" || id.Group == "bat
 func (r removal) absent(o *Object) bool { return o.Live == nil && o.Reading != nil }
 
 func (r removal) kept(o *Object) bool {
-	return r.Goal == ReleaseAll || marks.Kept(o.Live.Marks(), o.Entry.Adopted)
+	return r.Goal == ReleaseAll || marks.Kept(o.Live.Marks(), o.Entry.Adopted) || r.mayBeChartCRD(o)
 }
+
+// mayBeChartCRD errs on the side of keeping where an older release did not note a CRD's source.
+func (r removal) mayBeChartCRD(o *Object) bool {
+	source := o.Entry.Digest.Source
+	return source == inventory.ChartCRDs || source == "" && r.MayBeChart && isCRD(o.Ref.ID())
+}
+
+func isCRD(id object.ID) bool { return id.Is("apiextensions.k8s.io", "CustomResourceDefinition") }
 
 // outlivesInstance reports whether a leaving object is known to stay in the cluster.
 func (r removal) outlivesInstance(o *Object) bool {

@@ -51,6 +51,8 @@ type Settings struct {
 	Owner marks.Owner
 	// Tenant instances adopt only what is stamped for them.
 	Tenant bool
+	// MayBeChart is set unless the Template is known to be a gotemplate.
+	MayBeChart bool
 	// ModeKnown is set when Owner.StrictMark comes from a Template that the instance may use.
 	ModeKnown bool
 	// Ignored is the Template's ignoreFields. WasIgnored is what the inventory's digests were made with.
