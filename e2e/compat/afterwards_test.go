@@ -73,7 +73,7 @@ func (r rig) deletionWorks() {
 	for name := range before.instances {
 		r.gone(name)
 	}
-	for _, name := range []string{"ConfigMap shop/orphan", "ConfigMap platform/adopted"} {
+	for _, name := range []string{"ConfigMap shop/orphan", "ConfigMap platform/adopted", "CustomResourceDefinition /gears.example.com"} {
 		if kept := r.get(name); kept.GetUID() != before.objects[name].GetUID() || kept.GetLabels()[api.LabelInstanceUID] != "" {
 			r.Errorf("%s was not released: %v", name, kept.Object)
 		}

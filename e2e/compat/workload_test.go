@@ -20,9 +20,13 @@ metadata: {name: {{ .Release.Name }}}
 stringData: {token: {{ randAlphaNum 16 | quote }}}
 `
 
+const chartCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gears.example.com}, spec: {group: example.com,
+  scope: Namespaced, names: {kind: Gear, plural: gears}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`
+
 func (r rig) createWorkload() {
 	repository := charttest.NewRepository(r.T, charttest.Auth{})
 	repository.Add(charttest.Pack(r.T, map[string]string{"Chart.yaml": charttest.ChartYAML("app", "1.0.0"), "templates/objects.yaml": chartObjects}))
+	repository.Add(charttest.Pack(r.T, map[string]string{"Chart.yaml": charttest.ChartYAML("gears", "1.0.0"), "crds/gears.yaml": chartCRD}))
 	apply := func(file string) {
 		text, err := os.ReadFile(file)
 		r.must(err)
@@ -37,7 +41,7 @@ func (r rig) createWorkload() {
 	for _, file := range files {
 		apply(file)
 	}
-	for _, name := range []string{"app", "chart", "child", "frozen", "platform/parent", "random", "strict", "suspended"} {
+	for _, name := range []string{"app", "chart", "child", "frozen", "platform/gears", "platform/parent", "random", "strict", "suspended"} {
 		r.field("TemplateInstance "+name, ".status.phase", "Ready")
 	}
 	r.field("Template strict", `.status.conditions[?(@.type=="EnforcementActive")].status`, "True")

@@ -47,7 +47,7 @@ func TestJudge(t *testing.T) {
 		"apiVersion: example.com/v2, kind: Beacon":                                                                              verdict.Healthy,
 		beacon + "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}":                                 verdict.Progressing,
 		beacon + "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 2}]}":                                 verdict.Healthy,
-		child + "status: {conditions: [{type: Ready, status: 'True'}]}":                                                         verdict.Progressing,
+		child + "status: {conditions: [{type: Ready, status: 'True'}]}":                                                         verdict.Healthy,
 		child + "status: {conditions: [{type: Ready, status: 'True'}, {type: Healthy, status: 'False'}]}":                       verdict.Unhealthy,
 		child + "status: {observedGeneration: 2, conditions: [{type: Ready, status: 'True'}, {type: Healthy, status: 'True'}]}": verdict.Healthy,
 		database + "spec: {}":                                   verdict.Progressing,

@@ -114,6 +114,10 @@ func ofJob(u *unstructured.Unstructured) Verdict {
 
 func ofInstance(u *unstructured.Unstructured) Verdict {
 	both := []map[string]any{condition(u, api.ConditionReady), condition(u, api.ConditionHealthy)}
+	if both[1] == nil {
+		// An older release wrote no Healthy. Waiting for it would make every parent flicker in an upgrade.
+		both = both[:1]
+	}
 	for _, one := range both {
 		if one["status"] == "False" {
 			return from(Unhealthy, one)
