@@ -243,11 +243,23 @@ func dropBookkeeping(source *unstructured.Unstructured, mayBeSelf bool) {
 	if mayBeSelf {
 		delete(status, "resolvedParameters")
 		delete(status, "outputsObservedAt")
+		delete(status, "liveValues")
+		dropHealthy(status)
 	}
 	entries, _ := status["renderedResources"].([]any)
 	for _, entry := range entries {
 		fields, _ := entry.(map[string]any)
 		delete(fields, "digest")
 		delete(fields, "observedGeneration")
+	}
+}
+
+// dropHealthy removes a condition that is Unknown for a moment in every apply.
+func dropHealthy(status map[string]any) {
+	if conditions, present := status["conditions"].([]any); present {
+		status["conditions"] = slices.DeleteFunc(conditions, func(condition any) bool {
+			fields, _ := condition.(map[string]any)
+			return fields["type"] == api.ConditionHealthy
+		})
 	}
 }
