@@ -41,7 +41,7 @@ test-unit: ## Run the tests that need no cluster
 	CGO_ENABLED=0 go test ./render -run 'Limits|HugeAllocation'
 
 test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
-	$(CLUSTER) && $(KWOK) && $(TESTED) go test $(RACE) -count=1 -p 1 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
+	$(CLUSTER) && $(KWOK) && $(ORACLES) && $(TESTED) go test $(RACE) -count=1 -p 1 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
 
 test-binaries: build
 	go build $(RACE) -o bin/templet-test .

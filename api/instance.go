@@ -178,6 +178,22 @@ type InstanceStatus struct {
 	HealthTimeout *metav1.Duration `json:"healthTimeout,omitempty"`
 	// The instance was deleted with --cascade=orphan, so its objects are released.
 	Orphaning bool `json:"orphaning,omitempty"`
+	// How far the chart's hooks have come, with helm.hooks: Run.
+	Hooks *HookStatus `json:"hooks,omitempty"`
+	// A render has looked up a Secret, so messages that could quote it are left out.
+	LookedUpSecret bool `json:"lookedUpSecret,omitempty"`
+}
+
+// HookStatus is the install or upgrade that the inputs last started.
+type HookStatus struct {
+	// What the chart sees as .Release.Revision. It grows with each change of inputs.
+	Revision int32 `json:"revision"`
+	// What the chart sees as .Release.IsUpgrade.
+	Upgrade bool `json:"upgrade,omitempty"`
+	// The event whose hooks have yet to finish, such as pre-upgrade.
+	Event string `json:"event,omitempty"`
+	// The chart has delete hooks that have yet to run.
+	OnDelete bool `json:"onDelete,omitempty"`
 }
 
 // LiveValue is one output as a render read it.

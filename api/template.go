@@ -56,7 +56,7 @@ type TemplateSpec struct {
 	Outputs []Output `json:"outputs,omitempty"`
 }
 
-// Helm renders a chart as `helm template --include-crds` does.
+// Helm renders a chart as `helm install` would, and keeps no release.
 type Helm struct {
 	// The chart to render.
 	Chart HelmChart `json:"chart"`
@@ -69,7 +69,17 @@ type Helm struct {
 	Version string `json:"version,omitempty"`
 	// A gotemplate that gives a YAML mapping, merged over the chart's values.
 	ValuesTemplate string `json:"valuesTemplate,omitempty"`
+	// Run runs the chart's install, upgrade and delete hooks. Skip, the default, leaves them out.
+	// +kubebuilder:validation:Enum=Skip;Run
+	// +kubebuilder:default=Skip
+	Hooks string `json:"hooks,omitempty"`
 }
+
+// The values of Helm.Hooks.
+const (
+	HooksSkip = "Skip"
+	HooksRun  = "Run"
+)
 
 // HelmChart says where a chart is.
 type HelmChart struct {

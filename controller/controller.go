@@ -64,7 +64,7 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 	wakeTemplate := func(k work.Key) { c.templateQueue.Add(k) }
 
 	c.instanceReconciler = instance.NewReconciler(instance.Config{
-		ApplyClient: clients.apply, OutputsClient: clients.outputs,
+		ApplyClient: clients.apply, SourceClient: clients.Dynamic, OutputsClient: clients.outputs,
 		NewFinder: func() *execute.Finder {
 			return &execute.Finder{Metadata: clients.metadata, Discovery: clients.Discovery, Rights: clients.rights.SelfSubjectRulesReviews()}
 		},

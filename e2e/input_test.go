@@ -43,8 +43,12 @@ func TestSecretValuesLeakNowhere(t *testing.T) {
 	s.event("InvalidDeletionPolicy", 1)
 	s.event("ApplyFailed", 1)
 	s.event("TemplateExecutionFailed", 7)
+	s.leaksNothing()
+}
 
-	// The controller's log is searched when the suite ends.
+// leaksNothing searches what the controller publishes for the canary. Its log is searched when the suite ends.
+func (s scenario) leaksNothing() {
+	s.Helper()
 	published, err := yaml.Marshal([]any{s.list(api.KindInstance), s.list(api.KindTemplate), s.list("Event")})
 	s.must(err)
 	if suite.controller != nil {
@@ -54,7 +58,7 @@ func TestSecretValuesLeakNowhere(t *testing.T) {
 	}
 	for _, form := range canaryForms() {
 		if at := strings.Index(string(published), form); at >= 0 {
-			t.Errorf("the Secret shows in:\n%s", published[max(0, at-300):at+len(form)])
+			s.Errorf("the Secret shows in:\n%s", published[max(0, at-300):at+len(form)])
 		}
 	}
 }

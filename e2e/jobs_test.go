@@ -27,12 +27,17 @@ func manualJob(image, spec string) string {
 // endJob writes the status of a Job that is "Complete" or "Failed".
 func (s scenario) endJob(result string) {
 	s.Helper()
+	s.endJobNamed("j", result)
+}
+
+func (s scenario) endJobNamed(name, result string) {
+	s.Helper()
 	now := time.Now().UTC().Format(time.RFC3339)
 	cause, rest := "FailureTarget", "failed: 1"
 	if result == "Complete" {
 		cause, rest = "SuccessCriteriaMet", fmt.Sprintf("succeeded: 1, completionTime: %q", now)
 	}
-	s.setStatus("Job j", fmt.Sprintf(`{startTime: %[1]q, %s, conditions: [{type: %s, status: "True", lastTransitionTime: %[1]q}, {type: %[4]s, status: "True", lastTransitionTime: %[1]q}]}`,
+	s.setStatus("Job "+name, fmt.Sprintf(`{startTime: %[1]q, %s, conditions: [{type: %s, status: "True", lastTransitionTime: %[1]q}, {type: %[4]s, status: "True", lastTransitionTime: %[1]q}]}`,
 		now, rest, cause, result))
 }
 

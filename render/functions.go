@@ -41,6 +41,7 @@ func (e *execution) functions() template.FuncMap {
 	}
 	functions["include"] = e.include
 	functions[outputFunc] = e.readOutput
+	functions[lookupFunc] = e.lookup
 	functions[printFunc] = e.print
 	functions[formatFunc] = e.guard.follow(formatFunc, time.Time.Format)
 	return functions
@@ -49,7 +50,7 @@ func (e *execution) functions() template.FuncMap {
 // isVolatile reports whether a function can give two results for the same arguments.
 func isVolatile(name string) bool {
 	switch name {
-	case "now", "ago", "uuidv4", "shuffle", "bcrypt", "htpasswd", "encryptAES", "keys", "values", "durationRound":
+	case lookupFunc, "now", "ago", "uuidv4", "shuffle", "bcrypt", "htpasswd", "encryptAES", "keys", "values", "durationRound":
 		return true
 	}
 	// The date functions take the current time for an argument that is no time.

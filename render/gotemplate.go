@@ -12,8 +12,8 @@ import (
 	"github.com/templet-io/templet/internal/base/yamlvalue"
 )
 
-func renderGoTemplate(in Input) (Result, error) {
-	out, err := executeGuarded(in)
+func renderGoTemplate(in Input, from *outside) (Result, error) {
+	out, err := executeGuarded(in, from)
 	if err != nil {
 		return Result{}, err
 	}
@@ -32,6 +32,7 @@ func (in Input) sourceName() string {
 // execution is one run of a template.
 type execution struct {
 	input    Input
+	outside  *outside
 	guard    *guard
 	template *template.Template
 	out      *output
@@ -62,8 +63,8 @@ func (o *output) add(text, shadow string) error {
 	return nil
 }
 
-func execute(in Input, guard *guard) (*output, error) {
-	e := &execution{input: in, guard: guard, out: &output{origin: -1}}
+func execute(in Input, from *outside, guard *guard) (*output, error) {
+	e := &execution{input: in, outside: from, guard: guard, out: &output{origin: -1}}
 	var err error
 	if e.template, err = parseSource(in.sourceName(), in.Source, e.functions()); err != nil {
 		return nil, err

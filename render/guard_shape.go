@@ -17,10 +17,10 @@ const mustStayData = " would change the structure of the YAML around it, and mus
 	"write it with quote or toJson, or parse it with fromYaml"
 
 // executeGuarded runs the template, and fails if an untrusted string became structure.
-func executeGuarded(in Input) (*output, error) {
+func executeGuarded(in Input, from *outside) (*output, error) {
 	start := time.Now()
 	guard := newGuard(func(string) bool { return true })
-	out, err := execute(in, guard)
+	out, err := execute(in, from, guard)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func executeGuarded(in Input) (*output, error) {
 			"use a parameter with a pattern, or add the namespace to --trusted-namespaces", guard.origins[out.origin].name)
 	}
 	if document := out.reshaped(in); document != 0 {
-		return nil, fmt.Errorf("document %d: %s%s", document, strings.Join(culprits(in, guard.suspects(), start), ", "), mustStayData)
+		return nil, fmt.Errorf("document %d: %s%s", document, strings.Join(culprits(in, from, guard.suspects(), start), ", "), mustStayData)
 	}
 	return out, nil
 }
@@ -48,12 +48,12 @@ func (g *guard) suspects() (names []string) {
 
 // culprits narrows the suspects by running the template with one of them
 // shadowed at a time, while there is time for it.
-func culprits(in Input, suspects []string, start time.Time) []string {
+func culprits(in Input, from *outside, suspects []string, start time.Time) []string {
 	guilty := slices.DeleteFunc(slices.Clone(suspects), func(suspect string) bool {
 		if len(suspects) == 1 || time.Since(start) > timeLimit/4 {
 			return false
 		}
-		out, err := execute(in, newGuard(func(origin string) bool { return origin == suspect }))
+		out, err := execute(in, from, newGuard(func(origin string) bool { return origin == suspect }))
 		return err == nil && out.reshaped(in) == 0
 	})
 	if len(guilty) == 0 {

@@ -132,11 +132,11 @@ func TestValuesTemplateIsGuarded(t *testing.T) {
 		in := withValue(source, injection)
 		in.Chart, in.Tenant = &Chart{}, true
 		in.Instance.Annotations = map[string]string{"plain": "a b", "braces": "{{ . }}", "lines": "a\nb"}
-		if _, err := chartValues(in); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if _, err := chartValues(in, &outside{}); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", source, err, want)
 		}
 		in.Tenant = false
-		if _, err := chartValues(in); (err != nil) != (want == refusedX) {
+		if _, err := chartValues(in, &outside{}); (err != nil) != (want == refusedX) {
 			t.Errorf("%s, in a trusted namespace: got %v", source, err)
 		}
 	}

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/base/yamlvalue"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // What Helm's own binaries are given at link time. A test ties these to go.mod.
@@ -24,14 +24,17 @@ type release struct {
 	*Chart
 	namespace string
 	values    map[string]any
+	outside   *outside
 	// ownAPIs are those that the chart's crds/ define, which an install has before it renders.
 	ownAPIs []string
 }
 
 // chartOutput is what either Helm version gives.
 type chartOutput struct {
-	crds, manifests []chartFile
-	hooks           []string
+	// stream starts with the objects of crds/, which are parsed before the templates run.
+	stream    objectStream
+	manifests []chartFile
+	hooks     []chartHook
 }
 
 // chartFile is YAML that a chart gave, and the file it came from.
@@ -39,14 +42,22 @@ type chartFile struct {
 	name, text string
 }
 
-func renderChart(in Input) (Result, error) {
+func renderChart(in Input, from *outside) (Result, error) {
 	if err := checkReleaseName(in.Chart.ReleaseName); err != nil {
 		return Result{}, err
 	}
 	if err := checkUnpackedSize(in.Chart.Archive); err != nil {
 		return Result{}, err
 	}
-	values, err := chartValues(in)
+	result, err := renderRelease(in, from)
+	if err != nil {
+		return Result{}, err
+	}
+	return result, checkLookupsStayData(in, from, result)
+}
+
+func renderRelease(in Input, from *outside) (Result, error) {
+	values, err := chartValues(in, from)
 	if err != nil {
 		return Result{}, err
 	}
@@ -54,26 +65,25 @@ func renderChart(in Input) (Result, error) {
 	if in.Chart.Helm == "v4" {
 		template = templateV4
 	}
-	output, err := template(release{Chart: in.Chart, namespace: in.Instance.Namespace, values: values})
+	output, err := template(release{Chart: in.Chart, namespace: in.Instance.Namespace, values: values, outside: from})
 	if err != nil {
 		return Result{}, err
 	}
-	stream, size := objectStream{keys: yamlvalue.LastKeyWins}, 0
-	for i, file := range output.files() {
-		if size += len(file.text); size > maxTextBytes {
-			return Result{}, limitf("more than %d MiB of text", maxTextBytes>>20)
+	for i, file := range output.manifests {
+		// Each text ends as "helm template" prints it, since a block scalar at the end of a document takes in those line breaks.
+		if i == len(output.manifests)-1 {
+			file.text = strings.TrimRightFunc(file.text, unicode.IsSpace)
 		}
-		stream.fromChartCRDs = i < len(output.crds)
-		if err := stream.add(file.name+": ", file.text); err != nil {
+		if err := output.stream.addChartFile(file); err != nil {
 			return Result{}, err
 		}
 	}
-	slices.Sort(output.hooks)
-	return Result{Objects: stream.objects, SkippedHooks: slices.Compact(output.hooks)}, nil
+	skipped, err := output.stream.addHooks(output.hooks, in.Chart.RunHooks)
+	return Result{Objects: output.stream.objects, SkippedHooks: skipped}, err
 }
 
-func chartValues(in Input) (map[string]any, error) {
-	out, err := executeGuarded(in)
+func chartValues(in Input, from *outside) (map[string]any, error) {
+	out, err := executeGuarded(in, from)
 	if err != nil {
 		return nil, err
 	}
@@ -115,59 +125,34 @@ func dropNotes(files map[string]string) {
 	}
 }
 
-func (o *chartOutput) addCRD(name string, text []byte) {
-	// A subchart that is used under two aliases brings its CRDs twice.
-	if !slices.ContainsFunc(o.crds, func(crd chartFile) bool { return crd.text == string(text) }) {
-		o.crds = append(o.crds, chartFile{name: name, text: string(text)})
-	}
-}
-
-// definedAPIs leaves a file that cannot be read for the render to report.
-func (o *chartOutput) definedAPIs() (apis []string) {
-	stream := objectStream{keys: yamlvalue.LastKeyWins}
-	for _, file := range o.crds {
-		_ = stream.add("", file.text)
-	}
-	for _, rendered := range stream.objects {
-		var crd struct {
-			Spec struct {
-				Group    string
-				Names    struct{ Kind string }
-				Versions []struct {
-					Name   string
-					Served bool
-				}
-			}
-		}
-		_ = json.Unmarshal(rendered.JSON, &crd)
-		for _, version := range crd.Spec.Versions {
-			if groupVersion := crd.Spec.Group + "/" + version.Name; version.Served {
-				apis = append(apis, groupVersion, groupVersion+"/"+crd.Spec.Names.Kind)
-			}
-		}
-	}
-	return apis
-}
-
-func (o *chartOutput) addManifest(name, text string) {
-	o.manifests = append(o.manifests, chartFile{name: name, text: text})
-}
-
-func (o *chartOutput) addHook(kind, name string) {
-	o.hooks = append(o.hooks, kind+" "+name)
-}
-
-// files ends each text as "helm template" prints it, since a block scalar at
-// the end of a document takes in those line breaks.
-func (o *chartOutput) files() []chartFile {
+// addCRDs parses a chart's crds/, and returns the APIs that they define.
+func (o *chartOutput) addCRDs(files []chartFile) (apis []string, err error) {
+	o.stream = objectStream{keys: yamlvalue.LastKeyWins}
 	// Helm loads subcharts in the order of a map.
-	slices.SortStableFunc(o.crds, func(a, b chartFile) int { return cmp.Compare(a.name, b.name) })
-	files := slices.Concat(o.crds, o.manifests)
-	for i := range files {
-		if i == len(files)-1 {
-			files[i].text = strings.TrimRightFunc(files[i].text, unicode.IsSpace)
+	slices.SortStableFunc(files, func(a, b chartFile) int { return cmp.Compare(a.name, b.name) })
+	for i, file := range files {
+		// A subchart that is used under two aliases brings its CRDs twice.
+		if slices.ContainsFunc(files[:i], func(earlier chartFile) bool { return earlier.text == file.text }) {
+			continue
 		}
-		files[i].text += "\n"
+		if err := o.stream.addChartFile(file); err != nil {
+			return nil, err
+		}
 	}
-	return files
+	for i := range o.stream.objects {
+		o.stream.objects[i].FromChartCRDs = true
+	}
+	for _, kind := range object.DefinedKinds(o.stream.objects) {
+		for _, version := range kind.ServedVersions {
+			apis = append(apis, kind.Group+"/"+version, kind.Group+"/"+version+"/"+kind.Kind)
+		}
+	}
+	return apis, nil
+}
+
+func (s *objectStream) addChartFile(file chartFile) error {
+	if s.textBytes += len(file.text); s.textBytes > maxTextBytes {
+		return limitf("more than %d MiB of text", maxTextBytes>>20)
+	}
+	return s.add(file.name+": ", file.text+"\n")
 }

@@ -24,23 +24,23 @@ type chartSchemas struct {
 	subcharts []chartSchemas
 }
 
-func (c chartSchemas) check(values map[string]any) error {
-	if complaints := c.complaints(values); complaints != "" {
+func (c chartSchemas) check(values map[string]any, from *outside) error {
+	if complaints := c.complaints(values, from); complaints != "" {
 		return inStableOrder(errors.New("values don't meet the specifications of the schema(s) in the following chart(s):\n" + complaints))
 	}
 	return nil
 }
 
-func (c chartSchemas) complaints(values map[string]any) string {
+func (c chartSchemas) complaints(values map[string]any, from *outside) string {
 	var text strings.Builder
-	if err := c.validate(values); err != nil {
+	if err := c.validate(values, from); err != nil {
 		fmt.Fprintf(&text, "%s:\n%s\n", c.name, strings.TrimPrefix(err.Error(), "jsonschema validation failed with '"+schemaURL+"#'\n"))
 	}
 	for _, subchart := range c.subcharts {
 		switch own := values[subchart.name].(type) {
 		case nil:
 		case map[string]any:
-			text.WriteString(subchart.complaints(own))
+			text.WriteString(subchart.complaints(own, from))
 		default:
 			fmt.Fprintf(&text, "%s:\nthe values of this subchart must be a mapping\n", subchart.name)
 		}
@@ -48,7 +48,7 @@ func (c chartSchemas) complaints(values map[string]any) string {
 	return text.String()
 }
 
-func (c chartSchemas) validate(values map[string]any) error {
+func (c chartSchemas) validate(values map[string]any, from *outside) error {
 	if c.schema == nil {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (c chartSchemas) validate(values map[string]any) error {
 		return err
 	}
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(c)
+	compiler.UseLoader(schemaLoader{files: c.files, outside: from})
 	if err := compiler.AddResource(schemaURL, document); err != nil {
 		return err
 	}
@@ -68,27 +68,44 @@ func (c chartSchemas) validate(values map[string]any) error {
 	return schema.Validate(values)
 }
 
+type schemaLoader struct {
+	files   map[string][]byte
+	outside *outside
+}
+
 // Load gives the document that a schema refers to.
-func (c chartSchemas) Load(reference string) (any, error) {
+func (l schemaLoader) Load(reference string) (any, error) {
 	location, err := url.Parse(reference)
 	if err != nil {
 		return nil, err
 	}
 	switch location.Scheme {
 	case "http", "https":
-		return fetchSchema(reference)
+		return l.outside.schema(reference)
 	case "urn":
 		// As in Helm, a name that nothing resolves allows any value.
 		return true, nil
 	case "file":
-		if data, found := c.files[strings.TrimPrefix(location.Path, "/")]; found && location.Host == "" {
+		if data, found := l.files[strings.TrimPrefix(location.Path, "/")]; found && location.Host == "" {
 			return jsonschema.UnmarshalJSON(bytes.NewReader(data))
 		}
 	}
 	return nil, errors.New("a values schema may refer only to a file of its chart, or to an HTTP URL")
 }
 
-// fetchSchema needs no timeout, because the render's deadline ends the process.
+func (o *outside) schema(location string) (any, error) {
+	if o.answers == nil {
+		return fetchSchema(location)
+	}
+	data, fetched := o.answers.Schemas[location]
+	if !fetched {
+		o.requests.Schema = location
+		return nil, errors.New("it has not been fetched")
+	}
+	return jsonschema.UnmarshalJSON(bytes.NewReader(data))
+}
+
+// fetchSchema serves a caller that gives no answers. It needs no timeout, because the render's deadline ends the process.
 func fetchSchema(location string) (any, error) {
 	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, location, nil)
 	if err != nil {

@@ -24,25 +24,31 @@ func templateV3(r release) (output chartOutput, err error) {
 	if err := chartutil.ProcessDependenciesWithMerge(loaded, r.values); err != nil {
 		return output, err
 	}
+	var crds []chartFile
 	for _, crd := range loaded.CRDObjects() {
-		output.addCRD(crd.Filename, crd.File.Data)
+		crds = append(crds, chartFile{name: crd.Filename, text: string(crd.File.Data)})
 	}
-	r.ownAPIs = output.definedAPIs()
+	if r.ownAPIs, err = output.addCRDs(crds); err != nil {
+		return output, err
+	}
 	values, err := valuesV3(r, loaded)
 	if err != nil {
 		return output, err
 	}
-	rendered, err := engine.Render(loaded, values)
+	rendered, err := engine.RenderWithClientProvider(loaded, values, lookupClient{outside: r.outside})
 	if err != nil {
 		return output, err
 	}
 	dropNotes(rendered)
 	hooks, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
 	for _, manifest := range manifests {
-		output.addManifest(manifest.Name, manifest.Content)
+		output.manifests = append(output.manifests, chartFile{name: manifest.Name, text: manifest.Content})
 	}
 	for _, hook := range hooks {
-		output.addHook(hook.Kind, hook.Name)
+		output.hooks = append(output.hooks, chartHook{
+			chartFile: chartFile{name: hook.Path, text: hook.Manifest}, kind: hook.Kind, objectName: hook.Name,
+			weight: hook.Weight, events: texts(hook.Events), policies: texts(hook.DeletePolicies),
+		})
 	}
 	return output, err
 }
@@ -68,14 +74,14 @@ func valuesV3(r release, loaded *chart.Chart) (chartutil.Values, error) {
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *kube, r.apiVersions(capabilities.APIVersions)
 	capabilities.HelmVersion.Version = helm3Version
-	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: 1, IsInstall: true}
+	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade}
 	const skipHelmsCheck = true
 	values, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, r.values, options, capabilities, skipHelmsCheck)
 	if err != nil {
 		return nil, err
 	}
 	merged, _ := values["Values"].(chartutil.Values)
-	return values, schemasV3(loaded).check(merged)
+	return values, schemasV3(loaded).check(merged, r.outside)
 }
 
 func schemasV3(loaded *chart.Chart) chartSchemas {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -29,25 +30,31 @@ func templateV4(r release) (output chartOutput, err error) {
 	if err := chartutil.ProcessDependencies(loaded, r.values); err != nil {
 		return output, err
 	}
+	var crds []chartFile
 	for _, crd := range loaded.CRDObjects() {
-		output.addCRD(crd.Filename, crd.File.Data)
+		crds = append(crds, chartFile{name: crd.Filename, text: string(crd.File.Data)})
 	}
-	r.ownAPIs = output.definedAPIs()
+	if r.ownAPIs, err = output.addCRDs(crds); err != nil {
+		return output, err
+	}
 	values, err := valuesV4(r, loaded)
 	if err != nil {
 		return output, err
 	}
-	rendered, err := engine.Engine{}.RenderWithContext(context.Background(), loaded, values)
+	rendered, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{lookupFunc: r.outside.lookup}}.RenderWithContext(context.Background(), loaded, values)
 	if err != nil {
 		return output, err
 	}
 	dropNotes(rendered)
 	hooks, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
 	for _, manifest := range manifests {
-		output.addManifest(manifest.Name, manifest.Content)
+		output.manifests = append(output.manifests, chartFile{name: manifest.Name, text: manifest.Content})
 	}
 	for _, hook := range hooks {
-		output.addHook(hook.Kind, hook.Name)
+		output.hooks = append(output.hooks, chartHook{
+			chartFile: chartFile{name: hook.Path, text: hook.Manifest}, kind: hook.Kind, objectName: hook.Name,
+			weight: hook.Weight, events: texts(hook.Events), policies: texts(hook.DeletePolicies),
+		})
 	}
 	return output, err
 }
@@ -71,14 +78,14 @@ func valuesV4(r release, loaded *chart.Chart) (common.Values, error) {
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *kube, r.apiVersions(capabilities.APIVersions)
 	capabilities.HelmVersion.Version = helm4Version
-	options := common.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: 1, IsInstall: true}
+	options := common.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade}
 	const skipHelmsCheck = true
 	values, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, r.values, options, capabilities, skipHelmsCheck)
 	if err != nil {
 		return nil, err
 	}
 	merged, _ := values["Values"].(common.Values)
-	return values, schemasV4(loaded).check(merged)
+	return values, schemasV4(loaded).check(merged, r.outside)
 }
 
 func schemasV4(loaded *chart.Chart) chartSchemas {

@@ -41,6 +41,7 @@ func Inspect(name, source string) (Usage, error) {
 	functions := library()
 	functions["include"] = func(string, any) string { return "" }
 	functions[outputFunc] = func(string, string) string { return "" }
+	functions[lookupFunc] = func(string, string, string, string) map[string]any { return nil }
 	parsed, err := parseSource(name, source, functions)
 	if err != nil {
 		return Usage{}, err

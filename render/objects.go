@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -22,9 +23,8 @@ import (
 type objectStream struct {
 	keys    yamlvalue.Keys
 	objects []object.Rendered
-	bytes   int
-	// fromChartCRDs is set while the text comes from a chart's crds/.
-	fromChartCRDs bool
+	// textBytes counts the text of a chart, and bytes the objects as JSON.
+	textBytes, bytes int
 }
 
 // add parses text. The prefix says which file of a chart it is.
@@ -63,8 +63,8 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 	if !ok {
 		return faultAt(node, nil, "an object must be a mapping")
 	}
-	if fields["kind"] == "List" {
-		return s.addList(document, node, fields["items"])
+	if isList(fields) {
+		return s.addList(document, node, fields)
 	}
 	ref, err := identify(node, fields)
 	if err != nil {
@@ -88,15 +88,22 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 	if len(s.objects) == maxObjects {
 		return limitf("more than %d objects", maxObjects)
 	}
-	s.objects = append(s.objects, object.Rendered{
-		Ref: ref, Position: fmt.Sprintf("%s, line %d", document, node.Line), JSON: data, FromChartCRDs: s.fromChartCRDs,
-	})
+	s.objects = append(s.objects, object.Rendered{Ref: ref, Position: fmt.Sprintf("%s, line %d", document, node.Line), JSON: data})
 	return nil
 }
 
-func (s *objectStream) addList(document string, node *yaml.Node, value any) error {
-	items, ok := value.([]any)
-	if !ok && value != nil {
+// isList also takes a typed list, such as a ConfigMapList. A custom resource may have such a kind too, but it has a name.
+func isList(fields map[string]any) bool {
+	kind, _ := fields["kind"].(string)
+	apiVersion, _ := fields["apiVersion"].(string)
+	name, _, _ := unstructured.NestedString(fields, "metadata", "name")
+	_, hasItems := fields["items"]
+	return kind == "List" || strings.HasSuffix(kind, "List") && hasItems && (name == "" || !object.Ref{APIVersion: apiVersion}.ID().IsCustom())
+}
+
+func (s *objectStream) addList(document string, node *yaml.Node, list map[string]any) error {
+	items, ok := list["items"].([]any)
+	if !ok && list["items"] != nil {
 		return faultAt(node, []string{"items"}, "the items of a List must be a list")
 	}
 	nodes := yamlvalue.Find(node, "items")
@@ -104,6 +111,9 @@ func (s *objectStream) addList(document string, node *yaml.Node, value any) erro
 		itemNode := node
 		if nodes != nil && i < len(nodes.Content) {
 			itemNode = nodes.Content[i]
+		}
+		if fields, isMap := item.(map[string]any); isMap && fields["kind"] == nil && fields["apiVersion"] == nil && list["kind"] != "List" {
+			fields["apiVersion"], fields["kind"] = list["apiVersion"], strings.TrimSuffix(list["kind"].(string), "List")
 		}
 		if err := s.addValue(document, itemNode, item); err != nil {
 			return err

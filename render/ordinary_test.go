@@ -10,7 +10,7 @@ import (
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
 
-const pem = "-----BEGIN CERTIFICATE-----\nMIIB+zCC/aWg\nAwIBAgI=\n-----END CERTIFICATE-----\n"
+const certificate = "-----BEGIN CERTIFICATE-----\nMIIB+zCC/aWg\nAwIBAgI=\n-----END CERTIFICATE-----\n"
 
 func checkExact(t failer, source string, value any) {
 	t.Helper()
@@ -25,7 +25,7 @@ func TestAPEMIsExact(t *testing.T) {
 		"v: {{ $x | b64enc | b64dec | quote }}", `{{ dict "v" $x | toYaml }}`, `{{ dict "v" $x | toYaml | fromYaml | toYaml }}`,
 		"v: |\n{{ range splitList \"\\n\" $x }}  {{ . }}\n{{ end }}", `{{ define "t" }}v: |{{ nindent 2 . }}{{ end }}{{ include "t" $x }}`,
 	} {
-		checkExact(t, source, pem)
+		checkExact(t, source, certificate)
 	}
 }
 

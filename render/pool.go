@@ -76,7 +76,7 @@ func (p *Pool) Render(ctx context.Context, laneName string, in Input) (Result, e
 		worker = nil
 	}
 	if answer.Failure != nil {
-		return Result{}, answer.Failure
+		return answer.Result, answer.Failure
 	}
 	return answer.Result, err
 }

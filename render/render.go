@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/external"
 	"github.com/templet-io/templet/internal/base/yamlvalue"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -35,6 +36,9 @@ type Input struct {
 	Outputs map[string]map[string]string
 	// Tenant is set unless the instance's namespace is trusted.
 	Tenant bool
+	// Answers is what the render may read from outside. Without it, "lookup" finds
+	// nothing, and a values schema fetches its references itself.
+	Answers *external.Answers
 }
 
 // Parameter is one value under .parameters.
@@ -63,6 +67,11 @@ type Chart struct {
 	// chart sees Helm's built-in capabilities with APIVersions added to them.
 	KubeVersion string
 	APIVersions []string
+	// RunHooks keeps the hooks among the objects.
+	RunHooks bool
+	// Revision and IsUpgrade are what the chart sees under .Release. Revision 0 stands for 1.
+	Revision  int
+	IsUpgrade bool
 }
 
 // Result holds the objects in the order of the text, with their namespaces as written.
@@ -73,6 +82,8 @@ type Result struct {
 	// Read lists the outputs that the template has read. If the last is missing, the render
 	// has paused there, and Objects has only the documents above.
 	Read []api.LiveValue
+	// Requests is what Input.Answers lacked. It is also set beside a failure, which an answer may cure.
+	Requests external.Requests
 }
 
 // Error is a render's own failure: the same input would fail again. Its message
@@ -96,16 +107,18 @@ func (in Input) Context() map[string]any {
 
 // render does the work of a child process.
 func render(in Input) (result Result, failure *Error) {
+	from := &outside{answers: in.Answers}
 	defer func() {
 		if cause := recover(); cause != nil {
 			result, failure = Result{}, &Error{Message: fmt.Sprintf("the render panicked: %v", cause)}
 		}
+		result.Requests = from.requests
 	}()
 	var err error
 	if in.Chart != nil {
-		result, err = renderChart(in)
+		result, err = renderChart(in, from)
 	} else {
-		result, err = renderGoTemplate(in)
+		result, err = renderGoTemplate(in, from)
 	}
 	if err == nil {
 		return result, nil

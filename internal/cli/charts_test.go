@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/templet-io/templet/internal/testing/charttest"
@@ -53,4 +54,20 @@ func TestAChartIsPulledOnce(t *testing.T) {
 	if got.code != 0 || server.Downloads() != 1 {
 		t.Errorf("%d downloads:\n%s", server.Downloads(), got)
 	}
+}
+
+func TestHooksOffline(t *testing.T) {
+	server := charttest.NewRepository(t, charttest.Auth{})
+	hook := func(events string) string {
+		return doc("v1", "ServiceAccount", `name: "{{ .Release.Name }}-setup", annotations: {helm.sh/hook: `+events+"}", "")
+	}
+	server.Add(charttest.Pack(t, map[string]string{"Chart.yaml": charttest.ChartYAML("app", "1.0.0"), "templates/hooks.yaml": hook("pre-delete") + hook("pre-install")}))
+	skipping := chartTemplate(server.URL, "v3", "") + instanceDoc("name: one", "chart", "")
+	running := strings.Replace(skipping, "helm: {", "helm: {hooks: Run, ", 1)
+	runScenarios(t, []scenario{
+		{name: "validate warns of skipped ones", stdin: skipping, command: "validate -f -", holds: []string{"warning", "ServiceAccount one-setup", "helm.hooks"}},
+		{name: "and of none that run", stdin: running, command: "validate -f -", lacks: []string{"warning:"}},
+		{name: "render leaves skipped ones out", stdin: skipping, command: fromStdin, lacks: []string{"kind: ServiceAccount"}},
+		{name: "and shows those that run", stdin: running, command: fromStdin, holds: []string{"helm.sh/hook: pre-install"}},
+	})
 }

@@ -22,10 +22,14 @@ func (t *Template) DryRun(renderer Renderer) *Evaluation {
 	}
 }
 
-// NeedsInstance reports whether a dry run may have failed only because it has
-// no real instance's labels or annotations.
-func (t *Template) NeedsInstance(failure error) bool {
-	message := failure.Error()
-	return (t.Usage.Labels || t.Usage.Annotations) &&
-		(strings.Contains(message, ".instance.") || strings.Contains(message, "error calling"))
+// NeedsInstance says what a dry run lacked, if it may have failed only for want of a real instance.
+func (e *Evaluation) NeedsInstance(failure error) (lacks string) {
+	message, usage := failure.Error(), e.Template.Usage
+	switch {
+	case (usage.Labels || usage.Annotations) && (strings.Contains(message, ".instance.") || strings.Contains(message, "error calling")):
+		return "an instance's labels or annotations"
+	case len(e.Inputs.Lookups()) > 0:
+		return "what lookup finds for an instance"
+	}
+	return ""
 }

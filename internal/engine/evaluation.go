@@ -63,6 +63,8 @@ type World interface {
 type Evaluation struct {
 	Instance *api.TemplateInstance
 	Tenant   bool
+	// Installed is set by a caller who knows of an install that the instance's status does not show.
+	Installed bool
 
 	Template     *Template
 	Inputs       *Inputs
@@ -127,10 +129,16 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if e.Inputs, err = e.Template.Resolve(e.Instance, e.Tenant, e.world.Sources(), generated); err == nil && len(e.Template.Usage.OutputCalls) > 0 {
+	if e.Inputs, err = e.Template.Resolve(e.Instance, e.Tenant, e.world.Sources(), generated); err != nil {
+		return err
+	}
+	if len(e.Template.Usage.OutputCalls) > 0 {
 		e.Inputs.setOutputs(e.world.Outputs(e.Inputs))
 	}
-	return err
+	if e.Template.RunsHooks() {
+		e.Inputs.Release = releaseOf(&e.Instance.Status, e.Inputs.Digest, e.Installed)
+	}
+	return nil
 }
 
 func (e *Evaluation) render(ctx context.Context) error {

@@ -22,6 +22,10 @@ type Inputs struct {
 	Digest string
 	// Redactor knows the values that came from Secrets.
 	Redactor *redacttext.Redactor
+	// Release is set when the Template runs hooks.
+	Release Release
+	// LookedUp is the Secrets that a render has found.
+	LookedUp []LookedUpSecret
 
 	// Template is what they are the inputs of.
 	Template *Template
@@ -77,6 +81,9 @@ func (in *Inputs) digest() string {
 		chart := helm.Chart.Repository
 		add("chart", chart.URL, chart.Name, chart.Version, cmp.Or(helm.Version, "v3"), helm.ReleaseName)
 	}
+	if in.Template.RunsHooks() {
+		add("hooks")
+	}
 	// Tools annotate all the time, which must not rotate a password.
 	if in.Template.Usage.Labels && len(in.input.Instance.Labels) > 0 {
 		add("labels", jsonvalue.Text(in.input.Instance.Labels))
@@ -92,11 +99,14 @@ func (in *Inputs) digest() string {
 	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Salts are known only to those who can read the Secrets that the parameters come from.
+// Salts are known only to those who can read the Secrets that the render has read.
 func (in *Inputs) Salts() []string {
 	var uids []string
 	for _, value := range in.Values {
 		uids = append(uids, value.Secrets...)
+	}
+	for _, secret := range in.LookedUp {
+		uids = append(uids, secret.uid)
 	}
 	slices.Sort(uids)
 	return slices.Compact(uids)
@@ -107,7 +117,10 @@ func (in *Inputs) Salts() []string {
 func (in *Inputs) RenderInput() render.Input {
 	input := in.input
 	if helm := in.Template.Spec.Helm; helm != nil {
-		input.Chart = &render.Chart{Helm: helm.Version, ReleaseName: cmp.Or(helm.ReleaseName, input.Instance.Name)}
+		input.Chart = &render.Chart{
+			Helm: helm.Version, ReleaseName: cmp.Or(helm.ReleaseName, input.Instance.Name),
+			RunHooks: in.Template.RunsHooks(), Revision: int(in.Release.Revision), IsUpgrade: in.Release.Upgrade,
+		}
 	}
 	return input
 }

@@ -38,7 +38,9 @@ func StillRead(read []api.LiveValue, outputs Outputs) bool {
 func (in *Inputs) Outputs() Outputs { return in.input.Outputs }
 
 // Identity differs between any two renders that could end differently, which Digest alone does not.
-func (in *Inputs) Identity() string { return in.Digest + jsonvalue.Text(in.input.Outputs) }
+func (in *Inputs) Identity() string {
+	return in.Digest + jsonvalue.Text([]any{in.input.Outputs, in.Release})
+}
 
 // setOutputs adds each declared field, so that a render can tell one without a value from one that does not exist.
 func (in *Inputs) setOutputs(values Outputs) {
@@ -65,11 +67,11 @@ func checkSteps(objects []object.Rendered) error {
 	steps := map[string]bool{}
 	for _, rendered := range objects {
 		step := marks.Step(rendered)
-		if step == "" && rendered.ID().IsContainer() {
+		if step == "" && rendered.ID().IsContainer() || rendered.Hook != nil {
 			continue
 		}
 		if steps[cmp.Or(step, "0")] = true; len(steps) > maxSteps {
-			return &render.Error{Limit: true, Message: fmt.Sprintf("render limit exceeded: %s: more than %d distinct steps", rendered.Position, maxSteps)}
+			return limitf("%s: more than %d distinct steps", rendered.Position, maxSteps)
 		}
 	}
 	return nil

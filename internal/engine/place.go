@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,48 +30,31 @@ type Placement struct {
 // a chain of instances that is too long. The error is a *render.Error.
 func Place(objects []object.Rendered, placement Placement) ([]object.Rendered, error) {
 	placed := slices.Clone(objects)
-	defined := definedScopes(objects)
+	defined := map[schema.GroupKind]bool{}
+	for _, kind := range object.DefinedKinds(objects) {
+		defined[kind.GroupKind] = kind.ClusterScoped
+	}
 	clusterScoped := map[schema.GroupVersionKind]bool{}
 	first := make(map[object.ID]string, len(placed))
 	for i := range placed {
 		rendered, kind := &placed[i], placed[i].GVK()
 		if _, asked := clusterScoped[kind]; !asked {
-			scope, isDefined := defined[kind.GroupKind()]
-			clusterScoped[kind] = scope == "Cluster" || !isDefined && placement.ClusterScoped(kind)
+			definedForCluster, isDefined := defined[kind.GroupKind()]
+			clusterScoped[kind] = definedForCluster || !isDefined && placement.ClusterScoped(kind)
 		}
 		if rendered.Namespace = cmp.Or(rendered.Namespace, placement.Namespace); clusterScoped[kind] {
 			rendered.Namespace = ""
 		}
-		if earlier, repeated := first[rendered.ID()]; repeated {
+		// Hooks are created one after another, so several may have one name.
+		if earlier, repeated := first[rendered.ID()]; repeated && rendered.Hook == nil {
 			return nil, &render.Error{Message: fmt.Sprintf("%s: duplicate object: %s is already in %s", rendered.Position, rendered.Ref, earlier)}
 		}
 		first[rendered.ID()] = rendered.Position
 		if placement.Level >= maxLevels && rendered.ID().Is(api.Group, api.KindInstance) {
-			return nil, &render.Error{Limit: true, Message: fmt.Sprintf(
-				"render limit exceeded: %s would nest instances more than %d levels deep", rendered.Ref, maxLevels)}
+			return nil, limitf("%s would nest instances more than %d levels deep", rendered.Ref, maxLevels)
 		}
 	}
 	return placed, nil
-}
-
-// definedScopes reads the scope of the kinds that the render itself defines.
-func definedScopes(objects []object.Rendered) map[schema.GroupKind]string {
-	scopes := map[schema.GroupKind]string{}
-	for _, rendered := range objects {
-		if !rendered.ID().Is("apiextensions.k8s.io", "CustomResourceDefinition") {
-			continue
-		}
-		var crd struct {
-			Spec struct {
-				Group, Scope string
-				Names        struct{ Kind string }
-			}
-		}
-		if json.Unmarshal(rendered.JSON, &crd) == nil {
-			scopes[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = crd.Spec.Scope
-		}
-	}
-	return scopes
 }
 
 // Level returns how many instances lead to this one, itself included. Find

@@ -55,7 +55,7 @@ func Compile(template *api.Template) *Template {
 	t.checkSource(spec)
 	t.checkIgnored(spec.Child("sync", "ignoreFields"))
 	t.checkHealth()
-	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, template.Spec.Helm, template.Spec.Parameters})))
+	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, withoutDefaultHooks(template.Spec.Helm), template.Spec.Parameters})))
 	t.SourceDigest = base64.RawURLEncoding.EncodeToString(sum[:4])
 	for _, fault := range t.Outputs.Faults() {
 		t.fault(spec.Child("outputs").Index(fault.Index), fault.Message)
@@ -67,6 +67,22 @@ func Compile(template *api.Template) *Template {
 	}
 	return t
 }
+
+// withoutDefaultHooks keeps a digest the same when the server starts to fill that field in.
+func withoutDefaultHooks(helm *api.Helm) *api.Helm {
+	if helm == nil || helm.Hooks != api.HooksSkip {
+		return helm
+	}
+	plain := *helm
+	plain.Hooks = ""
+	return &plain
+}
+
+// IsHelm3 reports whether the Template is a chart that Helm 3 renders.
+func (t *Template) IsHelm3() bool { return t.Spec.Helm != nil && t.Spec.Helm.Version != "v4" }
+
+// RunsHooks reports whether the Template is a chart whose hooks run.
+func (t *Template) RunsHooks() bool { return t.Spec.Helm != nil && t.Spec.Helm.Hooks == api.HooksRun }
 
 func (t *Template) fault(path *field.Path, message string) {
 	t.Faults = append(t.Faults, Fault{Path: path, Message: message})

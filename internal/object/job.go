@@ -22,7 +22,7 @@ const (
 	JobFailed
 )
 
-// Job is the state of a Job.
+// Job is the state of a Job, or of a Pod that is a hook.
 type Job struct {
 	State JobState
 	// ExpiresAt is the Unix time at which Kubernetes removes a failed Job, or 0 for never.
@@ -40,6 +40,9 @@ func (r Ref) IsJob() bool { return r.Kind == "Job" && r.ID().Group == "batch" }
 var oneWord = regexp.MustCompile(`^[A-Za-z]{1,40}`)
 
 func jobOf(u *unstructured.Unstructured) Job {
+	if u.GetKind() == "Pod" && u.GetAPIVersion() == "v1" && u.GetAnnotations()[AnnotationJobVersion] != "" {
+		return hookPodAsJob(u)
+	}
 	if !(Ref{APIVersion: u.GetAPIVersion(), Kind: u.GetKind()}).IsJob() {
 		return Job{}
 	}
@@ -57,6 +60,17 @@ func jobOf(u *unstructured.Unstructured) Job {
 	}
 	if suspended, _, _ := unstructured.NestedBool(u.Object, "spec", "suspend"); suspended {
 		return Job{State: JobSuspended}
+	}
+	return Job{State: JobRunning}
+}
+
+func hookPodAsJob(pod *unstructured.Unstructured) Job {
+	switch phase, _, _ := unstructured.NestedString(pod.Object, "status", "phase"); phase {
+	case "Succeeded":
+		return Job{State: JobComplete}
+	case "Failed":
+		reason, _, _ := unstructured.NestedString(pod.Object, "status", "reason")
+		return Job{State: JobFailed, Reason: oneWord.FindString(reason)}
 	}
 	return Job{State: JobRunning}
 }

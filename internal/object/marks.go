@@ -14,10 +14,13 @@ import (
 // value starts with the NAMESPACE/NAME of the instance that may take it back.
 const AnnotationReleasedFrom = api.Group + "/released-from"
 
-// AnnotationJobVersion says which version of its render a Job runs.
+// AnnotationJobVersion says which version of its render a Job runs, or which run a hook belongs to.
 const AnnotationJobVersion = api.Group + "/job-version"
 
-const helmResourcePolicy = "helm.sh/resource-policy"
+const (
+	helmResourcePolicy = "helm.sh/resource-policy"
+	helmHook           = "helm.sh/hook"
+)
 
 // Marks is what an object's metadata says about its instance and its deletion.
 // Anyone who may write the object can copy or change all of it.
@@ -33,6 +36,8 @@ type Marks struct {
 	Policy string
 	// HelmKeep is set by Helm's own annotation for an object that outlives its release.
 	HelmKeep bool
+	// HelmHook is set by the annotation that makes an object a hook.
+	HelmHook bool
 	Adopted  bool
 	// WrittenByUs is set when managedFields shows that we applied or marked the object.
 	WrittenByUs bool
@@ -50,6 +55,7 @@ func marksIn(labels, annotations map[string]string, managers []metav1.ManagedFie
 		JobVersion:   annotations[AnnotationJobVersion],
 		Policy:       cmp.Or(annotations[api.AnnotationDeletionPolicy], labels[api.AnnotationDeletionPolicy]),
 		HelmKeep:     annotations[helmResourcePolicy] == "keep",
+		HelmHook:     annotations[helmHook] != "",
 		Adopted:      annotations[api.AnnotationAdopted] != "",
 		WrittenByUs:  slices.ContainsFunc(managers, wroteMarks),
 	}

@@ -33,6 +33,8 @@ type Rendered struct {
 	JSON     []byte
 	// FromChartCRDs is set for what a chart's crds/ holds. It serves the whole cluster, and is never deleted.
 	FromChartCRDs bool
+	// Hook is set for a chart's hook, which is created at its events and is no part of the rest.
+	Hook *Hook
 }
 
 // Resource is how the API server serves a kind.
@@ -73,7 +75,7 @@ func (id ID) Is(group, kind string) bool { return id.Group == group && id.Kind =
 
 // IsContainer reports whether the object is a Namespace or a CRD. Deleting one deletes what it holds.
 func (id ID) IsContainer() bool {
-	return id.Is("", "Namespace") || id.Is("apiextensions.k8s.io", "CustomResourceDefinition")
+	return id.Is("", "Namespace") || IsCRD(id)
 }
 
 // IsCustom reports whether the kind is not one of Kubernetes' own. Ours are not.

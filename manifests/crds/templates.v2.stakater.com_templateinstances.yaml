@@ -351,6 +351,28 @@ spec:
                 description: The Template's health.timeout, for a deletion that outlasts
                   the Template.
                 type: string
+              hooks:
+                description: 'How far the chart''s hooks have come, with helm.hooks:
+                  Run.'
+                properties:
+                  event:
+                    description: The event whose hooks have yet to finish, such as
+                      pre-upgrade.
+                    type: string
+                  onDelete:
+                    description: The chart has delete hooks that have yet to run.
+                    type: boolean
+                  revision:
+                    description: What the chart sees as .Release.Revision. It grows
+                      with each change of inputs.
+                    format: int32
+                    type: integer
+                  upgrade:
+                    description: What the chart sees as .Release.IsUpgrade.
+                    type: boolean
+                required:
+                - revision
+                type: object
               ignoredFields:
                 description: The Template's sync.ignoreFields when the inventory was
                   last brought up to date.
@@ -388,6 +410,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              lookedUpSecret:
+                description: A render has looked up a Secret, so messages that could
+                  quote it are left out.
+                type: boolean
               matchedNamespaces:
                 description: The first 100 namespaces that a namespaceSelector matched.
                 items:

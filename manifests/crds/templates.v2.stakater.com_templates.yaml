@@ -168,6 +168,14 @@ spec:
                     required:
                     - repository
                     type: object
+                  hooks:
+                    default: Skip
+                    description: Run runs the chart's install, upgrade and delete
+                      hooks. Skip, the default, leaves them out.
+                    enum:
+                    - Skip
+                    - Run
+                    type: string
                   releaseName:
                     description: The release name that the chart sees. Defaults to
                       the instance's name.

@@ -3,6 +3,7 @@ package instance
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/inventory"
@@ -12,8 +13,10 @@ import (
 // sharedCRDs returns what a chart's crds/ holds that exists already, and is not this instance's.
 // The instance uses those as they are. The error is object.ErrPending.
 func (p *pass) sharedCRDs() (shared []object.Rendered, err error) {
+	applied := sync.OnceValue(func() []api.RenderedResource { return inventory.Applied(p.status.RenderedResources) })
 	for _, rendered := range p.found.evaluation.Objects {
-		if !rendered.FromChartCRDs || p.hasApplied(rendered.ID()) {
+		lists := func(entry api.RenderedResource) bool { return object.RefOf(entry).ID() == rendered.ID() }
+		if !rendered.FromChartCRDs || slices.ContainsFunc(applied(), lists) {
 			continue
 		}
 		// Where it cannot be watched, the apply says what is missing.
@@ -26,16 +29,4 @@ func (p *pass) sharedCRDs() (shared []object.Rendered, err error) {
 		}
 	}
 	return shared, err
-}
-
-func (p *pass) hasApplied(id object.ID) bool {
-	return slices.ContainsFunc(p.status.RenderedResources, func(entry api.RenderedResource) bool {
-		return object.RefOf(entry).ID() == id && inventory.ParseDigest(entry.Digest).UID != ""
-	})
-}
-
-func (p *pass) withoutSharedCRDs(objects []object.Rendered) []object.Rendered {
-	return slices.DeleteFunc(slices.Clone(objects), func(rendered object.Rendered) bool {
-		return slices.ContainsFunc(p.shared, func(shared object.Rendered) bool { return shared.ID() == rendered.ID() })
-	})
 }

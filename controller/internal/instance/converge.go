@@ -31,13 +31,15 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 		p.pauseFor(pending)
 		return
 	}
+	p.found.hooks = p.hookStatus()
 	snapshot.SetRender(p.render())
 	if snapshot.AwaitsJobWatch() {
 		p.found.pause = pausedForCache
 		return
 	}
 	if len(evaluation.SkippedHooks) > 0 && !snapshot.Render.SameInputs {
-		p.announce(corev1.EventTypeWarning, "HooksSkipped", "Left out the chart's hooks and tests: "+p.redact(events.SomeOf(evaluation.SkippedHooks)))
+		p.announce(corev1.EventTypeWarning, "HooksSkipped", "Left out the chart's hooks and tests: "+p.redact(events.SomeOf(evaluation.SkippedHooks))+
+			"; set helm.hooks to Run to run the hooks")
 	}
 	if !p.carryOut(snapshot) {
 		return
@@ -52,6 +54,10 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 	if p.awaitsOwnKind(outcome) {
 		p.found.pause = pausedForOwnKind
 	}
+	if outcome.HooksEnded && p.found.pause == notPaused {
+		p.storeHooks(p.withInventory(snapshot, *outcome), afterEvent(*p.found.hooks, evaluation.Objects))
+		return
+	}
 	if p.found.matched = p.found.pause == notPaused; !p.found.matched {
 		for i := range outcome.Inventory {
 			outcome.Inventory[i].Status = ""
@@ -64,13 +70,30 @@ func (p *pass) render() plan.Render {
 	evaluation := p.found.evaluation
 	inputs := evaluation.Inputs.Digest
 	_, paused := engine.AwaitedValue(evaluation.Read)
+	run := hookRun(p.found.hooks, inputs)
+	objects, aside := p.split(evaluation.Objects)
+	var standIns []object.ID
+	for _, rendered := range aside {
+		if object.RunsAt(rendered, run.Event) {
+			standIns = append(standIns, rendered.ID())
+		}
+	}
 	return plan.Render{
-		Objects: p.withoutSharedCRDs(evaluation.Objects), Inputs: inputs, Salts: evaluation.Inputs.Salts(), SameInputs: p.status.InputsDigest == inputs,
+		Hooks: run, StandIns: standIns, MayBeInstalled: p.found.hooks != nil && p.status.Hooks == nil && !p.found.hooks.Upgrade,
+		Objects: objects, Inputs: inputs, Salts: evaluation.Inputs.Salts(), SameInputs: p.status.InputsDigest == inputs,
 		Volatile: evaluation.Template.Usage.Volatile, Remembered: p.memory.draw.isFor(evaluation.Inputs),
 		ValuesChanged: !slices.Equal(p.status.LiveValues, evaluation.Read), Outputs: valuesOf(evaluation.Read),
 		Paused: paused, LookFirst: p.mayHaveLostGenerated() || p.world.generated.isUnchecked(),
 		Once: isOff(evaluation.Template), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
 	}
+}
+
+// split sets aside what no plan is made for: the CRDs that others own, and the hooks whose names are taken.
+func (p *pass) split(objects []object.Rendered) (planned, aside []object.Rendered) {
+	planned, aside = object.Distinct(objects, hookRun(p.found.hooks, "").Event)
+	return slices.DeleteFunc(slices.Clone(planned), func(rendered object.Rendered) bool {
+		return slices.ContainsFunc(p.shared, func(shared object.Rendered) bool { return shared.ID() == rendered.ID() })
+	}), slices.Concat(p.shared, aside)
 }
 
 func valuesOf(read []api.LiveValue) (values []string) {
@@ -101,6 +124,11 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 		case outcome.AwaitsRestore:
 			p.found.pause, p.found.restoreUntil = pausedForRestore, snapshot.RestoreUntil
 			return false
+		case last.Needs == plan.NeedsUpgrade:
+			p.found.pause, p.memory.predecessor = pausedForHooks, snapshot.Predecessor()
+			return false
+		case last.Needs == plan.NeedsRecord && p.instance.DeletionTimestamp != nil:
+			err = p.storeRecord(snapshot, p.withInventory(snapshot, outcome))
 		case last.Needs == plan.NeedsDraw:
 			recovery, err = p.recoverDraw(snapshot)
 		case last.Needs == plan.NeedsRecord:
@@ -150,7 +178,9 @@ func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
 	if err != nil {
 		return drawn.Recovery{}, err
 	}
-	recovery, err := drawn.Recover(p.withoutSharedCRDs(evaluation.Objects), p.withoutSharedCRDs(second), snapshot.Holders())
+	first, _ := p.split(evaluation.Objects)
+	second, _ = p.split(second)
+	recovery, err := drawn.Recover(first, second, snapshot.Holders())
 	if err == nil {
 		snapshot.SetDraw(recovery)
 	}
@@ -160,14 +190,18 @@ func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
 // remember follows a record, because only the stored inventory makes a draw the one that counts.
 func (p *pass) remember(snapshot *plan.Snapshot) {
 	if p.memory.draw = (rememberedDraw{}); snapshot.DrawIsApplied() {
-		result := render.Result{Objects: slices.Concat(p.shared, snapshot.Render.Objects), Read: p.found.evaluation.Read}
-		p.memory.draw = rememberedDraw{inputsDigest: snapshot.Render.Inputs, result: result}
+		evaluation := p.found.evaluation
+		_, aside := p.split(evaluation.Objects)
+		p.memory.draw = rememberedDraw{
+			inputsDigest: snapshot.Render.Inputs, release: evaluation.Inputs.Release, lookedUp: evaluation.Inputs.LookedUp,
+			result: render.Result{Objects: slices.Concat(snapshot.Render.Objects, aside), Read: evaluation.Read},
+		}
 	}
 }
 
 // awaitsOwnKind reports whether only a CRD that was just applied is not served yet.
 func (p *pass) awaitsOwnKind(outcome *plan.Outcome) bool {
-	isCRD := func(ref object.Ref) bool { return ref.ID().Is("apiextensions.k8s.io", "CustomResourceDefinition") }
+	isCRD := func(ref object.Ref) bool { return object.IsCRD(ref.ID()) }
 	if slices.ContainsFunc(outcome.Applied, isCRD) || slices.ContainsFunc(outcome.Repaired, isCRD) {
 		p.memory.definedKindAt = time.Now()
 	}
@@ -197,6 +231,7 @@ func (p *pass) announceOutcome(outcome plan.Outcome) {
 	}{
 		{"TakenBack", "Took back", outcome.TakenBack},
 		{"Recreated", "Deleted, to create again,", outcome.Recreated},
+		{"HookStarted", "Created the hook", outcome.HooksStarted},
 		{"Applied", "Applied", outcome.Applied},
 		{"DriftRepaired", "Restored", outcome.Repaired},
 		{"Pruned", "Deleted", outcome.Deleted},
@@ -205,5 +240,8 @@ func (p *pass) announceOutcome(outcome plan.Outcome) {
 		if len(done.objects) > 0 {
 			p.announce(corev1.EventTypeNormal, done.reason, done.verb+" "+events.SomeOf(done.objects))
 		}
+	}
+	if len(outcome.DroppedFields) > 0 {
+		p.announce(corev1.EventTypeWarning, "UnknownFields", "Left out, as Helm 3 does, fields that the kind lacks: "+p.redact(events.SomeOf(outcome.DroppedFields)))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/templet-io/templet/internal/apply/plan"
 )
 
-// finalize needs the status and nothing else: the Template and the sources may be gone.
+// finalize needs the status and nothing else: the Template and the sources may be gone. Only delete hooks ask for them.
 func (p *pass) finalize() {
 	if !slices.Contains(p.instance.Finalizers, api.FinalizerInstance) && len(p.status.RenderedResources) == 0 {
 		p.found.pause = finalized
@@ -24,7 +24,7 @@ func (p *pass) finalize() {
 		p.found.pause = pausedForCache
 		return
 	}
-	if !p.carryOut(snapshot) || len(p.found.outcome.Inventory) > 0 {
+	if !p.runDeleteHooks(snapshot) || !p.carryOut(snapshot) || len(p.found.outcome.Inventory) > 0 {
 		return
 	}
 	if len(p.status.Generated) > 0 && !p.world.Terminating(p.key.Namespace) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/apply/plan"
@@ -33,6 +34,9 @@ type findings struct {
 	evaluation *engine.Evaluation
 	generated  *generatedSecret
 	hold       hold
+	// hooks is the status that belongs to the evaluation's inputs. Deadline is when delete hooks are given up.
+	hooks    *api.HookStatus
+	deadline time.Time
 	// sourcesUnwatched and objectsUnwatched say why a change of one of them could be missed.
 	sourcesUnwatched, objectsUnwatched error
 
@@ -68,6 +72,8 @@ const (
 	pausedForOwnKind
 	// pausedForOutputs follows an apply that has changed an output which the render read.
 	pausedForOutputs
+	// pausedForHooks follows a step from one event of the hooks to the next.
+	pausedForHooks
 	// pausedForRestore gives a restore time to bring back the missing objects.
 	pausedForRestore
 	// pausedForRetry follows a write to the instance that failed, as when it changed during the pass.
@@ -86,14 +92,30 @@ const (
 )
 
 // next says when the instance is due again although nothing has changed.
-func (f findings) next(now time.Time) (next work.Next) {
+func (f findings) next(now time.Time) work.Next {
+	next := f.nextWithoutHooks(now)
+	if !f.deadline.IsZero() {
+		next.NotAfter(f.deadline.Sub(now))
+	}
+	if f.outcome != nil && f.outcome.Hook != nil {
+		if until := f.outcome.Hook.Until; !until.IsZero() {
+			next.NotAfter(until.Sub(now))
+		}
+		if f.outcome.Hook.Started && !f.outcome.Hook.Watched {
+			next.NotAfter(pollAwaited)
+		}
+	}
+	return next
+}
+
+func (f findings) nextWithoutHooks(now time.Time) (next work.Next) {
 	switch f.pause {
 	case notPaused:
 	case pausedForRender:
 		return work.Next{After: renders.BusyRetry}
 	case pausedForPace, pausedForOwnKind:
 		return work.Next{After: time.Second}
-	case pausedForOutputs:
+	case pausedForOutputs, pausedForHooks:
 		next.NotAfter(0)
 		return next
 	case pausedForRestore:
@@ -141,7 +163,8 @@ func (f findings) failedObjects() bool {
 
 // clean reports whether the objects are all as rendered, and nothing is left to prune.
 func (f findings) clean() bool {
-	return f.matched && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Awaited)+len(f.outcome.Waiting)+len(f.outcome.Unready) == 0 && !f.renderPaused()
+	return f.matched && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Awaited)+len(f.outcome.Waiting)+len(f.outcome.Unready) == 0 &&
+		f.outcome.Hook == nil && !f.renderPaused()
 }
 
 func (f findings) renderPaused() bool {
@@ -165,9 +188,9 @@ func (f findings) evaluationMayHeal() bool {
 	case e == nil || e.Err == nil:
 		return false
 	case e.Failed(engine.RenderObjects):
-		// A chart can also fail for want of an API that the cluster gains later.
+		// A render can also fail for want of an API or an object that the cluster gains later.
 		failure, final := errors.AsType[*render.Error](e.Err)
-		return !final || !failure.Limit && e.Template.Spec.Helm != nil
+		return !final || !failure.Limit && (e.Template.Spec.Helm != nil || len(e.Inputs.Lookups()) > 0)
 	}
 	return isTransient(e.Err)
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -15,10 +17,8 @@ type finishedJobs struct {
 }
 
 func (f *finishedJobs) note(job *object.Live) {
-	metadata, _ := job.Content()["metadata"].(map[string]any)
-	id := object.ID{Group: "batch", Kind: "Job"}
-	id.Namespace, _ = metadata["namespace"].(string)
-	id.Name, _ = metadata["name"].(string)
+	u := unstructured.Unstructured{Object: job.Content()}
+	id := object.Ref{APIVersion: u.GetAPIVersion(), Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}.ID()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.byID == nil {

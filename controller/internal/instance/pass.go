@@ -61,6 +61,7 @@ func (r *Reconciler) newPass(ctx context.Context, k work.Key, state *state, inst
 			Subscription: state.inputs, Wake: func() { r.ApplyQueue.Add(k) },
 		},
 	}
+	p.world.asker.Objects = lookups{p.world}
 	p.executor = execute.Executor{Client: r.config.ApplyClient, Cluster: p.world, Finder: r.config.NewFinder()}
 	return p
 }
@@ -82,7 +83,8 @@ func (p *pass) runSafely() (found findings) {
 
 func (p *pass) run() {
 	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
-	p.found.evaluation = evaluation
+	evaluation.Installed = p.memory.predecessor != plan.NoPredecessor || appliedByVendor(&p.status)
+	p.found.evaluation, p.found.hooks = evaluation, p.status.Hooks
 	p.found.generated = p.world.generated
 	admitted := p.evaluate(engine.AdmitNamespace)
 	snapshot := p.observe(plan.CorrectMarks)
@@ -160,7 +162,7 @@ func (p *pass) resolve() bool {
 func (p *pass) isSettled(snapshot *plan.Snapshot) bool {
 	evaluation := p.found.evaluation
 	_, paused := engine.AwaitedValue(p.status.LiveValues)
-	return !paused && engine.StillRead(p.status.LiveValues, evaluation.Inputs.Outputs()) && snapshot.Intact() &&
+	return !paused && snapshot.Hooks.Event == "" && engine.StillRead(p.status.LiveValues, evaluation.Inputs.Outputs()) && snapshot.Intact() &&
 		p.status.InputsDigest == evaluation.Inputs.Digest && p.status.SkippedResources == 0 &&
 		slices.Equal(p.status.IgnoredFields, evaluation.Template.Spec.Sync.IgnoreFields)
 }
@@ -170,12 +172,12 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	p.finishedJobs = p.state.finished.all()
 	settings := plan.Settings{
 		FinishedJobs: p.finishedJobs, Replaced: p.memory.replaced, OldVersions: p.memory.oldVersions,
-		Goal: goal, Owner: marks.OwnerOf(instance, ""), AppliedInputs: p.status.InputsDigest,
+		Goal: goal, Owner: marks.OwnerOf(instance, ""), AppliedInputs: p.status.InputsDigest, Hooks: hookRun(p.status.Hooks, p.status.InputsDigest),
 		Now: time.Now(), Timeout: plan.Timeout(&p.status),
 		InstanceRestored: p.memory.arrivedUsed || p.status.FirstAppliedAt.Before(&created),
 	}
 	last := p.reconciler.templateOf(&p.status)
-	settings.MayBeChart = last == nil || last.Spec.Helm != nil
+	settings.MayBeChart, settings.Helm3 = last == nil || last.Spec.Helm != nil, last != nil && last.IsHelm3()
 	if settings.InstanceRestored {
 		settings.RestoreUntil = created.Add(restoreGrace)
 	}
@@ -188,7 +190,7 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	}
 	if evaluation := p.found.evaluation; evaluation != nil && evaluation.Passed >= engine.AdmitNamespace {
 		template := evaluation.Template
-		settings.Tenant, settings.Ignored = evaluation.Tenant, template.Ignored
+		settings.Tenant, settings.Ignored, settings.Helm3 = evaluation.Tenant, template.Ignored, template.IsHelm3()
 		settings.ModeKnown, settings.Owner.StrictMark = true, marks.Strict(template.Template)
 		settings.WaitForHealth, settings.Judge = template.WaitsForHealth(), func(ref object.Ref, live *object.Live) verdict.Verdict {
 			// Where the CRD is not known yet the object counts as progressing, and the cache wakes the instance.

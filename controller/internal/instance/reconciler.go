@@ -24,7 +24,9 @@ import (
 // Config is what a Reconciler works with.
 type Config struct {
 	ApplyClient, OutputsClient dynamic.Interface
-	NewFinder                  func() *execute.Finder
+	// SourceClient can act as a ServiceAccount.
+	SourceClient dynamic.Interface
+	NewFinder    func() *execute.Finder
 
 	Hub       *informers.Hub
 	Templates *informers.Cache[engine.Template]

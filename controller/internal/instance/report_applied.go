@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,16 +17,18 @@ import (
 )
 
 // noteRender says in a status what its inventory was brought in line with.
-func noteRender(status *api.InstanceStatus, evaluation *engine.Evaluation, outcome plan.Outcome) {
+func (f findings) noteRender(status *api.InstanceStatus, outcome plan.Outcome) {
+	evaluation := f.evaluation
 	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
-	status.SkippedResources = int32(outcome.Skipped)
+	status.SkippedResources, status.Hooks = int32(outcome.Skipped), f.hooks
 	if evaluation.Passed >= engine.RenderObjects {
 		status.LiveValues = evaluation.Read
+		status.LookedUpSecret = status.LookedUpSecret || len(evaluation.Inputs.LookedUp) > 0
 	}
 }
 
 func (r *reporter) reportApplied() {
-	noteRender(&r.status, r.evaluation, *r.outcome)
+	r.noteRender(&r.status, *r.outcome)
 	sources := r.evaluation.Inputs.OutputSources(r.status.RenderedResources)
 	switch skipped := r.status.SkippedResources; {
 	case len(r.outcome.Unapplied) > 0:
@@ -35,7 +36,7 @@ func (r *reporter) reportApplied() {
 		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
 		// The objects of the old names are still the ones that exist.
 		sources = overlay(sources, r.status.OutputSources)
-	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.renderPaused() || len(r.stopping()) > 0:
+	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.outcome.Hook != nil || r.renderPaused() || len(r.stopping()) > 0:
 		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
 		sources = overlay(sources, r.sourcesStillInUse(sources))
 	case skipped > 0:
@@ -52,9 +53,7 @@ func (r *reporter) reportApplied() {
 
 // sourcesStillInUse returns the stored names whose objects have no applied successor yet.
 func (r *reporter) sourcesStillInUse(next map[string]string) map[string]string {
-	applied := slices.DeleteFunc(slices.Clone(r.status.RenderedResources), func(entry api.RenderedResource) bool {
-		return inventory.ParseDigest(entry.Digest).UID == ""
-	})
+	applied := inventory.Applied(r.status.RenderedResources)
 	inUse := maps.Clone(r.status.OutputSources)
 	maps.DeleteFunc(inUse, func(expression, _ string) bool {
 		return next[expression] != "" && engine.Names(applied, next[expression])
@@ -76,12 +75,11 @@ func (r *reporter) describeWaiting() string {
 	if stopping := r.stopping(); len(stopping) > 0 {
 		return fmt.Sprintf("waiting for %s to stop before deleting the rest", events.SomeOf(stopping))
 	}
+	if len(r.outcome.Waiting) == 0 && r.outcome.Hook != nil {
+		return describeHook(r.outcome)
+	}
 	if len(r.outcome.Waiting) == 0 && r.outcome.StepWaits {
-		var unready []object.Ref
-		for _, one := range r.outcome.Unready {
-			unready = append(unready, one.Ref)
-		}
-		return fmt.Sprintf("waiting for step %d to be healthy: %s", r.outcome.Unready[0].Step, events.SomeOf(unready))
+		return fmt.Sprintf("waiting for step %d to be healthy: %s", r.outcome.Unready[0].Step, events.SomeOf(unreadyRefs(r.outcome)))
 	}
 	if len(r.outcome.Waiting) == 0 {
 		return r.conditions.Get(api.ConditionRendered).Message

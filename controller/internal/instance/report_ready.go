@@ -82,6 +82,9 @@ func (r *reporter) otherFailure() (metav1.Condition, bool) {
 }
 
 func (r *reporter) waitNote() string {
+	if hook := r.outcome.Hook; hook != nil && !r.deadline.IsZero() && (hook.Started || len(r.awaited()) == 0) {
+		return fmt.Sprintf("%s; the deletion goes on at %s at the latest", describeHook(r.outcome), r.deadline.UTC().Format(time.RFC3339))
+	}
 	var overdue []object.Ref
 	var until time.Time
 	for _, awaited := range r.awaited() {
@@ -103,7 +106,7 @@ func (r *reporter) waitNote() string {
 // rendered in this pass. It may quote an old value of a Secret, which no redactor knows.
 func (r *reporter) withoutServerWords(failures []plan.Failure) []plan.Failure {
 	for i, failure := range failures {
-		if refusal, ok := errors.AsType[*apierrors.StatusError](failure.Err); ok && !rbac.Denied(failure.Err) && readsSecrets(r.instance) {
+		if refusal, ok := errors.AsType[*apierrors.StatusError](failure.Err); ok && !rbac.Denied(failure.Err) && readsSecrets(r.instance, &r.status) {
 			failures[i].Err = fmt.Errorf("the API server answered %d %s; its message could quote a Secret, and is left out",
 				refusal.ErrStatus.Code, refusal.ErrStatus.Reason)
 		}
@@ -111,11 +114,12 @@ func (r *reporter) withoutServerWords(failures []plan.Failure) []plan.Failure {
 	return failures
 }
 
-func readsSecrets(instance *api.TemplateInstance) bool {
+// readsSecrets covers the spec, the stored status and the one that is about to be stored.
+func readsSecrets(instance *api.TemplateInstance, next *api.InstanceStatus) bool {
 	isSecret := func(source *api.ValueSource) bool {
 		return source != nil && (source.SecretKeyRef != nil || source.ObjectFieldRef != nil && source.ObjectFieldRef.Kind == "Secret")
 	}
-	return len(instance.Status.Generated) > 0 ||
+	return len(next.Generated) > 0 || next.LookedUpSecret ||
 		slices.ContainsFunc(instance.Spec.Parameters, func(now api.Parameter) bool { return isSecret(now.ValueFrom) }) ||
 		slices.ContainsFunc(instance.Status.ResolvedParameters, func(before api.ResolvedParameter) bool { return isSecret(before.ValueFrom) })
 }

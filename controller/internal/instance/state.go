@@ -14,6 +14,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -60,6 +61,8 @@ type memory struct {
 	// oldVersions and replaced are those of the last plan.Outcome.
 	oldVersions map[object.ID]*object.Rendered
 	replaced    map[object.ID]*unstructured.Unstructured
+	// predecessor is what the first install with hooks has found.
+	predecessor plan.Predecessor
 	// staleRenders counts the passes in a row that ended in pausedForOutputs.
 	staleRenders int
 	// definedKindAt is when the instance last applied a CRD.
@@ -68,12 +71,14 @@ type memory struct {
 
 type rememberedDraw struct {
 	inputsDigest string
+	release      engine.Release
 	result       render.Result
+	lookedUp     []engine.LookedUpSecret
 }
 
 // isFor reports whether the draw is a render of these inputs, and of the outputs as they are now.
 func (d rememberedDraw) isFor(inputs *engine.Inputs) bool {
-	return d.inputsDigest == inputs.Digest && engine.StillRead(d.result.Read, inputs.Outputs())
+	return d.inputsDigest == inputs.Digest && d.release == inputs.Release && engine.StillRead(d.result.Read, inputs.Outputs())
 }
 
 func (r *Reconciler) newState(k work.Key) *state {

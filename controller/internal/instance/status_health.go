@@ -38,13 +38,18 @@ func (r *Reconciler) setHealth(k work.Key, instance *api.TemplateInstance, statu
 
 // summarizeHealth fails with object.ErrPending if some verdict is only a guess.
 func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) (_ *health.Summary, pending error) {
-	summary := &health.Summary{ReasonsOnly: readsSecrets(instance) || len(status.Generated) > 0}
+	summary := &health.Summary{ReasonsOnly: readsSecrets(instance, status)}
 	judge := objectJudge{instance: instance, state: state, applying: isApplying(status)}
 	if template != nil {
 		judge.rules = template.Health
 	}
+	run := hookRun(status.Hooks, status.InputsDigest)
 	for _, stored := range status.RenderedResources {
-		if entry := inventory.Parse(stored); !entry.Digest.Leaving {
+		if entry := inventory.Parse(stored); entry.Digest.Source == inventory.Hook {
+			if run.ID != "" && entry.Digest.Version == run.ID && entry.Digest.Result.State != object.JobComplete {
+				summary.Add(entry.Ref, judgeHook(entry.Digest.Result, run.Event))
+			}
+		} else if !entry.Digest.Leaving {
 			judged, err := judge.entry(entry)
 			if errors.Is(err, object.ErrPending) {
 				pending = err
@@ -53,6 +58,14 @@ func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, 
 		}
 	}
 	return summary, pending
+}
+
+// judgeHook goes by the inventory, since a failed hook may be gone. One that has succeeded no longer counts.
+func judgeHook(result object.Job, event string) verdict.Verdict {
+	if result.State == object.JobFailed {
+		return verdict.Verdict{State: verdict.Unhealthy, Reason: "a " + event + " hook that has failed: " + cmp.Or(result.Reason, "Failed")}
+	}
+	return verdict.InProgress("a " + event + " hook that is running")
 }
 
 // isApplying reports whether the objects that await an apply are going to get it.
@@ -110,6 +123,8 @@ func reportHealth(list conditions.List, summary *health.Summary, status *api.Ins
 	case state != verdict.Healthy:
 	case list.Get(api.ConditionRendered).Status == metav1.ConditionUnknown:
 		state, message = verdict.Progressing, message+", and the rest is not rendered yet"
+	case status.Hooks != nil && status.Hooks.Event != "":
+		state, message = verdict.Progressing, message+", and the "+status.Hooks.Event+" hooks have not finished"
 	case len(status.RenderedResources) == 0 && status.FirstAppliedAt == nil:
 		state, message = verdict.Progressing, "nothing has been applied yet"
 	}

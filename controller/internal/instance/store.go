@@ -39,6 +39,10 @@ func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
 		return err
 	}
 	status.Generated = p.world.generated.saved(status.Generated)
+	return p.storeRecord(snapshot, status)
+}
+
+func (p *pass) storeRecord(snapshot *plan.Snapshot, status api.InstanceStatus) error {
 	if err := p.store(status); err != nil {
 		return errOutdated
 	}
@@ -66,7 +70,7 @@ func (p *pass) keepGenerated(snapshot *plan.Snapshot) {
 func (p *pass) withInventory(snapshot *plan.Snapshot, outcome plan.Outcome) api.InstanceStatus {
 	status := p.status
 	if status.RenderedResources = outcome.Inventory; snapshot.Goal == plan.MatchRender && !snapshot.Render.Suspended {
-		noteRender(&status, p.found.evaluation, outcome)
+		p.found.noteRender(&status, outcome)
 		if p.found.hold == notHeld {
 			// Under a hold, an object that is about to be created would count as missing.
 			status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), reportsHold)

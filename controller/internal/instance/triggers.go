@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
@@ -57,6 +58,7 @@ func concernsApply(previous, current *api.TemplateInstance) bool {
 		(previous.DeletionTimestamp == nil) != (current.DeletionTimestamp == nil) || isOrphaning(previous) != isOrphaning(current) ||
 		slices.Contains(previous.Finalizers, api.FinalizerInstance) && !slices.Contains(current.Finalizers, api.FinalizerInstance) ||
 		// A restore writes the status after it has created the instance.
+		!ptr.Equal(previous.Status.Hooks, current.Status.Hooks) ||
 		!slices.Equal(previous.Status.RenderedResources, current.Status.RenderedResources)
 }
 

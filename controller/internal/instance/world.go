@@ -51,6 +51,7 @@ func (w *world) Outputs(inputs *engine.Inputs) engine.Outputs { return w.extract
 
 func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
 	if w.memory.draw.isFor(inputs) {
+		inputs.AddLookedUp(w.memory.draw.lookedUp...)
 		return w.memory.draw.result, nil
 	}
 	return w.config.Renderer.Render(ctx, inputs, w.asker)

@@ -3,6 +3,7 @@ package renders
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/base/external"
 	"github.com/templet-io/templet/internal/base/secretdata"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/engine/charts"
@@ -33,7 +35,10 @@ type Renderer struct {
 type LastFailure struct {
 	attempt      attempt
 	capabilities []string
-	err          *render.Error
+	// lookups are those that the render made, and found is a digest of their answers.
+	lookups []external.Lookup
+	found   [sha256.Size]byte
+	err     *render.Error
 }
 
 // attempt identifies the inputs of a failed render.
@@ -50,6 +55,8 @@ type Asker struct {
 	// Subscription and Wake bring the asker back when a chart's Secret, or the chart, arrives.
 	Subscription *informers.Subscription
 	Wake         func()
+	// Objects answers lookups. It is nil in a Template's dry run.
+	Objects engine.Objects
 }
 
 // Render fails with a *render.Error when trying again would not help.
@@ -69,17 +76,25 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 		capabilities = input.Chart.APIVersions
 	}
 	if failedBefore && slices.Equal(last.capabilities, capabilities) {
-		return render.Result{}, last.err
+		if _, err := inputs.Answer(ctx, asker.Objects, last.lookups); err == nil && inputs.LookupsDigest() == last.found {
+			return render.Result{}, last.err
+		}
 	}
+	from := engine.Outside{Objects: asker.Objects, Schema: func(url string) ([]byte, error) {
+		return r.fetch(charts.Source{URL: url}, charts.Credentials{}, asker)
+	}}
 	start := time.Now()
-	result, err := r.Pool.Render(ctx, string(inputs.Template.UID), input)
-	if !errors.Is(err, render.ErrBusy) {
+	result, err := inputs.Rounds(ctx, from, func(answers *external.Answers) (render.Result, error) {
+		input.Answers = answers
+		return r.Pool.Render(ctx, string(inputs.Template.UID), input)
+	})
+	if !errors.Is(err, render.ErrBusy) && !errors.Is(err, object.ErrPending) {
 		r.Metrics.Render.Observe(start, err == nil)
 	}
 	if failure, final := errors.AsType[*render.Error](err); final {
 		// A template's own message can be as long as it likes.
 		failure.Message = conditions.Clip(inputs.Redactor.Text(failure.Message), conditions.MaxMessageBytes)
-		*last = LastFailure{attempt: this, capabilities: capabilities, err: failure}
+		*last = LastFailure{attempt: this, capabilities: capabilities, lookups: inputs.Lookups(), found: inputs.LookupsDigest(), err: failure}
 	} else if err == nil {
 		*last = LastFailure{}
 	}
@@ -110,6 +125,10 @@ func (r Renderer) PullChart(template *engine.Template, asker Asker) ([]byte, err
 			return nil, fmt.Errorf("the chart's credentials in %s: %w", ref, err)
 		}
 	}
+	return r.fetch(source, credentials, asker)
+}
+
+func (r Renderer) fetch(source charts.Source, credentials charts.Credentials, asker Asker) ([]byte, error) {
 	archive, err := r.Charts.Get(source, credentials, asker.Name, asker.Wake)
 	if errors.Is(err, charts.ErrTooLarge) {
 		return nil, &render.Error{Limit: true, Message: "render limit exceeded: " + err.Error()}

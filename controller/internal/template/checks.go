@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/internal/apply/strict"
 	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/engine/charts"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 )
@@ -92,8 +93,8 @@ func (v *validation) dryRun() error {
 	case failure == nil:
 		v.conditions.Pass(api.ConditionValid, api.ReasonValidationSucceeded, "")
 		v.conditions.Pass(api.ConditionDryRunRendered, api.ReasonRenderSucceeded, "")
-	case v.template.NeedsInstance(failure):
-		v.skipDryRun("it needs an instance's labels or annotations: " + failure.Error())
+	case evaluation.NeedsInstance(failure) != "":
+		v.skipDryRun("it needs " + evaluation.NeedsInstance(failure) + ": " + failure.Error())
 	default:
 		phase := api.PhaseInvalid
 		if v.template.Spec.Helm != nil {
@@ -116,7 +117,8 @@ func (v *validation) tryDefaults(evaluation *engine.Evaluation) (failure, err er
 		v.state.passed = evaluation.Inputs.Identity()
 		return nil, nil
 	}
-	if _, final := errors.AsType[*render.Error](evaluation.Err); !final && evaluation.Failed(engine.RenderObjects) {
+	_, final := errors.AsType[*render.Error](evaluation.Err)
+	if !final && !errors.Is(evaluation.Err, charts.ErrSchema) && evaluation.Failed(engine.RenderObjects) {
 		return nil, evaluation.Err
 	}
 	return evaluation.Err, nil

@@ -134,7 +134,8 @@ func (v *validation) blockingUsers() (count int, err error) {
 		return 0, nil
 	}
 	for _, instance := range v.config.Users(v.key) {
-		if instance.DeletionTimestamp != nil {
+		// Its delete hooks may have to be rendered.
+		if hooks := instance.Status.Hooks; instance.DeletionTimestamp != nil && (hooks == nil || !hooks.OnDelete) {
 			continue
 		}
 		refusal, err := v.template.Admits(instance.Namespace, ownapi.Namespaces{Subscription: v.state.inputs})

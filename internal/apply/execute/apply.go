@@ -59,6 +59,8 @@ type write struct {
 	// body is the object to apply, without a precondition.
 	body   *unstructured.Unstructured
 	memory ignore.Memory
+	// droppedFields were taken out of the body, because the kind lacks them.
+	droppedFields []string
 }
 
 func (b batch) apply(ctx context.Context, action plan.Action, dryRun bool) plan.Result {
@@ -90,7 +92,13 @@ func (w *write) build() (err error) {
 		return err
 	}
 	rewrite.LeaveFilled(w.body)
+	if w.snapshot.Helm3 && !w.ref.ID().IsCustom() && !object.IsCRD(w.ref.ID()) {
+		rewrite.MergeRepeats(w.body.Object)
+	}
 	switch {
+	case rendered.Hook != nil:
+		// A hook keeps the name that it was first drawn with.
+		w.body.SetName(w.ref.Name)
 	case w.Verb == plan.Update && o.Reading != nil:
 		before := ignore.Memory{Shared: o.Entry.Digest.Shared, Rendered: fieldtree.ParsePathSet(o.Entry.Digest.Paths)}
 		w.memory = ignore.Preserve(w.body, o.Reading.Object, ignored, before)
@@ -100,7 +108,7 @@ func (w *write) build() (err error) {
 		ignore.CarryOver(w.body, o.Replaced, ignored)
 	}
 	w.snapshot.Owner.Mark(w.body, w.Adopted)
-	if w.ref.IsJob() {
+	if w.ref.IsJob() || rendered.Hook != nil {
 		return unstructured.SetNestedField(w.body.Object, w.snapshot.JobVersion(o), "metadata", "annotations", object.AnnotationJobVersion)
 	}
 	return nil
@@ -111,6 +119,9 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 		return w.recreate(ctx)
 	}
 	answer, err := w.serverSideApply(ctx, w.plannedPrecondition())
+	for err != nil && w.dropWhatHelm3Would(err) {
+		answer, err = w.serverSideApply(ctx, w.plannedPrecondition())
+	}
 	needsLive := w.Verb == plan.Update && (failedValidation(err) && !preconditionFailed(err) || managedInLostVersion(err))
 	switch {
 	case w.Verb == plan.Create && refusesCreateVersion(err):
@@ -133,9 +144,19 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	case err != nil || w.dryRun:
 		return plan.Result{Accepted: err == nil}, err
 	}
-	applied := &plan.Applied{Generation: answer.GetGeneration(), Memory: w.memory}
+	applied := &plan.Applied{Generation: answer.GetGeneration(), Memory: w.memory, DroppedFields: w.droppedFields}
 	applied.Live = w.Cluster.Applied(w.ref, answer)
 	return plan.Result{Applied: applied}, nil
+}
+
+// dropWhatHelm3Would takes out of the body what the server has refused, and would have dropped from a plain create.
+func (w *write) dropWhatHelm3Would(refusal error) (dropped bool) {
+	if !w.snapshot.Helm3 {
+		return false
+	}
+	undeclared := rewrite.DropUndeclared(w.body, refusal.Error())
+	w.droppedFields = append(w.droppedFields, undeclared...)
+	return len(undeclared) > 0 || w.ref.ID().IsCustom() && rewrite.DropNulls(w.body, blamedFields(refusal))
 }
 
 // readFirst has the planner check the object again, and then try this apply with a reading.
@@ -174,9 +195,11 @@ func (w *write) createFirst(ctx context.Context) (*unstructured.Unstructured, er
 }
 
 func (w *write) create(ctx context.Context, body *unstructured.Unstructured, dryRun bool) (*unstructured.Unstructured, error) {
-	return w.client.Create(ctx, body, metav1.CreateOptions{
-		FieldManager: api.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRunOption(dryRun),
-	})
+	options := metav1.CreateOptions{FieldManager: api.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRunOption(dryRun)}
+	if w.snapshot.Helm3 {
+		options.FieldValidation = metav1.FieldValidationIgnore
+	}
+	return w.client.Create(ctx, body, options)
 }
 
 func dryRunOption(dryRun bool) []string {

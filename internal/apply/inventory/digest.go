@@ -44,12 +44,12 @@ type Digest struct {
 
 	// Step is the object's step, or "" if it names none. It lets a deletion run backwards without a render.
 	Step string
-	// Source says where a CRD, or anything else in a chart's crds/, was rendered from. An older release's entries lack it.
+	// Source says where a CRD, a hook, or anything in a chart's crds/, was rendered from. An older release's entries lack it.
 	Source Source
 	// Leaving is set while the object is only waiting to be removed.
 	Leaving bool
 
-	// Version is that of a Job's render, and Result how it ended. Both outlast the Job.
+	// Version is that of a Job's render or the ID of a hook's run, and Result how it ended. Both outlast the object.
 	Version string
 	Result  object.Job
 }
@@ -61,6 +61,7 @@ type Source string
 const (
 	ChartCRDs Source = "c"
 	Templates Source = "t"
+	Hook      Source = "h"
 )
 
 // Origin says how an earlier instance of the same name left an object.

@@ -3,6 +3,8 @@
 package inventory
 
 import (
+	"slices"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -48,4 +50,9 @@ func (e Entry) Stored() api.RenderedResource {
 // Describes reports whether live is the very object that was applied or taken back.
 func (e Entry) Describes(live *object.Live) bool {
 	return live != nil && UIDDigest(live.UID) == e.Digest.UID
+}
+
+// Applied returns the stored entries whose objects are known to have been applied.
+func Applied(stored []api.RenderedResource) []api.RenderedResource {
+	return slices.DeleteFunc(slices.Clone(stored), func(entry api.RenderedResource) bool { return ParseDigest(entry.Digest).UID == "" })
 }

@@ -58,6 +58,8 @@ const (
 	HoldsKept    Reason = "it holds a kept object"
 	Gone         Reason = "it is gone"
 	NotOurs      Reason = "it is not this instance's"
+	HookDue      Reason = "its turn as a hook has come"
+	HookEnded    Reason = "its hook-delete-policy says so"
 	StillHeld    Reason = "the render has it under another name"
 )
 

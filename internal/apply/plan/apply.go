@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/inventory"
@@ -129,7 +130,9 @@ func (s *Snapshot) marksAction(o *Object) Action {
 }
 
 func (s *Snapshot) mustLookFirst(o *Object) bool {
-	return s.Render.LookFirst && o.Rendered != nil && o.KindErr == nil && o.Entry.Digest.UID == ""
+	// Conflicts must come to light before the first hook runs.
+	beforeHooks := s.Hooks.precedesApply() && !o.isHook() && !slices.ContainsFunc(s.hooks, s.ranNow)
+	return (s.Render.LookFirst || s.Render.MayBeInstalled || beforeHooks) && o.Rendered != nil && o.KindErr == nil && o.Entry.Digest.UID == ""
 }
 
 func fail(o *Object, reason string, err error, stops Stops) Action {

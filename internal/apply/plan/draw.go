@@ -7,6 +7,7 @@ import (
 	"github.com/templet-io/templet/internal/apply/drawn"
 	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/base/fieldtree"
+	"github.com/templet-io/templet/internal/object"
 )
 
 var errDrawUnknown = errors.New("it needs a random value that only an object which cannot be read may still hold")
@@ -32,7 +33,7 @@ func (s *Snapshot) mustReadForDraw(o *Object) bool {
 	if o.Reading != nil || o.failure != nil || o.KindErr != nil || o.namespaceGoing || s.retired(o) || o.Rendered == nil && !s.holdsDraw(o) {
 		return false
 	}
-	return o.Live == nil || o.drifted || o.Ref.ID().Is("", "Secret")
+	return o.Live == nil && !o.isHook() || o.drifted || o.Ref.ID().Is("", "Secret")
 }
 
 // holdsDraw reports whether an object was applied from the draw that must last.
@@ -48,6 +49,9 @@ func (s *Snapshot) cameFromInputs(o *Object) bool {
 // Holders says what each object can tell about the draw that was applied.
 func (s *Snapshot) Holders() (holders []drawn.Holder) {
 	for _, o := range s.Objects {
+		if o.isHook() {
+			continue
+		}
 		holder := drawn.Holder{Ref: o.Ref, Ignored: s.Ignored, Applied: s.holdsDraw(o), TakenBack: o.Entry.Digest.Origin != ""}
 		if o.Live != nil && o.Reading != nil {
 			_, conflict := s.claim(o)
@@ -59,6 +63,28 @@ func (s *Snapshot) Holders() (holders []drawn.Holder) {
 			s.describe(&holder, o)
 		}
 		holders = append(holders, holder)
+	}
+	return append(holders, s.hookHolders()...)
+}
+
+// hookHolders lets a hook tell its values, but miss none unless it is about to run.
+func (s *Snapshot) hookHolders() (holders []drawn.Holder) {
+	listed := map[object.ID]bool{}
+	for _, o := range s.Objects {
+		if !o.isHook() {
+			continue
+		}
+		holder := drawn.Holder{Ref: o.Ref, Applied: o.Live != nil && s.holdsDraw(o), Unused: o.Rendered == nil || s.ranNow(o)}
+		if holder.Applied {
+			holder.TakenBack = o.Entry.Digest.Origin != ""
+			s.describe(&holder, o)
+		}
+		holders, listed[o.Ref.ID()] = append(holders, holder), true
+	}
+	for _, rendered := range s.Render.Objects {
+		if rendered.Hook != nil && !listed[rendered.ID()] {
+			holders = append(holders, drawn.Holder{Ref: rendered.Ref, Unused: true})
+		}
 	}
 	return holders
 }
@@ -89,7 +115,7 @@ func (s *Snapshot) SetDraw(recovery drawn.Recovery) {
 	render.Objects = recovery.Objects
 	s.SetRender(render)
 	for _, o := range s.Objects {
-		if o.Rendered == nil {
+		if o.Rendered == nil || o.isHook() {
 			continue
 		}
 		if recovery.Undecided[o.Ref.ID()] {

@@ -48,6 +48,9 @@ func (p Plan) entry(a Action) inventory.Entry {
 	case a.Verb == Skip, a.Verb == Wait, a.awaitsOldObject(), p.frozen, s.retired(o) && !a.intended():
 		entry.Failed = false
 	}
+	if o.isHook() {
+		return p.hookEntry(a, entry)
+	}
 	if s.Goal != MatchRender || p.frozen {
 		return entry
 	}
@@ -70,7 +73,7 @@ func sourceOf(rendered *object.Rendered) inventory.Source {
 	switch {
 	case rendered.FromChartCRDs:
 		return inventory.ChartCRDs
-	case isCRD(rendered.ID()):
+	case object.IsCRD(rendered.ID()):
 		return inventory.Templates
 	}
 	return ""

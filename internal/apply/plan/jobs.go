@@ -13,8 +13,11 @@ import (
 // clockSlack allows for the controller's clock being behind that of Kubernetes.
 const clockSlack = 2 * time.Second
 
-// JobVersion returns the version of a rendered Job.
+// JobVersion returns the version of a rendered Job or hook.
 func (s *Snapshot) JobVersion(o *Object) string {
+	if o.isHook() {
+		return s.Hooks.ID
+	}
 	return inventory.JobVersion(s.Render.Salts, o.Rendered.JSON)
 }
 
@@ -34,6 +37,8 @@ func (s *Snapshot) noteResult(o *Object) {
 		job = s.FinishedJobs[o.Ref.ID()]
 	}
 	switch {
+	case o.isHook():
+		s.noteHook(o, job)
 	case job == nil || !o.Ref.IsJob():
 	case o.Entry.Describes(job):
 		digest.Result = job.Job
@@ -60,7 +65,7 @@ func (s *Snapshot) followJobs() {
 	// A restore changes the UIDs of Secrets, and then no version can be compared.
 	restoring := s.InstanceRestored && s.TookBack()
 	for _, o := range s.Objects {
-		if o.Rendered == nil || !o.Ref.IsJob() {
+		if o.Rendered == nil || !o.Ref.IsJob() || o.isHook() {
 			continue
 		}
 		digest, version := &o.Entry.Digest, s.JobVersion(o)

@@ -51,7 +51,7 @@ func Observe(settings Settings, stored []api.RenderedResource, caches Caches) *S
 
 // SetRender makes it the goal to match a render. It may be called again with another.
 func (s *Snapshot) SetRender(render Render) {
-	s.Goal, s.Render, s.recorded = MatchRender, render, false
+	s.Goal, s.Render, s.Hooks, s.recorded = MatchRender, render, render.Hooks, false
 	byID := make(map[object.ID]*Object, len(s.Objects))
 	for _, o := range s.Objects {
 		if o.Rendered, o.Accepted = nil, false; o.listed || o.Entry.Digest.UID != "" {
@@ -60,6 +60,9 @@ func (s *Snapshot) SetRender(render Render) {
 	}
 	kinds := kindsOf(s.caches)
 	for _, rendered := range render.Objects {
+		if rendered.Hook != nil {
+			continue
+		}
 		// Each kind is looked up once, so that an object is listed under the scope that it is sent with.
 		kind := kinds(rendered.Ref)
 		if kind.clusterScoped() {
@@ -70,7 +73,7 @@ func (s *Snapshot) SetRender(render Render) {
 			o = &Object{}
 			byID[rendered.ID()] = o
 		}
-		if o.Ref != rendered.Ref {
+		if o.becomeOrdinary(); o.Ref != rendered.Ref {
 			s.lookUp(o, rendered.Ref)
 		}
 		// An existing object is read in its old version until the new one has been applied.
@@ -80,6 +83,7 @@ func (s *Snapshot) SetRender(render Render) {
 		o.Rendered, o.Resource, o.KindErr = &rendered, kind.resource, kind.err
 		o.Entry.Digest.Step = marks.Step(rendered)
 	}
+	s.addHooks(render.Objects, byID)
 	s.setObjects(byID)
 	s.retainUnrendered()
 	s.noteNamespaces()
@@ -114,7 +118,7 @@ func (s *Snapshot) lookUp(o *Object, ref object.Ref) {
 // notePaths remembers the fields of an apply that may have landed without its
 // entry saying so. The next apply takes them out of managedFields, and may be cut short too.
 func (s *Snapshot) notePaths(o *Object) {
-	if s.owns(o) {
+	if s.owns(o) && !o.isHook() {
 		o.Entry.Digest.Paths = inventory.PathsDigest(o.Live, fieldtree.ParsePathSet(o.Entry.Digest.Paths))
 	}
 }
@@ -123,6 +127,9 @@ func (o *Object) pending() bool { return errors.Is(o.CacheErr, object.ErrPending
 
 // hasDrifted gives an object that cannot be seen the benefit of the doubt.
 func (s *Snapshot) hasDrifted(o *Object) bool {
+	if o.isHook() {
+		return false
+	}
 	if o.CacheErr != nil && o.Reading == nil {
 		return errors.Is(o.CacheErr, object.ErrUnknownKind)
 	}
@@ -141,7 +148,7 @@ func (s *Snapshot) completeDigests() {
 		return
 	}
 	for _, o := range s.Objects {
-		if digest := &o.Entry.Digest; digest.Values == "" && o.Live != nil && !o.drifted {
+		if digest := &o.Entry.Digest; digest.Values == "" && o.Live != nil && !o.drifted && !o.isHook() {
 			digest.Values, digest.Paths = inventory.ValuesDigest(o.Live, s.WasIgnored), inventory.PathsDigest(o.Live, nil)
 		}
 	}
@@ -155,13 +162,13 @@ func (s *Snapshot) isApplied(o *Object) bool {
 // retainUnrendered keeps to the objects that the same inputs gave before, as
 // when a name is random, provided that those which this render lacks are intact.
 func (s *Snapshot) retainUnrendered() {
-	unrendered := func(o *Object) bool { return o.Rendered == nil && o.Entry.Digest.Content != "" }
+	unrendered := func(o *Object) bool { return o.Rendered == nil && o.Entry.Digest.Content != "" && !o.isHook() }
 	retain := s.Render.isRepeat() && s.any(unrendered) && !s.any(func(o *Object) bool { return unrendered(o) && o.drifted })
 	for _, o := range s.Objects {
 		o.retained = retain && unrendered(o) || s.Render.Paused && o.Rendered == nil
 	}
 	if retain {
-		s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool { return !o.listed })
+		s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool { return !o.listed && !o.isHook() })
 	}
 }
 
@@ -180,7 +187,7 @@ func (s *Snapshot) followIgnored() {
 	}
 	for _, o := range s.Objects {
 		switch {
-		case s.retired(o):
+		case s.retired(o), o.isHook():
 		case !ignoresMore && o.Rendered != nil:
 			o.drifted = true
 		case !o.drifted && o.Live != nil:

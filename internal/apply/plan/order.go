@@ -7,6 +7,7 @@ import "math"
 func (p *Plan) order() {
 	s := p.snapshot
 	p.holdForFailures()
+	p.holdForHooks()
 	p.holdForSteps()
 	p.holdPruningForHealth()
 	p.repairHeld()
@@ -22,17 +23,23 @@ func (p *Plan) order() {
 		p.need(NeedsSearch)
 		return
 	}
-	if s.Now.Before(s.RestoreUntil) && p.has(func(a Action) bool { return a.Verb == Create }) {
+	if s.Render.MayBeInstalled && s.Predecessor() != NoPredecessor {
+		p.need(NeedsUpgrade)
+		return
+	}
+	if s.Goal == MatchRender && s.Now.Before(s.RestoreUntil) && p.has(func(a Action) bool { return a.Verb == Create }) {
 		p.hold(ForRestore, anyAction)
 	}
 	if p.orderDraw() {
 		return
 	}
-	if !s.recorded && p.has(func(a Action) bool { return a.intended() && (a.applies() || a.Verb == Mark && a.Reason == TakenBack) }) {
+	if !s.recorded && p.has(func(a Action) bool {
+		return a.intended() && (a.applies() || a.Verb == Mark && a.Reason == TakenBack || a.Reason == HookEnded)
+	}) {
 		p.need(NeedsRecord)
 		return
 	}
-	if p.only(func(a Action) bool { return a.Verb == Mark && staying(a) }) {
+	if p.only(func(a Action) bool { return a.Verb == Mark && staying(a) }) || p.only(func(a Action) bool { return a.Reason == HookEnded }) {
 		return
 	}
 	next := lastPosition
@@ -41,7 +48,7 @@ func (p *Plan) order() {
 			next = a.Object.position
 		}
 	}
-	if p.only(func(a Action) bool { return a.applies() && a.Object.position == next }) {
+	if p.only(func(a Action) bool { return a.Reason == HookDue }) || p.only(func(a Action) bool { return a.applies() && a.Object.position == next }) {
 		return
 	}
 	p.orderRemoval()

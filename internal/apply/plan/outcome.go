@@ -40,6 +40,12 @@ type Outcome struct {
 	Unmarked []Failure
 	// Awaited are the deleted objects that others wait for.
 	Awaited []Awaited
+	// HooksStarted were created. Hook is the one that the event has come to, unless HooksEnded says that all are done.
+	HooksStarted []object.Ref
+	Hook         *HookWait
+	HooksEnded   bool
+	// DroppedFields names the fields that were left out, each with its object.
+	DroppedFields []string
 	// AwaitsRestore is set while missing objects are given time to come back.
 	AwaitsRestore bool
 }
@@ -75,7 +81,8 @@ type Awaited struct {
 // Outcome sums up the pass so far.
 func (p Plan) Outcome() Outcome {
 	s := p.snapshot
-	outcome := Outcome{Inventory: p.inventory()}
+	outcome := Outcome{Inventory: p.inventory(), Hook: p.turn.wait()}
+	outcome.HooksEnded = s.Hooks.Event != "" && outcome.Hook == nil
 	for _, a := range p.Actions {
 		o := a.Object
 		outcome.noteDone(o)
@@ -129,6 +136,15 @@ func (o *Object) watched() bool { return o.CacheErr == nil && o.Live.InstanceUID
 func (outcome *Outcome) noteDone(o *Object) {
 	if o.tookBack {
 		outcome.TakenBack = append(outcome.TakenBack, o.Ref)
+	}
+	for _, field := range o.droppedFields {
+		outcome.DroppedFields = append(outcome.DroppedFields, field+" of "+o.Ref.String())
+	}
+	if o.hookStarted {
+		outcome.HooksStarted = append(outcome.HooksStarted, o.Ref)
+	}
+	if o.isHook() && o.Rendered != nil {
+		return
 	}
 	if o.recreated {
 		outcome.Recreated = append(outcome.Recreated, o.Ref)

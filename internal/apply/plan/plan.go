@@ -18,6 +18,7 @@ type Plan struct {
 	frozen bool
 	// gate has the objects whose health a step, or pruning, waits for.
 	gate []*Object
+	turn hookTurn
 }
 
 // Need is work that a plan leaves to others.
@@ -35,17 +36,22 @@ const (
 	NeedsRecord
 	// NeedsOutputs asks whether the outputs that the render read still hold, and then for Snapshot.OutputsChecked.
 	NeedsOutputs
+	// NeedsUpgrade asks for another render, as an upgrade, because the first install has a Snapshot.Predecessor.
+	NeedsUpgrade
 )
 
 // Make plans. It does not change the Snapshot.
 func Make(s *Snapshot) Plan {
 	p := Plan{snapshot: s, frozen: s.Render.Suspended || s.frozenAtBackup(), Actions: make([]Action, len(s.Objects))}
 	removal := newRemoval(p)
+	p.turn = newHookTurn(p)
 	for i, o := range s.Objects {
 		action := &p.Actions[i]
 		switch {
 		case p.leaves(o):
 			*action = removal.decide(o)
+		case o.isHook():
+			*action = p.turn.decide(o)
 		case o.Rendered != nil && !p.frozen:
 			*action = s.decideApply(o)
 		default:
@@ -71,6 +77,9 @@ func (p Plan) Due() (due []Action) {
 
 // leaves reports whether an object is on its way out of the inventory.
 func (p Plan) leaves(o *Object) bool {
+	if o.isHook() && (!o.unconfirmed || o.tookBack) {
+		return p.hookLeaves(o)
+	}
 	switch p.snapshot.Goal {
 	case DeleteAll, ReleaseAll:
 		return true

@@ -46,7 +46,7 @@ func newRemoval(p Plan) removal {
 		}
 	}
 	for _, o := range r.Objects {
-		if !p.leaves(o) || r.outlivesInstance(o) {
+		if !p.leaves(o) && !o.isHook() || r.outlivesInstance(o) {
 			id := o.Ref.ID()
 			r.occupied[container{namespace: id.Namespace}], r.occupied[container{group: id.Group, kind: id.Kind}] = true, true
 		}
@@ -108,16 +108,14 @@ func ownsPods(id object.ID) bool { return id.Group == "apps" || id.Group == "bat
 func (r removal) absent(o *Object) bool { return o.Live == nil && o.Reading != nil }
 
 func (r removal) kept(o *Object) bool {
-	return r.Goal == ReleaseAll || marks.Kept(o.Live.Marks(), o.Entry.Adopted) || r.mayBeChartCRD(o)
+	return r.Goal == ReleaseAll || marks.Kept(o.Live.Marks(), o.Entry.Adopted) || r.mayBeChartCRD(o) || outlivesAsHook(o)
 }
 
 // mayBeChartCRD errs on the side of keeping where an older release did not note a CRD's source.
 func (r removal) mayBeChartCRD(o *Object) bool {
 	source := o.Entry.Digest.Source
-	return source == inventory.ChartCRDs || source == "" && r.MayBeChart && isCRD(o.Ref.ID())
+	return source == inventory.ChartCRDs || source == "" && r.MayBeChart && object.IsCRD(o.Ref.ID())
 }
-
-func isCRD(id object.ID) bool { return id.Is("apiextensions.k8s.io", "CustomResourceDefinition") }
 
 // outlivesInstance reports whether a leaving object is known to stay in the cluster.
 func (r removal) outlivesInstance(o *Object) bool {

@@ -53,8 +53,12 @@ func (s *Snapshot) takeBack(o *Object) {
 	}
 	found := o.Live.Marks()
 	o.Entry.Adopted = o.Entry.Adopted || found.Adopted || marks.ParseRelease(found.ReleasedFrom).Adopted
+	before := o.Entry.Digest
 	o.Entry.Digest = inventory.Digest{
-		UID: inventory.UIDDigest(o.Live.UID), Origin: s.leftToUs(o), Shared: o.Entry.Digest.Shared, Paths: o.Entry.Digest.Paths, Step: o.Entry.Digest.Step,
+		UID: inventory.UIDDigest(o.Live.UID), Origin: s.leftToUs(o), Shared: before.Shared, Paths: before.Paths, Step: before.Step,
+	}
+	if digest := &o.Entry.Digest; before.Source == inventory.Hook {
+		digest.Source, digest.Version, digest.Result = before.Source, before.Version, before.Result
 	}
 	o.tookBack, o.done, o.backingOff = true, nil, false
 	s.recorded, s.drawChecked = false, false
@@ -98,6 +102,9 @@ func (s *Snapshot) Searched(found []Marked) {
 			continue
 		}
 		o := &Object{Entry: inventory.Entry{Ref: marked.Ref, Adopted: !marked.Marks.WrittenByUs}, unconfirmed: true}
+		if marked.Marks.HelmHook && marked.Marks.JobVersion != "" {
+			o.becomeHook()
+		}
 		s.lookUp(o, marked.Ref)
 		s.Objects = append(s.Objects, o)
 	}

@@ -53,6 +53,10 @@ type Settings struct {
 	Tenant bool
 	// MayBeChart is set unless the Template is known to be a gotemplate.
 	MayBeChart bool
+	// Helm3 is set for a chart that may rely on what Helm 3 lets through.
+	Helm3 bool
+	// Hooks is the stored event, until a render says which one is under way.
+	Hooks HookRun
 	// ModeKnown is set when Owner.StrictMark comes from a Template that the instance may use.
 	ModeKnown bool
 	// Ignored is the Template's ignoreFields. WasIgnored is what the inventory's digests were made with.
@@ -86,6 +90,12 @@ type Settings struct {
 type Render struct {
 	// Objects have their namespaces, and are not repeated.
 	Objects []object.Rendered
+	// Hooks says which of them are to run now. The other hooks are there for their drawn values.
+	Hooks HookRun
+	// StandIns are the ordinary objects that have the name of one of those hooks.
+	StandIns []object.ID
+	// MayBeInstalled is set on a first install with hooks, which must be an upgrade if the chart is there already.
+	MayBeInstalled bool
 	// Inputs is the digest of what they were rendered from.
 	Inputs string
 	// Salts keep what is derived from Secrets out of the versions of Jobs.

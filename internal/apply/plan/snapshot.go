@@ -16,6 +16,9 @@ type Snapshot struct {
 	Objects []*Object
 
 	caches Caches
+	// hooks are those of the event that is under way, in their order. HookNames has those of all events.
+	hooks     []*Object
+	hookNames map[object.ID]bool
 	// recorded is set while the stored inventory covers what is about to be written.
 	recorded bool
 	// searched is set once the cluster was searched for what a restore brought back.
@@ -68,9 +71,11 @@ type Object struct {
 	// attempts counts the writes that met another object than the one they were planned for.
 	attempts int
 	// done is the write that this pass has made.
-	done                                       *Action
-	tookBack, marked, recreated, repairedToOld bool
-	failure, markFailure                       *Failure
+	done                                                    *Action
+	tookBack, marked, recreated, repairedToOld, hookStarted bool
+	// droppedFields are those that the apply has left out, because the kind lacks them.
+	droppedFields        []string
+	failure, markFailure *Failure
 }
 
 // Reading is an object as the server has just given it.
@@ -124,6 +129,9 @@ func (s *Snapshot) Unwatched() error {
 // Intact reports whether every object that can be watched is as the last apply left it.
 func (s *Snapshot) Intact() bool {
 	return !s.any(func(o *Object) bool {
+		if o.isHook() {
+			return o.Entry.Digest.Leaving
+		}
 		// A Job of an older release needs one render to learn its version.
 		return o.Entry.Digest.Content == "" || o.Entry.Failed || o.drifted || o.Ref.IsJob() && o.Entry.Digest.Version == ""
 	})

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/templet-io/templet/internal/base/verdict"
@@ -42,7 +43,7 @@ func (s *Snapshot) place() {
 func (p *Plan) holdForSteps() {
 	first, last := math.MaxInt, math.MinInt
 	for _, a := range p.Actions {
-		if !p.leaves(a.Object) {
+		if !p.leaves(a.Object) && !a.Object.isHook() {
 			first = min(first, a.Object.position.step)
 		}
 		if a.Reason == Changed && a.Due() {
@@ -60,10 +61,8 @@ func (p *Plan) holdForSteps() {
 	p.hold(ForStep, func(a Action) bool {
 		return a.Reason == Changed && a.Object.position.step > gate || len(unready) > 0 && p.leaves(a.Object)
 	})
-	for _, o := range unready {
-		if o.position.step == gate {
-			p.gate = append(p.gate, o)
-		}
+	if len(unready) > 0 {
+		p.gate = slices.DeleteFunc(unready, func(o *Object) bool { return o.position.step != gate })
 	}
 }
 
@@ -83,7 +82,7 @@ func (p *Plan) holdPruningForHealth() {
 func (p Plan) unready(excused func(*Object, verdict.Verdict) bool) (objects []*Object) {
 	for i, a := range p.Actions {
 		o := a.Object
-		if p.leaves(o) || a.Verb == Skip || excused(o, verdict.Verdict{}) {
+		if p.leaves(o) || o.isHook() || a.Verb == Skip || excused(o, verdict.Verdict{}) {
 			continue
 		}
 		if a.Verb == Keep && o.Live == nil && o.CacheErr != nil && o.Reading == nil {

@@ -38,6 +38,8 @@ type Applied struct {
 	Live       *object.Live
 	Generation int64
 	Memory     ignore.Memory
+	// DroppedFields were left out, because the kind lacks them.
+	DroppedFields []string
 }
 
 // Update takes in the results of the actions that were due.
@@ -57,6 +59,8 @@ func (s *Snapshot) Update(results []Result) {
 			o.marked = o.marked || verb == Mark
 		case result.Immutable != nil && result.Action.ToOldVersion:
 			o.OldVersion = nil
+		case result.Immutable != nil && o.isHook():
+			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable, Stops: StopsPruning}
 		case result.Immutable != nil:
 			o.immutable, o.Accepted = result.Immutable, false
 		case result.Accepted:
@@ -77,7 +81,7 @@ func (s *Snapshot) Update(results []Result) {
 }
 
 func (o *Object) deletedForRecreate(action Action) {
-	if o.Ref.IsJob() {
+	if o.Ref.IsJob() || o.isHook() {
 		o.Entry.Digest.Content = ""
 	} else {
 		o.Replaced = o.Reading.Object
@@ -123,6 +127,14 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 	}
 	o.done, o.Live, o.Reading, o.Replaced = &action, live, nil, nil
 	o.Accepted, o.drifted, s.outputsInDoubt = false, false, len(s.Render.Outputs) > 0
+	if o.droppedFields = answer.DroppedFields; o.isHook() {
+		o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
+			Source: inventory.Hook, Version: s.Hooks.ID, UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
+		}}
+		o.hookStarted = true
+		s.noteResult(o)
+		return
+	}
 	heldDraw := s.Render.Volatile && s.cameFromInputs(o)
 	o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
 		Step:    o.Entry.Digest.Step,

@@ -7,3 +7,8 @@ import "strings"
 func Unsafe(text string) bool {
 	return strings.ContainsAny(text, "\n\r\u0085\u2028\u2029") || strings.Contains(text, "{{")
 }
+
+// Defuse returns text without what makes it unsafe.
+func Defuse(text string) string {
+	return strings.NewReplacer("\n", "_", "\r", "_", "\u0085", "_", "\u2028", "_", "\u2029", "_", "{{", "__").Replace(text)
+}

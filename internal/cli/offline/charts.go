@@ -63,14 +63,18 @@ func (s *Session) pull(ctx context.Context, p *pass) []byte {
 			return nil
 		}
 	}
+	archive, err := s.fetch(ctx, key)
+	if err != nil {
+		p.failf(p.template.at(repositoryPath), "%v", err)
+	}
+	return archive
+}
+
+func (s *Session) fetch(ctx context.Context, key chartKey) ([]byte, error) {
 	answer, known := s.archives[key]
 	if !known {
 		answer.archive, answer.err = charts.Pull(ctx, key.source, key.credentials, s.options.Charts)
 		s.archives[key] = answer
 	}
-	if answer.err != nil {
-		p.failf(p.template.at(repositoryPath), "%v", answer.err)
-		return nil
-	}
-	return answer.archive
+	return answer.archive, answer.err
 }

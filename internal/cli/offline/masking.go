@@ -72,7 +72,7 @@ func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bo
 
 func (p *pass) withDecoys(inherited map[string]bool) render.Input {
 	input := p.input
-	input.Parameters = slices.Clone(input.Parameters)
+	input.Parameters, input.Answers = slices.Clone(input.Parameters), p.lookupDecoys(input.Answers)
 	for i, value := range p.inputs.Values {
 		override, _ := p.override(value.Name)
 		reachable := p.subject.rendered && value.Overridden || override.ValueFrom != nil || p.template.rendered

@@ -155,6 +155,7 @@ func (s *Session) apply(ctx context.Context, p *pass) {
 
 // mark turns placed objects into those that would be sent.
 func (p *pass) mark(placed []object.Rendered) (_ []*unstructured.Unstructured, err error) {
+	placed, _ = object.Distinct(placed, object.PreInstall)
 	marked := make([]*unstructured.Unstructured, len(placed))
 	for i, rendered := range placed {
 		if marked[i], err = apply.Marked(rendered, p.instance, apply.StrictMark(p.template.template.Template)); err != nil {

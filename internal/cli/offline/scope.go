@@ -5,13 +5,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/internal/object"
 )
 
 // scopes says, for each kind that a CRD defines, whether it is cluster-scoped.
 type scopes map[schema.GroupKind]bool
 
 func (s scopes) learn(u *unstructured.Unstructured) {
-	if !refOf(u).ID().Is("apiextensions.k8s.io", "CustomResourceDefinition") {
+	if !object.IsCRD(refOf(u).ID()) {
 		return
 	}
 	group, _, _ := unstructured.NestedString(u.Object, "spec", "group")

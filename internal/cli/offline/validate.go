@@ -83,7 +83,7 @@ func (s *Session) dryRun(ctx context.Context, c *cluster, template *entry) *pass
 		return p
 	}
 	if !p.evaluate(ctx, evaluation, w) {
-		if template.template.NeedsInstance(errors.New(p.failures[0].message)) {
+		if evaluation.NeedsInstance(errors.New(p.failures[0].message)) != "" {
 			p.failures = nil
 		}
 		return p

@@ -33,6 +33,10 @@ func warnings(dryRun *pass, instances []*pass) (problems manifestfiles.Problems)
 		_, paused := engine.AwaitedValue(p.evaluation.Read)
 		return paused
 	})
+	if skipped := skippedHooks(renders); len(skipped) > 0 {
+		problems = append(problems, template.at("spec.helm").Warnf("%s: the chart's hooks and tests are left out, and it may not work without them: %s; "+
+			"set helm.hooks to Run to run the hooks", template.ref, strings.Join(skipped, ", ")))
+	}
 	for i, output := range template.template.Spec.Outputs {
 		if source := sourceOf(output); neverRendered(template, source, renders) {
 			problems = append(problems, template.at(fmt.Sprintf("spec.outputs[%d]", i)).Warnf(
@@ -40,6 +44,19 @@ func warnings(dryRun *pass, instances []*pass) (problems manifestfiles.Problems)
 		}
 	}
 	return problems
+}
+
+// skippedHooks prefers the names that an instance gives to those of the dry run, which comes first.
+func skippedHooks(renders []*pass) (skipped []string) {
+	for _, p := range slices.Backward(renders) {
+		for _, hook := range p.evaluation.SkippedHooks {
+			skipped = append(skipped, p.inputs.Redactor.Text(hook))
+		}
+		if len(skipped) > 0 {
+			break
+		}
+	}
+	return skipped
 }
 
 func referenceMistake(definitions []api.ParameterDefinition, reference render.Reference, instances []*pass) string {

@@ -8,8 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/external"
 	"github.com/templet-io/templet/internal/base/secretdata"
 	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/engine/charts"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -80,6 +82,8 @@ type renderKey struct {
 
 type renderAnswer struct {
 	result render.Result
+	// inputs have the answers to the render's lookups.
+	inputs *engine.Inputs
 	err    error
 }
 
@@ -91,8 +95,19 @@ func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Resul
 	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Identity()}
 	answer, known := s.renders[key]
 	if !known {
-		answer.result, answer.err = s.pool.Render(ctx, p.template.ref.String(), p.input)
+		from := engine.Outside{Schema: func(url string) ([]byte, error) { return s.fetch(ctx, chartKey{source: charts.Source{URL: url}}) }}
+		if p.subject != p.template {
+			from.Objects = lookups{input: s.input, instance: p.instance}
+		}
+		answer.inputs = inputs
+		answer.result, answer.err = inputs.Rounds(ctx, from, func(answers *external.Answers) (render.Result, error) {
+			p.input.Answers = answers
+			return s.pool.Render(ctx, p.template.ref.String(), p.input)
+		})
 		s.renders[key] = answer
+	} else {
+		inputs.AddLookedUp(answer.inputs.LookedUp...)
+		p.input.Answers = answer.inputs.RenderInput().Answers
 	}
 	return answer.result, answer.err
 }

@@ -17,22 +17,29 @@ const (
 	gzipMagic       = "\x1f\x8b"
 )
 
-// readArchive reads a chart whose size and digest may be unknown: -1 and "".
-func (d download) readArchive(ctx context.Context, body io.Reader, size int64, digest string) ([]byte, error) {
+// readBody reads an answer whose size may be unknown: -1.
+func (d download) readBody(ctx context.Context, body io.Reader, size int64) ([]byte, error) {
 	if size > maxChartBytes {
 		return nil, ErrTooLarge
 	}
-	archive, err := io.ReadAll(io.LimitReader(body, smallChartBytes+1))
-	if err == nil && len(archive) > smallChartBytes {
+	data, err := io.ReadAll(io.LimitReader(body, smallChartBytes+1))
+	if err == nil && len(data) > smallChartBytes {
 		if err = d.admitLarge(ctx); err == nil {
-			archive, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(archive), body), maxChartBytes+1))
+			data, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(data), body), maxChartBytes+1))
 		}
 	}
+	if err == nil && len(data) > maxChartBytes {
+		return nil, ErrTooLarge
+	}
+	return data, err
+}
+
+// readArchive reads a chart whose digest may be unknown: "".
+func (d download) readArchive(ctx context.Context, body io.Reader, size int64, digest string) ([]byte, error) {
+	archive, err := d.readBody(ctx, body, size)
 	switch {
 	case err != nil:
 		return nil, err
-	case len(archive) > maxChartBytes:
-		return nil, ErrTooLarge
 	case !bytes.HasPrefix(archive, []byte(gzipMagic)):
 		// A sign-in page must not be cached as the chart.
 		return nil, fault("the server sent something other than a packed chart")

@@ -15,7 +15,7 @@ import (
 
 const pullTimeout = 2 * time.Minute
 
-// Source names one version of a chart.
+// Source names one version of a chart. With only a URL, it names a document that a values schema refers to.
 type Source struct{ URL, Name, Version string }
 
 // Options apply to every pull.
@@ -69,6 +69,9 @@ func (p puller) pull(ctx context.Context, source Source, credentials Credentials
 	defer client.CloseIdleConnections()
 
 	d := download{Source: source, base: base, credentials: credentials, client: client, admitLarge: admitLarge, plainHTTP: p.PlainHTTPRegistries}
+	if source.Name == "" {
+		return d.schema(ctx)
+	}
 	var archive []byte
 	if base.Scheme == "oci" {
 		archive, err = d.fromRegistry(ctx)
@@ -76,10 +79,14 @@ func (p puller) pull(ctx context.Context, source Source, credentials Credentials
 		archive, err = d.fromRepository(ctx)
 	}
 	if err != nil {
-		shown := url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}
-		return nil, fmt.Errorf("chart %s %s from %s: %w", source.Name, source.Version, &shown, err)
+		return nil, fmt.Errorf("chart %s %s from %s: %w", source.Name, source.Version, d.shownURL(), err)
 	}
 	return archive, nil
+}
+
+// shownURL leaves out the query, which may be a credential.
+func (d download) shownURL() *url.URL {
+	return &url.URL{Scheme: d.base.Scheme, Host: d.base.Host, Path: d.base.Path}
 }
 
 func (s Source) parseURL() (*url.URL, error) {

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/templet-io/templet/api"
+)
+
+const theInstance = api.KindInstance + " i"
+
+func (s scenario) installWithDeleteHooks(spec string) (ran func(string)) {
+	s.Helper()
+	ran = s.beginHooks(testChart{spec: spec, text: releaseFacts() + asHook("pre-delete", namedJob("drain", "")) +
+		asHook("post-delete", document("v1", "ServiceAccount", "sweeper", "")) + asHook("post-delete", namedJob("sweep", ""), weight(1))})
+	s.ready("i")
+	return ran
+}
+
+func (s scenario) deleteHooksRun(ran func(string)) {
+	s.Helper()
+	s.expect("i", "Ready=False/DeletionBlocked", "the pre-delete hook Job $NS/drain")
+	ran("drain")
+	s.must(s.surviving("ConfigMap app")())
+	s.endJobNamed("drain", "Complete")
+	s.expect("i", "Ready=False/DeletionBlocked", "the post-delete hook Job $NS/sweep")
+	s.absent("ConfigMap app")
+	s.get("ServiceAccount sweeper")
+	s.endJobNamed("sweep", "Complete")
+	s.gone(theInstance)
+	for _, object := range []string{"Job drain", "Job sweep", "ServiceAccount sweeper"} {
+		s.gone(object)
+	}
+	ran("drain sweep")
+}
+
+func TestDeleteHooks(t *testing.T) {
+	givesUp := func(s scenario, ran func(string)) {
+		s.gone(theInstance)
+		s.gone("ConfigMap app")
+		s.gone("Job drain")
+		s.event("HooksSkipped", 1)
+		ran("drain")
+	}
+	stories(t, map[string]func(scenario){
+		"run around the deletion": func(s scenario) {
+			ran := s.installWithDeleteHooks("")
+			s.delete(theInstance)
+			s.deleteHooksRun(ran)
+		},
+		"never hold it past the timeout": func(s scenario) {
+			ran := s.installWithDeleteHooks("health: {timeout: 8s}")
+			s.delete(theInstance)
+			givesUp(s, ran)
+		},
+		"nor does one that failed": func(s scenario) {
+			ran := s.installWithDeleteHooks("health: {timeout: 12s}")
+			s.delete(theInstance)
+			s.get("Job drain")
+			s.endJobNamed("drain", "Failed")
+			s.expect("i", "Ready=False/DeletionBlocked", "the pre-delete hook Job $NS/drain has failed", "at the latest")
+			givesUp(s, ran)
+		},
+		"do not run for objects that stay": func(s scenario) {
+			ran := s.installWithDeleteHooks("")
+			s.patch(theInstance, "{spec: {deletionPolicy: Orphan}}")
+			s.uninstall("i")
+			s.released("i", "ConfigMap app")
+			ran("")
+		},
+	})
+}
+
+func TestDeleteHooksAfterARestart(t *testing.T) {
+	acrossARestart(t, map[string]restartCase{
+		"the Template waits for them": func(s scenario, restart func(func())) {
+			ran := s.installWithDeleteHooks("")
+			restart(func() {
+				s.delete(api.KindTemplate + " t")
+				s.delete(theInstance)
+			})
+			s.deleteHooksRun(ran)
+			s.gone(api.KindTemplate + " t")
+		},
+		"they go on where they were": func(s scenario, restart func(func())) {
+			ran := s.installWithDeleteHooks("")
+			s.delete(theInstance)
+			s.get("Job drain")
+			restart(func() {})
+			s.deleteHooksRun(ran)
+		},
+		"a lost source does not hold the instance": func(s scenario, restart func(func())) {
+			ran := s.installWithDeleteHooks("")
+			s.apply(configMap("source", "v: two"))
+			s.instance("i", "t", "parameters: [{name: v, valueFrom: {configMapKeyRef: {name: source, key: v}}}]")
+			s.field("ConfigMap app", ".data.v", "two")
+			restart(func() {
+				s.delete("ConfigMap source")
+				s.delete(theInstance)
+			})
+			s.gone(theInstance)
+			s.event("HooksSkipped", 1)
+			ran("")
+		},
+	})
+}

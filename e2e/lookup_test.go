@@ -1,0 +1,191 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/templet-io/templet/e2e/internal/cluster"
+)
+
+// keptPassword is how database charts keep a password across upgrades.
+func keptPassword() string {
+	return `{{ $old := lookup "v1" "Secret" "$NS" "db" }}{{ $p := dig "data" "password" (randAlphaNum 20 | b64enc) $old }}` + "\n" +
+		document("v1", "Secret", "db", "data: {password: {{ quote $p }} }")
+}
+
+func TestLookupKeepsAPasswordThroughAnEdit(t *testing.T) {
+	eachSource(t, func(s scenario) {
+		s.installWith(revert, keptPassword()+configMap("settings", "memory: 1Gi"))
+		password := s.steady("Secret db", ".data.password")
+		s.edit(revert, keptPassword()+configMap("settings", "memory: 2Gi"))
+		s.settlesAt("ConfigMap settings", fieldValues{".data.memory": "2Gi"})
+		s.must(password())
+	})
+}
+
+// finds checks the names that each lookup gives, once the instance has objects of its own in and outside its namespace.
+func (s scenario) finds(instance, spec string, want map[string]string) {
+	s.Helper()
+	s.namespace("$NS-other", "{}")
+	s.apply(widget("near", "") + secret("near", "") + widget("far, namespace: $NS-other", "") + widget("wanted, namespace: $NS-other", ""))
+	own := widget("own, namespace: $NS-other", "") + secret("own, namespace: $NS", "") + namespaceNamed("$NS-own")
+	s.template("t", revert+","+anywhere, own+widget("wanted, namespace: $NS-other", ""))
+	s.instance(instance, "t", spec)
+	s.get("Widget $NS-other/own")
+	s.expect(instance, "Synced=True/SyncActive")
+
+	var lookups, lines []string
+	for arguments := range want {
+		lookups = append(lookups, arguments)
+		lines = append(lines, fmt.Sprintf(`{{ with lookup %s }}{{ range dig "items" (list .) . }}{{ .metadata.name }} {{ end }}{{ else }}empty{{ end }}`, arguments))
+	}
+	s.template("t", revert+","+anywhere, own+configMap("result, namespace: $NS", `found: "`+strings.Join(lines, "|")+`"`))
+	for i, got := range strings.Split(s.value("ConfigMap result", ".data.found"), "|") {
+		if strings.TrimSpace(got) != s.expand(want[lookups[i]]) {
+			s.Errorf("lookup %s found %q, want %q", lookups[i], got, want[lookups[i]])
+		}
+	}
+}
+
+func TestLookupFindsOnlyWhatTheInstanceMayRead(t *testing.T) {
+	const widgets = `"e2e.example.com/v1" "Widget" `
+	ofATenant := map[string]string{
+		widgets + `"$NS" "near"`:              "near",
+		widgets + `"$NS" "absent"`:            "empty",
+		widgets + `"$NS-other" "own"`:         "own",
+		widgets + `"$NS-other" "far"`:         "empty",
+		widgets + `"$NS-other" "wanted"`:      "empty",
+		widgets + `"$NS-other" ""`:            "own",
+		widgets + `"" ""`:                     "near own",
+		widgets + `"" "far"`:                  "empty",
+		widgets + `"$NS" "../$NS-other/far"`:  "empty",
+		`"v1" "Secret" "$NS" ""`:              "near own",
+		`"v1" "Secret" "kube-system" ""`:      "empty",
+		`"v1" "Namespace" "" ""`:              "$NS-own",
+		`"v1" "Namespace" "$NS" "default"`:    "empty",
+		`"v1" "Endpoints" "$NS" ""`:           "empty",
+		`"none.example.com/v1" "X" "$NS" "x"`: "empty",
+	}
+	stories(t, map[string]func(scenario){
+		"a gotemplate": func(s scenario) { s.finds("i", "", ofATenant) },
+		"a chart":      func(s scenario) { s.withChart(true).finds("i", "", ofATenant) },
+		"a trusted instance": func(s scenario) {
+			s.finds(cluster.TrustedNamespace+"/$NS", "", map[string]string{widgets + `"$NS" "near"`: "empty", `"v1" "Secret" "$NS" ""`: "own"})
+		},
+		"as a ServiceAccount": func(s scenario) {
+			s.apply(document("v1", "ServiceAccount", "reader", ""))
+			s.grant("$NS", "{kind: ServiceAccount, name: reader, namespace: $NS}", "{apiGroups: [e2e.example.com], resources: [widgets], verbs: [get]}")
+			s.finds("i", "serviceAccountRef: {name: reader}", map[string]string{
+				widgets + `"$NS" "near"`: "near", widgets + `"$NS" ""`: "empty", `"v1" "Secret" "$NS" "near"`: "empty", `"v1" "Secret" "$NS" ""`: "own",
+			})
+		},
+	})
+}
+
+func TestALookupIsMadeOnlyWhenARenderHappens(t *testing.T) {
+	const colour = `{{ required "no colour" (dig "data" "colour" "" (lookup "v1" "ConfigMap" "$NS" "source")) }}`
+	eachSource(t, func(s scenario) {
+		s.template("t", revert, configMap("copy", "size: small, colour: "+colour))
+		s.expectCondition("Template t", "DryRunRendered=False/DryRunSkipped", "lookup")
+		s.instance("i", "t", "")
+		s.failed("i", "Rendered", "TemplateExecutionFailed", "no colour")
+		s.apply(configMap("source", "colour: red"))
+		s.ready("i")
+
+		s.patch("ConfigMap source", "{data: {colour: blue}}")
+		s.patch("ConfigMap copy", "{data: {size: drifted}}")
+		s.settlesAt("ConfigMap copy", fieldValues{".data.colour": "red", ".data.size": "small"})
+		s.edit(revert, configMap("copy", "size: large, colour: "+colour))
+		s.field("ConfigMap copy", ".data.colour", "blue")
+	})
+}
+
+func TestAFailedLookupIsNotTakenForAnAbsentObject(t *testing.T) {
+	sideBySide(t, map[string]int{"down": http.StatusInternalServerError, "refused": http.StatusForbidden}, func(s scenario, code int) {
+		s.installWith(revert, keptPassword())
+		password := s.steady("Secret db", ".data.password")
+		lift := s.fail(http.MethodGet, "secrets/db", cluster.Fault{Status: code})
+		s.edit(revert, keptPassword()+configMap("more", ""))
+		s.failed("i", "Rendered", "TemplateExecutionFailed", "looking up Secret $NS/db")
+		lift()
+		s.ready("i")
+		s.must(password())
+	})
+}
+
+func TestWhatALookupReadsFromASecretLeaksNowhere(t *testing.T) {
+	const value = `{{ $v := dig "data" "key" "" (lookup "v1" "Secret" "$NS" "source") | b64dec }}`
+	const listed = `{{ $v := "" }}{{ range (lookup "v1" "Secret" "$NS" "" | dig "items" list) }}{{ $v = .data.key }}{{ end }}`
+	eachSource(t, func(s scenario) {
+		s.apply(secret("source", "key: "+canary))
+		for name, text := range map[string]string{
+			"fails":   value + "{{ if $v }}{{ fail $v }}{{ end }}",
+			"listed":  listed + "{{ if $v }}{{ fail $v }}{{ end }}",
+			"refused": value + "\n" + configMap(`c, labels: {a: "{{ $v }}!"}`, ""),
+			"asks":    value + `{{ if $v }}{{ lookup "v1" "ConfigMap" "$NS" $v | len | print $v | fail }}{{ end }}`,
+		} {
+			s.template(name, revert, text)
+			s.instance(name, name, "")
+			s.field("TemplateInstance "+name, ".status.phase", "Failed")
+			s.field("TemplateInstance "+name, `.status.conditions[?(@.type=="Stalled")].status`, "True")
+			if message := s.value("TemplateInstance "+name, `.status.conditions[?(@.type=="Ready")].message`); !strings.Contains(message, "[redacted: Secret source]") {
+				s.Errorf("%s: %s", name, message)
+			}
+		}
+		s.installWith(revert, value+"\n"+widget("w", "password: {{ quote $v }}"))
+		s.setStatus("Widget w", fmt.Sprintf(`{conditions: [{type: Ready, status: "False", reason: Refused, message: "bad password %s"}]}`, canary))
+		s.expect("i", "Healthy=Unknown/Progressing", "Widget $NS/w")
+		s.event("TemplateExecutionFailed", 3)
+		s.leaksNothing()
+	})
+}
+
+func TestATenantsObjectStaysDataInALookup(t *testing.T) {
+	const pasted = `{{ dig "data" "note" "none" (lookup "v1" "ConfigMap" "$NS" "source") }}`
+	text := document("v1", "ConfigMap", "copy", "data:\n  note: "+pasted)
+	eachSource(t, func(s scenario) {
+		s.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: source}, data: {note: %q}}", "hello\n"+configMap("smuggled", ""))
+		s.template("t", revert, text)
+		s.instance("i", "t", "")
+		s.failed("i", "Rendered", "TemplateExecutionFailed", "the lookup of ConfigMap source", "structure")
+		s.edit(revert, strings.Replace(text, `"source") }}`, `"source") | quote }}`, 1))
+		s.ready("i")
+		s.absent("ConfigMap smuggled")
+	})
+}
+
+func TestLookupsAreBounded(t *testing.T) {
+	eachSource(t, func(s scenario) {
+		many := func(count int) string {
+			return fmt.Sprintf(`{{ range until %d }}{{ $_ := lookup "v1" "ConfigMap" "$NS" (print "c" .) }}{{ end }}`, count)
+		}
+		s.installWith(revert, many(100)+many(100))
+		s.edit(revert, many(101))
+		s.failed("i", "Rendered", "RenderLimitExceeded", "more than 100 different lookups")
+		s.quiet()
+	})
+}
+
+func TestARepairAfterARestartKeepsACertificateWithItsCA(t *testing.T) {
+	const certificates = `{{ $ca := genCA "ca" 1 }}{{ $tls := dict "ca" (b64enc $ca.Cert) "crt" (genSignedCert "hook" nil nil 1 $ca).Cert }}` +
+		`{{ with lookup "v1" "Secret" "$NS" "tls" }}{{ $tls = dict "ca" .data.ca "crt" (b64dec .data.crt) }}{{ end }}` + "\n"
+	text := certificates + document("v1", "Secret", "tls", "data: {ca: {{ $tls.ca }}, crt: {{ b64enc $tls.crt }} }") +
+		configMap("webhook", "caBundle: {{ $tls.ca }}, path: /validate, checksum: {{ genCA `other` 1 | toJson | sha256sum | quote }}")
+	repaired := func(harm func(scenario), rotates bool) restartCase {
+		return func(s scenario, restart func(func())) {
+			s.installWith(revert, text)
+			ca := s.value("Secret tls", ".data.ca")
+			restart(func() { harm(s) })
+			s.get("Secret tls")
+			s.settlesAt("ConfigMap webhook", fieldValues{".data.path": "/validate"})
+			same(s, s.value("Secret tls", ".data.ca"), s.value("ConfigMap webhook", ".data.caBundle"))
+			same(s, rotates, ca != s.value("Secret tls", ".data.ca"))
+		}
+	}
+	acrossARestart(t, forEachSource(map[string]restartCase{
+		"the webhook is edited": repaired(func(s scenario) { s.patch("ConfigMap webhook", "{data: {path: /, caBundle: none}}") }, false),
+		"the Secret is lost":    repaired(func(s scenario) { s.delete("Secret tls") }, true),
+	}))
+}

@@ -1,0 +1,29 @@
+// Package external describes what a render reads from outside its process.
+//
+// A render makes no request. It names what it lacks, and its caller fetches that
+// and renders again. So no server's delay counts against the render's deadline.
+package external
+
+// MaxLookups is how many different lookups one render may make.
+const MaxLookups = 100
+
+// Lookup is the arguments of the function "lookup". Without a name it asks for a list.
+type Lookup struct {
+	APIVersion, Kind, Namespace, Name string
+}
+
+// Answers is what has been fetched for a render.
+type Answers struct {
+	// Lookups holds JSON, which is empty where nothing was found.
+	Lookups map[Lookup][]byte
+	// Schemas holds the documents that a values schema refers to, by URL.
+	Schemas map[string][]byte
+}
+
+// Requests is what a render has asked for, and found no answer to.
+type Requests struct {
+	// Lookups were taken to find nothing.
+	Lookups []Lookup
+	// Schema is a URL. The render has failed for want of it.
+	Schema string
+}

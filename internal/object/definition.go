@@ -1,0 +1,44 @@
+package object
+
+import (
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// IsCRD reports whether an object is a CustomResourceDefinition.
+func IsCRD(id ID) bool { return id.Is("apiextensions.k8s.io", "CustomResourceDefinition") }
+
+// DefinedKind is what a rendered CRD defines.
+type DefinedKind struct {
+	schema.GroupKind
+	ClusterScoped  bool
+	ServedVersions []string
+}
+
+// DefinedKinds reads the CRDs among the objects. It skips one that the server would refuse.
+func DefinedKinds(objects []Rendered) (kinds []DefinedKind) {
+	for _, rendered := range objects {
+		var crd struct {
+			Spec struct {
+				Group, Scope string
+				Names        struct{ Kind string }
+				Versions     []struct {
+					Name   string
+					Served bool
+				}
+			}
+		}
+		if !IsCRD(rendered.ID()) || json.Unmarshal(rendered.JSON, &crd) != nil {
+			continue
+		}
+		kind := DefinedKind{GroupKind: schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, ClusterScoped: crd.Spec.Scope == "Cluster"}
+		for _, version := range crd.Spec.Versions {
+			if version.Served {
+				kind.ServedVersions = append(kind.ServedVersions, version.Name)
+			}
+		}
+		kinds = append(kinds, kind)
+	}
+	return kinds
+}
