@@ -190,6 +190,8 @@ type HookStatus struct {
 	Revision int32 `json:"revision"`
 	// What the chart sees as .Release.IsUpgrade.
 	Upgrade bool `json:"upgrade,omitempty"`
+	// This upgrade follows an install whose post-install hooks did not finish, so it ends with those.
+	FinishesInstall bool `json:"finishesInstall,omitempty"`
 	// The event whose hooks have yet to finish, such as pre-upgrade.
 	Event string `json:"event,omitempty"`
 	// The chart has delete hooks that have yet to run.

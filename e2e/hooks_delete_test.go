@@ -60,6 +60,15 @@ func TestDeleteHooks(t *testing.T) {
 			s.expect("i", "Ready=False/DeletionBlocked", "the pre-delete hook Job $NS/drain has failed", "at the latest")
 			givesUp(s, ran)
 		},
+		"nor does one that will not go": func(s scenario) {
+			s.beginHooks(testChart{spec: "health: {timeout: 1h}", text: inStep("-1", releaseFacts()) + asHook("pre-delete", withMetadata(namedJob("j", ""), finalized))})
+			s.ready("i")
+			s.delete(theInstance)
+			s.get("Job j")
+			s.endJobNamed("j", "Complete")
+			s.gone(theInstance)
+			s.finalize("Job j")
+		},
 		"do not run for objects that stay": func(s scenario) {
 			ran := s.installWithDeleteHooks("")
 			s.patch(theInstance, "{spec: {deletionPolicy: Orphan}}")
@@ -87,6 +96,15 @@ func TestDeleteHooksAfterARestart(t *testing.T) {
 			s.get("Job drain")
 			restart(func() {})
 			s.deleteHooksRun(ran)
+		},
+		"a refused one quotes no Secret": func(s scenario, restart func(func())) {
+			s.beginHooks(testChart{text: lookedUpValue + "\n" + asHook("pre-delete", configMap(`c, labels: {a: "{{ $v }}!"}`, ""))})
+			s.ready("i")
+			s.apply(secret("source", "key: "+canary))
+			restart(func() { s.delete(theInstance) })
+			s.expect("i", "Ready=False/ApplyFailed", "[redacted: Secret source]")
+			s.leaksNothing()
+			s.patch(theInstance, "{spec: {deletionPolicy: Orphan}}")
 		},
 		"a lost source does not hold the instance": func(s scenario, restart func(func())) {
 			ran := s.installWithDeleteHooks("")

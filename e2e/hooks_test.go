@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -14,6 +15,13 @@ const (
 	afterwards = "post-install,post-upgrade"
 	cleanedUp  = "before-hook-creation,hook-succeeded"
 )
+
+// fromSecret sets the parameter v from a key of the Secret "source".
+func fromSecret(key string) string {
+	return "parameters: [{name: v, valueFrom: {secretKeyRef: {name: source, key: " + key + "}}}]"
+}
+
+func randomSecret(name string) string { return secret(name, "password: {{ randAlphaNum 20 | quote }}") }
 
 func releaseFacts() string {
 	return configMap("app", `v: {{ .Values.v }}, release: "{{ .Release.Revision }} {{ .Release.IsInstall }} {{ .Release.IsUpgrade }}"`)
@@ -122,7 +130,7 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.gone("Pod p")
 		},
 		"what an install hook made stays": func(s scenario) {
-			s.beginHooks(testChart{text: releaseFacts() + "{{ if .Release.IsInstall }}\n" + asHook("pre-install", secret("s", "password: {{ randAlphaNum 20 | quote }}")) +
+			s.beginHooks(testChart{text: releaseFacts() + "{{ if .Release.IsInstall }}\n" + asHook("pre-install", randomSecret("s")) +
 				asHook("pre-install", configMap("c", "")) + "{{ end }}"})
 			s.ready("i")
 			left := s.surviving("Secret s", "ConfigMap c")
@@ -135,7 +143,7 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.released("i", "Secret s")
 		},
 		"an object with a hook's name goes first": func(s scenario) {
-			s.beginHooks(testChart{text: releaseFacts() + configMap("shared", "") + asHook(before, configMap("shared", ""), weight(-1), deletedOn(cleanedUp)) +
+			s.beginHooks(testChart{text: inStep("-1", releaseFacts()) + configMap("shared", "") + asHook(before, configMap("shared", ""), weight(-1), deletedOn(cleanedUp)) +
 				asHook(before, namedJob("j", ""))})
 			s.inProgress("Job $NS/j")
 			s.absent("ConfigMap app")
@@ -143,6 +151,14 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.runHook("pre-install", "j", "Complete")
 			s.ready("i")
 			s.must(stays())
+		},
+		"a Secret is updated in place": func(s scenario) {
+			s.beginHooks(testChart{text: asHook(before, keptPassword()) + releaseFacts()})
+			s.ready("i")
+			stays, password := s.surviving("Secret db"), s.steady("Secret db", ".data.password")
+			s.setValue("two")
+			s.field("ConfigMap app", ".data.v", "two")
+			s.must(errors.Join(stays(), password()))
 		},
 		"someone else's object is not replaced": func(s scenario) {
 			s.apply(configMap("theirs", ""))
@@ -199,6 +215,17 @@ func TestAFailedHookStopsWhatFollows(t *testing.T) {
 			s.runHook("pre-install", "b", "Complete")
 			s.field("ConfigMap app", ".data.release", "2 true false")
 			ran("a a b")
+		},
+		"and the fix finishes the install": func(s scenario) {
+			ran := s.beginHooks(testChart{text: releaseFacts() + asHook("pre-install", randomSecret("s")) + asHook("post-install", namedJob("a", ""))})
+			s.runHook("post-install", "a", "Failed")
+			password := s.steady("Secret s", ".data.password")
+			s.setValue("two")
+			s.field("ConfigMap app", ".data.release", "2 false true")
+			ran("a a")
+			s.runHook("post-install", "a", "Complete")
+			s.ready("i")
+			s.must(password())
 		},
 		"and a running one is not cut short": func(s scenario) {
 			ran := s.beginHooks(testChart{text: releaseFacts() + asHook(before, namedJob("a", ""))})
@@ -286,18 +313,23 @@ func TestAFinishedHookNeverRunsAgain(t *testing.T) {
 
 func TestARestoreRunsNoHook(t *testing.T) {
 	sideBySide(t, map[string]backup{"with status": {status: true}, "without": {managedFields: true}}, func(s scenario, b backup) {
-		ran := s.beginHooks(testChart{text: releaseFacts() + asHook(before, secret("s", "password: {{ randAlphaNum 20 | quote }}")) + asHook(before, namedJob("j", ""), deletedOn(cleanedUp))})
+		ran := s.jobRuns()
+		s.apply(secret("source", "v: one"))
+		s.publish(testChart{helm: runHooks, text: releaseFacts() + asHook(before, randomSecret("s")) + asHook(before, namedJob("j", ""), deletedOn(cleanedUp))})
+		s.instance("i", "t", fromSecret("v"))
 		s.runHook("pre-install", "j", "Complete")
 		s.ready("i")
 		s.inventory("i", "app s")
-		password, objects := s.secretValue("s", "password"), []string{"Secret s", "ConfigMap app", api.KindInstance + " i"}
+		password, objects := s.secretValue("s", "password"), []string{"Secret source", "Secret s", "ConfigMap app", api.KindInstance + " i"}
 		b.take(s, objects...)
 		s.uninstall("i")
 		s.delete("Secret s")
+		s.delete("Secret source")
 		b.restore(s, objects...)
 		s.owned("i", "ConfigMap app", "Secret s")
 		s.ready("i")
 		ran("j")
+		s.field(theInstance, ".status.hooks.event", "")
 		same(s, password, s.secretValue("s", "password"))
 	})
 }

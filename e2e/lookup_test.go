@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
+
+const lookedUpValue = `{{ $v := dig "data" "key" "" (lookup "v1" "Secret" "$NS" "source") | b64dec }}`
 
 // keptPassword is how database charts keep a password across upgrades.
 func keptPassword() string {
@@ -116,15 +119,14 @@ func TestAFailedLookupIsNotTakenForAnAbsentObject(t *testing.T) {
 }
 
 func TestWhatALookupReadsFromASecretLeaksNowhere(t *testing.T) {
-	const value = `{{ $v := dig "data" "key" "" (lookup "v1" "Secret" "$NS" "source") | b64dec }}`
 	const listed = `{{ $v := "" }}{{ range (lookup "v1" "Secret" "$NS" "" | dig "items" list) }}{{ $v = .data.key }}{{ end }}`
 	eachSource(t, func(s scenario) {
 		s.apply(secret("source", "key: "+canary))
 		for name, text := range map[string]string{
-			"fails":   value + "{{ if $v }}{{ fail $v }}{{ end }}",
+			"fails":   lookedUpValue + "{{ if $v }}{{ fail $v }}{{ end }}",
 			"listed":  listed + "{{ if $v }}{{ fail $v }}{{ end }}",
-			"refused": value + "\n" + configMap(`c, labels: {a: "{{ $v }}!"}`, ""),
-			"asks":    value + `{{ if $v }}{{ lookup "v1" "ConfigMap" "$NS" $v | len | print $v | fail }}{{ end }}`,
+			"refused": lookedUpValue + "\n" + configMap(`c, labels: {a: "{{ $v }}!"}`, ""),
+			"asks":    lookedUpValue + `{{ if $v }}{{ lookup "v1" "ConfigMap" "$NS" $v | len | print $v | fail }}{{ end }}`,
 		} {
 			s.template(name, revert, text)
 			s.instance(name, name, "")
@@ -134,7 +136,7 @@ func TestWhatALookupReadsFromASecretLeaksNowhere(t *testing.T) {
 				s.Errorf("%s: %s", name, message)
 			}
 		}
-		s.installWith(revert, value+"\n"+widget("w", "password: {{ quote $v }}"))
+		s.installWith(revert, lookedUpValue+"\n"+widget("w", "password: {{ quote $v }}"))
 		s.setStatus("Widget w", fmt.Sprintf(`{conditions: [{type: Ready, status: "False", reason: Refused, message: "bad password %s"}]}`, canary))
 		s.expect("i", "Healthy=Unknown/Progressing", "Widget $NS/w")
 		s.event("TemplateExecutionFailed", 3)
@@ -188,4 +190,57 @@ func TestARepairAfterARestartKeepsACertificateWithItsCA(t *testing.T) {
 		"the webhook is edited": repaired(func(s scenario) { s.patch("ConfigMap webhook", "{data: {path: /, caBundle: none}}") }, false),
 		"the Secret is lost":    repaired(func(s scenario) { s.delete("Secret tls") }, true),
 	}))
+}
+
+func TestLookupsThatEachStopTheRenderAreAllAnswered(t *testing.T) {
+	eachSource(t, func(s scenario) {
+		var text string
+		for i := range 12 {
+			s.apply(configMap(fmt.Sprint("source", i), "k: v"))
+			text += configMap(fmt.Sprint("copy", i), fmt.Sprintf(`k: {{ (lookup "v1" "ConfigMap" "$NS" "source%d").data.k | required "none" }}`, i))
+		}
+		s.installWith(revert, text)
+		s.field("ConfigMap copy11", ".data.k", "v")
+	})
+}
+
+func TestALookupRunsNoFinishedJobAgain(t *testing.T) {
+	s := observed(t)
+	ran := s.jobRuns()
+	s.apply(secret("source", "v: one, w: two"))
+	passwords := "{{ if true }}" + keptPassword() + "{{ end }}" + strings.ReplaceAll(keptPassword(), "db", "cache")
+	s.publish(testChart{text: passwords + releaseFacts() + namedJob("j", removedAtOnce)})
+	s.instance("i", "t", fromSecret("v"))
+	s.ready("i")
+	s.endJob("Complete")
+	s.gone("Job j")
+	s.instance("i", "t", fromSecret("w"))
+	s.field("ConfigMap app", ".data.v", "two")
+	ran("j")
+}
+
+func TestALookupFindsWhatIsHandedOver(t *testing.T) {
+	s := observed(t)
+	s.apply(document("v1", "ServiceAccount", "reader", ""))
+	s.apply(withMetadata(secret("db", "password: from-helm"), "annotations: {meta.helm.sh/release-name: i, "+api.AnnotationInstanceRef+": $NS/i}"))
+	s.publish(testChart{text: keptPassword()})
+	s.instance("i", "t", "serviceAccountRef: {name: reader}")
+	s.ready("i")
+	same(s, "from-helm", s.secretValue("db", "password"))
+}
+
+func TestAnObjectThatALookupLeavesOutIsNotPrunedByARepair(t *testing.T) {
+	text := `{{ if not (lookup "v1" "Secret" "$NS" "db") }}` + "\n" + randomSecret("db") + "{{ end }}\n" + configMap("app", "k: v")
+	acrossARestart(t, forEachSource(map[string]restartCase{"edited": func(s scenario, restart func(func())) {
+		s.installWith(revert, text)
+		stays := s.surviving("Secret db")
+		restart(func() {
+			s.patch("Secret db", "{stringData: {password: mine}}")
+			s.patch("ConfigMap app", "{data: {k: drifted}}")
+		})
+		s.settlesAt("ConfigMap app", fieldValues{".data.k": "v"})
+		s.must(stays())
+		s.delete("Secret db")
+		s.get("Secret db")
+	}}))
 }

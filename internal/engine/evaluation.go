@@ -63,8 +63,7 @@ type World interface {
 type Evaluation struct {
 	Instance *api.TemplateInstance
 	Tenant   bool
-	// Installed is set by a caller who knows of an install that the instance's status does not show.
-	Installed bool
+	History  History
 
 	Template     *Template
 	Inputs       *Inputs
@@ -136,7 +135,7 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 		e.Inputs.setOutputs(e.world.Outputs(e.Inputs))
 	}
 	if e.Template.RunsHooks() {
-		e.Inputs.Release = releaseOf(&e.Instance.Status, e.Inputs.Digest, e.Installed)
+		e.Inputs.Release = releaseOf(&e.Instance.Status, e.Inputs.Digest, e.History)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/base/redacttext"
+	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
 )
@@ -99,14 +100,21 @@ func (in *Inputs) digest() string {
 	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Salts are known only to those who can read the Secrets that the render has read.
-func (in *Inputs) Salts() []string {
+// Salts are known only to those who can read the Secrets whose values may be in the Jobs of a render.
+func (in *Inputs) Salts(objects []object.Rendered) []string {
 	var uids []string
 	for _, value := range in.Values {
 		uids = append(uids, value.Secrets...)
 	}
 	for _, secret := range in.LookedUp {
-		uids = append(uids, secret.uid)
+		// What a lookup finds differs from render to render, and a new salt could run a finished Job again.
+		var redactor redacttext.Redactor
+		secret.AddTo(&redactor)
+		if slices.ContainsFunc(objects, func(job object.Rendered) bool {
+			return job.IsJob() && redactor.Text(string(job.JSON)) != string(job.JSON)
+		}) {
+			uids = append(uids, secret.uid)
+		}
 	}
 	slices.Sort(uids)
 	return slices.Compact(uids)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/templet-io/templet/internal/base/external"
 	"github.com/templet-io/templet/internal/object"
@@ -19,7 +20,9 @@ const (
 	maxLookupBytes = 8 << 20
 	// maxLookupDepth is how often one lookup may depend on the answer to another.
 	maxLookupDepth = 8
-	maxSchemas     = 32
+	// maxRoundsTime is when no further round is begun.
+	maxRoundsTime = 30 * time.Second
+	maxSchemas    = 32
 )
 
 func limitf(format string, args ...any) *render.Error {
@@ -38,7 +41,7 @@ type Outside struct {
 // the inputs, so that a second render of them sees the same.
 func (in *Inputs) Rounds(ctx context.Context, from Outside, renderOnce func(*external.Answers) (render.Result, error)) (render.Result, error) {
 	answers := in.answers()
-	for depth := 0; ; {
+	for depth, start := 0, time.Now(); time.Since(start) < maxRoundsTime; {
 		result, failure := renderOnce(answers)
 		if location := result.Requests.Schema; location != "" {
 			if len(answers.Schemas) == maxSchemas {
@@ -59,10 +62,16 @@ func (in *Inputs) Rounds(ctx context.Context, from Outside, renderOnce func(*ext
 			// The render took these lookups to find nothing, and was right.
 			return result, failure
 		}
-		if depth++; depth > maxLookupDepth {
+		// A round that failed for want of one answer did not get as far as the next lookup.
+		if failure == nil {
+			depth++
+		}
+		if depth > maxLookupDepth {
 			return render.Result{}, limitf("lookups depend on each other more than %d deep", maxLookupDepth)
 		}
 	}
+	// The API server may be the slow one, so this is worth another try.
+	return render.Result{}, fmt.Errorf("the render and its lookups took more than %s", maxRoundsTime)
 }
 
 // Answer makes lookups, for the next render of the inputs.

@@ -17,6 +17,9 @@ const AnnotationReleasedFrom = api.Group + "/released-from"
 // AnnotationJobVersion says which version of its render a Job runs, or which run a hook belongs to.
 const AnnotationJobVersion = api.Group + "/job-version"
 
+// AnnotationHelmRelease is on each object that Helm has installed.
+const AnnotationHelmRelease = "meta.helm.sh/release-name"
+
 const (
 	helmResourcePolicy = "helm.sh/resource-policy"
 	helmHook           = "helm.sh/hook"

@@ -359,6 +359,10 @@ spec:
                     description: The event whose hooks have yet to finish, such as
                       pre-upgrade.
                     type: string
+                  finishesInstall:
+                    description: This upgrade follows an install whose post-install
+                      hooks did not finish, so it ends with those.
+                    type: boolean
                   onDelete:
                     description: The chart has delete hooks that have yet to run.
                     type: boolean

@@ -80,8 +80,8 @@ func (p *pass) render() plan.Render {
 	}
 	return plan.Render{
 		Hooks: run, StandIns: standIns, MayBeInstalled: p.found.hooks != nil && p.status.Hooks == nil && !p.found.hooks.Upgrade,
-		Objects: objects, Inputs: inputs, Salts: evaluation.Inputs.Salts(), SameInputs: p.status.InputsDigest == inputs,
-		Volatile: evaluation.Template.Usage.Volatile, Remembered: p.memory.draw.isFor(evaluation.Inputs),
+		Objects: objects, Inputs: inputs, Salts: evaluation.Inputs.Salts(objects), SameInputs: p.status.InputsDigest == inputs,
+		Volatile: evaluation.Template.Usage.Volatile, LooksUp: len(evaluation.Inputs.Lookups()) > 0, Remembered: p.memory.draw.isFor(evaluation.Inputs),
 		ValuesChanged: !slices.Equal(p.status.LiveValues, evaluation.Read), Outputs: valuesOf(evaluation.Read),
 		Paused: paused, LookFirst: p.mayHaveLostGenerated() || p.world.generated.isUnchecked(),
 		Once: isOff(evaluation.Template), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
@@ -193,7 +193,7 @@ func (p *pass) remember(snapshot *plan.Snapshot) {
 		evaluation := p.found.evaluation
 		_, aside := p.split(evaluation.Objects)
 		p.memory.draw = rememberedDraw{
-			inputsDigest: snapshot.Render.Inputs, release: evaluation.Inputs.Release, lookedUp: evaluation.Inputs.LookedUp,
+			inputsDigest: snapshot.Render.Inputs, release: evaluation.Inputs.Release, lookedUp: evaluation.Inputs.LookedUp, redactor: evaluation.Inputs.Redactor,
 			result: render.Result{Objects: slices.Concat(snapshot.Render.Objects, aside), Read: evaluation.Read},
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/base/redacttext"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -37,6 +38,8 @@ type findings struct {
 	// hooks is the status that belongs to the evaluation's inputs. Deadline is when delete hooks are given up.
 	hooks    *api.HookStatus
 	deadline time.Time
+	// redactor is that of the render which the delete hooks come from.
+	redactor *redacttext.Redactor
 	// sourcesUnwatched and objectsUnwatched say why a change of one of them could be missed.
 	sourcesUnwatched, objectsUnwatched error
 
@@ -198,7 +201,7 @@ func (f findings) evaluationMayHeal() bool {
 // redact takes the values of source Secrets out of what others wrote.
 func (f findings) redact(text string) string {
 	if f.evaluation == nil || f.evaluation.Inputs == nil {
-		return text
+		return f.redactor.Text(text)
 	}
 	return f.evaluation.Inputs.Redactor.Text(text)
 }

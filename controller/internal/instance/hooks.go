@@ -33,18 +33,25 @@ func firstEvent(objects []object.Rendered, events ...string) string {
 	return ""
 }
 
+func afterUpgrade(finishesInstall bool) []string {
+	if finishesInstall {
+		return []string{object.PostInstall, object.PostUpgrade}
+	}
+	return []string{object.PostUpgrade}
+}
+
 // afterEvent returns the status that follows the end of its event.
 func afterEvent(hooks api.HookStatus, objects []object.Rendered) *api.HookStatus {
 	switch ended := hooks.Event; ended {
 	case object.PreInstall:
 		hooks.Event = firstEvent(objects, object.PostInstall)
 	case object.PreUpgrade:
-		hooks.Event = firstEvent(objects, object.PostUpgrade)
+		hooks.Event = firstEvent(objects, afterUpgrade(hooks.FinishesInstall)...)
 	case object.PreDelete:
 		hooks.Event = firstEvent(objects, object.PostDelete)
 		hooks.OnDelete = hooks.Event != ""
 	default:
-		hooks.Event, hooks.OnDelete = "", hooks.OnDelete && ended != object.PostDelete
+		hooks.Event, hooks.FinishesInstall, hooks.OnDelete = "", false, hooks.OnDelete && ended != object.PostDelete
 	}
 	return &hooks
 }
@@ -55,7 +62,7 @@ func (p *pass) hookStatus() *api.HookStatus {
 	if !evaluation.Template.RunsHooks() {
 		return nil
 	}
-	if last != nil && p.status.InputsDigest == evaluation.Inputs.Digest {
+	if last != nil && last.Revision == evaluation.Inputs.Release.Revision {
 		return last
 	}
 	release, objects := evaluation.Inputs.Release, evaluation.Objects
@@ -63,7 +70,8 @@ func (p *pass) hookStatus() *api.HookStatus {
 	switch {
 	case last == nil && p.memory.predecessor == plan.SameInstall:
 	case release.Upgrade:
-		next.Event = firstEvent(objects, object.PreUpgrade, object.PostUpgrade)
+		next.FinishesInstall = last != nil && (last.Event == object.PostInstall || last.FinishesInstall && last.Event != "")
+		next.Event = firstEvent(objects, append([]string{object.PreUpgrade}, afterUpgrade(next.FinishesInstall)...)...)
 	default:
 		next.Event = firstEvent(objects, object.PreInstall, object.PostInstall)
 	}
@@ -134,8 +142,9 @@ func (p *pass) deleteHooks() (_ []object.Rendered, hopeless bool, err error) {
 			mayHeal := errors.Is(err, object.ErrPending) || isTransient(err) || evaluation.Failed(engine.RenderObjects) && !isFinal(err)
 			return nil, !mayHeal, errRedacted{err, findings{evaluation: evaluation}.redact(err.Error())}
 		}
-		*draw = rememberedDraw{inputsDigest: p.status.InputsDigest, result: render.Result{Objects: evaluation.Objects}}
+		*draw = rememberedDraw{inputsDigest: p.status.InputsDigest, result: render.Result{Objects: evaluation.Objects}, redactor: evaluation.Inputs.Redactor}
 	}
+	p.found.redactor = draw.redactor
 	return slices.DeleteFunc(slices.Clone(draw.result.Objects), func(rendered object.Rendered) bool {
 		return !object.RunsAt(rendered, object.PreDelete, object.PostDelete)
 	}), false, nil

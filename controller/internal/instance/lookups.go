@@ -12,6 +12,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/ownapi"
 	"github.com/templet-io/templet/internal/apply/inventory"
+	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/base/rbac"
 	"github.com/templet-io/templet/internal/base/roundtrip"
 	"github.com/templet-io/templet/internal/engine"
@@ -55,7 +56,29 @@ func (l lookups) Own(ctx context.Context, wanted object.Ref, visit visitor) erro
 			return err
 		}
 	}
-	return nil
+	return l.handedOver(ctx, wanted, visit)
+}
+
+// handedOver finds an object that the first apply is about to take, so that its password is not drawn anew.
+func (l lookups) handedOver(ctx context.Context, ref object.Ref, visit visitor) error {
+	instance := l.world.instance
+	readable := ref.Namespace == instance.Namespace && instance.Spec.ServiceAccountRef == nil
+	if instance.Status.FirstAppliedAt != nil || ref.Name == "" || readable {
+		return nil
+	}
+	owner := marks.OwnerOf(instance, "").Ref()
+	err := l.read(ctx, ref, func(u *unstructured.Unstructured) error {
+		found := object.MarksOf(u)
+		stamped := found.InstanceRef == owner && u.GetAnnotations()[object.AnnotationHelmRelease] != ""
+		if u.GetLabels()[api.LabelInstanceUID] != "" || !stamped && marks.ParseRelease(found.ReleasedFrom).From != owner {
+			return nil
+		}
+		return visit(u)
+	})
+	if rbac.Denied(err) {
+		return nil
+	}
+	return err
 }
 
 func (l lookups) Readable(ctx context.Context, ref object.Ref, visit visitor) error {

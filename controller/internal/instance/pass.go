@@ -83,7 +83,7 @@ func (p *pass) runSafely() (found findings) {
 
 func (p *pass) run() {
 	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
-	evaluation.Installed = p.memory.predecessor != plan.NoPredecessor || appliedByVendor(&p.status)
+	evaluation.History.Installed = p.memory.predecessor != plan.NoPredecessor || appliedByVendor(&p.status)
 	p.found.evaluation, p.found.hooks = evaluation, p.status.Hooks
 	p.found.generated = p.world.generated
 	admitted := p.evaluate(engine.AdmitNamespace)
@@ -106,6 +106,7 @@ func (p *pass) run() {
 		p.hold(snapshot)
 		return
 	}
+	evaluation.History.Restored = snapshot.InstanceRestored && snapshot.TookBack()
 	if !p.resolve() {
 		return
 	}

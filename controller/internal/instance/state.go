@@ -15,6 +15,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/base/redacttext"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -74,6 +75,8 @@ type rememberedDraw struct {
 	release      engine.Release
 	result       render.Result
 	lookedUp     []engine.LookedUpSecret
+	// redactor serves the delete hooks, which run without an evaluation.
+	redactor *redacttext.Redactor
 }
 
 // isFor reports whether the draw is a render of these inputs, and of the outputs as they are now.

@@ -25,7 +25,7 @@ func (s *Snapshot) drawInDoubt() bool {
 // DrawIsApplied reports whether the render's drawn values are the ones that every
 // object holds, or is listed to get.
 func (s *Snapshot) DrawIsApplied() bool {
-	return s.Goal == MatchRender && s.Render.Volatile && !s.Render.Suspended && !s.drawInDoubt() && !s.drawIncomplete
+	return s.Goal == MatchRender && s.Render.Volatile && !s.Render.Suspended && !s.drawInDoubt() && !s.drawIncomplete && !s.lacksObjects
 }
 
 // mustReadForDraw reports whether the caches cannot tell which drawn values an object holds.

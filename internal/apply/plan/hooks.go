@@ -189,12 +189,9 @@ func (s *Snapshot) Predecessor() (found Predecessor) {
 		case o.Ref.ID().IsContainer() || o.Rendered.FromChartCRDs || marks.Kept(o.Live.Marks(), false) && !o.Live.Marks().Adopted:
 		case origin == inventory.ReleasedUnchanged:
 			return SameInstall
-		case origin == inventory.Released, o.Reading != nil && o.Reading.Object.GetAnnotations()[helmReleaseName] != "":
+		case origin == inventory.Released, o.Reading != nil && o.Reading.Object.GetAnnotations()[object.AnnotationHelmRelease] != "":
 			found = OtherInstall
 		}
 	}
 	return found
 }
-
-// helmReleaseName is on each object that Helm has installed.
-const helmReleaseName = "meta.helm.sh/release-name"

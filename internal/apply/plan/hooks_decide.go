@@ -110,16 +110,18 @@ func (t hookTurn) decideRun(o *Object) Action {
 		return Action{Verb: Read}
 	}
 	adopted, conflict := t.claim(o)
-	isOurs := conflict == nil && !adopted
 	switch {
 	case conflict != nil:
 		return fail(o, api.ReasonOwnershipConflict, conflict, StopsPruning)
 	case o.Live.Terminating:
 		return Action{Verb: Create, Hold: ForRemoval}
-	case holdsData(o.Ref.ID()) || !object.RunsToEnd(o.Ref) && !o.Rendered.Hook.DeleteBeforeCreation:
+	case holdsData(o.Ref.ID()):
 		return Action{Verb: Update, Adopted: adopted}
-	case !isOurs && !o.Live.Marks().HelmHook:
+	case adopted && !o.Live.Marks().HelmHook:
 		return fail(o, api.ReasonOwnershipConflict, errNoHook, StopsPruning)
+	case o.immutable == nil && (o.Ref.ID().Is("", "Secret") || !object.RunsToEnd(o.Ref) && !o.Rendered.Hook.DeleteBeforeCreation):
+		// A crash between a delete and a create would lose a password that the chart keeps by lookup.
+		return Action{Verb: Update}
 	}
 	return Action{Verb: Recreate}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -86,6 +87,7 @@ func (s *Snapshot) SetRender(render Render) {
 	s.addHooks(render.Objects, byID)
 	s.setObjects(byID)
 	s.retainUnrendered()
+	s.retainLookedUp()
 	s.noteNamespaces()
 	s.followIgnored()
 	s.followJobs()
@@ -169,6 +171,23 @@ func (s *Snapshot) retainUnrendered() {
 	}
 	if retain {
 		s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool { return !o.listed && !o.isHook() })
+	}
+}
+
+// retainLookedUp keeps an object that is rendered only while a lookup does not find it.
+// No render says how it should be, so it counts as right the way it is.
+func (s *Snapshot) retainLookedUp() {
+	if !s.Render.LooksUp || !s.Render.SameInputs || s.Render.Paused || s.any(func(o *Object) bool { return !o.listed && !o.isHook() }) {
+		return
+	}
+	for _, o := range s.Objects {
+		digest := &o.Entry.Digest
+		if o.Rendered != nil || o.isHook() || digest.Leaving || !s.owns(o) {
+			continue
+		}
+		o.retained, o.drifted, s.lacksObjects = true, false, true
+		digest.UID, digest.Content = inventory.UIDDigest(o.Live.UID), cmp.Or(digest.Content, inventory.ContentDigest(o.Live.UID, nil))
+		digest.Fields, digest.Values = inventory.FieldsDigest(o.Live, s.WasIgnored), inventory.ValuesDigest(o.Live, s.WasIgnored)
 	}
 }
 

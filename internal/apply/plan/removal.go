@@ -53,7 +53,7 @@ func newRemoval(p Plan) removal {
 	}
 	r.firstStep = math.MaxInt
 	for _, o := range r.Objects {
-		if p.leaves(o) && o.done == nil && !r.absent(o) && !o.namespaceGoing && !r.outlivesInstance(o) && !r.isOccupied(o) {
+		if p.leaves(o) && !o.isHook() && o.done == nil && !r.absent(o) && !o.namespaceGoing && !r.outlivesInstance(o) && !r.isOccupied(o) {
 			r.awaiting, r.firstStep = r.awaiting || mayServeFinalizers(o.Ref.ID()), min(r.firstStep, o.position.step)
 		}
 	}
@@ -61,7 +61,7 @@ func newRemoval(p Plan) removal {
 }
 
 func (r removal) decide(o *Object) Action {
-	awaited := r.awaiting && goesFirst(o.Ref.ID()) || o.position.step > r.firstStep
+	awaited := r.awaiting && goesFirst(o.Ref.ID()) || o.position.step > r.firstStep && !o.isHook()
 	switch {
 	case o.failure != nil:
 		return Action{Verb: Fail, Failure: o.failure}

@@ -113,6 +113,8 @@ type Render struct {
 	LookFirst bool
 	// Volatile is set when the render may hold drawn values.
 	Volatile bool
+	// LooksUp is set when it has made lookups, whose answers the first apply may have changed.
+	LooksUp bool
 	// Remembered is set when those are known to be the ones that were applied.
 	Remembered bool
 	// Once is set when the instance freezes after this render.

@@ -27,6 +27,8 @@ type Snapshot struct {
 	drawChecked bool
 	// drawIncomplete is set when that leaves out some object which is not applied now.
 	drawIncomplete bool
+	// lacksObjects is set when a lookup has kept an object out of the render, which so could not put it back.
+	lacksObjects bool
 	// outputsInDoubt is set when an apply may have changed an output that the render has read.
 	outputsInDoubt bool
 }

@@ -59,7 +59,9 @@ func (p *Plan) holdForSteps() {
 		gate = min(gate, o.position.step)
 	}
 	p.hold(ForStep, func(a Action) bool {
-		return a.Reason == Changed && a.Object.position.step > gate || len(unready) > 0 && p.leaves(a.Object)
+		// The earlier steps wait for the hooks, and those for it.
+		beforeHooks := p.snapshot.Hooks.precedesApply() && p.snapshot.precedesHooks(a.Object)
+		return a.Reason == Changed && a.Object.position.step > gate && !beforeHooks || len(unready) > 0 && p.leaves(a.Object)
 	})
 	if len(unready) > 0 {
 		p.gate = slices.DeleteFunc(unready, func(o *Object) bool { return o.position.step != gate })

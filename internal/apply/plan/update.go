@@ -59,7 +59,7 @@ func (s *Snapshot) Update(results []Result) {
 			o.marked = o.marked || verb == Mark
 		case result.Immutable != nil && result.Action.ToOldVersion:
 			o.OldVersion = nil
-		case result.Immutable != nil && o.isHook():
+		case result.Immutable != nil && o.isHook() && holdsData(o.Ref.ID()):
 			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable, Stops: StopsPruning}
 		case result.Immutable != nil:
 			o.immutable, o.Accepted = result.Immutable, false
