@@ -60,3 +60,16 @@ func TestACRDAmongAChartsTemplatesGoesWithItsInstance(t *testing.T) {
 	s.uninstall(instance)
 	s.gone(crd)
 }
+
+// A second apply could meet the chart's own webhook before its server is up.
+func TestAResourceOfANewCRDIsAppliedOnce(t *testing.T) {
+	const instance = cluster.TrustedNamespace + "/$NS"
+	s := observed(t)
+	s.chartWithCRD("v3", "crds")
+	requests := s.recordObjects()
+	s.instance(instance, "t", "")
+	s.ready(instance)
+	s.expect(instance, "Synced=True/SyncActive")
+	s.quiet()
+	same(s, 1, len(requests()))
+}

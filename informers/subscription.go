@@ -94,6 +94,13 @@ func (s *Subscription) view(key watchKey, target types.NamespacedName) view {
 		key.namespace = target.Namespace
 		return s.view(key, target)
 	}
+	if errors.Is(err, object.ErrUnknownKind) {
+		// The watch is a moment behind a new CRD. An object that was just created must not count as missing.
+		if _, unserved := s.hub.kinds.resource(key.kind); unserved == nil {
+			shared.stream.poke()
+			err = object.ErrPending
+		}
+	}
 	return view{store: &shared.stream.store, err: err, isNew: isNew}
 }
 

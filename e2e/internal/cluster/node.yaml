@@ -5,7 +5,7 @@ metadata:
   name: simulated
   labels: {kubernetes.io/hostname: simulated, kubernetes.io/os: linux}
 status:
-  capacity: {cpu: "1000", memory: 1Ti, pods: "10000"}
+  capacity: {cpu: "1000", memory: 1Ti, ephemeral-storage: 1Ti, pods: "10000"}
 ---
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
