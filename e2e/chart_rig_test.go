@@ -30,7 +30,7 @@ func (c testChart) pack(s scenario) []byte {
 	return charttest.Pack(s.T, files)
 }
 
-func (s scenario) publish(c testChart) *charttest.Server {
+func (s scenario) publish(c testChart) {
 	s.Helper()
 	repository := charttest.NewRepository(s.T, charttest.Auth{})
 	repository.Add(c.pack(s))
@@ -41,7 +41,6 @@ func (s scenario) publish(c testChart) *charttest.Server {
 	s.apply(`{apiVersion: %s, kind: Template, metadata: {name: t}, spec: {parameters: [{name: v, value: one}],
 		helm: {chart: {repository: {url: %q, name: app, version: 1.0.0}}, valuesTemplate: "v: {{ quote .parameters.v }}", %s}, %s}}`,
 		api.GroupVersion, repository.URL, c.helm, c.spec)
-	return repository
 }
 
 // setValue applies the instance "i".
