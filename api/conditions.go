@@ -23,6 +23,9 @@ const (
 	ConditionSourceAccessible  = "SourceAccessible"
 	ConditionEnforcementActive = "EnforcementActive"
 	ConditionDeleting          = "Deleting"
+	// ConditionRolledOut and ConditionReconciling take a rollout's phase as their reason.
+	ConditionRolledOut   = "RolledOut"
+	ConditionReconciling = "Reconciling"
 )
 
 // Reasons in the conditions of a TemplateInstance.
@@ -60,6 +63,8 @@ const (
 	ReasonReconciled                   = "Reconciled"
 	ReasonDisposalFailed               = "DisposalFailed"
 	ReasonDeletionBlocked              = "DeletionBlocked"
+	ReasonPruneHeld                    = "PruneHeld"
+	ReasonRevisionNotStored            = "RevisionNotStored"
 )
 
 // Reasons that only the conditions of a Template use.

@@ -11,11 +11,14 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=tpli,categories=templet
+// +kubebuilder:selectablefield:JSONPath=`.spec.templateRef.name`
+// +kubebuilder:selectablefield:JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name=Healthy,type=string,JSONPath=`.status.conditions[?(@.type=="Healthy")].status`
 // +kubebuilder:printcolumn:name=Template,type=string,JSONPath=`.spec.templateRef.name`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Revision,type=string,priority=1,JSONPath=`.status.appliedRevision`
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type TemplateInstance struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -182,6 +185,15 @@ type InstanceStatus struct {
 	Hooks *HookStatus `json:"hooks,omitempty"`
 	// A render has looked up a Secret, so messages that could quote it are left out.
 	LookedUpSecret bool `json:"lookedUpSecret,omitempty"`
+	// The revision of the Template that was last applied in full.
+	AppliedRevision string `json:"appliedRevision,omitempty"`
+	// The instance's part in the last rollout that reached it.
+	Turn *Turn `json:"turn,omitempty"`
+	// The deletions that wait for approval, because they are past the prune limit.
+	HeldPrune *HeldPrune `json:"heldPrune,omitempty"`
+	// The deletions that count against the prune limit.
+	// +listType=atomic
+	RecentPrunes []RecentPrune `json:"recentPrunes,omitempty"`
 }
 
 // HookStatus is the install or upgrade that the inputs last started.
@@ -216,7 +228,7 @@ type ResolvedTemplate struct {
 	Name string `json:"name,omitempty"`
 	// The Template's namespace.
 	Namespace string `json:"namespace,omitempty"`
-	// The Template's generation when the instance last looked at it.
+	// The Template's generation when the instance last looked at it. It stays while the instance waits for its turn.
 	Generation int64 `json:"generation,omitempty"`
 }
 

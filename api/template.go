@@ -3,6 +3,7 @@ package api
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // Template describes a set of resources, the parameters that shape them and
@@ -11,9 +12,14 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=tpl,categories=templet
+// +kubebuilder:selectablefield:JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Valid")].reason`
 // +kubebuilder:printcolumn:name=Sync,type=string,JSONPath=`.spec.sync.mode`
+// +kubebuilder:printcolumn:name=Instances,type=integer,JSONPath=`.status.instances.total`
+// +kubebuilder:printcolumn:name=Updated,type=integer,JSONPath=`.status.instances.updated`
+// +kubebuilder:printcolumn:name=Failed,type=integer,JSONPath=`.status.instances.failed`
+// +kubebuilder:printcolumn:name=Rollout,type=string,JSONPath=`.status.rollout.phase`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Template struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -21,7 +27,7 @@ type Template struct {
 
 	// What the Template renders, and for whom.
 	Spec TemplateSpec `json:"spec"`
-	// The result of the latest validation.
+	// The result of the latest validation, and how its instances are doing.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status TemplateStatus `json:"status,omitzero"`
@@ -47,6 +53,8 @@ type TemplateSpec struct {
 	// What happens to rendered objects after they were first applied.
 	// +optional
 	Sync Sync `json:"sync,omitzero"`
+	// How a new revision reaches the instances. Omitted, it reaches all at once.
+	Rollout *Rollout `json:"rollout,omitempty"`
 	// When rendered objects count as healthy, and what waits for that.
 	Health *Health `json:"health,omitempty"`
 	// Values copied from rendered objects into each instance's status.outputs.
@@ -222,6 +230,11 @@ type Sync struct {
 	// Dotted paths that others may change, such as spec.containers[*].image.
 	// Write \. for a dot inside a key.
 	IgnoreFields []string `json:"ignoreFields,omitempty"`
+	// How many objects one instance may prune within ten minutes, as a number or as a
+	// percentage of its objects. More than that wait for approval.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^(100|[1-9]?[0-9])%$')",message="must be a number, or a percentage such as 20%"
+	PruneLimit *intstr.IntOrString `json:"pruneLimit,omitempty"`
 }
 
 // Health says when rendered objects count as healthy, and what waits for that.
@@ -332,7 +345,7 @@ type OutputField struct {
 	Default *string `json:"default,omitempty"`
 }
 
-// TemplateStatus is the result of validating a Template.
+// TemplateStatus is the result of validating a Template, and how its instances are doing.
 type TemplateStatus struct {
 	// The generation that was validated.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -340,7 +353,13 @@ type TemplateStatus struct {
 	// pulled or rendered.
 	Phase string `json:"phase,omitempty"`
 	// Ready, Valid, ParametersValid, DryRunRendered, SourceAccessible,
-	// EnforcementActive, Deleting and Stalled.
+	// EnforcementActive, Deleting, RolledOut, Reconciling and Stalled.
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// A digest of gotemplate, helm, parameters, outputs and health.
+	Revision string `json:"revision,omitempty"`
+	// The Template's instances, counted.
+	Instances *InstanceCounts `json:"instances,omitempty"`
+	// How far the revision has come, with spec.rollout.
+	Rollout *RolloutStatus `json:"rollout,omitempty"`
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/ownapi"
 	"github.com/templet-io/templet/controller/internal/policy"
 	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/rollout"
 	"github.com/templet-io/templet/controller/internal/template"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
@@ -27,6 +28,7 @@ import (
 
 const (
 	templateWorkers = 2
+	planWorkers     = 2
 	// shutdownGrace lets passes store what they applied, which keeps random values stable.
 	shutdownGrace = 15 * time.Second
 )
@@ -42,6 +44,8 @@ type controller struct {
 	renderers *render.Pool
 
 	instanceReconciler         *instance.Reconciler
+	templateReconciler         *template.Reconciler
+	rollouts                   *rollout.Rollouts
 	templateQueue, policyQueue *work.Queue
 }
 
@@ -63,24 +67,32 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 	}
 	wakeTemplate := func(k work.Key) { c.templateQueue.Add(k) }
 
+	c.rollouts = rollout.New(rollout.Config{
+		Client: clients.apply, Hub: c.hub, Templates: c.templates, Instances: c.instances, Metrics: m, WakeTemplate: wakeTemplate,
+	})
+	// Run has checked it.
+	defaultPruneLimit, _ := options.defaultPruneLimit()
 	c.instanceReconciler = instance.NewReconciler(instance.Config{
 		ApplyClient: clients.apply, SourceClient: clients.Dynamic, OutputsClient: clients.outputs,
 		NewFinder: func() *execute.Finder {
 			return &execute.Finder{Metadata: clients.metadata, Discovery: clients.Discovery, Rights: clients.rights.SelfSubjectRulesReviews()}
 		},
 		Hub: c.hub, Templates: c.templates, Instances: c.instances, Renderer: renderer, Events: recorder, Metrics: m,
-		TrustedNamespaces: options.TrustedNamespaces, EmptyListOutputs: options.EmptyListOutputs,
+		TrustedNamespaces: options.TrustedNamespaces, EmptyListOutputs: options.EmptyListOutputs, DefaultPruneLimit: defaultPruneLimit,
+		Rollouts: c.rollouts, Moved: func(k work.Key) { c.templateReconciler.InstanceMoved(k) },
 	})
+	c.rollouts.Reconciler = c.instanceReconciler
 	enforcer := &policy.Enforcer{
 		Client: clients.apply, Templates: c.templates, Judged: wakeTemplate,
 		Exempt:       strict.Exempt{Users: options.StrictExemptUsers, Groups: options.StrictExemptGroups},
 		Subscription: c.hub.Subscribe(func(informers.Change) { c.policyQueue.Add(work.Key{}) }),
 	}
-	templates := template.NewReconciler(template.Config{
+	c.templateReconciler = template.NewReconciler(template.Config{
 		Client: clients.apply, Hub: c.hub, Templates: c.templates, Renderer: renderer, Enforcer: enforcer, Events: recorder,
-		Users: c.instanceReconciler.Users, Wake: wakeTemplate,
+		Rollouts: c.rollouts, Users: c.instanceReconciler.Users, WakeUsers: c.instanceReconciler.TemplateChanged,
+		Wake: func(k work.Key, delay time.Duration) { c.templateQueue.AddAfter(k, delay) },
 	})
-	c.templateQueue = work.NewQueue("templates", 30*time.Second, 20, m, templates.Sync)
+	c.templateQueue = work.NewQueue("templates", 30*time.Second, 20, m, c.templateReconciler.Sync)
 	c.policyQueue = work.NewQueue("policy", 15*time.Second, 20, m, enforcer.Sync)
 	return c, nil
 }
@@ -103,7 +115,9 @@ func (c *controller) run(term, stop context.Context, abort, synced func()) {
 
 	if c.awaitCaches(stop) {
 		c.policyQueue.Add(work.Key{})
-		for q, count := range map[*work.Queue]int{applyQueue: c.options.ApplyWorkers, c.templateQueue: templateWorkers, c.policyQueue: 1} {
+		for q, count := range map[*work.Queue]int{
+			applyQueue: c.options.ApplyWorkers, c.templateQueue: templateWorkers, c.rollouts.PlanQueue: planWorkers, c.policyQueue: 1,
+		} {
 			for range count {
 				workers.Go(func() { q.Work(term, stop) })
 			}
@@ -117,7 +131,7 @@ func (c *controller) run(term, stop context.Context, abort, synced func()) {
 
 	<-stop.Done()
 	klog.InfoS("Shutting down")
-	for _, q := range []*work.Queue{applyQueue, outputsQueue, c.templateQueue, c.policyQueue} {
+	for _, q := range []*work.Queue{applyQueue, outputsQueue, c.templateQueue, c.rollouts.PlanQueue, c.policyQueue} {
 		q.ShutDown()
 	}
 	defer time.AfterFunc(shutdownGrace, abort).Stop()

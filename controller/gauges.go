@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
@@ -19,11 +20,17 @@ func (c *controller) gauges() metrics.State {
 		Instances:     map[metrics.Standing]int{{Phase: api.PhaseReady, Reason: api.ReasonReconciled}: 0},
 		Health:        map[string]int{api.ReasonHealthy: 0, api.ReasonProgressing: 0, api.ReasonUnhealthy: 0, api.ReasonHealthTimeout: 0},
 		Unresolved:    map[work.Key]int{},
+		Templates:     map[work.Key]metrics.TemplateState{},
 		Informers:     map[string]int{},
 	}
 	c.templates.Each(func(k work.Key, template *engine.Template) {
 		if len(template.Spec.Outputs) > 0 {
 			state.Unresolved[k] = 0
+		}
+		counts := ptr.Deref(template.Status.Instances, api.InstanceCounts{})
+		state.Templates[k] = metrics.TemplateState{
+			Total: int(counts.Total), Updated: int(counts.Updated), Ready: int(counts.Ready), Healthy: int(counts.Healthy), Failed: int(counts.Failed),
+			RolloutPhase: phaseOf(template),
 		}
 	})
 	c.instances.Each(func(_ work.Key, instance *api.TemplateInstance) {
@@ -37,6 +44,10 @@ func (c *controller) gauges() metrics.State {
 			if _, known := state.Health[healthy.Reason]; known {
 				state.Health[healthy.Reason]++
 			}
+		}
+		if of, known := state.Templates[engine.TemplateKey(instance)]; known && instance.Status.HeldPrune != nil {
+			of.HeldPrunes++
+			state.Templates[engine.TemplateKey(instance)] = of
 		}
 		if ref := instance.Status.ResolvedTemplateRef; ref != nil && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionOutputsResolved) {
 			state.Unresolved[work.Key{Namespace: ref.Namespace, Name: ref.Name}]++

@@ -2,6 +2,10 @@ package controller
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // Options are the settings of `templet run`.
@@ -19,6 +23,8 @@ type Options struct {
 	StrictExemptUsers, StrictExemptGroups []string
 	// EmptyListOutputs gives "[]" for a list query that matches nothing.
 	EmptyListOutputs bool
+	// DefaultPruneLimit is a number or a percentage, for Templates that set no sync.pruneLimit. Empty is none.
+	DefaultPruneLimit string
 	// PlainHTTPRegistries are OCI hosts that are reached without TLS.
 	PlainHTTPRegistries []string
 
@@ -34,5 +40,18 @@ func (o Options) check() error {
 	if o.QPS < 1 {
 		return errors.New("--kube-api-qps must be at least 1")
 	}
-	return nil
+	_, err := o.defaultPruneLimit()
+	return err
+}
+
+var numberOrPercentage = regexp.MustCompile(`^(\d{1,9}|(100|[1-9]?\d)%)$`)
+
+func (o Options) defaultPruneLimit() (*intstr.IntOrString, error) {
+	if o.DefaultPruneLimit == "" {
+		return nil, nil
+	}
+	if !numberOrPercentage.MatchString(o.DefaultPruneLimit) {
+		return nil, fmt.Errorf("--default-prune-limit is %q, and must be a number, or a percentage such as 20%%", o.DefaultPruneLimit)
+	}
+	return new(intstr.Parse(o.DefaultPruneLimit)), nil
 }

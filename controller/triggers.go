@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
@@ -25,18 +26,33 @@ func (c *controller) decodeTemplate(u *unstructured.Unstructured) *engine.Templa
 
 func (c *controller) templateChanged(k work.Key, previous, current *engine.Template) {
 	c.templateQueue.Add(k)
-	if previous != nil && current != nil && previous.UID == current.UID && previous.Generation == current.Generation {
+	// A watch brings a new phase only when a restore writes the status, or a write that we took for failed has landed.
+	if previous != nil && current != nil && previous.UID == current.UID && previous.Generation == current.Generation && previous.StableRevision() == current.StableRevision() &&
+		phaseOf(previous) == phaseOf(current) {
 		return
 	}
 	c.policyQueue.Add(work.Key{})
-	c.instanceReconciler.TemplateChanged(k)
+	if !onlyRolloutCares(previous, current) {
+		c.instanceReconciler.TemplateChanged(k)
+	}
+}
+
+// onlyRolloutCares reports whether an edit has changed the revision alone, to one that must be planned first.
+func onlyRolloutCares(previous, current *engine.Template) bool {
+	return previous != nil && current != nil && previous.UID == current.UID && !previous.AwaitsFirstStatus() && previous.Revision == previous.StableRevision() &&
+		current.StableRevision() == previous.Revision && current.Revision != previous.Revision &&
+		equality.Semantic.DeepEqual(engine.Revision{}.In(previous.Spec), engine.Revision{}.In(current.Spec))
 }
 
 func (c *controller) instanceChanged(k work.Key, previous, current *api.TemplateInstance) {
 	for _, named := range c.instanceReconciler.Changed(k, previous, current) {
-		// A Template that is being deleted counts its instances again.
-		if template := c.templates.Get(named); template != nil && template.DeletionTimestamp != nil {
-			c.templateQueue.Add(named)
-		}
+		c.templateReconciler.InstanceMoved(named)
 	}
+}
+
+func phaseOf(template *engine.Template) string {
+	if template.Status.Rollout == nil {
+		return ""
+	}
+	return template.Status.Rollout.Phase
 }

@@ -43,6 +43,22 @@ type restartCase func(s scenario, restart func(meanwhile func()))
 // acrossARestart runs the cases side by side, so that they share one restart.
 func acrossARestart(t *testing.T, cases map[string]restartCase) {
 	s := exclusive(t)
+	acrossAnInterruption(t, cases, func() { s.stop(true) }, func() { s.start() })
+}
+
+// acrossAFailover is acrossARestart with a standby that takes over from a leader.
+func acrossAFailover(t *testing.T, cases map[string]restartCase) {
+	s := exclusive(t)
+	s.stop(false)
+	s.removeAfterwards("Lease templet-system/templet")
+	s.start("--leader-elect")
+	s.metric(func(leads float64) bool { return leads == 1 }, "templet_leader")
+	leader := suite.controller
+	s.start("--leader-elect")
+	acrossAnInterruption(t, cases, func() { leader.Stop() }, func() {})
+}
+
+func acrossAnInterruption(t *testing.T, cases map[string]restartCase, stop, start func()) {
 	var prepared, meddled, finished sync.WaitGroup
 	stopped, started := make(chan struct{}), make(chan struct{})
 	announceStop, announceStart := sync.OnceFunc(func() { close(stopped) }), sync.OnceFunc(func() { close(started) })
@@ -70,10 +86,10 @@ func acrossARestart(t *testing.T, cases map[string]restartCase) {
 		})
 	}
 	prepared.Wait()
-	s.stop(true)
+	stop()
 	announceStop()
 	meddled.Wait()
-	s.start()
+	start()
 }
 
 // forEachSource doubles the cases, so that each also runs with charts.

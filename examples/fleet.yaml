@@ -10,6 +10,11 @@ spec:
       matchExpressions: [{key: example.com/team, operator: Exists}]
   sync:
     mode: revert
+  # An edit is planned first, and reaches the shop team before the others.
+  rollout:
+    groups:
+      - {name: canary, namespaceSelector: {matchLabels: {example.com/team: shop}}}
+    onFailure: RollBack
   parameters:
     - {name: pods, type: number, value: "20"}
   gotemplate: |
@@ -34,6 +39,8 @@ metadata:
 spec:
   sync:
     mode: revert
+    # If the list of namespaces comes back empty, the children stay until someone approves.
+    pruneLimit: 1
   parameters:
     - {name: namespaces, type: array, required: true}
   gotemplate: |

@@ -30,3 +30,10 @@ rules:
   - apiGroups: [templates.v2.stakater.com]
     resources: [templates]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  # To see the fleet, and to preview a change of it.
+  - apiGroups: [templates.v2.stakater.com]
+    resources: [templateinstances]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list]

@@ -26,6 +26,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # The revisions of Templates that have a rollout.
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [list, watch, create, delete]
   # To notice kinds that come and go.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

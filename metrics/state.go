@@ -16,8 +16,17 @@ type State struct {
 	Health map[string]int
 	// Unresolved counts the instances of each Template whose OutputsResolved is False.
 	Unresolved map[types.NamespacedName]int
+	// Templates has the counts of each Template.
+	Templates map[types.NamespacedName]TemplateState
 	// Informers counts watches by state.
 	Informers map[string]int
+}
+
+// TemplateState is how the instances of one Template are doing.
+type TemplateState struct {
+	Total, Updated, Ready, Healthy, Failed, HeldPrunes int
+	// RolloutPhase is empty without a rollout.
+	RolloutPhase string
 }
 
 // Standing is an instance's phase, and the reason of its Ready condition.
@@ -32,6 +41,7 @@ func (m *Metrics) Lead(state func() State) { m.state.source.Store(&state) }
 type stateCollector struct {
 	source                                                    atomic.Pointer[func() State]
 	leader, pending, instances, health, unresolved, informers *prometheus.Desc
+	templateInstances, rollouts, heldPrunes                   *prometheus.Desc
 }
 
 func newStateCollector() *stateCollector {
@@ -46,11 +56,17 @@ func newStateCollector() *stateCollector {
 		unresolved: describe("templet_outputs_unresolved_instances",
 			"Instances with at least one unresolved output, by Template.", "template_namespace", "template"),
 		informers: describe("templet_informers", "Watches by state.", "state"),
+		templateInstances: describe("templet_template_instances",
+			"Instances by Template and state: total, updated, ready, healthy or failed.", "template_namespace", "template", "state"),
+		rollouts:   describe("templet_rollouts", "1 for the phase that a Template's rollout is in.", "template_namespace", "template", "phase"),
+		heldPrunes: describe("templet_held_prunes", "Instances whose pruning waits for approval, by Template.", "template_namespace", "template"),
 	}
 }
 
 func (c *stateCollector) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{c.leader, c.pending, c.instances, c.health, c.unresolved, c.informers} {
+	for _, description := range []*prometheus.Desc{
+		c.leader, c.pending, c.instances, c.health, c.unresolved, c.informers, c.templateInstances, c.rollouts, c.heldPrunes,
+	} {
 		descriptions <- description
 	}
 }
@@ -75,6 +91,15 @@ func (c *stateCollector) Collect(samples chan<- prometheus.Metric) {
 	}
 	for template, count := range state.Unresolved {
 		gauge(c.unresolved, float64(count), template.Namespace, template.Name)
+	}
+	for template, of := range state.Templates {
+		for name, count := range map[string]int{"total": of.Total, "updated": of.Updated, "ready": of.Ready, "healthy": of.Healthy, "failed": of.Failed} {
+			gauge(c.templateInstances, float64(count), template.Namespace, template.Name, name)
+		}
+		gauge(c.heldPrunes, float64(of.HeldPrunes), template.Namespace, template.Name)
+		if of.RolloutPhase != "" {
+			gauge(c.rollouts, 1, template.Namespace, template.Name, of.RolloutPhase)
+		}
 	}
 	for name, count := range state.Informers {
 		gauge(c.informers, float64(count), name)

@@ -12,6 +12,7 @@ import (
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/templet-io/templet/internal/cli/admission"
+	"github.com/templet-io/templet/internal/cli/display"
 	"github.com/templet-io/templet/internal/cli/manifestfiles"
 	"github.com/templet-io/templet/internal/cli/offline"
 )
@@ -73,14 +74,7 @@ func printProblems(out io.Writer, problems manifestfiles.Problems) error {
 		fmt.Fprintln(out, problem)
 	}
 	if count := problems.Errors(); count > 0 {
-		return errors.New(plural(count, "error"))
+		return errors.New(display.Count(count, "error"))
 	}
 	return nil
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

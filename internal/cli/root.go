@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 
@@ -14,11 +15,18 @@ import (
 func Main(crds fs.FS) int { return execute(newRootCommand(crds)) }
 
 func execute(root *cobra.Command) int {
-	if err := root.Execute(); err != nil {
-		fmt.Fprintln(root.ErrOrStderr(), "templet:", err)
+	command, err := root.ExecuteC()
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errDiffers):
 		return 1
 	}
-	return 0
+	fmt.Fprintln(root.ErrOrStderr(), "templet:", err)
+	if command.Name() == diffCommandName {
+		return 2
+	}
+	return 1
 }
 
 func newRootCommand(crds fs.FS) *cobra.Command {
@@ -28,6 +36,10 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 		Example: `  # Check Templates and instances, and see what they would apply
   templet validate -f deploy/
   templet render -f deploy/
+
+  # See what an edit would do to the cluster, and follow it
+  templet diff -f deploy/
+  templet status tpl/web --watch
 
   # Run the controller against a cluster
   templet run --kubeconfig ~/.kube/config
@@ -39,7 +51,8 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("templet {{.Version}}\n")
-	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newVersionCommand(), &cobra.Command{
+	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newDiffCommand(crds), newStatusCommand(), newApproveCommand())
+	root.AddCommand(newVersionCommand(), &cobra.Command{
 		Use:    render.WorkerCommand,
 		Hidden: true,
 		RunE:   func(*cobra.Command, []string) error { return render.ServeWorker() },

@@ -61,6 +61,7 @@ func newRunCommand() *cobra.Command {
 	flags.StringSliceVar(&options.StrictExemptUsers, "strict-exempt-users", nil, "users whose edits strict mode does not refuse, such as a platform's own controllers")
 	flags.StringSliceVar(&options.StrictExemptGroups, "strict-exempt-groups", nil, "groups whose edits strict mode does not refuse")
 	flags.BoolVar(&options.EmptyListOutputs, "empty-list-outputs", false, "give [] for a list query that matches nothing, instead of leaving it unresolved")
+	flags.StringVar(&options.DefaultPruneLimit, "default-prune-limit", "", "sync.pruneLimit for Templates that set none, such as 10 or 20%; off by default")
 	flags.StringSliceVar(&options.PlainHTTPRegistries, "plain-http-registries", nil, "OCI registries (host:port) to reach without TLS")
 	flags.IntVar(&options.ApplyWorkers, "apply-workers", 6, "instances applied at a time")
 	flags.IntVar(&options.OutputWorkers, "output-workers", 16, "outputs written at a time")

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/cli/display"
 )
 
 func newValidateCommand(crds fs.FS) *cobra.Command {
@@ -44,6 +45,6 @@ func validateInput(command *cobra.Command, in *offlineInput) error {
 	if templates+instances == 0 {
 		return errors.New("the input holds no Template and no TemplateInstance, so there is nothing to validate")
 	}
-	_, err = fmt.Fprintf(command.OutOrStdout(), "valid: %s, %s\n", plural(templates, api.KindTemplate), plural(instances, api.KindInstance))
+	_, err = fmt.Fprintf(command.OutOrStdout(), "valid: %s, %s\n", display.Count(templates, api.KindTemplate), display.Count(instances, api.KindInstance))
 	return err
 }

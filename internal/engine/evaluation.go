@@ -153,6 +153,23 @@ func (e *Evaluation) render(ctx context.Context) error {
 	return err
 }
 
+// RenderAgain returns the objects of another render of the same inputs.
+func (e *Evaluation) RenderAgain(ctx context.Context) ([]object.Rendered, error) {
+	result, err := e.renderer.Render(ctx, e.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	return e.Place(result.Objects)
+}
+
+// Redact takes the values of the Secrets that have been read out of what others wrote.
+func (e *Evaluation) Redact(text string) string {
+	if e == nil || e.Inputs == nil {
+		return text
+	}
+	return e.Inputs.Redactor.Text(text)
+}
+
 func checkPolicies(objects []object.Rendered) error {
 	for _, rendered := range objects {
 		if err := marks.CheckOnImmutable(rendered); err != nil {

@@ -12,6 +12,9 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
+// AnnotationSalt holds Generated.Salt, on the Secret that has the values.
+const AnnotationSalt = api.Group + "/salt"
+
 // Generated holds an instance's generated values. One that is not there gets a stand-in.
 type Generated struct {
 	Values map[string]string
@@ -30,13 +33,17 @@ func (g Generated) Value(parameter string) (value, salt string) {
 
 // GeneratedSecret names the Secret that holds an instance's generated values.
 func GeneratedSecret(instance *api.TemplateInstance) object.Ref {
-	const suffix, hashBytes = "-templet-generated", 5
-	name := instance.Name
+	return object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: instance.Namespace, Name: withSuffix(instance.Name, "-templet-generated")}
+}
+
+// withSuffix shortens a name that has no room for the suffix.
+func withSuffix(name, suffix string) string {
+	const hashBytes = 5
 	if room := validation.DNS1123SubdomainMaxLength - len(suffix); len(name) > room {
 		sum := sha256.Sum256([]byte(name))
 		name = fmt.Sprintf("%s-%x", strings.TrimRight(name[:room-2*hashBytes-1], ".-"), sum[:hashBytes])
 	}
-	return object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: instance.Namespace, Name: name + suffix}
+	return name + suffix
 }
 
 // Generates returns the parameters that take a generated value in an instance.

@@ -53,7 +53,7 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, Template: t, input: render.Input{
 		Source:   t.source(),
 		Tenant:   tenant,
-		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: instance.Annotations},
+		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: withoutApproval(instance.Annotations)},
 	}}
 	for _, value := range result.Values {
 		in.input.Parameters = append(in.input.Parameters, render.Parameter{Name: value.Name, Data: value.Data, Untrusted: value.Overridden})
@@ -65,6 +65,15 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 		in.setOutputs(nil)
 	}
 	return in
+}
+
+// withoutApproval keeps the approval of a held prune from being a change of inputs.
+func withoutApproval(annotations map[string]string) map[string]string {
+	if _, approved := annotations[api.AnnotationApprove]; approved {
+		annotations = maps.Clone(annotations)
+		delete(annotations, api.AnnotationApprove)
+	}
+	return annotations
 }
 
 // digest is stored in status, so it must stay the same from release to release.

@@ -33,6 +33,11 @@ type Objects interface {
 	Readable(ctx context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error
 }
 
+// Asks reports whether a lookup covers an object.
+func Asks(lookup, ref object.Ref) bool {
+	return ref.ID().Is(lookup.ID().Group, lookup.Kind) && cmp.Or(lookup.Name, ref.Name) == ref.Name && cmp.Or(lookup.Namespace, ref.Namespace) == ref.Namespace
+}
+
 // LookedUpSecret is what must be kept out of messages and digests.
 type LookedUpSecret struct {
 	name, uid string

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/templet-io/templet/api"
@@ -33,12 +34,24 @@ type Template struct {
 	Blockers []Fault
 	// SourceDigest changes with anything in the spec that decides a render.
 	SourceDigest string
+	// Revision is the digest of what a rollout governs.
+	Revision string
+	// Groups are those of the rollout.
+	Groups []Group
 	// Faults lists every mistake in the spec, ParameterFaults included.
 	Faults          []Fault
 	ParameterFaults resolve.Problems
 
 	defaults    []resolve.Value
 	allDefaults bool
+}
+
+// Group selects some instances of a rollout. A selector that is not set is nil.
+type Group struct {
+	Name                  string
+	Namespaces, Instances labels.Selector
+	// Invalid is set when a selector cannot be read. No rollout may go on then, since its canaries would go last.
+	Invalid bool
 }
 
 // Fault is a mistake at a place in a Template.
@@ -55,6 +68,8 @@ func Compile(template *api.Template) *Template {
 	t.checkSource(spec)
 	t.checkIgnored(spec.Child("sync", "ignoreFields"))
 	t.checkHealth()
+	t.checkGroups(spec.Child("rollout", "groups"))
+	t.Revision = RevisionOf(template.Spec).Digest()
 	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, withoutDefaultHooks(template.Spec.Helm), template.Spec.Parameters})))
 	t.SourceDigest = base64.RawURLEncoding.EncodeToString(sum[:4])
 	for _, fault := range t.Outputs.Faults() {
@@ -91,6 +106,28 @@ func (t *Template) fault(path *field.Path, message string) {
 func (t *Template) block(path *field.Path, message string) {
 	t.fault(path, message)
 	t.Blockers = append(t.Blockers, Fault{Path: path, Message: message})
+}
+
+func (t *Template) checkGroups(path *field.Path) {
+	if t.Spec.Rollout == nil {
+		return
+	}
+	for i, definition := range t.Spec.Rollout.Groups {
+		group := Group{Name: definition.Name}
+		parse := func(name string, selector *metav1.LabelSelector) labels.Selector {
+			if selector == nil {
+				return nil
+			}
+			parsed, err := metav1.LabelSelectorAsSelector(selector)
+			if err != nil {
+				group.Invalid = true
+				t.fault(path.Index(i).Child(name), fmt.Sprintf("rollout group %q: %s: %v", definition.Name, name, err))
+			}
+			return parsed
+		}
+		group.Namespaces, group.Instances = parse("namespaceSelector", definition.NamespaceSelector), parse("selector", definition.Selector)
+		t.Groups = append(t.Groups, group)
+	}
 }
 
 func (t *Template) checkHealth() {

@@ -9,6 +9,11 @@ import (
 // IsCRD reports whether an object is a CustomResourceDefinition.
 func IsCRD(id ID) bool { return id.Is("apiextensions.k8s.io", "CustomResourceDefinition") }
 
+// DefinitionOf names the CRD of a custom resource.
+func DefinitionOf(resource Resource) Ref {
+	return Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: resource.GroupResource().String()}
+}
+
 // DefinedKind is what a rendered CRD defines.
 type DefinedKind struct {
 	schema.GroupKind

@@ -123,10 +123,15 @@ func hashContent(secret *unstructured.Unstructured) {
 		found, _, _ := unstructured.NestedFieldNoCopy(secret.Object, path...)
 		members, _ := found.(map[string]any)
 		for key, value := range members {
-			sum := sha256.Sum256([]byte(string(secret.GetUID()) + jsonvalue.Text(value)))
-			members[key] = base64.RawURLEncoding.EncodeToString(sum[:9])
+			members[key] = HashedValue(secret.GetUID(), value)
 		}
 	}
+}
+
+// HashedValue returns what the caches keep of one value of a rendered Secret.
+func HashedValue(secret types.UID, value any) string {
+	sum := sha256.Sum256([]byte(string(secret) + jsonvalue.Text(value)))
+	return base64.RawURLEncoding.EncodeToString(sum[:9])
 }
 
 // Marks returns what the object's metadata says about its instance.

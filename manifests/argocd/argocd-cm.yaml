@@ -10,6 +10,15 @@ data:
       return {status = "Progressing", message = "waiting for templet to see this generation"}
     end
     for _, condition in ipairs(obj.status.conditions or {}) do
+      if condition.type == "Stalled" and (condition.reason == "Paused" or condition.reason == "RolledBack") then
+        return {status = "Degraded", message = condition.message}
+      elseif condition.type == "Reconciling" and condition.reason == "AwaitingApproval" then
+        return {status = "Suspended", message = condition.message}
+      elseif condition.type == "Reconciling" then
+        return {status = "Progressing", message = condition.message}
+      end
+    end
+    for _, condition in ipairs(obj.status.conditions or {}) do
       if condition.type == "Ready" and condition.status == "True" then
         return {status = "Healthy", message = condition.message}
       elseif condition.type == "Ready" and condition.status == "False" then

@@ -49,12 +49,19 @@ func TestTheHealthOfAnInstance(t *testing.T) {
 	}
 }
 
+func rollingOut(conditionType, phase string) string {
+	return `status: {observedGeneration: 2, conditions: [{type: Ready, status: "True"}, {type: ` + conditionType + `, status: "True", reason: ` + phase + `, message: m}]}`
+}
+
 func TestTheHealthOfATemplate(t *testing.T) {
 	for name, c := range map[string]struct{ status, want string }{
 		"no status":          {"", unseen},
 		"the default status": {"status: {observedGeneration: -1}", unseen},
 		"an old success":     {statusAt(1, "Ready=True"), unseen},
 		"no conditions":      {"status: {observedGeneration: 2}", "Progressing: waiting for templet to validate the Template"},
+		"awaiting approval":  {rollingOut("Reconciling", "AwaitingApproval"), "Suspended: m"},
+		"rolling out":        {rollingOut("Reconciling", "Progressing"), "Progressing: m"},
+		"rolled back":        {rollingOut("Stalled", "RolledBack"), "Degraded: m"},
 		"valid":              {statusAt(2, "Valid=True", "DryRunRendered=False", "Ready=True"), "Healthy: Ready"},
 		"invalid":            {statusAt(2, "Valid=False", "Stalled=True", "Ready=False"), "Degraded: Ready"},
 	} {

@@ -34,6 +34,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.appliedRevision
+      name: Revision
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -272,6 +276,10 @@ spec:
             description: What was rendered, and its outputs. Only the controller writes
               it.
             properties:
+              appliedRevision:
+                description: The revision of the Template that was last applied in
+                  full.
+                type: string
               appliedSpec:
                 description: An opaque digest of the spec and the Template as they
                   were last applied.
@@ -351,6 +359,33 @@ spec:
                 description: The Template's health.timeout, for a deletion that outlasts
                   the Template.
                 type: string
+              heldPrune:
+                description: The deletions that wait for approval, because they are
+                  past the prune limit.
+                properties:
+                  count:
+                    description: How many they are.
+                    format: int32
+                    type: integer
+                  id:
+                    description: Covers exactly these objects. The approve annotation
+                      takes it.
+                    type: string
+                  objects:
+                    description: The first 50 of them.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  outOf:
+                    description: How many objects the instance had, which a percentage
+                      is of.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - id
+                type: object
               hooks:
                 description: 'How far the chart''s hooks have come, with helm.hooks:
                   Run.'
@@ -456,6 +491,25 @@ spec:
               phase:
                 description: Ready, Progressing or Failed. It never depends on outputs.
                 type: string
+              recentPrunes:
+                description: The deletions that count against the prune limit.
+                items:
+                  description: RecentPrune counts deletions against the prune limit.
+                  properties:
+                    count:
+                      description: How many they were.
+                      format: int32
+                      type: integer
+                    time:
+                      description: When the last of them was made.
+                      format: date-time
+                      type: string
+                  required:
+                  - count
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               renderedResources:
                 description: |-
                   The inventory. An object is listed before it is created, and until its
@@ -659,7 +713,7 @@ spec:
                 properties:
                   generation:
                     description: The Template's generation when the instance last
-                      looked at it.
+                      looked at it. It stays while the instance waits for its turn.
                     format: int64
                     type: integer
                   name:
@@ -680,10 +734,48 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              turn:
+                description: The instance's part in the last rollout that reached
+                  it.
+                properties:
+                  countedGeneration:
+                    description: The instance's generation when it had been healthy
+                      for minHealthy.
+                    format: int64
+                    type: integer
+                  excused:
+                    description: The instance was failing before, so it neither holds
+                      up nor stops the rollout.
+                    type: boolean
+                  from:
+                    description: The stable revision at that time. The turn is over
+                      when that changes.
+                    type: string
+                  healthySince:
+                    description: Since when it has been healthy on this revision,
+                      while it waits for minHealthy.
+                    format: date-time
+                    type: string
+                  reported:
+                    description: The conditions describe this revision.
+                    type: boolean
+                  revision:
+                    description: The revision that the rollout has given the instance.
+                    type: string
+                  shape:
+                    description: An opaque digest of the shape of its change.
+                    type: string
+                required:
+                - from
+                - revision
+                type: object
             type: object
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .spec.templateRef.name
+    - jsonPath: .status.phase
     served: true
     storage: true
     subresources:

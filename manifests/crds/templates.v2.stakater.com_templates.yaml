@@ -28,6 +28,18 @@ spec:
     - jsonPath: .spec.sync.mode
       name: Sync
       type: string
+    - jsonPath: .status.instances.total
+      name: Instances
+      type: integer
+    - jsonPath: .status.instances.updated
+      name: Updated
+      type: integer
+    - jsonPath: .status.instances.failed
+      name: Failed
+      type: integer
+    - jsonPath: .status.rollout.phase
+      name: Rollout
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -405,6 +417,175 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              rollout:
+                description: How a new revision reaches the instances. Omitted, it
+                  reaches all at once.
+                properties:
+                  approval:
+                    default: OnRisk
+                    description: When a plan needs approval. OnRisk is when it deletes
+                      or recreates an object, or fails an instance.
+                    enum:
+                    - OnRisk
+                    - Always
+                    - Never
+                    type: string
+                  groups:
+                    description: The groups, in order. An instance is in the first
+                      that matches, and the rest go last.
+                    items:
+                      description: RolloutGroup selects instances that go together.
+                        With both selectors, both must match.
+                      properties:
+                        name:
+                          description: Names the group in status.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        namespaceSelector:
+                          description: Selects by the labels of the instance's namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        selector:
+                          description: Selects by the instance's own labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set selector or namespaceSelector
+                        rule: has(self.selector) || has(self.namespaceSelector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  maxFailures:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 0
+                    description: How many instances may fail on the new revision,
+                      as a number or a percentage.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number, or a percentage such as 10%
+                      rule: 'type(self) == int ? self >= 0 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                  maxInFlight:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 10%
+                    description: How many instances may be on their way at a time,
+                      as a number or a percentage. It is at least one.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number, or a percentage such as 10%
+                      rule: 'type(self) == int ? self >= 0 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                  minHealthy:
+                    default: 0s
+                    description: How long an instance must be healthy on the new revision
+                      before it counts, and prunes.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 0s or 5m
+                      rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                        && duration(self) >= duration('0s')
+                  onFailure:
+                    default: Pause
+                    description: What happens past maxFailures. RollBack takes the
+                      updated instances back to the stable revision.
+                    enum:
+                    - Pause
+                    - RollBack
+                    type: string
+                type: object
               sync:
                 description: What happens to rendered objects after they were first
                   applied.
@@ -427,6 +608,17 @@ spec:
                     - revert
                     - strict
                     type: string
+                  pruneLimit:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      How many objects one instance may prune within ten minutes, as a number or as a
+                      percentage of its objects. More than that wait for approval.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number, or a percentage such as 20%
+                      rule: 'type(self) == int ? self >= 0 : self.matches(''^(100|[1-9]?[0-9])%$'')'
                 type: object
               targetNamespaces:
                 description: |-
@@ -511,12 +703,13 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: The result of the latest validation.
+            description: The result of the latest validation, and how its instances
+              are doing.
             properties:
               conditions:
                 description: |-
                   Ready, Valid, ParametersValid, DryRunRendered, SourceAccessible,
-                  EnforcementActive, Deleting and Stalled.
+                  EnforcementActive, Deleting, RolledOut, Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -573,6 +766,30 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              instances:
+                description: The Template's instances, counted.
+                properties:
+                  failed:
+                    description: Those with Ready=False.
+                    format: int32
+                    type: integer
+                  healthy:
+                    description: Those with Healthy=True.
+                    format: int32
+                    type: integer
+                  ready:
+                    description: Those with Ready=True.
+                    format: int32
+                    type: integer
+                  total:
+                    description: All that may use the Template.
+                    format: int32
+                    type: integer
+                  updated:
+                    description: Those whose appliedRevision is the Template's revision.
+                    format: int32
+                    type: integer
+                type: object
               observedGeneration:
                 description: The generation that was validated.
                 format: int64
@@ -582,10 +799,125 @@ spec:
                   Valid, Invalid for a fault in the spec, or Error for a chart that cannot be
                   pulled or rendered.
                 type: string
+              revision:
+                description: A digest of gotemplate, helm, parameters, outputs and
+                  health.
+                type: string
+              rollout:
+                description: How far the revision has come, with spec.rollout.
+                properties:
+                  approved:
+                    description: A plan of this revision has been approved.
+                    type: boolean
+                  approvedRisks:
+                    description: The risks of the plans that have been approved.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  message:
+                    description: What the rollout is waiting for, or why it has stopped.
+                    type: string
+                  phase:
+                    description: Planning, AwaitingApproval, Progressing, Paused,
+                      RolledBack or Complete.
+                    type: string
+                  plan:
+                    description: What the revision would do.
+                    properties:
+                      changes:
+                        description: One entry for each shape of change, deletions
+                          and failures first. Past 20, the rarest are merged.
+                        items:
+                          description: PlanEntry is the instances that change in the
+                            same way.
+                          properties:
+                            examples:
+                              description: A few of them, as NAMESPACE/NAME.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            failure:
+                              description: The reason that they would fail with.
+                              type: string
+                            instances:
+                              description: How many they are.
+                              format: int32
+                              type: integer
+                            message:
+                              description: The failure of one of them in full, or
+                                a note.
+                              type: string
+                            objects:
+                              description: What happens to their objects.
+                              items:
+                                description: PlannedChange is what happens to the
+                                  objects of one kind.
+                                properties:
+                                  fields:
+                                    description: The paths of the fields that change.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  kind:
+                                    description: The objects' kind.
+                                    type: string
+                                  verb:
+                                    description: |-
+                                      One of delete, recreate, defer, release, create, update and run. An object that is below a pause of the render
+                                      is deferred, since it cannot be planned. A hook is run.
+                                    type: string
+                                required:
+                                - kind
+                                - verb
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            risk:
+                              description: It deletes or recreates an object, or fails
+                                the instances.
+                              type: boolean
+                            summary:
+                              description: What happens to each, in one line.
+                              type: string
+                          required:
+                          - instances
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      id:
+                        description: Covers the revision and the shapes, but not the
+                          counts. The approve annotation takes it.
+                        type: string
+                      risks:
+                        description: Each kind of deletion, recreation and failure
+                          in the plan.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
+                  revision:
+                    description: The revision that the phase and the plan are about.
+                    type: string
+                  stableRevision:
+                    description: The last revision that was rolled out completely.
+                      New instances get it.
+                    type: string
+                  stoppedGeneration:
+                    description: The Template's generation when the rollout paused
+                      or rolled back. It goes on at the next.
+                    format: int64
+                    type: integer
+                type: object
             type: object
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .status.phase
     served: true
     storage: true
     subresources:

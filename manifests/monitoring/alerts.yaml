@@ -52,9 +52,9 @@ groups:
           summary: "{{ $value }} watches are broken, so the outputs and parameters behind them are stale."
           description: The instances' conditions name the kind. Check its CRD, conversion webhook or APIService.
           runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetwatchbroken
-      # Bad health is left to the next alert, so that one cause fires one alert.
+      # Bad health and held prunes have alerts of their own, so that one cause fires one alert.
       - alert: TempletInstancesFailing
-        expr: max by (job, reason) (templet_instances{phase="Failed", reason!~"Unhealthy|HealthTimeout"}) > 0
+        expr: max by (job, reason) (templet_instances{phase="Failed", reason!~"Unhealthy|HealthTimeout|PruneHeld"}) > 0
         for: 15m
         labels:
           severity: warning
@@ -71,6 +71,33 @@ groups:
           summary: "{{ $value }} instances have Healthy=False with {{ $labels.reason }}."
           description: Their Healthy condition names the objects, each with its own reason.
           runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetinstancesunhealthy
+      - alert: TempletRolloutStopped
+        expr: max by (job, template_namespace, template, phase) (templet_rollouts{phase=~"Paused|RolledBack"}) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The rollout of {{ $labels.template_namespace }}/{{ $labels.template }} is {{ $labels.phase }}."
+          description: templet status names the instance that failed. Fix or revert the Template.
+          runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetrolloutstopped
+      - alert: TempletPlanAwaitsApproval
+        expr: max by (job, template_namespace, template) (templet_rollouts{phase="AwaitingApproval"}) > 0
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: "The plan of {{ $labels.template_namespace }}/{{ $labels.template }} has waited for an hour."
+          description: Read it with templet approve, and approve it or revert the edit.
+          runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetplanawaitsapproval
+      - alert: TempletPruneHeld
+        expr: max by (job, template_namespace, template) (templet_held_prunes) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} instances of {{ $labels.template_namespace }}/{{ $labels.template }} would prune more than their limit."
+          description: Read the instance's Applied condition. Restore its input, or approve the deletions.
+          runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetpruneheld
       # Kubernetes' own components serve these names too; the join keeps templet's.
       - alert: TempletQueueBacklog
         expr: max by (job, name) (workqueue_depth and on (job, instance) templet_leader) > 100

@@ -69,6 +69,11 @@ func (l List) StallIfFailed() {
 	}
 }
 
+// IsHold reports whether a reason of Synced=False means that an instance is left alone, which is no failure.
+func IsHold(reason string) bool {
+	return reason == api.ReasonFrozen || reason == api.ReasonSuspended || reason == api.ReasonRevisionNotStored
+}
+
 // Now has the precision that the server stores.
 func Now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
 

@@ -53,7 +53,7 @@ func (r Recorder) Announce(kind string, about *metav1.ObjectMeta, eventType, rea
 func (r Recorder) AnnounceFailures(kind string, about *metav1.ObjectMeta, before, after []metav1.Condition, conditionTypes ...string) {
 	for _, conditionType := range conditionTypes {
 		was, is := meta.FindStatusCondition(before, conditionType), meta.FindStatusCondition(after, conditionType)
-		if is == nil || is.Status != metav1.ConditionFalse || is.Reason == api.ReasonFrozen || is.Reason == api.ReasonSuspended {
+		if is == nil || is.Status != metav1.ConditionFalse || conditions.IsHold(is.Reason) {
 			continue
 		}
 		if was == nil || was.Status != is.Status || was.Reason != is.Reason || was.Message != is.Message {

@@ -33,6 +33,9 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 	}
 	p.found.hooks = p.hookStatus()
 	snapshot.SetRender(p.render())
+	if !p.confirmTurn(snapshot) {
+		return
+	}
 	if snapshot.AwaitsJobWatch() {
 		p.found.pause = pausedForCache
 		return
@@ -84,7 +87,7 @@ func (p *pass) render() plan.Render {
 		Volatile: evaluation.Template.Usage.Volatile, LooksUp: len(evaluation.Inputs.Lookups()) > 0, Remembered: p.memory.draw.isFor(evaluation.Inputs),
 		ValuesChanged: !slices.Equal(p.status.LiveValues, evaluation.Read), Outputs: valuesOf(evaluation.Read),
 		Paused: paused, LookFirst: p.mayHaveLostGenerated() || p.world.generated.isUnchecked(),
-		Once: isOff(evaluation.Template), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
+		Once: evaluation.Template.IsOff(), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
 	}
 }
 
@@ -125,7 +128,7 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 			p.found.pause, p.found.restoreUntil = pausedForRestore, snapshot.RestoreUntil
 			return false
 		case last.Needs == plan.NeedsUpgrade:
-			p.found.pause, p.memory.predecessor = pausedForHooks, snapshot.Predecessor()
+			p.found.pause, p.memory.predecessor = pausedForRestart, snapshot.Predecessor()
 			return false
 		case last.Needs == plan.NeedsRecord && p.instance.DeletionTimestamp != nil:
 			err = p.storeRecord(snapshot, p.withInventory(snapshot, outcome))
@@ -170,11 +173,9 @@ func (p *pass) stop(err error) {
 // recoverDraw renders a second time, to see which values are drawn, and takes those from the live objects.
 func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
 	evaluation := p.found.evaluation
-	result, err := p.reconciler.config.Renderer.Render(p.ctx, evaluation.Inputs, p.world.asker)
-	if err != nil {
-		return drawn.Recovery{}, err
-	}
-	second, err := evaluation.Place(result.Objects)
+	// The remembered draw would answer in place of a render.
+	p.memory.draw = rememberedDraw{}
+	second, err := evaluation.RenderAgain(p.ctx)
 	if err != nil {
 		return drawn.Recovery{}, err
 	}

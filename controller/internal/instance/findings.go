@@ -33,6 +33,7 @@ type findings struct {
 
 	// evaluation is nil for an instance that is being deleted.
 	evaluation *engine.Evaluation
+	following  following
 	generated  *generatedSecret
 	hold       hold
 	// hooks is the status that belongs to the evaluation's inputs. Deadline is when delete hooks are given up.
@@ -75,8 +76,8 @@ const (
 	pausedForOwnKind
 	// pausedForOutputs follows an apply that has changed an output which the render read.
 	pausedForOutputs
-	// pausedForHooks follows a step from one event of the hooks to the next.
-	pausedForHooks
+	// pausedForRestart starts the pass again at once: for the next event of the hooks, or on another revision.
+	pausedForRestart
 	// pausedForRestore gives a restore time to bring back the missing objects.
 	pausedForRestore
 	// pausedForRetry follows a write to the instance that failed, as when it changed during the pass.
@@ -92,6 +93,7 @@ const (
 	notHeld hold = iota
 	suspended
 	frozen
+	revisionNotStored
 )
 
 // next says when the instance is due again although nothing has changed.
@@ -118,7 +120,7 @@ func (f findings) nextWithoutHooks(now time.Time) (next work.Next) {
 		return work.Next{After: renders.BusyRetry}
 	case pausedForPace, pausedForOwnKind:
 		return work.Next{After: time.Second}
-	case pausedForOutputs, pausedForHooks:
+	case pausedForOutputs, pausedForRestart:
 		next.NotAfter(0)
 		return next
 	case pausedForRestore:
@@ -167,7 +169,7 @@ func (f findings) failedObjects() bool {
 // clean reports whether the objects are all as rendered, and nothing is left to prune.
 func (f findings) clean() bool {
 	return f.matched && len(f.outcome.Unapplied)+len(f.outcome.Unremoved)+len(f.outcome.Awaited)+len(f.outcome.Waiting)+len(f.outcome.Unready) == 0 &&
-		f.outcome.Hook == nil && !f.renderPaused()
+		f.outcome.Hook == nil && f.outcome.HeldPrune == nil && !f.outcome.PruneAwaitsRollout && !f.renderPaused()
 }
 
 func (f findings) renderPaused() bool {
@@ -182,7 +184,7 @@ func (f findings) waitsUnwatched() bool {
 }
 
 // freezes reports whether this was the one clean pass of an instance in off mode.
-func (f findings) freezes() bool { return f.clean() && isOff(f.evaluation.Template) }
+func (f findings) freezes() bool { return f.clean() && f.evaluation.Template.IsOff() }
 
 // evaluationMayHeal reports whether a failed check may pass with no change that a watch would announce.
 func (f findings) evaluationMayHeal() bool {
@@ -200,10 +202,7 @@ func (f findings) evaluationMayHeal() bool {
 
 // redact takes the values of source Secrets out of what others wrote.
 func (f findings) redact(text string) string {
-	if f.evaluation == nil || f.evaluation.Inputs == nil {
-		return f.redactor.Text(text)
-	}
-	return f.evaluation.Inputs.Redactor.Text(text)
+	return f.redactor.Text(f.evaluation.Redact(text))
 }
 
 func isFinal(err error) bool {

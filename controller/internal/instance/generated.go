@@ -30,7 +30,6 @@ import (
 )
 
 const (
-	annotationSalt = api.Group + "/salt"
 	// annotationUnchecked has the UID of the instance that generated values before it knew all of its objects.
 	annotationUnchecked = api.Group + "/unchecked"
 	letters             = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -70,7 +69,7 @@ func (g *generatedSecret) values(ctx context.Context, definitions []api.Paramete
 		return engine.Generated{}, problems
 	}
 	stored := cmp.Or(g.stored, &corev1.Secret{})
-	result := engine.Generated{Values: map[string]string{}, Salt: stored.Annotations[annotationSalt]}
+	result := engine.Generated{Values: map[string]string{}, Salt: stored.Annotations[engine.AnnotationSalt]}
 	for _, definition := range definitions {
 		name := definition.Name
 		value, present := stored.Data[name]
@@ -165,7 +164,7 @@ func (g *generatedSecret) save(ctx context.Context, unchecked bool) error {
 	stored := cmp.Or(g.stored, &corev1.Secret{})
 	secret := &corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, Data: map[string][]byte{}, ObjectMeta: metav1.ObjectMeta{
 		Name: g.ref.Name, ResourceVersion: stored.ResourceVersion,
-		Annotations: map[string]string{annotationSalt: cmp.Or(stored.Annotations[annotationSalt], g.drafts.Salt)},
+		Annotations: map[string]string{engine.AnnotationSalt: cmp.Or(stored.Annotations[engine.AnnotationSalt], g.drafts.Salt)},
 	}}
 	if unchecked {
 		secret.Annotations[annotationUnchecked] = string(g.instance.UID)

@@ -11,17 +11,14 @@ import (
 	"github.com/templet-io/templet/internal/engine"
 )
 
-func isOff(template *engine.Template) bool {
-	mode := template.Spec.Sync.Mode
-	return mode == "" || mode == api.SyncOff
-}
-
-func holdOf(instance *api.TemplateInstance, template *engine.Template) hold {
+func holdOf(instance *api.TemplateInstance, f following) hold {
 	switch {
 	case instance.Spec.Suspend:
 		return suspended
-	case isOff(template) && (instance.Status.FirstAppliedAt != nil || appliedByVendor(&instance.Status)):
+	case f.template.IsOff() && (instance.Status.FirstAppliedAt != nil || appliedByVendor(&instance.Status)):
 		return frozen
+	case f.unknown != nil:
+		return revisionNotStored
 	}
 	return notHeld
 }
@@ -34,11 +31,15 @@ func appliedByVendor(status *api.InstanceStatus) bool {
 	return synced != nil && synced.Reason == api.ReasonFrozen || ready && status.InputsDigest == ""
 }
 
-// hold is the rest of the pass over a frozen or suspended instance, whose inputs are not followed.
+// hold is the rest of the pass over an instance whose inputs are not followed.
 func (p *pass) hold(snapshot *plan.Snapshot) {
 	if snapshot.Pending() {
 		// Until the caches answer, the last word on their state stands.
 		p.found.pause = pausedForCache
+		return
+	}
+	if p.found.following.unknown != nil {
+		p.found.heldSources = p.status.OutputSources
 		return
 	}
 	if p.lostItsStatus() && p.evaluate(engine.CheckPolicies) {

@@ -1,7 +1,6 @@
 package instance
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -117,7 +116,7 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 func (p *pass) endDeleteHooks(problem string) (ended bool) {
 	next := *p.status.Hooks
 	next.Event, next.OnDelete = "", false
-	if p.storeHooks(p.status, &next); problem != "" && p.found.pause == pausedForHooks {
+	if p.storeHooks(p.status, &next); problem != "" && p.found.pause == pausedForRestart {
 		p.announce(corev1.EventTypeWarning, "HooksSkipped", "Going on without the chart's delete hooks: "+problem)
 	}
 	return false
@@ -125,7 +124,7 @@ func (p *pass) endDeleteHooks(problem string) (ended bool) {
 
 // storeHooks ends the pass, so that the next one starts from what is stored.
 func (p *pass) storeHooks(status api.InstanceStatus, hooks *api.HookStatus) {
-	status.Hooks, p.found.pause = hooks, pausedForHooks
+	status.Hooks, p.found.pause = hooks, pausedForRestart
 	if p.store(status) != nil {
 		p.found.pause = pausedForRetry
 	}
@@ -136,11 +135,14 @@ func (p *pass) storeHooks(status api.InstanceStatus, hooks *api.HookStatus) {
 func (p *pass) deleteHooks() (_ []object.Rendered, hopeless bool, err error) {
 	draw := &p.memory.draw
 	if draw.inputsDigest != p.status.InputsDigest {
+		if unknown := p.found.following.unknown; unknown != nil {
+			return nil, !isPending(unknown), unknown
+		}
 		evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
 		if !evaluation.Through(p.ctx, engine.CheckPolicies) {
 			err = evaluation.Err
-			mayHeal := errors.Is(err, object.ErrPending) || isTransient(err) || evaluation.Failed(engine.RenderObjects) && !isFinal(err)
-			return nil, !mayHeal, errRedacted{err, findings{evaluation: evaluation}.redact(err.Error())}
+			mayHeal := isPending(err) || isTransient(err) || evaluation.Failed(engine.RenderObjects) && !isFinal(err)
+			return nil, !mayHeal, errRedacted{err, evaluation.Redact(err.Error())}
 		}
 		*draw = rememberedDraw{inputsDigest: p.status.InputsDigest, result: render.Result{Objects: evaluation.Objects}, redactor: evaluation.Inputs.Redactor}
 	}

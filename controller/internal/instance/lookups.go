@@ -40,7 +40,7 @@ func (l lookups) Own(ctx context.Context, wanted object.Ref, visit visitor) erro
 	instance := l.world.instance
 	for _, stored := range instance.Status.RenderedResources {
 		ref := object.RefOf(stored)
-		if !ref.ID().Is(wanted.ID().Group, wanted.Kind) || wanted.Name != "" && ref.Name != wanted.Name || wanted.Namespace != "" && ref.Namespace != wanted.Namespace {
+		if !engine.Asks(wanted, ref) {
 			continue
 		}
 		entry := inventory.Parse(stored)

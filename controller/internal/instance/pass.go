@@ -9,8 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/controller/internal/ownapi"
-	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/apply/execute"
 	"github.com/templet-io/templet/internal/apply/ignore"
@@ -49,19 +47,7 @@ type pass struct {
 
 func (r *Reconciler) newPass(ctx context.Context, k work.Key, state *state, instance *api.TemplateInstance) *pass {
 	p := &pass{reconciler: r, ctx: ctx, key: k, instance: instance, state: state, memory: state.memoryOf(instance), status: instance.Status}
-	p.world = &world{
-		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: state.inputs}, inputs: state.inputs,
-		config: &r.config, instance: instance, memory: p.memory, sources: state.inputs.Sources(ctx, instance),
-		generated: newGeneratedSecret(r.config.ApplyClient, instance, state.inputs, &p.memory.drafts),
-		extract: func(template *engine.Template) engine.Outputs {
-			return r.extract(template, instance, &p.status, state).Values
-		},
-		asker: renders.Asker{
-			Name: "instance " + k.String(), Generation: instance.Generation, LastFailure: &p.memory.lastFailure,
-			Subscription: state.inputs, Wake: func() { r.ApplyQueue.Add(k) },
-		},
-	}
-	p.world.asker.Objects = lookups{p.world}
+	p.world = r.newWorld(ctx, k, state, instance, &p.status, p.memory)
 	p.executor = execute.Executor{Client: r.config.ApplyClient, Cluster: p.world, Finder: r.config.NewFinder()}
 	return p
 }
@@ -73,7 +59,8 @@ func (p *pass) runSafely() (found findings) {
 			found = findings{refusal: errPanic}
 		}
 	}()
-	if p.instance.DeletionTimestamp != nil {
+	p.found.following = p.reconciler.follow(p.instance)
+	if p.world.template = p.found.following.template; p.instance.DeletionTimestamp != nil {
 		p.finalize()
 	} else {
 		p.run()
@@ -96,13 +83,13 @@ func (p *pass) run() {
 		}
 		p.found.contested, p.found.recheck = p.memory.backOff.summary()
 	}()
-	if p.awaitsFirstHealth() {
+	if p.awaitsFirstHealth() || isPending(p.found.following.unknown) {
 		p.found.pause = pausedForCache
 	}
 	if p.found.pause != notPaused || !p.carryOut(snapshot) || !admitted {
 		return
 	}
-	if p.found.hold = holdOf(p.instance, evaluation.Template); p.found.hold != notHeld {
+	if p.found.hold = holdOf(p.instance, p.found.following); p.found.hold != notHeld {
 		p.hold(snapshot)
 		return
 	}
@@ -185,13 +172,11 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	if instance.DeletionTimestamp != nil {
 		settings.DeletedAt = instance.DeletionTimestamp.Time
 	}
-	for _, text := range p.status.IgnoredFields {
-		path, _ := ignore.Parse(text)
-		settings.WasIgnored = append(settings.WasIgnored, path...)
-	}
+	settings.WasIgnored = ignore.ParseAll(p.status.IgnoredFields)
 	if evaluation := p.found.evaluation; evaluation != nil && evaluation.Passed >= engine.AdmitNamespace {
 		template := evaluation.Template
 		settings.Tenant, settings.Ignored, settings.Helm3 = evaluation.Tenant, template.Ignored, template.IsHelm3()
+		settings.OnProbation, settings.PruneLimit = p.found.following.onProbation(), pruneLimit(instance, template, p.reconciler.config.DefaultPruneLimit)
 		settings.ModeKnown, settings.Owner.StrictMark = true, marks.Strict(template.Template)
 		settings.WaitForHealth, settings.Judge = template.WaitsForHealth(), func(ref object.Ref, live *object.Live) verdict.Verdict {
 			// Where the CRD is not known yet the object counts as progressing, and the cache wakes the instance.

@@ -9,11 +9,13 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/events"
 	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/rollout"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/apply/execute"
@@ -31,12 +33,17 @@ type Config struct {
 	Hub       *informers.Hub
 	Templates *informers.Cache[engine.Template]
 	Instances *informers.Cache[api.TemplateInstance]
+	Rollouts  *rollout.Rollouts
 	Renderer  renders.Renderer
 	Events    events.Recorder
 	Metrics   *metrics.Metrics
 
 	TrustedNamespaces []string
 	EmptyListOutputs  bool
+	DefaultPruneLimit *intstr.IntOrString
+
+	// Moved is told of a Template when one of its instances counts differently.
+	Moved func(template work.Key)
 }
 
 // Reconciler keeps the objects and the status of each instance. Its owner runs the workers of its queues.
@@ -67,6 +74,9 @@ func (r *Reconciler) Users(template work.Key) (instances []*api.TemplateInstance
 	}
 	return instances
 }
+
+// Wake makes an instance due.
+func (r *Reconciler) Wake(k work.Key) { r.ApplyQueue.Add(k) }
 
 // OldestPending returns the age of the oldest change that is not yet in its instance's outputs.
 func (r *Reconciler) OldestPending() time.Duration { return r.backlog.oldest() }

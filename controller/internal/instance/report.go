@@ -42,6 +42,9 @@ func report(instance *api.TemplateInstance, stored api.InstanceStatus, found fin
 			r.reportApplied()
 			r.reportSynced()
 		}
+		if r.status.Turn = r.following.turn.DeepCopy(); r.status.Turn != nil {
+			r.status.Turn.Reported = true
+		}
 	}
 	r.reportRefusal()
 	r.reportReady()
@@ -61,9 +64,14 @@ func (r *reporter) reportTemplate() bool {
 		return false
 	}
 	r.conditions.Pass(api.ConditionTargetNamespaceAllowed, api.ReasonSuccess, "")
-	r.status.ResolvedTemplateRef = &api.ResolvedTemplate{Name: e.Template.Name, Namespace: e.Template.Namespace, Generation: e.Template.Generation}
-	r.status.HealthTimeout = healthTimeout(e.Template)
-	if r.status.FirstAppliedAt == nil && appliedByVendor(&r.instance.Status) && isOff(e.Template) {
+	// A plan touches nothing, not even the status of each instance.
+	if !r.following.awaitsTurn() || !e.Template.IsResolvedIn(&r.status) {
+		r.status.ResolvedTemplateRef = &api.ResolvedTemplate{Name: e.Template.Name, Namespace: e.Template.Namespace, Generation: e.Template.Generation}
+	}
+	if r.following.unknown == nil {
+		r.status.HealthTimeout = healthTimeout(e.Template)
+	}
+	if r.status.FirstAppliedAt == nil && appliedByVendor(&r.instance.Status) && e.Template.IsOff() {
 		r.status.FirstAppliedAt = new(conditions.Now())
 	}
 	return true
@@ -84,6 +92,10 @@ func (r *reporter) reportHold() {
 		r.reportHeld(api.ReasonSuspended, "spec.suspend is set")
 		return
 	}
+	if r.hold == revisionNotStored {
+		r.reportHeld(api.ReasonRevisionNotStored, r.following.unknown.Error()+"; the instance is left as it is until its turn")
+		return
+	}
 	r.reportFrozen()
 	// These failures and waits are about inputs that no longer count, and nothing would clear them.
 	for _, check := range []string{api.ConditionParametersValid, api.ConditionRendered} {
@@ -102,7 +114,11 @@ func (r *reporter) reportFrozen() {
 		// An older release did not note it, so changes count from now.
 		r.status.AppliedSpec = current
 	}
-	if changed := changedSince(r.status.AppliedSpec, current); changed != "" {
+	if template := r.evaluation.Template; r.status.AppliedRevision == "" && template.Generation == 1 {
+		// Nor did it note the revision, which is certain only for a Template that was never edited.
+		r.status.AppliedRevision = template.Revision
+	}
+	if changed := changedSince(r.status.AppliedSpec, current); changed != "" && r.following.unknown == nil {
 		message += "; " + changed
 	}
 	r.reportHeld(api.ReasonFrozen, message)
@@ -114,7 +130,7 @@ func (r *reporter) reportHeld(reason, message string) {
 }
 
 func reportsHold(condition metav1.Condition) bool {
-	return condition.Type == api.ConditionSynced && (condition.Reason == api.ReasonFrozen || condition.Reason == api.ReasonSuspended)
+	return condition.Type == api.ConditionSynced && conditions.IsHold(condition.Reason)
 }
 
 func (r *reporter) watchNote() string {

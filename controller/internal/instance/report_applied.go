@@ -21,6 +21,8 @@ func (f findings) noteRender(status *api.InstanceStatus, outcome plan.Outcome) {
 	evaluation := f.evaluation
 	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
 	status.SkippedResources, status.Hooks = int32(outcome.Skipped), f.hooks
+	status.Turn = f.following.turn
+	notePrunes(status, &evaluation.Instance.Status, outcome)
 	if evaluation.Passed >= engine.RenderObjects {
 		status.LiveValues = evaluation.Read
 		status.LookedUpSecret = status.LookedUpSecret || len(evaluation.Inputs.LookedUp) > 0
@@ -36,9 +38,14 @@ func (r *reporter) reportApplied() {
 		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
 		// The objects of the old names are still the ones that exist.
 		sources = overlay(sources, r.status.OutputSources)
+	case r.outcome.HeldPrune != nil:
+		r.conditions.Fail(api.ConditionApplied, api.ReasonPruneHeld, describeHeldPrune(r.outcome.HeldPrune))
+		sources = overlay(sources, r.sourcesStillInUse(sources))
 	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.outcome.Hook != nil || r.renderPaused() || len(r.stopping()) > 0:
 		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
 		sources = overlay(sources, r.sourcesStillInUse(sources))
+	case r.outcome.PruneAwaitsRollout:
+		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, "pruning waits until the instance has been healthy on the new revision for rollout.minHealthy")
 	case skipped > 0:
 		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, fmt.Sprintf("skipped %d objects bound for a terminating namespace", skipped))
 	default:
@@ -47,7 +54,7 @@ func (r *reporter) reportApplied() {
 	r.status.OutputSources = sources
 	if r.clean() {
 		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
-		r.status.AppliedSpec = specDigest(r.instance, r.evaluation.Template)
+		r.status.AppliedSpec, r.status.AppliedRevision = specDigest(r.instance, r.evaluation.Template), r.evaluation.Template.Revision
 	}
 }
 

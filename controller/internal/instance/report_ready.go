@@ -16,6 +16,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/events"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/base/rbac"
+	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -30,6 +31,9 @@ func (r *reporter) reportReady() {
 	case failed:
 		r.status.Phase = api.PhaseFailed
 		r.conditions.Fail(api.ConditionReady, failure.Reason, failure.Message)
+	case r.hold == revisionNotStored && r.status.InputsDigest == "":
+		r.status.Phase = api.PhaseProgressing
+		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonRevisionNotStored, r.conditions.Get(api.ConditionSynced).Message)
 	case r.status.FirstAppliedAt == nil && r.conditions.Get(api.ConditionApplied).Type == "":
 		r.status.Phase = ""
 		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonSuspended, "suspended before anything was applied")
@@ -106,22 +110,12 @@ func (r *reporter) waitNote() string {
 // rendered in this pass. It may quote an old value of a Secret, which no redactor knows.
 func (r *reporter) withoutServerWords(failures []plan.Failure) []plan.Failure {
 	for i, failure := range failures {
-		if refusal, ok := errors.AsType[*apierrors.StatusError](failure.Err); ok && !rbac.Denied(failure.Err) && readsSecrets(r.instance, &r.status) {
+		if refusal, ok := errors.AsType[*apierrors.StatusError](failure.Err); ok && !rbac.Denied(failure.Err) && engine.ReadsSecrets(r.instance, &r.status) {
 			failures[i].Err = fmt.Errorf("the API server answered %d %s; its message could quote a Secret, and is left out",
 				refusal.ErrStatus.Code, refusal.ErrStatus.Reason)
 		}
 	}
 	return failures
-}
-
-// readsSecrets covers the spec, the stored status and the one that is about to be stored.
-func readsSecrets(instance *api.TemplateInstance, next *api.InstanceStatus) bool {
-	isSecret := func(source *api.ValueSource) bool {
-		return source != nil && (source.SecretKeyRef != nil || source.ObjectFieldRef != nil && source.ObjectFieldRef.Kind == "Secret")
-	}
-	return len(next.Generated) > 0 || next.LookedUpSecret ||
-		slices.ContainsFunc(instance.Spec.Parameters, func(now api.Parameter) bool { return isSecret(now.ValueFrom) }) ||
-		slices.ContainsFunc(instance.Status.ResolvedParameters, func(before api.ResolvedParameter) bool { return isSecret(before.ValueFrom) })
 }
 
 // summarize names every failure. A refusal outranks a conflict, since it holds

@@ -123,6 +123,7 @@ func (r *Reconciler) writeOnce(ctx context.Context, instances dynamic.ResourceIn
 		return false, err
 	}
 	r.config.Instances.Wrote(answer)
+	r.afterWrite(k, &instance.Status, &status)
 	if len(status.RenderedResources) >= largeInventory {
 		// A pause as long as the write leaves the server to the children, and gathers their changes.
 		state.restUntil = time.Now().Add(min(time.Since(start), maxRest))
@@ -134,8 +135,8 @@ func (r *Reconciler) writeOnce(ctx context.Context, instances dynamic.ResourceIn
 // refresh brings what the caches decide up to date in a status: the outputs and health.
 func (r *Reconciler) refresh(k work.Key, instance *api.TemplateInstance, status *api.InstanceStatus, state *state, fromPass bool) {
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
-	// The first pass to end writes the first of both.
-	if list.Get(api.ConditionReady).Type == "" {
+	// The first pass to end writes the first of both. A revision that is being read wakes the instance.
+	if _, unknown := r.followedBy(status); list.Get(api.ConditionReady).Type == "" || isPending(unknown) {
 		return
 	}
 	r.setOutputs(instance, status, state)
@@ -167,7 +168,7 @@ func withUpdate(current api.InstanceStatus, update *update) api.InstanceStatus {
 	}
 	status = *update.status
 	status.Outputs, status.OutputsObservedAt = current.Outputs, current.OutputsObservedAt
-	status.Conditions = slices.Clone(status.Conditions)
+	status.Conditions, status.Turn = slices.Clone(status.Conditions), mergeTurn(current.Turn, status.Turn)
 	for _, own := range []string{api.ConditionOutputsResolved, api.ConditionHealthy} {
 		meta.RemoveStatusCondition(&status.Conditions, own)
 		if condition := meta.FindStatusCondition(current.Conditions, own); condition != nil {

@@ -34,11 +34,14 @@ func (r *Reconciler) setHealth(k work.Key, instance *api.TemplateInstance, statu
 		}
 	}
 	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth())
+	if recheck := countTurn(template, status); recheck > 0 {
+		r.OutputsQueue.AddAfter(k, recheck)
+	}
 }
 
 // summarizeHealth fails with object.ErrPending if some verdict is only a guess.
 func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) (_ *health.Summary, pending error) {
-	summary := &health.Summary{ReasonsOnly: readsSecrets(instance, status)}
+	summary := &health.Summary{ReasonsOnly: engine.ReadsSecrets(instance, status)}
 	judge := objectJudge{instance: instance, state: state, applying: isApplying(status)}
 	if template != nil {
 		judge.rules = template.Health
@@ -70,7 +73,8 @@ func judgeHook(result object.Job, event string) verdict.Verdict {
 
 // isApplying reports whether the objects that await an apply are going to get it.
 func isApplying(status *api.InstanceStatus) bool {
-	return !slices.ContainsFunc(status.Conditions, reportsHold) && !meta.IsStatusConditionFalse(status.Conditions, api.ConditionApplied)
+	applied := conditions.Of(&status.Conditions, 0).Get(api.ConditionApplied)
+	return !slices.ContainsFunc(status.Conditions, reportsHold) && (applied.Status != metav1.ConditionFalse || applied.Reason == api.ReasonPruneHeld)
 }
 
 type objectJudge struct {
@@ -113,7 +117,7 @@ func (s *state) definition(ref object.Ref) (*object.Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.rendered.Named(object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: resource.GroupResource().String()})
+	return s.rendered.Named(object.DefinitionOf(resource))
 }
 
 // reportHealth returns how long it is until progress times out, if it may.
@@ -154,7 +158,7 @@ func followHealth(list conditions.List, phase string, waitsForHealth bool) strin
 	fromHealth := ready.Reason == api.ReasonUnhealthy || ready.Reason == api.ReasonHealthTimeout
 	applyWaits := applied.Status == metav1.ConditionUnknown
 	switch {
-	case ready.Status == metav1.ConditionFalse && !fromHealth, ready.Reason == api.ReasonSuspended:
+	case ready.Status == metav1.ConditionFalse && !fromHealth, conditions.IsHold(ready.Reason):
 	case (applyWaits || waitsForHealth) && healthy.Status == metav1.ConditionFalse:
 		phase = api.PhaseFailed
 		list.Fail(api.ConditionReady, healthy.Reason, healthy.Message)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/conditions"
-	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -24,7 +23,11 @@ func (r *Reconciler) setOutputs(instance *api.TemplateInstance, status *api.Inst
 		return
 	}
 	previous := status.Outputs
-	if template := r.templateOf(status); template == nil || len(template.Spec.Outputs) == 0 {
+	if template, unknown := r.followedBy(status); unknown != nil && len(template.Spec.Outputs) == 0 {
+		if len(status.Outputs) > 0 {
+			reportOutputs(list, nil, unknown)
+		}
+	} else if template == nil || len(template.Spec.Outputs) == 0 {
 		status.Outputs = nil
 		list.Remove(api.ConditionOutputsResolved)
 	} else {
@@ -39,12 +42,10 @@ func (r *Reconciler) setOutputs(instance *api.TemplateInstance, status *api.Inst
 }
 
 // templateOf goes by the status, which names a Template only once the instance may use it.
+// It gives the revision that the instance is on.
 func (r *Reconciler) templateOf(status *api.InstanceStatus) *engine.Template {
-	ref := status.ResolvedTemplateRef
-	if ref == nil {
-		return nil
-	}
-	return r.config.Templates.Get(work.Key{Namespace: ref.Namespace, Name: ref.Name})
+	template, _ := r.followedBy(status)
+	return template
 }
 
 func (r *Reconciler) extract(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) outputs.Result {

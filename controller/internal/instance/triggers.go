@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -23,7 +24,7 @@ func (r *Reconciler) TemplateChanged(template work.Key) {
 	}
 }
 
-// Changed takes an event of an instance. It returns the Templates whose users may have changed.
+// Changed takes an event of an instance. It returns the Templates whose users may have changed, or may count differently.
 func (r *Reconciler) Changed(k work.Key, previous, current *api.TemplateInstance) (templates []work.Key) {
 	if current != nil && isOrphaning(current) {
 		// The garbage collector takes its finalizer off again, often before a pass begins.
@@ -36,6 +37,9 @@ func (r *Reconciler) Changed(k work.Key, previous, current *api.TemplateInstance
 		if !sameOutputs(previous.Status.Outputs, current.Status.Outputs) ||
 			!slices.Equal(previous.Status.Conditions, current.Status.Conditions) {
 			r.OutputsQueue.Add(k)
+		}
+		if standingOf(&previous.Status) != standingOf(&current.Status) {
+			return []work.Key{engine.TemplateKey(current)}
 		}
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/ownapi"
 	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
@@ -25,8 +26,10 @@ type world struct {
 	engine.Namespaces
 	inputs *informers.Subscription
 
-	config    *Config
-	instance  *api.TemplateInstance
+	config   *Config
+	instance *api.TemplateInstance
+	// template is the instance's, at the revision that it is evaluated with.
+	template  *engine.Template
 	memory    *memory
 	sources   *informers.Sources
 	generated *generatedSecret
@@ -35,7 +38,24 @@ type world struct {
 	extract func(*engine.Template) engine.Outputs
 }
 
-func (w *world) Template(k work.Key) *engine.Template { return w.config.Templates.Get(k) }
+// newWorld reads outputs from status, which a pass keeps up to date.
+func (r *Reconciler) newWorld(ctx context.Context, k work.Key, state *state, instance *api.TemplateInstance, status *api.InstanceStatus, memory *memory) *world {
+	w := &world{
+		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: state.inputs}, inputs: state.inputs,
+		config: &r.config, instance: instance, memory: memory, sources: state.inputs.Sources(ctx, instance),
+		generated: newGeneratedSecret(r.config.ApplyClient, instance, state.inputs, &memory.drafts),
+		extract: func(template *engine.Template) engine.Outputs {
+			return r.extract(template, instance, status, state).Values
+		},
+	}
+	w.asker = renders.Asker{
+		Name: "instance " + k.String(), Generation: instance.Generation, LastFailure: &memory.lastFailure,
+		Subscription: state.inputs, Wake: func() { r.ApplyQueue.Add(k) }, Objects: lookups{w},
+	}
+	return w
+}
+
+func (w *world) Template(work.Key) *engine.Template { return w.template }
 
 func (w *world) Instance(namespace, name string) *api.TemplateInstance {
 	return w.config.Instances.Get(work.Key{Namespace: namespace, Name: name})

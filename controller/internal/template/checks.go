@@ -56,7 +56,7 @@ func (v *validation) reject(phase, message string) {
 func (v *validation) asker() renders.Asker {
 	return renders.Asker{
 		Name: "template " + v.key.String(), LastFailure: &v.state.lastFailure,
-		Subscription: v.state.inputs, Wake: func() { v.config.Wake(v.key) },
+		Subscription: v.state.inputs, Wake: func() { v.config.Wake(v.key, 0) },
 	}
 }
 

@@ -1,11 +1,16 @@
-// Package template reconciles Templates: it validates them, and holds their deletion while they are in use.
+// Package template reconciles Templates: it validates them, counts their instances, drives
+// their rollouts, and holds their deletion while they are in use.
 package template
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/dynamic"
@@ -17,6 +22,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/ownapi"
 	"github.com/templet-io/templet/controller/internal/policy"
 	"github.com/templet-io/templet/controller/internal/renders"
+	"github.com/templet-io/templet/controller/internal/rollout"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/engine"
@@ -30,12 +36,14 @@ type Config struct {
 	Hub       *informers.Hub
 	Templates *informers.Cache[engine.Template]
 	Renderer  renders.Renderer
+	Rollouts  *rollout.Rollouts
 	Enforcer  *policy.Enforcer
 	Events    events.Recorder
 	// Users returns the instances that name a Template.
 	Users func(work.Key) []*api.TemplateInstance
-	// Wake makes a Template due.
-	Wake func(work.Key)
+	// WakeUsers makes those due, and Wake the Template, after a delay.
+	WakeUsers func(work.Key)
+	Wake      func(work.Key, time.Duration)
 }
 
 // Reconciler keeps the status and the finalizer of each Template.
@@ -50,14 +58,31 @@ type state struct {
 	lastFailure renders.LastFailure
 	// passed is the digest of the last dry run that succeeded.
 	passed string
+	// writes coalesces the status to one write a second.
+	writes *rate.Limiter
+	// restUntil is when the instances may be looked at again.
+	restUntil atomic.Pointer[time.Time]
 }
 
 // NewReconciler returns a Reconciler.
 func NewReconciler(config Config) *Reconciler {
 	open := func(k work.Key) *state {
-		return &state{inputs: config.Hub.Subscribe(func(informers.Change) { config.Wake(k) })}
+		return &state{inputs: config.Hub.Subscribe(func(informers.Change) { config.Wake(k, 0) }), writes: rate.NewLimiter(1, 2)}
 	}
 	return &Reconciler{config: config, states: work.NewStates(open, func(s *state) { s.inputs.Close() })}
+}
+
+// InstanceMoved makes a Template due, as soon as the size of its fleet allows.
+func (r *Reconciler) InstanceMoved(k work.Key) {
+	state := r.states.Of(k, func() bool { return r.config.Templates.Get(k) != nil })
+	if state == nil {
+		return
+	}
+	var rest time.Duration
+	if until := state.restUntil.Load(); until != nil {
+		rest = time.Until(*until)
+	}
+	r.config.Wake(k, rest)
 }
 
 // validation is one pass over one Template. No instance waits for its result.
@@ -77,6 +102,7 @@ func (r *Reconciler) Sync(ctx context.Context, k work.Key) work.Next {
 	state := r.states.Of(k, func() bool { return r.config.Templates.Get(k) != nil })
 	template := r.config.Templates.Get(k)
 	if state == nil || template == nil {
+		r.config.Rollouts.Forget(k)
 		return work.Next{}
 	}
 	v := &validation{config: &r.config, ctx: ctx, key: k, template: template, state: state, status: *template.Status.DeepCopy()}
@@ -119,13 +145,18 @@ func (v *validation) run() error {
 	if deleting {
 		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, fmt.Sprintf("%d TemplateInstance(s) still use this Template", users))
 	}
-	if err := errors.Join(v.validate(), v.reportEnforcement()); err != nil {
-		return err
+	unchecked := errors.Join(v.validate(), v.reportEnforcement())
+	if unchecked != nil {
+		// The last verdict stands, and says which generation it is about.
+		v.status = *v.template.Status.DeepCopy()
+		v.conditions = conditions.Of(&v.status.Conditions, v.status.ObservedGeneration)
+	} else {
+		valid := v.conditions.Get(api.ConditionValid)
+		v.conditions.Set(api.ConditionReady, valid.Status, valid.Reason, valid.Message)
 	}
-	valid := v.conditions.Get(api.ConditionValid)
-	v.conditions.Set(api.ConditionReady, valid.Status, valid.Reason, valid.Message)
-	v.conditions.StallIfFailed()
-	return v.store()
+	v.followFleet()
+	v.reportRollout()
+	return cmp.Or(v.store(), unchecked)
 }
 
 // blockingUsers counts the instances that hold up a deletion: those that may use the Template.
@@ -153,13 +184,21 @@ func (v *validation) store() error {
 	if equality.Semantic.DeepEqual(v.template.Status, v.status) {
 		return nil
 	}
+	// The answer to an edit does not wait, since its author does.
+	stored := &v.template.Status
+	answersEdit := stored.ObservedGeneration != v.status.ObservedGeneration || stored.Revision != v.status.Revision
+	if !v.state.writes.Allow() && !answersEdit {
+		v.next.NotAfter(time.Duration((1 - v.state.writes.Tokens()) * float64(time.Second)))
+		return nil
+	}
 	answer, err := ownapi.UpdateStatus(v.ctx, v.client(), api.KindTemplate, v.template.ObjectMeta, &v.status)
 	if err != nil {
 		return err
 	}
 	v.config.Templates.Wrote(answer)
 	v.config.Events.AnnounceFailures(api.KindTemplate, &v.template.ObjectMeta, v.template.Status.Conditions, v.status.Conditions,
-		api.ConditionValid, api.ConditionEnforcementActive, api.ConditionDeleting)
+		api.ConditionValid, api.ConditionEnforcementActive, api.ConditionDeleting, api.ConditionRolledOut)
+	v.afterRolloutStored()
 	return nil
 }
 

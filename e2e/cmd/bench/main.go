@@ -58,6 +58,7 @@ func run(ctx context.Context, args []string) error {
 		{[]string{scenarioScale}, b.inLab(b.measureScale)},
 		{[]string{scenarioSecrets}, b.inLab(b.measureSecrets)},
 		{[]string{scenarioRollout}, b.inLab(b.measureRollout)},
+		{[]string{scenarioPlan}, b.inLab(b.measurePlan)},
 		{[]string{scenarioParent}, b.inLab(b.measureParent)},
 	} {
 		if b.wants(part.scenarios...) && ctx.Err() == nil {

@@ -18,6 +18,7 @@ const (
 	scenarioScale   = "scale"
 	scenarioSecrets = "secrets"
 	scenarioRollout = "rollout"
+	scenarioPlan    = "plan"
 	scenarioParent  = "parent"
 )
 
@@ -26,7 +27,7 @@ func smallScenarios() []string {
 }
 
 func largeScenarios() []string {
-	return []string{scenarioScale, scenarioSecrets, scenarioRollout, scenarioParent}
+	return []string{scenarioScale, scenarioSecrets, scenarioRollout, scenarioPlan, scenarioParent}
 }
 
 // The workload at -scale=1.

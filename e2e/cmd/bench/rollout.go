@@ -51,27 +51,37 @@ func (b *bench) measureRollout(ctx context.Context, l *lab) error {
 	return nil
 }
 
-func (l *lab) sampleRollout(ctx context.Context, probes, others *fleet) (millis series, _ time.Duration, err error) {
+func (l *lab) sampleRollout(ctx context.Context, probes, others *fleet) (series, time.Duration, error) {
+	return probes.sampleDuring(ctx, func(ctx context.Context) error {
+		if err := l.applyTemplate(ctx, rolloutNamespace, editedRevision); err != nil {
+			return err
+		}
+		_, err := others.observer.await(ctx, others.names, func(v view) bool { return v.ready && v.templateGeneration == editedRevision })
+		return err
+	})
+}
+
+// sampleDuring times changes for as long as some work takes, and times that work.
+func (f *fleet) sampleDuring(ctx context.Context, work func(context.Context) error) (millis series, _ time.Duration, _ error) {
+	var took time.Duration
 	ctx, cancel := context.WithTimeout(ctx, bulkTimeout)
 	defer cancel()
 	start, done := time.Now(), make(chan error, 1)
-	if err := l.applyTemplate(ctx, rolloutNamespace, editedRevision); err != nil {
-		return nil, 0, err
-	}
 	go func() {
-		_, err := others.observer.await(ctx, others.names, func(v view) bool { return v.ready && v.templateGeneration == editedRevision })
+		err := work(ctx)
+		took = time.Since(start)
 		done <- err
 	}()
 	for {
 		// A gap that grew with the latency would thin out the slow moments.
-		sample, err := probes.sample(ctx, minGap)
+		sample, err := f.sample(ctx, minGap)
 		if err != nil {
 			return nil, 0, err
 		}
 		millis = append(millis, sample)
 		select {
 		case err := <-done:
-			return millis, time.Since(start), err
+			return millis, took, err
 		default:
 		}
 	}

@@ -25,7 +25,9 @@ type tour struct {
 func (t tour) run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
-	for _, step := range []func(context.Context) error{t.applyExamples, t.refuseParameter, t.followOutputs, t.showFleet, t.installApplication, t.upgradeApplication} {
+	for _, step := range []func(context.Context) error{
+		t.applyExamples, t.refuseParameter, t.followOutputs, t.showFleet, t.installApplication, t.upgradeApplication, t.holdDestructiveEdit, t.rollBackBadRevision,
+	} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -246,3 +246,44 @@ tests:
       - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletPanics", alertstate="firing"})
         eval_time: 30m
         exp_samples: []
+  - name: a rollout that progresses does not fire, and one that has paused does
+    interval: 1m
+    input_series:
+      - series: templet_rollouts{job="templet", instance="a", template_namespace="platform", template="web", phase="Progressing"}
+        values: 1x20 stale
+      - series: templet_rollouts{job="templet", instance="a", template_namespace="platform", template="web", phase="Paused"}
+        values: _x21 1x20
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletRolloutStopped", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletRolloutStopped", alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{job="templet", template_namespace="platform", template="web", phase="Paused", severity="warning"}', value: 1}
+  - name: a plan may wait for an hour
+    interval: 1m
+    input_series:
+      - series: templet_rollouts{job="templet", instance="a", template_namespace="platform", template="web", phase="AwaitingApproval"}
+        values: 1x90
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletPlanAwaitsApproval", alertstate="firing"})
+        eval_time: 55m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletPlanAwaitsApproval", alertstate="firing"})
+        eval_time: 65m
+        exp_samples:
+          - {labels: '{job="templet", template_namespace="platform", template="web", severity="info"}', value: 1}
+  - name: a held prune fires after five minutes
+    interval: 1m
+    input_series:
+      - series: templet_held_prunes{job="templet", instance="a", template_namespace="platform", template="web"}
+        values: 0x10 1x20
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletPruneHeld", alertstate="firing"})
+        eval_time: 14m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletPruneHeld", alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{job="templet", template_namespace="platform", template="web", severity="warning"}', value: 1}

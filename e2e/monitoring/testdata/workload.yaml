@@ -15,6 +15,7 @@ metadata:
   name: note
 spec:
   sync: {mode: revert}
+  rollout: {}
   parameters:
     - {name: text, type: string, value: first}
   gotemplate: |

@@ -128,6 +128,8 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 		answer, err = w.createFirst(ctx)
 	case needsLive && w.Object.Reading == nil:
 		return w.readFirst(ctx)
+	case needsLive && managedInLostVersion(err) && w.readOnly:
+		return plan.Result{Accepted: true}, nil
 	case needsLive && managedInLostVersion(err):
 		return w.moveManagers(ctx)
 	case needsLive && !onlyImmutable(err):

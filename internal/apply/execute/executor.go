@@ -62,6 +62,8 @@ type batch struct {
 	snapshot *plan.Snapshot
 	// served has the resources of the objects that are not rendered, by kind.
 	served map[schema.GroupVersionKind]servedKind
+	// readOnly forbids the one write that a dry run may need first.
+	readOnly bool
 }
 
 type servedKind struct {

@@ -131,3 +131,12 @@ func (p Paths) next() (keys []string, indexes []int) {
 	slices.Sort(indexes)
 	return slices.Compact(keys), slices.Compact(indexes)
 }
+
+// ParseAll reads paths that were valid when they were stored.
+func ParseAll(texts []string) (paths Paths) {
+	for _, text := range texts {
+		parsed, _ := Parse(text)
+		paths = append(paths, parsed...)
+	}
+	return paths
+}

@@ -48,6 +48,8 @@ type Digest struct {
 	Source Source
 	// Leaving is set while the object is only waiting to be removed.
 	Leaving bool
+	// Clearance says why the prune limit lets it go.
+	Clearance Clearance
 
 	// Version is that of a Job's render or the ID of a hook's run, and Result how it ended. Both outlast the object.
 	Version string
@@ -62,6 +64,15 @@ const (
 	ChartCRDs Source = "c"
 	Templates Source = "t"
 	Hook      Source = "h"
+)
+
+// Clearance is the prune limit's consent to one deletion.
+type Clearance string
+
+// The clearances. Only the first counts against the limit.
+const (
+	WithinLimit Clearance = "w"
+	Approved    Clearance = "a"
 )
 
 // Origin says how an earlier instance of the same name left an object.
@@ -80,17 +91,18 @@ const (
 )
 
 const (
-	partShared   = 's'
-	partDraw     = 'd'
-	partOrigin   = 't'
-	partStep     = 'n'
-	partSource   = 'k'
-	partLeaving  = 'l'
-	partValues   = 'v'
-	partPaths    = 'p'
-	partVersion  = 'j'
-	partComplete = 'c'
-	partFailed   = 'f'
+	partShared    = 's'
+	partDraw      = 'd'
+	partOrigin    = 't'
+	partStep      = 'n'
+	partSource    = 'k'
+	partLeaving   = 'l'
+	partClearance = 'x'
+	partValues    = 'v'
+	partPaths     = 'p'
+	partVersion   = 'j'
+	partComplete  = 'c'
+	partFailed    = 'f'
 )
 
 // ParseDigest gives the zero Digest for the vendor's entries, which have none.
@@ -117,6 +129,8 @@ func ParseDigest(text string) Digest {
 			digest.Source = Source(value)
 		case partLeaving:
 			digest.Leaving = true
+		case partClearance:
+			digest.Clearance = Clearance(value)
 		case partValues:
 			digest.Values = value
 		case partPaths:
@@ -147,6 +161,7 @@ func (d Digest) String() string {
 	add(partStep, d.Step != "", d.Step)
 	add(partSource, d.Source != "", string(d.Source))
 	add(partLeaving, d.Leaving, "")
+	add(partClearance, d.Clearance != "", string(d.Clearance))
 	add(partValues, d.Values != "", d.Values)
 	add(partVersion, d.Version != "", d.Version)
 	add(partComplete, d.Result.State == object.JobComplete, "")

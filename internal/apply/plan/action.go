@@ -80,6 +80,10 @@ const (
 	ForStep Hold = "an earlier step"
 	// ForHealth keeps an object until the rendered ones are healthy.
 	ForHealth Hold = "health"
+	// ForLimit lasts until a person approves the deletions, or the render has the objects again.
+	ForLimit Hold = "the prune limit"
+	// ForRollout lasts until the instance has been healthy on its new revision for long enough.
+	ForRollout Hold = "the rollout"
 	// ForJob lasts until the Job that is running has ended.
 	ForJob Hold = "the running Job"
 	// ForRemoval lasts until the object that is being replaced is gone.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -45,9 +44,7 @@ func (s *Snapshot) oldVersion(o *Object) *object.Rendered {
 	} else if o.Ref.ID().Is("", "Secret") {
 		return nil
 	}
-	owned := fieldtree.Tree{"f:apiVersion": {}, "f:kind": {}, "f:metadata": {"f:name": {}}}
-	owned.Merge(fieldtree.ParseShared(o.Live.OwnedFields))
-	data, err := jsonvalue.Encode(owned.Extract(content))
+	data, err := jsonvalue.Encode(OwnedContent(o.Live, content))
 	if err != nil {
 		return nil
 	}

@@ -62,6 +62,7 @@ func (p Plan) entry(a Action) inventory.Entry {
 	if !unknown {
 		entry.Digest.Leaving = p.leaves(o) || a.Verb == Skip
 	}
+	entry.Digest.Clearance = p.clearanceOf(a)
 	if entry.Digest.Leaving || unknown && !s.Render.SameInputs || o.Rendered != nil && s.applyReason(o) == Changed {
 		entry.Digest.Content = ""
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -29,6 +30,12 @@ func stageOf(id object.ID) stage {
 		return stageAdmission
 	}
 	return stageContents
+}
+
+// MayCureSibling reports whether applying an object may end the refusal of another: it is
+// a namespace, a kind, a quota or an account, or a child instance that may bring one.
+func MayCureSibling(id object.ID) bool {
+	return stageOf(id) < stageContents || id.Is(api.Group, api.KindInstance)
 }
 
 // goesFirst reports whether an object is deleted before all others.

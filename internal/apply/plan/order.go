@@ -6,10 +6,14 @@ import "math"
 // marks, applies step by step and stage by stage, and only then removes.
 func (p *Plan) order() {
 	s := p.snapshot
+	p.limitPruning()
 	p.holdForFailures()
 	p.holdForHooks()
 	p.holdForSteps()
 	p.holdPruningForHealth()
+	if s.OnProbation && s.Goal == MatchRender {
+		p.hold(ForRollout, func(a Action) bool { return p.leaves(a.Object) && a.Verb != Read })
+	}
 	p.repairHeld()
 	if s.outputsInDoubt {
 		p.need(NeedsOutputs)
@@ -33,7 +37,7 @@ func (p *Plan) order() {
 	if p.orderDraw() {
 		return
 	}
-	if !s.recorded && p.has(func(a Action) bool {
+	if p.clearance != "" || !s.recorded && p.has(func(a Action) bool {
 		return a.intended() && (a.applies() || a.Verb == Mark && a.Reason == TakenBack || a.Reason == HookEnded)
 	}) {
 		p.need(NeedsRecord)

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -46,6 +47,11 @@ type Outcome struct {
 	HooksEnded   bool
 	// DroppedFields names the fields that were left out, each with its object.
 	DroppedFields []string
+	// HeldPrune is set when the prune limit holds deletions. Pruned counts those within it that have left the inventory.
+	HeldPrune *HeldPrune
+	Pruned    int
+	// PruneAwaitsRollout is set when objects stay until a rollout has counted the instance.
+	PruneAwaitsRollout bool
 	// AwaitsRestore is set while missing objects are given time to come back.
 	AwaitsRestore bool
 }
@@ -81,7 +87,7 @@ type Awaited struct {
 // Outcome sums up the pass so far.
 func (p Plan) Outcome() Outcome {
 	s := p.snapshot
-	outcome := Outcome{Inventory: p.inventory(), Hook: p.turn.wait()}
+	outcome := Outcome{Inventory: p.inventory(), Hook: p.turn.wait(), HeldPrune: p.heldPrune}
 	outcome.HooksEnded = s.Hooks.Event != "" && outcome.Hook == nil
 	for _, a := range p.Actions {
 		o := a.Object
@@ -117,6 +123,10 @@ func (p Plan) Outcome() Outcome {
 
 func (outcome *Outcome) noteHeld(s *Snapshot, a Action) {
 	o := a.Object
+	if a.Verb == Forget && o.Entry.Digest.Clearance == inventory.WithinLimit {
+		outcome.Pruned++
+	}
+	outcome.PruneAwaitsRollout = outcome.PruneAwaitsRollout || a.Hold == ForRollout
 	outcome.StepWaits = outcome.StepWaits || a.Hold == ForStep
 	releasedBefore := a.Verb == Forget && o.Live != nil && marks.ParseRelease(o.Live.Marks().ReleasedFrom).From == s.Owner.Ref()
 	outcome.KeptAny = outcome.KeptAny || releasedBefore || o.done != nil && o.done.Verb == Release

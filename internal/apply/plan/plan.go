@@ -5,7 +5,11 @@
 // into the Snapshot, and plans again until nothing is due.
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/templet-io/templet/internal/apply/inventory"
+)
 
 // Plan is one action for each object of a Snapshot, in the same order.
 type Plan struct {
@@ -19,6 +23,9 @@ type Plan struct {
 	// gate has the objects whose health a step, or pruning, waits for.
 	gate []*Object
 	turn hookTurn
+	// clearance is what the prune limit gives to the deletions that have none yet, unless it holds them.
+	clearance inventory.Clearance
+	heldPrune *HeldPrune
 }
 
 // Need is work that a plan leaves to others.
@@ -42,6 +49,13 @@ const (
 
 // Make plans. It does not change the Snapshot.
 func Make(s *Snapshot) Plan {
+	p := decide(s)
+	p.order()
+	return p
+}
+
+// decide gives each object its action, and holds none back for another.
+func decide(s *Snapshot) Plan {
 	p := Plan{snapshot: s, frozen: s.Render.Suspended || s.frozenAtBackup(), Actions: make([]Action, len(s.Objects))}
 	removal := newRemoval(p)
 	p.turn = newHookTurn(p)
@@ -61,7 +75,6 @@ func Make(s *Snapshot) Plan {
 			action.UID = o.Live.UID
 		}
 	}
-	p.order()
 	return p
 }
 

@@ -68,6 +68,9 @@ type Settings struct {
 	Judge func(object.Ref, *object.Live) verdict.Verdict
 	// WaitForHealth makes pruning wait until every rendered object is healthy.
 	WaitForHealth bool
+	// OnProbation makes it wait until a rollout has counted the instance.
+	OnProbation bool
+	PruneLimit  PruneLimit
 	// OldVersions is Outcome.OldVersions of the pass before.
 	OldVersions map[object.ID]*object.Rendered
 	// FinishedJobs has the last version of Jobs that were seen to finish, and may be gone already.

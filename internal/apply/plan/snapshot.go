@@ -99,6 +99,7 @@ const (
 
 // Recorded notes that the inventory of a plan has been stored.
 func (s *Snapshot) Recorded() {
+	s.noteClearances()
 	s.recorded = true
 	for _, o := range s.Objects {
 		o.listed = o.listed || o.tookBack || !s.Render.Suspended

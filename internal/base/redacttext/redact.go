@@ -52,6 +52,7 @@ func (r *Redactor) Text(text string) string {
 		for _, form := range forms(r.secrets[i].text) {
 			scan.cover(fold(form), &r.secrets[i])
 		}
+		scan.coverShifted(&r.secrets[i])
 	}
 	var out strings.Builder
 	for i, cover := range scan.covers {
@@ -126,6 +127,20 @@ func (s *scan) cover(form string, owner *secret) {
 			s.mark(at, window, owner)
 		}
 		delete(s.windows, piece)
+	}
+}
+
+// coverShifted also covers the ends of a value inside longer base64, which share their characters with its neighbours.
+func (s *scan) coverShifted(owner *secret) {
+	const shared = 3
+	for offset := 1; offset < min(3, len(owner.text)); offset++ {
+		inner := owner.text[offset:]
+		encoded := fold(base64.RawStdEncoding.EncodeToString([]byte(inner[:len(inner)/3*3])))
+		for from := 0; len(encoded) >= window && strings.Contains(s.folded[from:], encoded); {
+			at := from + strings.Index(s.folded[from:], encoded)
+			from = min(at+len(encoded)+shared, len(s.folded))
+			s.mark(max(at-shared, 0), from-max(at-shared, 0), owner)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package offline
 
 import (
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -24,22 +23,8 @@ func (s *Session) mask(ctx context.Context, passes []*pass) {
 				s.maskPass(ctx, p, inherited)
 			}
 			if p.rendered && s.options.Recursive {
-				inherit(inherited, p.secrets.Hidden())
+				p.secrets.PassOn(inherited)
 			}
-		}
-	}
-}
-
-func inherit(inherited map[string]bool, texts []string) {
-	for _, text := range texts {
-		inherited[text] = true
-		// An array or object parameter parses the text that it is given.
-		if parsed, err := jsonvalue.Decode([]byte(text)); err == nil {
-			jsonvalue.Walk(parsed, func(scalar any, isKey bool) {
-				if !isKey {
-					inherited[jsonvalue.Text(scalar)] = true
-				}
-			})
 		}
 	}
 }
@@ -71,19 +56,12 @@ func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bo
 }
 
 func (p *pass) withDecoys(inherited map[string]bool) render.Input {
-	input := p.input
-	input.Parameters, input.Answers = slices.Clone(input.Parameters), p.lookupDecoys(input.Answers)
-	for i, value := range p.inputs.Values {
+	return p.secrets.WithDecoys(p.input, func(parameter int, scalar any) bool {
+		value := p.inputs.Values[parameter]
 		override, _ := p.override(value.Name)
 		reachable := p.subject.rendered && value.Overridden || override.ValueFrom != nil || p.template.rendered
-		input.Parameters[i].Data = jsonvalue.Map(value.Data, func(scalar any) any {
-			if len(value.Secrets) > 0 || reachable && inherited[jsonvalue.Text(scalar)] {
-				return p.secrets.Decoy(scalar)
-			}
-			return scalar
-		})
-	}
-	return input
+		return len(value.Secrets) > 0 || reachable && inherited[jsonvalue.Text(scalar)]
+	})
 }
 
 // counterparts renders again, and returns the object that matches each of

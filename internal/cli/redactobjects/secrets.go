@@ -74,10 +74,16 @@ func encoded(text string) string { return base64.StdEncoding.EncodeToString([]by
 // Empty reports whether no value is registered.
 func (s *Secrets) Empty() bool { return len(s.actual) == 0 }
 
-// Hidden lists the secret values, and each text that Object has masked.
-func (s *Secrets) Hidden() []string { return slices.Collect(maps.Keys(s.hidden)) }
+// AddTo makes a redactor hide the values, apart from those that are too short to look for.
+func (s *Secrets) AddTo(redactor *redacttext.Redactor) {
+	for _, value := range s.actual {
+		if len(value) > shortValue {
+			redactor.Add(value, marker)
+		}
+	}
+}
 
-// Text masks what Hidden lists in text that has no decoy, such as an output.
+// Text masks the values, and each text that Object has masked, in text that has no decoy, such as an output.
 func (s *Secrets) Text(text string) string {
 	if shown, ok := s.hidden[text]; ok {
 		return shown

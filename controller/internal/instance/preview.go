@@ -1,0 +1,51 @@
+package instance
+
+import (
+	"context"
+	"slices"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/execute"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/preview"
+)
+
+// Preview implements rollout.Instances. It runs beside the instance's passes, and shares no memory with them.
+func (r *Reconciler) Preview(ctx context.Context, instance *api.TemplateInstance, template *engine.Template) (*preview.Preview, func(), error) {
+	k := work.Key{Namespace: instance.Namespace, Name: instance.Name}
+	state := r.state(k)
+	if state == nil {
+		return nil, nil, object.ErrPending
+	}
+	evaluate := func(at *engine.Template) (*engine.Evaluation, *world) {
+		w := r.newWorld(ctx, k, state, instance, &instance.Status, &memory{})
+		// The rollout asks again by itself, and a waiter that never comes would keep the chart in the cache.
+		w.template, w.asker.Name, w.asker.Wake = at, "preview of "+k.String(), nil
+		return engine.Evaluate(instance, r.config.TrustedNamespaces, w), w
+	}
+	after, w := evaluate(template)
+	subject := preview.Subject{After: after, Caches: listedOnly{w}, Failing: engine.WasFailing(instance, template)}
+	if followed, unknown := r.config.Rollouts.At(template, template.Followed(&instance.Status)); unknown == nil {
+		subject.Before, _ = evaluate(followed)
+	}
+	p, err := preview.Of(ctx, subject)
+	return p, func() { p.DryRun(ctx, execute.Executor{Client: r.config.ApplyClient, Cluster: w}, false) }, err
+}
+
+// listedOnly starts no watch for a kind that only the new revision renders.
+type listedOnly struct{ *world }
+
+func (l listedOnly) Rendered(ref object.Ref) (*object.Live, error) {
+	kind := ref.GVK()
+	if !slices.Contains(l.instance.Status.TrackedGVKs, kind.Group+"/"+kind.Version+"/"+kind.Kind) {
+		// An object that is only rendered in another version is still there.
+		at := slices.IndexFunc(l.instance.Status.RenderedResources, func(entry api.RenderedResource) bool { return object.RefOf(entry).ID() == ref.ID() })
+		if at < 0 {
+			return nil, nil
+		}
+		ref = object.RefOf(l.instance.Status.RenderedResources[at])
+	}
+	return l.world.Rendered(ref)
+}

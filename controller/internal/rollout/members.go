@@ -1,0 +1,108 @@
+package rollout
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/engine"
+)
+
+// failureGrace is how long a failure must last to count. One that a retry cures must not stop a fleet.
+const failureGrace = 3 * time.Second
+
+// stage is how far an instance has come in a rollout.
+type stage int
+
+const (
+	waitingForTurn stage = iota
+	inFlight
+	arrived
+	failed
+)
+
+// member is an instance that follows the rollout.
+type member struct {
+	key      work.Key
+	instance *api.TemplateInstance
+	// group is an index into the Template's groups, or their number for the rest.
+	group    int
+	stage    stage
+	shapeKey string
+	excused  bool
+	// failure is set while it fails on the new revision, also before that counts.
+	failure *metav1.Condition
+}
+
+// IsUser reports whether an instance counts as one of a Template's.
+func IsUser(instance *api.TemplateInstance, template *engine.Template) bool {
+	status := &instance.Status
+	return template.IsResolvedIn(status) && !meta.IsStatusConditionFalse(status.Conditions, api.ConditionTargetNamespaceAllowed)
+}
+
+// members leaves out the instances that are frozen, suspended, being deleted or not yet seen.
+func (f Fleet) members(now time.Time) (members []member, err error) {
+	namespaces := map[string]labels.Set{}
+	for _, instance := range f.Instances {
+		if !IsUser(instance, f.Template) || instance.DeletionTimestamp != nil || f.Template.Holds(instance) {
+			continue
+		}
+		m := member{key: work.Key{Namespace: instance.Namespace, Name: instance.Name}, instance: instance}
+		if m.group, err = f.groupOf(instance, namespaces); err != nil {
+			return nil, err
+		}
+		if turn := f.Template.OpenTurn(&instance.Status); turn != nil && turn.Revision == f.Template.Revision {
+			m.judge(turn, now)
+		} else {
+			m.excused = engine.WasFailing(instance, f.Template)
+		}
+		members = append(members, m)
+	}
+	return members, nil
+}
+
+func (m *member) judge(turn *api.Turn, now time.Time) {
+	status := &m.instance.Status
+	m.stage, m.shapeKey, m.excused = inFlight, turn.Shape, turn.Excused || engine.EditedSinceCounted(m.instance, turn)
+	if !turn.Reported {
+		return
+	}
+	if !m.excused {
+		m.failure = engine.FailureOf(m.instance)
+	}
+	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
+	switch {
+	case m.failure != nil && !now.Before(m.failsAt()):
+		m.stage = failed
+	case m.failure != nil:
+	case m.excused, turn.CountedGeneration != 0 && (status.AppliedRevision == turn.Revision || ready != nil && engine.AwaitsDeletion(ready.Reason)):
+		m.stage = arrived
+	}
+}
+
+func (m member) failsAt() time.Time { return m.failure.LastTransitionTime.Add(failureGrace) }
+
+func (f Fleet) groupOf(instance *api.TemplateInstance, namespaces map[string]labels.Set) (int, error) {
+	for i, group := range f.Template.Groups {
+		if group.Invalid {
+			return 0, fmt.Errorf("group %q has an invalid selector", group.Name)
+		}
+		if _, known := namespaces[instance.Namespace]; !known && group.Namespaces != nil {
+			found, err := f.Namespaces.NamespaceLabels(instance.Namespace)
+			if err != nil {
+				return 0, err
+			}
+			namespaces[instance.Namespace] = found
+		}
+		if (group.Namespaces == nil || group.Namespaces.Matches(namespaces[instance.Namespace])) &&
+			(group.Instances == nil || group.Instances.Matches(labels.Set(instance.Labels))) {
+			return i, nil
+		}
+	}
+	return len(f.Template.Groups), nil
+}

@@ -1,0 +1,203 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/templet-io/templet/api"
+)
+
+// templet runs a command against the cluster, and checks its exit code and that it prints each part, in order.
+func (s scenario) templet(stdin, commandLine string, code int, parts ...string) (stdout string) {
+	s.Helper()
+	var out, both bytes.Buffer
+	ctx, cancel := context.WithTimeout(s.Context(), patience)
+	defer cancel()
+	command := exec.CommandContext(ctx, plainBinary(), append(strings.Fields(commandLine), "--kubeconfig", suite.stack.Kubeconfig, "-n", s.ns)...)
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(s.expand(stdin)), &out, &both
+	_ = command.Run()
+	printed := out.String() + both.String()
+	if got := command.ProcessState.ExitCode(); got != code {
+		s.Fatalf("templet %s exited with %d, want %d:\n%s", commandLine, got, code, printed)
+	}
+	rest := printed
+	for _, part := range parts {
+		var found bool
+		if _, rest, found = strings.Cut(rest, s.expand(part)); !found {
+			s.Fatalf("templet %s did not print %q, or not in order:\n%s", commandLine, part, printed)
+		}
+	}
+	if slices.ContainsFunc(canaryForms(), func(form string) bool { return strings.Contains(printed, form) }) {
+		s.Fatalf("templet %s printed a Secret:\n%s", commandLine, printed)
+	}
+	s.Log(printed)
+	return out.String()
+}
+
+func templateFile(name, spec, text string) string {
+	return fmt.Sprintf("---\n{apiVersion: %s, kind: Template, metadata: {name: %s}, spec: {gotemplate: %q, %s}}\n", api.GroupVersion, name, text, spec)
+}
+
+func instanceFile(name, template, spec string) string {
+	return document(api.GroupVersion, api.KindInstance, name, "spec: {templateRef: {name: "+template+"}, "+spec+" }")
+}
+
+const diffOfInput = "diff -f -"
+
+func TestDiff(t *testing.T) {
+	stories(t, map[string]func(scenario){
+		"shows the plan that the controller will make, and writes nothing": func(s scenario) {
+			f := s.newFleet("", withData("v1"), "a", "b", "c", "d")
+			s.instance("d", "t", "suspend: true")
+			s.expect("d", "Synced=False/Suspended")
+			s.templet(templateFile("t", f.templateSpec(), withData("v1")), diffOfInput, 0, "3 instances: no change")
+
+			text := atVersion("v2") + `{{ if ne .instance.name "c" }}` + "\n" + configMap("{{ .instance.name }}-data", "") + "{{ end }}"
+			s.quiet()
+			untouched := s.unchanged(theTemplate, "Widget a", "Widget c", "ConfigMap c-data")
+			s.templet(templateFile("t", f.templateSpec(), text), diffOfInput, 1, "! 1 instance: delete ConfigMap, update Widget", "in $NS/c",
+				"~ 2 instances: update Widget", "spec.version", "1 instance: frozen or suspended", "-  name: c-data", "-  version: v1\n+  version: v2")
+			var report struct{ Templates []struct{ PlanID string } }
+			s.must(json.Unmarshal([]byte(s.templet(templateFile("t", f.templateSpec(), text), diffOfInput+" -o json", 1)), &report))
+			s.must(untouched())
+			f.release(text)
+			same(s, s.phase(api.PhaseAwaitingApproval).Plan.ID, report.Templates[0].PlanID)
+		},
+		"takes instances, old and new": func(s scenario) {
+			s.newFleet("none", atVersion("v1"), "a", "b")
+			s.templet(instanceFile("a", "t", "parameters: [{name: size, value: large}]")+instanceFile("c", "t", "")+instanceFile("d", "none", ""), diffOfInput, 1,
+				"fail with TemplateNotFound", "+  name: c")
+			s.templet(instanceFile("a", "t", "parameters: [{name: size, value: large}]"), diffOfInput, 1, "-  size: small\n+  size: large")
+			s.templet(instanceFile("a", "t", ""), diffOfInput, 0)
+		},
+		"follows children and their deletions": func(s scenario) {
+			s.newFleet("none", withData("v1"))
+			child := func(name, size string) string {
+				return instanceFile(name, "t", "parameters: [{name: size, value: "+size+"}]")
+			}
+			s.template("parent", revert, child("a", "small")+child("b", "small"))
+			s.instance("parent", "parent", "")
+			s.ready("a")
+			s.ready("b")
+			s.templet(templateFile("parent", revert, child("a", "large")+child("c", "small")), diffOfInput, 1, "Template $NS/parent", "delete TemplateInstance",
+				"Template $NS/t", "delete ConfigMap, delete Widget", "in $NS/b", "+  size: large")
+		},
+		"shows what the server would refuse": func(s scenario) {
+			s.installWith(revert, immutableConfigMap("c", "one"))
+			s.templet(templateFile("t", revert, immutableConfigMap("c", "two")), diffOfInput, 1, "fail with ApplyFailed", "immutable")
+		},
+		"takes no drawn value for a change": func(s scenario) {
+			text := randomSecret("s") + configMap("c", `url: "db://u:{{ randAlphaNum 16 }}@old"`)
+			s.installWith(revert, text)
+			s.templet(templateFile("t", revert, "# a comment\n"+text), diffOfInput, 0, "no change", "drawn anew")
+			s.templet(templateFile("t", revert, strings.Replace(text, "@old", "@new", 1)), diffOfInput, 1, "-  url: db://u:(random)@old\n+  url: db://u:(random)@new")
+		},
+		"hides Secrets, also in a child and in an old version": func(s scenario) {
+			const spec = revert + ", parameters: [{name: v}]"
+			s.apply(secret("source", "v: "+canary+", other: something-else"))
+			uses := func(prefix string) string {
+				return configMap("{{ .instance.name }}", `plain: "`+prefix+`{{ .parameters.v }}", encoded: "{{ print "`+prefix+`" .parameters.v | b64enc }}"`) +
+					secret("{{ .instance.name }}", "key: "+prefix)
+			}
+			child := func(suffix string) string {
+				return instanceFile("child", "leaf", `parameters: [{name: v, value: "{{ .parameters.v }}`+suffix+`"}]`)
+			}
+			s.template("leaf", spec, uses("a"))
+			s.template("t", spec, uses("a")+child(""))
+			s.instance("i", "t", fromSecret("v"))
+			s.ready("child")
+			s.templet(templateFile("t", spec, uses("b")+child("-x")), diffOfInput, 1, "$NS/child: ConfigMap", "+  encoded: Y[redacted]", "+  plain: b[redacted]", "(changed)")
+
+			s.instance("i", "t", "suspend: true, "+fromSecret("other"))
+			s.expect("i", "Synced=False/Suspended")
+			s.templet(instanceFile("i", "t", "suspend: false, "+fromSecret("other")), diffOfInput, 1, "-  plain: '[redacted]'")
+		},
+		"works for a chart": func(s scenario) {
+			s.publish(testChart{text: keptPassword() + releaseFacts()})
+			s.setValue("one")
+			s.ready("i")
+			s.templet(instanceFile("i", "t", "parameters: [{name: v, value: two}]"), diffOfInput, 1, "1 instance: update ConfigMap\n", "+  v: two")
+		},
+		"works with an author's rights": func(s scenario) {
+			s.apply(secret("source", "v: "+canary))
+			spec := revert + ", parameters: [{name: v}, {name: password, generate: {}}]"
+			s.template("t", spec, configMap("a", "v: {{ .parameters.v }}, k: old")+claim("data"))
+			s.instance("i", "t", fromSecret("v"))
+			s.ready("i")
+			s.removeAfterwards("ClusterRoleBinding $NS")
+			s.runKubectl("create", "clusterrolebinding", s.ns, "--clusterrole=templet-template-author", "--user="+s.ns)
+			s.eventually(func() error { _, err := s.as(s.ns).tryGet(theInstance); return err })
+			s.templet(templateFile("t", spec, configMap("a", "v: {{ .parameters.v }}, k: new")), diffOfInput+" --as "+s.ns, 1,
+				"delete PersistentVolumeClaim, update ConfigMap", "data.k\n", "+  k: new", "taken to be as last rendered")
+			s.templet("", "status tpl/t --as "+s.ns, 0, "$NS/i")
+			s.templet("", "status tpli/i --as "+s.ns, 0, "you may not read it")
+			s.templet(templateFile("t", spec, "# nothing"), diffOfInput+" --as nobody", 2, "forbidden")
+		},
+		"exits with 2 on an error": func(s scenario) {
+			s.templet(templateFile("t", "sync: {mode: sometimes}", "x"), diffOfInput, 2, "<stdin>:2", "sometimes")
+			s.templet(configMap("c", ""), diffOfInput, 2, "nothing to compare")
+			s.templet("", "diff --no-such-flag", 2, "unknown flag")
+		},
+	})
+}
+
+func TestStatusAndApprove(t *testing.T) {
+	stories(t, map[string]func(scenario){
+		"an instance's tree": func(s scenario) {
+			f := &fleet{scenario: s, rollout: "none", spec: strings.Replace(widgetOutput, "name: w}", "name: a}", 1)}
+			f.release(withData("v1"))
+			s.template("parent", revert, instanceFile("a", "t", "")+claim("data"))
+			s.instance("parent", "parent", "")
+			s.ready("a")
+			s.setStatus("Widget a", "{state: error, value: here}")
+			s.expect("parent", "Healthy=False/Unhealthy")
+			s.outputs("a", "{value: {a: here}}")
+			s.templet("", "status tpli/parent", 0, "TemplateInstance $NS/parent  Unhealthy", "├─ PersistentVolumeClaim data  Progressing: Pending",
+				"└─ TemplateInstance a  Unhealthy", "   ├─ ConfigMap a-data  Healthy", "Widget a  Unhealthy", "output value[a] = here")
+			same(s, true, json.Valid([]byte(s.templet("", "status templateinstance parent -o json", 0, `"kind": "Widget"`))))
+			s.templet("", "status tpli/a --watch", 1, "has failed")
+			s.templet("", "status tpli/none", 1, "TemplateInstance $NS/none: not found")
+			s.templet("", "status pod/a", 1, "neither")
+		},
+		"a rollout, followed to its end": func(s scenario) {
+			f := s.newFleet("", withData("v1"), "a", "b")
+			s.templet("", "approve tpl/t --yes", 1, "nothing to approve", "Complete")
+			f.release(atVersion("v1"))
+			id := s.awaitsApproval("2 delete ConfigMap").ID
+			s.templet("", "status tpl/t", 0, "2 instances: 0 updated", "AwaitingApproval", "Plan "+id, "! 2 instances: delete ConfigMap", "$NS/a  outdated  Healthy")
+			s.templet("n\n", "approve tpl/t", 1, "delete ConfigMap", "not approved")
+			s.templet("", "approve tpl/t", 1, "--yes")
+			s.field(theTemplate, ".metadata.annotations", "")
+			s.templet("y\n", "approve template/t", 0, "Approved "+id)
+			s.templet("", "status tpl/t --watch", 0, "Complete", "$NS/b  updated")
+			s.absent("ConfigMap b-data")
+		},
+		"a rollout that fails": func(s scenario) {
+			f := s.newFleet("", atVersion("v1"), "a")
+			f.release(atVersion("v2"))
+			s.breaks("v2", "a")
+			s.templet("", "status tpl/t -w", 1, "Paused", "has failed")
+		},
+		"a Template without one": func(s scenario) {
+			f := s.newFleet("none", atVersion("v1"), "a", "b")
+			s.instance("b", "t", "suspend: true")
+			s.expect("b", "Synced=False/Suspended")
+			f.release(atVersion("v2"))
+			s.templet("", "status tpl/t -w", 0, "1 updated")
+		},
+		"a held prune": func(s scenario) {
+			s.installLimited(limitedTo("0"), "ab")
+			s.keeps("")
+			id := s.pruneHeld(2)
+			s.templet("", "status tpli/i", 0, "PruneHeld", "Held prune "+id, "templet approve tpli/i")
+			s.templet("", "approve tpli/i --yes -o json", 0, `"id": "`+id, "ConfigMap $NS/b")
+			s.hasLeft("")
+		},
+	})
+}

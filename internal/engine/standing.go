@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+)
+
+// FailureOf returns the condition that an instance fails with, or nil. A deletion that waits says nothing about its revision.
+func FailureOf(instance *api.TemplateInstance) *metav1.Condition {
+	for _, conditionType := range []string{api.ConditionReady, api.ConditionHealthy} {
+		condition := meta.FindStatusCondition(instance.Status.Conditions, conditionType)
+		if condition != nil && condition.Status == metav1.ConditionFalse && !AwaitsDeletion(condition.Reason) {
+			return condition
+		}
+	}
+	return nil
+}
+
+// AwaitsDeletion reports whether a reason of Ready=False is only about objects that are to go.
+func AwaitsDeletion(reason string) bool {
+	return reason == api.ReasonPruneHeld || reason == api.ReasonDeletionBlocked
+}
+
+// WasFailing reports whether an instance was failing before the rollout. A canary that
+// an earlier revision of it has broken was not, so it still has to prove the fix.
+func WasFailing(instance *api.TemplateInstance, template *Template) bool {
+	if turn := template.OpenTurn(&instance.Status); turn != nil && !turn.Excused && !EditedSinceCounted(instance, turn) {
+		return false
+	}
+	return FailureOf(instance) != nil
+}
+
+// EditedSinceCounted keeps a tenant's own mistake from taking everyone else back.
+func EditedSinceCounted(instance *api.TemplateInstance, turn *api.Turn) bool {
+	return turn.CountedGeneration != 0 && turn.CountedGeneration != instance.Generation
+}
+
+// ReadsSecrets reports whether an instance's objects may hold a value from a Secret. It covers the spec, the stored status and the one that is about to be stored.
+func ReadsSecrets(instance *api.TemplateInstance, next *api.InstanceStatus) bool {
+	isSecret := func(source *api.ValueSource) bool {
+		return source != nil && (source.SecretKeyRef != nil || source.ObjectFieldRef != nil && source.ObjectFieldRef.Kind == "Secret")
+	}
+	return len(next.Generated) > 0 || next.LookedUpSecret ||
+		slices.ContainsFunc(instance.Spec.Parameters, func(now api.Parameter) bool { return isSecret(now.ValueFrom) }) ||
+		slices.ContainsFunc(instance.Status.ResolvedParameters, func(before api.ResolvedParameter) bool { return isSecret(before.ValueFrom) })
+}
