@@ -168,6 +168,14 @@ type Turn struct {
 	Shape string `json:"shape,omitempty"`
 	// The instance was failing before, so it neither holds up nor stops the rollout.
 	Excused bool `json:"excused,omitempty"`
+	// When the turn began.
+	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// The instance's generation at that time. What follows a later edit is no fault of the revision.
+	Generation int64 `json:"generation,omitempty"`
+	// The instance could not be rendered at that time, so its deletions need an approval of their own.
+	Unplanned bool `json:"unplanned,omitempty"`
+	// The instance failed and was taken back. Until it recovers, it does not count as failing before.
+	TakenBack bool `json:"takenBack,omitempty"`
 	// The conditions describe this revision.
 	Reported bool `json:"reported,omitempty"`
 	// Since when it has been healthy on this revision, while it waits for minHealthy.

@@ -101,7 +101,7 @@ func (t *Template) AwaitsFirstStatus() bool { return t.Spec.Rollout != nil && t.
 func (t *Template) OpenTurn(status *api.InstanceStatus) *api.Turn {
 	turn, stable := status.Turn, t.StableRevision()
 	rolledBack := t.Status.Rollout != nil && t.Status.Rollout.Phase == api.PhaseRolledBack
-	if turn == nil || turn.From != stable || stable == t.Revision || rolledBack || !t.IsResolvedIn(status) {
+	if turn == nil || turn.TakenBack || turn.From != stable || stable == t.Revision || rolledBack || !t.IsResolvedIn(status) {
 		return nil
 	}
 	return turn

@@ -28,15 +28,18 @@ func AwaitsDeletion(reason string) bool {
 // WasFailing reports whether an instance was failing before the rollout. A canary that
 // an earlier revision of it has broken was not, so it still has to prove the fix.
 func WasFailing(instance *api.TemplateInstance, template *Template) bool {
-	if turn := template.OpenTurn(&instance.Status); turn != nil && !turn.Excused && !EditedSinceCounted(instance, turn) {
+	turn := instance.Status.Turn
+	if turn != nil && turn.From == template.StableRevision() && template.IsResolvedIn(&instance.Status) && !turn.Excused && !ChangedByOwner(instance, turn) {
 		return false
 	}
 	return FailureOf(instance) != nil
 }
 
-// EditedSinceCounted keeps a tenant's own mistake from taking everyone else back.
-func EditedSinceCounted(instance *api.TemplateInstance, turn *api.Turn) bool {
-	return turn.CountedGeneration != 0 && turn.CountedGeneration != instance.Generation
+// ChangedByOwner reports whether an instance was edited since its turn began, or has lost a
+// source that it had then. A tenant's own mistake must not take everyone else back.
+func ChangedByOwner(instance *api.TemplateInstance, turn *api.Turn) bool {
+	return turn.Generation != instance.Generation ||
+		turn.Reported && !turn.Unplanned && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionParametersValid)
 }
 
 // ReadsSecrets reports whether an instance's objects may hold a value from a Secret. It covers the spec, the stored status and the one that is about to be stored.

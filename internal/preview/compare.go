@@ -17,6 +17,8 @@ type comparison struct {
 	redact func(string) string
 	// cachedAs is set when the old object has hashes in place of some values.
 	cachedAs func(value any) string
+	// wasFixed is set when the old object has no drawn value, so that one in the new object is a change.
+	wasFixed bool
 
 	paths []string
 	// drawn is set once a drawn value has been met.
@@ -78,7 +80,9 @@ func (c *comparison) scalar(path string, before, after, twin any) (_, _ any) {
 	if c.cachedAs != nil && before == c.cachedAs(after) {
 		before = after
 	}
-	if twin != nil && after != twin {
+	if twin != nil && after != twin && c.wasFixed {
+		_, after = maskDrawn(nil, after, twin)
+	} else if twin != nil && after != twin {
 		c.drawn = c.drawn || before != nil
 		before, after = maskDrawn(before, after, twin)
 	}
@@ -116,4 +120,47 @@ func maskDrawn(before, after, twin any) (_, _ any) {
 		}
 	}
 	return before, strings.Join(masked, "")
+}
+
+// Unmasked returns the object as it would be applied. A drawn value is that of the stored object where it has one, since it is no change.
+func (c ObjectChange) Unmasked(stored map[string]any) map[string]any {
+	if c.After == nil {
+		return nil
+	}
+	unmasked, _ := unmask(c.After, stored, Content(*c.Rendered)).(map[string]any)
+	return unmasked
+}
+
+func unmask(masked, stored, rendered any) any {
+	switch masked := masked.(type) {
+	case map[string]any:
+		storedMembers, _ := stored.(map[string]any)
+		renderedMembers, _ := rendered.(map[string]any)
+		members := make(map[string]any, len(masked))
+		for key, member := range masked {
+			members[key] = unmask(member, storedMembers[key], renderedMembers[key])
+		}
+		return members
+	case []any:
+		items := make([]any, len(masked))
+		for i, item := range masked {
+			items[i] = unmask(item, itemAt(stored, i, len(masked)), itemAt(rendered, i, len(masked)))
+		}
+		return items
+	case string:
+		if masked == drawnText && stored != nil {
+			return stored
+		} else if strings.Contains(masked, drawnText) {
+			return rendered
+		}
+	}
+	return masked
+}
+
+// itemAt gives nil for a list of another length, whose items may have moved.
+func itemAt(list any, i, length int) any {
+	if items, _ := list.([]any); len(items) == length {
+		return items[i]
+	}
+	return nil
 }

@@ -47,12 +47,12 @@ func (p *Preview) redact(text string) string {
 	if p.Before != nil {
 		text = p.Before.Redact(text)
 	}
-	return p.After.Redact(text)
+	return p.inherited.Text(p.After.Redact(text))
 }
 
 func (p *Preview) compare(change plan.Change) ObjectChange {
 	o := change.Object
-	described := ObjectChange{Verb: change.Verb, Ref: o.Ref}
+	described := ObjectChange{Verb: change.Verb, Ref: o.Ref, Rendered: o.Rendered}
 	if applied, known := p.applied[o.Ref.ID()]; known && change.Verb != plan.Create {
 		described.Before = Content(applied)
 	} else if change.Verb != plan.Create && o.Live != nil {
@@ -71,7 +71,7 @@ func (p *Preview) compare(change plan.Change) ObjectChange {
 			ignore.CarryOver(&unstructured.Unstructured{Object: next}, &unstructured.Unstructured{Object: described.Before}, ignored)
 		}
 	}
-	c := &comparison{redact: p.redact}
+	c := &comparison{redact: p.redact, wasFixed: described.Before != nil && p.Before != nil && p.Before.Template != nil && !p.Before.Template.Usage.Volatile}
 	if described.FromLive && o.Ref.ID().Is("", "Secret") {
 		c.cachedAs = func(value any) string { return object.HashedValue(o.Live.UID, value) }
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/apply/plan"
+	"github.com/templet-io/templet/internal/base/redacttext"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -26,6 +27,8 @@ type Subject struct {
 	// Before is nil when the revision that the instance is on is not known.
 	Before, After *engine.Evaluation
 	Caches        plan.Caches
+	// Instances finds the parents of a child.
+	Instances engine.FindInstance
 	// Failing is set when the instance is failing already.
 	Failing bool
 }
@@ -39,7 +42,8 @@ type Preview struct {
 	// Redrawn are the objects that get new drawn values, which do not count as changes.
 	Redrawn []object.Ref
 
-	snapshot *plan.Snapshot
+	snapshot  *plan.Snapshot
+	inherited redacttext.Redactor
 	// applied and twins are two more renders by ID: of the applied inputs, and of the new ones again.
 	applied, twins map[object.ID]object.Rendered
 }
@@ -52,6 +56,8 @@ type ObjectChange struct {
 	Fields []string
 	// Before and After are the object without its drawn values, or nil. They may hold values from Secrets.
 	Before, After map[string]any
+	// Rendered has the drawn values. It is nil for an object that is not rendered.
+	Rendered *object.Rendered
 	// FromLive is set when Before is not a render, but was read from the cluster.
 	FromLive bool
 }
@@ -66,7 +72,13 @@ type Failure struct {
 // Of makes no request of its own. The error is object.ErrPending or render.ErrBusy, and asks for another try.
 func Of(ctx context.Context, subject Subject) (*Preview, error) {
 	p, after := &Preview{Subject: subject}, subject.After
-	if after.Through(ctx, engine.CheckBlockers) && isApplied(after) {
+	for _, evaluation := range []*engine.Evaluation{subject.Before, after} {
+		if evaluation != nil {
+			engine.HideInherited(&p.inherited, evaluation.Instance, subject.Instances)
+		}
+	}
+	// A prune that is held is still to come, and the change may be what lets it go.
+	if after.Through(ctx, engine.CheckBlockers) && isApplied(after) && after.Instance.Status.HeldPrune == nil {
 		return p, nil
 	}
 	if !after.Through(ctx, engine.CheckPolicies) {
@@ -74,6 +86,7 @@ func Of(ctx context.Context, subject Subject) (*Preview, error) {
 			return nil, after.Err
 		}
 		p.Failure = failureOf(after)
+		p.Failure.Message = p.inherited.Text(p.Failure.Message)
 		return p, nil
 	}
 	if p.snapshot = observe(after.Instance, after, plan.CorrectMarks, subject.Caches); p.snapshot.Pending() {

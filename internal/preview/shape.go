@@ -10,12 +10,13 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/engine"
 )
 
 // Shape is a preview without its names and values. Instances of one shape form one entry of a plan.
 type Shape struct {
 	Objects []api.PlannedChange
-	// Failure is a reason. It is no risk when the instance is failing already.
+	// Failure is a reason. It is no risk when the instance fails for that reason already.
 	Failure        string
 	AlreadyFailing bool
 }
@@ -24,7 +25,8 @@ type Shape struct {
 func (p *Preview) Shape() Shape {
 	var shape Shape
 	if p.Failure != nil {
-		shape.Failure, shape.AlreadyFailing = p.Failure.Reason, p.Failing
+		now := engine.FailureOf(p.After.Instance)
+		shape.Failure, shape.AlreadyFailing = p.Failure.Reason, p.Failing && now != nil && now.Reason == p.Failure.Reason
 	}
 	for _, change := range p.Objects {
 		shape.add(api.PlannedChange{Verb: string(change.Verb), Kind: change.Ref.Kind, Fields: change.Fields})

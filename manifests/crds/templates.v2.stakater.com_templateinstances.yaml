@@ -751,6 +751,11 @@ spec:
                     description: The stable revision at that time. The turn is over
                       when that changes.
                     type: string
+                  generation:
+                    description: The instance's generation at that time. What follows
+                      a later edit is no fault of the revision.
+                    format: int64
+                    type: integer
                   healthySince:
                     description: Since when it has been healthy on this revision,
                       while it waits for minHealthy.
@@ -765,6 +770,18 @@ spec:
                   shape:
                     description: An opaque digest of the shape of its change.
                     type: string
+                  startedAt:
+                    description: When the turn began.
+                    format: date-time
+                    type: string
+                  takenBack:
+                    description: The instance failed and was taken back. Until it
+                      recovers, it does not count as failing before.
+                    type: boolean
+                  unplanned:
+                    description: The instance could not be rendered at that time,
+                      so its deletions need an approval of their own.
+                    type: boolean
                 required:
                 - from
                 - revision

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
@@ -47,7 +48,7 @@ type pass struct {
 
 func (r *Reconciler) newPass(ctx context.Context, k work.Key, state *state, instance *api.TemplateInstance) *pass {
 	p := &pass{reconciler: r, ctx: ctx, key: k, instance: instance, state: state, memory: state.memoryOf(instance), status: instance.Status}
-	p.world = r.newWorld(ctx, k, state, instance, &p.status, p.memory)
+	p.world = r.newWorld(ctx, k, state, state.inputs, instance, &p.status, p.memory)
 	p.executor = execute.Executor{Client: r.config.ApplyClient, Cluster: p.world, Finder: r.config.NewFinder()}
 	return p
 }
@@ -177,6 +178,9 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 		template := evaluation.Template
 		settings.Tenant, settings.Ignored, settings.Helm3 = evaluation.Tenant, template.Ignored, template.IsHelm3()
 		settings.OnProbation, settings.PruneLimit = p.found.following.onProbation(), pruneLimit(instance, template, p.reconciler.config.DefaultPruneLimit)
+		if p.found.following.needsOwnApproval(&instance.Status) {
+			settings.PruneLimit.Limit = new(intstr.FromInt(0))
+		}
 		settings.ModeKnown, settings.Owner.StrictMark = true, marks.Strict(template.Template)
 		settings.WaitForHealth, settings.Judge = template.WaitsForHealth(), func(ref object.Ref, live *object.Live) verdict.Verdict {
 			// Where the CRD is not known yet the object counts as progressing, and the cache wakes the instance.

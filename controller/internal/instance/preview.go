@@ -6,6 +6,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/apply/execute"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -13,20 +14,22 @@ import (
 )
 
 // Preview implements rollout.Instances. It runs beside the instance's passes, and shares no memory with them.
-func (r *Reconciler) Preview(ctx context.Context, instance *api.TemplateInstance, template *engine.Template) (*preview.Preview, func(), error) {
+func (r *Reconciler) Preview(
+	ctx context.Context, instance *api.TemplateInstance, template *engine.Template, reads *informers.Subscription,
+) (*preview.Preview, func(), error) {
 	k := work.Key{Namespace: instance.Namespace, Name: instance.Name}
 	state := r.state(k)
 	if state == nil {
 		return nil, nil, object.ErrPending
 	}
 	evaluate := func(at *engine.Template) (*engine.Evaluation, *world) {
-		w := r.newWorld(ctx, k, state, instance, &instance.Status, &memory{})
+		w := r.newWorld(ctx, k, state, reads, instance, &instance.Status, &memory{})
 		// The rollout asks again by itself, and a waiter that never comes would keep the chart in the cache.
 		w.template, w.asker.Name, w.asker.Wake = at, "preview of "+k.String(), nil
 		return engine.Evaluate(instance, r.config.TrustedNamespaces, w), w
 	}
 	after, w := evaluate(template)
-	subject := preview.Subject{After: after, Caches: listedOnly{w}, Failing: engine.WasFailing(instance, template)}
+	subject := preview.Subject{After: after, Caches: listedOnly{w}, Instances: w.Instance, Failing: engine.WasFailing(instance, template)}
 	if followed, unknown := r.config.Rollouts.At(template, template.Followed(&instance.Status)); unknown == nil {
 		subject.Before, _ = evaluate(followed)
 	}

@@ -59,7 +59,11 @@ func notePrunes(status, found *api.InstanceStatus, outcome plan.Outcome) {
 	status.RecentPrunes = append(recent, latest)
 }
 
-func describeHeldPrune(held *plan.HeldPrune) string {
-	return fmt.Sprintf("pruning is held, because it would pass the prune limit: %d to delete: %s; to let exactly these go, annotate the instance with %s=%s",
-		len(held.Objects), events.SomeOf(held.Objects), api.AnnotationApprove, held.ID)
+func describeHeldPrune(held *plan.HeldPrune, unplanned bool) string {
+	why := "it would pass the prune limit"
+	if unplanned {
+		why = "the instance could not be planned when its revision was rolled out"
+	}
+	return fmt.Sprintf("pruning is held, because %s: %d to delete: %s; to let exactly these go, annotate the instance with %s=%s",
+		why, len(held.Objects), events.SomeOf(held.Objects), api.AnnotationApprove, held.ID)
 }

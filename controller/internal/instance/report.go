@@ -44,6 +44,7 @@ func report(instance *api.TemplateInstance, stored api.InstanceStatus, found fin
 		}
 		if r.status.Turn = r.following.turn.DeepCopy(); r.status.Turn != nil {
 			r.status.Turn.Reported = true
+			r.status.Turn.Unplanned = r.status.Turn.Unplanned || r.following.isNew && r.evaluation.Err != nil
 		}
 	}
 	r.reportRefusal()

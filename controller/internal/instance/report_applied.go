@@ -39,7 +39,7 @@ func (r *reporter) reportApplied() {
 		// The objects of the old names are still the ones that exist.
 		sources = overlay(sources, r.status.OutputSources)
 	case r.outcome.HeldPrune != nil:
-		r.conditions.Fail(api.ConditionApplied, api.ReasonPruneHeld, describeHeldPrune(r.outcome.HeldPrune))
+		r.conditions.Fail(api.ConditionApplied, api.ReasonPruneHeld, describeHeldPrune(r.outcome.HeldPrune, r.following.needsOwnApproval(&r.instance.Status)))
 		sources = overlay(sources, r.sourcesStillInUse(sources))
 	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.outcome.Hook != nil || r.renderPaused() || len(r.stopping()) > 0:
 		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())

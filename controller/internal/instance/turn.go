@@ -5,11 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -45,12 +47,32 @@ func (r *Reconciler) follow(instance *api.TemplateInstance) (f following) {
 	revision := f.current.StableRevision()
 	if f.open = f.turn != nil; f.open {
 		revision = f.turn.Revision
-	} else if last := instance.Status.Turn; last != nil && last.Revision == revision && f.current.IsResolvedIn(&instance.Status) {
-		// Clearing it would take a write for each instance of a rollout that has ended.
-		f.turn = last
+	} else if f.current.IsResolvedIn(&instance.Status) {
+		f.turn = endedTurn(instance, revision)
 	}
 	f.template, f.unknown = r.config.Rollouts.At(f.current, revision)
 	return f
+}
+
+// endedTurn returns what stays in the status of a turn that is no longer open.
+func endedTurn(instance *api.TemplateInstance, stable string) *api.Turn {
+	switch last := instance.Status.Turn; {
+	case last == nil:
+	case last.Revision == stable && !last.TakenBack:
+		// Clearing it would take a write for each instance of a rollout that has ended.
+		return last
+	case last.From == stable && (last.TakenBack || !last.Excused && engine.FailureOf(instance) != nil):
+		takenBack := *last
+		takenBack.TakenBack, takenBack.Unplanned = true, false
+		return &takenBack
+	}
+	return nil
+}
+
+// needsOwnApproval reports whether the instance is on its way to a revision whose deletions no plan could show.
+func (f following) needsOwnApproval(status *api.InstanceStatus) bool {
+	return f.turn != nil && f.turn.Unplanned && status.AppliedRevision != f.turn.Revision &&
+		f.current.Spec.Rollout != nil && f.current.Spec.Rollout.Approval != api.ApprovalNever
 }
 
 // awaitsTurn reports whether the Template has a newer revision than the instance is on.
@@ -61,11 +83,25 @@ func (f following) onProbation() bool { return f.open && f.turn.CountedGeneratio
 // confirmTurn has the rollout check the actual plan, before anything of a new turn is stored.
 func (p *pass) confirmTurn(snapshot *plan.Snapshot) bool {
 	f := p.found.following
-	if f.isNew && !p.reconciler.config.Rollouts.Confirm(p.instance, f.current, preview.ShapeOf(plan.Changes(snapshot))) {
+	if f.isNew && !p.reconciler.config.Rollouts.Confirm(p.instance, f.current, preview.ShapeOf(p.triedChanges(snapshot))) {
 		p.found.pause = pausedForRestart
 		return false
 	}
 	return true
+}
+
+// triedChanges asks the server about an update that may turn into a recreation. The plan has asked only for one instance of each shape.
+func (p *pass) triedChanges(snapshot *plan.Snapshot) []plan.Change {
+	changes := plan.Changes(snapshot)
+	if !slices.ContainsFunc(changes, func(change plan.Change) bool {
+		return change.Verb == plan.Update && marks.MayRecreate(*change.Object.Rendered)
+	}) {
+		return changes
+	}
+	trial := plan.Observe(snapshot.Settings, p.status.RenderedResources, p.world)
+	trial.SetRender(snapshot.Render)
+	p.executor.DryRun(p.ctx, trial)
+	return plan.Changes(trial)
 }
 
 // followedBy is templateOf with the reason why it may be a stand-in.
@@ -85,6 +121,12 @@ func (r *Reconciler) followedBy(status *api.InstanceStatus) (_ *engine.Template,
 // minHealthy. It returns how long that still takes.
 func countTurn(template *engine.Template, status *api.InstanceStatus) (recheck time.Duration) {
 	stored := status.Turn
+	if stored != nil && stored.TakenBack {
+		if status.AppliedRevision == stored.From && status.Phase == api.PhaseReady && meta.IsStatusConditionTrue(status.Conditions, api.ConditionHealthy) {
+			status.Turn = nil
+		}
+		return 0
+	}
 	if stored == nil || !stored.Reported || stored.CountedGeneration != 0 || template == nil || template.Spec.Rollout == nil || template.Revision != stored.Revision {
 		return 0
 	}
@@ -111,7 +153,7 @@ func countTurn(template *engine.Template, status *api.InstanceStatus) (recheck t
 
 // mergeTurn keeps what the outputs path has noted since a pass read the turn.
 func mergeTurn(stored, fromPass *api.Turn) *api.Turn {
-	if stored == nil || fromPass == nil || stored.Revision != fromPass.Revision || stored.From != fromPass.From {
+	if stored == nil || fromPass == nil || stored.Revision != fromPass.Revision || stored.From != fromPass.From || stored.TakenBack != fromPass.TakenBack {
 		return fromPass
 	}
 	merged := *stored
@@ -135,6 +177,7 @@ type standing struct {
 	template                api.ResolvedTemplate
 	ready, healthy, reason  string
 	appliedRevision, inputs string
+	generation              int64
 	turn                    api.Turn
 }
 
@@ -143,13 +186,13 @@ func standingOf(status *api.InstanceStatus) standing {
 	ready := list.Get(api.ConditionReady)
 	s := standing{
 		ready: string(ready.Status), reason: ready.Reason, healthy: string(list.Get(api.ConditionHealthy).Status),
-		appliedRevision: status.AppliedRevision, inputs: status.InputsDigest,
+		appliedRevision: status.AppliedRevision, inputs: status.InputsDigest, generation: status.ObservedGeneration,
 	}
 	if status.ResolvedTemplateRef != nil {
 		s.template = *status.ResolvedTemplateRef
 	}
 	if status.Turn != nil {
-		s.turn, s.turn.HealthySince = *status.Turn, nil
+		s.turn, s.turn.HealthySince, s.turn.StartedAt = *status.Turn, nil, nil
 	}
 	return s
 }

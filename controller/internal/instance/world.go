@@ -39,18 +39,20 @@ type world struct {
 }
 
 // newWorld reads outputs from status, which a pass keeps up to date.
-func (r *Reconciler) newWorld(ctx context.Context, k work.Key, state *state, instance *api.TemplateInstance, status *api.InstanceStatus, memory *memory) *world {
+func (r *Reconciler) newWorld(
+	ctx context.Context, k work.Key, state *state, inputs *informers.Subscription, instance *api.TemplateInstance, status *api.InstanceStatus, memory *memory,
+) *world {
 	w := &world{
-		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: state.inputs}, inputs: state.inputs,
-		config: &r.config, instance: instance, memory: memory, sources: state.inputs.Sources(ctx, instance),
-		generated: newGeneratedSecret(r.config.ApplyClient, instance, state.inputs, &memory.drafts),
+		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: inputs}, inputs: inputs,
+		config: &r.config, instance: instance, memory: memory, sources: inputs.Sources(ctx, instance),
+		generated: newGeneratedSecret(r.config.ApplyClient, instance, inputs, &memory.drafts),
 		extract: func(template *engine.Template) engine.Outputs {
 			return r.extract(template, instance, status, state).Values
 		},
 	}
 	w.asker = renders.Asker{
 		Name: "instance " + k.String(), Generation: instance.Generation, LastFailure: &memory.lastFailure,
-		Subscription: state.inputs, Wake: func() { r.ApplyQueue.Add(k) }, Objects: lookups{w},
+		Subscription: inputs, Wake: func() { r.ApplyQueue.Add(k) }, Objects: lookups{w},
 	}
 	return w
 }

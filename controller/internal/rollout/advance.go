@@ -13,6 +13,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/base/redacttext"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/preview"
 )
@@ -49,11 +50,13 @@ func hasStopped(status *api.RolloutStatus) bool {
 // round is one look at a rollout that is under way.
 type round struct {
 	*campaign
-	template *engine.Template
-	status   *api.RolloutStatus
-	members  []member
-	now      time.Time
-	next     work.Next
+	template  *engine.Template
+	status    *api.RolloutStatus
+	members   []member
+	now       time.Time
+	next      work.Next
+	invalid   bool
+	instances engine.FindInstance
 }
 
 // advance moves the status on.
@@ -62,7 +65,10 @@ func (r *Rollouts) advance(state *state, fleet Fleet, status *api.RolloutStatus,
 		state.endCampaign()
 		return work.Next{}, nil
 	}
-	o := round{template: fleet.Template, status: status, now: time.Now()}
+	o := round{template: fleet.Template, status: status, now: time.Now(), invalid: fleet.Invalid}
+	o.instances = func(namespace, name string) *api.TemplateInstance {
+		return r.config.Instances.Get(work.Key{Namespace: namespace, Name: name})
+	}
 	var err error
 	if o.members, err = fleet.members(o.now); err != nil {
 		return work.Next{}, err
@@ -88,6 +94,7 @@ func (o *round) run(canRollBack bool) (chosen []member) {
 	offers := o.offers
 	o.offers = map[work.Key]Offer{}
 	planned := o.joinPreviews(offers)
+	o.replaceExamples()
 	failures, doubtful := o.failures()
 	allowed := scaled(o.template.Spec.Rollout.MaxFailures, 0, len(o.members))
 	if len(failures) > allowed {
@@ -100,7 +107,7 @@ func (o *round) run(canRollBack bool) (chosen []member) {
 		return nil
 	}
 	if !slices.ContainsFunc(o.members, func(m member) bool { return m.stage == waitingForTurn || m.stage == inFlight }) {
-		*o.status = api.RolloutStatus{Phase: api.PhaseComplete, StableRevision: o.revision, Revision: o.revision, Plan: o.status.Plan}
+		o.complete()
 		return nil
 	}
 	o.status.Message = o.describeProgress()
@@ -115,6 +122,15 @@ func (o *round) run(canRollBack bool) (chosen []member) {
 		o.offers[m.key] = Offer{uid: m.instance.UID, shape: m.shapeKey}
 	}
 	return chosen
+}
+
+// complete makes the revision the one that new instances get.
+func (o *round) complete() {
+	if o.invalid && !slices.ContainsFunc(o.members, func(m member) bool { return m.stage == arrived && !m.excused }) {
+		o.status.Message = "the revision is not valid, and no instance is healthy on it, so it does not become stable"
+		return
+	}
+	*o.status = api.RolloutStatus{Phase: api.PhaseComplete, StableRevision: o.revision, Revision: o.revision, Plan: o.status.Plan}
 }
 
 func scaled(limit *intstr.IntOrString, fallback, total int) int {
@@ -153,6 +169,20 @@ func (o *round) joinPreviews(offers map[work.Key]Offer) (planned bool) {
 	return planned
 }
 
+// replaceExamples has a shape tried again when the instance that it was tried with has left it.
+func (o *round) replaceExamples() {
+	shapeOf := make(map[work.Key]string, len(o.members))
+	for _, m := range o.members {
+		shapeOf[m.key] = m.shapeKey
+	}
+	for _, m := range o.members {
+		if s := o.shapes[m.shapeKey]; m.stage == waitingForTurn && s != nil && s.example != (work.Key{}) && shapeOf[s.example] != s.key {
+			s.example = m.key
+			o.ask(m.key)
+		}
+	}
+}
+
 // failures also counts the members whose failure is too young to count.
 func (o *round) failures() (failures []member, doubtful int) {
 	for _, m := range o.members {
@@ -161,6 +191,8 @@ func (o *round) failures() (failures []member, doubtful int) {
 		} else if m.failure != nil {
 			doubtful++
 			o.next.NotAfter(m.failsAt().Sub(o.now))
+		} else if m.stage == inFlight && o.now.Before(m.excusedAt) {
+			o.next.NotAfter(m.excusedAt.Sub(o.now))
 		}
 	}
 	return failures, doubtful
@@ -175,8 +207,10 @@ func (o *round) stop(failures []member, allowed int, canRollBack bool) {
 			o.status.Phase, outcome = api.PhaseRolledBack, "the updated instances go back to the stable revision"
 		}
 	}
+	var inherited redacttext.Redactor
+	engine.HideInherited(&inherited, first.instance, o.instances)
 	o.status.Message = fmt.Sprintf("%d failed on the new revision, and maxFailures is %d, so %s; edit the Template to go on. %s: %s: %s",
-		len(failures), allowed, outcome, first.key, first.failure.Reason, conditions.Clip(first.failure.Message, maxFailureBytes))
+		len(failures), allowed, outcome, first.key, first.failure.Reason, conditions.Clip(inherited.Text(first.failure.Message), maxFailureBytes))
 }
 
 // gate takes in an approval, and lets the rollout go on if that covers the risks that are left.

@@ -7,9 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/engine"
 )
 
@@ -37,6 +39,8 @@ type member struct {
 	excused  bool
 	// failure is set while it fails on the new revision, also before that counts.
 	failure *metav1.Condition
+	// excusedAt is when the rollout stops waiting for one that its owner has changed, since each edit restarts its timeout.
+	excusedAt time.Time
 }
 
 // IsUser reports whether an instance counts as one of a Template's.
@@ -57,7 +61,7 @@ func (f Fleet) members(now time.Time) (members []member, err error) {
 			return nil, err
 		}
 		if turn := f.Template.OpenTurn(&instance.Status); turn != nil && turn.Revision == f.Template.Revision {
-			m.judge(turn, now)
+			m.judge(turn, now, timeAllowed(f.Template, instance))
 		} else {
 			m.excused = engine.WasFailing(instance, f.Template)
 		}
@@ -66,9 +70,17 @@ func (f Fleet) members(now time.Time) (members []member, err error) {
 	return members, nil
 }
 
-func (m *member) judge(turn *api.Turn, now time.Time) {
+func timeAllowed(template *engine.Template, instance *api.TemplateInstance) time.Duration {
+	return plan.Timeout(&instance.Status) + ptr.Deref(template.Spec.Rollout.MinHealthy, metav1.Duration{}).Duration
+}
+
+func (m *member) judge(turn *api.Turn, now time.Time, allowed time.Duration) {
 	status := &m.instance.Status
-	m.stage, m.shapeKey, m.excused = inFlight, turn.Shape, turn.Excused || engine.EditedSinceCounted(m.instance, turn)
+	m.stage, m.shapeKey, m.excused = inFlight, turn.Shape, turn.Excused
+	if !m.excused && engine.ChangedByOwner(m.instance, turn) {
+		m.excusedAt = ptr.Deref(turn.StartedAt, metav1.Time{}).Add(allowed)
+		m.excused = engine.FailureOf(m.instance) != nil || !now.Before(m.excusedAt)
+	}
 	if !turn.Reported {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/preview"
@@ -28,7 +29,10 @@ func (r *Rollouts) Offered(instance *api.TemplateInstance, template *engine.Temp
 	var turn *api.Turn
 	r.withCampaign(template, func(c *campaign) {
 		if offer, made := c.offers[work.Key{Namespace: instance.Namespace, Name: instance.Name}]; made && offer.uid == instance.UID {
-			turn = &api.Turn{Revision: c.revision, From: c.from, Shape: offer.shape, Excused: engine.WasFailing(instance, template)}
+			turn = &api.Turn{
+				Revision: c.revision, From: c.from, Shape: offer.shape, Excused: engine.WasFailing(instance, template),
+				StartedAt: new(conditions.Now()), Generation: instance.Generation,
+			}
 		}
 	})
 	return turn

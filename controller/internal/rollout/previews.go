@@ -74,18 +74,29 @@ func (r *Rollouts) planSome(ctx context.Context, k work.Key) (next work.Next) {
 	if state == nil || template == nil {
 		return next
 	}
+	// One that has to wait goes to the back, so that all start what they wait for.
+	waiting, progressed := map[work.Key]bool{}, false
 	for start := time.Now(); time.Since(start) < slice; {
 		c, due, found := state.nextDue(template)
 		if !found {
 			r.config.WakeTemplate(k)
 			return next
 		}
-		if instance := r.config.Instances.Get(due); instance != nil && r.preview(ctx, state, c, instance, template) != nil {
-			state.mu.Lock()
-			c.ask(due)
-			state.mu.Unlock()
-			return work.Next{After: pendingRetry}
+		instance := r.config.Instances.Get(due)
+		if instance == nil || !waiting[due] && r.preview(ctx, state, c, instance, template) == nil {
+			progressed = true
+			continue
 		}
+		state.mu.Lock()
+		c.ask(due)
+		state.mu.Unlock()
+		if waiting[due] {
+			break
+		}
+		waiting[due] = true
+	}
+	if !progressed {
+		return work.Next{After: pendingRetry}
 	}
 	r.PlanQueue.Add(k)
 	return next
@@ -106,7 +117,7 @@ func (s *state) nextDue(template *engine.Template) (_ *campaign, due work.Key, f
 // preview runs on one worker for each Template, so nothing else adds a shape meanwhile.
 func (r *Rollouts) preview(ctx context.Context, state *state, c *campaign, instance *api.TemplateInstance, template *engine.Template) error {
 	k, result := work.Key{Namespace: instance.Namespace, Name: instance.Name}, &previewed{basis: basisOf(instance, template)}
-	p, dryRun, err := r.Reconciler.Preview(ctx, instance, template)
+	p, dryRun, err := r.Reconciler.Preview(ctx, instance, template, state.previewReads)
 	if err != nil {
 		return err
 	}

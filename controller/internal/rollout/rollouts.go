@@ -27,7 +27,8 @@ import (
 // Instances is what a rollout asks of the instances' reconciler.
 type Instances interface {
 	// Preview returns what the Template's revision would do to an instance, and a function that has the server try that.
-	Preview(ctx context.Context, instance *api.TemplateInstance, template *engine.Template) (_ *preview.Preview, dryRun func(), _ error)
+	Preview(ctx context.Context, instance *api.TemplateInstance, template *engine.Template, reads *informers.Subscription) (
+		_ *preview.Preview, dryRun func(), _ error)
 	// Wake makes an instance due, and TemplateChanged all those of a Template.
 	Wake(instance work.Key)
 	TemplateChanged(template work.Key)
@@ -57,6 +58,8 @@ type Rollouts struct {
 // state is what is remembered of a Template that has a rollout.
 type state struct {
 	shelf shelf
+	// previewReads keeps the watches that only the new revision needs. An instance would let go of them at its next pass.
+	previewReads *informers.Subscription
 	// mu guards campaign and all that it holds. It is not held during a request or a render.
 	mu       sync.Mutex
 	campaign *campaign
@@ -82,12 +85,13 @@ func New(config Config) *Rollouts {
 			config.WakeTemplate(k)
 			r.Reconciler.TemplateChanged(k)
 		}
-		return &state{shelf: shelf{
+		return &state{previewReads: config.Hub.Subscribe(func(informers.Change) {}), shelf: shelf{
 			own: config.Hub.Subscribe(func(informers.Change) { config.WakeTemplate(k) }), followed: config.Hub.Subscribe(wakeAll),
 			compiled: map[string]compiledRevision{},
 		}}
 	}
 	r.states = work.NewStates(open, func(s *state) {
+		s.previewReads.Close()
 		s.shelf.own.Close()
 		s.shelf.followed.Close()
 	})
@@ -111,6 +115,8 @@ type Fleet struct {
 	Template   *engine.Template
 	Instances  []*api.TemplateInstance
 	Namespaces engine.Namespaces
+	// Invalid is set when the Template has failed its checks.
+	Invalid bool
 }
 
 // Sync returns the status that the rollout is to have, and offers turns as far as the stored one allows.
@@ -171,7 +177,7 @@ func revisionsInUse(fleet Fleet) map[string]bool {
 	inUse := map[string]bool{template.Revision: true, template.StableRevision(): true}
 	for _, instance := range fleet.Instances {
 		// A turn that was taken back counts until the instance has left it.
-		if turn := instance.Status.Turn; turn != nil && turn.From == template.StableRevision() && template.IsResolvedIn(&instance.Status) {
+		if turn := instance.Status.Turn; turn != nil && !turn.TakenBack && turn.From == template.StableRevision() && template.IsResolvedIn(&instance.Status) {
 			inUse[turn.Revision] = true
 		}
 	}
@@ -179,6 +185,8 @@ func revisionsInUse(fleet Fleet) map[string]bool {
 }
 
 func (s *state) endCampaign() {
+	s.previewReads.Begin()
+	s.previewReads.End()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.campaign = nil

@@ -21,6 +21,7 @@ const restFactor = 20
 func (v *validation) followFleet() {
 	start := time.Now()
 	fleet := rollout.Fleet{Template: v.template, Instances: v.config.Users(v.key), Namespaces: ownapi.Namespaces{Subscription: v.state.inputs}}
+	fleet.Invalid = v.conditions.Get(api.ConditionValid).Status == metav1.ConditionFalse
 	v.status.Revision, v.status.Instances = v.template.Revision, count(v.template, fleet.Instances)
 	status, next := v.config.Rollouts.Sync(v.ctx, fleet)
 	if v.status.Rollout, v.next.Retry = status, v.next.Retry || next.Retry; next.After > 0 {

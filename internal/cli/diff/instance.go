@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/execute"
+	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/preview"
@@ -62,7 +64,7 @@ func (s *Session) previewChange(k key, stored, next *api.TemplateInstance) error
 	})
 	for _, change := range p.Objects {
 		if p.Failure == nil {
-			err = cmp.Or(err, s.follow(change.Verb, change.Ref, change.After))
+			err = cmp.Or(err, s.follow(change.Verb, change.Ref, p.contentOf(change)))
 		}
 	}
 	return err
@@ -95,6 +97,17 @@ type previewed struct {
 	readSecrets bool
 }
 
+func (p previewed) contentOf(change preview.ObjectChange) map[string]any {
+	var stored map[string]any
+	if change.Ref.ID().Is(api.Group, api.KindInstance) && change.Verb != plan.Create {
+		if child := p.after.Instance(change.Ref.Namespace, change.Ref.Name); child != nil {
+			// It was decoded from just that.
+			stored, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(child)
+		}
+	}
+	return change.Unmasked(stored)
+}
+
 // preview tries with what the cluster has, and else with what the last render gave.
 func (s *Session) preview(r *result, stored, next *api.TemplateInstance, template *engine.Template) (p previewed, err error) {
 	var applied *engine.Template
@@ -105,7 +118,7 @@ func (s *Session) preview(r *result, stored, next *api.TemplateInstance, templat
 	attempt := func(stored, next *api.TemplateInstance, assumed map[object.Ref]*object.Live) (p previewed, err error) {
 		p.after = s.newWorld(next, template)
 		p.after.assumed = assumed
-		subject := preview.Subject{After: p.after.evaluate(), Caches: p.after}
+		subject := preview.Subject{After: p.after.evaluate(), Caches: p.after, Instances: p.after.Instance}
 		if stored != nil {
 			subject.Failing, p.readSecrets = engine.WasFailing(stored, cmp.Or(applied, template)), engine.ReadsSecrets(stored, &stored.Status)
 		}

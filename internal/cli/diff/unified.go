@@ -72,17 +72,11 @@ func (m *masker) mask(ref object.Ref, content map[string]any) any {
 
 // inherit hides the parameters that a child has now, if its parent may have taken them from a Secret.
 func (s *Session) inherit(child *api.TemplateInstance) {
-	if child == nil {
+	if child == nil || !engine.MayInheritSecrets(child, s.newWorld(child, nil).Instance) {
 		return
 	}
-	w, fromSecret := s.newWorld(child, nil), false
-	for ancestor, level := child, 0; ancestor != nil && level < maxVisits; level++ {
-		namespace, name, _ := strings.Cut(ancestor.Annotations[api.AnnotationInstanceRef], "/")
-		ancestor = w.Instance(namespace, name)
-		fromSecret = fromSecret || ancestor != nil && engine.ReadsSecrets(ancestor, &ancestor.Status)
-	}
 	for _, parameter := range child.Spec.Parameters {
-		if !fromSecret || parameter.Value == nil {
+		if parameter.Value == nil {
 			continue
 		}
 		var secrets redactobjects.Secrets

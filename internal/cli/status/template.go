@@ -34,8 +34,8 @@ type templateView struct {
 	Partial bool `json:"partial,omitempty"`
 
 	template *engine.Template
-	// held counts the instances that will not get the revision, once the view is complete.
-	held int32
+	// awaited counts the instances that are still on their way to the revision, and broken those that fail on it, once the view is complete.
+	awaited, broken int
 }
 
 func newTemplateView(template *api.Template) *templateView {
@@ -55,11 +55,14 @@ func (v *templateView) complete(ctx context.Context, cluster *live.Cluster) erro
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
-	v.Partial, v.Instances, v.held = partial, nil, 0
+	v.Partial, v.Instances, v.awaited, v.broken = partial, nil, 0, 0
 	for _, instance := range instances {
-		v.Instances = append(v.Instances, newInstanceView(instance))
-		if v.template.Holds(instance) && instance.Status.AppliedRevision != v.Revision && instance.Status.Phase != api.PhaseFailed {
-			v.held++
+		shown := newInstanceView(instance)
+		v.Instances = append(v.Instances, shown)
+		if v.awaits(instance, shown) {
+			v.awaited++
+		} else if instance.Status.Phase == api.PhaseFailed {
+			v.broken++
 		}
 	}
 	urgency := func(v *instanceView) int {
@@ -69,6 +72,23 @@ func (v *templateView) complete(ctx context.Context, cluster *live.Cluster) erro
 		return cmp.Or(urgency(a)-urgency(b), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return nil
+}
+
+// awaits goes by the generation that an instance has tried, since its failure may be that of an older one.
+func (v *templateView) awaits(instance *api.TemplateInstance, shown *instanceView) bool {
+	status := &instance.Status
+	switch {
+	case v.template.Holds(instance), instance.DeletionTimestamp != nil, meta.IsStatusConditionFalse(status.Conditions, api.ConditionTargetNamespaceAllowed):
+		return false
+	case !v.template.IsResolvedIn(status), status.ResolvedTemplateRef.Generation < v.template.Generation:
+		return true
+	}
+	return status.Phase != api.PhaseFailed && (status.AppliedRevision != v.Revision || v.Rollout != nil && shown.State == progressing)
+}
+
+// restsOnInstances reports whether no rollout is there to say when the change has ended.
+func (v *templateView) restsOnInstances() bool {
+	return v.Rollout == nil || v.Rollout.Phase == api.PhaseComplete
 }
 
 func (v *templateView) counts() string {
@@ -82,11 +102,16 @@ func (v *templateView) progress() progress {
 		return progress{line: describe(progressing, "", "waiting for templet to see this generation")}
 	}
 	if v.Rollout == nil {
-		ended := counts.Updated+counts.Failed+v.held >= counts.Total
-		return progress{line: describe(progressing, "", v.counts()), ended: ended, failed: ended && (counts.Failed > 0 || v.Phase != api.PhaseValid)}
+		ended := v.awaited == 0 && (!v.Partial || counts.Updated+counts.Failed >= counts.Total || len(v.Instances) > 0)
+		broken := v.broken > 0 || v.Partial && counts.Failed > 0
+		return progress{line: describe(progressing, "", v.counts()), ended: ended, failed: ended && (broken || v.Phase != api.PhaseValid)}
+	}
+	if v.Rollout.Phase == api.PhaseComplete && v.awaited > 0 {
+		return progress{line: describe(progressing, "", v.counts())}
 	}
 	phase := v.Rollout.Phase
-	stopped := phase == api.PhasePaused || phase == api.PhaseRolledBack
+	stopped := phase == api.PhasePaused || phase == api.PhaseRolledBack ||
+		phase == api.PhaseProgressing && v.Phase == api.PhaseInvalid && counts.Failed == counts.Total
 	return progress{line: describe(phase, "", v.Rollout.Message), ended: stopped || phase == api.PhaseComplete, failed: stopped, showAll: phase == api.PhaseAwaitingApproval}
 }
 

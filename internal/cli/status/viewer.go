@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +21,8 @@ import (
 	"github.com/templet-io/templet/internal/cli/live"
 	"github.com/templet-io/templet/internal/object"
 )
+
+const pollInstances = time.Second
 
 // Viewer shows one object.
 type Viewer struct {
@@ -113,20 +116,45 @@ func (v Viewer) Follow(ctx context.Context) error {
 			return true, fmt.Errorf("%s has been deleted", v.Ref)
 		}
 		shown, err := v.viewOf(event.Object.(*unstructured.Unstructured).DeepCopy())
-		if template, isTemplate := shown.(*templateView); err == nil && isTemplate && template.Rollout == nil {
-			// Only the instances tell how many are frozen or suspended.
-			err = template.complete(ctx, v.Cluster)
+		if template, isTemplate := shown.(*templateView); isTemplate && template.restsOnInstances() {
+			// The event may be from before the last poll.
+			shown, err = v.get(ctx)
 		}
-		if err != nil || shown.progress() == last {
-			return false, err
+		if err == nil {
+			err = v.step(ctx, shown, &last)
 		}
-		last = shown.progress()
-		return last.ended, v.showStep(ctx, shown)
+		return last.ended, err
 	})
 	if err == nil && last.failed {
 		err = errors.New(v.Ref.String() + " has failed")
 	}
 	return err
+}
+
+// step shows what has changed. While only a Template's instances can tell the end, it polls them: their news need not change the Template.
+func (v Viewer) step(ctx context.Context, shown view, last *progress) (err error) {
+	for {
+		template, polls := shown.(*templateView)
+		if polls = polls && template.restsOnInstances(); polls {
+			if err := template.complete(ctx, v.Cluster); err != nil {
+				return err
+			}
+		}
+		if now := shown.progress(); now != *last {
+			*last, err = now, v.showStep(ctx, shown)
+		}
+		if err != nil || last.ended || !polls {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pollInstances):
+		}
+		if shown, err = v.get(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 func (v Viewer) showStep(ctx context.Context, shown view) error {

@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/redacttext"
+)
+
+// maxAncestors also ends a cycle of annotations.
+const maxAncestors = 100
+
+// FindInstance returns an instance, or nil.
+type FindInstance func(namespace, name string) *api.TemplateInstance
+
+// MayInheritSecrets reports whether an instance's parameters were rendered by an instance that reads Secrets, or by a child of one.
+func MayInheritSecrets(child *api.TemplateInstance, find FindInstance) bool {
+	ancestor := child
+	for range maxAncestors {
+		namespace, name, _ := strings.Cut(ancestor.Annotations[api.AnnotationInstanceRef], "/")
+		if ancestor = find(namespace, name); ancestor == nil {
+			return false
+		}
+		if ReadsSecrets(ancestor, &ancestor.Status) {
+			return true
+		}
+	}
+	return false
+}
+
+// HideInherited adds a child's parameters to a redactor, if they may come from a Secret.
+// Those who may read its Template need not be allowed to read the child.
+func HideInherited(redactor *redacttext.Redactor, child *api.TemplateInstance, find FindInstance) {
+	if !MayInheritSecrets(child, find) {
+		return
+	}
+	for _, parameter := range child.Spec.Parameters {
+		if parameter.Value != nil {
+			// The server has stored it as JSON.
+			value, _ := jsonvalue.Decode(parameter.Value.Raw)
+			redactor.Add(value, fmt.Sprintf("[redacted: parameter %s]", parameter.Name))
+		}
+	}
+}
