@@ -69,7 +69,7 @@ func TestKindsComeAndGo(t *testing.T) {
 		s.ready("i")
 		s.eventually(func() error { return s.tryPatch(kind+" i", fmt.Sprintf("{status: {value: %d}}", round), "status") })
 		s.outputs("i", `{value: {key: "%d"}}`, round)
-		if round%4 == 0 {
+		if round%2 == 0 {
 			s.delete(crd)
 			s.gone(crd)
 		} else {

@@ -2,12 +2,14 @@ package instance
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -74,6 +76,15 @@ func (b *repairBackOff) repaired(refs []object.Ref) {
 		run.repairs++
 		run.repaired, run.undone = time.Now(), false
 		b.byObject[ref] = run
+	}
+}
+
+// forgetUnserved ends the run of an object that went with its kind. No writer has contested it.
+func (b *repairBackOff) forgetUnserved(failures []plan.Failure) {
+	for _, failure := range failures {
+		if errors.Is(failure.Err, object.ErrUnknownKind) {
+			delete(b.byObject, failure.Ref)
+		}
 	}
 }
 

@@ -81,6 +81,7 @@ func (p *pass) run() {
 		p.found.objectsUnwatched = snapshot.Unwatched()
 		if p.found.outcome != nil {
 			p.memory.backOff.repaired(p.found.outcome.Rewritten)
+			p.memory.backOff.forgetUnserved(p.found.outcome.Unapplied)
 		}
 		p.found.contested, p.found.recheck = p.memory.backOff.summary()
 	}()

@@ -118,7 +118,7 @@ func (s *Session) unified(k key, p previewed) string {
 		if change.After == nil && (change.Before == nil || unknown) {
 			shownBefore = map[string]any{"apiVersion": change.Ref.APIVersion, "kind": change.Ref.Kind, "metadata": map[string]any{"name": change.Ref.Name}}
 		} else if change.Before != nil && change.After != nil {
-			shownBefore, shownAfter = sides{change.Before, change.After}.tellApart(sides{shownBefore, shownAfter}, unknown)
+			shownBefore, shownAfter = tellApart(sides{change.Before, change.After}, sides{shownBefore, shownAfter}, unknown)
 		}
 		from, to := k.String()+": "+change.Ref.String(), k.String()+": "+change.Ref.String()+" ("+string(change.Verb)+")"
 		for line := range strings.Lines(udiff.Unified(from, to, asYAML(shownBefore), asYAML(shownAfter))) {
@@ -144,14 +144,14 @@ func asYAML(content any) string {
 type sides struct{ before, after any }
 
 // tellApart shows that a hidden value changes. With hideOld, it hides every old value that does.
-func (actual sides) tellApart(shown sides, hideOld bool) (before, after any) {
+func tellApart(actual, shown sides, hideOld bool) (before, after any) {
 	if reflect.DeepEqual(actual.before, actual.after) {
 		return shown.after, shown.after
 	}
 	if members, isMap := shown.before.(map[string]any); isMap {
 		next, _ := shown.after.(map[string]any)
 		for name := range members {
-			old, changed := actual.member(name).tellApart(shown.member(name), hideOld)
+			old, changed := tellApart(actual.member(name), shown.member(name), hideOld)
 			if members[name] = old; changed != nil {
 				next[name] = changed
 			}
@@ -161,7 +161,7 @@ func (actual sides) tellApart(shown sides, hideOld bool) (before, after any) {
 	if items, isList := shown.before.([]any); isList {
 		next, _ := shown.after.([]any)
 		for i := range items {
-			old, changed := actual.item(i).tellApart(shown.item(i), hideOld)
+			old, changed := tellApart(actual.item(i), shown.item(i), hideOld)
 			if items[i] = old; i < len(next) {
 				next[i] = changed
 			}

@@ -36,13 +36,25 @@ type store interface {
 
 func start(t testing.TB, auth Auth, charts store) *Server {
 	s := &Server{t: t, auth: auth, store: charts}
-	listener := httptest.NewServer(s)
+	listener := serveAtNewAddress(s)
 	s.Host = listener.Listener.Addr().String()
 	t.Cleanup(func() {
 		s.Recover()
 		listener.Close()
 	})
 	return s
+}
+
+// usedAddresses keeps a controller that outlives a test from taking another test's chart out of its cache.
+var usedAddresses sync.Map
+
+func serveAtNewAddress(handler http.Handler) *httptest.Server {
+	server := httptest.NewServer(handler)
+	if _, used := usedAddresses.LoadOrStore(server.URL, true); !used {
+		return server
+	}
+	defer server.Close()
+	return serveAtNewAddress(handler)
 }
 
 // Add publishes a packed chart under the name and version in its Chart.yaml.
