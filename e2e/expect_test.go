@@ -176,9 +176,18 @@ func (s scenario) event(reason string, count int64) {
 	})
 }
 
-// record returns a function that lists the controller's requests in the
-// scenario's namespace since now, as "METHOD RESOURCE/NAME". Events are left out.
+// record is recordAll without the writes of a Template's status, which may trail their cause by a second.
 func (s scenario) record() func() []string {
+	requests := s.recordAll()
+	return func() []string {
+		made := slices.DeleteFunc(requests(), func(request string) bool { return strings.HasPrefix(request, "PUT templates/") })
+		return append([]string(nil), made...)
+	}
+}
+
+// recordAll returns a function that lists the controller's requests in the
+// scenario's namespace since now, as "METHOD RESOURCE/NAME". Events are left out.
+func (s scenario) recordAll() func() []string {
 	since := suite.proxy.Record()
 	return func() (requests []string) {
 		for _, request := range since() {
@@ -197,7 +206,7 @@ func (s scenario) record() func() []string {
 func (s scenario) quiet() {
 	s.Helper()
 	s.eventually(func() error {
-		requests := s.record()
+		requests := s.recordAll()
 		s.idle()
 		if made := requests(); len(made) > 0 {
 			return fmt.Errorf("the controller keeps making requests: %v", made)

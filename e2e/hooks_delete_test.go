@@ -48,12 +48,12 @@ func TestDeleteHooks(t *testing.T) {
 			s.deleteHooksRun(ran)
 		},
 		"never hold it past the timeout": func(s scenario) {
-			ran := s.installWithDeleteHooks("health: {timeout: 8s}")
+			ran := s.installWithDeleteHooks("health: {timeout: 30s}")
 			s.delete(theInstance)
 			givesUp(s, ran)
 		},
 		"nor does one that failed": func(s scenario) {
-			ran := s.installWithDeleteHooks("health: {timeout: 12s}")
+			ran := s.installWithDeleteHooks("health: {timeout: 30s}")
 			s.delete(theInstance)
 			s.get("Job drain")
 			s.endJobNamed("drain", "Failed")

@@ -130,6 +130,7 @@ func TestWhatALookupReadsFromASecretLeaksNowhere(t *testing.T) {
 		} {
 			s.template(name, revert, text)
 			s.instance(name, name, "")
+			s.expect(name, "TemplateResolved=True/Success")
 			s.field("TemplateInstance "+name, ".status.phase", "Failed")
 			s.field("TemplateInstance "+name, `.status.conditions[?(@.type=="Stalled")].status`, "True")
 			if message := s.value("TemplateInstance "+name, `.status.conditions[?(@.type=="Ready")].message`); !strings.Contains(message, "[redacted: Secret source]") {

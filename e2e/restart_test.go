@@ -179,7 +179,7 @@ func TestTwoReplicasHandOver(t *testing.T) {
 	s.event("DriftRepaired", 1)
 	third.Kill()
 	s.setStatus("Widget w", "{value: unwritten}")
-	requests := s.record()
+	requests := s.recordAll()
 	second.Signal(syscall.SIGCONT)
 	s.eventually(func() error {
 		select {

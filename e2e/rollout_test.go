@@ -297,7 +297,7 @@ func TestATemplatesStatusIsCoalesced(t *testing.T) {
 		s.instance(fmt.Sprint("i", i), "t", "")
 	}
 	s.field(theTemplate, ".status.instances.healthy", fmt.Sprint(count))
-	requests, start := s.record(), time.Now()
+	requests, start := s.recordAll(), time.Now()
 	s.template("t", spec, configMap("{{ .instance.name }}", "v: two"))
 	s.phase(api.PhaseComplete)
 	s.field(theTemplate, ".status.instances.updated", fmt.Sprint(count))

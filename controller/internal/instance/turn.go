@@ -164,7 +164,7 @@ func mergeTurn(stored, fromPass *api.Turn) *api.Turn {
 // afterWrite tells those who wait for a status that has just been stored. No watch does, since it is our own write.
 func (r *Reconciler) afterWrite(k work.Key, before, after *api.InstanceStatus) {
 	counted := func(status *api.InstanceStatus) bool { return status.Turn != nil && status.Turn.CountedGeneration != 0 }
-	if counted(after) && !counted(before) && after.AppliedRevision != after.Turn.Revision {
+	if counted(after) && (!counted(before) || before.Turn.Revision != after.Turn.Revision) && after.AppliedRevision != after.Turn.Revision {
 		r.ApplyQueue.Add(k)
 	}
 	if ref := after.ResolvedTemplateRef; ref != nil && standingOf(before) != standingOf(after) {

@@ -149,7 +149,7 @@ func (v *validation) run() error {
 	if unchecked != nil {
 		// The last verdict stands, and says which generation it is about.
 		v.status = *v.template.Status.DeepCopy()
-		v.conditions = conditions.Of(&v.status.Conditions, v.status.ObservedGeneration)
+		v.conditions = conditions.Of(&v.status.Conditions, max(v.status.ObservedGeneration, 0))
 	} else {
 		valid := v.conditions.Get(api.ConditionValid)
 		v.conditions.Set(api.ConditionReady, valid.Status, valid.Reason, valid.Message)

@@ -36,6 +36,8 @@ type templateView struct {
 	template *engine.Template
 	// awaited counts the instances that are still on their way to the revision, and broken those that fail on it, once the view is complete.
 	awaited, broken int
+	// updated is ahead of Counts until the controller has written those.
+	updated int32
 }
 
 func newTemplateView(template *api.Template) *templateView {
@@ -55,7 +57,7 @@ func (v *templateView) complete(ctx context.Context, cluster *live.Cluster) erro
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
-	v.Partial, v.Instances, v.awaited, v.broken = partial, nil, 0, 0
+	v.Partial, v.Instances, v.awaited, v.broken, v.updated = partial, nil, 0, 0, 0
 	for _, instance := range instances {
 		shown := newInstanceView(instance)
 		v.Instances = append(v.Instances, shown)
@@ -63,6 +65,8 @@ func (v *templateView) complete(ctx context.Context, cluster *live.Cluster) erro
 			v.awaited++
 		} else if instance.Status.Phase == api.PhaseFailed {
 			v.broken++
+		} else if instance.Status.AppliedRevision == v.Revision && v.template.IsResolvedIn(&instance.Status) {
+			v.updated++
 		}
 	}
 	urgency := func(v *instanceView) int {
@@ -102,7 +106,7 @@ func (v *templateView) progress() progress {
 		return progress{line: describe(progressing, "", "waiting for templet to see this generation")}
 	}
 	if v.Rollout == nil {
-		ended := v.awaited == 0 && (!v.Partial || counts.Updated+counts.Failed >= counts.Total || len(v.Instances) > 0)
+		ended := v.awaited == 0 && counts.Updated >= v.updated && (!v.Partial || counts.Updated+counts.Failed >= counts.Total || len(v.Instances) > 0)
 		broken := v.broken > 0 || v.Partial && counts.Failed > 0
 		return progress{line: describe(progressing, "", v.counts()), ended: ended, failed: ended && (broken || v.Phase != api.PhaseValid)}
 	}
