@@ -11,9 +11,9 @@ type headline struct {
 
 func (b *bench) headlines() []headline {
 	return []headline{
-		{scenarioLatency, "Child change to visible output, p50", "ms", func(f figures) float64 { return f.millis.median() }, atMost(1.2)},
+		{scenarioLatency, "Child change to visible output, p50", "ms", func(f figures) float64 { return f.millis.median() }, atMost(1.15)},
 		{scenarioLatency, "Child change to visible output, p99", "ms", func(f figures) float64 { return f.millis.percentile(99) }, atMost(1.5)},
-		{scenarioBurst, "Burst throughput", "changes/s", func(f figures) float64 { return f.burstRates.median() }, atLeast(0.8)},
+		{scenarioBurst, "Burst throughput", "changes/s", func(f figures) float64 { return f.burstRates.median() }, atLeast(0.85)},
 		{scenarioCreate, fmt.Sprintf("Create %d instances until Ready", b.scaled(baseInstances)), "s",
 			func(f figures) float64 { return f.createSeconds.median() }, atMost(2.5)},
 	}
@@ -67,7 +67,9 @@ func (b *bench) reportCosts(trials []trial) {
 		}
 		b.report.add(r)
 	}
+	goal := atMost(2)
 	for _, t := range trials {
-		b.report.ratio("Controller CPU per change: "+t.name, "ms", t.subject.cost.cpuSeconds*1000, "floor", t.floor.cost.cpuSeconds*1000, target{})
+		b.report.ratio("Controller CPU per change: "+t.name, "ms", t.subject.cost.cpuSeconds*1000, "floor", t.floor.cost.cpuSeconds*1000, goal)
+		goal = target{}
 	}
 }

@@ -55,14 +55,38 @@ func numbered(from, count int) (names []string) {
 	return names
 }
 
+// submit creates parents, and waits for nothing.
+func (f *fleet) submit(ctx context.Context, count int) (added []string, err error) {
+	added = numbered(len(f.names), count)
+	f.names = append(f.names, added...)
+	return added, forEach(ctx, added, f.create)
+}
+
+// awaitAll waits until every parent looks as wanted, and the controller is idle.
+func (f *fleet) awaitAll(ctx context.Context, wanted func(view) bool) error {
+	ctx, cancel := context.WithTimeout(ctx, bulkTimeout)
+	defer cancel()
+	if _, err := f.observer.await(ctx, f.names, wanted); err != nil {
+		return err
+	}
+	return f.settle(ctx)
+}
+
+// populate is grow for parents that mirror no Widget.
+func (f *fleet) populate(ctx context.Context, count int) error {
+	if _, err := f.submit(ctx, count); err != nil {
+		return err
+	}
+	return f.awaitAll(ctx, func(v view) bool { return v.ready })
+}
+
 // grow adds parents, and times them until each is Ready and shows its child's value.
 func (f *fleet) grow(ctx context.Context, count int) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, bulkTimeout)
 	defer cancel()
-	added := numbered(len(f.names), count)
-	f.names = append(f.names, added...)
 	start := time.Now()
-	if err := forEach(ctx, added, f.create); err != nil {
+	added, err := f.submit(ctx, count)
+	if err != nil {
 		return 0, err
 	}
 	created := time.Since(start)

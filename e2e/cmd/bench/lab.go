@@ -11,7 +11,9 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
@@ -37,7 +39,7 @@ func (b *bench) inLab(scenario func(context.Context, *lab) error) func(context.C
 		}
 		defer os.RemoveAll(dir)
 		log.Print("Starting a control plane")
-		stack, err := cluster.StartStack(dir, cluster.Options{Durable: true})
+		stack, err := cluster.StartStack(dir, cluster.Options{Durable: b.fsync})
 		if err != nil {
 			return err
 		}
@@ -90,7 +92,7 @@ func (l *lab) apply(ctx context.Context, namespace, file string, replacements ..
 func (l *lab) prepare(ctx context.Context, namespace, group string) error {
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
-	if err := l.Admin.Apply(ctx, "", "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}"); err != nil {
+	if err := l.addNamespace(ctx, namespace); err != nil {
 		return err
 	}
 	if err := l.apply(ctx, "", "widget.yaml", "GROUP", group); err != nil {
@@ -102,6 +104,15 @@ func (l *lab) prepare(ctx context.Context, namespace, group string) error {
 	return l.awaitKind(ctx, schema.GroupVersionKind{Group: group, Version: "v1", Kind: "Widget"})
 }
 
+func (l *lab) addNamespace(ctx context.Context, name string) error {
+	return l.Admin.Apply(ctx, "", "{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}")
+}
+
+// core returns the client of a resource of the core group.
+func (l *lab) core(resource, namespace string) dynamic.ResourceInterface {
+	return l.Admin.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(namespace)
+}
+
 func (l *lab) awaitKind(ctx context.Context, kind schema.GroupVersionKind) error {
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
@@ -111,16 +122,20 @@ func (l *lab) awaitKind(ctx context.Context, kind schema.GroupVersionKind) error
 	})
 }
 
-// applies is the API server's own count of server-side applies to a resource.
-func (l *lab) applies(resource string) (stored, dryRuns float64, err error) {
+func (l *lab) serverMetrics() (cluster.Metrics, error) {
 	text, err := l.Admin.Kubectl("get", "--raw", "/metrics")
 	if err != nil {
-		return 0, 0, err
+		return nil, err
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
+	return parser.TextToMetricFamilies(strings.NewReader(text))
+}
+
+// applies is the API server's own count of server-side applies to a resource.
+func (l *lab) applies(resource string) (stored, dryRuns float64, err error) {
+	metrics, err := l.serverMetrics()
 	count := func(dryRun string) float64 {
-		return cluster.Metrics(families).Value("apiserver_request_total", "verb=APPLY", "resource="+resource, "dry_run="+dryRun)
+		return metrics.Value("apiserver_request_total", "verb=APPLY", "resource="+resource, "dry_run="+dryRun)
 	}
 	return count(""), count("All"), err
 }

@@ -27,6 +27,8 @@ func (s series) percentile(p float64) float64 {
 
 func (s series) median() float64 { return s.percentile(50) }
 
+func (s series) worst() float64 { return s.percentile(100) }
+
 // sample times one change in milliseconds. The gap after it, of at most
 // longestGap, lets a slow controller finish the passes that its own write sets off.
 func (f *fleet) sample(ctx context.Context, longestGap time.Duration) (float64, error) {

@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 )
 
@@ -33,6 +34,8 @@ func main() {
 type bench struct {
 	options
 	report report
+	// running names the scenario in progress, for its profiles.
+	running string
 }
 
 // run prints what it measured even when a scenario fails. A missed target is a
@@ -60,8 +63,16 @@ func run(ctx context.Context, args []string) error {
 		{[]string{scenarioRollout}, b.inLab(b.measureRollout)},
 		{[]string{scenarioPlan}, b.inLab(b.measurePlan)},
 		{[]string{scenarioParent}, b.inLab(b.measureParent)},
+		{[]string{scenarioWebhook}, b.inLab(b.measureWebhook)},
+		{[]string{scenarioRunaway}, b.inLab(b.measureRunaway)},
+		{[]string{scenarioBacklog}, b.inLab(b.measureBacklog)},
+		{[]string{scenarioCopies}, b.inLab(b.measureCopies)},
+		{[]string{scenarioCharts}, b.inLab(b.measureBulkyChart)},
+		{[]string{scenarioSources}, b.measureSources},
+		{[]string{scenarioNamespaces}, b.measureNamespaces},
 	} {
 		if b.wants(part.scenarios...) && ctx.Err() == nil {
+			b.running = part.scenarios[slices.IndexFunc(part.scenarios, func(name string) bool { return b.wants(name) })]
 			if err := part.run(ctx); err != nil {
 				errs = append(errs, fmt.Errorf("%v: %w", part.scenarios, err))
 			}

@@ -40,20 +40,27 @@ func treeMemory(pid int) memory {
 	if err != nil {
 		return memory{math.NaN(), math.NaN()}
 	}
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	if len(lists) == 0 {
+	children, known := childrenOf(pid)
+	if !known {
 		// Leaving the children out would flatter the figure.
 		return memory{math.NaN(), math.NaN()}
 	}
-	for _, list := range lists {
-		// A thread or a child may have ended since it was listed.
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			used, _ := processMemory(child)
-			total.pss, total.rss = total.pss+used.pss, total.rss+used.rss
-		}
+	for _, child := range children {
+		// A child may have ended since it was listed.
+		used, _ := processMemory(child)
+		total.pss, total.rss = total.pss+used.pss, total.rss+used.rss
 	}
 	return total
+}
+
+func childrenOf(pid int) (children []string, known bool) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		// A thread may have ended since it was listed.
+		text, _ := os.ReadFile(list)
+		children = append(children, strings.Fields(string(text))...)
+	}
+	return children, len(lists) > 0
 }
 
 func processMemory(pid string) (memory, error) {

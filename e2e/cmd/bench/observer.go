@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -18,9 +19,14 @@ import (
 
 // view is what the benchmark needs to know of a parent's status.
 type view struct {
-	// exists is all that can be told of an object that is no parent.
-	exists         bool
-	ready, waiting bool
+	// These three are all that can be told of an object that is no parent.
+	exists, deleting bool
+	generation       int64
+
+	ready, waiting, failed bool
+	// reason and readyGeneration are those of the Ready condition.
+	reason          string
+	readyGeneration int64
 	// value is what every mirrored child shows, or "" while they differ.
 	value              string
 	children           int
@@ -60,30 +66,56 @@ func listWatch(client dynamic.ResourceInterface) *cache.ListWatch {
 	}
 }
 
-// Add is the reflector's way in, with Update and Replace.
+// Add is the reflector's way in, with Update, Delete and Replace.
 func (o *observer) Add(object any) error { return o.Update(object) }
 
 func (o *observer) Update(object any) error {
 	now, parent := time.Now(), object.(*unstructured.Unstructured)
-	current := viewOf(parent)
+	o.record(parent.GetName(), viewOf(parent), now)
+	return nil
+}
+
+func (o *observer) Delete(object any) error {
+	o.record(object.(*unstructured.Unstructured).GetName(), view{}, time.Now())
+	return nil
+}
+
+func (o *observer) record(name string, current view, now time.Time) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	last := o.seen[parent.GetName()]
+	last := o.seen[name]
 	if last.view != current {
 		last.view, last.since = current, now
 	}
 	last.events++
-	o.seen[parent.GetName()] = last
+	o.seen[name] = last
 	close(o.changed)
 	o.changed = make(chan struct{})
-	return nil
 }
 
 func (o *observer) Replace(objects []any, _ string) error {
+	o.mu.Lock()
+	gone := maps.Clone(o.seen)
+	o.mu.Unlock()
 	for _, object := range objects {
+		delete(gone, object.(*unstructured.Unstructured).GetName())
 		_ = o.Update(object)
 	}
+	for name := range gone {
+		o.record(name, view{}, time.Now())
+	}
 	return nil
+}
+
+func (o *observer) count(matches func(view) bool) (count int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, seen := range o.seen {
+		if matches(seen.view) {
+			count++
+		}
+	}
+	return count
 }
 
 func (o *observer) latest(name string) (sighting, <-chan struct{}) {
@@ -113,11 +145,14 @@ func (o *observer) await(ctx context.Context, names []string, wanted func(view) 
 
 func viewOf(parent *unstructured.Unstructured) (v view) {
 	status, _ := parent.Object["status"].(map[string]any)
-	v.exists, v.waiting = true, status["phase"] == api.PhaseProgressing
+	v.exists, v.deleting, v.generation = true, parent.GetDeletionTimestamp() != nil, parent.GetGeneration()
+	v.waiting, v.failed = status["phase"] == api.PhaseProgressing, status["phase"] == api.PhaseFailed
 	conditions, _ := status["conditions"].([]any)
 	for _, entry := range conditions {
 		if condition, _ := entry.(map[string]any); condition["type"] == api.ConditionReady {
 			v.ready = condition["status"] == string(metav1.ConditionTrue)
+			v.reason, _ = condition["reason"].(string)
+			v.readyGeneration, _ = condition["observedGeneration"].(int64)
 		}
 	}
 	v.templateGeneration, _, _ = unstructured.NestedInt64(status, "resolvedTemplateRef", "generation")

@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +22,14 @@ const (
 	scenarioRollout = "rollout"
 	scenarioPlan    = "plan"
 	scenarioParent  = "parent"
+
+	scenarioWebhook    = "webhook"
+	scenarioRunaway    = "runaway"
+	scenarioBacklog    = "backlog"
+	scenarioCopies     = "copies"
+	scenarioCharts     = "charts"
+	scenarioSources    = "sources"
+	scenarioNamespaces = "namespaces"
 )
 
 func smallScenarios() []string {
@@ -28,6 +38,10 @@ func smallScenarios() []string {
 
 func largeScenarios() []string {
 	return []string{scenarioScale, scenarioSecrets, scenarioRollout, scenarioPlan, scenarioParent}
+}
+
+func tenantScenarios() []string {
+	return []string{scenarioWebhook, scenarioRunaway, scenarioBacklog, scenarioCopies, scenarioCharts, scenarioSources, scenarioNamespaces}
 }
 
 // The workload at -scale=1.
@@ -39,6 +53,14 @@ const (
 	rolloutInstances = 1000
 	familyChildren   = 4000
 	warmUpInstances  = 10
+	hangingInstances = 100
+	runawayInstances = 100
+	deletedInstances = 2000
+	failingInstances = 500
+	labelledCopies   = 1600
+	chartInstances   = 600
+	sourceInstances  = 1000
+	listedNamespaces = 2000
 	// With 200 samples, p99 would hang on the slowest three.
 	latencySamples = 600
 	stepSamples    = 100
@@ -50,27 +72,40 @@ type options struct {
 	rounds                  int
 	kro, kroCRDs, chart     string
 	timeout                 time.Duration
+	// profiles is a folder, and release the last release's binary. Either may be empty.
+	profiles, release string
+	fsync             bool
 }
 
 func parseOptions(args []string) (o options, err error) {
-	all := slices.Concat(smallScenarios(), largeScenarios())
+	all := slices.Concat(smallScenarios(), largeScenarios(), tenantScenarios())
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	large := flags.Bool("large", false, "run "+strings.Join(largeScenarios(), ", ")+" instead of "+strings.Join(smallScenarios(), ", "))
+	tenants := flags.Bool("tenants", false, "run "+strings.Join(tenantScenarios(), ", ")+" instead, or as well with -large")
 	only := flags.String("only", "", "run these scenarios, separated by commas, out of "+strings.Join(all, ", "))
 	templetFlags := flags.String("templet-flags", "", "more flags for templet run, separated by spaces")
 	flags.Float64Var(&o.scale, "scale", 1, "multiply every size by this; 0.02 is a smoke run")
-	flags.IntVar(&o.rounds, "rounds", 5, "rounds of burst, create and secrets, of which the median counts")
+	flags.IntVar(&o.rounds, "rounds", 5, "rounds of burst, create and secrets, of which the median counts; copies and sources take at most 3")
 	flags.StringVar(&o.kro, "kro", "", "a kro binary to compare with")
 	flags.StringVar(&o.kroCRDs, "kro-crds", "", "the folder of that kro's CRDs")
 	flags.StringVar(&o.chart, "chart", "", "draw the headline figures in this SVG file")
+	flags.BoolVar(&o.fsync, "fsync", false, "let etcd sync to disk, which adds the same wait to both sides of a ratio")
+	flags.StringVar(&o.profiles, "profile", "", "save the controller's CPU and heap profiles in this folder, which disturbs the figures")
 	flags.DurationVar(&o.timeout, "timeout", time.Hour, "give up after this long")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
 	o.templetFlags = strings.Fields(*templetFlags)
+	if folder := os.Getenv("TEMPLET_RELEASE"); folder != "" {
+		o.release = filepath.Join(folder, "bin", "templet")
+	}
 	switch {
 	case *only != "":
 		o.scenarios = strings.Split(*only, ",")
+	case *large && *tenants:
+		o.scenarios = slices.Concat(largeScenarios(), tenantScenarios())
+	case *tenants:
+		o.scenarios = tenantScenarios()
 	case *large:
 		o.scenarios = largeScenarios()
 	default:

@@ -49,6 +49,31 @@ func (r *report) ratio(measure, unit string, value float64, baselineName string,
 	r.add(next)
 }
 
+// limit adds a row whose target bounds the value itself.
+func (r *report) limit(next row, value, most float64, unit string) {
+	next.target, next.verdict = strings.TrimSpace(fmt.Sprintf("at most %g %s", most, unit)), verdict(value <= most)
+	if math.IsNaN(value) {
+		next.verdict = notMeasured
+	}
+	r.add(next)
+}
+
+// medians adds a row that compares the medians of two series, and returns it.
+func (r *report) medians(measure, unit string, values series, baselineName string, baseline series, goal target) *row {
+	r.ratio(measure, unit, values.median(), baselineName, baseline.median(), goal)
+	added := &r.rows[len(r.rows)-1]
+	added.result, added.baseline = values.summary(unit), baselineName+": "+baseline.summary(unit)
+	return added
+}
+
+// summary gives the median, and the worst if there is more than one value.
+func (s series) summary(unit string) string {
+	if len(s) < 2 {
+		return quantity(s.median(), unit)
+	}
+	return fmt.Sprintf("%s (worst of %d: %s)", quantity(s.median(), unit), len(s), quantity(s.worst(), unit))
+}
+
 func (r *report) table() string {
 	var text strings.Builder
 	text.WriteString("| Measure | Result | Compared with | Ratio | Target | Verdict |\n|---|---|---|---|---|---|\n")
@@ -80,6 +105,8 @@ func quantity(value float64, unit string) string {
 	switch {
 	case math.IsNaN(value):
 		return notMeasured
+	case value == starved():
+		return fmt.Sprintf("more than %g s", bystanderPatience.Seconds())
 	case unit == "":
 		return fmt.Sprintf("%.0f", value)
 	case value >= 100:

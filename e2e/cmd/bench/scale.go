@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	memoryTargetMiB = 400
+	memoryTargetMiB = 300
 	// linearSlack is how much more an instance may cost in the second half of the growth than in the first.
 	linearSlack = 1.25
 )

@@ -56,7 +56,7 @@ func (l *lab) useSecrets(ctx context.Context, f *fleet) error {
 
 // addSecrets puts them in the namespace of the Secrets that are in use.
 func (l *lab) addSecrets(ctx context.Context, count int) error {
-	secrets := l.Admin.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(templetNamespace)
+	secrets := l.core("secrets", templetNamespace)
 	data := map[string]any{"blob": strings.Repeat("x", secretBytes)}
 	return forEach(ctx, numbered(0, count), func(ctx context.Context, name string) error {
 		return create(ctx, secrets, corev1.SchemeGroupVersion.WithKind("Secret"), name, "stringData", data)
@@ -64,25 +64,13 @@ func (l *lab) addSecrets(ctx context.Context, count int) error {
 }
 
 // restartedMemory is the median peak of a restart followed by a burst.
-func (b *bench) restartedMemory(ctx context.Context, l *lab, f *fleet) (_ memory, err error) {
-	log.Print("Restarting templet to measure its memory")
-	var pss, rss series
-	for range b.rounds {
-		f.controller.Stop()
-		if f.controller, err = b.launchTemplet(l); err != nil {
-			return memory{}, err
+func (b *bench) restartedMemory(ctx context.Context, l *lab, f *fleet) (memory, error) {
+	pss, rss, err := b.restartedPeaks(l, f, b.rounds, func() error {
+		err := f.settle(ctx)
+		if err == nil {
+			_, err = f.burst(ctx, len(f.names))
 		}
-		peak, err := f.peakMemory(func() error {
-			err := f.settle(ctx)
-			if err == nil {
-				_, err = f.burst(ctx, len(f.names))
-			}
-			return err
-		})
-		if err != nil {
-			return memory{}, err
-		}
-		pss, rss = append(pss, peak.pss), append(rss, peak.rss)
-	}
-	return memory{pss: pss.median(), rss: rss.median()}, nil
+		return err
+	})
+	return memory{pss: pss.median(), rss: rss.median()}, err
 }

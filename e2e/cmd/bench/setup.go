@@ -22,11 +22,23 @@ func describeSetup(o options) (string, error) {
 	server, serverErr := firstLine(filepath.Join(assets, "kube-apiserver"), "--version")
 	etcd, etcdErr := firstLine(filepath.Join(assets, "etcd"), "--version")
 	templet, templetErr := firstLine(binary, "version")
+	disk := "not syncing to disk (`--unsafe-no-fsync`)"
+	if o.fsync {
+		disk = "syncing to disk"
+	}
 	lines := []string{
 		"Hardware: " + hardware(),
-		fmt.Sprintf("Control plane: %s and etcd %s, syncing to disk, on the same machine", server, strings.TrimPrefix(etcd, "etcd Version: ")),
+		fmt.Sprintf("Control plane: %s and etcd %s, %s, on the same machine", server, strings.TrimPrefix(etcd, "etcd Version: "), disk),
 		fmt.Sprintf("Controller: %s, with %s", templet, cmp.Or(strings.Join(o.templetFlags, " "), "its default flags")),
 		fmt.Sprintf("Run: scale %g, rounds %d, %d requests in flight", o.scale, o.rounds, concurrency),
+	}
+	if o.profiles != "" {
+		lines = append(lines, "Profiled, which disturbs the figures")
+	}
+	var releaseErr error
+	if o.release != "" && o.wants(scenarioNamespaces) {
+		_, releaseErr = firstLine(o.release, "version")
+		lines = append(lines, "The release: "+filepath.Base(os.Getenv("TEMPLET_RELEASE"))+", with its default flags")
 	}
 	var kroErr error
 	if o.kro != "" {
@@ -34,7 +46,7 @@ func describeSetup(o options) (string, error) {
 		kro, kroErr = moduleVersion(o.kro)
 		lines = append(lines, fmt.Sprintf("kro: %s, tuned with `%s`", kro, strings.Join(kroTuning(), " ")))
 	}
-	return "- " + strings.Join(lines, "\n- ") + "\n", errors.Join(serverErr, etcdErr, templetErr, kroErr)
+	return "- " + strings.Join(lines, "\n- ") + "\n", errors.Join(serverErr, etcdErr, templetErr, releaseErr, kroErr)
 }
 
 func hardware() string {

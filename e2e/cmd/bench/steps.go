@@ -6,8 +6,6 @@ import (
 	"log"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
@@ -23,7 +21,7 @@ func (b *bench) measureSteps(ctx context.Context, l *lab, floor *fleet, controll
 	if err != nil {
 		return nil, nil, err
 	}
-	applied := observe(ctx, l.Admin.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(stepsNamespace))
+	applied := observe(ctx, l.core("configmaps", stepsNamespace))
 	millis, err := alternate(warmUp+count, []*fleet{floor, waiting}, func(f *fleet) (float64, error) {
 		if f == floor {
 			return f.sample(ctx, maxGap)

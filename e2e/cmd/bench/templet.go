@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
@@ -28,7 +30,11 @@ func (b *bench) startTemplet(ctx context.Context, l *lab) (*fleet, error) {
 }
 
 func (b *bench) launchTemplet(l *lab) (*cluster.Controller, error) {
-	return l.launch(l.Binary, append([]string{"run"}, b.templetFlags...)...)
+	args := append([]string{"run"}, b.templetFlags...)
+	if b.profiles != "" {
+		return l.launchProfiled(filepath.Join(b.profiles, b.running), args)
+	}
+	return l.launch(l.Binary, args...)
 }
 
 // templetFleet gives a namespace a Template of its own.
@@ -47,10 +53,22 @@ func (l *lab) instanceFleet(ctx context.Context, namespace string) (*fleet, erro
 	}
 	version := schema.GroupVersion{Group: api.Group, Version: api.Version}
 	f := l.newFleet(ctx, namespace, templetGroup, version.WithResource(api.ResourceInstances))
-	f.create = func(ctx context.Context, name string) error {
-		return create(ctx, f.parents, version.WithKind(api.KindInstance), name, "spec", instanceSpec())
-	}
+	f.useSpec(instanceSpec())
 	return f, nil
+}
+
+// useSpec sets the spec of the instances that the fleet creates from now on.
+func (f *fleet) useSpec(spec map[string]any) {
+	f.create = func(ctx context.Context, name string) error { return createInstance(ctx, f.parents, name, spec) }
+}
+
+func createInstance(ctx context.Context, instances dynamic.ResourceInterface, name string, spec map[string]any) error {
+	return create(ctx, instances, schema.FromAPIVersionAndKind(api.GroupVersion, api.KindInstance), name, "spec", spec)
+}
+
+// sharedSpec uses the Template "app" of templetNamespace from any namespace, and sets one parameter.
+func sharedSpec(parameter map[string]any) map[string]any {
+	return map[string]any{"templateRef": map[string]any{"name": "app", "namespace": templetNamespace}, "parameters": []any{parameter}}
 }
 
 func instanceSpec() map[string]any {
