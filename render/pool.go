@@ -3,33 +3,22 @@ package render
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 )
 
-// patience is how long a render waits behind another of the same lane.
-const patience = 250 * time.Millisecond
-
-// ErrBusy means that a slow render of the same lane is under way. Try again later.
+// ErrBusy means that slow renders are under way which this one has to wait for. Try again later.
 var ErrBusy = errors.New("another render of this Template is under way")
 
 // Pool renders in long-lived child processes, which it starts on demand.
 type Pool struct {
 	// slots holds one entry per worker that is not rendering; nil for one not started.
 	slots chan *process
-
-	mu    sync.Mutex
-	lanes map[string]*lane
-}
-
-type lane struct {
-	since time.Time
-	done  chan struct{}
+	lanes *lanes
 }
 
 // NewPool returns a pool of at most size processes.
 func NewPool(size int) *Pool {
-	p := &Pool{slots: make(chan *process, size), lanes: map[string]*lane{}}
+	p := &Pool{slots: make(chan *process, size), lanes: newLanes(size)}
 	for range size {
 		p.slots <- nil
 	}
@@ -43,20 +32,31 @@ func (p *Pool) Close() {
 	}
 }
 
-// Render runs one render. A lane, such as a Template, gets one process at a
-// time, so that it cannot crowd out the others. An *Error is final for this
-// input; any other error is worth another try.
+// Render runs one render. A lane gets one process at a time, so that it cannot
+// crowd out the others. Lanes named GROUP/NAME, such as the tenants of one
+// Template, give way together to those of other groups. An *Error is final for
+// this input; any other error is worth another try.
 func (p *Pool) Render(ctx context.Context, laneName string, in Input) (Result, error) {
 	request, err := newRequest(in)
 	if err != nil {
 		return Result{}, &Error{Message: err.Error()}
 	}
-	leave, err := p.enter(laneName)
+	ctx, displace := context.WithCancelCause(ctx)
+	defer displace(nil)
+	entered, err := p.lanes.enter(ctx, laneName, func() { displace(ErrBusy) })
 	if err != nil {
 		return Result{}, err
 	}
-	defer leave()
+	start := time.Now()
+	result, err := p.run(ctx, request)
+	p.lanes.leave(entered, time.Since(start))
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), ErrBusy) {
+		err = ErrBusy
+	}
+	return result, err
+}
 
+func (p *Pool) run(ctx context.Context, r request) (_ Result, err error) {
 	var worker *process
 	select {
 	case worker = <-p.slots:
@@ -70,7 +70,7 @@ func (p *Pool) Render(ctx context.Context, laneName string, in Input) (Result, e
 			return Result{}, err
 		}
 	}
-	answer, err := worker.exchange(ctx, request)
+	answer, err := worker.exchange(ctx, r)
 	if err != nil || answer.Retire {
 		worker.stop()
 		worker = nil
@@ -79,29 +79,4 @@ func (p *Pool) Render(ctx context.Context, laneName string, in Input) (Result, e
 		return answer.Result, answer.Failure
 	}
 	return answer.Result, err
-}
-
-func (p *Pool) enter(name string) (leave func(), err error) {
-	for {
-		p.mu.Lock()
-		current, taken := p.lanes[name]
-		if !taken {
-			current = &lane{since: time.Now(), done: make(chan struct{})}
-			p.lanes[name] = current
-		}
-		p.mu.Unlock()
-		if !taken {
-			return func() {
-				p.mu.Lock()
-				defer p.mu.Unlock()
-				delete(p.lanes, name)
-				close(current.done)
-			}, nil
-		}
-		select {
-		case <-current.done:
-		case <-time.After(patience - time.Since(current.since)):
-			return nil, ErrBusy
-		}
-	}
 }

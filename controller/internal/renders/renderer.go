@@ -20,7 +20,7 @@ import (
 	"github.com/templet-io/templet/render"
 )
 
-// BusyRetry is when to ask again for a turn behind a slow render of the same Template.
+// BusyRetry is when to ask again for a turn behind a slow render.
 const BusyRetry = 500 * time.Millisecond
 
 // Renderer is shared by all who render.
@@ -86,7 +86,7 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 	start := time.Now()
 	result, err := inputs.Rounds(ctx, from, func(answers *external.Answers) (render.Result, error) {
 		input.Answers = answers
-		return r.Pool.Render(ctx, string(inputs.Template.UID), input)
+		return r.Pool.Render(ctx, string(inputs.Template.UID)+"/"+input.Instance.Namespace, input)
 	})
 	if !errors.Is(err, render.ErrBusy) && !errors.Is(err, object.ErrPending) {
 		r.Metrics.Render.Observe(start, err == nil)

@@ -1,0 +1,160 @@
+package render
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/utils/lru"
+)
+
+const (
+	// patience is how long a render waits behind another of its lane, or behind a group that has every process.
+	patience = 250 * time.Millisecond
+	// slowAfter is when a render is slow. It then gives way to its own group too.
+	slowAfter = 2 * time.Second
+	// slowLanesKept bounds the memory of slow lanes. One that is forgotten is found out again.
+	slowLanesKept = 4096
+)
+
+// lanes decides who gets a process. It keeps one for quick renders: when slow
+// ones have taken all, the youngest is stopped, and its lane waits for the others.
+type lanes struct {
+	size int
+
+	mu sync.Mutex
+	// running is in the order of their starts.
+	running []*turn
+	// waiting counts, by group, the renders that lack only a process.
+	waiting map[string]int
+	// slow has the lanes whose last render was slow, or was displaced.
+	slow *lru.Cache
+	// changed is closed, and replaced, whenever a waiting render should look again.
+	changed chan struct{}
+}
+
+// turn is one render's use of a process.
+type turn struct {
+	lane, group string
+	since       time.Time
+	displace    func()
+	// slow is what was known of the lane at the start.
+	slow, displaced bool
+}
+
+func newLanes(size int) *lanes {
+	return &lanes{size: size, waiting: map[string]int{}, slow: lru.New(slowLanesKept), changed: make(chan struct{})}
+}
+
+// enter waits for a process, or fails with ErrBusy if that would take long.
+func (l *lanes) enter(ctx context.Context, lane string, displace func()) (*turn, error) {
+	t := &turn{lane: lane, displace: displace}
+	t.group, _, _ = strings.Cut(lane, "/")
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting[t.group]++
+	defer l.stopWaiting(t.group)
+	for ctx.Err() == nil {
+		wait, err := l.admit(t)
+		if err != nil || wait == 0 {
+			return t, err
+		}
+		changed := l.changed
+		l.mu.Unlock()
+		select {
+		case <-changed:
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+		l.mu.Lock()
+	}
+	return nil, ctx.Err()
+}
+
+// admit starts a turn, or says when to look again at the latest. It needs l.mu, as do the functions that it calls.
+func (l *lanes) admit(t *turn) (wait time.Duration, err error) {
+	_, t.slow = l.slow.Get(t.lane)
+	var ahead []*turn
+	for _, other := range l.running {
+		if other.lane == t.lane {
+			return waitBehind(other)
+		}
+		if t.slow && (other.slow || time.Since(other.since) > patience) {
+			ahead = append(ahead, other)
+		}
+	}
+	switch {
+	case len(ahead) >= max(l.size-1, 1):
+		return waitBehind(ahead[0])
+	case len(l.running) == l.size:
+		return l.makeRoom(t), nil
+	case l.hasProcess(t.group) && l.isAwaitedByOthers():
+		return patience, nil
+	}
+	t.since, l.running = time.Now(), append(l.running, t)
+	return 0, nil
+}
+
+func waitBehind(other *turn) (time.Duration, error) {
+	if left := patience - time.Since(other.since); left > 0 {
+		return left, nil
+	}
+	return 0, ErrBusy
+}
+
+// makeRoom never stops the oldest render, so that slow ones get done.
+func (l *lanes) makeRoom(t *turn) (wait time.Duration) {
+	if l.size == 1 || t.slow {
+		return patience
+	}
+	youngest, allowed := l.running[l.size-1], slowAfter
+	if !l.hasProcess(t.group) && l.running[0].group == youngest.group {
+		allowed = patience
+	}
+	if left := allowed - time.Since(youngest.since); left > 0 {
+		return min(left, patience)
+	}
+	youngest.displaced = true
+	youngest.displace()
+	return patience
+}
+
+func (l *lanes) hasProcess(group string) bool {
+	return slices.ContainsFunc(l.running, func(other *turn) bool { return other.group == group })
+}
+
+// isAwaitedByOthers reports whether a group that has no process waits for one.
+func (l *lanes) isAwaitedByOthers() bool {
+	for group := range l.waiting {
+		if !l.hasProcess(group) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *lanes) stopWaiting(group string) {
+	if l.waiting[group]--; l.waiting[group] == 0 {
+		delete(l.waiting, group)
+		l.announce()
+	}
+}
+
+func (l *lanes) leave(t *turn, took time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.running = slices.DeleteFunc(l.running, func(other *turn) bool { return other == t })
+	if t.displaced || took > slowAfter {
+		l.slow.Add(t.lane, nil)
+	} else {
+		l.slow.Remove(t.lane)
+	}
+	l.announce()
+}
+
+func (l *lanes) announce() {
+	close(l.changed)
+	l.changed = make(chan struct{})
+}

@@ -1,0 +1,68 @@
+package render
+
+import (
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// runFor takes a turn that lasts this long unless it is displaced. The channel tells whether it was.
+func runFor(t *testing.T, l *lanes, lane string, length time.Duration) <-chan bool {
+	t.Helper()
+	stopped, displaced := make(chan struct{}, 100), make(chan bool, 1)
+	entered, err := l.enter(t.Context(), lane, func() { stopped <- struct{}{} })
+	if err != nil {
+		t.Fatalf("%s: %v", lane, err)
+	}
+	go func() {
+		start := time.Now()
+		select {
+		case <-stopped:
+		case <-time.After(length):
+		}
+		l.leave(entered, time.Since(start))
+		displaced <- entered.displaced
+	}()
+	return displaced
+}
+
+func TestAQuickRenderAlwaysGetsAProcess(t *testing.T) {
+	for name, c := range map[string]struct {
+		slow     []string
+		quick    string
+		wantWait time.Duration
+	}{
+		"beside one tenant of its Template":      {[]string{"t/a"}, "t/b", 0},
+		"beside two tenants of its Template":     {[]string{"t/a", "t/b"}, "t/c", slowAfter},
+		"beside a Template that is slow for all": {[]string{"t/a", "t/b"}, "u/a", patience},
+		"beside two Templates":                   {[]string{"t/a", "u/a"}, "v/b", slowAfter},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				l, start := newLanes(2), time.Now()
+				var ends []<-chan bool
+				for _, lane := range c.slow {
+					ends = append(ends, runFor(t, l, lane, timeLimit))
+				}
+				if <-runFor(t, l, c.quick, 0); time.Since(start) != c.wantWait {
+					t.Errorf("it waited %v, want %v", time.Since(start), c.wantWait)
+				}
+				time.Sleep(patience)
+				for _, lane := range c.slow {
+					if _, err := l.enter(t.Context(), lane, nil); !errors.Is(err, ErrBusy) {
+						t.Errorf("%s got %v while the oldest render runs, want ErrBusy", lane, err)
+					}
+				}
+				for i, end := range ends {
+					if displaced := <-end; displaced != (i > 0) {
+						t.Errorf("render %d: displaced is %v", i, displaced)
+					}
+				}
+				if <-runFor(t, l, c.slow[len(c.slow)-1], timeLimit) {
+					t.Error("a slow lane did not get its turn afterwards")
+				}
+			})
+		})
+	}
+}
