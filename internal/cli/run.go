@@ -47,6 +47,7 @@ func newRunCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
+			paceCollections()
 			return controller.Run(ctx, config, options)
 		},
 	}
@@ -63,7 +64,7 @@ func newRunCommand() *cobra.Command {
 	flags.BoolVar(&options.EmptyListOutputs, "empty-list-outputs", false, "give [] for a list query that matches nothing, instead of leaving it unresolved")
 	flags.StringVar(&options.DefaultPruneLimit, "default-prune-limit", "", "sync.pruneLimit for Templates that set none, such as 10 or 20%; off by default")
 	flags.StringSliceVar(&options.PlainHTTPRegistries, "plain-http-registries", nil, "OCI registries (host:port) to reach without TLS")
-	flags.IntVar(&options.ApplyWorkers, "apply-workers", 6, "instances applied at a time")
+	flags.IntVar(&options.ApplyWorkers, "apply-workers", 6, "instances of one Template and namespace applied at a time; two more are kept for others")
 	flags.IntVar(&options.OutputWorkers, "output-workers", 16, "outputs written at a time")
 	flags.IntVar(&options.RenderWorkers, "render-workers", 2, "render processes; each may take 384 MiB")
 	flags.Float32Var(&options.QPS, "kube-api-qps", 1000, "requests a second for applies, and as many again for outputs")
