@@ -37,6 +37,7 @@ func newClients(base *rest.Config, qps float32) (c clients, err error) {
 	var errs [8]error
 	watches := budget(base, qps, 0)
 	watches.Wrap(roundtrip.Impersonating)
+	watches.Wrap(roundtrip.Abridging)
 	c.Dynamic, errs[0] = dynamic.NewForConfig(watches)
 	c.Metadata, errs[1] = metadata.NewForConfig(watches)
 	c.Discovery, errs[2] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))

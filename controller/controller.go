@@ -27,7 +27,7 @@ import (
 )
 
 const (
-	templateWorkers = 2
+	templateWorkers = 1
 	planWorkers     = 2
 	// shutdownGrace lets passes store what they applied, which keeps random values stable.
 	shutdownGrace = 15 * time.Second
@@ -43,10 +43,11 @@ type controller struct {
 	hub       *informers.Hub
 	renderers *render.Pool
 
-	instanceReconciler         *instance.Reconciler
-	templateReconciler         *template.Reconciler
-	rollouts                   *rollout.Rollouts
-	templateQueue, policyQueue *work.Queue
+	instanceReconciler *instance.Reconciler
+	templateReconciler *template.Reconciler
+	rollouts           *rollout.Rollouts
+	templateQueue      *work.FairQueue
+	policyQueue        *work.Queue
 }
 
 func newController(ctx context.Context, config *rest.Config, options Options, m *metrics.Metrics) (*controller, error) {
@@ -82,6 +83,7 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 		Rollouts: c.rollouts, Moved: func(k work.Key) { c.templateReconciler.InstanceMoved(k) },
 	})
 	c.rollouts.Reconciler = c.instanceReconciler
+	c.hub.KeepContent(c.instanceReconciler.WantsContent)
 	enforcer := &policy.Enforcer{
 		Client: clients.apply, Templates: c.templates, Judged: wakeTemplate,
 		Exempt:       strict.Exempt{Users: options.StrictExemptUsers, Groups: options.StrictExemptGroups},
@@ -92,7 +94,8 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 		Rollouts: c.rollouts, Users: c.instanceReconciler.Users, WakeUsers: c.instanceReconciler.TemplateChanged,
 		Wake: func(k work.Key, delay time.Duration) { c.templateQueue.AddAfter(k, delay) },
 	})
-	c.templateQueue = work.NewQueue("templates", 30*time.Second, 20, m, c.templateReconciler.Sync)
+	ownShare := func(k work.Key) work.Share { return work.Share{Template: k, Namespace: k.Namespace} }
+	c.templateQueue = work.NewFairQueue("templates", 30*time.Second, 20, m, ownShare, c.templateReconciler.Sync)
 	c.policyQueue = work.NewQueue("policy", 15*time.Second, 20, m, enforcer.Sync)
 	return c, nil
 }
@@ -115,9 +118,9 @@ func (c *controller) run(term, stop context.Context, abort, synced func()) {
 
 	if c.awaitCaches(stop) {
 		c.policyQueue.Add(work.Key{})
-		for q, count := range map[*work.Queue]int{
-			applyQueue: c.options.ApplyWorkers, c.templateQueue: templateWorkers, c.rollouts.PlanQueue: planWorkers, c.policyQueue: 1,
-		} {
+		workers.Go(func() { applyQueue.Dispatch(term, stop, c.options.ApplyWorkers) })
+		workers.Go(func() { c.templateQueue.Dispatch(term, stop, templateWorkers) })
+		for q, count := range map[*work.Queue]int{c.rollouts.PlanQueue: planWorkers, c.policyQueue: 1} {
 			for range count {
 				workers.Go(func() { q.Work(term, stop) })
 			}
@@ -131,7 +134,7 @@ func (c *controller) run(term, stop context.Context, abort, synced func()) {
 
 	<-stop.Done()
 	klog.InfoS("Shutting down")
-	for _, q := range []*work.Queue{applyQueue, outputsQueue, c.templateQueue, c.rollouts.PlanQueue, c.policyQueue} {
+	for _, q := range []*work.Queue{applyQueue.Queue, outputsQueue, c.templateQueue.Queue, c.rollouts.PlanQueue, c.policyQueue} {
 		q.ShutDown()
 	}
 	defer time.AfterFunc(shutdownGrace, abort).Stop()

@@ -16,9 +16,21 @@ import (
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
+// installWebhook has a handler admit the namespace's Widgets.
+func (s scenario) installWebhook(handler http.Handler) {
+	server := httptest.NewTLSServer(handler)
+	s.Cleanup(server.Close)
+	s.removeAfterwards("MutatingWebhookConfiguration $NS")
+	s.apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $NS}, webhooks: [{
+		name: rewrite.example.com, sideEffects: None, timeoutSeconds: 30, admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s},
+		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
+		rules: [{apiGroups: [%s], apiVersions: ["*"], resources: [widgets], operations: [CREATE, UPDATE]}]}]}`,
+		server.URL, base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), testGroup)
+}
+
 // rewriteWidgets installs a webhook that sets spec.size on the namespace's Widgets.
 func (s scenario) rewriteWidgets() {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.installWebhook(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -30,13 +42,6 @@ func (s scenario) rewriteWidgets() {
 		}
 		_ = json.NewEncoder(w).Encode(review)
 	}))
-	s.Cleanup(server.Close)
-	s.removeAfterwards("MutatingWebhookConfiguration $NS")
-	s.apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $NS}, webhooks: [{
-		name: rewrite.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s},
-		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
-		rules: [{apiGroups: [%s], apiVersions: ["*"], resources: [widgets], operations: [CREATE, UPDATE]}]}]}`,
-		server.URL, base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), testGroup)
 
 	widgets, _, err := s.locate("Widget probe")
 	s.must(err)

@@ -58,11 +58,4 @@ func (c *Cache[T]) Each(visit func(types.NamespacedName, *T)) { c.stream.each(vi
 func (c *Cache[T]) Wrote(answer *unstructured.Unstructured) { c.stream.write(c.stream.newItem(answer)) }
 
 // Read takes the answer to a read, which may be news.
-func (c *Cache[T]) Read(answer *unstructured.Unstructured) {
-	next := c.stream.newItem(answer)
-	c.stream.telling.Lock()
-	defer c.stream.telling.Unlock()
-	if previous, taken := c.stream.write(next); taken {
-		c.stream.changed(next.key, previous, next.value)
-	}
-}
+func (c *Cache[T]) Read(answer *unstructured.Unstructured) { c.stream.read(c.stream.newItem(answer)) }

@@ -22,7 +22,7 @@ import (
 
 // Clients are the Hub's ways to the API server.
 type Clients struct {
-	// Dynamic must honour roundtrip.As.
+	// Dynamic must honour roundtrip.As, and should honour roundtrip.MetadataOnly.
 	Dynamic   dynamic.Interface
 	Metadata  metadata.Interface
 	Discovery discovery.DiscoveryInterface
@@ -35,11 +35,14 @@ type Hub struct {
 	clients   Clients
 	kinds     kinds
 	startedAt time.Time
+	wanted    func(object.Ref, *object.Live) bool
 
 	// mu guards watches, each watch's dependants and each Subscription's
 	// interests, so that a watch cannot stop while someone starts to use it.
 	mu      sync.Mutex
 	watches map[watchKey]*sharedWatch
+	// namedWatches counts the watches of single objects.
+	namedWatches map[schema.GroupVersionKind]int
 }
 
 // watchKey says what a watch covers. One with a group and no kind stands for
@@ -49,6 +52,8 @@ type watchKey struct {
 	namespace, name string
 	// rendered limits it to objects with our label.
 	rendered bool
+	// metadataOnly tells of versions. A reader fetches the content, which stays for as long as it reads that version.
+	metadataOnly bool
 	// user is impersonated, unless empty.
 	user string
 }
@@ -70,7 +75,7 @@ type Change struct {
 
 // NewHub returns a Hub whose watches end with ctx.
 func NewHub(ctx context.Context, clients Clients) (*Hub, error) {
-	h := &Hub{ctx: ctx, clients: clients, watches: map[watchKey]*sharedWatch{}, startedAt: time.Now()}
+	h := &Hub{ctx: ctx, clients: clients, watches: map[watchKey]*sharedWatch{}, namedWatches: map[schema.GroupVersionKind]int{}, startedAt: time.Now()}
 	h.kinds.discovery, h.kinds.versions = clients.Discovery, map[schema.GroupVersion]*servedVersion{}
 	return h, h.followDefinitions(ctx)
 }
@@ -104,8 +109,14 @@ func (h *Hub) acquire(key watchKey) *sharedWatch {
 	}
 	shared = &sharedWatch{key: key, dependants: map[types.NamespacedName][]*Subscription{}}
 	h.watches[key] = shared
-	var ctx context.Context
-	ctx, shared.stop = context.WithCancel(roundtrip.As(h.ctx, key.user))
+	if key.name != "" {
+		h.namedWatches[key.kind]++
+	}
+	ctx := roundtrip.As(h.ctx, key.user)
+	if key.metadataOnly {
+		ctx = roundtrip.MetadataOnly(ctx)
+	}
+	ctx, shared.stop = context.WithCancel(ctx)
 	if key.kind.Kind != "" {
 		shared.stream = h.newStream(shared)
 		go shared.stream.run(ctx)
@@ -118,10 +129,19 @@ func (h *Hub) release(subscription *Subscription, i interest) {
 	rest := slices.DeleteFunc(i.watch.dependants[i.object], func(other *Subscription) bool { return other == subscription })
 	if i.watch.dependants[i.object] = rest; len(rest) == 0 {
 		delete(i.watch.dependants, i.object)
+		if i.watch.key.metadataOnly {
+			i.watch.stream.shrink(i.object, (*object.Live).WithoutContent)
+		}
 	}
-	if len(i.watch.dependants) == 0 {
-		i.watch.stop()
-		delete(h.watches, i.watch.key)
+	if len(i.watch.dependants) > 0 {
+		return
+	}
+	key := i.watch.key
+	i.watch.stop()
+	if delete(h.watches, key); key.name != "" {
+		if h.namedWatches[key.kind]--; h.namedWatches[key.kind] == 0 {
+			delete(h.namedWatches, key.kind)
+		}
 	}
 }
 
@@ -132,7 +152,9 @@ func (h *Hub) newStream(shared *sharedWatch) *stream[object.Live] {
 	s.log = klog.Background().WithValues("apiVersion", key.kind.GroupVersion().String(), "kind", key.kind.Kind, "namespace", key.namespace, "name", key.name)
 	s.convert = object.NewLive
 	if key.rendered {
-		s.convert, s.selectors.LabelSelector = object.NewRenderedLive, api.LabelInstanceUID
+		s.convert, s.selectors.LabelSelector = h.newRendered, api.LabelInstanceUID
+	} else if key.metadataOnly {
+		s.convert = versionOnly
 	}
 	if key.name != "" {
 		s.selectors.FieldSelector = fields.OneTermEqualSelector("metadata.name", key.name).String()

@@ -3,6 +3,7 @@ package informers
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +19,9 @@ import (
 
 // missLifetime spares the server a request for each instance of a missing kind.
 const missLifetime = 2 * time.Second
+
+// versionsKept is how many answers are kept before the misses among them are dropped.
+const versionsKept = 1024
 
 // kinds maps kinds to resources. It asks about one API version at a time, so
 // an API that is down affects only those who use it.
@@ -94,6 +98,7 @@ func (k *kinds) resources(version schema.GroupVersion, maxAge time.Duration) ([]
 			next.lastErr = served.err
 		}
 		served, k.versions[version] = next, next
+		k.forgetMisses()
 	}
 	k.mu.Unlock()
 	if ask {
@@ -105,6 +110,16 @@ func (k *kinds) resources(version schema.GroupVersion, maxAge time.Duration) ([]
 	}
 	<-served.done
 	return served.resources, served.err
+}
+
+// forgetMisses needs k.mu. A tenant can name any number of APIs that do not exist.
+func (k *kinds) forgetMisses() {
+	if len(k.versions) <= versionsKept {
+		return
+	}
+	maps.DeleteFunc(k.versions, func(_ schema.GroupVersion, served *servedVersion) bool {
+		return served.answered() && len(served.resources) == 0
+	})
 }
 
 func (k *kinds) fetch(version schema.GroupVersion) ([]metav1.APIResource, error) {

@@ -19,8 +19,18 @@ import (
 // that broke, after which an informer sleeps for 800 ms or more.
 const reopenWithin = 250 * time.Millisecond
 
-// streamWithin is how long a streaming list may take. Some servers accept one and never say that it has ended.
-const streamWithin = 4 * time.Second
+// A streaming list must bring minStreamed objects in each streamWithin. Some servers accept one and never say that it has ended.
+const (
+	streamWithin = 4 * time.Second
+	minStreamed  = 20
+)
+
+const (
+	// pageSize bounds what a plain list holds at once of objects that are not condensed yet.
+	pageSize = 100
+	// condensedField is where a listed object carries its condensed form through the informer.
+	condensedField = "condensed"
+)
 
 var (
 	errWatchEnded     = errors.New("the watch was cut off")
@@ -38,6 +48,9 @@ type probe struct {
 	// mayStream is unset once a streaming list got stuck. Streaming is set while one is open.
 	mayStream bool
 	streaming atomic.Bool
+	// condense gives an object the form that the informer keeps. Received counts its calls.
+	condense func(*unstructured.Unstructured) any
+	received atomic.Int64
 
 	mu     sync.Mutex
 	reopen *time.Timer
@@ -51,6 +64,52 @@ func newProbe(client dynamic.Interface, fail func(error), mayStream bool) *probe
 
 func (p *probe) Resource(resource schema.GroupVersionResource) dynamic.NamespaceableResourceInterface {
 	return probedResource{NamespaceableResourceInterface: p.client.Resource(resource), probe: p}
+}
+
+func (p *probe) transform(received any) (any, error) {
+	u, isRaw := received.(*unstructured.Unstructured)
+	if !isRaw {
+		return received, nil
+	}
+	if listed, done := u.Object[condensedField].(condensed); done {
+		return listed.value, nil
+	}
+	p.received.Add(1)
+	return p.condense(u), nil
+}
+
+// condensed is a type that no decoded object has.
+type condensed struct{ value any }
+
+// condensePage lets go of a page's objects. An informer would hold all pages before it transforms any.
+func (p *probe) condensePage(page *unstructured.UnstructuredList) {
+	for i := range page.Items {
+		u := &page.Items[i]
+		stub := unstructured.Unstructured{Object: map[string]any{}}
+		stub.SetNamespace(u.GetNamespace())
+		stub.SetName(u.GetName())
+		stub.SetResourceVersion(u.GetResourceVersion())
+		stub.Object[condensedField] = condensed{p.condense(u)}
+		page.Items[i] = stub
+	}
+}
+
+// awaitList reports whether the first list has ended. It fails the informer if a streaming one gets stuck.
+func (p *probe) awaitList(ctx context.Context, synced <-chan struct{}) bool {
+	for {
+		before := p.received.Load()
+		select {
+		case <-synced:
+			return ctx.Err() == nil
+		case <-ctx.Done():
+			return false
+		case <-time.After(streamWithin):
+			// Some changes trickle in on a stream that is stuck, too.
+			if p.streaming.Load() && p.received.Load()-before < minStreamed {
+				p.fail(errStreamingStuck)
+			}
+		}
+	}
 }
 
 func (p *probe) expectRequest(expected bool) {
@@ -84,11 +143,16 @@ func (r probedNamespace) List(ctx context.Context, options metav1.ListOptions) (
 	if options.ResourceVersion == "0" {
 		options.ResourceVersion = ""
 	}
+	if options.Limit > 0 {
+		options.Limit = pageSize
+	}
 	list, err := r.ResourceInterface.List(ctx, options)
 	if err != nil {
 		r.probe.fail(err)
+		return nil, err
 	}
-	return list, err
+	r.probe.condensePage(list)
+	return list, nil
 }
 
 func (r probedNamespace) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {

@@ -58,7 +58,7 @@ func (r *Sources) Namespaces(selector labels.Selector) (names []string, err erro
 	if namespaces.err != nil {
 		return nil, namespaces.err
 	}
-	namespaces.store.each(func(key types.NamespacedName, live *object.Live) {
+	namespaces.stream.each(func(key types.NamespacedName, live *object.Live) {
 		if !live.Terminating && selector.Matches(labels.Set(live.Labels)) {
 			names = append(names, key.Name)
 		}
@@ -85,20 +85,14 @@ func (r *Sources) read(ref object.Ref) ([]*unstructured.Unstructured, error) {
 	if r.account.Name != "" {
 		return r.readAsAccount(ref)
 	}
-	watched := r.subscription.view(sourceWatch(ref), keyOf(ref))
-	if errors.Is(watched.err, object.ErrPending) {
-		return nil, watched.err
+	matches, err := r.cached(ref)
+	if errors.Is(err, object.ErrPending) {
+		return nil, err
 	}
-	if watched.err != nil {
+	if err != nil {
 		// The controller may be allowed to get what it may not watch.
-		r.Unwatched = cmp.Or(r.Unwatched, watched.err)
+		r.Unwatched = cmp.Or(r.Unwatched, err)
 		return r.fetch(ref, "")
-	}
-	var matches []*object.Live
-	if ref.Name == "" {
-		watched.store.each(func(_ types.NamespacedName, live *object.Live) { matches = append(matches, live) })
-	} else if live := watched.store.get(keyOf(ref)); live != nil {
-		matches = append(matches, live)
 	}
 	found := make([]*unstructured.Unstructured, len(matches))
 	for i, live := range matches {
@@ -107,11 +101,27 @@ func (r *Sources) read(ref object.Ref) ([]*unstructured.Unstructured, error) {
 	return found, nil
 }
 
+func (r *Sources) cached(ref object.Ref) (matches []*object.Live, err error) {
+	watched := r.subscription.sourceView(ref)
+	if watched.err != nil {
+		return nil, watched.err
+	}
+	if ref.Name == "" {
+		watched.stream.each(func(_ types.NamespacedName, live *object.Live) { matches = append(matches, live) })
+		return matches, nil
+	}
+	live, err := r.subscription.Source(ref)
+	if live == nil {
+		return nil, err
+	}
+	return []*object.Live{live}, nil
+}
+
 // readAsAccount always asks the server, because an open watch outlives the grant
 // that allowed it. The watch only says when to ask again, and starts only after
 // the account has shown that it may read.
 func (r *Sources) readAsAccount(ref object.Ref) ([]*unstructured.Unstructured, error) {
-	account, err := r.subscription.Named(r.account)
+	account, err := r.subscription.sourceView(r.account).get(keyOf(r.account))
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
@@ -124,9 +134,9 @@ func (r *Sources) readAsAccount(ref object.Ref) ([]*unstructured.Unstructured, e
 		r.Unwatched = cmp.Or(r.Unwatched, err)
 		return nil, err
 	}
-	key := sourceWatch(ref)
-	watched := r.subscription.view(key, keyOf(ref))
+	watched := r.subscription.sourceView(ref)
 	if apierrors.IsForbidden(watched.err) {
+		key := sourceWatch(ref)
 		key.user = user
 		watched = r.subscription.view(key, keyOf(ref))
 	}

@@ -37,8 +37,20 @@ func (i *item[T]) GetObjectMeta() metav1.Object {
 
 func (s *store[T]) newItem(u *unstructured.Unstructured) *item[T] {
 	next := &item[T]{key: types.NamespacedName{Namespace: u.GetNamespace(), Name: u.GetName()}, version: u.GetResourceVersion()}
-	next.value = s.convert(u)
+	if next.value = s.known(next); next.value == nil {
+		next.value = s.convert(u)
+	}
 	return next
+}
+
+// known saves converting our own write twice, once from its answer and once from its event.
+func (s *store[T]) known(next *item[T]) *T {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if current := s.items[next.key]; current != nil && current.version == next.version && newer(next.version, "") {
+		return current.value
+	}
+	return nil
 }
 
 func (i *item[T]) get() *T {
@@ -101,6 +113,27 @@ func (s *store[T]) write(next *item[T]) (previous *T, taken bool) {
 	next.written = true
 	s.items[next.key] = next
 	return current.get(), true
+}
+
+// refill replaces the value of a version that the store has.
+func (s *store[T]) refill(next *item[T]) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	current := s.items[next.key]
+	if current == nil || current.version != next.version {
+		return false
+	}
+	next.written, s.items[next.key] = current.written, next
+	return true
+}
+
+// shrink replaces a value with a smaller form of the same version.
+func (s *store[T]) shrink(key types.NamespacedName, smaller func(*T) *T) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if current := s.items[key]; current != nil {
+		s.items[key] = &item[T]{key: key, version: current.version, value: smaller(current.value), written: current.written}
+	}
 }
 
 // sweep removes and returns the items that are gone.

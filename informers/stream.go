@@ -195,14 +195,8 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 	defer running.Wait()
 
 	timeout := time.AfterFunc(syncTimeout, func() { stop(errSyncTimeout) })
-	stuck := time.AfterFunc(streamWithin, func() {
-		if probe.streaming.Load() {
-			stop(errStreamingStuck)
-		}
-	})
-	ready := await(ctx, synced) && await(ctx, probe.watching)
+	ready := probe.awaitList(ctx, synced) && await(ctx, probe.watching)
 	timeout.Stop()
-	stuck.Stop()
 	if ready {
 		s.reconcile(ctx, informer)
 	}
@@ -226,16 +220,12 @@ func await[E any](ctx context.Context, event <-chan E) bool {
 	}
 }
 
-func (s *stream[T]) newInformer(client dynamic.Interface, resource schema.GroupVersionResource) (cache.SharedIndexInformer, <-chan struct{}, error) {
+func (s *stream[T]) newInformer(client *probe, resource schema.GroupVersionResource) (cache.SharedIndexInformer, <-chan struct{}, error) {
 	informer := dynamicinformer.NewFilteredDynamicInformer(client, resource, s.namespace, 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector, options.FieldSelector = s.selectors.LabelSelector, s.selectors.FieldSelector
 	}).Informer()
-	err := informer.SetTransform(func(received any) (any, error) {
-		if u, ok := received.(*unstructured.Unstructured); ok {
-			return s.newItem(u), nil
-		}
-		return received, nil
-	})
+	client.condense = func(u *unstructured.Unstructured) any { return s.newItem(u) }
+	err := informer.SetTransform(client.transform)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -264,6 +254,18 @@ func (s *stream[T]) handle(received any, deleted bool) {
 	if news && deleted {
 		s.changed(next.key, previous, nil)
 	} else if news {
+		s.changed(next.key, previous, next.value)
+	}
+}
+
+// read takes the answer to a read, which may be news.
+func (s *stream[T]) read(next *item[T]) {
+	s.telling.Lock()
+	defer s.telling.Unlock()
+	if s.refill(next) {
+		return
+	}
+	if previous, taken := s.write(next); taken {
 		s.changed(next.key, previous, next.value)
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Subscription reads from the Hub, and is told when anything that it has read
-// changes. No read waits: a cache that has not synced gives object.ErrPending.
+// changes. No read waits for a cache: one that has not synced gives object.ErrPending.
 type Subscription struct {
 	hub    *Hub
 	notify func(Change)
@@ -78,16 +78,16 @@ func (s *Subscription) follow(key watchKey, target types.NamespacedName) (shared
 
 // view is a watch as one read finds it.
 type view struct {
-	store *store[object.Live]
-	err   error
-	isNew bool
+	stream *stream[object.Live]
+	err    error
+	isNew  bool
 }
 
 // view follows a target, in its own namespace if the cluster-wide watch is forbidden.
 func (s *Subscription) view(key watchKey, target types.NamespacedName) view {
 	shared, isNew := s.follow(key, target)
 	if shared == nil {
-		return view{store: &store[object.Live]{}, err: object.ErrPending}
+		return view{stream: &stream[object.Live]{}, err: object.ErrPending}
 	}
 	err := shared.stream.status().unavailable()
 	if apierrors.IsForbidden(err) && key.namespace == "" && target.Namespace != "" {
@@ -101,11 +101,11 @@ func (s *Subscription) view(key watchKey, target types.NamespacedName) view {
 			err = object.ErrPending
 		}
 	}
-	return view{store: &shared.stream.store, err: err, isNew: isNew}
+	return view{stream: shared.stream, err: err, isNew: isNew}
 }
 
 func (v view) get(key types.NamespacedName) (*object.Live, error) {
-	live := v.store.get(key)
+	live := v.stream.get(key)
 	if v.err == nil || live != nil && errors.Is(v.err, object.ErrPending) {
 		return live, nil
 	}
@@ -129,12 +129,11 @@ func (s *Subscription) Rendered(ref object.Ref) (*object.Live, error) {
 // Applied takes over the server's answer to an apply, so that Rendered gives it
 // even before the watch does.
 func (s *Subscription) Applied(ref object.Ref, answer *unstructured.Unstructured) *object.Live {
-	applied := &item[object.Live]{key: keyOf(ref), version: answer.GetResourceVersion()}
-	applied.value = object.NewRenderedLive(answer)
-	if v := s.renderedView(ref); v.store.convert != nil {
-		v.store.write(applied)
+	live := object.NewRenderedLive(answer)
+	if v := s.renderedView(ref); v.stream.convert != nil {
+		v.stream.write(&item[object.Live]{key: keyOf(ref), version: live.ResourceVersion, value: s.hub.trim(ref, live)})
 	}
-	return applied.value
+	return live
 }
 
 // Resource says how a kind is served. If it is not, the Subscription is told

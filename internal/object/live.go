@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -65,8 +66,9 @@ type Live struct {
 	// health is nil for a healthy object. checked is the one part that is filled in later.
 	health  *verdict.Verdict
 	checked atomic.Value
-	// body lacks resourceVersion and managedFields.
-	body string
+	// body lacks resourceVersion and managedFields. droppedSum stands in for one that is not kept.
+	body       string
+	droppedSum uint64
 }
 
 // NewLive condenses u, which it takes over.
@@ -158,7 +160,28 @@ func (l *Live) Content() map[string]any {
 }
 
 // SameContent reports whether the two are known to differ in bookkeeping at most.
-func (l *Live) SameContent(other *Live) bool { return l.body != "" && l.body == other.body }
+func (l *Live) SameContent(other *Live) bool {
+	return l.contentSum() != 0 && l.contentSum() == other.contentSum()
+}
+
+var contentSeed = maphash.MakeSeed()
+
+func (l *Live) contentSum() uint64 {
+	if l.body == "" {
+		return l.droppedSum
+	}
+	return maphash.String(contentSeed, l.body)
+}
+
+// ContentSize is zero if the content is not kept. Content is empty then.
+func (l *Live) ContentSize() int { return len(l.body) }
+
+// WithoutContent returns a copy that has only the facts.
+func (l *Live) WithoutContent() *Live {
+	facts := *l
+	facts.body, facts.droppedSum = "", l.contentSum()
+	return &facts
+}
 
 // OwnedFields returns the fields that api.FieldManager applied, as FieldsV1 JSON.
 func OwnedFields(managers []metav1.ManagedFieldsEntry) string {

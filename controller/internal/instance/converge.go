@@ -13,7 +13,6 @@ import (
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/render"
 )
 
 const (
@@ -186,18 +185,6 @@ func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
 		snapshot.SetDraw(recovery)
 	}
 	return recovery, err
-}
-
-// remember follows a record, because only the stored inventory makes a draw the one that counts.
-func (p *pass) remember(snapshot *plan.Snapshot) {
-	if p.memory.draw = (rememberedDraw{}); snapshot.DrawIsApplied() {
-		evaluation := p.found.evaluation
-		_, aside := p.split(evaluation.Objects)
-		p.memory.draw = rememberedDraw{
-			inputsDigest: snapshot.Render.Inputs, release: evaluation.Inputs.Release, lookedUp: evaluation.Inputs.LookedUp, redactor: evaluation.Inputs.Redactor,
-			result: render.Result{Objects: slices.Concat(snapshot.Render.Objects, aside), Read: evaluation.Read},
-		}
-	}
 }
 
 // awaitsOwnKind reports whether only a CRD that was just applied is not served yet.

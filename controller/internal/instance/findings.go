@@ -68,7 +68,7 @@ const (
 	notPaused pause = iota
 	// pausedForCache ends when a cache has synced or a chart has arrived, which wakes the instance.
 	pausedForCache
-	// pausedForRender is a wait behind a slow render of the same Template.
+	// pausedForRender is a wait behind a slow render.
 	pausedForRender
 	// pausedForPace holds back an instance that changes too often.
 	pausedForPace

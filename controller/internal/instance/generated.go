@@ -94,7 +94,7 @@ func (g *generatedSecret) values(ctx context.Context, definitions []api.Paramete
 
 // read asks the server when a value is missing that the cache may only be late to show.
 func (g *generatedSecret) read(ctx context.Context, definitions []api.ParameterDefinition) error {
-	live, err := g.inputs.Named(g.ref)
+	live, err := g.inputs.Source(g.ref)
 	if errors.Is(err, object.ErrPending) {
 		return err
 	}

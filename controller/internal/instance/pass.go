@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/apply/execute"
 	"github.com/templet-io/templet/internal/apply/ignore"
@@ -136,6 +138,17 @@ func (p *pass) pauseFor(err error) {
 		p.found.pause = pausedForCache
 	} else if errors.Is(err, render.ErrBusy) {
 		p.found.pause = pausedForRender
+	}
+}
+
+// announceWaitForRender explains a long wait once. The status stays that of the last pass that ended.
+func (p *pass) announceWaitForRender(found findings) {
+	if p.memory.renderWaits++; found.pause != pausedForRender {
+		p.memory.renderWaits = 0
+	}
+	if p.memory.renderWaits == int(patience/renders.BusyRetry) {
+		p.announce(corev1.EventTypeWarning, "RenderQueued", "Waiting for a slow render. A Template renders for one instance of a namespace at a time, "+
+			"and slow renders leave one process free")
 	}
 }
 

@@ -50,5 +50,5 @@ func (l listedOnly) Rendered(ref object.Ref) (*object.Live, error) {
 		}
 		ref = object.RefOf(l.instance.Status.RenderedResources[at])
 	}
-	return l.world.Rendered(ref)
+	return l.Whole(ref)
 }

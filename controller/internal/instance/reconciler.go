@@ -48,7 +48,8 @@ type Config struct {
 
 // Reconciler keeps the objects and the status of each instance. Its owner runs the workers of its queues.
 type Reconciler struct {
-	ApplyQueue, OutputsQueue *work.Queue
+	ApplyQueue   *work.FairQueue
+	OutputsQueue *work.Queue
 
 	config  Config
 	states  *work.States[state]
@@ -59,7 +60,7 @@ type Reconciler struct {
 // NewReconciler returns a Reconciler.
 func NewReconciler(config Config) *Reconciler {
 	r := &Reconciler{config: config}
-	r.ApplyQueue = work.NewQueue("apply", 30*time.Second, 20, config.Metrics, r.sync)
+	r.ApplyQueue = work.NewFairQueue("apply", 30*time.Second, 20, config.Metrics, r.shareOf, r.sync)
 	r.OutputsQueue = work.NewQueue("outputs", 2*time.Second, 500, config.Metrics, r.refreshOutputs)
 	r.states = work.NewStates(r.newState, (*state).close)
 	return r
@@ -91,6 +92,7 @@ func (r *Reconciler) sync(ctx context.Context, k work.Key) work.Next {
 	state.inputs.Begin()
 	p := r.newPass(ctx, k, state, instance)
 	found := p.runSafely()
+	p.announceWaitForRender(found)
 	if found.pause == notPaused {
 		r.await(k, state, found)
 	}

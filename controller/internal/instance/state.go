@@ -15,10 +15,8 @@ import (
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/apply/plan"
-	"github.com/templet-io/templet/internal/base/redacttext"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/render"
 )
 
 // An instance may change its objects this often. Only one that feeds its own
@@ -66,26 +64,18 @@ type memory struct {
 	predecessor plan.Predecessor
 	// staleRenders counts the passes in a row that ended in pausedForOutputs.
 	staleRenders int
+	// renderWaits counts the passes in a row that ended in pausedForRender.
+	renderWaits int
 	// definedKindAt is when the instance last applied a CRD.
 	definedKindAt time.Time
 }
 
-type rememberedDraw struct {
-	inputsDigest string
-	release      engine.Release
-	result       render.Result
-	lookedUp     []engine.LookedUpSecret
-	// redactor serves the delete hooks, which run without an evaluation.
-	redactor *redacttext.Redactor
-}
-
-// isFor reports whether the draw is a render of these inputs, and of the outputs as they are now.
-func (d rememberedDraw) isFor(inputs *engine.Inputs) bool {
-	return d.inputsDigest == inputs.Digest && d.release == inputs.Release && engine.StillRead(d.result.Read, inputs.Outputs())
-}
-
 func (r *Reconciler) newState(k work.Key) *state {
-	s := &state{inputs: r.config.Hub.Subscribe(func(informers.Change) { r.ApplyQueue.Add(k) })}
+	s := &state{inputs: r.config.Hub.Subscribe(func(change informers.Change) {
+		if concernsInputs(r.config.Instances.Get(k), change) {
+			r.ApplyQueue.Add(k)
+		}
+	})}
 	s.rendered = r.config.Hub.Subscribe(func(change informers.Change) { r.renderedChanged(k, s, change) })
 	return s
 }

@@ -89,7 +89,7 @@ func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
 		// The health of its old version must not pass for that of the new one.
 		return verdict.InProgress("not applied yet"), nil
 	}
-	live, err := j.state.rendered.Rendered(entry.Ref)
+	live, err := j.state.cached(entry.Ref, j.rules.Checks(entry.Ref))
 	if err != nil && !errors.Is(err, object.ErrUnknownKind) {
 		return verdict.InProgress("its kind is not watched"), err
 	}

@@ -56,7 +56,7 @@ func (r *Reconciler) extract(template *engine.Template, instance *api.TemplateIn
 		Status:     status,
 		EmptyLists: r.config.EmptyListOutputs,
 		Read: func(ref object.Ref) (map[string]any, error) {
-			live, err := state.rendered.Rendered(ref)
+			live, err := state.rendered.Whole(ref)
 			if err != nil && !errors.Is(err, object.ErrUnknownKind) {
 				return nil, err
 			}

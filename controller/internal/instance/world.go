@@ -27,6 +27,7 @@ type world struct {
 	inputs *informers.Subscription
 
 	config   *Config
+	state    *state
 	instance *api.TemplateInstance
 	// template is the instance's, at the revision that it is evaluated with.
 	template  *engine.Template
@@ -44,7 +45,7 @@ func (r *Reconciler) newWorld(
 ) *world {
 	w := &world{
 		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: inputs}, inputs: inputs,
-		config: &r.config, instance: instance, memory: memory, sources: inputs.Sources(ctx, instance),
+		config: &r.config, state: state, instance: instance, memory: memory, sources: inputs.Sources(ctx, instance),
 		generated: newGeneratedSecret(r.config.ApplyClient, instance, inputs, &memory.drafts),
 		extract: func(template *engine.Template) engine.Outputs {
 			return r.extract(template, instance, status, state).Values
@@ -72,11 +73,26 @@ func (w *world) Generated(ctx context.Context, definitions []api.ParameterDefini
 func (w *world) Outputs(inputs *engine.Inputs) engine.Outputs { return w.extract(inputs.Template) }
 
 func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
-	if w.memory.draw.isFor(inputs) {
-		inputs.AddLookedUp(w.memory.draw.lookedUp...)
-		return w.memory.draw.result, nil
+	draw := w.memory.draw
+	remembered := draw.isFor(inputs)
+	if remembered && len(draw.omitted) == 0 {
+		inputs.AddLookedUp(draw.lookedUp...)
+		return draw.result, nil
 	}
-	return w.config.Renderer.Render(ctx, inputs, w.asker)
+	fresh, err := w.config.Renderer.Render(ctx, inputs, w.asker)
+	if err != nil || !remembered {
+		return fresh, err
+	}
+	if result, complete := draw.completedBy(fresh.Objects); complete {
+		return result, nil
+	}
+	// The draw is recovered from the live objects, as after a restart.
+	w.memory.draw = rememberedDraw{}
+	return fresh, nil
+}
+
+func (w *world) Rendered(ref object.Ref) (*object.Live, error) {
+	return w.state.cached(ref, plansByContent(w.template, &w.instance.Status, ref))
 }
 
 func (w *world) Resource(kind schema.GroupVersionKind) (object.Resource, error) {

@@ -42,27 +42,53 @@ type Queue struct {
 // NewQueue backs each key off up to maxDelay, and bounds all retries together
 // so that a fleet of failing instances cannot flood the server.
 func NewQueue(name string, maxDelay time.Duration, retriesPerSecond int, m *metrics.Metrics, process func(context.Context, Key) Next) *Queue {
-	limiter := workqueue.NewTypedMaxOfRateLimiter(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[Key](maxDelay/128, maxDelay),
-		&workqueue.TypedBucketRateLimiter[Key]{Limiter: rate.NewLimiter(rate.Limit(retriesPerSecond), 10*retriesPerSecond)},
-	)
-	config := workqueue.TypedRateLimitingQueueConfig[Key]{Name: name, MetricsProvider: m.Queues()}
-	return &Queue{TypedRateLimitingInterface: workqueue.NewTypedRateLimitingQueueWithConfig(limiter, config), name: name, metrics: m, process: process}
+	inner := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Key]{Name: name, MetricsProvider: m.Queues()})
+	return newQueue(name, inner, maxDelay, retriesPerSecond, m, process)
+}
+
+func newQueue(
+	name string, inner workqueue.TypedInterface[Key], maxDelay time.Duration, retriesPerSecond int, m *metrics.Metrics, process func(context.Context, Key) Next,
+) *Queue {
+	limiter := retryLimiter{
+		TypedRateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[Key](maxDelay/128, maxDelay),
+		together:         rate.NewLimiter(rate.Limit(retriesPerSecond), 10*retriesPerSecond),
+	}
+	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[Key]{Name: name, MetricsProvider: m.Queues(), Queue: inner})
+	limited := workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[Key]{DelayingQueue: delaying})
+	return &Queue{TypedRateLimitingInterface: limited, name: name, metrics: m, process: process}
+}
+
+type retryLimiter struct {
+	workqueue.TypedRateLimiter[Key]
+	together *rate.Limiter
+}
+
+// When lets a first retry pass those that keep failing. It mostly follows a conflict.
+func (l retryLimiter) When(k Key) time.Duration {
+	delay := l.TypedRateLimiter.When(k)
+	if l.NumRequeues(k) > 1 {
+		delay = max(delay, l.together.Reserve().Delay())
+	}
+	return delay
 }
 
 // Work processes keys until the queue is shut down and empty, or until stop ends.
 func (q *Queue) Work(ctx, stop context.Context) {
 	for k, closed := q.Get(); !closed && stop.Err() == nil; k, closed = q.Get() {
-		due := q.processSafely(ctx, k)
-		if due.Retry {
-			q.AddRateLimited(k)
-		} else {
-			q.Forget(k)
-		}
-		if due.After > 0 {
-			q.AddAfter(k, due.After)
-		}
+		q.handle(ctx, k)
 		q.Done(k)
+	}
+}
+
+func (q *Queue) handle(ctx context.Context, k Key) {
+	due := q.processSafely(ctx, k)
+	if due.Retry {
+		q.AddRateLimited(k)
+	} else {
+		q.Forget(k)
+	}
+	if due.After > 0 {
+		q.AddAfter(k, due.After)
 	}
 }
 

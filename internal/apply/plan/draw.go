@@ -33,7 +33,7 @@ func (s *Snapshot) mustReadForDraw(o *Object) bool {
 	if o.Reading != nil || o.failure != nil || o.KindErr != nil || o.namespaceGoing || s.retired(o) || o.Rendered == nil && !s.holdsDraw(o) {
 		return false
 	}
-	return o.Live == nil && !o.isHook() || o.drifted || o.Ref.ID().Is("", "Secret")
+	return o.Live == nil && !o.isHook() || o.drifted || !o.contentIsCached()
 }
 
 // holdsDraw reports whether an object was applied from the draw that must last.

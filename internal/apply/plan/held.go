@@ -19,8 +19,7 @@ func (p Plan) repairHeld() {
 		o := a.Object
 		switch {
 		case !isHeldChange(a):
-		case o.OldVersion == nil && s.isIntact(o) && o.Reading == nil && o.Ref.ID().Is("", "Secret"):
-			// No cache has a Secret's content.
+		case o.OldVersion == nil && s.isIntact(o) && o.Reading == nil && !o.contentIsCached():
 			p.Actions[i].Verb, p.Actions[i].Reason, p.Actions[i].Hold = Read, Drifted, ""
 		case o.OldVersion != nil && o.drifted && !o.backingOff:
 			if repair := s.decideWrite(o, Drifted); repair.Due() && repair.Verb != Recreate {
@@ -41,7 +40,7 @@ func (s *Snapshot) oldVersion(o *Object) *object.Rendered {
 	content := o.Live.Content()
 	if o.Reading != nil {
 		content = o.Reading.Object.Object
-	} else if o.Ref.ID().Is("", "Secret") {
+	} else if !o.contentIsCached() {
 		return nil
 	}
 	data, err := jsonvalue.Encode(OwnedContent(o.Live, content))

@@ -127,6 +127,11 @@ func (s *Snapshot) notePaths(o *Object) {
 
 func (o *Object) pending() bool { return errors.Is(o.CacheErr, object.ErrPending) }
 
+// contentIsCached is false for a Secret, and for a large object that nothing else reads.
+func (o *Object) contentIsCached() bool {
+	return !o.Ref.ID().Is("", "Secret") && (o.Live == nil || o.Live.ContentSize() > 0)
+}
+
 // hasDrifted gives an object that cannot be seen the benefit of the doubt.
 func (s *Snapshot) hasDrifted(o *Object) bool {
 	if o.isHook() {

@@ -38,6 +38,28 @@ func Impersonating(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
+type metadataKey struct{}
+
+// MetadataOnly makes the lists and watches of a client with Abridging leave out all but each object's metadata.
+func MetadataOnly(ctx context.Context) context.Context {
+	return context.WithValue(ctx, metadataKey{}, true)
+}
+
+// Abridging lets a dynamic client ask for metadata. A server that cannot do that sends whole objects.
+func Abridging(next http.RoundTripper) http.RoundTripper {
+	return RoundTripper(func(request *http.Request) (*http.Response, error) {
+		if request.Context().Value(metadataKey{}) != nil {
+			kind := "PartialObjectMetadataList"
+			if request.URL.Query().Has("watch") {
+				kind = "PartialObjectMetadata"
+			}
+			request = request.Clone(request.Context())
+			request.Header.Set("Accept", "application/json;as="+kind+";g=meta.k8s.io;v=v1,application/json")
+		}
+		return next.RoundTrip(request)
+	})
+}
+
 // Fenced refuses every request but a read while mayWrite returns an error.
 func Fenced(mayWrite func() error) transport.WrapperFunc {
 	return func(next http.RoundTripper) http.RoundTripper {

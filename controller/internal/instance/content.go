@@ -1,0 +1,50 @@
+package instance
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// WantsContent tells the caches which rendered objects are read for more than their marks and digests.
+// Anyone can copy a label, so it goes by the inventory.
+func (r *Reconciler) WantsContent(ref object.Ref, live *object.Live) bool {
+	namespace, name, _ := strings.Cut(live.Marks().InstanceRef, "/")
+	instance := r.config.Instances.Get(work.Key{Namespace: namespace, Name: name})
+	if instance == nil || instance.UID != live.InstanceUID {
+		return false
+	}
+	status, id := &instance.Status, ref.ID()
+	// The outputs and checks of an older revision are mostly the same, and a wrong guess costs one read.
+	template := r.config.Templates.Get(engine.TemplateKey(instance))
+	reads := func(output api.Output) bool { return mayRead(output, status, ref) }
+	return (plansByContent(template, status, ref) || template != nil && slices.ContainsFunc(template.Spec.Outputs, reads)) &&
+		slices.ContainsFunc(status.RenderedResources, func(entry api.RenderedResource) bool {
+			return entry.Name == id.Name && object.RefOf(entry).ID() == id
+		})
+}
+
+func mayRead(output api.Output, status *api.InstanceStatus, ref object.Ref) bool {
+	if from := output.From; from != nil {
+		return from.Kind == ref.Kind && (from.Name == ref.Name || status.OutputSources[from.Name] == ref.Name)
+	}
+	return output.FromAll != nil && output.FromAll.Kind == ref.Kind
+}
+
+// plansByContent reports whether a plan looks into the cached object. For anything else that it needs, it asks for a read.
+func plansByContent(template *engine.Template, status *api.InstanceStatus, ref object.Ref) bool {
+	return ref.IsJob() || ref.ID().Is("", "Pod") || ref.ID().Is("", "Service") || len(status.IgnoredFields) > 0 ||
+		template != nil && (len(template.Ignored) > 0 || template.Health.Checks(ref))
+}
+
+// cached returns a rendered object, with its content if that is needed.
+func (s *state) cached(ref object.Ref, needsContent bool) (*object.Live, error) {
+	if needsContent {
+		return s.rendered.Whole(ref)
+	}
+	return s.rendered.Rendered(ref)
+}

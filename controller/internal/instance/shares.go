@@ -1,0 +1,30 @@
+package instance
+
+import (
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/engine"
+)
+
+// shareOf sorts the apply path's work, so that a flood of one kind holds up no other.
+func (r *Reconciler) shareOf(k work.Key) work.Share {
+	instance := r.config.Instances.Get(k)
+	if instance == nil {
+		return work.Share{Cause: "gone", Namespace: k.Namespace}
+	}
+	return work.Share{Cause: causeOf(instance), Template: engine.TemplateKey(instance), Namespace: k.Namespace}
+}
+
+func causeOf(instance *api.TemplateInstance) string {
+	switch {
+	case instance.DeletionTimestamp != nil:
+		return "deleted"
+	case instance.Status.Phase == "":
+		return "created"
+	case instance.Status.ObservedGeneration != instance.Generation:
+		return "edited"
+	case instance.Status.Phase == api.PhaseFailed:
+		return "failing"
+	}
+	return "upkeep"
+}

@@ -1,0 +1,129 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/templet-io/templet/api"
+)
+
+func TestATenantHoldsUpNoOther(t *testing.T) {
+	const shared = revert + `, targetNamespaces: {explicit: {allow: {literal: ["*"]}}}`
+	inNamespace := func(s scenario, namespace, name, spec string) {
+		s.Helper()
+		s.apply("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: %s}, spec: {templateRef: {name: t, namespace: $NS}, %s}}",
+			api.GroupVersion, api.KindInstance, name, namespace, spec)
+	}
+	t.Run("with a webhook that hangs", func(t *testing.T) {
+		s := exclusive(t)
+		s.template("t", shared, widget("{{ .instance.name }}", "size: small"))
+		released, hanging := make(chan struct{}), make(chan struct{}, 1000)
+		s.installWebhook(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			hanging <- struct{}{}
+			<-released
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}))
+		defer close(released)
+		// The API server takes a moment to load the webhook.
+		for i := 0; len(hanging) == 0; i++ {
+			s.instance(fmt.Sprint("probe", i), "t", "")
+			s.idle()
+		}
+		for i := range 20 {
+			s.instance(fmt.Sprint("i", i), "t", "")
+		}
+		other := s.namespace("$NS-other", "{}")
+		inNamespace(s, other, "bystander", "")
+		s.ready(other + "/bystander")
+		if len(hanging) > 6 {
+			s.Error("the bystander was served only after a request had timed out")
+		}
+	})
+	t.Run("with renders that run away", func(t *testing.T) {
+		s := exclusive(t)
+		s.template("t", shared+", parameters: [{name: rounds, type: number, value: 1}]",
+			"{{ range int .parameters.rounds }}{{ range 1000000 }}{{ break }}{{ end }}{{ end }}"+configMap("{{ .instance.name }}", ""))
+		for _, name := range []string{"a", "b", "c"} {
+			s.instance(name, "t", "parameters: [{name: rounds, value: 100000000000}]")
+		}
+		other := s.namespace("$NS-other", "{}")
+		inNamespace(s, other, "bystander", "")
+		s.ready(other + "/bystander")
+		if s.status("b").Phase != "" && s.status("c").Phase != "" {
+			s.Error("the bystander was served only after the others' renders")
+		}
+		s.event("RenderQueued", 2)
+		for _, name := range []string{"a", "b", "c"} {
+			s.delete(api.KindInstance + " " + name)
+		}
+	})
+}
+
+func TestManySourcesShareAWatch(t *testing.T) {
+	s := exclusive(t)
+	const count = 30
+	s.template("t", revert+", parameters: [{name: p}]", configMap("{{ .instance.name }}", "v: {{ quote .parameters.p }}"))
+	before := s.metrics().Value("templet_informers")
+	for i := range count {
+		name := fmt.Sprint("i", i)
+		s.apply(secret(name, "key: one"))
+		s.instance(name, "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: "+name+", key: key}}}]")
+		s.field("ConfigMap "+name, ".data.v", "one")
+	}
+	if added := s.metrics().Value("templet_informers") - before; added > count/2 {
+		s.Errorf("%d sources took %v watches", count, added)
+	}
+	requests := s.record()
+	s.apply(secret("unrelated", "key: one"))
+	s.apply(secret("i29", "key: two"))
+	s.field("ConfigMap i29", ".data.v", "two")
+	same(s, []string{"GET secrets/i29"}, slices.DeleteFunc(requests(), func(request string) bool { return !strings.Contains(request, "secrets") }))
+	s.delete("Secret i28")
+	s.expect("i28", "ParametersValid=False/"+api.ReasonParameterResolutionFailed)
+	s.apply(secret("i28", "key: back"))
+	s.field("ConfigMap i28", ".data.v", "back")
+	s.quiet()
+}
+
+func TestLargeObjectsAreCachedOnlyForAReader(t *testing.T) {
+	const large = `{{ repeat 40000 "x" }}`
+	t.Run("an output that comes later reads it once", func(t *testing.T) {
+		s := observed(t)
+		text := configMap("c", "small: here, large: "+large)
+		s.installWith(revert, text)
+		requests := s.recordObjects()
+		s.template("t", revert+`, outputs: [{name: o, from: {apiVersion: v1, kind: ConfigMap, name: c}, fields: [{name: f, jsonPath: "{.data.extra}", default: none}]}]`, text)
+		s.outputs("i", "{f: {c: none}}")
+		s.patch("ConfigMap c", "{data: {extra: added}}")
+		s.outputs("i", "{f: {c: added}}")
+		same(s, []string{"GET configmaps/c"}, requests())
+	})
+	t.Run("a field that comes to be ignored is left alone", func(t *testing.T) {
+		s := observed(t)
+		text := configMap("c", "mine: one, theirs: one, large: "+large)
+		s.installWith(revert, text)
+		s.edit("sync: {mode: revert, ignoreFields: [data.theirs]}", text)
+		s.patch("ConfigMap c", "{data: {mine: two, theirs: two}}")
+		s.field("ConfigMap c", ".data.mine} {.data.theirs", "one two")
+	})
+	t.Run("random values last, in memory and across a restart", func(t *testing.T) {
+		s := exclusive(t)
+		s.installWith(revert, "{{ $p := randAlpha 20 }}"+secret("s", "p: x{{ $p }}")+configMap("holder", "p: x{{ $p }}, large: "+large)+configMap("plain", "large: "+large))
+		password, plain := s.value("Secret s", ".data.p"), s.value("ConfigMap plain", ".data.large")
+		for _, object := range []string{"Secret s", "ConfigMap plain"} {
+			again := s.replaced(object)
+			s.delete(object)
+			s.eventually(again)
+		}
+		s.field("Secret s", ".data.p", password)
+		s.field("ConfigMap plain", ".data.large", plain)
+		s.ready("i")
+		s.stop(false)
+		s.delete("Secret s")
+		s.start()
+		s.field("Secret s", ".data.p", password)
+	})
+}
