@@ -1,17 +1,14 @@
 package faults
 
 import (
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // violations are the ways in which the cluster differs from the model.
@@ -24,66 +21,52 @@ type audit struct {
 	*run
 	live     snapshot
 	rendered map[id]child
-	found    violations
+	// fetched has the objects that were read one by one, and unreadable is set if that failed.
+	fetched    snapshot
+	unreadable error
+	expected   map[id]bool
+	found      violations
 }
 
 func (r *run) check() error {
-	_, err := r.checkedSnapshot()
+	_, err := r.audit()
 	return err
 }
 
-func (r *run) checkedSnapshot() (snapshot, error) {
+// audit returns an error unless the cluster matches the model.
+func (r *run) audit() (*audit, error) {
+	r.judgeWrites()
 	live, err := r.snapshot(r.t.Context())
 	if err != nil {
 		return nil, err
 	}
-	a := &audit{run: r, live: live, rendered: r.children()}
-	a.checkChildren()
+	a := &audit{run: r, live: live, rendered: r.children(), fetched: snapshot{}, expected: map[id]bool{}}
+	a.checkProtected()
+	for _, at := range sortedIDs(a.rendered) {
+		a.expectChild(at, a.rendered[at].owner.id(), a.rendered[at].fields)
+	}
 	a.checkSurvivors()
-	a.checkLeftovers()
 	for _, t := range r.templates {
-		a.checkTemplate(t)
+		a.expectTemplate(t.id())
 	}
 	for _, i := range r.instances {
 		a.checkInstance(i)
 	}
+	for _, w := range r.workloads {
+		w.check(a)
+	}
+	a.checkLeftovers()
+	if a.unreadable != nil {
+		return nil, a.unreadable
+	}
 	if len(a.found) > 0 {
 		return nil, a.found
 	}
-	return live, nil
+	return a, nil
 }
 
 func (a *audit) report(at id, format string, args ...any) {
 	a.found = append(a.found, "  "+at.String()+" "+fmt.Sprintf(format, args...))
-}
-
-func (a *audit) checkChildren() {
-	for _, at := range sortedIDs(a.rendered) {
-		want, live := a.rendered[at], a.live[at]
-		if live == nil {
-			a.report(at, "is rendered, but missing")
-			continue
-		}
-		if got := renderedFields(live); !maps.Equal(got, want.fields) {
-			a.report(at, "holds %v, want %v", got, want.fields)
-		}
-		owner := a.live[want.owner.id()]
-		if owner == nil || live.GetLabels()[api.LabelInstanceUID] != string(owner.GetUID()) ||
-			live.GetAnnotations()[api.AnnotationInstanceRef] != want.owner.namespace+"/"+want.owner.name {
-			a.report(at, "lacks the marks of %s", want.owner.id())
-		}
-	}
-}
-
-func renderedFields(live *unstructured.Unstructured) map[string]string {
-	values, _, _ := unstructured.NestedStringMap(live.Object, contentKey[live.GetKind()])
-	if live.GetKind() == secret {
-		for key, encoded := range values {
-			decoded, _ := base64.StdEncoding.DecodeString(encoded)
-			values[key] = string(decoded)
-		}
-	}
-	return values
 }
 
 func (a *audit) checkSurvivors() {
@@ -100,17 +83,11 @@ func (a *audit) checkSurvivors() {
 }
 
 func (a *audit) checkLeftovers() {
-	known := map[id]bool{}
-	for _, t := range a.templates {
-		known[t.id()] = true
-	}
-	for _, i := range a.instances {
-		known[i.id()], known[i.template.id()] = true, true
-	}
 	for _, at := range sortedIDs(a.live) {
-		_, rendered := a.rendered[at]
 		switch live := a.live[at]; {
-		case rendered || known[at] || a.bystanders[at] != "":
+		case a.expected[at] || a.bystanders[at] != "":
+		// Kubernetes takes seconds to empty a Namespace. An estate checks its own plot.
+		case strings.HasPrefix(at.namespace, plotPrefix):
 		case !a.orphans[at]:
 			a.report(at, "should be gone")
 		case len(live.GetLabels()) > 0 || live.GetAnnotations()[api.AnnotationInstanceRef] != "":
@@ -119,26 +96,9 @@ func (a *audit) checkLeftovers() {
 	}
 }
 
-// typed reports an object that is missing.
-func typed[T any](a *audit, at id) *T {
-	if a.live[at] == nil {
-		a.report(at, "is missing")
-		return nil
-	}
-	converted, err := cluster.Convert[T](a.live[at])
-	a.must(err)
-	return converted
-}
-
-func (a *audit) checkTemplate(t *template) {
-	live := typed[api.Template](a, t.id())
-	if live != nil && (live.Status.Phase != api.PhaseValid || live.Status.ObservedGeneration != live.Generation) {
-		a.report(t.id(), "at generation %d has status %+v", live.Generation, live.Status)
-	}
-}
-
 func (a *audit) checkInstance(i *instance) {
-	live := typed[api.TemplateInstance](a, i.id())
+	a.expect(i.template.id())
+	live := a.expectInstance(i.id(), api.PhaseReady)
 	if live == nil {
 		return
 	}
@@ -162,9 +122,6 @@ func (a *audit) checkInstance(i *instance) {
 
 func (a *audit) checkStanding(i *instance, live *api.TemplateInstance) {
 	status := live.Status
-	if status.Phase != api.PhaseReady || status.ObservedGeneration != live.Generation {
-		a.report(i.id(), "is %q at generation %d of %d", status.Phase, status.ObservedGeneration, live.Generation)
-	}
 	if t := a.live[i.template.id()]; t != nil && (status.ResolvedTemplateRef == nil || status.ResolvedTemplateRef.Generation != t.GetGeneration()) {
 		a.report(i.id(), "has not seen generation %d of its Template", t.GetGeneration())
 	}

@@ -23,7 +23,12 @@ var edits = []func(*run){
 
 // edit makes a few random edits, spaced so that they meet the controller at different points of a pass.
 func (r *run) edit() {
-	for range 2 + r.random.IntN(4) {
+	count := 2 + r.random.IntN(4)
+	workloadsAt := r.random.IntN(count)
+	for i := range count {
+		if i == workloadsAt {
+			r.moveWorkloads()
+		}
 		pick(r, edits)(r)
 		time.Sleep(time.Duration(r.random.IntN(40)) * time.Millisecond)
 	}
@@ -165,7 +170,7 @@ func (r *run) changeChildStatus() {
 
 func (r *run) tamper() {
 	at := r.anyChild()
-	changes := []fields{content(at.kind, "colour", "tampered"), {contentKey[at.kind]: fields{"revision": nil}}}
+	changes := []fields{content(at.kind, "colour", tampered), {contentKey(at.kind): fields{"revision": nil}}}
 	// Without its label, only a receipt in the status shows whose an object is, and a new one may have none yet.
 	if r.kept[at] != "" {
 		changes = append(changes, fields{"metadata": fields{"labels": fields{api.LabelInstanceUID: nil}}})

@@ -12,55 +12,73 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
 
-const soakFaults = 200
+// A soak gives each seed the same number of faults, so that one seed alone repeats its steps.
+const (
+	soakSeeds  = 10
+	soakFaults = 100
+)
 
 var (
-	soak     = flag.Bool("soak", false, "inject 200 faults or more, shared among the seeds")
-	seedList = flag.String("seeds", "", "comma-separated seeds; the default is 1, or 1 to 5 with -soak")
-	patience = flag.Duration("patience", 2*time.Minute, "how long the controller may take to settle")
+	soak      = flag.Bool("soak", false, "inject 100 faults or more with each seed")
+	seedList  = flag.String("seeds", "", "comma-separated seeds; the default is 1, or 1 to 10 with -soak")
+	showSteps = flag.Bool("steps", false, "log the steps of a seed that passes too")
+	patience  = flag.Duration("patience", 2*time.Minute, "how long the controller may take to settle")
 )
 
 func TestFaults(t *testing.T) {
-	seeds := chosenSeeds(t)
-	share := 1
+	faults := 1
 	if *soak {
-		share = (soakFaults + len(seeds) - 1) / len(seeds)
+		faults = soakFaults
 	}
-	rig := startRig(t)
-	idle := measureBaseline(t, rig)
+	var mu sync.Mutex
 	total := tally{}
-	for _, seed := range seeds {
-		passed := t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			r := newRun(t, rig, seed)
-			r.play(share)
-			r.tearDown()
-			r.await("back at the baseline", func() error { return idle.compare(rig) })
-			r.must(rig.checkLog())
-			t.Log(r.hits)
-			for kind, count := range r.hits {
+	t.Cleanup(func() { t.Log("faults in all:", total) })
+	for _, seed := range chosenSeeds(t) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			// A seed mostly waits, and has a cluster of its own.
+			t.Parallel()
+			hits := playSeed(t, seed, faults)
+			mu.Lock()
+			defer mu.Unlock()
+			for kind, count := range hits {
 				total[kind] += count
 			}
 		})
-		if !passed {
-			// The next seed would start from this one's wreckage.
-			return
-		}
 	}
-	t.Log("in all:", total)
+}
+
+func playSeed(t *testing.T, seed uint64, faults int) (hits tally) {
+	rig := startRig(t)
+	idle := measureBaseline(t, rig)
+	r := newRun(t, rig, seed)
+	r.play(faults)
+	r.tearDown()
+	r.await("back at the baseline", func() error { return idle.compare(rig) })
+	r.must(rig.checkLog())
+	r.must(r.checkWitnessed())
+	t.Logf("faults: %s\nmoves: %s", r.hits, r.moves)
+	if *showSteps {
+		t.Log(strings.Join(r.steps, "\n"))
+	}
 	for _, fault := range allFaults() {
-		if total[fault.kind] == 0 {
+		if r.hits[fault.kind] == 0 {
 			t.Errorf("no fault of kind %q hit anything", fault.kind)
 		}
 	}
+	return r.hits
 }
 
 func chosenSeeds(t *testing.T) (seeds []uint64) {
 	if *seedList == "" && *soak {
-		return []uint64{1, 2, 3, 4, 5}
+		for seed := range uint64(soakSeeds) {
+			seeds = append(seeds, seed+1)
+		}
+		return seeds
 	}
 	if *seedList == "" {
 		return []uint64{1}
@@ -75,7 +93,7 @@ func chosenSeeds(t *testing.T) (seeds []uint64) {
 	return seeds
 }
 
-// tally counts the faults that hit something, by kind.
+// tally counts things by kind.
 type tally map[string]int
 
 func (t tally) sum() (sum int) {
@@ -86,7 +104,7 @@ func (t tally) sum() (sum int) {
 }
 
 func (t tally) String() string {
-	text := fmt.Sprint(t.sum(), " faults")
+	text := strconv.Itoa(t.sum())
 	for _, kind := range slices.Sorted(maps.Keys(t)) {
 		text += fmt.Sprintf("\n%4d  %s", t[kind], kind)
 	}

@@ -17,6 +17,7 @@ var (
 	controllerKill = fault{"controller killed", (*run).killController}
 	serverRestart  = fault{"API server restarted", (*run).restartServer}
 	coldServer     = fault{"403s of a starting server", (*run).coldStart}
+	backupRestore  = fault{"restored from a backup", (*run).restore}
 	unseenWrite    = fault{"500 after the write landed, unseen by the watch", (*run).hideWrite}
 )
 
@@ -32,7 +33,7 @@ func proxyFaults() []fault {
 }
 
 func allFaults() []fault {
-	return append(proxyFaults(), controllerKill, serverRestart, coldServer, unseenWrite)
+	return append(proxyFaults(), controllerKill, serverRestart, coldServer, backupRestore, unseenWrite)
 }
 
 var lostAnswer = cluster.Fault{Status: http.StatusInternalServerError, Lands: true}

@@ -70,6 +70,11 @@ func (r *run) tearDown() {
 	for _, t := range append(r.templates, r.pilot.template) {
 		r.remove(t.id())
 	}
+	clear(r.protected)
+	for _, w := range r.workloads {
+		w.end()
+	}
+	r.workloads = nil
 	instances := r.instances
 	r.model = model{}
 	r.followModel()

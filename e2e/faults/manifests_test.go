@@ -11,15 +11,12 @@ import (
 
 type fields = map[string]any
 
-// contentKey is where each kind keeps its rendered fields.
-var contentKey = map[string]string{configMap: "data", secret: "data", widget: "spec"}
-
 // content gives the part of an object that holds one value.
 func content(kind, key, value string) fields {
 	if kind == secret {
 		value = base64.StdEncoding.EncodeToString([]byte(value))
 	}
-	return fields{contentKey[kind]: fields{key: value}}
+	return fields{contentKey(kind): fields{key: value}}
 }
 
 func (t *template) manifest() fields {
@@ -54,7 +51,7 @@ func (t *template) text() string {
 }
 
 func (p *part) text() string {
-	name, block, third := "{{ $.instance.name }}-"+p.name, contentKey[p.kind], "region"
+	name, block, third := "{{ $.instance.name }}-"+p.name, contentKey(p.kind), "region"
 	if p.sharded {
 		name += "-{{ $shard }}"
 	} else if p.orphan {

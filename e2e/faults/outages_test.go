@@ -68,7 +68,7 @@ func (r *run) blind() bool {
 // of it, and then ends the failure. Its cache says that nothing needs writing.
 func (r *run) hideWrite() bool {
 	r.unblock()
-	r.await("the cluster matches the model", r.check)
+	r.converge()
 	isInstances := func(q cluster.Request) bool { return strings.HasSuffix(q.Path, "/"+api.ResourceInstances) }
 	defer r.proxy.Intercept(func(q cluster.Request) cluster.Fault {
 		switch {
@@ -99,7 +99,7 @@ func (r *run) hideWrite() bool {
 func (r *run) coldStart() bool {
 	// A real server is down for a while first, so no read under way meets its 403s before the watches are cut.
 	r.unblock()
-	r.await("the cluster matches the model", r.check)
+	r.converge()
 	var refused atomic.Bool
 	defer r.proxy.Intercept(func(q cluster.Request) cluster.Fault {
 		if q.Path == "/api/v1/namespaces" {

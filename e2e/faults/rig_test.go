@@ -9,32 +9,17 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
-
-const (
-	configMap = "ConfigMap"
-	secret    = "Secret"
-	widget    = "Widget"
-)
-
-var resources = map[string]schema.GroupVersionResource{
-	configMap:        {Version: "v1", Resource: "configmaps"},
-	secret:           {Version: "v1", Resource: "secrets"},
-	widget:           {Group: "example.com", Version: "v1", Resource: "widgets"},
-	api.KindTemplate: {Group: api.Group, Version: api.Version, Resource: api.ResourceTemplates},
-	api.KindInstance: {Group: api.Group, Version: api.Version, Resource: api.ResourceInstances},
-}
 
 // rig is the cluster, and the controller behind its proxy. The test's own
 // requests go straight to the server.
 type rig struct {
 	*cluster.Stack
 	proxy      *cluster.Proxy
+	witness    witness
 	controller *cluster.Controller
 }
 
@@ -59,13 +44,14 @@ func startRig(t *testing.T) *rig {
 	r.proxy, err = stack.NewProxy()
 	must(err)
 	t.Cleanup(r.proxy.Close)
+	r.proxy.Emulate(r.witness.observe)
 	must(r.startController())
 	t.Cleanup(func() { r.controller.Kill() })
 	return r
 }
 
 func (r *rig) startController() error {
-	controller, err := r.Run(r.proxy, "--trusted-namespaces="+cluster.TrustedNamespace, "--render-workers=1", "-v=1")
+	controller, err := r.Run(r.proxy, "--trusted-namespaces="+cluster.TrustedNamespace+","+estates, "--render-workers=1", "-v=1")
 	if err == nil {
 		r.controller = controller
 	}
@@ -89,7 +75,7 @@ func (r *rig) logTail() string {
 }
 
 func (r *rig) client(of id) dynamic.ResourceInterface {
-	return r.Admin.Resource(resources[of.kind]).Namespace(of.namespace)
+	return r.Admin.Resource(resourceOf(of.kind)).Namespace(of.namespace)
 }
 
 // snapshot is every object that the test or the controller may have made.

@@ -26,7 +26,14 @@ type run struct {
 
 	started time.Time
 	steps   []string
-	hits    tally
+	// hits counts the faults that hit something, moves those of the workloads, and witnessed the writes in each namespace.
+	hits, moves, witnessed tally
+
+	workloads []workload
+	// rested has the workloads that have not moved since the cluster last matched the model.
+	rested []workload
+	// protected has the workloads' objects that nothing has a right to delete.
+	protected map[id]types.UID
 
 	// kept has the objects that were there when things last settled, and that nothing has had a right to delete since.
 	kept map[id]types.UID
@@ -40,7 +47,8 @@ type run struct {
 
 func newRun(t *testing.T, rig *rig, seed uint64) *run {
 	return &run{
-		rig: rig, t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), started: time.Now(), hits: tally{},
+		rig: rig, t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), started: time.Now(),
+		hits: tally{}, moves: tally{}, witnessed: tally{}, protected: map[id]types.UID{},
 		kept: map[id]types.UID{}, bystanders: map[id]string{}, orphans: map[id]bool{}, leaving: map[string]bool{},
 	}
 }
@@ -49,6 +57,7 @@ func newRun(t *testing.T, rig *rig, seed uint64) *run {
 // two kill nothing, so that the process whose leaks are measured has had work to do.
 func (r *run) play(faults int) {
 	r.populate()
+	r.startWorkloads()
 	r.settle()
 	for cycle := 0; r.hits.sum() < faults; cycle++ {
 		first := append(proxyFaults(), controllerKill)
@@ -56,7 +65,7 @@ func (r *run) play(faults int) {
 			first = append(first, serverRestart)
 		}
 		r.round(first)
-		r.round(append(proxyFaults(), controllerKill, coldServer))
+		r.round(append(proxyFaults(), controllerKill, coldServer, backupRestore))
 		r.round(proxyFaults())
 		r.round([]fault{unseenWrite})
 	}
@@ -74,7 +83,7 @@ func (r *run) round(faults []fault) {
 		// Later edits would mend most of what a fault has left wrong.
 		if r.coin() {
 			r.unblock()
-			r.await("the cluster matches the model", r.check)
+			r.converge()
 		}
 	}
 	r.unblock()

@@ -24,18 +24,19 @@ func quietWindow() time.Duration {
 // settle waits until the cluster matches the model both before and after a window without requests.
 func (r *run) settle() {
 	r.t.Helper()
-	var live snapshot
+	var passed *audit
 	r.await("the cluster matches the model, and the controller is silent", func() (err error) {
 		if err = r.check(); err == nil {
 			err = r.staysQuiet()
 		}
 		if err == nil {
-			live, err = r.checkedSnapshot()
+			passed, err = r.audit()
 		}
 		return err
 	})
 	r.note("SETTLED")
-	r.remember(live)
+	r.remember(passed.live)
+	r.agree(passed)
 }
 
 func (r *run) staysQuiet() error {

@@ -13,7 +13,7 @@ import (
 
 func (r *run) put(at id, body fields) (answer *unstructured.Unstructured) {
 	u := &unstructured.Unstructured{Object: body}
-	u.SetGroupVersionKind(resources[at.kind].GroupVersion().WithKind(at.kind))
+	u.SetGroupVersionKind(resourceOf(at.kind).GroupVersion().WithKind(at.kind))
 	u.SetName(at.name)
 	r.await("applying "+at.String(), func() (err error) {
 		answer, err = r.client(at).Apply(r.t.Context(), at.name, u, metav1.ApplyOptions{FieldManager: "admin", Force: true})
@@ -34,9 +34,10 @@ func (r *run) patch(at id, body fields, subresources ...string) {
 
 func (r *run) remove(at id) {
 	delete(r.kept, at)
+	delete(r.protected, at)
 	delete(r.bystanders, at)
 	r.await("deleting "+at.String(), func() error {
-		return ignoreNotFound(r.client(at).Delete(r.t.Context(), at.name, metav1.DeleteOptions{}))
+		return ignoreNotFound(r.client(at).Delete(r.t.Context(), at.name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
 	})
 }
 
@@ -83,6 +84,7 @@ func (r *run) followModel() {
 	for at := range r.kept {
 		if _, rendered := children[at]; !rendered && !r.orphans[at] {
 			delete(r.kept, at)
+			delete(r.protected, at)
 		}
 	}
 }

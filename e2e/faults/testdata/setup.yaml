@@ -26,10 +26,19 @@ metadata:
     templates.v2.stakater.com/aggregate-to-templet: "true"
 rules:
   - apiGroups: [""]
-    resources: [configmaps, secrets]
+    resources: [configmaps, secrets, namespaces]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [example.com]
     resources: [widgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [crops.example.com]
+    resources: ["*"]
     verbs: [get, list, watch, create, patch, delete]
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: platform}}
@@ -39,3 +48,13 @@ rules:
 {apiVersion: v1, kind: Namespace, metadata: {name: south}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: commons}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: vaults}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: pipelines}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: shelves}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: fleets}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: estates}}

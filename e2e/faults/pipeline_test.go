@@ -1,0 +1,153 @@
+package faults
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/api"
+)
+
+const pipelines = "pipelines"
+
+var (
+	pipelineInstance = id{api.KindInstance, pipelines, "release"}
+	pipelineTemplate = templateOf(pipelineInstance, "release")
+	database         = id{widget, pipelines, "database"}
+	migration        = id{job, pipelines, "migration"}
+	application      = id{configMap, pipelines, "application"}
+)
+
+// pipeline models steps and Jobs: a database, then its migration, then the
+// application. Only the test makes a step healthy, so it knows which may be applied.
+type pipeline struct {
+	*run
+	// Each is a version: the one asked for, and the last that the database and the migration have finished.
+	wanted, upgraded, migrated int
+	// removed is the version whose finished Job was deleted.
+	removed int
+	// ran has the one Job of each version.
+	ran map[int]types.UID
+}
+
+func newPipeline(r *run) *pipeline {
+	p := &pipeline{run: r, ran: map[int]types.UID{}}
+	const version = "{{ quote .parameters.version }}"
+	inStep := func(at id, step int) string {
+		return fmt.Sprintf(`%s, annotations: {%s: "%d"}`, at.name, api.AnnotationStep, step)
+	}
+	r.put(pipelineTemplate, fields{"spec": api.TemplateSpec{
+		Sync:       api.Sync{Mode: api.SyncRevert},
+		Parameters: []api.ParameterDefinition{{Name: "version", Required: true}},
+		Health:     &api.Health{Checks: []api.HealthCheck{{APIVersion: "example.com/v1", Kind: widget, Healthy: "self.status.version == self.spec.version"}}},
+		// Kubernetes leaves a Job alone that someone else manages.
+		GoTemplate: document(configMap, inStep(application, 2), "data: {version: "+version+" }") +
+			document(job, inStep(migration, 1)+", labels: {version: "+version+" }",
+				"spec: {managedBy: example.com/tests, template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate, args: ["+version+"]}] } } }") +
+			document(widget, database.name, "spec: {version: "+version+" }"),
+	}})
+	p.release()
+	return p
+}
+
+func (p *pipeline) release() {
+	p.wanted++
+	p.put(pipelineInstance, instanceOf(pipelineTemplate, fields{"version": strconv.Itoa(p.wanted)}))
+}
+
+func (p *pipeline) move() {
+	switch {
+	case p.random.IntN(5) == 0:
+		p.moved(database, "overwrite the first step")
+		p.patch(database, content(widget, "version", tampered))
+	case p.upgraded < p.wanted:
+		p.moved(database, "the first step turns healthy")
+		p.upgraded = p.wanted
+		delete(p.protected, migration)
+		p.patch(database, fields{"status": fields{"version": strconv.Itoa(p.wanted)}}, "status")
+	case p.migrated < p.wanted:
+		p.moved(migration, "the Job finishes")
+		p.migrated = p.wanted
+		p.patch(migration, fields{"status": completedJob()}, "status")
+	case p.removed < p.wanted && (p.removed == 0 || p.coin()):
+		p.moved(migration, "delete the finished Job")
+		p.removed = p.wanted
+		p.remove(migration)
+	case p.removed == p.wanted && p.coin():
+		// The repair is a pass that finds the Job missing.
+		p.moved(application, "delete the last step")
+		p.remove(application)
+	default:
+		p.moved(pipelineInstance, "release a version")
+		p.release()
+	}
+}
+
+func completedJob() fields {
+	now := time.Now().UTC().Format(time.RFC3339)
+	return fields{"startTime": now, "completionTime": now, "succeeded": 1, "conditions": []fields{
+		{"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": now},
+		{"type": "Complete", "status": "True", "lastTransitionTime": now},
+	}}
+}
+
+// objects gives the version of each object that must exist.
+func (p *pipeline) objects() map[id]int {
+	versions := map[id]int{database: p.wanted}
+	if p.upgraded > p.removed {
+		versions[migration] = p.upgraded
+	}
+	if p.migrated > 0 {
+		versions[application] = p.migrated
+	}
+	return versions
+}
+
+func (p *pipeline) check(a *audit) {
+	a.expectTemplate(pipelineTemplate)
+	if p.migrated == p.wanted {
+		a.expectInstance(pipelineInstance, api.PhaseReady)
+	} else {
+		a.expectInstance(pipelineInstance, api.PhaseProgressing)
+	}
+	for at, version := range p.objects() {
+		a.expectChild(at, pipelineInstance, atVersion(version))
+	}
+}
+
+func atVersion(version int) map[string]string {
+	return map[string]string{"version": strconv.Itoa(version)}
+}
+
+func (p *pipeline) agree(a *audit) {
+	a.protect(sortedIDs(p.objects())...)
+	if live := a.get(migration); live != nil {
+		p.must(p.judge(write{at: migration, object: live}))
+	}
+}
+
+func (p *pipeline) judge(w write) error {
+	if w.at != migration && w.at != application {
+		return nil
+	}
+	version, err := strconv.Atoi(renderedFields(w.object)["version"])
+	switch {
+	case err != nil:
+		return err
+	case w.at == migration && version > p.upgraded, w.at == application && version > p.migrated:
+		return fmt.Errorf("it got version %d before the step below it was healthy", version)
+	case w.at == application:
+		return nil
+	case p.ran[version] != "" && p.ran[version] != w.object.GetUID():
+		return fmt.Errorf("the Job of version %d ran again", version)
+	}
+	p.ran[version] = w.object.GetUID()
+	return nil
+}
+
+func (p *pipeline) end() {
+	p.remove(pipelineInstance)
+	p.remove(pipelineTemplate)
+}
