@@ -57,8 +57,8 @@ e2e-existing: build ## Run the e2e suite on the cluster in E2E_KUBECONFIG, where
 e2e-kind: image ## Run the e2e suite against the controller in a new kind cluster
 	$(CLUSTER) && IMAGE=$(IMAGE) KIND_CLUSTER=$(KIND_CLUSTER) e2e/kind/run.sh
 
-soak: build ## Inject 200 faults and more over several seeds; SEEDS=1,2,3 picks them
-	$(CLUSTER) && $(PLAIN) go test -count=1 -timeout 2h -v ./e2e/faults -soak $(if $(SEEDS),-seeds $(SEEDS))
+soak: build ## Inject 1,000 faults over ten seeds, JOBS (4) at a time; SEEDS=1,2,3 picks them
+	$(CLUSTER) && $(PLAIN) go test -count=1 -timeout 2h -parallel $(or $(JOBS),4) -v ./e2e/faults -soak $(if $(SEEDS),-seeds $(SEEDS))
 
 fuzz: ## Fuzz each parser for FUZZTIME (30s)
 	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \

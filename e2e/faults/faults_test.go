@@ -6,6 +6,7 @@
 package faults
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -26,6 +27,7 @@ const (
 var (
 	soak      = flag.Bool("soak", false, "inject 100 faults or more with each seed")
 	seedList  = flag.String("seeds", "", "comma-separated seeds; the default is 1, or 1 to 10 with -soak")
+	atLeast   = flag.Int("faults", 0, "how many faults each seed injects at least; the default is 1, or 100 with -soak")
 	showSteps = flag.Bool("steps", false, "log the steps of a seed that passes too")
 	patience  = flag.Duration("patience", 2*time.Minute, "how long the controller may take to settle")
 )
@@ -42,7 +44,7 @@ func TestFaults(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			// A seed mostly waits, and has a cluster of its own.
 			t.Parallel()
-			hits := playSeed(t, seed, faults)
+			hits := playSeed(t, seed, cmp.Or(*atLeast, faults))
 			mu.Lock()
 			defer mu.Unlock()
 			for kind, count := range hits {

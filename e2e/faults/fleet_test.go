@@ -38,9 +38,11 @@ func newFleet(r *run) *fleet {
 
 func (f *fleet) propose(version int) {
 	f.proposed = version
+	// The injected errors fail instances for a while, which must not pause the rollout.
+	all := new(intstr.FromString("100%"))
 	f.put(fleetTemplate, fields{"spec": api.TemplateSpec{
 		Sync:       api.Sync{Mode: api.SyncRevert},
-		Rollout:    &api.Rollout{Approval: api.ApprovalAlways, MaxInFlight: new(intstr.FromInt32(2)), MaxFailures: new(intstr.FromString("100%"))},
+		Rollout:    &api.Rollout{Approval: api.ApprovalAlways, MaxInFlight: all, MaxFailures: all},
 		Parameters: []api.ParameterDefinition{{Name: "colour", Required: true}},
 		GoTemplate: document(configMap, `"{{ .instance.name }}"`, fmt.Sprintf(`data: {version: "%d", colour: {{ quote .parameters.colour }} }`, version)) +
 			document(configMap, fmt.Sprintf(`"{{ .instance.name }}-v%d"`, version), fmt.Sprintf(`data: {version: "%d"}`, version)),

@@ -3,6 +3,7 @@ package faults
 import (
 	"errors"
 	"net/http"
+	"syscall"
 
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
@@ -15,6 +16,7 @@ type fault struct {
 
 var (
 	controllerKill = fault{"controller killed", (*run).killController}
+	controllerStop = fault{"controller shut down", (*run).stopController}
 	serverRestart  = fault{"API server restarted", (*run).restartServer}
 	coldServer     = fault{"403s of a starting server", (*run).coldStart}
 	backupRestore  = fault{"restored from a backup", (*run).restore}
@@ -33,7 +35,7 @@ func proxyFaults() []fault {
 }
 
 func allFaults() []fault {
-	return append(proxyFaults(), controllerKill, serverRestart, coldServer, backupRestore, unseenWrite)
+	return append(proxyFaults(), controllerKill, controllerStop, serverRestart, coldServer, backupRestore, unseenWrite)
 }
 
 var lostAnswer = cluster.Fault{Status: http.StatusInternalServerError, Lands: true}
@@ -46,15 +48,35 @@ func refusing(answer cluster.Fault, targets []target) func(*run) bool {
 
 // killController strikes as a write arrives, so that a pass is always cut short.
 func (r *run) killController() bool {
-	victim := r.controller
-	hit := r.ambush(pick(r, writeTargets), 1, func() cluster.Fault {
+	return r.replaceController(func(victim *cluster.Controller) cluster.Fault {
 		victim.Kill()
 		return cluster.Fault{Status: http.StatusInternalServerError}
 	})
-	r.must(r.checkLog())
+}
+
+// stopController asks it to end in the middle of a pass, as an upgrade does.
+func (r *run) stopController() bool {
+	return r.replaceController(func(victim *cluster.Controller) cluster.Fault {
+		victim.Signal(syscall.SIGTERM)
+		return cluster.Fault{}
+	})
+}
+
+func (r *run) replaceController(end func(*cluster.Controller) cluster.Fault) bool {
+	victim := r.controller
+	hit := r.ambush(pick(r, writeTargets), 1, func() cluster.Fault { return end(victim) })
 	if !hit {
-		r.must(errors.New("the controller made no write to be killed at"))
+		r.must(errors.New("the controller made no write to be ended at"))
 	}
+	r.await("the controller has ended", func() error {
+		select {
+		case <-victim.Exited():
+			return nil
+		default:
+			return errors.New("it still runs")
+		}
+	})
+	r.must(r.checkLog())
 	r.edit()
 	r.must(r.startController())
 	r.note("the controller is back")

@@ -46,10 +46,9 @@ func (r *run) restore() bool {
 	err := r.startController()
 	close(started)
 	r.must(err)
-	pick(r, []func(*run) bool{
+	return pick(r, []func(*run) bool{
 		(*run).killController, refusing(lostAnswer, writeTargets), refusing(cluster.Fault{Status: http.StatusInternalServerError}, allTargets),
 	})(r)
-	return true
 }
 
 // recreate works as a backup tool does: it creates the object, and then patches in what a create drops.

@@ -60,9 +60,11 @@ func (r *run) play(faults int) {
 	r.startWorkloads()
 	r.settle()
 	for cycle := 0; r.hits.sum() < faults; cycle++ {
-		first := append(proxyFaults(), controllerKill)
+		first := append(proxyFaults(), controllerKill, controllerStop)
 		if cycle%2 == 0 {
 			first = append(first, serverRestart)
+		} else {
+			first = append(first, backupRestore)
 		}
 		r.round(first)
 		r.round(append(proxyFaults(), controllerKill, coldServer, backupRestore))
@@ -102,7 +104,7 @@ func (r *run) note(format string, args ...any) {
 func (r *run) must(err error) {
 	r.t.Helper()
 	if err != nil {
-		r.t.Fatalf("seed %d: %v\n\nsteps:\n%s\n\nthe end of the controller's log:\n%s\nrun it again with -seeds %d, and -soak if this run had it",
+		r.t.Fatalf("seed %d: %v\n\nsteps:\n%s\n\nthe end of the controller's log:\n%s\nrun it again with -seeds %d, and with -soak or -faults if this run had them",
 			r.seed, err, strings.Join(r.steps, "\n"), r.logTail(), r.seed)
 	}
 }
