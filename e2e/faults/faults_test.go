@@ -61,6 +61,7 @@ func playSeed(t *testing.T, seed uint64, faults int) (hits tally) {
 	r.play(faults)
 	r.tearDown()
 	r.await("back at the baseline", func() error { return idle.compare(rig) })
+	r.note("back at the baseline")
 	r.must(rig.checkLog())
 	r.must(r.checkWitnessed())
 	t.Logf("faults: %s\nmoves: %s", r.hits, r.moves)

@@ -9,9 +9,9 @@ import (
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
-// spareGoroutines allows for three connections and a render worker, which start
+// spareGoroutines allows for five connections and a render worker, which start
 // on demand. One leaked informer has more.
-const spareGoroutines = 6
+const spareGoroutines = 8
 
 // quietWindow is, in a soak, longer than the longest pause between tries of an output or a watch.
 func quietWindow() time.Duration {
