@@ -123,7 +123,7 @@ func (p *pass) awaitsFirstHealth() bool {
 		return false
 	}
 	_, pending := summarizeHealth(p.found.evaluation.Template, p.instance, &p.status, p.state)
-	return pending != nil
+	return isPending(pending)
 }
 
 // evaluate runs the checks up to last, and pauses the pass if one of them only has to wait.

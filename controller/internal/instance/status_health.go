@@ -12,6 +12,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/base/verdict"
@@ -20,12 +21,18 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
+// errUndiscovered is a failure of discovery, whose end no watch announces.
+var errUndiscovered = errors.New("the kind could not be discovered")
+
 // setHealth brings Healthy up to date from the caches, and with it what Ready makes of it.
 func (r *Reconciler) setHealth(k work.Key, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) {
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
 	template := r.templateOf(status)
 	if instance.DeletionTimestamp == nil {
 		summary, err := summarizeHealth(template, instance, status, state)
+		if errors.Is(err, errUndiscovered) {
+			r.OutputsQueue.AddAfter(k, pollAwaited)
+		}
 		// While a cache syncs, the last verdict stands.
 		if err == nil || list.Get(api.ConditionHealthy).Type == "" {
 			if recheck := reportHealth(list, summary, status); recheck > 0 {
@@ -39,7 +46,7 @@ func (r *Reconciler) setHealth(k work.Key, instance *api.TemplateInstance, statu
 	}
 }
 
-// summarizeHealth fails with object.ErrPending if some verdict is only a guess.
+// summarizeHealth fails with object.ErrPending or errUndiscovered if some verdict is only a guess.
 func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) (_ *health.Summary, pending error) {
 	summary := &health.Summary{ReasonsOnly: engine.ReadsSecrets(instance, status)}
 	judge := objectJudge{instance: instance, state: state, applying: isApplying(status)}
@@ -54,7 +61,7 @@ func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, 
 			}
 		} else if !entry.Digest.Leaving {
 			judged, err := judge.entry(entry)
-			if errors.Is(err, object.ErrPending) {
+			if errors.Is(err, object.ErrPending) || errors.Is(err, errUndiscovered) {
 				pending = err
 			}
 			summary.Add(entry.Ref, judged)
@@ -114,8 +121,10 @@ func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
 // definition returns the CRD of a kind. Only a resource without a status needs it.
 func (s *state) definition(ref object.Ref) (*object.Live, error) {
 	resource, err := s.rendered.Resource(ref.GVK())
-	if err != nil {
+	if informers.IsRefusal(err) {
 		return nil, err
+	} else if err != nil {
+		return nil, errUndiscovered
 	}
 	return s.rendered.Named(object.DefinitionOf(resource))
 }
