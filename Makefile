@@ -72,7 +72,8 @@ bench-large: ## Measure 10,000 instances and a parent of 4,000 children
 
 lint: ## Run go vet, golangci-lint and actionlint
 	go vet ./...
-	"$$($(INSTALL) golangci-lint)" run
+	@# A cache that checkouts share gives back findings under another checkout's paths, where no exclusion applies.
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache "$$($(INSTALL) golangci-lint)" run
 	"$$($(INSTALL) actionlint)" .github/workflows/*.yaml
 
 generate: ## Write the CRDs, the deep-copy code and docs/api.md
