@@ -27,8 +27,11 @@ type lanes struct {
 	mu sync.Mutex
 	// running is in the order of their starts.
 	running []*turn
-	// waiting counts, by group, the renders that lack only a process.
-	waiting map[string]int
+	// waiting has the renders that will start soon or get ErrBusy, in the order they came.
+	waiting []*turn
+	// lines is in the order of their turns.
+	lines    []*line
+	reminder *time.Timer
 	// slow has the lanes whose last render was slow, or was displaced.
 	slow *lru.Cache
 	// changed is closed, and replaced, whenever a waiting render should look again.
@@ -45,7 +48,7 @@ type turn struct {
 }
 
 func newLanes(size int) *lanes {
-	return &lanes{size: size, waiting: map[string]int{}, slow: lru.New(slowLanesKept), changed: make(chan struct{})}
+	return &lanes{size: size, slow: lru.New(slowLanesKept), changed: make(chan struct{})}
 }
 
 // enter waits for a process, or fails with ErrBusy if that would take long.
@@ -54,8 +57,8 @@ func (l *lanes) enter(ctx context.Context, lane string, displace func()) (*turn,
 	t.group, _, _ = strings.Cut(lane, "/")
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.waiting[t.group]++
-	defer l.stopWaiting(t.group)
+	l.waiting = append(l.waiting, t)
+	defer l.stopWaiting(t)
 	for ctx.Err() == nil {
 		wait, err := l.admit(t)
 		if err != nil || wait == 0 {
@@ -75,26 +78,51 @@ func (l *lanes) enter(ctx context.Context, lane string, displace func()) (*turn,
 
 // admit starts a turn, or says when to look again at the latest. It needs l.mu, as do the functions that it calls.
 func (l *lanes) admit(t *turn) (wait time.Duration, err error) {
-	_, t.slow = l.slow.Get(t.lane)
-	var ahead []*turn
-	for _, other := range l.running {
-		if other.lane == t.lane {
-			return waitBehind(other)
-		}
-		if t.slow && (other.slow || time.Since(other.since) > patience) {
-			ahead = append(ahead, other)
-		}
+	t.slow = l.isSlow(t.lane)
+	if other := l.runningIn(t.lane); other != nil {
+		return waitBehind(other)
 	}
-	switch {
-	case len(ahead) >= max(l.size-1, 1):
+	switch ahead := l.runningSlowly(); {
+	case t.slow && len(ahead) >= l.slowProcesses():
 		return waitBehind(ahead[0])
+	case firstIn(l.waiting, t.lane) != t:
+		return patience, nil
 	case len(l.running) == l.size:
 		return l.makeRoom(t), nil
 	case l.hasProcess(t.group) && l.isAwaitedByOthers():
 		return patience, nil
 	}
 	t.since, l.running = time.Now(), append(l.running, t)
+	if line := l.lineOf(t.lane); line != nil {
+		line.calledAt, line.called = time.Time{}, 0
+	}
 	return 0, nil
+}
+
+func (l *lanes) isSlow(lane string) bool {
+	_, slow := l.slow.Get(lane)
+	return slow
+}
+
+// slowProcesses is how many processes slow lanes may have.
+func (l *lanes) slowProcesses() int { return max(l.size-1, 1) }
+
+func (l *lanes) runningSlowly() (slow []*turn) {
+	for _, t := range l.running {
+		if t.slow || time.Since(t.since) > patience {
+			slow = append(slow, t)
+		}
+	}
+	return slow
+}
+
+func (l *lanes) runningIn(lane string) *turn { return firstIn(l.running, lane) }
+
+func firstIn(turns []*turn, lane string) *turn {
+	if at := slices.IndexFunc(turns, func(t *turn) bool { return t.lane == lane }); at >= 0 {
+		return turns[at]
+	}
+	return nil
 }
 
 func waitBehind(other *turn) (time.Duration, error) {
@@ -127,19 +155,12 @@ func (l *lanes) hasProcess(group string) bool {
 
 // isAwaitedByOthers reports whether a group that has no process waits for one.
 func (l *lanes) isAwaitedByOthers() bool {
-	for group := range l.waiting {
-		if !l.hasProcess(group) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(l.waiting, func(t *turn) bool { return !l.hasProcess(t.group) })
 }
 
-func (l *lanes) stopWaiting(group string) {
-	if l.waiting[group]--; l.waiting[group] == 0 {
-		delete(l.waiting, group)
-		l.announce()
-	}
+func (l *lanes) stopWaiting(t *turn) {
+	l.waiting = slices.DeleteFunc(l.waiting, func(other *turn) bool { return other == t })
+	l.announce()
 }
 
 func (l *lanes) leave(t *turn, took time.Duration) {
@@ -152,6 +173,7 @@ func (l *lanes) leave(t *turn, took time.Duration) {
 		l.slow.Remove(t.lane)
 	}
 	l.announce()
+	l.callLines()
 }
 
 func (l *lanes) announce() {

@@ -2,6 +2,8 @@ package render
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -65,4 +67,66 @@ func TestAQuickRenderAlwaysGetsAProcess(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWaitersAreCalledInOrderAndLanesTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, called := newLanes(2), make(chan string, 10)
+		<-runFor(t, l, "t/b", timeLimit)
+		<-runFor(t, l, "t/a", timeLimit)
+		first := runFor(t, l, "t/a", timeLimit)
+		for _, name := range []string{"a1", "a2", "a1", "a3", "b1", "b2"} {
+			l.join("t/"+name[:1], waiter{name: name, wake: func() { called <- name }})
+		}
+		<-first
+		start := time.Now()
+		var order []string
+		for range 5 {
+			name := <-called
+			order = append(order, name)
+			<-runFor(t, l, "t/"+name[:1], timeLimit)
+		}
+		if want := []string{"a1", "b1", "a2", "b2", "a3"}; !slices.Equal(order, want) || len(called) > 0 {
+			t.Errorf("called %v and %d more, want %v", order, len(called), want)
+		}
+		if idle := time.Since(start) - 5*timeLimit; idle > 0 {
+			t.Errorf("the process was idle for %v", idle)
+		}
+	})
+}
+
+func TestWaitersThatAreGoneDoNotHoldUpTheLine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, called := newLanes(2), make(chan struct{})
+		first := runFor(t, l, "t/a", timeLimit)
+		for i := range 1000 {
+			l.join("t/a", waiter{name: fmt.Sprint(i), wake: func() {}})
+		}
+		l.join("t/a", waiter{name: "last", wake: func() { close(called) }})
+		<-first
+		start := time.Now()
+		if <-called; time.Since(start) > 10*answerTime {
+			t.Errorf("the last was called after %v", time.Since(start))
+		}
+	})
+}
+
+func TestQuickRendersOfALaneKeepTheirOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, started := newLanes(2), make(chan int)
+		runFor(t, l, "t/a", patience/2)
+		for i := range 20 {
+			go func() {
+				entered, _ := l.enter(t.Context(), "t/a", nil)
+				started <- i
+				l.leave(entered, 0)
+			}()
+			synctest.Wait()
+		}
+		for want := range 20 {
+			if got := <-started; got != want {
+				t.Errorf("render %d started in place %d", got, want)
+			}
+		}
+	})
 }

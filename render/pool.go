@@ -56,6 +56,12 @@ func (p *Pool) Render(ctx context.Context, laneName string, in Input) (Result, e
 	return result, err
 }
 
+// WhenFree calls wake once, when it is the turn of an asker that got ErrBusy.
+// The askers of a lane keep their order, and lanes take turns. wake must not block or use the pool.
+func (p *Pool) WhenFree(laneName, asker string, wake func()) {
+	p.lanes.join(laneName, waiter{name: asker, wake: wake})
+}
+
 func (p *Pool) run(ctx context.Context, r request) (_ Result, err error) {
 	var worker *process
 	select {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/base/redacttext"
@@ -116,8 +115,6 @@ func (f findings) next(now time.Time) work.Next {
 func (f findings) nextWithoutHooks(now time.Time) (next work.Next) {
 	switch f.pause {
 	case notPaused:
-	case pausedForRender:
-		return work.Next{After: renders.BusyRetry}
 	case pausedForPace, pausedForOwnKind:
 		return work.Next{After: time.Second}
 	case pausedForOutputs, pausedForRestart:

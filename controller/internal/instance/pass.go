@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/controller/internal/renders"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/apply/execute"
 	"github.com/templet-io/templet/internal/apply/ignore"
@@ -141,15 +140,14 @@ func (p *pass) pauseFor(err error) {
 	}
 }
 
-// announceWaitForRender explains a long wait once. The status stays that of the last pass that ended.
+// announceWaitForRender explains a wait once. The status stays that of the last pass that ended.
 func (p *pass) announceWaitForRender(found findings) {
-	if p.memory.renderWaits++; found.pause != pausedForRender {
-		p.memory.renderWaits = 0
-	}
-	if p.memory.renderWaits == int(patience/renders.BusyRetry) {
-		p.announce(corev1.EventTypeWarning, "RenderQueued", "Waiting for a slow render. A Template renders for one instance of a namespace at a time, "+
+	waits := found.pause == pausedForRender
+	if waits && !p.memory.awaitsRender {
+		p.announce(corev1.EventTypeNormal, "RenderQueued", "Waiting for a slow render. A Template renders for one instance of a namespace at a time, "+
 			"and slow renders leave one process free")
 	}
+	p.memory.awaitsRender = waits
 }
 
 func (p *pass) resolve() bool {

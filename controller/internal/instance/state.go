@@ -64,8 +64,8 @@ type memory struct {
 	predecessor plan.Predecessor
 	// staleRenders counts the passes in a row that ended in pausedForOutputs.
 	staleRenders int
-	// renderWaits counts the passes in a row that ended in pausedForRender.
-	renderWaits int
+	// awaitsRender is set while the passes end in pausedForRender.
+	awaitsRender bool
 	// definedKindAt is when the instance last applied a CRD.
 	definedKindAt time.Time
 }

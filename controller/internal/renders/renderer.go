@@ -20,9 +20,6 @@ import (
 	"github.com/templet-io/templet/render"
 )
 
-// BusyRetry is when to ask again for a turn behind a slow render.
-const BusyRetry = 500 * time.Millisecond
-
 // Renderer is shared by all who render.
 type Renderer struct {
 	Pool    *render.Pool
@@ -52,7 +49,7 @@ type Asker struct {
 	Name        string
 	Generation  int64
 	LastFailure *LastFailure
-	// Subscription and Wake bring the asker back when a chart's Secret, or the chart, arrives.
+	// Subscription and Wake bring the asker back when a chart or its Secret arrives, and when it is its turn behind slow renders.
 	Subscription *informers.Subscription
 	Wake         func()
 	// Objects answers lookups. It is nil in a Template's dry run.
@@ -83,11 +80,14 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 	from := engine.Outside{Objects: asker.Objects, Schema: func(url string) ([]byte, error) {
 		return r.fetch(charts.Source{URL: url}, charts.Credentials{}, asker)
 	}}
-	start := time.Now()
+	start, lane := time.Now(), string(inputs.Template.UID)+"/"+input.Instance.Namespace
 	result, err := inputs.Rounds(ctx, from, func(answers *external.Answers) (render.Result, error) {
 		input.Answers = answers
-		return r.Pool.Render(ctx, string(inputs.Template.UID)+"/"+input.Instance.Namespace, input)
+		return r.Pool.Render(ctx, lane, input)
 	})
+	if errors.Is(err, render.ErrBusy) && asker.Wake != nil {
+		r.Pool.WhenFree(lane, asker.Name, asker.Wake)
+	}
 	if !errors.Is(err, render.ErrBusy) && !errors.Is(err, object.ErrPending) {
 		r.Metrics.Render.Observe(start, err == nil)
 	}

@@ -112,9 +112,7 @@ func (r *Reconciler) Sync(ctx context.Context, k work.Key) work.Next {
 	switch {
 	case err == nil:
 		state.inputs.End()
-	case errors.Is(err, object.ErrPending), apierrors.IsNotFound(err):
-	case errors.Is(err, render.ErrBusy):
-		v.next.NotAfter(renders.BusyRetry)
+	case errors.Is(err, object.ErrPending), errors.Is(err, render.ErrBusy), apierrors.IsNotFound(err):
 	case !apierrors.IsConflict(err) && ctx.Err() == nil:
 		klog.ErrorS(err, "Could not update a Template", "template", k)
 		fallthrough
