@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/base/leanjson"
 	"github.com/templet-io/templet/internal/base/roundtrip"
 )
 
@@ -38,11 +39,11 @@ func newClients(base *rest.Config, qps float32) (c clients, err error) {
 	watches := budget(base, qps, 0)
 	watches.Wrap(roundtrip.Impersonating)
 	watches.Wrap(roundtrip.Abridging)
-	c.Dynamic, errs[0] = dynamic.NewForConfig(watches)
+	c.Dynamic, errs[0] = leanjson.NewClient(watches)
 	c.Metadata, errs[1] = metadata.NewForConfig(watches)
 	c.Discovery, errs[2] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))
-	c.apply, errs[3] = dynamic.NewForConfig(budget(base, qps, requestTimeout))
-	c.outputs, errs[4] = dynamic.NewForConfig(budget(base, qps, requestTimeout))
+	c.apply, errs[3] = leanjson.NewClient(budget(base, qps, requestTimeout))
+	c.outputs, errs[4] = leanjson.NewClient(budget(base, qps, requestTimeout))
 	c.events, errs[5] = corev1client.NewForConfig(budget(base, eventQPS, requestTimeout))
 	searches := budget(base, qps, requestTimeout)
 	c.metadata, errs[6] = metadata.NewForConfig(searches)

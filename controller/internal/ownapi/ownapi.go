@@ -37,13 +37,12 @@ func Decode[T any](u *unstructured.Unstructured) *T {
 
 // UpdateStatus leaves out the spec, which the server would ignore.
 func UpdateStatus(ctx context.Context, client dynamic.ResourceInterface, kind string, metadata metav1.ObjectMeta, status any) (*unstructured.Unstructured, error) {
-	body := &unstructured.Unstructured{Object: map[string]any{"apiVersion": api.GroupVersion, "kind": kind}}
-	for name, part := range map[string]any{"metadata": &metadata, "status": status} {
-		var err error
-		if body.Object[name], err = runtime.DefaultUnstructuredConverter.ToUnstructured(part); err != nil {
-			return nil, err
-		}
+	// The client looks into the metadata. The status is only encoded, for which it needs no map.
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&metadata)
+	if err != nil {
+		return nil, err
 	}
+	body := &unstructured.Unstructured{Object: map[string]any{"apiVersion": api.GroupVersion, "kind": kind, "metadata": fields, "status": status}}
 	return client.UpdateStatus(ctx, body, metav1.UpdateOptions{FieldManager: object.BookkeepingManager})
 }
 

@@ -1,0 +1,63 @@
+package leanjson
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+)
+
+func TestEveryAnswerIsReadAsClientGoReadsIt(t *testing.T) {
+	for name, body := range map[string]string{
+		"numbers":         `{"apiVersion":"a/v1","kind":"A","spec":{"big":9007199254740993,"half":0.5,"round":1.0,"none":null,"list":[1,"x",{}]}}`,
+		"a field 'items'": `{"apiVersion":"a/v1","kind":"A","items":[{"x":1}]}`,
+		"a list":          `{"apiVersion":"a/v1","kind":"AList","metadata":{"resourceVersion":"3"},"items":[{"metadata":{"name":"x"}}]}`,
+		"a failure":       `{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410,"message":"too old"}`,
+		"no kind":         `{"apiVersion":"a/v1"}`,
+		"no version":      `{"kind":"A"}`,
+		"no object":       `[1]`,
+		"cut off":         `{"apiVersion":"a/v1","kind":"A","spec":`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Content-Type", "application/json")
+				if r.URL.Query().Has("watch") {
+					fmt.Fprintf(w, "{\"type\":\"ADDED\",\"object\":%s}\n{\"type\":\"ERROR\",\"object\":%[1]s}\n", body)
+				} else {
+					fmt.Fprint(w, body)
+				}
+			}))
+			defer server.Close()
+			lean, err := NewClient(&rest.Config{Host: server.URL})
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, want := answers(t, lean), answers(t, dynamic.NewForConfigOrDie(&rest.Config{Host: server.URL}))
+			if !reflect.DeepEqual(got, want) {
+				t.Errorf("got  %v\nwant %v", got, want)
+			}
+		})
+	}
+}
+
+func answers(t *testing.T, client dynamic.Interface) []any {
+	t.Helper()
+	resource := client.Resource(schema.GroupVersionResource{Group: "a", Version: "v1", Resource: "as"})
+	one, getErr := resource.Get(t.Context(), "x", metav1.GetOptions{})
+	list, listErr := resource.List(t.Context(), metav1.ListOptions{})
+	all := []any{one, fmt.Sprint(getErr), list, fmt.Sprint(listErr)}
+	watch, err := resource.Watch(t.Context(), metav1.ListOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for event := range watch.ResultChan() {
+		all = append(all, event)
+	}
+	return all
+}
