@@ -61,6 +61,7 @@ type Reconciler struct {
 func NewReconciler(config Config) *Reconciler {
 	r := &Reconciler{config: config}
 	r.ApplyQueue = work.NewFairQueue("apply", 30*time.Second, 20, config.Metrics, r.shareOf, r.sync)
+	r.ApplyQueue.Held = r.announceHeld
 	r.OutputsQueue = work.NewQueue("outputs", 2*time.Second, 500, config.Metrics, r.refreshOutputs)
 	r.states = work.NewStates(r.newState, (*state).close)
 	return r

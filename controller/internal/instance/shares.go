@@ -1,6 +1,8 @@
 package instance
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/internal/engine"
@@ -27,4 +29,11 @@ func causeOf(instance *api.TemplateInstance) string {
 		return "failing"
 	}
 	return "upkeep"
+}
+
+func (r *Reconciler) announceHeld(k work.Key) {
+	if instance := r.config.Instances.Get(k); instance != nil {
+		r.config.Events.Announce(api.KindInstance, &instance.ObjectMeta, corev1.EventTypeWarning, "ApplyQueued",
+			"Waiting behind other instances whose requests take long, as with a webhook that does not answer")
+	}
 }

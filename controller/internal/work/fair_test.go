@@ -54,11 +54,12 @@ func TestKeysThatHangLeaveWorkersToOthers(t *testing.T) {
 	}{
 		{namespaces: 1, wantHanging: workers},
 		{namespaces: 2, wantHanging: 2 * workers, wantWait: stuckAfter},
-		{namespaces: 50, wantHanging: totalFactor * workers, wantWait: stuckAfter},
+		{namespaces: 5, wantHanging: templateFactor * workers, wantWait: stuckAfter},
+		{namespaces: 50, wantHanging: spreadTemplateFactor * workers, wantWait: stuckAfter},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			stop, cancel := context.WithCancel(t.Context())
-			var hanging atomic.Int32
+			var hanging, held atomic.Int32
 			served := make(chan time.Time, 1)
 			q := NewFairQueue("test", time.Hour, 1, metrics.New(prometheus.NewRegistry()), shareByName, func(_ context.Context, k Key) Next {
 				if k.Namespace == "quiet" {
@@ -67,9 +68,10 @@ func TestKeysThatHangLeaveWorkersToOthers(t *testing.T) {
 				}
 				hanging.Add(1)
 				defer hanging.Add(-1)
-				time.Sleep(10 * time.Second)
+				time.Sleep(20 * time.Second)
 				return Next{}
 			})
+			q.Held = func(Key) { held.Add(1) }
 			for i := range 100 {
 				q.Add(Key{Namespace: fmt.Sprint("n", i%c.namespaces), Name: fmt.Sprint("create.app.", i)})
 			}
@@ -84,13 +86,37 @@ func TestKeysThatHangLeaveWorkersToOthers(t *testing.T) {
 			if waited := (<-served).Sub(start); waited > c.wantWait {
 				t.Errorf("behind %d namespaces the bystander waited %v, want at most %v", c.namespaces, waited, c.wantWait)
 			}
-			time.Sleep(8 * time.Second)
+			time.Sleep(16 * time.Second)
 			if got := int(hanging.Load()); got != c.wantHanging {
 				t.Errorf("%d keys of %d namespaces hang at once, want %d", got, c.namespaces, c.wantHanging)
+			}
+			if got := int(held.Load()); got != 100-c.wantHanging {
+				t.Errorf("%d keys of %d namespaces were told that they are held, want each of those that wait", got, c.namespaces)
+			}
+			q.Add(Key{Namespace: "quiet", Name: "create.other.1"})
+			if asked := time.Now(); (<-served).After(asked) {
+				t.Errorf("another Template waited behind %d namespaces", c.namespaces)
 			}
 			cancel()
 			q.ShutDown()
 			<-done
 		})
+	}
+}
+
+func TestAWaitingKeyMovesWhenItsWorkChanges(t *testing.T) {
+	causes := map[Key]string{}
+	q := NewFairQueue("test", time.Hour, 1, metrics.New(prometheus.NewRegistry()), func(k Key) Share { return Share{Cause: causes[k]} }, nil)
+	defer q.ShutDown()
+	q.schedule.workers = 10
+	for i := range 100 {
+		q.Add(Key{Name: fmt.Sprint(i)})
+	}
+	last := Key{Name: "99"}
+	causes[last] = "deleted"
+	q.Add(last)
+	q.Get()
+	if second, _ := q.Get(); second != last || q.Len() != 98 {
+		t.Errorf("%v came second and %d are left, want %v and 98", second, q.Len(), last)
 	}
 }

@@ -46,7 +46,7 @@ func (t *turns) pop(mayStart func(Share) bool) (k Key, share Share, found bool) 
 		}
 		// The groups that were passed over stay in front.
 		copy(t.groups[1:], t.groups[:i])
-		if t.groups = t.groups[1:]; len(group.keys)+len(group.groups) > 0 {
+		if t.groups = t.groups[1:]; !group.isEmpty() {
 			t.groups = append(t.groups, group)
 		} else {
 			delete(t.byName, group.name)
@@ -54,4 +54,29 @@ func (t *turns) pop(mayStart func(Share) bool) (k Key, share Share, found bool) 
 		return k, share, true
 	}
 	return k, share, false
+}
+
+// remove takes out a key that waits under this path.
+func (t *turns) remove(path []string, k Key) {
+	if len(path) == 0 {
+		t.keys = slices.DeleteFunc(t.keys, func(other Key) bool { return other == k })
+		return
+	}
+	group := t.byName[path[0]]
+	if group.remove(path[1:], k); group.isEmpty() {
+		delete(t.byName, group.name)
+		t.groups = slices.DeleteFunc(t.groups, func(other *turns) bool { return other == group })
+	}
+}
+
+func (t *turns) isEmpty() bool { return len(t.keys)+len(t.groups) == 0 }
+
+// each visits the keys of every innermost group.
+func (t *turns) each(visit func(Share, []Key)) {
+	if len(t.keys) > 0 {
+		visit(t.share, t.keys)
+	}
+	for _, group := range t.groups {
+		group.each(visit)
+	}
 }
