@@ -11,8 +11,12 @@ import (
 	"github.com/templet-io/templet/render"
 )
 
-// largeDraw is the size above which a draw is worth a second render, to find the part that need not be kept.
-const largeDraw = 32 << 10
+const (
+	// largeDraw is the size above which a draw is worth a second render, to find the part that need not be kept.
+	largeDraw = 32 << 10
+	// largeObject is more than a workload takes.
+	largeObject = 16 << 10
+)
 
 type contentSum = [sha256.Size]byte
 
@@ -21,9 +25,11 @@ type rememberedDraw struct {
 	inputsDigest string
 	release      engine.Release
 	result       render.Result
-	// omitted has the objects of the result that lack their JSON, by index. Every render gives those alike.
-	omitted  map[int]contentSum
-	lookedUp []engine.LookedUpSecret
+	// omitted has the objects of the result that lack their JSON, by index. Two renders gave those alike.
+	omitted map[int]contentSum
+	// holdsRandom is set if that is not so for some object.
+	holdsRandom bool
+	lookedUp    []engine.LookedUpSecret
 	// redactor serves the delete hooks, which run without an evaluation.
 	redactor *redacttext.Redactor
 }
@@ -33,27 +39,45 @@ func (d rememberedDraw) isFor(inputs *engine.Inputs) bool {
 	return d.inputsDigest == inputs.Digest && d.release == inputs.Release && engine.StillRead(d.result.Read, inputs.Outputs())
 }
 
-// omit lets go of what another render has given too.
+// omit lets go of what another render has given too. Beside random values it keeps
+// the small objects, since one that shows today's date would come back different.
 func (d *rememberedDraw) omit(other []object.Rendered) {
-	repeatable := bySum(other)
+	repeated, objects := bySum(other), d.result.Objects
 	d.omitted = map[int]contentSum{}
-	for i, rendered := range d.result.Objects {
-		if sum := sha256.Sum256(rendered.JSON); repeatable[sum] != nil && rendered.Hook == nil {
-			d.omitted[i], d.result.Objects[i].JSON = sum, nil
+	d.holdsRandom = slices.ContainsFunc(objects, func(rendered object.Rendered) bool { return repeated[sha256.Sum256(rendered.JSON)] == nil })
+	for i, rendered := range objects {
+		worthOmitting := rendered.Hook == nil && (!d.holdsRandom || len(rendered.JSON) > largeObject)
+		if sum := sha256.Sum256(rendered.JSON); worthOmitting && repeated[sum] != nil {
+			d.omitted[i], objects[i].JSON = sum, nil
 		}
 	}
 }
 
-// completedBy fails if a fresh render no longer gives something that was omitted.
+// completedBy fails if a fresh render no longer gives something that was omitted. Random
+// values may be nowhere else, so for their sake it takes the object's new version.
 func (d rememberedDraw) completedBy(fresh []object.Rendered) (_ render.Result, complete bool) {
 	available, result := bySum(fresh), d.result
 	result.Objects = slices.Clone(result.Objects)
 	for i, sum := range d.omitted {
-		if result.Objects[i].JSON = available[sum]; result.Objects[i].JSON == nil {
+		omitted := &result.Objects[i]
+		if omitted.JSON = available[sum]; omitted.JSON == nil && d.holdsRandom {
+			omitted.JSON = newVersionOf(omitted.Ref, fresh)
+		}
+		if omitted.JSON == nil {
 			return render.Result{}, false
 		}
 	}
 	return result, true
+}
+
+// newVersionOf looks among objects that have not been given their namespaces yet.
+func newVersionOf(ref object.Ref, fresh []object.Rendered) []byte {
+	for _, rendered := range fresh {
+		if rendered.GVK() == ref.GVK() && rendered.Name == ref.Name && (rendered.Namespace == "" || rendered.Namespace == ref.Namespace) {
+			return rendered.JSON
+		}
+	}
+	return nil
 }
 
 func bySum(objects []object.Rendered) map[contentSum][]byte {
