@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -57,4 +58,36 @@ func TestAServerThatRefusesAVersionOnCreateGetsItsObjects(t *testing.T) {
 		s.failed("i", "Applied", "OwnershipConflict", "$NS/theirs")
 		s.must(untouched())
 	})
+}
+
+func TestHealthIsJudgedAgainAfterDiscoveryHasFailed(t *testing.T) {
+	s := exclusive(t)
+	const group = testGroup
+	kind, crd := s.newKind(group)
+	s.apply(definition(group, kind, "Namespaced", "v1"))
+	s.install(document(group+"/v1", kind, "thing", "spec: {k: v}"))
+	s.setStatus(kind+" thing", `{conditions: [{type: Ready, status: "False"}]}`)
+	s.expect("i", "Healthy=Unknown/Progressing")
+
+	refused := make(chan struct{}, 1000)
+	lift := suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+		if request.Path != "/apis/"+group+"/v1" {
+			return cluster.Fault{}
+		}
+		refused <- struct{}{}
+		return cluster.Fault{Status: http.StatusInternalServerError}
+	})
+	defer lift()
+	// A new version makes the controller ask again, and an object without a status needs its CRD to be judged.
+	s.apply(definition(group, kind, "Namespaced", "v1", "v2"))
+	s.setStatus(kind+" thing", "null")
+	s.eventually(func() error {
+		if len(refused) == 0 {
+			return errors.New("the controller has not asked for " + crd)
+		}
+		return nil
+	})
+	s.idle()
+	lift()
+	s.expect("i", "Healthy=True/Healthy")
 }

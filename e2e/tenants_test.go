@@ -1,13 +1,16 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 func TestATenantHoldsUpNoOther(t *testing.T) {
@@ -41,6 +44,12 @@ func TestATenantHoldsUpNoOther(t *testing.T) {
 		if len(hanging) > 6 {
 			s.Error("the bystander was served only after a request had timed out")
 		}
+		s.eventually(func() error {
+			if s.events()["ApplyQueued"] == 0 {
+				return errors.New("no instance says that it waits")
+			}
+			return nil
+		})
 	})
 	t.Run("with renders that run away", func(t *testing.T) {
 		s := exclusive(t)
@@ -100,6 +109,30 @@ func TestLargeObjectsAreCachedOnlyForAReader(t *testing.T) {
 		s.patch("ConfigMap c", "{data: {extra: added}}")
 		s.outputs("i", "{f: {c: added}}")
 		same(s, []string{"GET configmaps/c"}, requests())
+	})
+	t.Run("a read that fails is tried again at a steady pace", func(t *testing.T) {
+		s := observed(t)
+		text := configMap("c", "small: here, large: "+large)
+		s.installWith(revert, text)
+		lift, requests := s.fail(http.MethodGet, "configmaps/c", cluster.Fault{Status: http.StatusInternalServerError}), s.recordObjects()
+		s.template("t", revert+`, outputs: [{name: o, from: {apiVersion: v1, kind: ConfigMap, name: c}, fields: [{name: f, jsonPath: "{.data.small}"}]}]`, text)
+		s.expect("i", "OutputsResolved=False/"+api.ReasonOutputsWatchFailed)
+		if made := requests(); len(made) > 30 {
+			s.Errorf("%d requests before the failure was reported", len(made))
+		}
+		lift()
+		s.outputs("i", "{f: {c: here}}")
+	})
+	t.Run("a password outlasts the time in another object", func(t *testing.T) {
+		s := observed(t)
+		s.installWith(revert, secret("s", "p: x{{ randAlpha 20 }}")+configMap("dated", `at: "{{ div (now | unixEpoch) 2 }}"`)+configMap("plain", "large: "+large))
+		password, dated := s.value("Secret s", ".data.p"), s.unchanged("ConfigMap dated")
+		s.clockPasses(time.Now().Add(2 * time.Second))
+		again := s.replaced("Secret s")
+		s.delete("Secret s")
+		s.eventually(again)
+		s.field("Secret s", ".data.p", password)
+		s.must(dated())
 	})
 	t.Run("a field that comes to be ignored is left alone", func(t *testing.T) {
 		s := observed(t)

@@ -2,10 +2,10 @@ package informers
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/internal/object"
@@ -38,39 +38,43 @@ func versionOnly(u *unstructured.Unstructured) *object.Live {
 	return &object.Live{UID: u.GetUID(), ResourceVersion: u.GetResourceVersion()}
 }
 
-// Whole is Rendered for a reader of the content. It asks the server if the cache has dropped that.
+// Whole is Rendered for a reader of the content. If the cache has dropped that, it asks the server once for each version.
 func (s *Subscription) Whole(ref object.Ref) (*object.Live, error) {
-	v := s.renderedView(ref)
-	live, err := v.get(keyOf(ref))
-	if live == nil || live.ContentSize() > 0 {
-		return live, err
-	}
-	answer, err := s.reread(ref)
-	if answer == nil {
+	return s.withContent(s.renderedView(ref), ref, func(u *unstructured.Unstructured) *object.Live {
+		if live := object.NewRenderedLive(u); live.InstanceUID != "" {
+			return live
+		}
+		// It has left the watch, which would never take it out of the store.
+		return nil
+	})
+}
+
+// Uncached reads a rendered object from the server, for a reader that will not come again. It gives nil if there is none.
+func (s *Subscription) Uncached(ctx context.Context, ref object.Ref) (*object.Live, error) {
+	found, err := s.ask(ctx, ref, "")
+	if len(found) == 0 {
 		return nil, err
 	}
-	live = object.NewRenderedLive(answer)
-	if live.InstanceUID == "" {
-		// It has left the watch, which would never take it out of the store.
-		return nil, nil
-	}
-	v.stream.read(&item[object.Live]{key: keyOf(ref), version: live.ResourceVersion, value: s.hub.trim(ref, live)})
-	return live, nil
+	return object.NewRenderedLive(found[0]), nil
 }
 
 // Source returns one object, or nil. Among many of its kind, it asks the server once for each version.
 func (s *Subscription) Source(ref object.Ref) (*object.Live, error) {
-	v := s.sourceView(ref)
+	return s.withContent(s.sourceView(ref), ref, object.NewLive)
+}
+
+func (s *Subscription) withContent(v view, ref object.Ref, convert func(*unstructured.Unstructured) *object.Live) (*object.Live, error) {
 	live, err := v.get(keyOf(ref))
 	if live == nil || live.ContentSize() > 0 {
 		return live, err
 	}
-	answer, err := s.reread(ref)
-	if answer == nil {
+	found, err := s.ask(s.hub.ctx, ref, "")
+	if err = s.rereads.note(err, func() { s.notify(Change{}) }); len(found) == 0 {
 		return nil, err
 	}
-	live = object.NewLive(answer)
-	v.stream.read(&item[object.Live]{key: keyOf(ref), version: live.ResourceVersion, value: live})
+	if live = convert(found[0]); live != nil {
+		v.stream.read(&item[object.Live]{key: keyOf(ref), version: live.ResourceVersion, value: live})
+	}
 	return live, nil
 }
 
@@ -93,25 +97,37 @@ func (h *Hub) isCrowded(own, shared watchKey) bool {
 	return h.watches[own] == nil && (h.watches[shared] != nil || h.namedWatches[own.kind] >= watchesPerKind)
 }
 
-// reread gives nil for an object that is gone. No watch announces the end of a failure, so the reader is woken to try again.
-func (s *Subscription) reread(ref object.Ref) (*unstructured.Unstructured, error) {
-	resource, err := s.Resource(ref.GVK())
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(s.hub.ctx, readTimeout)
-	defer cancel()
-	answer, err := s.hub.clients.Dynamic.Resource(resource.GroupVersionResource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+// rereads follows the failures of a Subscription's own requests, whose end no watch announces.
+type rereads struct {
+	mu                        sync.Mutex
+	failingSince, lastFailure time.Time
+	retryIsDue                bool
+}
+
+// note has the reader woken to try again, once however many reads fail. As with
+// a watch, the start of an outage counts as pending.
+func (r *rereads) note(err error, wake func()) error {
 	if err == nil {
-		return answer, nil
+		return nil
 	}
-	if apierrors.IsNotFound(err) {
-		return nil, nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.lastFailure) > 2*refusalRetry {
+		r.failingSince = time.Now()
 	}
-	delay := outageRetry
-	if IsRefusal(err) {
-		delay = refusalRetry
+	r.lastFailure = time.Now()
+	failingFor := time.Since(r.failingSince)
+	if !r.retryIsDue {
+		r.retryIsDue = true
+		time.AfterFunc(min(max(failingFor/2, outageRetry), refusalRetry), func() {
+			r.mu.Lock()
+			r.retryIsDue = false
+			r.mu.Unlock()
+			wake()
+		})
 	}
-	time.AfterFunc(delay, func() { s.notify(Change{}) })
-	return nil, explain(err, resource, "")
+	if failingFor < grace && !IsRefusal(err) {
+		return object.ErrPending
+	}
+	return err
 }

@@ -110,7 +110,7 @@ func (r *Sources) cached(ref object.Ref) (matches []*object.Live, err error) {
 		watched.stream.each(func(_ types.NamespacedName, live *object.Live) { matches = append(matches, live) })
 		return matches, nil
 	}
-	live, err := r.subscription.Source(ref)
+	live, err := r.subscription.withContent(watched, ref, object.NewLive)
 	if live == nil {
 		return nil, err
 	}
@@ -156,21 +156,22 @@ func (r *Sources) readAsAccount(ref object.Ref) ([]*unstructured.Unstructured, e
 func (r *Sources) fetch(ref object.Ref, user string) ([]*unstructured.Unstructured, error) {
 	hub := r.subscription.hub
 	wasDown := hub.inOutage()
-	found, err := r.ask(ref, user)
+	found, err := r.subscription.ask(r.ctx, ref, user)
 	if IsRefusal(err) && (wasDown || hub.inOutage()) {
 		return nil, errOutage
 	}
 	return found, err
 }
 
-func (r *Sources) ask(ref object.Ref, user string) (found []*unstructured.Unstructured, err error) {
-	resource, err := r.subscription.Resource(ref.GVK())
+// ask reads one object from the server, or a list when ref has no name.
+func (s *Subscription) ask(ctx context.Context, ref object.Ref, user string) (found []*unstructured.Unstructured, err error) {
+	resource, err := s.Resource(ref.GVK())
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(roundtrip.As(r.ctx, user), readTimeout)
+	ctx, cancel := context.WithTimeout(roundtrip.As(ctx, user), readTimeout)
 	defer cancel()
-	client := r.subscription.hub.clients.Dynamic.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
+	client := s.hub.clients.Dynamic.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
 	if ref.Name != "" {
 		one, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {

@@ -18,6 +18,7 @@ type Subscription struct {
 	notify func(Change)
 	// interests says whether each was read since Begin. It is nil once closed.
 	interests map[interest]bool
+	rereads   rereads
 }
 
 type interest struct {

@@ -125,31 +125,17 @@ func (o *output) defaultKey(ref object.Ref) string {
 
 // sources returns the entries of the inventory that an output reads.
 func (e *extraction) sources(out *output) (refs []object.Ref) {
-	want := out.source
-	for _, part := range []*string{&want.Name, &want.Namespace} {
-		if !isExpression(*part) {
-			continue
-		}
-		resolved, ok := e.Status.OutputSources[*part]
-		if !ok {
-			e.unresolvedf(out, "%q names no rendered %s, so there is no %s", *part, want.Kind, out.fieldNames())
-			return nil
-		}
-		*part = resolved
+	want, unresolved := out.wanted(e.Namespace, e.Status)
+	if unresolved != "" {
+		e.unresolvedf(out, "%q names no rendered %s, so there is no %s", unresolved, want.Kind, out.fieldNames())
+		return nil
 	}
-	single := out.source.Name != ""
-	if single && want.Namespace == "" {
-		want.Namespace = e.Namespace
-	}
-	wantID := want.ID()
 	for _, entry := range e.Status.RenderedResources {
-		ref := object.RefOf(entry)
-		inScope := want.Namespace == "" || ref.Namespace == "" || ref.Namespace == want.Namespace
-		if inScope && (!single || ref.Name == want.Name) && ref.ID().Is(wantID.Group, wantID.Kind) {
+		if ref := object.RefOf(entry); out.reads(want, ref) {
 			refs = append(refs, ref)
 		}
 	}
-	if single && len(refs) == 0 {
+	if out.source.Name != "" && len(refs) == 0 {
 		e.unresolvedf(out, "%s is not a rendered resource, so there is no %s", want, out.fieldNames())
 	}
 	return refs

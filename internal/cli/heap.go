@@ -22,7 +22,11 @@ func paceCollections() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(min(max(100*minHeadroom/(live[0].Value.Uint64()+1), minHeadroomPart), maxHeadroomPart)))
+	debug.SetGCPercent(headroomPercent(live[0].Value.Uint64()))
 	// The next collection finds this object unused.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollections() }, struct{}{})
+}
+
+func headroomPercent(liveBytes uint64) int {
+	return int(min(max(100*minHeadroom/max(liveBytes, 1), minHeadroomPart), maxHeadroomPart))
 }

@@ -5,6 +5,7 @@ package preview
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -27,6 +28,8 @@ type Subject struct {
 	// Before is nil when the revision that the instance is on is not known.
 	Before, After *engine.Evaluation
 	Caches        plan.Caches
+	// Read returns an object whose content the caches have dropped. It is nil if they drop none.
+	Read func(object.Ref) (*object.Live, error)
 	// Instances finds the parents of a child.
 	Instances engine.FindInstance
 	// Failing is set when the instance is failing already.
@@ -69,7 +72,7 @@ type Failure struct {
 	MayHeal bool
 }
 
-// Of makes no request of its own. The error is object.ErrPending or render.ErrBusy, and asks for another try.
+// Of makes no request but through the subject. The error is object.ErrPending or render.ErrBusy, and asks for another try.
 func Of(ctx context.Context, subject Subject) (*Preview, error) {
 	p, after := &Preview{Subject: subject}, subject.After
 	for _, evaluation := range []*engine.Evaluation{subject.Before, after} {
@@ -97,8 +100,28 @@ func Of(ctx context.Context, subject Subject) (*Preview, error) {
 	if err := p.renderOthers(ctx, changes); err != nil {
 		return nil, err
 	}
+	if err := p.readUnrendered(changes); err != nil {
+		p.Failure = &Failure{Reason: api.ReasonApplyFailed, Message: p.redact(err.Error()), MayHeal: true}
+		return p, nil //nolint:nilerr // The plan reports it, and tries again.
+	}
 	p.describe(changes)
 	return p, nil
+}
+
+// readUnrendered gets the content of each object that is updated, and whose applied render could not be repeated.
+func (p *Preview) readUnrendered(changes []plan.Change) error {
+	for _, change := range changes {
+		o := change.Object
+		if _, rendered := p.applied[o.Ref.ID()]; rendered || p.Read == nil || o.Rendered == nil || o.Live == nil || o.Live.ContentSize() > 0 {
+			continue
+		}
+		live, err := p.Read(o.Ref)
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", o.Ref, err)
+		}
+		o.Live = live
+	}
+	return nil
 }
 
 // OfDeletion returns what deleting an instance does. Of its Template, only whether it is a chart matters.

@@ -19,20 +19,12 @@ func (r *Reconciler) WantsContent(ref object.Ref, live *object.Live) bool {
 		return false
 	}
 	status, id := &instance.Status, ref.ID()
-	// The outputs and checks of an older revision are mostly the same, and a wrong guess costs one read.
+	// The outputs and checks of an older revision are mostly the same, and a wrong guess costs one read for each change.
 	template := r.config.Templates.Get(engine.TemplateKey(instance))
-	reads := func(output api.Output) bool { return mayRead(output, status, ref) }
-	return (plansByContent(template, status, ref) || template != nil && slices.ContainsFunc(template.Spec.Outputs, reads)) &&
+	return (plansByContent(template, status, ref) || template != nil && template.Outputs.Reads(namespace, status, ref)) &&
 		slices.ContainsFunc(status.RenderedResources, func(entry api.RenderedResource) bool {
 			return entry.Name == id.Name && object.RefOf(entry).ID() == id
 		})
-}
-
-func mayRead(output api.Output, status *api.InstanceStatus, ref object.Ref) bool {
-	if from := output.From; from != nil {
-		return from.Kind == ref.Kind && (from.Name == ref.Name || status.OutputSources[from.Name] == ref.Name)
-	}
-	return output.FromAll != nil && output.FromAll.Kind == ref.Kind
 }
 
 // plansByContent reports whether a plan looks into the cached object. For anything else that it needs, it asks for a read.

@@ -30,6 +30,7 @@ func (r *Reconciler) Preview(
 	}
 	after, w := evaluate(template)
 	subject := preview.Subject{After: after, Caches: listedOnly{w}, Instances: w.Instance, Failing: engine.WasFailing(instance, template)}
+	subject.Read = func(ref object.Ref) (*object.Live, error) { return w.Uncached(ctx, ref) }
 	if followed, unknown := r.config.Rollouts.At(template, template.Followed(&instance.Status)); unknown == nil {
 		subject.Before, _ = evaluate(followed)
 	}
@@ -50,5 +51,5 @@ func (l listedOnly) Rendered(ref object.Ref) (*object.Live, error) {
 		}
 		ref = object.RefOf(l.instance.Status.RenderedResources[at])
 	}
-	return l.Whole(ref)
+	return l.world.Rendered(ref)
 }

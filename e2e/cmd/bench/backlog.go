@@ -31,15 +31,10 @@ type backlog struct {
 
 // measureBacklog times a bystander's repairs behind another tenant's deletes, then behind its failures.
 func (b *bench) measureBacklog(ctx context.Context, l *lab) error {
-	by, err := b.startBystander(ctx, l)
+	by, noisy, err := b.startNeighbours(ctx, l)
 	if err != nil {
 		return err
 	}
-	noisy, err := l.templetFleet(ctx, noisyNamespace)
-	if err != nil {
-		return err
-	}
-	noisy.controller = by.controller
 	log.Print("Creating instances to delete")
 	if _, err := noisy.grow(ctx, b.scaled(deletedInstances)); err != nil {
 		return err

@@ -127,3 +127,15 @@ func (r *report) slowdown(measure string, loaded, quiet series) {
 		added.verdict = verdict(false)
 	}
 }
+
+// startNeighbours returns a bystander, and an empty fleet of the same controller in another namespace.
+func (b *bench) startNeighbours(ctx context.Context, l *lab) (by *bystander, noisy *fleet, err error) {
+	if by, err = b.startBystander(ctx, l); err != nil {
+		return nil, nil, err
+	}
+	if noisy, err = l.templetFleet(ctx, noisyNamespace); err != nil {
+		return nil, nil, err
+	}
+	noisy.controller = by.controller
+	return by, noisy, nil
+}

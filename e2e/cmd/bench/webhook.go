@@ -21,11 +21,7 @@ import (
 
 // measureWebhook times a bystander while every apply in another namespace waits for a webhook.
 func (b *bench) measureWebhook(ctx context.Context, l *lab) error {
-	by, err := b.startBystander(ctx, l)
-	if err != nil {
-		return err
-	}
-	noisy, err := l.templetFleet(ctx, noisyNamespace)
+	by, noisy, err := b.startNeighbours(ctx, l)
 	if err != nil {
 		return err
 	}
