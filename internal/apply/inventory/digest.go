@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/ignore"
@@ -187,15 +188,29 @@ func ContentDigest(uid types.UID, renderedJSON []byte) string {
 // field that we render. It covers the ignored paths too, so a path that is no
 // longer ignored is repaired.
 func FieldsDigest(live *object.Live, ignored ignore.Paths) string {
-	var content any
 	if len(ignored) > 0 {
-		content = live.Content()
+		return salted(live.UID, 6, fieldsText(live.OwnedFields, ignored, live.Content()))
 	}
-	tree := fieldtree.Parse(live.OwnedFields)
+	text, known := fieldsTexts.Get(live.OwnedFields)
+	if !known {
+		if text = fieldsText(live.OwnedFields, nil, nil); len(live.OwnedFields) <= largestFieldsText {
+			fieldsTexts.Add(live.OwnedFields, text)
+		}
+	}
+	return salted(live.UID, 6, text.(string))
+}
+
+// fieldsTexts spares each pass the parsing of fields that many objects share.
+var fieldsTexts = lru.New(256)
+
+const largestFieldsText = 16 << 10
+
+func fieldsText(ownedFields string, ignored ignore.Paths, content any) string {
+	tree := fieldtree.Parse(ownedFields)
 	ignore.Drop(tree, slices.Concat(
 		ignore.Keys("metadata", "labels", api.LabelStrict), ignore.Keys("metadata", "annotations", api.AnnotationStrictObject), ignored,
 	), content)
-	return salted(live.UID, 6, jsonvalue.Text(tree)+fmt.Sprint(ignored))
+	return jsonvalue.Text(tree) + fmt.Sprint(ignored)
 }
 
 // ValuesDigest gives Digest.Values.
