@@ -4,6 +4,11 @@ import (
 	"errors"
 	"net/http"
 	"syscall"
+	"time"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
@@ -89,6 +94,27 @@ func (r *run) restartServer() bool {
 	r.KillAPIServer()
 	r.must(r.StartAPIServer())
 	r.note("the API server is back")
+	r.establishDefinitions()
 	r.edit()
 	return hit
+}
+
+// establishDefinitions makes up for a gap in the API server. It establishes a CRD only on an update
+// event, so one that the crash caught with its names just accepted would wait five minutes for a resync.
+func (r *run) establishDefinitions() {
+	r.await("listing the CRDs", func() error {
+		list, err := r.client(id{kind: crd}).List(r.t.Context(), metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		for i := range list.Items {
+			definition, err := cluster.Convert[apiextensionsv1.CustomResourceDefinition](&list.Items[i])
+			r.must(err)
+			if !apihelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established) {
+				r.note("touch %s, which is not established", definition.Name)
+				r.patch(id{kind: crd, name: definition.Name}, fields{"metadata": fields{"annotations": fields{"example.com/touched": time.Now().String()}}})
+			}
+		}
+		return nil
+	})
 }
