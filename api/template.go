@@ -52,6 +52,7 @@ type TemplateSpec struct {
 	TargetNamespaces *TargetNamespaces `json:"targetNamespaces,omitempty"`
 	// What happens to rendered objects after they were first applied.
 	// +optional
+	// +kubebuilder:default={mode: "off"}
 	Sync Sync `json:"sync,omitzero"`
 	// How a new revision reaches the instances. Omitted, it reaches all at once.
 	Rollout *Rollout `json:"rollout,omitempty"`
@@ -128,16 +129,17 @@ type LocalReference struct {
 
 // ParameterType is the type that a parameter's value must have.
 //
-// +kubebuilder:validation:Enum=string;number;bool;array;object
+// +kubebuilder:validation:Enum=string;number;integer;bool;array;object
 type ParameterType string
 
 // The parameter types.
 const (
-	TypeString ParameterType = "string"
-	TypeNumber ParameterType = "number"
-	TypeBool   ParameterType = "bool"
-	TypeArray  ParameterType = "array"
-	TypeObject ParameterType = "object"
+	TypeString  ParameterType = "string"
+	TypeNumber  ParameterType = "number"
+	TypeInteger ParameterType = "integer"
+	TypeBool    ParameterType = "bool"
+	TypeArray   ParameterType = "array"
+	TypeObject  ParameterType = "object"
 )
 
 // ParameterDefinition declares one parameter.
@@ -145,6 +147,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="!(has(self.required) && self.required && has(self.disableOverride) && self.disableOverride)",message="cannot be both required and non-overridable"
 // +kubebuilder:validation:XValidation:rule="!has(self.generate) || !(has(dyn(self).value) || has(self.required) && self.required)",message="generate cannot be combined with value or required"
 // +kubebuilder:validation:XValidation:rule="!has(self.generate) || !has(self.type) || self.type == 'string'",message="generate needs the type string"
+// +kubebuilder:validation:XValidation:rule="!has(self.schema) || has(self.type) && self.type in ['object', 'array']",message="schema needs the type object or array"
 type ParameterDefinition struct {
 	// The key under .parameters.
 	// +kubebuilder:validation:MinLength=1
@@ -158,6 +161,10 @@ type ParameterDefinition struct {
 	Generate *Generate `json:"generate,omitempty"`
 	// The type that the default and every override must parse as.
 	Type ParameterType `json:"type,omitempty"`
+	// A structural OpenAPI schema, as in a CRD, for an object or an array. Its
+	// defaults fill what a value leaves out, and an unknown key is refused.
+	// +kubebuilder:validation:Type=object
+	Schema *apiextensionsv1.JSON `json:"schema,omitempty"`
 	// Every instance must set the parameter, even when it has a default.
 	Required bool `json:"required,omitempty"`
 	// No instance may set the parameter.

@@ -570,6 +570,11 @@ func (in *ParameterDefinition) DeepCopyInto(out *ParameterDefinition) {
 		*out = new(Generate)
 		**out = **in
 	}
+	if in.Schema != nil {
+		in, out := &in.Schema, &out.Schema
+		*out = new(v1.JSON)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.Enum != nil {
 		in, out := &in.Enum, &out.Enum
 		*out = make([]string, len(*in))

@@ -24,10 +24,11 @@ func TestParametersAreValidated(t *testing.T) {
 	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: db-credentials}, stringData: {password: %s}}", canary)
 	const valid = "{name: name, value: my-app}, {name: dbPassword, valueFrom: {secretKeyRef: {name: db-credentials, key: password}}}"
 	for name, c := range map[string]struct{ parameters, reason, message string }{
-		"number":  {valid + `, {name: replicas, value: two}`, "InvalidParameter", `parameter "replicas" type mismatch: expected number, got "two"`},
-		"bool":    {valid + `, {name: tlsEnabled, value: "yes"}`, "InvalidParameter", `parameter "tlsEnabled" type mismatch: expected bool, got "yes"`},
-		"locked":  {valid + `, {name: imageRegistry, value: mine}`, "OverrideNotAllowed", `parameter "imageRegistry" cannot be overridden by this instance`},
-		"unknown": {valid + `, {name: colour, value: red}`, "InvalidParameter", `parameter "colour" is unknown: the Template does not declare it`},
+		"number": {valid + `, {name: replicas, value: two}`, "InvalidParameter", `parameter "replicas" type mismatch: expected number, got "two"`},
+		"bool":   {valid + `, {name: tlsEnabled, value: "yes"}`, "InvalidParameter", `parameter "tlsEnabled" type mismatch: expected bool, got "yes"`},
+		"locked": {valid + `, {name: imageRegistry, value: mine}`, "OverrideNotAllowed", `parameter "imageRegistry" cannot be overridden by this instance`},
+		"unknown": {valid + `, {name: colour, value: red}`, "InvalidParameter",
+			`parameter "colour" is unknown: the Template does not declare it (it has name, replicas, tlsEnabled, dbPassword, imageRegistry)`},
 		"missing": {"", "InvalidParameter",
 			`parameter "name" is required, and the instance does not set it; parameter "dbPassword" is required, and the instance does not set it`},
 		"unquoted": {"{name: name, value: 1.10}, {name: dbPassword, value: x}", "InvalidParameter",

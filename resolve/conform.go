@@ -22,27 +22,52 @@ const (
 	maxQuotedRunes  = 120
 )
 
-// defaultOf returns the value of a parameter that no instance sets.
-func defaultOf(definition api.ParameterDefinition) (any, *Problem) {
+// checkDefinition finds the mistakes that need no value to show.
+func checkDefinition(definition api.ParameterDefinition) *Problem {
 	if _, problem := patternOf(definition); problem != nil {
-		return nil, problem
+		return problem
 	}
 	if definition.Minimum != nil && definition.Maximum != nil && *definition.Minimum > *definition.Maximum {
-		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "has a minimum above its maximum")
+		return problemf(definition.Name, api.ReasonInvalidParameter, "has a minimum above its maximum")
 	}
 	if definition.Generate != nil && len(validation.IsConfigMapKey(definition.Name)) > 0 {
-		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "is generated, so its name must be a Secret's key: letters, digits, - _ and .")
+		return problemf(definition.Name, api.ReasonInvalidParameter, "is generated, so its name must be a Secret's key: letters, digits, - _ and .")
 	}
-	if data := rawDefault(definition); data != nil {
-		return conform(definition, data, false)
+	_, problem := schemaOf(definition)
+	return problem
+}
+
+// defaultOf returns the value of a parameter that no instance sets.
+func defaultOf(definition api.ParameterDefinition) (any, *Problem) {
+	if problem := checkDefinition(definition); problem != nil {
+		return nil, problem
 	}
-	switch definition.Type {
+	schema, _ := schemaOf(definition)
+	data := rawDefault(definition)
+	switch {
+	case data == nil && schema == nil:
+		return emptyValue(definition.Type), nil
+	case data == nil:
+		if data = schema.ownDefault(); data == nil {
+			data = emptyValue(definition.Type)
+		}
+	}
+	return conform(definition, data, false)
+}
+
+func emptyValue(of api.ParameterType) any {
+	switch of {
 	case api.TypeArray:
-		return []any{}, nil
+		return []any{}
 	case api.TypeObject:
-		return map[string]any{}, nil
+		return map[string]any{}
 	}
-	return "", nil
+	return ""
+}
+
+// needsValue reports whether a parameter has no default, and a sound schema that its own defaults may not satisfy.
+func needsValue(definition api.ParameterDefinition) bool {
+	return definition.Schema != nil && definition.Value == nil && !definition.DisableOverride && checkDefinition(definition) == nil
 }
 
 func rawDefault(definition api.ParameterDefinition) any {
@@ -61,6 +86,9 @@ func conform(definition api.ParameterDefinition, data any, secret bool) (any, *P
 		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "type mismatch: expected %s, got %s", definition.Type, describe(data, secret))
 	}
 	pattern, problem := patternOf(definition)
+	if problem == nil {
+		typed, problem = withSchema(definition, typed, secret)
+	}
 	if problem != nil {
 		return nil, problem
 	}
@@ -92,6 +120,9 @@ func asType(definition api.ParameterDefinition, data any) (any, bool) {
 			return jsonvalue.Number(jsonvalue.Text(data)), true
 		}
 		return data, ok
+	case api.TypeInteger:
+		integer, err := strconv.ParseInt(jsonvalue.Text(data), 10, 64)
+		return integer, err == nil
 	case api.TypeBool:
 		truth, err := strconv.ParseBool(jsonvalue.Text(data))
 		if err == nil && hasNativeDefault(definition) {

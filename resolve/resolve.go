@@ -14,7 +14,10 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-const maxMatchedNamespaces = 100
+const (
+	maxMatchedNamespaces = 100
+	maxKnownNames        = 50
+)
 
 // Request is everything that decides an instance's parameters.
 type Request struct {
@@ -92,7 +95,7 @@ func Parameters(request Request) (Result, error) {
 	}
 	for _, override := range request.Instance.Spec.Parameters {
 		if overrides[override.Name] != nil {
-			problems = append(problems, *problemf(override.Name, api.ReasonInvalidParameter, "is unknown: the Template does not declare it"))
+			problems = append(problems, *problemf(override.Name, api.ReasonInvalidParameter, "is unknown: the Template does not declare it (%s)", knownNames(request.Template)))
 		}
 	}
 	switch {
@@ -107,19 +110,32 @@ func Parameters(request Request) (Result, error) {
 	return r.result, nil
 }
 
+func knownNames(template *api.TemplateSpec) string {
+	var names []string
+	for _, definition := range template.Parameters[:min(len(template.Parameters), maxKnownNames)] {
+		names = append(names, definition.Name)
+	}
+	if more := len(template.Parameters) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return "it has " + cmp.Or(strings.Join(names, ", "), "no parameters")
+}
+
 // Defaults checks a Template's own definitions. It returns their values when
 // every parameter has a default that an instance could use.
 func Defaults(definitions []api.ParameterDefinition) (values []Value, complete bool, problems Problems) {
 	complete = true
 	for _, definition := range definitions {
 		data, problem := defaultOf(definition)
-		if problem != nil {
+		// What a schema requires and has no default for is the instance's to give.
+		if problem != nil && !needsValue(definition) {
 			problems = append(problems, *problem)
 		}
 		if definition.Generate != nil {
 			data = standIn(definition)
 		}
-		complete = complete && (definition.Value != nil || definition.Generate != nil) && !definition.Required
+		hasDefault := definition.Value != nil || definition.Generate != nil || definition.Schema != nil && problem == nil
+		complete = complete && hasDefault && !definition.Required
 		values = append(values, Value{Name: definition.Name, Data: data})
 	}
 	return values, complete, problems
@@ -175,12 +191,14 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 }
 
 func (r *resolver) checkOverride(definition api.ParameterDefinition, value *Value) *Problem {
+	// The defaults that a schema fills in are the author's, and not the tenant's.
+	given, _ := asType(definition, value.Data)
 	var problem *Problem
 	if value.Data, problem = conform(definition, value.Data, len(value.Secrets) > 0); problem != nil {
 		return problem
 	}
 	if r.Tenant && r.Template.Helm != nil {
-		return checkChartSafe(definition, value.Data)
+		return checkChartSafe(definition, given)
 	}
 	return nil
 }

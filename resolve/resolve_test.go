@@ -41,7 +41,7 @@ func TestEveryFailingParameterIsNamed(t *testing.T) {
 		{Parameter: "replicas", Reason: "InvalidParameter", Message: `parameter "replicas" type mismatch: expected number, got "two"`},
 		{Parameter: "dbPassword", Reason: "InvalidParameter", Message: `parameter "dbPassword" is required, and the instance does not set it`},
 		{Parameter: "imageRegistry", Reason: "OverrideNotAllowed", Message: `parameter "imageRegistry" cannot be overridden by this instance`},
-		{Parameter: "typo", Reason: "InvalidParameter", Message: `parameter "typo" is unknown: the Template does not declare it`},
+		{Parameter: "typo", Reason: "InvalidParameter", Message: `parameter "typo" is unknown: the Template does not declare it (it has name, replicas, tlsEnabled, dbPassword, imageRegistry)`},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -385,12 +385,19 @@ spec:
                       description: Every instance must set the parameter, even when
                         it has a default.
                       type: boolean
+                    schema:
+                      description: |-
+                        A structural OpenAPI schema, as in a CRD, for an object or an array. Its
+                        defaults fill what a value leaves out, and an unknown key is refused.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type:
                       description: The type that the default and every override must
                         parse as.
                       enum:
                       - string
                       - number
+                      - integer
                       - bool
                       - array
                       - object
@@ -413,6 +420,9 @@ spec:
                   - message: generate needs the type string
                     rule: '!has(self.generate) || !has(self.type) || self.type ==
                       ''string'''
+                  - message: schema needs the type object or array
+                    rule: '!has(self.schema) || has(self.type) && self.type in [''object'',
+                      ''array'']'
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
@@ -587,6 +597,8 @@ spec:
                     type: string
                 type: object
               sync:
+                default:
+                  mode: "off"
                 description: What happens to rendered objects after they were first
                   applied.
                 properties:

@@ -1,4 +1,4 @@
-# want: Unsupported value: "integer"
+# want: Unsupported value: "float"
 apiVersion: templates.v2.stakater.com/v2alpha1
 kind: Template
 metadata:
@@ -10,4 +10,4 @@ spec:
     metadata:
       name: settings
   parameters:
-    - {name: replicas, type: integer}
+    - {name: replicas, type: float}
