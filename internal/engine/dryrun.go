@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,8 +30,43 @@ func (e *Evaluation) NeedsInstance(failure error) (lacks string) {
 	switch {
 	case (usage.Labels || usage.Annotations) && (strings.Contains(message, ".instance.") || strings.Contains(message, "error calling")):
 		return "an instance's labels or annotations"
+	case e.Template.mayBeGivenKey(message):
+		return "a key that an instance can put in a parameter"
 	case len(e.Inputs.Lookups()) > 0:
 		return "what lookup finds for an instance"
 	}
 	return ""
+}
+
+var (
+	// missingKey finds the expression that failed for want of a key or an item.
+	missingKey = regexp.MustCompile(`at <(.*)>: (?:map has no entry for key|nil pointer evaluating|error calling index: )`)
+	// belowParameter finds the parameter that an expression looks into.
+	belowParameter = regexp.MustCompile(`\.parameters\.(\w+)[. )]`)
+	// movesDot finds the actions after which a path need not start at the root.
+	movesDot = regexp.MustCompile(`\{\{-?\s*(?:with|range|define|block|else with|\$\w+\s*:=)`)
+)
+
+// mayBeGivenKey is false for a key that no instance can add, such as an undeclared parameter.
+func (t *Template) mayBeGivenKey(message string) bool {
+	failed := missingKey.FindStringSubmatch(message)
+	if failed == nil {
+		return false
+	}
+	named := belowParameter.FindStringSubmatch(failed[1])
+	if named == nil && (strings.HasPrefix(strings.TrimPrefix(failed[1], "$"), ".parameters.") || strings.Contains(failed[1], ".instance.") ||
+		!strings.Contains(failed[1], ".parameters ") && !movesDot.MatchString(t.source())) {
+		return false
+	}
+	return slices.ContainsFunc(t.defaults, func(value resolve.Value) bool {
+		_, isMap := value.Data.(map[string]any)
+		_, isList := value.Data.([]any)
+		return (isMap || isList) && (named == nil || named[1] == value.Name) && !t.locks(value.Name)
+	})
+}
+
+func (t *Template) locks(parameter string) bool {
+	return slices.ContainsFunc(t.Spec.Parameters, func(definition api.ParameterDefinition) bool {
+		return definition.Name == parameter && definition.DisableOverride
+	})
 }
