@@ -17,7 +17,8 @@ func newValidateCommand(crds fs.FS) *cobra.Command {
 		Use:   "validate -f FILE",
 		Short: "Check Templates and TemplateInstances, without a cluster",
 		Long: `Check the input against the CRDs' schemas and rules, as the API server would,
-and then check and render it as the controller would.
+and then check and render it as the controller would. Rendered objects are checked
+against Kubernetes' own kinds and the CRDs in the input.
 
 Each problem goes to standard error as FILE:LINE: message. Warnings alone leave
 the exit code at 0.`,

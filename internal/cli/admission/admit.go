@@ -31,7 +31,7 @@ type Refusal struct {
 	Unknown bool
 }
 
-// Admit returns an object, which must have a namespace, as the server would
+// Admit returns an object, which must have been placed, as the server would
 // store it: pruned, defaulted and without status. It is nil when the object
 // cannot be decoded at all.
 func (s *Schemas) Admit(ctx context.Context, u *unstructured.Unstructured) (*unstructured.Unstructured, []Refusal) {
@@ -55,15 +55,17 @@ func (s *Schemas) Admit(ctx context.Context, u *unstructured.Unstructured) (*uns
 }
 
 func (s *Schemas) unserved(u *unstructured.Unstructured) Refusal {
-	var served []string
+	var kinds, versions []string
 	for kind := range s.kinds {
-		if kind.Kind == u.GetKind() {
-			return Refusal{Field: "apiVersion", Message: fmt.Sprintf("apiVersion %q is not served: use %s", u.GetAPIVersion(), kind.GroupVersion())}
+		if kinds = append(kinds, kind.Kind); kind.GroupKind() == u.GroupVersionKind().GroupKind() {
+			versions = append(versions, kind.GroupVersion().String())
 		}
-		served = append(served, kind.Kind)
 	}
-	slices.Sort(served)
-	return Refusal{Field: "kind", Message: fmt.Sprintf("kind %q is not served: use %s", u.GetKind(), strings.Join(served, " or "))}
+	oneOf := func(names []string) string { return strings.Join(slices.Sorted(slices.Values(names)), " or ") }
+	if len(versions) > 0 {
+		return Refusal{Field: "apiVersion", Message: fmt.Sprintf("apiVersion %q is not served: use %s", u.GetAPIVersion(), oneOf(versions))}
+	}
+	return Refusal{Field: "kind", Message: fmt.Sprintf("kind %q is not served: use %s", u.GetKind(), oneOf(kinds))}
 }
 
 // asReceived copies the object through JSON, and drops what a create ignores.
@@ -96,7 +98,7 @@ func (k *kindSchema) coerce(content map[string]any) (metadata *metav1.ObjectMeta
 }
 
 func (k *kindSchema) validate(ctx context.Context, metadata *metav1.ObjectMeta, content map[string]any) field.ErrorList {
-	errs := metavalidation.ValidateObjectMeta(metadata, true, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	errs := metavalidation.ValidateObjectMeta(metadata, metadata.Namespace != "", metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
 	errs = append(errs, validation.ValidateCustomResource(nil, content, k.openAPI)...)
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, k.structural, content)...)
 	if slices.ContainsFunc(errs, blocksRules) {

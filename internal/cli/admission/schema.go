@@ -10,6 +10,8 @@ import (
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
@@ -28,7 +30,7 @@ type kindSchema struct {
 
 // Load compiles every file of crds, each of which holds one CRD.
 func Load(crds fs.FS) (*Schemas, error) {
-	s := &Schemas{kinds: map[schema.GroupVersionKind]*kindSchema{}}
+	s := &Schemas{}
 	err := fs.WalkDir(crds, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -50,13 +52,43 @@ func (s *Schemas) add(crds fs.FS, path string) error {
 	if err := yaml.Unmarshal(data, &crd); err != nil {
 		return err
 	}
+	return s.define(&crd)
+}
+
+// Define adds the served versions of a CRD's kind.
+func (s *Schemas) Define(u *unstructured.Unstructured) error {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &crd); err != nil {
+		return err
+	}
+	return s.define(&crd)
+}
+
+func (s *Schemas) define(crd *apiextensionsv1.CustomResourceDefinition) error {
+	if s.kinds == nil {
+		s.kinds = map[schema.GroupVersionKind]*kindSchema{}
+	}
 	for _, version := range crd.Spec.Versions {
-		kind := schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}
-		if s.kinds[kind], err = compile(version.Schema); err != nil {
+		if !version.Served {
+			continue
+		}
+		compiled, err := compile(version.Schema)
+		if err != nil {
 			return err
 		}
+		s.kinds[schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}] = compiled
 	}
 	return nil
+}
+
+// Defines reports whether some version of a kind is known.
+func (s *Schemas) Defines(kind schema.GroupKind) bool {
+	for known := range s.kinds {
+		if known.GroupKind() == kind {
+			return true
+		}
+	}
+	return false
 }
 
 func compile(versioned *apiextensionsv1.CustomResourceValidation) (*kindSchema, error) {

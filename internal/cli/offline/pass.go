@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -119,10 +120,13 @@ func (p *pass) failParameters(err error, sources *reader) {
 	}
 	for _, problem := range problems {
 		override, position := p.override(problem.Parameter)
-		if problem.Reason == api.ReasonNamespaceSelectorMatchedZero ||
-			problem.Reason == api.ReasonParameterResolutionFailed && sources.missed(override.ValueFrom) {
+		unresolved := problem.Reason == api.ReasonParameterResolutionFailed
+		switch {
+		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && sources.missed(override.ValueFrom):
 			p.absentf(position, "%s in the input", problem.Message)
-		} else {
+		case unresolved && strings.Contains(problem.Message, "matches nothing") && readsRuntimeValue(override.ValueFrom):
+			p.absentf(position, "%s; only a running cluster may have that value, so add the live object to check the rest", problem.Message)
+		default:
 			p.failf(position, "%s", problem.Message)
 		}
 	}

@@ -1,6 +1,9 @@
 package offline
 
 import (
+	"regexp"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -63,4 +66,17 @@ func (r *reader) missed(source *api.ValueSource) bool {
 		return r.misses[miss{kind: "ConfigMap", name: source.ConfigMapKeyRef.Name}]
 	}
 	return r.misses[miss{kind: source.ObjectFieldRef.Kind, name: source.ObjectFieldRef.Name}]
+}
+
+// runtimePath finds the fields that no manifest has.
+var runtimePath = regexp.MustCompile(`\bstatus\b|\b(uid|resourceVersion|generation|creationTimestamp)\b`)
+
+// readsRuntimeValue reports whether a source may be filled in by the server or a controller.
+// Only of these few kinds is it known that the rest stays as it was written.
+func readsRuntimeValue(source *api.ValueSource) bool {
+	if source == nil || source.ObjectFieldRef == nil {
+		return false
+	}
+	asWritten := []string{"ConfigMap", "Secret", "Namespace", api.KindTemplate, api.KindInstance}
+	return runtimePath.MatchString(source.ObjectFieldRef.JSONPath) || !slices.Contains(asWritten, source.ObjectFieldRef.Kind)
 }

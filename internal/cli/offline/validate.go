@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/cli/admission"
 	"github.com/templet-io/templet/internal/cli/manifestfiles"
+	"github.com/templet-io/templet/internal/engine"
 )
 
 // Validate reports what the API server and the controller would refuse, and
@@ -21,26 +22,39 @@ func (s *Session) Validate(ctx context.Context) manifestfiles.Problems {
 	for _, p := range passes {
 		byTemplate[p.template] = append(byTemplate[p.template], p)
 	}
-	problems := slices.Clone(s.inputProblems)
+	var dryRuns []*pass
+	for _, template := range c.ours(api.KindTemplate) {
+		if template.template != nil {
+			dryRuns = append(dryRuns, s.dryRun(ctx, c, template))
+		}
+	}
+	custom, unreadable := s.customKinds(slices.Concat(dryRuns, passes))
+	problems := slices.Concat(s.inputProblems, unreadable)
 	for _, p := range byTemplate[nil] {
 		problems = append(problems, s.report(p, nil)...)
 	}
-	for _, template := range c.ours(api.KindTemplate) {
-		if template.template != nil {
-			problems = append(problems, s.validateTemplate(ctx, c, template, byTemplate[template])...)
-		}
+	for _, own := range dryRuns {
+		problems = append(problems, s.validateTemplate(ctx, custom, own, byTemplate[own.template])...)
 	}
 	return problems
 }
 
-func (s *Session) validateTemplate(ctx context.Context, c *cluster, template *entry, passes []*pass) manifestfiles.Problems {
-	own := s.dryRun(ctx, c, template)
+func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schemas, own *pass, passes []*pass) manifestfiles.Problems {
+	template := own.template
+	if own.rendered {
+		own.checkKinds(ctx, custom)
+		own.doubtFailures()
+	}
 	problems := s.report(own, nil)
 	for _, p := range passes {
+		if p.checkKinds(ctx, custom); p.isComplete() && len(p.marked) == 0 {
+			p.absentf(p.subject.at(""), "it renders nothing, so it would have no objects, and lose any that it has")
+		}
 		problems = append(problems, s.report(p, own.failures)...)
 	}
 	if template.usable() {
-		for _, warning := range warnings(own, passes) {
+		renders := slices.DeleteFunc(append([]*pass{own}, passes...), func(p *pass) bool { return !p.isComplete() })
+		for _, warning := range append(warnings(own, passes, renders), s.risks(ctx, template, renders)...) {
 			if template.rendered {
 				warning.Message = s.withoutPassedOn(warning.Message)
 			}
@@ -88,12 +102,25 @@ func (s *Session) dryRun(ctx context.Context, c *cluster, template *entry) *pass
 		}
 		return p
 	}
-	// The controller's dry run applies nothing, so a refusal leaves the Template valid.
 	s.apply(ctx, p)
+	p.doubtFailures()
+	return p
+}
+
+// doubtFailures is for a dry run. The controller's applies nothing, so a refusal leaves the Template valid.
+func (p *pass) doubtFailures() {
 	for i := range p.failures {
 		p.failures[i].doubtful = true
 	}
-	return p
+}
+
+// isComplete is false for a paused render, which does not show all that the Template gives.
+func (p *pass) isComplete() bool {
+	if !p.rendered {
+		return false
+	}
+	_, paused := engine.AwaitedValue(p.evaluation.Read)
+	return !paused
 }
 
 func (p *pass) addFaults() {

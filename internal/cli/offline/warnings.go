@@ -10,29 +10,20 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/cli/manifestfiles"
-	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
 )
 
 // warnings finds what is valid and probably not meant, from a Template's dry run
-// and the passes of its instances.
-func warnings(dryRun *pass, instances []*pass) (problems manifestfiles.Problems) {
+// and the passes of its instances. The renders are the complete ones among those.
+func warnings(dryRun *pass, instances, renders []*pass) (problems manifestfiles.Problems) {
 	template := dryRun.template
 	for _, reference := range template.template.Usage.References {
 		if message := referenceMistake(template.template.Spec.Parameters, reference, instances); message != "" {
 			problems = append(problems, template.sourceLine(reference.Line).Warnf("%s: %s", template.ref, message))
 		}
 	}
-	renders := slices.DeleteFunc(append([]*pass{dryRun}, instances...), func(p *pass) bool {
-		// A paused render does not show all that the Template gives.
-		if !p.rendered {
-			return true
-		}
-		_, paused := engine.AwaitedValue(p.evaluation.Read)
-		return paused
-	})
 	if skipped := skippedHooks(renders); len(skipped) > 0 {
 		problems = append(problems, template.at("spec.helm").Warnf("%s: the chart's hooks and tests are left out, and it may not work without them: %s; "+
 			"set helm.hooks to Run to run the hooks", template.ref, strings.Join(skipped, ", ")))

@@ -1,0 +1,87 @@
+package cli
+
+import "testing"
+
+const validate = "validate -f -"
+
+func rendering(spec, text string) string {
+	return templateDoc("t", spec, text) + instanceDoc("name: one", "t", "")
+}
+
+func TestValidateChecksRenderedObjects(t *testing.T) {
+	deployment := func(spec string) string { return doc("apps/v1", "Deployment", "name: web", "spec: {"+spec+"}") }
+	crd := doc("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: pies.example.com", "spec: {group: example.com, scope: Cluster, "+
+		"names: {kind: Pie, plural: pies}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: "+
+		"{type: object, properties: {spec: {type: object, properties: {slices: {type: integer, maximum: 8} } } } } } }]}")
+	pie := func(version, spec string) string {
+		return doc("example.com/"+version, "Pie", "name: p", "spec: {"+spec+"}")
+	}
+	runScenarios(t, []scenario{
+		{name: "a sound object", command: validate, stdin: rendering("", deployment("replicas: 2")), lacks: []string{"warning"}},
+		{name: "an unknown field", command: validate, stdin: rendering("", deployment("replicass: 2")), code: 1, holds: []string{`unknown field "spec.replicass"`}},
+		{name: "a wrong type", command: validate, stdin: rendering("", deployment(`replicas: "2"`)), code: 1, holds: []string{"spec.replicas must be an integer"}},
+		{name: "render still prints it", command: "render -f -", stdin: rendering("", deployment("replicass: 2")), holds: []string{"replicass: 2"}},
+		{
+			name: "the defaults alone", command: validate, stdin: templateDoc("t", "", deployment("replicass: 2")),
+			holds: []string{"warning", `unknown field "spec.replicass"`},
+		},
+		{name: "a misspelt kind", command: validate, stdin: rendering("", doc("v1", "Servce", "name: s", "")), holds: []string{"warning", "v1 Servce is unknown"}},
+		{name: "a removed version", command: validate, stdin: rendering("", doc("batch/v1beta1", "CronJob", "name: c", "")), holds: []string{"serving it in 1.25"}},
+		{name: "a kind without its CRD", command: validate, stdin: rendering("", pie("v1", "")), holds: []string{"warning", "add its CRD"}},
+		{name: "a sound custom resource", command: validate, stdin: crd + rendering("", pie("v1", "slices: 8")), lacks: []string{"warning"}},
+		{name: "a CRD in the input", command: validate, stdin: crd + rendering("", pie("v1", "slices: 9")), code: 1, holds: []string{"spec.slices"}},
+		{name: "a CRD in the render", command: validate, stdin: rendering("", crd+pie("v1", "slice: 1")), code: 1, holds: []string{`unknown field "spec.slice"`}},
+		{name: "a version that is not served", command: validate, stdin: crd + rendering("", pie("v2", "")), code: 1, holds: []string{"use example.com/v1"}},
+	})
+}
+
+func TestValidateWarnsOfRisks(t *testing.T) {
+	const revert, list = "sync: {mode: revert}", ", parameters: [{name: teams, type: array}]"
+	secret := func(value string) string {
+		return doc("v1", "Secret", "name: s", "stringData: {p: {{ "+value+" | quote }} }")
+	}
+	namespaces := "{{ range .parameters.teams }}\n" + doc("v1", "Namespace", "name: {{ . }} ", "") + "{{ end }}"
+	runScenarios(t, []scenario{
+		{name: "a random password", command: validate, stdin: rendering(revert, secret("randAlpha 20")), holds: []string{"warning", "Secret s would rotate"}},
+		{name: "a frozen one", command: validate, stdin: rendering("", secret("randAlpha 20")), lacks: []string{"warning"}},
+		{
+			name: "a generated one", command: validate, lacks: []string{"warning"},
+			stdin: rendering(revert+", parameters: [{name: p, generate: {}}]", "{{ $_ := now }}\n"+secret(".parameters.p")),
+		},
+		{
+			name: "one that is looked up", command: validate, lacks: []string{"warning"},
+			stdin: rendering(revert, secret(`lookup "v1" "Secret" .instance.namespace "s" | dig "data" "p" (randAlpha 20)`)),
+		},
+		{name: "a list without a limit", command: validate, stdin: rendering(revert+list, namespaces), holds: []string{"Namespaces from a list", "renders nothing"}},
+		{name: "a list with one", command: validate, stdin: templateDoc("t", "sync: {mode: revert, pruneLimit: 2}"+list, namespaces), lacks: []string{"warning"}},
+	})
+}
+
+func TestValidateLeavesRuntimeValuesToTheCluster(t *testing.T) {
+	from := func(source string) string { return echo(".parameters.p") + echoFrom("objectFieldRef: {"+source+"}") }
+	database := templateDoc("db", "", doc("v1", "Service", "name: db", "spec: {ports: [{port: 1}]}")) + instanceDoc("name: db", "db", "")
+	const instance = "apiVersion: templates.v2.stakater.com/v2alpha1, kind: TemplateInstance, name: db, jsonPath: "
+	runScenarios(t, []scenario{
+		{name: "an output", command: validate, stdin: database + from(instance+".status.outputs.ip.db"), holds: []string{"warning", "running cluster"}},
+		{
+			name: "an assigned field", command: validate + " --recursive", holds: []string{"warning", "running cluster"},
+			stdin: database + from("apiVersion: v1, kind: Service, name: db, jsonPath: .spec.clusterIP"),
+		},
+		{name: "a misspelt path", command: validate, stdin: database + from(instance+".spec.templateReff"), code: 1, holds: []string{"matches nothing"}},
+	})
+}
+
+func TestADryRunNeedsNoKeyThatAnInstanceCanGive(t *testing.T) {
+	reading := func(rules, expression string) string {
+		return templateDoc("t", "parameters: [{name: db, type: object, value: {a: {}}"+rules+"}]", doc("v1", "ConfigMap", "name: c", "data: {p: "+expression+" }"))
+	}
+	missing := []string{"no entry for key"}
+	runScenarios(t, []scenario{
+		{name: "a key", command: validate, stdin: reading("", "{{ .parameters.db.host }}"), holds: []string{"valid"}},
+		{name: "a deeper key", command: validate, stdin: reading("", "{{ .parameters.db.a.host }}"), holds: []string{"valid"}},
+		{name: "under with", command: validate, stdin: reading("", "{{ with .parameters.db }}{{ .host }}{{ end }}"), holds: []string{"valid"}},
+		{name: "a locked parameter", command: validate, stdin: reading(", disableOverride: true", "{{ .parameters.db.host }}"), code: 1, holds: missing},
+		{name: "an undeclared parameter", command: validate, stdin: reading("", "{{ .parameters.bd.host }}"), code: 1, holds: missing},
+		{name: "a misspelt root", command: validate, stdin: reading("", "{{ .paramters.db }}"), code: 1, holds: missing},
+	})
+}
