@@ -1,4 +1,4 @@
-# The namespaces of the examples, and the kinds that their Templates render.
+# The namespaces of the examples, who may read their Templates, and the kinds that those render.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -22,6 +22,15 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: wiki
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: templet-catalogue
+  namespace: platform
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: templet-catalogue-reader}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

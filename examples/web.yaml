@@ -9,8 +9,8 @@ spec:
   sync:
     mode: revert
   parameters:
-    - {name: image, type: string, required: true}
-    - {name: replicas, type: number, value: 1, minimum: 0, maximum: 10}
+    - {name: image, type: string, required: true, description: The container image to run.}
+    - {name: replicas, type: integer, value: 1, minimum: 0, maximum: 10, description: How many Pods to run.}
   gotemplate: |
     apiVersion: apps/v1
     kind: Deployment

@@ -21,6 +21,16 @@ rules:
     resources: [templateinstances]
     verbs: [create, update, patch, delete, deletecollection]
 ---
+# Bind it in a namespace of shared Templates, so that consumers can see what they may use.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: templet-catalogue-reader
+rules:
+  - apiGroups: [templates.v2.stakater.com]
+    resources: [templates]
+    verbs: [get, list, watch]
+---
 # A Template applies with the controller's rights, so no built-in role includes this one.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

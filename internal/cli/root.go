@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +15,24 @@ import (
 )
 
 // Main runs the command line and returns the exit code. The file system holds the CRDs.
-func Main(crds fs.FS) int { return execute(newRootCommand(crds)) }
+func Main(crds fs.FS) int {
+	root := newRootCommand(crds)
+	serveKubectl(root, os.Args)
+	return execute(root)
+}
+
+// serveKubectl goes by the names under which kubectl runs a plugin, and its completion.
+func serveKubectl(root *cobra.Command, args []string) {
+	switch strings.TrimSuffix(filepath.Base(args[0]), ".exe") {
+	case "kubectl-templet":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl templet"}
+		for _, command := range append(root.Commands(), root) {
+			command.Example = strings.ReplaceAll(command.Example, " templet ", " kubectl templet ")
+		}
+	case "kubectl_complete-templet":
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, args[1:]...))
+	}
+}
 
 func execute(root *cobra.Command) int {
 	command, err := root.ExecuteC()
@@ -33,7 +53,11 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "templet",
 		Short: "Render Kubernetes resources from Templates, and keep their runtime values in status",
-		Example: `  # Check Templates and instances, and see what they would apply
+		Example: `  # Find a Template, and see what it takes
+  templet describe
+  templet describe platform/web
+
+  # Check Templates and instances, and see what they would apply
   templet validate -f deploy/
   templet render -f deploy/
 
@@ -52,6 +76,7 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 	}
 	root.SetVersionTemplate("templet {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newDiffCommand(crds), newStatusCommand(), newApproveCommand())
+	root.AddCommand(newDescribeCommand())
 	root.AddCommand(newVersionCommand(), &cobra.Command{
 		Use:    render.WorkerCommand,
 		Hidden: true,
