@@ -178,7 +178,7 @@ func TestPlace(t *testing.T) {
 			objects = append(objects, object.Rendered{Ref: ref, Position: fmt.Sprint("document ", i+1), JSON: []byte(crd)})
 		}
 		given := objects[0].Ref
-		placed, err := Place(objects, Placement{Namespace: "shop", Level: c.level, ClusterScoped: func(kind schema.GroupVersionKind) bool {
+		placed, err := place(objects, placement{namespace: "shop", level: c.level, clusterScoped: func(kind schema.GroupVersionKind) bool {
 			return kind.Kind == "Node" || kind.Kind == "CustomResourceDefinition"
 		}})
 		var got string
@@ -206,7 +206,7 @@ func TestLevel(t *testing.T) {
 		return instance
 	}
 	for name, want := range map[string]int{"root": 1, "grandchild": 3, "orphan": 1, "loop": maxLevels} {
-		if got := Level(find("shop", name), find); got != want {
+		if got := levelOf(find("shop", name), find); got != want {
 			t.Errorf("%s: got %d, want %d", name, got, want)
 		}
 	}

@@ -82,7 +82,7 @@ type Evaluation struct {
 
 // Evaluate starts the evaluation of an instance. No check has run yet.
 func Evaluate(instance *api.TemplateInstance, trustedNamespaces []string, world World) *Evaluation {
-	return &Evaluation{Instance: instance, Tenant: IsTenant(trustedNamespaces, instance.Namespace), world: world, renderer: world}
+	return &Evaluation{Instance: instance, Tenant: isTenant(trustedNamespaces, instance.Namespace), world: world, renderer: world}
 }
 
 // Through runs the checks that are left, up to and including last, and reports whether all have passed.
@@ -123,7 +123,7 @@ func (e *Evaluation) run(ctx context.Context, check Check) (err error) {
 
 func (e *Evaluation) resolve(ctx context.Context) (err error) {
 	var generated Generated
-	if definitions := e.Template.Generates(e.Instance); len(definitions) > 0 {
+	if definitions := e.Template.generates(e.Instance); len(definitions) > 0 {
 		if generated, err = e.world.Generated(ctx, definitions); err != nil {
 			return err
 		}
@@ -181,8 +181,8 @@ func checkPolicies(objects []object.Rendered) error {
 
 // Place gives the objects of another render of the same instance their namespaces.
 func (e *Evaluation) Place(objects []object.Rendered) ([]object.Rendered, error) {
-	return Place(objects, Placement{
-		Namespace: e.Instance.Namespace, Level: Level(e.Instance, e.renderer.Instance), ClusterScoped: e.renderer.ClusterScoped,
+	return place(objects, placement{
+		namespace: e.Instance.Namespace, level: levelOf(e.Instance, e.renderer.Instance), clusterScoped: e.renderer.ClusterScoped,
 	})
 }
 

@@ -46,8 +46,8 @@ func withSuffix(name, suffix string) string {
 	return name + suffix
 }
 
-// Generates returns the parameters that take a generated value in an instance.
-func (t *Template) Generates(instance *api.TemplateInstance) (definitions []api.ParameterDefinition) {
+// generates returns the parameters that take a generated value in an instance.
+func (t *Template) generates(instance *api.TemplateInstance) (definitions []api.ParameterDefinition) {
 	for _, definition := range t.Spec.Parameters {
 		isSet := func(parameter api.Parameter) bool { return parameter.Name == definition.Name }
 		if definition.Generate != nil && !slices.ContainsFunc(instance.Spec.Parameters, isSet) {

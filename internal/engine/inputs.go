@@ -33,8 +33,8 @@ type Inputs struct {
 	input    render.Input
 }
 
-// IsTenant reports whether a namespace is outside the trusted ones, where "*" is all.
-func IsTenant(trusted []string, namespace string) bool {
+// isTenant reports whether a namespace is outside the trusted ones, where "*" is all.
+func isTenant(trusted []string, namespace string) bool {
 	return !slices.Contains(trusted, namespace) && !slices.Contains(trusted, "*")
 }
 

@@ -16,19 +16,19 @@ import (
 // maxLevels is how long a chain of instances that render instances may be.
 const maxLevels = 8
 
-// Placement is where a render lands.
-type Placement struct {
-	// Namespace is the instance's.
-	Namespace string
-	// Level is 1 for an instance that no instance rendered.
-	Level int
-	// ClusterScoped reports whether a kind is known to have no namespace.
-	ClusterScoped func(schema.GroupVersionKind) bool
+// placement is where a render lands.
+type placement struct {
+	// namespace is the instance's.
+	namespace string
+	// level is 1 for an instance that no instance rendered.
+	level int
+	// clusterScoped reports whether a kind is known to have no namespace.
+	clusterScoped func(schema.GroupVersionKind) bool
 }
 
-// Place gives each object its final namespace, and refuses a repeated object or
+// place gives each object its final namespace, and refuses a repeated object or
 // a chain of instances that is too long. The error is a *render.Error.
-func Place(objects []object.Rendered, placement Placement) ([]object.Rendered, error) {
+func place(objects []object.Rendered, at placement) ([]object.Rendered, error) {
 	placed := slices.Clone(objects)
 	defined := map[schema.GroupKind]bool{}
 	for _, kind := range object.DefinedKinds(objects) {
@@ -40,9 +40,9 @@ func Place(objects []object.Rendered, placement Placement) ([]object.Rendered, e
 		rendered, kind := &placed[i], placed[i].GVK()
 		if _, asked := clusterScoped[kind]; !asked {
 			definedForCluster, isDefined := defined[kind.GroupKind()]
-			clusterScoped[kind] = definedForCluster || !isDefined && placement.ClusterScoped(kind)
+			clusterScoped[kind] = definedForCluster || !isDefined && at.clusterScoped(kind)
 		}
-		if rendered.Namespace = cmp.Or(rendered.Namespace, placement.Namespace); clusterScoped[kind] {
+		if rendered.Namespace = cmp.Or(rendered.Namespace, at.namespace); clusterScoped[kind] {
 			rendered.Namespace = ""
 		}
 		// Hooks are created one after another, so several may have one name.
@@ -50,16 +50,15 @@ func Place(objects []object.Rendered, placement Placement) ([]object.Rendered, e
 			return nil, &render.Error{Message: fmt.Sprintf("%s: duplicate object: %s is already in %s", rendered.Position, rendered.Ref, earlier)}
 		}
 		first[rendered.ID()] = rendered.Position
-		if placement.Level >= maxLevels && rendered.ID().Is(api.Group, api.KindInstance) {
+		if at.level >= maxLevels && rendered.ID().Is(api.Group, api.KindInstance) {
 			return nil, limitf("%s would nest instances more than %d levels deep", rendered.Ref, maxLevels)
 		}
 	}
 	return placed, nil
 }
 
-// Level returns how many instances lead to this one, itself included. Find
-// returns an instance, or nil.
-func Level(instance *api.TemplateInstance, find func(namespace, name string) *api.TemplateInstance) int {
+// levelOf returns how many instances lead to this one, itself included.
+func levelOf(instance *api.TemplateInstance, find FindInstance) int {
 	level := 1
 	for ; level < maxLevels; level++ {
 		namespace, name, _ := strings.Cut(instance.Annotations[api.AnnotationInstanceRef], "/")

@@ -16,8 +16,8 @@ import (
 // health alone, which so stay known for a revision that was never stored, unless they have changed.
 const wholeDigestLength, reportingDigestLength = 20, 4
 
-// ErrWrongRevision means that stored data is not the revision that it is named after.
-var ErrWrongRevision = errors.New("it does not match its digest")
+// errWrongRevision means that stored data is not the revision that it is named after.
+var errWrongRevision = errors.New("it does not match its digest")
 
 // Revision is the part of a spec that a rollout governs. Its JSON is stored, and its
 // digest is in status, so both must stay the same from release to release.
@@ -34,8 +34,8 @@ func RevisionOf(spec api.TemplateSpec) Revision {
 	return Revision{GoTemplate: spec.GoTemplate, Helm: withoutDefaultHooks(spec.Helm), Parameters: spec.Parameters, Outputs: spec.Outputs, Health: spec.Health}
 }
 
-// Digest names the revision.
-func (r Revision) Digest() string {
+// digest names the revision.
+func (r Revision) digest() string {
 	sum := func(value any) string {
 		// A default is raw JSON, whose keys may come in any order.
 		canonical, _ := jsonvalue.Decode([]byte(jsonvalue.Text(value)))
@@ -58,8 +58,8 @@ func RevisionRef(template *Template, digest string) object.Ref {
 // At returns the Template as it is at a stored revision. Its other fields are today's.
 func (t *Template) At(digest string, stored map[string]any) (*Template, error) {
 	var revision Revision
-	if json.Unmarshal([]byte(jsonvalue.Text(stored["data"])), &revision) != nil || revision.Digest() != digest {
-		return nil, ErrWrongRevision
+	if json.Unmarshal([]byte(jsonvalue.Text(stored["data"])), &revision) != nil || revision.digest() != digest {
+		return nil, errWrongRevision
 	}
 	return t.with(revision), nil
 }

@@ -41,7 +41,7 @@ func TestAStoredRevisionIsCheckedAgainstItsDigest(t *testing.T) {
 	}
 	data.(map[string]any)["gotemplate"] = "forged"
 	for _, stored := range []map[string]any{{"data": data}, {"data": "text"}, {}} {
-		if _, err := current.At(old.Revision, stored); !errors.Is(err, ErrWrongRevision) {
+		if _, err := current.At(old.Revision, stored); !errors.Is(err, errWrongRevision) {
 			t.Errorf("%v gave %v", stored, err)
 		}
 	}
@@ -51,7 +51,7 @@ func TestAStandInKnowsTheOutputsOnlyIfTheyHaveNotChanged(t *testing.T) {
 	current := compiledFrom(t, fullRevision)
 	sameOutputs := RevisionOf(current.Spec)
 	sameOutputs.GoTemplate = "old"
-	for digest, want := range map[string]int{sameOutputs.Digest(): 1, compiledFrom(t, "gotemplate: old").Revision: 0, "short": 0} {
+	for digest, want := range map[string]int{sameOutputs.digest(): 1, compiledFrom(t, "gotemplate: old").Revision: 0, "short": 0} {
 		if standIn := current.StandIn(digest); len(standIn.Spec.Outputs) != want || standIn.Revision != "" {
 			t.Errorf("%s: got %+v, want %d outputs", digest, standIn.Spec, want)
 		}

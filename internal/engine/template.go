@@ -69,7 +69,7 @@ func Compile(template *api.Template) *Template {
 	t.checkIgnored(spec.Child("sync", "ignoreFields"))
 	t.checkHealth()
 	t.checkGroups(spec.Child("rollout", "groups"))
-	t.Revision = RevisionOf(template.Spec).Digest()
+	t.Revision = RevisionOf(template.Spec).digest()
 	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, withoutDefaultHooks(template.Spec.Helm), template.Spec.Parameters})))
 	t.SourceDigest = base64.RawURLEncoding.EncodeToString(sum[:4])
 	for _, fault := range t.Outputs.Faults() {

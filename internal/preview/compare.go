@@ -127,7 +127,7 @@ func (c ObjectChange) Unmasked(stored map[string]any) map[string]any {
 	if c.After == nil {
 		return nil
 	}
-	unmasked, _ := unmask(c.After, stored, Content(*c.Rendered)).(map[string]any)
+	unmasked, _ := unmask(c.After, stored, Content(*c.rendered)).(map[string]any)
 	return unmasked
 }
 

@@ -16,7 +16,7 @@ import (
 
 // describe turns the planner's changes into the preview's.
 func (p *Preview) describe(changes []plan.Change) {
-	p.Objects, p.Redrawn, p.Failure = nil, nil, nil
+	p.Objects, p.redrawn, p.Failure = nil, nil, nil
 	for _, change := range changes {
 		if change.Verb == plan.Fail {
 			change.Verb = plan.Update
@@ -52,7 +52,7 @@ func (p *Preview) redact(text string) string {
 
 func (p *Preview) compare(change plan.Change) ObjectChange {
 	o := change.Object
-	described := ObjectChange{Verb: change.Verb, Ref: o.Ref, Rendered: o.Rendered}
+	described := ObjectChange{Verb: change.Verb, Ref: o.Ref, rendered: o.Rendered}
 	if applied, known := p.applied[o.Ref.ID()]; known && change.Verb != plan.Create {
 		described.Before = Content(applied)
 	} else if change.Verb != plan.Create && o.Live != nil {
@@ -81,7 +81,7 @@ func (p *Preview) compare(change plan.Change) ObjectChange {
 	}
 	described.Before, described.After = c.members("", described.Before, described.After, twin)
 	if slices.Sort(c.paths); c.drawn {
-		p.Redrawn = append(p.Redrawn, o.Ref)
+		p.redrawn = append(p.redrawn, o.Ref)
 	}
 	described.Fields = slices.Compact(c.paths)
 	return described

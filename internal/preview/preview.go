@@ -42,9 +42,9 @@ type Preview struct {
 	Objects []ObjectChange
 	// Failure is set when the instance would fail.
 	Failure *Failure
-	// Redrawn are the objects that get new drawn values, which do not count as changes.
-	Redrawn []object.Ref
 
+	// redrawn are the objects that get new drawn values, which do not count as changes.
+	redrawn   []object.Ref
 	snapshot  *plan.Snapshot
 	inherited redacttext.Redactor
 	// applied and twins are two more renders by ID: of the applied inputs, and of the new ones again.
@@ -59,10 +59,11 @@ type ObjectChange struct {
 	Fields []string
 	// Before and After are the object without its drawn values, or nil. They may hold values from Secrets.
 	Before, After map[string]any
-	// Rendered has the drawn values. It is nil for an object that is not rendered.
-	Rendered *object.Rendered
 	// FromLive is set when Before is not a render, but was read from the cluster.
 	FromLive bool
+
+	// rendered has the drawn values. It is nil for an object that is not rendered.
+	rendered *object.Rendered
 }
 
 // Failure is why an instance would fail. Its message is redacted.

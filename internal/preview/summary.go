@@ -36,8 +36,8 @@ func (p *Preview) Note() string {
 	switch {
 	case p.Failure != nil:
 		return p.After.Instance.Namespace + "/" + p.After.Instance.Name + ": " + p.Failure.Message
-	case len(p.Redrawn) > 0:
-		return fmt.Sprintf("random values are drawn anew, as in %s %s", p.Redrawn[0].Kind, p.redact(p.Redrawn[0].Name))
+	case len(p.redrawn) > 0:
+		return fmt.Sprintf("random values are drawn anew, as in %s %s", p.redrawn[0].Kind, p.redact(p.redrawn[0].Name))
 	}
 	return ""
 }

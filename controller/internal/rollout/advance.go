@@ -92,7 +92,7 @@ func (r *Rollouts) advance(state *state, fleet Fleet, status *api.RolloutStatus,
 // run returns the members that it has offered a turn.
 func (o *round) run(canRollBack bool) (chosen []member) {
 	offers := o.offers
-	o.offers = map[work.Key]Offer{}
+	o.offers = map[work.Key]offer{}
 	planned := o.joinPreviews(offers)
 	o.replaceExamples()
 	failures, doubtful := o.failures()
@@ -119,7 +119,7 @@ func (o *round) run(canRollBack bool) (chosen []member) {
 	}
 	chosen = choose(o.members, max(1, scaled(o.template.Spec.Rollout.MaxInFlight, len(o.members)/10, len(o.members))))
 	for _, m := range chosen {
-		o.offers[m.key] = Offer{uid: m.instance.UID, shape: m.shapeKey}
+		o.offers[m.key] = offer{uid: m.instance.UID, shape: m.shapeKey}
 	}
 	return chosen
 }
@@ -141,15 +141,15 @@ func scaled(limit *intstr.IntOrString, fallback, total int) int {
 
 // joinPreviews gives each waiting member its shape, and asks for the previews that are missing or out of date.
 // It reports whether none is missing. An old one will do, or a tenant's edits could hold up everyone.
-func (o *round) joinPreviews(offers map[work.Key]Offer) (planned bool) {
+func (o *round) joinPreviews(offers map[work.Key]offer) (planned bool) {
 	planned = true
 	for i := range o.members {
 		m := &o.members[i]
 		if m.stage != waitingForTurn {
 			continue
 		}
-		if offer, made := offers[m.key]; made && offer.uid == m.instance.UID {
-			m.stage, m.shapeKey, o.offers[m.key] = inFlight, offer.shape, offer
+		if offered, made := offers[m.key]; made && offered.uid == m.instance.UID {
+			m.stage, m.shapeKey, o.offers[m.key] = inFlight, offered.shape, offered
 			continue
 		}
 		known := o.previews[m.key]

@@ -14,8 +14,8 @@ import (
 	"github.com/templet-io/templet/internal/preview"
 )
 
-// Offer lets one instance take its turn.
-type Offer struct {
+// offer lets one instance take its turn.
+type offer struct {
 	uid   types.UID
 	shape string
 }
@@ -28,9 +28,9 @@ func (r *Rollouts) Offered(instance *api.TemplateInstance, template *engine.Temp
 	}
 	var turn *api.Turn
 	r.withCampaign(template, func(c *campaign) {
-		if offer, made := c.offers[work.Key{Namespace: instance.Namespace, Name: instance.Name}]; made && offer.uid == instance.UID {
+		if offered, made := c.offers[work.Key{Namespace: instance.Namespace, Name: instance.Name}]; made && offered.uid == instance.UID {
 			turn = &api.Turn{
-				Revision: c.revision, From: c.from, Shape: offer.shape, Excused: engine.WasFailing(instance, template),
+				Revision: c.revision, From: c.from, Shape: offered.shape, Excused: engine.WasFailing(instance, template),
 				StartedAt: new(conditions.Now()), Generation: instance.Generation,
 			}
 		}

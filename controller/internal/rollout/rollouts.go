@@ -74,7 +74,7 @@ type campaign struct {
 	// due lists the instances that await a preview, and queued has the same as a set.
 	due    []work.Key
 	queued map[work.Key]bool
-	offers map[work.Key]Offer
+	offers map[work.Key]offer
 }
 
 // New returns Rollouts.
@@ -203,6 +203,6 @@ func (s *state) campaignFor(template *engine.Template) *campaign {
 func newCampaign(template *engine.Template) *campaign {
 	return &campaign{
 		uid: template.UID, revision: template.Revision, from: template.StableRevision(),
-		previews: map[work.Key]*previewed{}, shapes: map[string]*shape{}, queued: map[work.Key]bool{}, offers: map[work.Key]Offer{},
+		previews: map[work.Key]*previewed{}, shapes: map[string]*shape{}, queued: map[work.Key]bool{}, offers: map[work.Key]offer{},
 	}
 }

@@ -110,8 +110,8 @@ type Action struct {
 	Failure *Failure
 }
 
-// Due reports whether the action needs a request, and may be carried out now.
-func (a Action) Due() bool {
+// isDue reports whether the action needs a request, and may be carried out now.
+func (a Action) isDue() bool {
 	switch a.Verb {
 	case Keep, Skip, Forget, Wait, Fail:
 		return false
@@ -122,7 +122,7 @@ func (a Action) Due() bool {
 // intended includes an action that is held back past this pass. The inventory shows that
 // one too, so it must be as well prepared as one that is due.
 func (a Action) intended() bool {
-	return a.Due() || a.Hold == ForFailure || a.Hold == ForStep || a.awaitsOldObject()
+	return a.isDue() || a.Hold == ForFailure || a.Hold == ForStep || a.awaitsOldObject()
 }
 
 func (a Action) awaitsOldObject() bool { return a.Hold == ForJob || a.Hold == ForRemoval }

@@ -31,7 +31,7 @@ func (s *Snapshot) decideApply(o *Object) Action {
 		return fail(o, api.ReasonApplyFailed, o.KindErr, s.stopsOfUnknownKind(o))
 	}
 	action := s.decideWrite(o, reason)
-	if action.Reason = reason; reason == Drifted && o.backingOff && action.Due() {
+	if action.Reason = reason; reason == Drifted && o.backingOff && action.isDue() {
 		action.Hold = ForBackOff
 	}
 	return action
@@ -104,7 +104,7 @@ func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
 // decideMarks decides whether an object that stays needs other marks.
 func (s *Snapshot) decideMarks(o *Object) Action {
 	action := s.marksAction(o)
-	if o.backingOff && action.Due() {
+	if o.backingOff && action.isDue() {
 		action.Hold = ForBackOff
 	}
 	return action

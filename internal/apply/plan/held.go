@@ -22,7 +22,7 @@ func (p Plan) repairHeld() {
 		case o.OldVersion == nil && s.isIntact(o) && o.Reading == nil && !o.contentIsCached():
 			p.Actions[i].Verb, p.Actions[i].Reason, p.Actions[i].Hold = Read, Drifted, ""
 		case o.OldVersion != nil && o.drifted && !o.backingOff:
-			if repair := s.decideWrite(o, Drifted); repair.Due() && repair.Verb != Recreate {
+			if repair := s.decideWrite(o, Drifted); repair.isDue() && repair.Verb != Recreate {
 				repair.Object, repair.UID, repair.Reason, repair.ToOldVersion = o, a.UID, Drifted, true
 				p.Actions[i] = repair
 			}

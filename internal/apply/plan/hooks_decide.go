@@ -141,7 +141,7 @@ func (p *Plan) holdForHooks() {
 	}
 	follows := func(o *Object) bool { return run.precedesApply() && !p.snapshot.precedesHooks(o) }
 	p.hold(ForStep, func(a Action) bool { return p.leaves(a.Object) || a.Reason == Changed && follows(a.Object) })
-	if run.isDeletion() || !p.has(func(a Action) bool { return a.Due() && starts(a) }) {
+	if run.isDeletion() || !p.has(func(a Action) bool { return a.isDue() && starts(a) }) {
 		return
 	}
 	// As in Helm, nothing is started for objects that belong to someone else.

@@ -48,7 +48,7 @@ func (p *Plan) order() {
 	}
 	next := lastPosition
 	for _, a := range p.Actions {
-		if a.Due() && a.applies() && a.Object.position.before(next) {
+		if a.isDue() && a.applies() && a.Object.position.before(next) {
 			next = a.Object.position
 		}
 	}
@@ -108,7 +108,7 @@ func (p Plan) orderRemoval() {
 	}
 	last := math.MinInt
 	for _, a := range p.Actions {
-		if a.Due() || p.isAwaited(a) {
+		if a.isDue() || p.isAwaited(a) {
 			last = max(last, a.Object.position.step)
 		}
 	}
@@ -117,7 +117,7 @@ func (p Plan) orderRemoval() {
 		return
 	}
 	awaitsResource := p.has(func(a Action) bool { return p.isAwaited(a) && goesFirst(a.Object.Ref.ID()) })
-	if awaitsResource && p.has(func(a Action) bool { return a.Due() && mayServeFinalizers(a.Object.Ref.ID()) }) {
+	if awaitsResource && p.has(func(a Action) bool { return a.isDue() && mayServeFinalizers(a.Object.Ref.ID()) }) {
 		// An operator also needs its Secrets, settings and Services, so everything waits.
 		p.hold(ForFinalizers, anyAction)
 	}

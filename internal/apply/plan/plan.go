@@ -81,7 +81,7 @@ func decide(s *Snapshot) Plan {
 // Due returns the actions to carry out now. They do not depend on each other.
 func (p Plan) Due() (due []Action) {
 	for _, action := range p.Actions {
-		if action.Due() {
+		if action.isDue() {
 			due = append(due, action)
 		}
 	}
@@ -111,7 +111,7 @@ func (p Plan) has(matches func(Action) bool) bool { return slices.ContainsFunc(p
 // hold holds back the due actions that match.
 func (p Plan) hold(why Hold, matches func(Action) bool) {
 	for i, action := range p.Actions {
-		if action.Due() && matches(action) {
+		if action.isDue() && matches(action) {
 			p.Actions[i].Hold = why
 		}
 	}
@@ -119,7 +119,7 @@ func (p Plan) hold(why Hold, matches func(Action) bool) {
 
 // only lets the due actions that match go first, if there are any.
 func (p Plan) only(matches func(Action) bool) bool {
-	if !p.has(func(a Action) bool { return a.Due() && matches(a) }) {
+	if !p.has(func(a Action) bool { return a.isDue() && matches(a) }) {
 		return false
 	}
 	p.hold(ForTurn, func(a Action) bool { return !matches(a) })

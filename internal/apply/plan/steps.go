@@ -46,7 +46,7 @@ func (p *Plan) holdForSteps() {
 		if !p.leaves(a.Object) && !a.Object.isHook() {
 			first = min(first, a.Object.position.step)
 		}
-		if a.Reason == Changed && a.Due() {
+		if a.Reason == Changed && a.isDue() {
 			last = max(last, a.Object.position.step)
 		}
 	}
@@ -71,7 +71,7 @@ func (p *Plan) holdForSteps() {
 // holdPruningForHealth keeps the old objects until all that replace them are healthy, if the Template asks for that.
 func (p *Plan) holdPruningForHealth() {
 	prunes := func(a Action) bool { return p.leaves(a.Object) }
-	if s := p.snapshot; s.Goal != MatchRender || !s.WaitForHealth || !p.has(func(a Action) bool { return a.Due() && prunes(a) }) {
+	if s := p.snapshot; s.Goal != MatchRender || !s.WaitForHealth || !p.has(func(a Action) bool { return a.isDue() && prunes(a) }) {
 		return
 	}
 	if p.gate = p.unready(func(*Object, verdict.Verdict) bool { return false }); len(p.gate) > 0 {
