@@ -129,7 +129,7 @@ func (p *Plan) Faults() (faults []Fault) {
 }
 
 // Expressions lists the templated source names and namespaces.
-func (p *Plan) Expressions() (expressions []string) {
+func (p *Plan) Expressions() []string {
 	return slices.Sorted(maps.Keys(p.expressions))
 }
 

@@ -85,14 +85,17 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 		return true
 	case !hooks.OnDelete || hooks.Event == object.PreInstall || snapshot.Goal == plan.ReleaseAll || p.world.Terminating(p.key.Namespace):
 		// Nothing was installed, nothing is removed, or nothing could be created.
-		return p.endDeleteHooks("")
+		p.endDeleteHooks("")
+		return false
 	case !time.Now().Before(deadline):
-		return p.endDeleteHooks(fmt.Sprintf("they did not finish within %s", snapshot.Timeout))
+		p.endDeleteHooks(fmt.Sprintf("they did not finish within %s", snapshot.Timeout))
+		return false
 	}
 	p.found.deadline = deadline
 	objects, hopeless, err := p.deleteHooks()
 	if hopeless {
-		return p.endDeleteHooks("the chart cannot be rendered: " + err.Error())
+		p.endDeleteHooks("the chart cannot be rendered: " + err.Error())
+		return false
 	} else if err != nil {
 		p.stop(fmt.Errorf("rendering the chart's delete hooks, until %s at the latest: %w", deadline.UTC().Format(time.RFC3339), err))
 		return false
@@ -113,13 +116,13 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 	return false
 }
 
-func (p *pass) endDeleteHooks(problem string) (ended bool) {
+// endDeleteHooks ends the pass too. The next one finds no hook left, and deletes.
+func (p *pass) endDeleteHooks(problem string) {
 	next := *p.status.Hooks
 	next.Event, next.OnDelete = "", false
 	if p.storeHooks(p.status, &next); problem != "" && p.found.pause == pausedForRestart {
 		p.announce(corev1.EventTypeWarning, "HooksSkipped", "Going on without the chart's delete hooks: "+problem)
 	}
-	return false
 }
 
 // storeHooks ends the pass, so that the next one starts from what is stored.

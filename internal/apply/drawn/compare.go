@@ -165,8 +165,8 @@ func (p place) item(index int) place {
 	live, _ := p.live.([]any)
 	if found := liveIndex(at, index, live, p.ours); found >= 0 {
 		at.live = live[found]
-		_, at.ours = p.ours.Beside(p.theirs).Item(at.live)
-		_, at.theirs = p.theirs.Item(at.live)
+		at.ours = p.ours.Beside(p.theirs).Item(at.live)
+		at.theirs = p.theirs.Item(at.live)
 	}
 	return at
 }

@@ -72,17 +72,17 @@ func (t Tree) Member(key string) Tree {
 	return t["f:"+key]
 }
 
-// Item returns the name and the node of a live list item, or "" and nil.
-func (t Tree) Item(item any) (string, Tree) {
+// Item returns the node of a live list item, or nil.
+func (t Tree) Item(item any) Tree {
 	if t.OwnedWhole() {
-		return "", t
+		return t
 	}
 	for name, child := range t {
 		if NamesExactly(name, item) {
-			return name, child
+			return child
 		}
 	}
-	return "", nil
+	return nil
 }
 
 // Merge adds the fields of another tree.

@@ -30,7 +30,7 @@ func TestSplit(t *testing.T) {
 func TestOwnership(t *testing.T) {
 	tree := Parse(`{"f:selector":{},"f:data":{"f:a":{}},"f:env":{"k:{\"name\":\"A\"}":{}}}`)
 	item := func(list Tree, name string) Tree {
-		_, node := list.Item(map[string]any{"name": name})
+		node := list.Item(map[string]any{"name": name})
 		return node
 	}
 	for name, c := range map[string]struct {
