@@ -15,7 +15,7 @@ import (
 // decodeTemplate compiles a spec once, however often the status changes.
 func (c *controller) decodeTemplate(u *unstructured.Unstructured) *engine.Template {
 	template := ownapi.Decode[api.Template](u)
-	known := c.templates.Get(work.Key{Namespace: template.Namespace, Name: template.Name})
+	known := c.templates.Get(work.KeyOf(template))
 	if known == nil || known.UID != template.UID || known.Generation != template.Generation {
 		return engine.Compile(template)
 	}

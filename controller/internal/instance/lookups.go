@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/controller/internal/ownapi"
 	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/base/rbac"
@@ -99,7 +98,7 @@ func (l lookups) Readable(ctx context.Context, ref object.Ref, visit visitor) er
 		return err
 	}
 	// A server that has just started refuses everything. The refusal counts only if it is repeated after an answer.
-	self := l.world.config.SourceClient.Resource(ownapi.Resource(api.ResourceInstances)).Namespace(instance.Namespace)
+	self := instancesIn(l.world.config.SourceClient, instance.Namespace)
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	if _, err := self.Get(ctx, instance.Name, metav1.GetOptions{}); err != nil {

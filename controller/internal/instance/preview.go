@@ -17,7 +17,7 @@ import (
 func (r *Reconciler) Preview(
 	ctx context.Context, instance *api.TemplateInstance, template *engine.Template, reads *informers.Subscription,
 ) (*preview.Preview, func(), error) {
-	k := work.Key{Namespace: instance.Namespace, Name: instance.Name}
+	k := work.KeyOf(instance)
 	state := r.state(k)
 	if state == nil {
 		return nil, nil, object.ErrPending
@@ -42,8 +42,7 @@ func (r *Reconciler) Preview(
 type listedOnly struct{ *world }
 
 func (l listedOnly) Rendered(ref object.Ref) (*object.Live, error) {
-	kind := ref.GVK()
-	if !slices.Contains(l.instance.Status.TrackedGVKs, kind.Group+"/"+kind.Version+"/"+kind.Kind) {
+	if !slices.Contains(l.instance.Status.TrackedGVKs, trackedKind(ref)) {
 		// An object that is only rendered in another version is still there.
 		at := slices.IndexFunc(l.instance.Status.RenderedResources, func(entry api.RenderedResource) bool { return object.RefOf(entry).ID() == ref.ID() })
 		if at < 0 {

@@ -39,6 +39,10 @@ type update struct {
 	status *api.InstanceStatus
 }
 
+func instancesIn(client dynamic.Interface, namespace string) dynamic.ResourceInterface {
+	return client.Resource(ownapi.Resource(api.ResourceInstances)).Namespace(namespace)
+}
+
 // refreshOutputs is the fast path: no read, no render, and one write or none.
 func (r *Reconciler) refreshOutputs(ctx context.Context, k work.Key) work.Next {
 	state := r.state(k)
@@ -68,7 +72,7 @@ func (r *Reconciler) refreshOutputs(ctx context.Context, k work.Key) work.Next {
 func (r *Reconciler) writeStatus(ctx context.Context, client dynamic.Interface, k work.Key, state *state, update *update) (err error) {
 	state.writing.Lock()
 	defer state.writing.Unlock()
-	instances := client.Resource(ownapi.Resource(api.ResourceInstances)).Namespace(k.Namespace)
+	instances := instancesIn(client, k.Namespace)
 	var refreshed bool
 	for range conflictRetries {
 		r.backlog.take(k)

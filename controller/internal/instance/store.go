@@ -109,7 +109,7 @@ func (p *pass) setFinalizer(present bool) error {
 		present && latest.DeletionTimestamp != nil {
 		return errOutdated
 	}
-	client := config.ApplyClient.Resource(ownapi.Resource(api.ResourceInstances)).Namespace(p.key.Namespace)
+	client := instancesIn(config.ApplyClient, p.key.Namespace)
 	answer, err := ownapi.SetFinalizer(p.ctx, client, &latest.ObjectMeta, api.FinalizerInstance, present)
 	if answer != nil && present {
 		config.Instances.Wrote(answer)
@@ -134,10 +134,15 @@ func (p *pass) redact(text string) string { return p.found.redact(text) }
 func trackedKinds(inventory []api.RenderedResource) (kinds []string) {
 	for i, entry := range inventory {
 		if i == 0 || entry.Kind != inventory[i-1].Kind || entry.APIVersion != inventory[i-1].APIVersion {
-			kind := object.RefOf(entry).GVK()
-			kinds = append(kinds, kind.Group+"/"+kind.Version+"/"+kind.Kind)
+			kinds = append(kinds, trackedKind(object.RefOf(entry)))
 		}
 	}
 	slices.Sort(kinds)
 	return slices.Compact(kinds)
+}
+
+// trackedKind gives the form that status.trackedGVKs has.
+func trackedKind(ref object.Ref) string {
+	kind := ref.GVK()
+	return kind.Group + "/" + kind.Version + "/" + kind.Kind
 }

@@ -43,7 +43,8 @@ func begin(template *engine.Template) *api.RolloutStatus {
 	return status
 }
 
-func hasStopped(status *api.RolloutStatus) bool {
+// HasStopped reports whether failures have ended a rollout. Only an edit of the Template starts it again.
+func HasStopped(status *api.RolloutStatus) bool {
 	return status.Phase == api.PhasePaused || status.Phase == api.PhaseRolledBack
 }
 
@@ -61,7 +62,7 @@ type round struct {
 
 // advance moves the status on.
 func (r *Rollouts) advance(state *state, fleet Fleet, status *api.RolloutStatus, canRollBack bool) (work.Next, error) {
-	if hasStopped(status) {
+	if HasStopped(status) {
 		state.endCampaign()
 		return work.Next{}, nil
 	}
@@ -81,7 +82,7 @@ func (r *Rollouts) advance(state *state, fleet Fleet, status *api.RolloutStatus,
 	chosen, previewsDue := o.run(canRollBack), len(o.due) > 0
 	state.mu.Unlock()
 	if previewsDue {
-		r.PlanQueue.Add(keyOf(fleet.Template))
+		r.PlanQueue.Add(work.KeyOf(fleet.Template))
 	}
 	for _, m := range chosen {
 		r.Reconciler.Wake(m.key)

@@ -56,7 +56,7 @@ func (f Fleet) members(now time.Time) (members []member, err error) {
 		if !IsUser(instance, f.Template) || instance.DeletionTimestamp != nil || f.Template.Holds(instance) {
 			continue
 		}
-		m := member{key: work.Key{Namespace: instance.Namespace, Name: instance.Name}, instance: instance}
+		m := member{key: work.KeyOf(instance), instance: instance}
 		if m.group, err = f.groupOf(instance, namespaces); err != nil {
 			return nil, err
 		}

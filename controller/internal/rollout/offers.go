@@ -28,7 +28,7 @@ func (r *Rollouts) Offered(instance *api.TemplateInstance, template *engine.Temp
 	}
 	var turn *api.Turn
 	r.withCampaign(template, func(c *campaign) {
-		if offered, made := c.offers[work.Key{Namespace: instance.Namespace, Name: instance.Name}]; made && offered.uid == instance.UID {
+		if offered, made := c.offers[work.KeyOf(instance)]; made && offered.uid == instance.UID {
 			turn = &api.Turn{
 				Revision: c.revision, From: c.from, Shape: offered.shape, Excused: engine.WasFailing(instance, template),
 				StartedAt: new(conditions.Now()), Generation: instance.Generation,
@@ -45,17 +45,17 @@ func (r *Rollouts) Confirm(instance *api.TemplateInstance, template *engine.Temp
 		return true
 	}
 	r.withCampaign(template, func(c *campaign) {
-		k, found := work.Key{Namespace: instance.Namespace, Name: instance.Name}, c.shapeOf(actual.Key())
+		k, found := work.KeyOf(instance), c.shapeOf(actual.Key())
 		found.tried, found.risks = actual, actual.Risks()
 		c.previews[k] = &previewed{basis: basisOf(instance, template), shape: found}
 		delete(c.offers, k)
 	})
-	r.config.WakeTemplate(keyOf(template))
+	r.config.WakeTemplate(work.KeyOf(template))
 	return false
 }
 
 func (r *Rollouts) withCampaign(template *engine.Template, use func(*campaign)) {
-	state := r.state(keyOf(template))
+	state := r.state(work.KeyOf(template))
 	if state == nil {
 		return
 	}

@@ -116,7 +116,7 @@ func (s *state) nextDue(template *engine.Template) (_ *campaign, due work.Key, f
 
 // preview runs on one worker for each Template, so nothing else adds a shape meanwhile.
 func (r *Rollouts) preview(ctx context.Context, state *state, c *campaign, instance *api.TemplateInstance, template *engine.Template) error {
-	k, result := work.Key{Namespace: instance.Namespace, Name: instance.Name}, &previewed{basis: basisOf(instance, template)}
+	k, result := work.KeyOf(instance), &previewed{basis: basisOf(instance, template)}
 	p, dryRun, err := r.Reconciler.Preview(ctx, instance, template, state.previewReads)
 	if err != nil {
 		return err

@@ -55,7 +55,7 @@ func (r *Rollouts) At(template *engine.Template, digest string) (*engine.Templat
 	if digest == template.Revision {
 		return template, nil
 	}
-	state := r.state(keyOf(template))
+	state := r.state(work.KeyOf(template))
 	if state == nil {
 		return template.StandIn(digest), object.ErrPending
 	}
@@ -169,8 +169,4 @@ func (s *shelf) sweep(ctx context.Context, client dynamic.Interface, template *e
 	s.own.End()
 	s.followed.End()
 	return nil
-}
-
-func keyOf(template *engine.Template) work.Key {
-	return work.Key{Namespace: template.Namespace, Name: template.Name}
 }

@@ -122,7 +122,7 @@ type Fleet struct {
 // Sync returns the status that the rollout is to have, and offers turns as far as the stored one allows.
 func (r *Rollouts) Sync(ctx context.Context, fleet Fleet) (_ *api.RolloutStatus, next work.Next) {
 	template := fleet.Template
-	state := r.state(keyOf(template))
+	state := r.state(work.KeyOf(template))
 	if state == nil {
 		return nil, next
 	}

@@ -52,7 +52,7 @@ func count(template *engine.Template, instances []*api.TemplateInstance) *api.In
 // reportRollout tells kstatus, and so Flux, of progress and failure. Ready keeps meaning that the Template is valid.
 func (v *validation) reportRollout() {
 	status, invalid := v.status.Rollout, v.conditions.Get(api.ConditionReady).Status == metav1.ConditionFalse
-	stopped := status != nil && (status.Phase == api.PhasePaused || status.Phase == api.PhaseRolledBack)
+	stopped := status != nil && rollout.HasStopped(status)
 	if stopped && !invalid {
 		v.conditions.Pass(api.ConditionStalled, status.Phase, status.Message)
 	} else {

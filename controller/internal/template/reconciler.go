@@ -72,9 +72,14 @@ func NewReconciler(config Config) *Reconciler {
 	return &Reconciler{config: config, states: work.NewStates(open, func(s *state) { s.inputs.Close() })}
 }
 
+// state is nil for a Template that is gone.
+func (r *Reconciler) state(k work.Key) *state {
+	return r.states.Of(k, func() bool { return r.config.Templates.Get(k) != nil })
+}
+
 // InstanceMoved makes a Template due, as soon as the size of its fleet allows.
 func (r *Reconciler) InstanceMoved(k work.Key) {
-	state := r.states.Of(k, func() bool { return r.config.Templates.Get(k) != nil })
+	state := r.state(k)
 	if state == nil {
 		return
 	}
@@ -99,7 +104,7 @@ type validation struct {
 
 // Sync makes one pass over a Template.
 func (r *Reconciler) Sync(ctx context.Context, k work.Key) work.Next {
-	state := r.states.Of(k, func() bool { return r.config.Templates.Get(k) != nil })
+	state := r.state(k)
 	template := r.config.Templates.Get(k)
 	if state == nil || template == nil {
 		r.config.Rollouts.Forget(k)

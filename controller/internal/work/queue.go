@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
@@ -16,6 +17,11 @@ import (
 
 // Key names a Template or an instance.
 type Key = types.NamespacedName
+
+// KeyOf returns the key of a Template or an instance.
+func KeyOf(object metav1.Object) Key {
+	return Key{Namespace: object.GetNamespace(), Name: object.GetName()}
+}
 
 // Next says when a key is due again although nothing has changed.
 type Next struct {
