@@ -11,6 +11,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/ignore"
+	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/apply/marks"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/base/redacttext"
@@ -186,8 +187,7 @@ func (p *Preview) render() plan.Render {
 
 // isSharedCRD reports whether one of a chart's crds/ exists already, and is not the instance's.
 func (p *Preview) isSharedCRD(rendered object.Rendered) bool {
-	listed := func(entry api.RenderedResource) bool { return object.RefOf(entry).ID() == rendered.ID() }
-	if !rendered.FromChartCRDs || slices.ContainsFunc(p.After.Instance.Status.RenderedResources, listed) {
+	if !rendered.FromChartCRDs || inventory.Lists(p.After.Instance.Status.RenderedResources, rendered.ID()) {
 		return false
 	}
 	return slices.ContainsFunc(object.DefinedKinds([]object.Rendered{rendered}), func(kind object.DefinedKind) bool {

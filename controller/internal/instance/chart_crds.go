@@ -2,7 +2,6 @@ package instance
 
 import (
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/templet-io/templet/api"
@@ -15,8 +14,7 @@ import (
 func (p *pass) sharedCRDs() (shared []object.Rendered, err error) {
 	applied := sync.OnceValue(func() []api.RenderedResource { return inventory.Applied(p.status.RenderedResources) })
 	for _, rendered := range p.found.evaluation.Objects {
-		lists := func(entry api.RenderedResource) bool { return object.RefOf(entry).ID() == rendered.ID() }
-		if !rendered.FromChartCRDs || slices.ContainsFunc(applied(), lists) {
+		if !rendered.FromChartCRDs || inventory.Lists(applied(), rendered.ID()) {
 			continue
 		}
 		// Where it cannot be watched, the apply says what is missing.

@@ -1,11 +1,11 @@
 package instance
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -18,13 +18,11 @@ func (r *Reconciler) WantsContent(ref object.Ref, live *object.Live) bool {
 	if instance == nil || instance.UID != live.InstanceUID {
 		return false
 	}
-	status, id := &instance.Status, ref.ID()
+	status := &instance.Status
 	// The outputs and checks of an older revision are mostly the same, and a wrong guess costs one read for each change.
 	template := r.config.Templates.Get(engine.TemplateKey(instance))
 	return (plansByContent(template, status, ref) || template != nil && template.Outputs.Reads(namespace, status, ref)) &&
-		slices.ContainsFunc(status.RenderedResources, func(entry api.RenderedResource) bool {
-			return entry.Name == id.Name && object.RefOf(entry).ID() == id
-		})
+		inventory.Lists(status.RenderedResources, ref.ID())
 }
 
 // plansByContent reports whether a plan looks into the cached object. For anything else that it needs, it asks for a read.

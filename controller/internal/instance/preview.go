@@ -8,6 +8,7 @@ import (
 	"github.com/templet-io/templet/controller/internal/work"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/apply/execute"
+	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/preview"
@@ -44,11 +45,11 @@ type listedOnly struct{ *world }
 func (l listedOnly) Rendered(ref object.Ref) (*object.Live, error) {
 	if !slices.Contains(l.instance.Status.TrackedGVKs, trackedKind(ref)) {
 		// An object that is only rendered in another version is still there.
-		at := slices.IndexFunc(l.instance.Status.RenderedResources, func(entry api.RenderedResource) bool { return object.RefOf(entry).ID() == ref.ID() })
-		if at < 0 {
+		stored, listed := inventory.Find(l.instance.Status.RenderedResources, ref.ID())
+		if !listed {
 			return nil, nil
 		}
-		ref = object.RefOf(l.instance.Status.RenderedResources[at])
+		ref = stored
 	}
 	return l.world.Rendered(ref)
 }

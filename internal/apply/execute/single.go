@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/base/rbac"
 	"github.com/templet-io/templet/internal/object"
@@ -108,7 +108,7 @@ func (b batch) otherOwner(marks object.Marks, id object.ID) string {
 		if other == nil || other.UID == b.snapshot.Owner.UID {
 			continue
 		}
-		if slices.ContainsFunc(other.Status.RenderedResources, func(entry api.RenderedResource) bool { return object.RefOf(entry).ID() == id }) {
+		if inventory.Lists(other.Status.RenderedResources, id) {
 			return ref
 		}
 	}

@@ -56,3 +56,20 @@ func (e Entry) Describes(live *object.Live) bool {
 func Applied(stored []api.RenderedResource) []api.RenderedResource {
 	return slices.DeleteFunc(slices.Clone(stored), func(entry api.RenderedResource) bool { return ParseDigest(entry.Digest).UID == "" })
 }
+
+// Find returns an object in the API version that the stored entries have it in.
+func Find(stored []api.RenderedResource, id object.ID) (_ object.Ref, listed bool) {
+	for _, entry := range stored {
+		// The name is cheaper to compare, and rules out most entries.
+		if entry.Name == id.Name && object.RefOf(entry).ID() == id {
+			return object.RefOf(entry), true
+		}
+	}
+	return object.Ref{}, false
+}
+
+// Lists reports whether the stored entries have an object.
+func Lists(stored []api.RenderedResource, id object.ID) bool {
+	_, listed := Find(stored, id)
+	return listed
+}

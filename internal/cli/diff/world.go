@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/base/external"
 	"github.com/templet-io/templet/internal/base/secretdata"
 	"github.com/templet-io/templet/internal/engine"
@@ -170,11 +171,9 @@ func (w *world) AnyResource(kind schema.GroupVersionKind) (object.Resource, erro
 }
 
 func (w *world) Rendered(ref object.Ref) (*object.Live, error) {
-	for _, entry := range w.instance.Status.RenderedResources {
-		// An object that the inventory lacks is not the instance's, so it takes no request.
-		if listed := object.RefOf(entry); listed.ID() == ref.ID() {
-			return w.listed(listed)
-		}
+	// An object that the inventory lacks is not the instance's, so it takes no request.
+	if stored, listed := inventory.Find(w.instance.Status.RenderedResources, ref.ID()); listed {
+		return w.listed(stored)
 	}
 	return nil, nil
 }
