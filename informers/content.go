@@ -30,8 +30,7 @@ func (h *Hub) trim(ref object.Ref, live *object.Live) *object.Live {
 }
 
 func (h *Hub) newRendered(u *unstructured.Unstructured) *object.Live {
-	ref := object.Ref{APIVersion: u.GetAPIVersion(), Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}
-	return h.trim(ref, object.NewRenderedLive(u))
+	return h.trim(object.RefTo(u), object.NewRenderedLive(u))
 }
 
 func versionOnly(u *unstructured.Unstructured) *object.Live {

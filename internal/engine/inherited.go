@@ -15,12 +15,17 @@ const maxAncestors = 100
 // FindInstance returns an instance, or nil.
 type FindInstance func(namespace, name string) *api.TemplateInstance
 
+// parentOf returns the instance whose marks a child carries, or nil.
+func (find FindInstance) parentOf(child *api.TemplateInstance) *api.TemplateInstance {
+	namespace, name, _ := strings.Cut(child.Annotations[api.AnnotationInstanceRef], "/")
+	return find(namespace, name)
+}
+
 // MayInheritSecrets reports whether an instance's parameters were rendered by an instance that reads Secrets, or by a child of one.
 func MayInheritSecrets(child *api.TemplateInstance, find FindInstance) bool {
 	ancestor := child
 	for range maxAncestors {
-		namespace, name, _ := strings.Cut(ancestor.Annotations[api.AnnotationInstanceRef], "/")
-		if ancestor = find(namespace, name); ancestor == nil {
+		if ancestor = find.parentOf(ancestor); ancestor == nil {
 			return false
 		}
 		if ReadsSecrets(ancestor, &ancestor.Status) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -61,8 +60,7 @@ func place(objects []object.Rendered, at placement) ([]object.Rendered, error) {
 func levelOf(instance *api.TemplateInstance, find FindInstance) int {
 	level := 1
 	for ; level < maxLevels; level++ {
-		namespace, name, _ := strings.Cut(instance.Annotations[api.AnnotationInstanceRef], "/")
-		if instance = find(namespace, name); instance == nil {
+		if instance = find.parentOf(instance); instance == nil {
 			break
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -46,6 +47,11 @@ type Resource struct {
 // RefOf returns the object that an inventory entry names.
 func RefOf(entry api.RenderedResource) Ref {
 	return Ref{APIVersion: entry.APIVersion, Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name}
+}
+
+// RefTo names a decoded object.
+func RefTo(u *unstructured.Unstructured) Ref {
+	return Ref{APIVersion: u.GetAPIVersion(), Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}
 }
 
 // GVK returns the object's group, version and kind.

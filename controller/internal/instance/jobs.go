@@ -17,8 +17,7 @@ type finishedJobs struct {
 }
 
 func (f *finishedJobs) note(job *object.Live) {
-	u := unstructured.Unstructured{Object: job.Content()}
-	id := object.Ref{APIVersion: u.GetAPIVersion(), Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}.ID()
+	id := object.RefTo(&unstructured.Unstructured{Object: job.Content()}).ID()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.byID == nil {

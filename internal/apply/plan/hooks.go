@@ -75,14 +75,7 @@ func (s *Snapshot) addHooks(objects []object.Rendered, byID map[object.ID]*Objec
 			rendered.Name = o.Ref.Name
 		}
 		o.becomeHook()
-		if o.Ref != rendered.Ref {
-			s.lookUp(o, rendered.Ref)
-		}
-		if o.Entry.Digest.UID == "" {
-			o.Entry.Ref = rendered.Ref
-		}
-		kind := kinds(rendered.Ref)
-		o.Rendered, o.Resource, o.KindErr = &rendered, kind.resource, kind.err
+		s.setRendered(o, rendered, kinds(rendered.Ref))
 		s.hooks = append(s.hooks, o)
 	}
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
@@ -97,10 +99,5 @@ func (p Plan) unreleasedContainers() (containers []container) {
 }
 
 func holdsAny(containers []container, ref object.Ref) bool {
-	for _, held := range containers {
-		if held.holds(ref) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(containers, func(held container) bool { return held.holds(ref) })
 }

@@ -74,14 +74,8 @@ func (s *Snapshot) SetRender(render Render) {
 			o = &Object{}
 			byID[rendered.ID()] = o
 		}
-		if o.becomeOrdinary(); o.Ref != rendered.Ref {
-			s.lookUp(o, rendered.Ref)
-		}
-		// An existing object is read in its old version until the new one has been applied.
-		if o.Entry.Digest.UID == "" {
-			o.Entry.Ref = rendered.Ref
-		}
-		o.Rendered, o.Resource, o.KindErr = &rendered, kind.resource, kind.err
+		o.becomeOrdinary()
+		s.setRendered(o, rendered, kind)
 		o.Entry.Digest.Step = marks.Step(rendered)
 	}
 	s.addHooks(render.Objects, byID)
@@ -91,6 +85,17 @@ func (s *Snapshot) SetRender(render Render) {
 	s.noteNamespaces()
 	s.followIgnored()
 	s.followJobs()
+}
+
+func (s *Snapshot) setRendered(o *Object, rendered object.Rendered, served kind) {
+	if o.Ref != rendered.Ref {
+		s.lookUp(o, rendered.Ref)
+	}
+	// An existing object is read in its old version until the new one has been applied.
+	if o.Entry.Digest.UID == "" {
+		o.Entry.Ref = rendered.Ref
+	}
+	o.Rendered, o.Resource, o.KindErr = &rendered, served.resource, served.err
 }
 
 func (s *Snapshot) setObjects(byID map[object.ID]*Object) {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/internal/apply/inventory"
@@ -152,10 +154,5 @@ func (s *Snapshot) BackOff(mayRepair func(ref object.Ref, live *object.Live) boo
 }
 
 func (s *Snapshot) any(matches func(*Object) bool) bool {
-	for _, o := range s.Objects {
-		if matches(o) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Objects, matches)
 }
