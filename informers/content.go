@@ -98,6 +98,7 @@ func (h *Hub) isCrowded(own, shared watchKey) bool {
 
 // rereads follows the failures of a Subscription's own requests, whose end no watch announces.
 type rereads struct {
+	// mu guards the fields below.
 	mu                        sync.Mutex
 	failingSince, lastFailure time.Time
 	retryIsDue                bool

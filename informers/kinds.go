@@ -28,6 +28,7 @@ const versionsKept = 1024
 type kinds struct {
 	discovery discovery.DiscoveryInterface
 
+	// mu guards the fields below. It is not held during a request.
 	mu       sync.Mutex
 	versions map[schema.GroupVersion]*servedVersion
 	// capabilities is nil when it must be discovered again.

@@ -52,6 +52,7 @@ type probe struct {
 	condense func(*unstructured.Unstructured) any
 	received atomic.Int64
 
+	// mu guards reopen, which fails the informer unless another request comes in time.
 	mu     sync.Mutex
 	reopen *time.Timer
 }

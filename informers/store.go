@@ -16,6 +16,7 @@ import (
 type store[T any] struct {
 	convert func(*unstructured.Unstructured) *T
 
+	// mu guards items and position.
 	mu    sync.RWMutex
 	items map[types.NamespacedName]*item[T]
 	// position is the newest resourceVersion that the watch has delivered.

@@ -66,6 +66,7 @@ type stream[T any] struct {
 	// listsPlainly is set for good once a streaming list got stuck. Only run uses it.
 	listsPlainly bool
 
+	// healthMu guards health.
 	healthMu sync.RWMutex
 	health   health
 }

@@ -21,9 +21,12 @@ const (
 
 // lanes decides who gets a process. It keeps one for quick renders: when slow
 // ones have taken all, the youngest is stopped, and its lane waits for the others.
+//
+// A lane is a series of renders that share one process at a time. Its group is the part of its name before the slash.
 type lanes struct {
 	size int
 
+	// mu guards the fields below, and every turn and line. Waiters are woken under it.
 	mu sync.Mutex
 	// running is in the order of their starts.
 	running []*turn

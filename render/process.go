@@ -87,11 +87,11 @@ func (p *process) stop() {
 func (p *process) exchange(caller context.Context, r request) (answer response, err error) {
 	ctx, cancel := context.WithTimeout(caller, timeLimit)
 	defer cancel()
-	spare := context.AfterFunc(ctx, p.stop)
+	cancelKill := context.AfterFunc(ctx, p.stop)
 	if err = p.requests.Encode(r); err == nil {
 		err = p.responses.Decode(&answer)
 	}
-	if killed := !spare(); err == nil {
+	if killed := !cancelKill(); err == nil {
 		answer.Retire = answer.Retire || killed
 		return answer, nil
 	}

@@ -9,6 +9,7 @@ import (
 
 // backlog knows, for each instance, the oldest watch event that is not yet in its status.
 type backlog struct {
+	// mu guards both maps, which watches add to and the status writer takes from.
 	mu sync.Mutex
 	// waiting events arrived after the status writer last read the caches;
 	// writing ones are in a write that has not been acknowledged.

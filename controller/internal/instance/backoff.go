@@ -31,7 +31,8 @@ type repairBackOff struct {
 type repairRun struct {
 	repairs  int
 	repaired time.Time
-	rival    string
+	// rival names the writer that undoes the repairs, for the status.
+	rival string
 	// undone is set while drift waits for its repair.
 	undone bool
 	// held is set when this pass has put the repair off.
@@ -88,7 +89,7 @@ func (b *repairBackOff) forgetUnserved(failures []plan.Failure) {
 	}
 }
 
-// summary describes the contested objects, and says when to look again.
+// summary describes the contested objects, whose repairs a rival keeps undoing, and says when to look again.
 func (b *repairBackOff) summary() (message string, recheck time.Duration) {
 	var contested []string
 	var wake work.Next

@@ -12,6 +12,7 @@ import (
 // finishedJobs holds the last version of each Job that the watch saw finish, until
 // the inventory has its result. With a TTL of zero, it is gone before a pass can look.
 type finishedJobs struct {
+	// mu guards byID, which a watch fills while passes read it.
 	mu   sync.Mutex
 	byID map[object.ID]*object.Live
 }

@@ -78,6 +78,7 @@ func (f following) needsOwnApproval(status *api.InstanceStatus) bool {
 // awaitsTurn reports whether the Template has a newer revision than the instance is on.
 func (f following) awaitsTurn() bool { return f.template != f.current }
 
+// onProbation holds until the rollout has counted the instance as healthy. Nothing is pruned before, so that a rollback finds the old objects.
 func (f following) onProbation() bool { return f.open && f.turn.CountedGeneration == 0 }
 
 // confirmTurn has the rollout check the actual plan, before anything of a new turn is stored.

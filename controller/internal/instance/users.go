@@ -12,6 +12,7 @@ import (
 
 // users indexes instances by the Template that they name, whether or not it exists.
 type users struct {
+	// mu guards byTemplate.
 	mu         sync.Mutex
 	byTemplate map[work.Key]map[work.Key]struct{}
 }

@@ -24,6 +24,7 @@ type stage int
 const (
 	waitingForTurn stage = iota
 	inFlight
+	// arrived is done: healthy on the new revision, or excused.
 	arrived
 	failed
 )
@@ -36,7 +37,8 @@ type member struct {
 	group    int
 	stage    stage
 	shapeKey string
-	excused  bool
+	// excused is set when it was failing before, or its owner has changed it. Its failure then says nothing about the revision.
+	excused bool
 	// failure is set while it fails on the new revision, also before that counts.
 	failure *metav1.Condition
 	// excusedAt is when the rollout stops waiting for one that its owner has changed, since each edit restarts its timeout.

@@ -152,6 +152,7 @@ func (v *validation) run() error {
 	if unchecked != nil {
 		// The last verdict stands, and says which generation it is about.
 		v.status = *v.template.Status.DeepCopy()
+		// The default status has generation -1, which no condition may name.
 		v.conditions = conditions.Of(&v.status.Conditions, max(v.status.ObservedGeneration, 0))
 	} else {
 		valid := v.conditions.Get(api.ConditionValid)

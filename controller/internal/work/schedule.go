@@ -31,6 +31,7 @@ type schedule struct {
 	workers int
 	changed chan struct{}
 
+	// mu guards the fields below. The workqueue calls in with its own lock held, so nothing under mu may use the queue.
 	mu      sync.Mutex
 	waiting turns
 	queued  map[Key]queued

@@ -7,6 +7,7 @@ type States[T any] struct {
 	open  func(Key) *T
 	close func(*T)
 
+	// mu guards byKey, and is held while open and close run.
 	mu    sync.Mutex
 	byKey map[Key]*T
 }

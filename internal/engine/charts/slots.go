@@ -18,6 +18,7 @@ const (
 type slots struct {
 	large *semaphore.Weighted
 
+	// mu guards repositories, and the members of each queue.
 	mu           sync.Mutex
 	repositories map[string]*queue
 }
