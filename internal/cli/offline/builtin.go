@@ -13,12 +13,13 @@ import (
 
 	"github.com/templet-io/templet/internal/base/secretdata"
 	"github.com/templet-io/templet/internal/cli/admission"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // admitBuiltIn checks and defaults, in place, the kinds that the engine itself
 // reads. Its messages hold no value.
 func admitBuiltIn(u *unstructured.Unstructured) (refusals []admission.Refusal) {
-	switch id := refOf(u).ID(); {
+	switch id := object.RefTo(u).ID(); {
 	case id.Is("", "ConfigMap"):
 		refusals = slices.Concat(checkStrings(u, "data"), checkBase64(u, "binaryData"), unknownFields(u, &corev1.ConfigMap{}))
 	case id.Is("", "Secret"):

@@ -30,13 +30,9 @@ type entry struct {
 	rendered bool
 }
 
-func refOf(u *unstructured.Unstructured) object.Ref {
-	return object.Ref{APIVersion: u.GetAPIVersion(), Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}
-}
-
 // admit does to a copy of u what the API server would, for the kinds whose rules are known here.
 func (s *Session) admit(ctx context.Context, u *unstructured.Unstructured, document *manifestfiles.Document) *entry {
-	e := &entry{ref: refOf(u), stored: u.DeepCopy(), document: document}
+	e := &entry{ref: object.RefTo(u), stored: u.DeepCopy(), document: document}
 	if e.ref.ID().Group != api.Group {
 		e.refusals = admitBuiltIn(e.stored)
 		return e
@@ -65,7 +61,7 @@ type admitAnswer struct {
 
 // admitRendered remembers its answers: most objects are the same in every round, and CEL is slow.
 func (s *Session) admitRendered(ctx context.Context, u *unstructured.Unstructured, origin *manifestfiles.Document) *entry {
-	id := refOf(u).ID()
+	id := object.RefTo(u).ID()
 	if last := s.admitted[id]; last.entry != nil && last.entry.document == origin && reflect.DeepEqual(last.sent, u) {
 		return last.entry
 	}
@@ -77,7 +73,7 @@ func (s *Session) admitRendered(ctx context.Context, u *unstructured.Unstructure
 
 // withIdentity gives a rendered object the UID and status of its export in the input.
 func (s *Session) withIdentity(u *unstructured.Unstructured) *unstructured.Unstructured {
-	live := s.input.find(refOf(u))
+	live := s.input.find(object.RefTo(u))
 	if live == nil {
 		return u
 	}

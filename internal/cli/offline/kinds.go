@@ -68,7 +68,7 @@ func checkKind(ctx context.Context, u *unstructured.Unstructured, custom *admiss
 	switch {
 	case known:
 		return refusals, ""
-	case refOf(u).ID().IsCustom():
+	case object.RefTo(u).ID().IsCustom():
 		return nil, "add its CRD to the input"
 	}
 	return nil, "Kubernetes has no such kind; check the spelling and the apiVersion"

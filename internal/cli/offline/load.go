@@ -88,7 +88,7 @@ func declared(u *unstructured.Unstructured) map[string]any {
 		fields["metadata.annotations"] = annotations
 	}
 	// The server gives every Namespace a spec, and every Secret a type.
-	if id := refOf(u).ID(); id.Is("", "Namespace") || id.Is("", "Secret") && fields["type"] == string(corev1.SecretTypeOpaque) {
+	if id := object.RefTo(u).ID(); id.Is("", "Namespace") || id.Is("", "Secret") && fields["type"] == string(corev1.SecretTypeOpaque) {
 		delete(fields, "spec")
 		delete(fields, "type")
 	}

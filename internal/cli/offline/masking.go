@@ -46,7 +46,7 @@ func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bo
 	}
 	for i, u := range p.marked {
 		switch {
-		case !owned[refOf(u)]:
+		case !owned[object.RefTo(u)]:
 		case s.options.ShowSecrets:
 			p.shown = append(p.shown, u)
 		default:
@@ -76,11 +76,11 @@ func (s *Session) counterparts(ctx context.Context, p *pass, input render.Input)
 	others, _ := p.mark(placed)
 	byRef := map[object.Ref]map[string]any{}
 	for _, other := range others {
-		byRef[refOf(other)] = other.Object
+		byRef[object.RefTo(other)] = other.Object
 	}
 	for i, u := range p.marked {
 		// A name may itself come from a Secret.
-		if matches[i] = byRef[refOf(u)]; matches[i] == nil && len(others) == len(p.marked) && others[i].GetKind() == u.GetKind() {
+		if matches[i] = byRef[object.RefTo(u)]; matches[i] == nil && len(others) == len(p.marked) && others[i].GetKind() == u.GetKind() {
 			matches[i] = others[i].Object
 		}
 	}

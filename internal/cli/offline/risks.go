@@ -42,7 +42,7 @@ func (s *Session) rotatingSecrets(ctx context.Context, p *pass) (names []string)
 	}
 	for i, again := range s.counterparts(ctx, p, p.input) {
 		first := p.marked[i]
-		ref := refOf(first)
+		ref := object.RefTo(first)
 		if again == nil || !ref.ID().Is("", "Secret") || looksUp(p.input.Answers, ref) {
 			continue
 		}

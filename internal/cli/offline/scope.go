@@ -13,7 +13,7 @@ import (
 type scopes map[schema.GroupKind]bool
 
 func (s scopes) learn(u *unstructured.Unstructured) {
-	if !object.IsCRD(refOf(u).ID()) {
+	if !object.IsCRD(object.RefTo(u).ID()) {
 		return
 	}
 	group, _, _ := unstructured.NestedString(u.Object, "spec", "group")
