@@ -67,7 +67,8 @@ func emptyValue(of api.ParameterType) any {
 
 // needsValue reports whether a parameter has no default, and a sound schema that its own defaults may not satisfy.
 func needsValue(definition api.ParameterDefinition) bool {
-	return definition.Schema != nil && definition.Value == nil && !definition.DisableOverride && checkDefinition(definition) == nil
+	schema, _ := schemaOf(definition)
+	return schema != nil && schema.ownDefault() == nil && definition.Value == nil && !definition.DisableOverride && checkDefinition(definition) == nil
 }
 
 func rawDefault(definition api.ParameterDefinition) any {

@@ -143,7 +143,9 @@ func Defaults(definitions []api.ParameterDefinition) (values []Value, complete b
 
 // standIn takes the place of a generated value where there is no instance to hold one.
 func standIn(definition api.ParameterDefinition) string {
-	return strings.Repeat("x", int(definition.Generate.Length))
+	// It has each class of character, as a real one nearly always does.
+	length := int(definition.Generate.Length)
+	return strings.Repeat("xX1", length)[:length]
 }
 
 type resolver struct {

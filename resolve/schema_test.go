@@ -44,6 +44,8 @@ func TestASchemaFillsAndChecksAValue(t *testing.T) {
 		t.Run(override, func(t *testing.T) { expect(t, oneParameter(t, databaseSchema, override), want) })
 	}
 	expect(t, oneParameter(t, "type: array, schema: {default: [1], items: {type: integer}}", ""), "[1]")
+	either := "type: object, schema: {oneOf: [{required: [a]}, {required: [b]}], properties: {a: {type: string}, b: {type: string}}}"
+	expect(t, oneParameter(t, either, "value: {a: x, b: x}"), refused+"p: must validate one and only one schema")
 	expect(t, oneParameter(t, "type: array, schema: {items: {type: integer}}", "value: [1, a]"), refused+"p[1]: must be of type integer")
 }
 
@@ -63,7 +65,12 @@ func TestAMismatchShowsNothingOfASecret(t *testing.T) {
 
 func TestAFaultySchemaIsTheTemplatesFault(t *testing.T) {
 	for definition, want := range map[string]string{
-		"schema: {propertys: {}}":                                   `unknown field "propertys"`,
+		"schema: {propertys: {}}": "unknown keyword schema.propertys",
+		"schema: {additionalProperties: {type: array, items: {type: integer, maximun: 3}}}":            "schema.additionalProperties.items.maximun",
+		"schema: {properties: {a: {type: bool}}}":                                                      `"bool" is none of`,
+		"schema: {additionalProperties: {type: object, properties: {a: {type: integer, default: x}}}}": "must be of type integer",
+		"maximum: 5, schema: {default: {a: 50}, properties: {a: {type: integer}}}":                     "at most the maximum 5",
+		`schema: {properties: {a: {type: integer}}, x-kubernetes-validations: [{rule: "self > 1"}]}`:   "'(object, int)'",
 		"schema: {type: array}":                                     "its type is array",
 		"schema: {properties: {a: {}}}":                             "schema.properties[a].type",
 		"schema: {properties: {a: {type: integer, default: x}}}":    "must be of type integer",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -56,6 +57,13 @@ func withSchema(definition api.ParameterDefinition, data any, secret bool) (any,
 
 func (s *valueSchema) check(around map[string]any) validationfield.ErrorList {
 	faults := append(validation.ValidateCustomResource(nil, around, s.openAPI), listtype.ValidateListSetsAndMaps(nil, s.structural, around)...)
+	for _, fault := range faults {
+		// A fault of oneOf or the like has its path only in its words.
+		if quoted, err := strconv.QuotedPrefix(fault.Detail); err == nil && !strings.HasPrefix(fault.Field, valueKey) {
+			fault.Field, _ = strconv.Unquote(quoted)
+			fault.Detail = strings.TrimSpace(strings.TrimPrefix(fault.Detail, quoted))
+		}
+	}
 	// The rules count on the types.
 	if len(faults) == 0 {
 		faults, _ = s.rules.Validate(context.Background(), nil, s.structural, around, nil, celconfig.RuntimeCELCostBudget)
