@@ -187,7 +187,7 @@ func (p *Preview) render() plan.Render {
 
 // isSharedCRD reports whether one of a chart's crds/ exists already, and is not the instance's.
 func (p *Preview) isSharedCRD(rendered object.Rendered) bool {
-	if !rendered.FromChartCRDs || inventory.Lists(p.After.Instance.Status.RenderedResources, rendered.ID()) {
+	if !rendered.FromChartCRDs || inventory.Lists(inventory.Applied(p.After.Instance.Status.RenderedResources), rendered.ID()) {
 		return false
 	}
 	return slices.ContainsFunc(object.DefinedKinds([]object.Rendered{rendered}), func(kind object.DefinedKind) bool {
