@@ -31,6 +31,11 @@ func TestValidateChecksRenderedObjects(t *testing.T) {
 		{name: "a sound custom resource", command: validate, stdin: crd + rendering("", pie("v1", "slices: 8")), lacks: []string{"warning"}},
 		{name: "a CRD in the input", command: validate, stdin: crd + rendering("", pie("v1", "slices: 9")), code: 1, holds: []string{"spec.slices"}},
 		{name: "a CRD in the render", command: validate, stdin: rendering("", crd+pie("v1", "slice: 1")), code: 1, holds: []string{`unknown field "spec.slice"`}},
+		{
+			name: "a value from a Secret is not quoted", command: validate, code: 1, holds: []string{"spec.slices"}, lacks: []string{"987"},
+			stdin: crd + templateDoc("echo", "parameters: [{name: p}]", pie("v1", "slices: {{ substr 2 5 .parameters.p }} ")) +
+				doc("v1", "Secret", "name: s", "stringData: {k: ab987cdefgh}") + echoFrom("secretKeyRef: {name: s, key: k}"),
+		},
 		{name: "a version that is not served", command: validate, stdin: crd + rendering("", pie("v2", "")), code: 1, holds: []string{"use example.com/v1"}},
 	})
 }
@@ -53,6 +58,10 @@ func TestValidateWarnsOfRisks(t *testing.T) {
 			stdin: rendering(revert, secret(`lookup "v1" "Secret" .instance.namespace "s" | dig "data" "p" (randAlpha 20)`)),
 		},
 		{name: "a list without a limit", command: validate, stdin: rendering(revert+list, namespaces), holds: []string{"Namespaces from a list", "renders nothing"}},
+		{
+			name: "a list of objects that only refer to one", command: validate, lacks: []string{"warning"},
+			stdin: templateDoc("t", revert+list, "{{ range .parameters.teams }}\n"+doc("v1", "Event", "name: e", "involvedObject: {kind: Namespace}")+"{{ end }}"),
+		},
 		{name: "a list with one", command: validate, stdin: templateDoc("t", "sync: {mode: revert, pruneLimit: 2}"+list, namespaces), lacks: []string{"warning"}},
 	})
 }
@@ -67,6 +76,10 @@ func TestValidateLeavesRuntimeValuesToTheCluster(t *testing.T) {
 			name: "an assigned field", command: validate + " --recursive", holds: []string{"warning", "running cluster"},
 			stdin: database + from("apiVersion: v1, kind: Service, name: db, jsonPath: .spec.clusterIP"),
 		},
+		{
+			name: "a token", command: validate, holds: []string{"warning", "running cluster"},
+			stdin: doc("v1", "Secret", "name: s", "type: kubernetes.io/service-account-token") + echo(".parameters.p") + echoFrom("secretKeyRef: {name: s, key: token}"),
+		},
 		{name: "a misspelt path", command: validate, stdin: database + from(instance+".spec.templateReff"), code: 1, holds: []string{"matches nothing"}},
 	})
 }
@@ -80,8 +93,11 @@ func TestADryRunNeedsNoKeyThatAnInstanceCanGive(t *testing.T) {
 		{name: "a key", command: validate, stdin: reading("", "{{ .parameters.db.host }}"), holds: []string{"valid"}},
 		{name: "a deeper key", command: validate, stdin: reading("", "{{ .parameters.db.a.host }}"), holds: []string{"valid"}},
 		{name: "under with", command: validate, stdin: reading("", "{{ with .parameters.db }}{{ .host }}{{ end }}"), holds: []string{"valid"}},
+		{name: "through a function", command: validate, stdin: reading("", `{{ index .parameters.db "host" | upper }}`), holds: []string{"valid"}},
+		{name: "through required", command: validate, stdin: reading("", `{{ required "a host" (get .parameters.db "host") }}`), holds: []string{"valid"}},
+		{name: "below index", command: validate, stdin: reading("", `{{ (index .parameters "db").host }}`), holds: []string{"valid"}},
 		{name: "a locked parameter", command: validate, stdin: reading(", disableOverride: true", "{{ .parameters.db.host }}"), code: 1, holds: missing},
 		{name: "an undeclared parameter", command: validate, stdin: reading("", "{{ .parameters.bd.host }}"), code: 1, holds: missing},
-		{name: "a misspelt root", command: validate, stdin: reading("", "{{ .paramters.db }}"), code: 1, holds: missing},
+		{name: "a misspelt root", command: validate, stdin: reading("", "{{ .parameterz.db }}"), code: 1, holds: missing},
 	})
 }

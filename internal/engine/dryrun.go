@@ -39,10 +39,11 @@ func (e *Evaluation) NeedsInstance(failure error) (lacks string) {
 }
 
 var (
-	// missingKey finds the expression that failed for want of a key or an item.
-	missingKey = regexp.MustCompile(`at <(.*)>: (?:map has no entry for key|nil pointer evaluating|error calling index: )`)
-	// belowParameter finds the parameter that an expression looks into.
-	belowParameter = regexp.MustCompile(`\.parameters\.(\w+)[. )]`)
+	// missingKey finds the last node that was evaluated before a key or an item was missed.
+	missingKey = regexp.MustCompile(`at <(.*)>: (?:map has no entry for key|nil pointer evaluating|nil data|invalid value; expected|` +
+		`can't evaluate field|error calling (?:index|required): )`)
+	// inParameter finds the parameter that an expression looks into.
+	inParameter = regexp.MustCompile(`\.parameters\.(\w+)`)
 	// movesDot finds the actions after which a path need not start at the root.
 	movesDot = regexp.MustCompile(`\{\{-?\s*(?:with|range|define|block|else with|\$\w+\s*:=)`)
 )
@@ -53,9 +54,9 @@ func (t *Template) mayBeGivenKey(message string) bool {
 	if failed == nil {
 		return false
 	}
-	named := belowParameter.FindStringSubmatch(failed[1])
-	if named == nil && (strings.HasPrefix(strings.TrimPrefix(failed[1], "$"), ".parameters.") || strings.Contains(failed[1], ".instance.") ||
-		!strings.Contains(failed[1], ".parameters ") && !movesDot.MatchString(t.source())) {
+	expression, named := failed[1], inParameter.FindStringSubmatch(failed[1])
+	startsAtRoot := strings.HasPrefix(expression, "$.") || strings.HasPrefix(expression, ".") && !movesDot.MatchString(t.source())
+	if named == nil && (strings.Contains(expression, ".instance.") || startsAtRoot && expression != ".parameters") {
 		return false
 	}
 	return slices.ContainsFunc(t.defaults, func(value resolve.Value) bool {

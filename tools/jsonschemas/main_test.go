@@ -47,7 +47,7 @@ func TestTheSchemasTakeTheExamplesAndMarkMistakes(t *testing.T) {
 	}
 	const head = "{apiVersion: templates.v2.stakater.com/v2alpha1, metadata: {name: a}, "
 	for _, c := range []struct{ file, rest, want string }{
-		{"template_v2alpha1.json", "kind: Template, spec: {gotemplate: a, paramters: []}}", "paramters"},
+		{"template_v2alpha1.json", "kind: Template, spec: {gotemplate: a, parameterz: []}}", "parameterz"},
 		{"template_v2alpha1.json", "kind: Template, spec: {gotemplate: a, parameters: [{name: a, type: int}]}}", "integer"},
 		{"templateinstance_v2alpha1.json", "kind: TemplateInstance, spec: {}}", "templateRef"},
 	} {

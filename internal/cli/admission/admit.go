@@ -27,6 +27,8 @@ type Refusal struct {
 	// Field is a path such as spec.parameters[0].name.
 	Field   string
 	Message string
+	// Discreet stands in for a Message that may quote a value.
+	Discreet string
 	// Unknown is set for a field that the schema lacks. The rest of the object may be sound.
 	Unknown bool
 }

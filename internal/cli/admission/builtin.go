@@ -52,7 +52,7 @@ func CheckBuiltIn(u *unstructured.Unstructured) (refusals []Refusal, known bool)
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, typed)
 	if err != nil {
-		return []Refusal{{Message: explainDecoding(err)}}, true
+		return []Refusal{explainDecoding(err)}, true
 	}
 	for _, fault := range unknown {
 		refusals = append(refusals, Refusal{Message: fault.Error(), Unknown: true})
@@ -62,10 +62,10 @@ func CheckBuiltIn(u *unstructured.Unstructured) (refusals []Refusal, known bool)
 
 var wrongType = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)
 
-func explainDecoding(err error) string {
+func explainDecoding(err error) Refusal {
 	match := wrongType.FindStringSubmatch(err.Error())
 	if match == nil {
-		return err.Error()
+		return Refusal{Message: err.Error(), Discreet: "a value has the wrong format"}
 	}
 	given, path, wanted := strings.Replace(match[1], "array", "list", 1), match[2], "a mapping"
 	switch goType := match[3]; {
@@ -78,5 +78,5 @@ func explainDecoding(err error) string {
 	case given == "object" || !strings.HasPrefix(goType, "map"):
 		wanted = "of type " + goType
 	}
-	return fmt.Sprintf("%s must be %s, and is of type %s", path, wanted, given)
+	return Refusal{Message: fmt.Sprintf("%s must be %s, and is of type %s", path, wanted, given)}
 }

@@ -15,10 +15,19 @@ func explain(errs field.ErrorList) (refusals []Refusal) {
 	for _, err := range errs {
 		// A value of the wrong type breaks every other constraint too.
 		if !mistyped[err.Field] || err.Type == field.ErrorTypeTypeInvalid {
-			refusals = append(refusals, Refusal{Field: err.Field, Message: err.Error() + quotingHint(err)})
+			refusals = append(refusals, Refusal{Field: err.Field, Message: err.Error() + quotingHint(err), Discreet: discreet(err)})
 		}
 	}
 	return refusals
+}
+
+// discreet keeps the rules that the library words without the value.
+func discreet(err *field.Error) string {
+	text := err.Field + ": " + err.Type.String()
+	if _, rule, found := strings.Cut(err.Detail, " in body should "); found && err.Type == field.ErrorTypeInvalid {
+		return text + ": it should " + rule
+	}
+	return text + quotingHint(err)
 }
 
 func quotingHint(err *field.Error) string {

@@ -131,6 +131,12 @@ func rowsOf(path string, schema apiextensionsv1.JSONSchemaProps, rules []string)
 	if schema.Maximum != nil {
 		rules = append(rules, "at most "+jsonvalue.Text(*schema.Maximum))
 	}
+	if schema.MinItems != nil {
+		rules = append(rules, "at least "+display.Count(int(*schema.MinItems), "item"))
+	}
+	if schema.MaxItems != nil {
+		rules = append(rules, "at most "+display.Count(int(*schema.MaxItems), "item"))
+	}
 	fallback := "-"
 	if schema.Default != nil {
 		fallback = clipped(quoted(decoded(*schema.Default)))

@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/resolve"
 )
 
 // placeholder stands for a string that only the consumer knows.
 const placeholder = "change-me"
+
+const maxExampleItems = 3
 
 // schemaOf describes any parameter as a schema, so that one piece of code serves it and the keys below it.
 func schemaOf(definition api.ParameterDefinition) (schema apiextensionsv1.JSONSchemaProps) {
@@ -29,10 +33,10 @@ func schemaOf(definition api.ParameterDefinition) (schema apiextensionsv1.JSONSc
 	return schema
 }
 
+// lacksUsableDefault reports whether a schema asks for more than its defaults give.
 func lacksUsableDefault(definition api.ParameterDefinition) bool {
-	schema := schemaOf(definition)
-	required, _ := example(schema).(map[string]any)
-	return schema.Default == nil && len(required) > 0
+	_, complete, _ := resolve.Defaults([]api.ParameterDefinition{definition})
+	return definition.Schema != nil && !complete
 }
 
 func startingValue(definition api.ParameterDefinition) any {
@@ -53,6 +57,8 @@ func example(schema apiextensionsv1.JSONSchemaProps) any {
 	switch {
 	case schema.Default != nil:
 		return decoded(*schema.Default)
+	case schema.Type == "array" && schema.MinItems != nil && schema.Items != nil && schema.Items.Schema != nil:
+		return slices.Repeat([]any{example(*schema.Items.Schema)}, int(min(max(*schema.MinItems, 0), maxExampleItems)))
 	case schema.Type == "array":
 		return []any{}
 	case schema.Type == "object":

@@ -47,7 +47,7 @@ func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) {
 			p.absentf(p.template.sourceLine(0), "the kind %s is unknown, so its objects are not checked: %s", kind, whyUnknown)
 		}
 		for _, refusal := range refusals {
-			message, harmless := fmt.Sprintf("the server would refuse %s: %s", e.ref, refusal.Message), refusal.Unknown && p.template.template.IsHelm3()
+			message, harmless := p.describeRefusal(e, refusal), refusal.Unknown && p.template.template.IsHelm3()
 			if harmless {
 				message = fmt.Sprintf("%s would be applied without its %s, as by Helm 3", e.ref, refusal.Message)
 			}

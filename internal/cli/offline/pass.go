@@ -1,6 +1,7 @@
 package offline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
+	"github.com/templet-io/templet/internal/cli/admission"
 	"github.com/templet-io/templet/internal/cli/manifestfiles"
 	"github.com/templet-io/templet/internal/cli/redactobjects"
 	"github.com/templet-io/templet/internal/engine"
@@ -124,7 +126,7 @@ func (p *pass) failParameters(err error, sources *reader) {
 		switch {
 		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && sources.missed(override.ValueFrom):
 			p.absentf(position, "%s in the input", problem.Message)
-		case unresolved && strings.Contains(problem.Message, "matches nothing") && readsRuntimeValue(override.ValueFrom):
+		case unresolved && (strings.Contains(problem.Message, "matches nothing") && readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
 			p.absentf(position, "%s; only a running cluster may have that value, so add the live object to check the rest", problem.Message)
 		default:
 			p.failf(position, "%s", problem.Message)
@@ -148,13 +150,22 @@ func (s *Session) apply(ctx context.Context, p *pass) {
 	for _, u := range p.marked {
 		e := s.admitRendered(ctx, u, p.subject.document)
 		for _, refusal := range e.refusals {
-			p.failf(p.template.sourceLine(0), "the server would refuse %s: %s", e.ref, refusal.Message)
+			p.failf(p.template.sourceLine(0), "%s", p.describeRefusal(e, refusal))
 		}
 		entries = append(entries, e)
 	}
 	if len(p.failures) == 0 {
 		p.rendered, p.entries = true, entries
 	}
+}
+
+// describeRefusal quotes no value that could come from a Secret, since a template may have disguised it.
+func (p *pass) describeRefusal(e *entry, refusal admission.Refusal) string {
+	message := refusal.Message
+	if p.mayInherit() || len(p.inputs.LookedUp) > 0 || slices.ContainsFunc(p.inputs.Values, func(value resolve.Value) bool { return len(value.Secrets) > 0 }) {
+		message = cmp.Or(refusal.Discreet, message)
+	}
+	return fmt.Sprintf("the server would refuse %s: %s", e.ref, message)
 }
 
 // mark turns placed objects into those that would be sent.

@@ -1,9 +1,11 @@
 package offline
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -79,4 +81,14 @@ func readsRuntimeValue(source *api.ValueSource) bool {
 	}
 	asWritten := []string{"ConfigMap", "Secret", "Namespace", api.KindTemplate, api.KindInstance}
 	return runtimePath.MatchString(source.ObjectFieldRef.JSONPath) || !slices.Contains(asWritten, source.ObjectFieldRef.Kind)
+}
+
+// readsToken reports whether a source is a Secret that Kubernetes has yet to fill.
+func (p *pass) readsToken(source *api.ValueSource) bool {
+	if source == nil || source.SecretKeyRef == nil {
+		return false
+	}
+	key := source.SecretKeyRef
+	secret := p.cluster.find(object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: cmp.Or(key.Namespace, p.instance.Namespace), Name: key.Name})
+	return secret != nil && secret.stored.Object["type"] == string(corev1.SecretTypeServiceAccountToken) && secret.stored.Object["data"] == nil
 }

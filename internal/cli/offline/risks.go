@@ -10,6 +10,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/external"
+	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/cli/manifestfiles"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -65,8 +66,8 @@ func looksUp(answers *external.Answers, ref object.Ref) bool {
 	return false
 }
 
-// costlyKind finds the kinds whose deletion takes other objects with it.
-var costlyKind = regexp.MustCompile(`\bkind"?:\s*["']?(Namespace|` + api.KindInstance + `)\b`)
+// costlyKind finds the kinds whose deletion takes other objects with it, at the top level of a document.
+var costlyKind = regexp.MustCompile(`(?m)^(?:\{[^{}\[\n]*?)?"?kind"?:\s*["']?(Namespace|` + api.KindInstance + `)\b`)
 
 // kindFromList goes by the text too, since the list is often empty without a cluster.
 func kindFromList(template *entry, renders []*pass) string {
@@ -81,7 +82,7 @@ func kindFromList(template *entry, renders []*pass) string {
 	for _, p := range renders {
 		counts := map[string]int{}
 		for _, e := range p.entries {
-			if id := e.ref.ID(); p.hasListParameter() && (id.Is("", "Namespace") || id.Is(api.Group, api.KindInstance)) {
+			if id := e.ref.ID(); (id.Is("", "Namespace") || id.Is(api.Group, api.KindInstance)) && p.isNamedByList(e.ref) {
 				if counts[id.Kind]++; counts[id.Kind] > 1 {
 					return id.Kind
 				}
@@ -116,11 +117,15 @@ func kindInRange(list *parse.ListNode) string {
 	return ""
 }
 
-func (p *pass) hasListParameter() bool {
+// isNamedByList reports whether a value in a list parameter is a word of an object's name or namespace.
+func (p *pass) isNamedByList(ref object.Ref) (named bool) {
+	words := "-" + ref.Name + "-" + ref.Namespace + "-"
 	for _, value := range p.inputs.Values {
-		if list, _ := value.Data.([]any); len(list) > 1 {
-			return true
-		}
+		list, _ := value.Data.([]any)
+		jsonvalue.Walk(list, func(scalar any, isKey bool) {
+			word := jsonvalue.Text(scalar)
+			named = named || !isKey && word != "" && strings.Contains(words, "-"+word+"-")
+		})
 	}
-	return false
+	return named
 }
