@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,6 +36,23 @@ func TestTheShippedPodIsRestricted(t *testing.T) {
 	same(s, true, *spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem)
 	spec.SecurityContext = nil
 	s.refused(admit(spec), "violates PodSecurity")
+}
+
+// OpenShift gives each namespace a range of IDs, and refuses a Pod that asks for one outside it.
+func TestTheShippedPodLeavesItsUserToTheImage(t *testing.T) {
+	s := parallel(t)
+	// The installed Deployment could have been patched, so this reads what ships.
+	manifests, err := suite.admin.Kubectl("kustomize", filepath.Join(suite.root, "manifests"))
+	s.must(err)
+	same(s, nil, regexp.MustCompile(`(runAsUser|runAsGroup|fsGroup|supplementalGroups):.*`).FindAllString(manifests, -1))
+	same(s, true, *s.shippedPod().SecurityContext.RunAsNonRoot)
+
+	dockerfile, err := os.ReadFile(filepath.Join(suite.root, "Dockerfile"))
+	s.must(err)
+	users := regexp.MustCompile(`(?m)^USER .*`).FindAllString(string(dockerfile), -1)
+	if len(users) != 1 || !regexp.MustCompile(`^USER [1-9]\d*(:\d+)?$`).MatchString(users[0]) {
+		t.Errorf("the Dockerfile has %q, and runAsNonRoot needs one USER that is a number other than 0", users)
+	}
 }
 
 func TestTheBinaryStartsWithTheDeploymentsArguments(t *testing.T) {

@@ -18,9 +18,8 @@ spec:
       serviceAccountName: templet
       terminationGracePeriodSeconds: 30
       securityContext:
+        # The image names a numeric user. OpenShift assigns its own, and refuses a Pod that pins one.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       topologySpreadConstraints:
