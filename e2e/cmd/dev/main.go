@@ -1,5 +1,5 @@
 // Command dev runs templet on a local control plane, until it is interrupted or,
-// with -demo, for a short tour.
+// with -demo, for a short tour. The cluster outlives the controller, so that restarts can be tried.
 package main
 
 import (
@@ -14,6 +14,8 @@ import (
 
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
+
+const howToStop = "Ctrl-C stops the cluster and removes its data."
 
 func main() {
 	demo := flag.Bool("demo", false, "show the examples at work, then exit")
@@ -57,12 +59,15 @@ func run(ctx context.Context, dir string, demo bool) (err error) {
 
 	fmt.Printf("\nReady. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:$PATH\n  kubectl apply -f examples/\n  kubectl get templet -A\n\n",
 		stack.Kubeconfig, os.Getenv("KUBEBUILDER_ASSETS"))
-	fmt.Printf("Metrics: http://%s/metrics\nLogs:    %s\nCtrl-C stops the cluster and removes its data.\n",
-		controller.MetricsAddress, filepath.Join(dir, "templet-*", "log"))
+	fmt.Printf("Metrics: http://%s/metrics\nLogs:    %s\n", controller.MetricsAddress, filepath.Join(dir, "templet-*", "log"))
+	fmt.Printf("To try a restart, end the controller with `kill %d`; the cluster stays.\n%s\n", controller.PID(), howToStop)
 	select {
 	case <-ctx.Done():
-		return nil
 	case <-controller.Exited():
-		return fmt.Errorf("the controller exited:\n%s", controller.Log())
+		fmt.Printf("\nThe controller exited. The end of its log:\n\n%s\n\n", controller.LogTail(20))
+		fmt.Printf("The cluster is still running. To start the controller again as its ServiceAccount, run this in another terminal:\n\n  %s\n\n%s\n",
+			controller.CommandLine(), howToStop)
+		<-ctx.Done()
 	}
+	return nil
 }

@@ -7,10 +7,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 )
+
+// plainWord matches what a shell takes without quotes.
+var plainWord = regexp.MustCompile(`^[\w./:=,-]+$`)
 
 // Process is a program that logs to a file.
 type Process struct {
@@ -70,6 +75,23 @@ func (p *Process) Log() string {
 	return string(text)
 }
 
+// LogTail returns the last lines that the process has printed.
+func (p *Process) LogTail(count int) string {
+	lines := strings.Split(strings.TrimSuffix(p.Log(), "\n"), "\n")
+	return strings.Join(lines[max(0, len(lines)-count):], "\n")
+}
+
+// CommandLine returns the program and its arguments, quoted for a shell.
+func (p *Process) CommandLine() string {
+	words := slices.Clone(p.command.Args)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 // await waits until ready succeeds, and fails at once if the process ends.
 func (p *Process) await(ready func() error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
@@ -82,8 +104,7 @@ func (p *Process) await(ready func() error) error {
 		}
 	}()
 	if err := Await(ctx, ready); err != nil {
-		lines := strings.Split(p.Log(), "\n")
-		return fmt.Errorf("%s did not become ready: %w\n%s", filepath.Base(p.command.Path), err, strings.Join(lines[max(0, len(lines)-20):], "\n"))
+		return fmt.Errorf("%s did not become ready: %w\n%s", filepath.Base(p.command.Path), err, p.LogTail(20))
 	}
 	return nil
 }
