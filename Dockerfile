@@ -1,18 +1,10 @@
-# The build runs on the builder's own architecture and cross-compiles:
-#   docker buildx build --platform linux/amd64,linux/arm64 .
-FROM --platform=$BUILDPLATFORM golang:1.26 AS build
-WORKDIR /src
-COPY go.mod go.sum ./
-RUN go mod download
-COPY . .
-ARG TARGETOS TARGETARCH VERSION=dev
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
-    -ldflags "-s -w -X github.com/templet-io/templet/internal/cli.version=$VERSION" -o /templet .
-
+# `make image` builds the static binary first, so nothing is pulled or compiled here.
+# The binary carries its own CA roots and time zones.
 FROM scratch
-# Charts are pulled over HTTPS.
-COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /templet /templet
+# buildx sets this for each platform. Docker's classic builder does not, so `make image` passes it.
+ARG TARGETARCH
+COPY bin/image/templet-linux-${TARGETARCH} /templet
+# The kubelet can check runAsNonRoot only against a number. The Deployment names no user, because OpenShift assigns its own.
 USER 65532:65532
 EXPOSE 8080 8081
 ENTRYPOINT ["/templet"]

@@ -5,10 +5,15 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE ?= templet:dev
 KIND_CLUSTER ?= templet-e2e
 PLATFORMS ?= linux/amd64 linux/arm64
+IMAGE_ARCH ?= $(shell go env GOARCH)
 LDFLAGS = -s -w -X github.com/templet-io/templet/internal/cli.version=$(VERSION)
 
 # The race detector needs a C compiler on Linux.
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
+
+# A docker client may be installed without an engine, so each tool is asked whether it works.
+CONTAINER_TOOL ?= $(shell for tool in docker podman; do $$tool info >/dev/null 2>&1 && echo $$tool && break; done)
+ENGINE = $(or $(CONTAINER_TOOL),$(error Neither `docker info` nor `podman info` succeeds. Start Docker, install podman or set CONTAINER_TOOL))
 
 # Each tool is fetched or built once, into ~/.cache/templet.
 INSTALL = tools/install.sh
@@ -17,14 +22,17 @@ KWOK = TEMPLET_KWOK=$$($(INSTALL) kwok) && export TEMPLET_KWOK
 ORACLES = HELM3=$$($(INSTALL) helm3) && HELM4=$$($(INSTALL) helm4) && export HELM3 HELM4
 PLAIN = TEMPLET_BINARY=$(CURDIR)/bin/templet
 TESTED = TEMPLET_BINARY=$(CURDIR)/bin/templet-test TEMPLET_PLAIN_BINARY=$(CURDIR)/bin/templet
+SUITE = go test -count=1 -parallel 8 -timeout 30m ./e2e $(ARGS)
 
-.PHONY: help build demo dev test test-unit test-e2e test-binaries compat e2e-existing e2e-kind soak fuzz bench bench-large lint generate verify image dist clean
+.PHONY: help build demo dev test test-unit test-e2e test-binaries compat e2e-existing e2e-image e2e-kind
+.PHONY: soak fuzz bench bench-large lint generate verify image image-binaries dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-build: ## Build bin/templet
+build: ## Build bin/templet, and its link bin/kubectl-templet
 	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/templet .
+	ln -sf templet bin/kubectl-templet
 
 demo: build ## Show templet at work on a local control plane, then clean up
 	@$(CLUSTER) && $(KWOK) && CGO_ENABLED=0 go build -o bin/dev ./e2e/cmd/dev && $(PLAIN) bin/dev -demo
@@ -41,7 +49,9 @@ test-unit: ## Run the tests that need no cluster
 	CGO_ENABLED=0 go test ./render -run 'Limits|HugeAllocation'
 
 test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
-	$(CLUSTER) && $(KWOK) && $(ORACLES) && $(TESTED) go test $(RACE) -count=1 -p 1 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
+	@command -v prometheus >/dev/null && command -v promtool >/dev/null || \
+		echo "Skipping the Prometheus tests: they need prometheus and promtool on PATH"
+	$(CLUSTER) && $(KWOK) && $(ORACLES) && $(TESTED) go test $(RACE) -count=1 -p 4 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
 
 test-binaries: build
 	go build $(RACE) -o bin/templet-test .
@@ -52,10 +62,17 @@ compat: build ## Check the Go API against the last release, and upgrade a cluste
 
 e2e-existing: build ## Run the e2e suite on the cluster in E2E_KUBECONFIG, where templet already runs
 	@[ -n "$(E2E_KUBECONFIG)" ] || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster"; exit 2; }
-	$(CLUSTER) && $(PLAIN) TEMPLET_E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) go test -count=1 -parallel 8 -timeout 30m ./e2e $(ARGS)
+	$(CLUSTER) && $(PLAIN) TEMPLET_E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) $(SUITE)
+
+# Podman puts localhost/ before a short name and Docker does not, so the tests use a name that both keep.
+e2e-image e2e-kind: IMAGE = localhost/templet:e2e
+
+e2e-image: build image ## Run the e2e suite against the controller in its container, on a local control plane
+	CGO_ENABLED=0 go build -o bin/e2e-image ./e2e/cmd/image
+	$(CLUSTER) && $(PLAIN) exec bin/e2e-image -tool '$(ENGINE)' -image $(IMAGE) $(SUITE)
 
 e2e-kind: image ## Run the e2e suite against the controller in a new kind cluster
-	$(CLUSTER) && IMAGE=$(IMAGE) KIND_CLUSTER=$(KIND_CLUSTER) e2e/kind/run.sh
+	$(CLUSTER) && CONTAINER_TOOL='$(ENGINE)' IMAGE=$(IMAGE) KIND_CLUSTER=$(KIND_CLUSTER) e2e/kind/run.sh
 
 soak: build ## Inject 1,000 faults over ten seeds, JOBS (4) at a time; SEEDS=1,2,3 picks them
 	$(CLUSTER) && $(PLAIN) go test -count=1 -timeout 2h -parallel $(or $(JOBS),4) -v ./e2e/faults -soak $(if $(SEEDS),-seeds $(SEEDS))
@@ -84,10 +101,16 @@ verify: generate ## Fail if generated files or go.mod are out of date
 	git diff --exit-code -- api/zz_generated.deepcopy.go manifests/crds docs/api.md
 	go mod tidy -diff
 
-image: ## Build the container image IMAGE (templet:dev)
-	docker build --build-arg VERSION=$(VERSION) -t $(IMAGE) .
+image: ## Build the container image IMAGE (templet:dev) with Docker or podman
+	$(MAKE) image-binaries PLATFORMS=linux/$(IMAGE_ARCH)
+	$(ENGINE) build --platform linux/$(IMAGE_ARCH) --build-arg TARGETARCH=$(IMAGE_ARCH) -t $(IMAGE) .
 
-dist: ## Write binaries, checksums and install.yaml (for IMAGE) to dist/
+image-binaries: ## Build the image's binary for each Linux entry of PLATFORMS, for docker buildx
+	@# The image's user does not own the file, so its mode must not depend on the umask.
+	for arch in $(patsubst linux/%,%,$(filter linux/%,$(PLATFORMS))); do binary=bin/image/templet-linux-$$arch; \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags '$(LDFLAGS)' -o $$binary . && chmod 755 $$binary || exit 1; done
+
+dist: ## Write binaries, schemas, checksums and install.yaml (for IMAGE) to dist/
 	$(CLUSTER) && PLATFORMS='$(PLATFORMS)' LDFLAGS='$(LDFLAGS)' IMAGE=$(IMAGE) tools/dist.sh
 
 clean: ## Remove what the build wrote

@@ -23,6 +23,19 @@ jobs:
           key: tools-${{ hashFiles('tools/install.sh', 'tools/compat.sh', 'tools/*/go.sum', 'e2e/tools/*/go.sum') }}
       - name: Lint, check generated files and run make compat and make test
         run: bash .ci/run
+  image:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/templet
+          key: image-${{ hashFiles('tools/install.sh', 'e2e/tools/*/go.sum') }}
+      - run: make e2e-image
   kind:
     runs-on: ubuntu-24.04
     timeout-minutes: 60

@@ -31,7 +31,7 @@ type Launch struct {
 
 // StartController starts the controller under the shipped RBAC, and waits until it is ready.
 func (cp *ControlPlane) StartController(admin *Client, launch Launch) (*Controller, error) {
-	token, err := admin.Kubectl("create", "token", "templet", "--namespace=templet-system", "--duration=720h")
+	token, err := admin.token("templet-system", "templet")
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (cp *ControlPlane) StartController(admin *Client, launch Launch) (*Controll
 	if launch.Proxy != nil {
 		server = launch.Proxy.address()
 	}
-	if err := cp.writeKubeconfig(dir+"/kubeconfig", server, strings.TrimSpace(token)); err != nil {
+	if err := cp.writeKubeconfig(dir+"/kubeconfig", server, token); err != nil {
 		return nil, err
 	}
 	addresses, err := FreeAddresses(2)
