@@ -2,11 +2,11 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/templet-io/templet/api"
@@ -48,7 +48,7 @@ func (s *site) shell(line string) string {
 	defer cancel()
 	command := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", line)
 	command.Dir, command.WaitDelay = suite.root, quietPeriod
-	command.Env = []string{"PATH=" + os.Getenv("KUBEBUILDER_ASSETS"), "KUBECONFIG=" + s.stack.Kubeconfig, "HOME=" + s.stack.Dir}
+	command.Env = []string{"PATH=" + os.Getenv("KUBEBUILDER_ASSETS") + ":/bin", "KUBECONFIG=" + s.stack.Kubeconfig, "HOME=" + s.stack.Dir}
 	out, err := command.CombinedOutput()
 	if err != nil {
 		s.Fatalf("%s: %v\n%s", line, err, out)
@@ -63,7 +63,34 @@ func (s *site) awaitGrant(group, resource string) {
 	s.must(s.client.AwaitGrant(ctx, group, resource))
 }
 
-// follow runs the block of the manual's Uninstall section that comes after a word.
+// standInForKubelet ends the controller when its Deployment is deleted, and holds the Deployment until then, as its Pods would.
+func (s *site) standInForKubelet() (stop func()) {
+	s.Helper()
+	const deployment = "Deployment templet-system/templet"
+	if s.missing(deployment)() == nil {
+		return func() {}
+	}
+	s.patch(deployment, "{metadata: {finalizers: [e2e.example.com/pods]}}")
+	ctx, cancel := context.WithCancel(s.Context())
+	done := make(chan error)
+	go func() {
+		done <- cluster.Await(ctx, func() error {
+			if since, err := s.read(deployment, ".metadata.deletionTimestamp"); err != nil || since == "" {
+				return errors.Join(errors.New("the controller's Deployment was not deleted"), err)
+			}
+			s.controller.Stop()
+			return s.tryPatch(deployment, "{metadata: {finalizers: null}}")
+		})
+	}()
+	return func() {
+		cancel()
+		if err := <-done; err != nil {
+			s.Error(err)
+		}
+	}
+}
+
+// follow runs, as written, the block of the manual's Uninstall section that comes after a word.
 func (s *site) follow(word string) {
 	s.Helper()
 	page, err := os.ReadFile(filepath.Join(suite.root, "docs", "install.md"))
@@ -72,19 +99,21 @@ func (s *site) follow(word string) {
 	if recipe == nil {
 		s.Fatalf("the manual does not say how to %s what was rendered", word)
 	}
-	for line := range strings.Lines(strings.ReplaceAll(string(recipe[1]), "|\n", "|")) {
-		s.shell(line)
-		// No kubelet runs here, so the test ends the controller along with its Deployment.
-		if s.missing("Deployment templet-system/templet")() == nil {
-			s.controller.Stop()
-		}
-	}
+	defer s.standInForKubelet()()
+	s.shell(string(recipe[1]))
 	for _, object := range []string{
 		"Namespace templet-system", "ClusterRole templet", "ValidatingAdmissionPolicy templet-strict", "ValidatingAdmissionPolicyBinding templet-strict",
 		"CustomResourceDefinition templates." + api.Group, "CustomResourceDefinition templateinstances." + api.Group,
 	} {
 		s.must(s.missing(object)())
 	}
+}
+
+func (s *site) reinstall() {
+	s.Helper()
+	s.shell("kubectl apply -k manifests")
+	s.shell("kubectl wait crd --all --for=condition=Established")
+	s.run()
 }
 
 func TestDeletingTheExamplesEnds(t *testing.T) {
@@ -144,9 +173,7 @@ func TestTheManualsUninstallRecipesWork(t *testing.T) {
 	s.must(theirs())
 	s.eventually(func() error { return s.tryPatch("Deployment guarded", "{metadata: {labels: {edited: x}}}") })
 
-	s.shell("kubectl apply -k manifests")
-	s.shell("kubectl wait crd --all --for=condition=Established")
-	s.run()
+	s.reinstall()
 	install()
 	s.must(intact())
 	if err := password(); err != nil {
@@ -159,6 +186,50 @@ func TestTheManualsUninstallRecipesWork(t *testing.T) {
 	s.follow("delete")
 	s.deleted(objects...)
 	s.must(theirs())
+}
+
+// interruptAfter leaves the cluster as a recipe would that was interrupted after these commands.
+func (s *site) interruptAfter(commands string) {
+	s.Helper()
+	defer s.standInForKubelet()()
+	s.shell(commands)
+}
+
+func TestTheManualsUninstallRecipesWorkFromAnyState(t *testing.T) {
+	needLocal(t)
+	t.Parallel()
+	for _, recipe := range []string{"keep", "delete"} {
+		t.Run(recipe, func(t *testing.T) {
+			s := newSite(t)
+			t.Log("With no Template or instance, and again with nothing left")
+			s.follow(recipe)
+			s.follow(recipe)
+
+			t.Log("With Templates only")
+			s.reinstall()
+			s.template("t", "", configMap("a", ""))
+			s.expectCondition("Template t", "Valid=True/ValidationSucceeded")
+			s.follow(recipe)
+
+			t.Log("After an interruption")
+			s.reinstall()
+			s.shell("kubectl apply -f e2e/testdata/setup.yaml")
+			s.awaitGrant(testGroup, "widgets")
+			s.install(configMap("a", ""))
+			if recipe == "keep" {
+				intact := s.surviving("ConfigMap a")
+				s.interruptAfter("kubectl --namespace templet-system delete deployments.apps templet --cascade=foreground")
+				s.follow(recipe)
+				s.must(intact())
+				return
+			}
+			// The interruption comes between the two CRDs.
+			s.shell("kubectl delete templateinstances." + api.Group + ",templates." + api.Group + " --all")
+			s.interruptAfter("kubectl delete namespace/templet-system crd/templates." + api.Group)
+			s.follow(recipe)
+			s.must(s.missing("ConfigMap a")())
+		})
+	}
 }
 
 func TestTheManualNeverSelectsOpenShiftsTemplates(t *testing.T) {
