@@ -197,7 +197,7 @@ func TestRemovalRunsBackwards(t *testing.T) {
 }
 
 func TestPruningAWorkloadThatStopsSlowlyIsNoFailure(t *testing.T) {
-	s := parallel(t)
+	s := observed(t)
 	s.install(configMap("first", "") + inStep("1", statefulSet("db, "+finalized, "")))
 	s.template("t", revert, configMap("other", ""))
 	s.waitsFor("StatefulSet $NS/db")

@@ -67,12 +67,13 @@ func (e engine) create(p pod) (*container, error) {
 	return c, err
 }
 
-func (c *container) inspect() (found inspection, err error) {
-	text, err := c.engine.run("container", "inspect", "--format={{json .}}", c.name)
+func (c *container) inspect() (inspection, error) {
+	var found [1]inspection
+	text, err := c.engine.run("container", "inspect", c.name)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &found)
 	}
-	return found, err
+	return found[0], err
 }
 
 // start starts the container, and waits until the Deployment's readiness probe passes.
