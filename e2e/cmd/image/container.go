@@ -45,7 +45,7 @@ type container struct {
 type inspection struct {
 	State struct {
 		Running, OOMKilled bool
-		ExitCode           int
+		Pid, ExitCode      int
 	}
 	Config     struct{ User string }
 	HostConfig struct{ Memory int64 }
@@ -125,16 +125,22 @@ func (c *container) stop() error {
 	if err != nil {
 		return err
 	}
+	// The cgroup goes with the container, so its count is read first.
+	killed := false
+	if before.State.Running {
+		if killed, err = killedForMemory(before.State.Pid); err != nil {
+			return fmt.Errorf("reading the container's cgroup: %w", err)
+		}
+	}
 	if _, err := c.engine.run("stop", "-t", fmt.Sprint(ptr.Deref(c.pod.spec.TerminationGracePeriodSeconds, 0)), c.name); err != nil {
 		return err
 	}
 	<-c.attached.Exited()
-	// Podman reports a kill for memory only once the container has ended.
 	after, err := c.inspect()
 	switch {
 	case err != nil:
 		return err
-	case after.State.OOMKilled:
+	case killed || after.State.OOMKilled:
 		return errors.New("the kernel killed a process in the container for passing the memory limit")
 	case !before.State.Running:
 		return fmt.Errorf("the container exited by itself, with code %d", after.State.ExitCode)
