@@ -4,6 +4,7 @@ package main
 import (
 	"embed"
 	"os"
+
 	// The image holds nothing but this binary. Without time zones, dateInZone would silently give UTC.
 	_ "time/tzdata"
 
