@@ -69,7 +69,7 @@ e2e-image e2e-kind: IMAGE = localhost/templet:e2e
 
 e2e-image: build image ## Run the e2e suite against the controller in its container, on a local control plane
 	CGO_ENABLED=0 go build -o bin/e2e-image ./e2e/cmd/image
-	$(CLUSTER) && $(PLAIN) exec bin/e2e-image -tool '$(ENGINE)' -image $(IMAGE) $(SUITE)
+	$(CLUSTER) && $(ORACLES) && $(PLAIN) exec bin/e2e-image -tool '$(ENGINE)' -image $(IMAGE) $(SUITE)
 
 e2e-kind: image ## Run the e2e suite against the controller in a new kind cluster
 	$(CLUSTER) && CONTAINER_TOOL='$(ENGINE)' IMAGE=$(IMAGE) KIND_CLUSTER=$(KIND_CLUSTER) e2e/kind/run.sh

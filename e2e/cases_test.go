@@ -21,7 +21,7 @@ const (
 
 // sideBySide runs all cases at once, each in its own scenario, so that their quiet periods overlap.
 func sideBySide[Case any](t *testing.T, cases map[string]Case, run func(scenario, Case)) {
-	needLocal(t)
+	needLoopback(t)
 	t.Parallel()
 	var finished sync.WaitGroup
 	for name, c := range cases {

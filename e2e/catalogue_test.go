@@ -103,7 +103,7 @@ func TestTheBinaryIsAKubectlPlugin(t *testing.T) {
 		"__complete templet desc":                  "describe",
 	} {
 		command := exec.CommandContext(t.Context(), filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl"), strings.Fields(commandLine)...)
-		command.Env = []string{"PATH=" + folder, "HOME=" + folder, "KUBECONFIG=" + suite.stack.Kubeconfig}
+		command.Env = []string{"PATH=" + folder, "HOME=" + folder, "KUBECONFIG=" + suite.kubeconfig}
 		if printed, err := command.CombinedOutput(); err != nil || !strings.Contains(string(printed), want) {
 			t.Errorf("kubectl %s: %v, and no %q in:\n%s", commandLine, err, want, printed)
 		}

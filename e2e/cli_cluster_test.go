@@ -19,7 +19,7 @@ func (s scenario) templet(stdin, commandLine string, code int, parts ...string) 
 	var out, both bytes.Buffer
 	ctx, cancel := context.WithTimeout(s.Context(), patience)
 	defer cancel()
-	command := exec.CommandContext(ctx, plainBinary(), append(strings.Fields(commandLine), "--kubeconfig", suite.stack.Kubeconfig, "-n", s.ns)...)
+	command := exec.CommandContext(ctx, plainBinary(), append(strings.Fields(commandLine), "--kubeconfig", suite.kubeconfig, "-n", s.ns)...)
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(s.expand(stdin)), &out, &both
 	_ = command.Run()
 	printed := out.String() + both.String()

@@ -47,7 +47,7 @@ func TestTheManualsExamplesWork(t *testing.T) {
 func (s scenario) applyShown(block, lastInstance string) string {
 	const shownRepository = "https://charts.example.com"
 	if strings.Contains(block, shownRepository) {
-		needLocal(s.T)
+		needLoopback(s.T)
 		repository := charttest.NewRepository(s.T, charttest.Auth{})
 		repository.Add(appChart(s.T))
 		block = strings.ReplaceAll(block, shownRepository, repository.URL)

@@ -188,7 +188,7 @@ func (s scenario) record() func() []string {
 // recordAll returns a function that lists the controller's requests in the
 // scenario's namespace since now, as "METHOD RESOURCE/NAME". Events are left out.
 func (s scenario) recordAll() func() []string {
-	since := suite.proxy.Record()
+	since := s.proxy().Record()
 	return func() (requests []string) {
 		for _, request := range since() {
 			if _, path, ours := strings.Cut(request.Path, "/namespaces/"+s.ns+"/"); ours && !strings.HasPrefix(path, "events") {
@@ -202,9 +202,13 @@ func (s scenario) recordAll() func() []string {
 	}
 }
 
-// quiet waits for a whole quiet period without a request in the namespace.
+// quiet waits for a whole quiet period without a request in the namespace. Those of a deployed controller cannot be seen.
 func (s scenario) quiet() {
 	s.Helper()
+	if suite.proxy == nil {
+		s.idle()
+		return
+	}
 	s.eventually(func() error {
 		requests := s.recordAll()
 		s.idle()
@@ -217,7 +221,7 @@ func (s scenario) quiet() {
 
 // fail answers the matching requests in the namespace with an error, until lift is called.
 func (s scenario) fail(method, pathSuffix string, fault cluster.Fault) (lift func()) {
-	lift = suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+	lift = s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 		if request.Method == method && strings.HasSuffix(request.Path, "/namespaces/"+s.ns+"/"+pathSuffix) {
 			return fault
 		}
@@ -229,6 +233,7 @@ func (s scenario) fail(method, pathSuffix string, fault cluster.Fault) (lift fun
 
 func (s scenario) metrics() cluster.Metrics {
 	s.Helper()
+	needLocal(s.T)
 	scraped, err := suite.controller.Scrape()
 	s.must(err)
 	return scraped

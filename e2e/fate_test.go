@@ -109,7 +109,7 @@ func (s scenario) clockPasses(moment time.Time) {
 
 // leftBehind removes a released Namespace afterwards. The suite's own cluster is thrown away, and is spared that slow work.
 func (s scenario) leftBehind(namespace string) {
-	if suite.stack == nil {
+	if !onLoopback() {
 		s.removeAfterwards("Namespace " + namespace)
 	}
 }

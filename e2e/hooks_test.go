@@ -270,7 +270,7 @@ func TestAFinishedHookNeverRunsAgain(t *testing.T) {
 			ran("a b")
 		},
 		"its creation was not recorded": func(s scenario, restart func(func())) {
-			lift := suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+			lift := s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 				if _, err := s.tryGet("Job a"); strings.Contains(request.Path, s.ns+"/templateinstances/i/status") && err == nil {
 					return cluster.Fault{Status: http.StatusInternalServerError}
 				}

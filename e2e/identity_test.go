@@ -8,8 +8,8 @@ import (
 )
 
 // deletes returns a function that lists the controller's deletes of a test kind since now.
-func deletes(kind string) func() []string {
-	since := suite.proxy.Record()
+func (s scenario) deletes(kind string) func() []string {
+	since := s.proxy().Record()
 	return func() (paths []string) {
 		for _, request := range since() {
 			if request.Method == http.MethodDelete && strings.Contains(request.Path, "/"+strings.ToLower(kind)+"s/") {
@@ -32,7 +32,7 @@ func TestNothingIsDeletedWhileAClusterScopedKindArrives(t *testing.T) {
 	base, _ := s.newKind(testGroup)
 	for _, kind := range []string{base + "a", base + "b", base + "c"} {
 		s.removeAfterwards("CustomResourceDefinition " + strings.ToLower(kind) + "s." + testGroup)
-		made := deletes(kind)
+		made := s.deletes(kind)
 		text += resourceOf(kind, "{{ .instance.name }}")
 		s.template("t", revert, text)
 		s.apply(definition(testGroup, kind, "Cluster", "v1"))
@@ -52,7 +52,7 @@ func TestAKindThatChangesItsScopeLosesNoObject(t *testing.T) {
 		s.template("t", revert, resourceOf(kind, "thing"))
 		s.instance("i", "t", "")
 		s.ready("i")
-		made := deletes(kind)
+		made := s.deletes(kind)
 		s.delete(crd)
 		s.gone(crd)
 		s.apply(definition(testGroup, kind, "Cluster", "v1"))

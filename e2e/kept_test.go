@@ -147,7 +147,7 @@ func TestAHolderSurvivesADeletionOfSeveralAttempts(t *testing.T) {
 				s.instance("i", "t", "")
 				s.ready("i")
 				intact, name := s.surviving(h.name, h.content), s.expand(c.object(h))
-				lift := suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+				lift := s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 					if request.Method == c.method && strings.Contains(request.Path, strings.TrimPrefix(s.ns, "e2e-")) && path.Base(request.Path) == name {
 						return cluster.Fault{Status: http.StatusForbidden}
 					}

@@ -2,7 +2,8 @@
 //
 // By default the suite starts both. With TEMPLET_E2E_KUBECONFIG it uses that
 // cluster and the controller that already runs there, and skips the tests that
-// must restart the controller or see its requests.
+// must restart the controller or see its requests. Those that serve charts or
+// webhooks run only if TEMPLET_E2E_LOOPBACK says that it can reach them.
 package e2e
 
 import (
@@ -22,8 +23,8 @@ import (
 const canary = "kZ7qCanaryXw9Jv4"
 
 var suite struct {
-	admin        *cluster.Client
-	root, binary string
+	admin                    *cluster.Client
+	root, binary, kubeconfig string
 	// These are nil on an existing cluster.
 	stack      *cluster.Stack
 	proxy      *cluster.Proxy
@@ -46,8 +47,8 @@ func runSuite(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	suite.binary = os.Getenv("TEMPLET_BINARY")
-	if kubeconfig := os.Getenv("TEMPLET_E2E_KUBECONFIG"); kubeconfig != "" {
-		if suite.admin, err = cluster.NewClient(kubeconfig); err == nil {
+	if suite.kubeconfig = os.Getenv("TEMPLET_E2E_KUBECONFIG"); suite.kubeconfig != "" {
+		if suite.admin, err = cluster.NewClient(suite.kubeconfig); err == nil {
 			err = setUp()
 		}
 		if err != nil {
@@ -68,7 +69,7 @@ func runSuite(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer suite.stack.Stop()
-	suite.admin = suite.stack.Admin
+	suite.admin, suite.kubeconfig = suite.stack.Admin, suite.stack.Kubeconfig
 	if suite.proxy, err = suite.stack.NewProxy(); err != nil {
 		return 0, err
 	}

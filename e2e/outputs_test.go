@@ -97,7 +97,7 @@ func TestAChangeCostsOneWriteAndASettledClusterNone(t *testing.T) {
 	s.event("Applied", 1)
 	s.quiet()
 
-	before, all := s.metrics(), suite.proxy.Record()
+	before, all := s.metrics(), s.proxy().Record()
 	const changes = 5
 	for i := range changes {
 		s.setStatus("Widget w", fmt.Sprintf("{value: %d}", i))
@@ -145,14 +145,14 @@ func TestFreshnessMetricsTellTheTruth(t *testing.T) {
 	}
 
 	isWidgets := func(request cluster.Request) bool { return strings.HasSuffix(request.Path, "/v1/widgets") }
-	lift = suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+	lift = s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 		if isWidgets(request) {
 			return cluster.Fault{Status: http.StatusServiceUnavailable}
 		}
 		return cluster.Fault{}
 	})
 	t.Cleanup(lift)
-	suite.proxy.DropWatches(isWidgets)
+	s.proxy().DropWatches(isWidgets)
 	s.metric(func(count float64) bool { return count == 1 }, "templet_informers", "state=broken")
 	s.setStatus("Widget w", "{value: 3}")
 	s.expect("i", "OutputsResolved=False/OutputsWatchFailed")
@@ -176,7 +176,7 @@ func TestABurstEndsOnItsLastValueAndNeverGoesBack(t *testing.T) {
 		s.setStatus("Widget w", fmt.Sprintf("{value: %d}", i))
 	}
 	var failed atomic.Bool
-	t.Cleanup(suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+	t.Cleanup(s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 		if request.Method == http.MethodPut && strings.Contains(request.Path, s.ns) && !failed.Swap(true) {
 			return cluster.Fault{Status: http.StatusInternalServerError}
 		}
@@ -219,7 +219,7 @@ func TestOutputsDoNotQueueBehindApplies(t *testing.T) {
 
 	release := make(chan struct{})
 	defer close(release)
-	t.Cleanup(suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+	t.Cleanup(s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 		if strings.Contains(request.Path, s.ns+"/configmaps/") {
 			<-release
 		}

@@ -30,7 +30,7 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 	s.quiet()
 
 	s.stop(false)
-	requests := suite.proxy.Record()
+	requests := s.proxy().Record()
 	s.start()
 	s.metric(func(passes float64) bool { return passes > 0 }, "templet_parameter_resolution_duration_seconds")
 	s.quiet()
@@ -65,7 +65,7 @@ func TestACrashBetweenApplyAndStatusForgetsNothing(t *testing.T) {
 
 	// The applies land, and the controller never hears of it.
 	hung := make(chan struct{})
-	lift := suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+	lift := s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 		if request.Method == http.MethodPut && strings.Contains(request.Path, s.ns+"/templateinstances") && s.has("ConfigMap kept", ".data.k", "two")() == nil {
 			<-hung
 			return cluster.Fault{Status: http.StatusInternalServerError}

@@ -79,7 +79,7 @@ func TestAnAggregatedClusterRolesRulesAreNotFoughtOver(t *testing.T) {
 		_, err := s.client.Kubectl("auth", "can-i", "escalate", "clusterroles/"+s.ns, "--as", cluster.ControllerUser)
 		return err
 	})
-	requests := suite.proxy.Record()
+	requests := s.proxy().Record()
 	applies := func() (count int) {
 		for _, request := range requests() {
 			if request.Method == http.MethodPatch && !request.DryRun && strings.HasSuffix(request.Path, "/clusterroles/"+s.ns) {

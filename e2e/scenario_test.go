@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -43,9 +44,10 @@ func parallel(t *testing.T) scenario {
 	return newScenario(t)
 }
 
-// observed is parallel for a test that sees or fails the controller's requests.
+// observed is parallel for a test that may serve the controller or the API server from loopback. On a
+// deployed controller it is skipped once it comes to see or fail the controller's requests.
 func observed(t *testing.T) scenario {
-	needLocal(t)
+	needLoopback(t)
 	return parallel(t)
 }
 
@@ -59,6 +61,21 @@ func needLocal(t *testing.T) {
 	if suite.stack == nil {
 		t.Skip("needs the suite's own controller")
 	}
+}
+
+// onLoopback reports whether the cluster and the controller run on this machine's network, for this run alone.
+func onLoopback() bool { return suite.stack != nil || os.Getenv("TEMPLET_E2E_LOOPBACK") != "" }
+
+func needLoopback(t *testing.T) {
+	if !onLoopback() {
+		t.Skip("needs a controller that can reach this machine's loopback")
+	}
+}
+
+// proxy stands between the suite's own controller and the API server.
+func (s scenario) proxy() *cluster.Proxy {
+	needLocal(s.T)
+	return suite.proxy
 }
 
 // skipIfSimulated skips a test on the cluster of `make dev`, whose node is kwok.
@@ -82,7 +99,7 @@ func (s scenario) namespace(name, labels string) string {
 		ctx := context.Background()
 		_ = suite.admin.Instances(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 		// The suite's own cluster is thrown away, and deleting a namespace is slow.
-		if suite.stack == nil {
+		if !onLoopback() {
 			_ = suite.admin.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}).Delete(ctx, name, metav1.DeleteOptions{})
 		}
 	})

@@ -14,7 +14,7 @@ import (
 // servedBy defines a kind of the scenario's own, and puts a stand-in in front of it.
 func (s scenario) servedBy(standIn func(resource string) cluster.StandIn) (kind string) {
 	kind, _ = s.newKind(testGroup)
-	s.Cleanup(suite.proxy.Emulate(standIn(strings.ToLower(kind) + "s")))
+	s.Cleanup(s.proxy().Emulate(standIn(strings.ToLower(kind) + "s")))
 	s.apply(definition(testGroup, kind, "Namespaced", "v1"))
 	return kind
 }
@@ -29,7 +29,7 @@ func TestAStreamingListThatNeverEndsGivesWayToAPlainOne(t *testing.T) {
 	s.patch(kind+" thing", "{spec: {k: edited}}")
 	s.field(kind+" thing", ".spec.k", "v")
 
-	suite.proxy.DropWatches(func(request cluster.Request) bool { return strings.Contains(request.Path, strings.ToLower(kind)) })
+	s.proxy().DropWatches(func(request cluster.Request) bool { return strings.Contains(request.Path, strings.ToLower(kind)) })
 	s.setStatus(kind+" thing", "{value: second}")
 	s.outputs("i", "{value: {key: second}}")
 	s.expect("i", "Synced=True/SyncActive")
@@ -70,7 +70,7 @@ func TestHealthIsJudgedAgainAfterDiscoveryHasFailed(t *testing.T) {
 	s.expect("i", "Healthy=Unknown/Progressing")
 
 	refused := make(chan struct{}, 1000)
-	lift := suite.proxy.Intercept(func(request cluster.Request) cluster.Fault {
+	lift := s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 		if request.Path != "/apis/"+group+"/v1" {
 			return cluster.Fault{}
 		}

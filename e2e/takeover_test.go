@@ -19,7 +19,7 @@ func (s scenario) shellWithHelm(helm, dir, commands string) string {
 	s.Helper()
 	shell := exec.CommandContext(s.Context(), "bash", "-e", "-o", "pipefail", "-c", commands)
 	path := strings.Join([]string{filepath.Dir(helm), os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")}, string(os.PathListSeparator))
-	shell.Dir, shell.Env = dir, []string{"HOME=" + dir, "KUBECONFIG=" + suite.stack.Kubeconfig, "PATH=" + path}
+	shell.Dir, shell.Env = dir, []string{"HOME=" + dir, "KUBECONFIG=" + suite.kubeconfig, "PATH=" + path}
 	printed, err := shell.CombinedOutput()
 	if err != nil {
 		s.Fatalf("%s\n%v: %s", commands, err, printed)

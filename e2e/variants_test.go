@@ -21,7 +21,7 @@ func eachSource(t *testing.T, test func(scenario)) {
 
 func (s scenario) withChart(chart bool) scenario {
 	if s.chart = chart; chart {
-		needLocal(s.T)
+		needLoopback(s.T)
 	}
 	return s
 }

@@ -127,7 +127,7 @@ func TestAnExpiredWatchMissesNothing(t *testing.T) {
 	s.field("ConfigMap i", ".data.all", `{"p":"one"}`)
 	lift := s.fail(http.MethodGet, "configmaps", cluster.Fault{Status: http.StatusGone})
 	requests := s.record()
-	suite.proxy.DropWatches(func(request cluster.Request) bool { return strings.Contains(request.Path, s.ns) })
+	s.proxy().DropWatches(func(request cluster.Request) bool { return strings.Contains(request.Path, s.ns) })
 	s.eventually(func() error {
 		if !strings.Contains(fmt.Sprint(requests()), "GET configmaps") {
 			return fmt.Errorf("the watch was not tried again")
@@ -143,11 +143,11 @@ func TestUnrelatedSecretsAreNeverFetched(t *testing.T) {
 	s := observed(t)
 	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {k: v}}")
 	s.template("t", revert+", parameters: [{name: p}]", "{apiVersion: v1, kind: Secret, metadata: {name: rendered} }")
-	requests := suite.proxy.Record()
+	requests := s.proxy().Record()
 	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
 	s.ready("i")
 	narrowed := 0
-	for _, request := range append(requests(), suite.proxy.Watches()...) {
+	for _, request := range append(requests(), s.proxy().Watches()...) {
 		if request.Method != http.MethodGet || !strings.HasSuffix(request.Path, "/secrets") {
 			continue
 		}

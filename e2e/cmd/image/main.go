@@ -71,7 +71,7 @@ func runSuite(ctx context.Context, controller *container, kubeconfig string, com
 	ctx, cancel := controller.whileRunning(ctx)
 	defer cancel()
 	suite := exec.CommandContext(ctx, command[0], command[1:]...)
-	suite.Env = append(os.Environ(), "TEMPLET_E2E_KUBECONFIG="+kubeconfig)
+	suite.Env = append(os.Environ(), "TEMPLET_E2E_KUBECONFIG="+kubeconfig, "TEMPLET_E2E_LOOPBACK=true")
 	suite.Stdout, suite.Stderr = os.Stdout, os.Stderr
 	cluster.CancelAsGroup(suite)
 	if err := suite.Run(); err != nil {
