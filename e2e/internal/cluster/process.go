@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -122,17 +121,4 @@ func Await(ctx context.Context, check func() error) error {
 		case <-time.After(pause):
 		}
 	}
-}
-
-// FreeAddresses returns distinct loopback addresses that nothing listens on.
-func FreeAddresses(count int) (addresses []string, err error) {
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
 }
