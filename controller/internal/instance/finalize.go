@@ -10,7 +10,7 @@ import (
 
 // finalize needs the status and nothing else: the Template and the sources may be gone. Only delete hooks ask for them.
 func (p *pass) finalize() {
-	if !slices.Contains(p.instance.Finalizers, api.FinalizerInstance) && len(p.status.RenderedResources) == 0 {
+	if p.memory.finalized || !slices.Contains(p.instance.Finalizers, api.FinalizerInstance) && len(p.status.RenderedResources) == 0 {
 		p.found.pause = finalized
 		return
 	}
@@ -35,7 +35,7 @@ func (p *pass) finalize() {
 	}
 	switch err := p.setFinalizer(false); {
 	case err == nil:
-		p.found.pause = finalized
+		p.found.pause, p.memory.finalized = finalized, true
 	case errors.Is(err, errOutdated):
 		p.found.pause = pausedForRetry
 	default:
