@@ -83,8 +83,11 @@ func TestAPlan(t *testing.T) {
 			made := slices.DeleteFunc(requests(), func(request string) bool {
 				return strings.HasPrefix(request, "GET ") || strings.HasSuffix(request, "templates/t/status") || request == "POST controllerrevisions"
 			})
-			same(s, 2, len(made))
-			same(s, true, strings.HasSuffix(made[0], "(dry run)") && strings.HasSuffix(made[1], "(dry run)"))
+			// Each of the two shapes gets a dry run, and another if its example is previewed again. Four instances change.
+			isWrite := func(request string) bool { return !strings.HasSuffix(request, "(dry run)") }
+			if len(made) < 2 || len(made) > 3 || slices.ContainsFunc(made, isWrite) {
+				s.Errorf("the plan made the requests %v, want only a dry run for each shape", made)
+			}
 
 			f.join("g", "")
 			same(s, plan.ID, s.awaitsApproval("1 delete ConfigMap, update Widget", "2 fail with TemplateExecutionFailed", "4 update Widget").ID)
