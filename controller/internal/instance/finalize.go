@@ -8,39 +8,58 @@ import (
 	"github.com/templet-io/templet/internal/apply/plan"
 )
 
+// deletionProgress keeps each part of a deletion from being repeated. The cache shows an instance
+// for a moment after it has gone, and what a restore brings back in that moment carries its marks.
+type deletionProgress int
+
+const (
+	objectsRemain deletionProgress = iota
+	objectsDisposedOf
+	finalizerRemoved
+)
+
 // finalize needs the status and nothing else: the Template and the sources may be gone. Only delete hooks ask for them.
 func (p *pass) finalize() {
-	if p.memory.finalized || !slices.Contains(p.instance.Finalizers, api.FinalizerInstance) && len(p.status.RenderedResources) == 0 {
+	ownsNothing := !slices.Contains(p.instance.Finalizers, api.FinalizerInstance) && len(p.status.RenderedResources) == 0
+	if ownsNothing || p.memory.deletion == finalizerRemoved {
 		p.found.pause = finalized
 		return
 	}
-	if !p.noteOrphaning() {
-		p.found.pause = pausedForRetry
+	if p.memory.deletion == objectsRemain && !p.disposeOfObjects() {
 		return
 	}
-	goal := plan.DeletionGoal(&api.TemplateInstance{Spec: p.instance.Spec, Status: p.status})
-	snapshot := p.observe(goal)
-	if snapshot.Pending() {
-		p.found.pause = pausedForCache
-		return
-	}
-	if !p.runDeleteHooks(snapshot) || !p.carryOut(snapshot) || len(p.found.outcome.Inventory) > 0 {
-		return
-	}
-	if len(p.status.Generated) > 0 && !p.world.Terminating(p.key.Namespace) {
-		keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.outcome.KeptAny
-		if p.found.refusal = p.world.generated.dispose(p.ctx, keep); p.found.refusal != nil {
-			return
-		}
-	}
+	// This is noted first, because a request that fails may still have removed the finalizer.
+	p.memory.deletion = objectsDisposedOf
 	switch err := p.setFinalizer(false); {
 	case err == nil:
-		p.found.pause, p.memory.finalized = finalized, true
+		p.found.pause, p.memory.deletion = finalized, finalizerRemoved
 	case errors.Is(err, errOutdated):
 		p.found.pause = pausedForRetry
 	default:
 		p.found.refusal = err
 	}
+}
+
+// disposeOfObjects deletes or releases the rendered objects, and then the Secret of the generated values.
+func (p *pass) disposeOfObjects() (done bool) {
+	if !p.noteOrphaning() {
+		p.found.pause = pausedForRetry
+		return false
+	}
+	goal := plan.DeletionGoal(&api.TemplateInstance{Spec: p.instance.Spec, Status: p.status})
+	snapshot := p.observe(goal)
+	if snapshot.Pending() {
+		p.found.pause = pausedForCache
+		return false
+	}
+	if !p.runDeleteHooks(snapshot) || !p.carryOut(snapshot) || len(p.found.outcome.Inventory) > 0 {
+		return false
+	}
+	if len(p.status.Generated) > 0 && !p.world.Terminating(p.key.Namespace) {
+		keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.outcome.KeptAny
+		p.found.refusal = p.world.generated.dispose(p.ctx, keep)
+	}
+	return p.found.refusal == nil
 }
 
 // noteOrphaning stores a delete with --cascade=orphan before any object is

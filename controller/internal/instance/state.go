@@ -62,9 +62,7 @@ type memory struct {
 	replaced    map[object.ID]*unstructured.Unstructured
 	// predecessor is what the first install with hooks has found.
 	predecessor plan.Predecessor
-	// finalized is set once the deletion is done. The cache may show the instance a moment longer,
-	// and an object that a restore brings back meanwhile has its label.
-	finalized bool
+	deletion    deletionProgress
 	// staleRenders counts the passes in a row that ended in pausedForOutputs.
 	staleRenders int
 	// awaitsRender is set while the passes end in pausedForRender.
