@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -83,10 +85,9 @@ func TestAPlan(t *testing.T) {
 			made := slices.DeleteFunc(requests(), func(request string) bool {
 				return strings.HasPrefix(request, "GET ") || strings.HasSuffix(request, "templates/t/status") || request == "POST controllerrevisions"
 			})
-			// Each of the two shapes gets a dry run, and another if its example is previewed again. Four instances change.
 			isWrite := func(request string) bool { return !strings.HasSuffix(request, "(dry run)") }
-			if len(made) < 2 || len(made) > 3 || slices.ContainsFunc(made, isWrite) {
-				s.Errorf("the plan made the requests %v, want only a dry run for each shape", made)
+			if len(made) != 2 || slices.ContainsFunc(made, isWrite) {
+				s.Errorf("the plan made the requests %v, want one dry run for each of the two shapes that change objects", made)
 			}
 
 			f.join("g", "")
@@ -95,6 +96,34 @@ func TestAPlan(t *testing.T) {
 			if s.awaitsApproval("2 fail with TemplateExecutionFailed", "4 update Widget").ID == plan.ID {
 				s.Error("the ID does not cover the shapes")
 			}
+		},
+		"repeats no dry run that is under way": func(s scenario) {
+			f := s.newFleet(always, atVersion("v1"), "a")
+			s.quiet()
+			requests, answered := s.record(), make(chan struct{})
+			answer := sync.OnceFunc(func() { close(answered) })
+			defer answer()
+			s.Cleanup(s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
+				if request.DryRun && strings.Contains(request.Path, s.ns) {
+					<-answered
+				}
+				return cluster.Fault{}
+			}))
+			dryRuns := func() int { return strings.Count(strings.Join(requests(), " "), "(dry run)") }
+			f.release(atVersion("v2"))
+			s.eventually(func() error {
+				if dryRuns() == 0 {
+					return errors.New("the dry run has not begun")
+				}
+				return nil
+			})
+			// The rollout looks at its instances again when one of them counts differently.
+			f.setState("a", "starting")
+			s.field(theTemplate, ".status.instances.healthy", "0")
+			answer()
+			s.awaitsApproval("1 update Widget")
+			s.quiet()
+			same(s, 1, dryRuns())
 		},
 		"shows what only the server knows": func(s scenario) {
 			text := func(version, port string) string {

@@ -156,13 +156,13 @@ func (o *round) joinPreviews(offers map[work.Key]offer) (planned bool) {
 		known := o.previews[m.key]
 		if known == nil || known.basis.uid != m.instance.UID {
 			planned = false
-			o.ask(m.key)
+			o.askUnlessUnderWay(m.key)
 			continue
 		}
 		m.shapeKey = known.shape.key
 		expires := !known.expires.IsZero()
 		if known.basis != basisOf(m.instance, o.template) || expires && !o.now.Before(known.expires) {
-			o.ask(m.key)
+			o.askUnlessUnderWay(m.key)
 		} else if expires {
 			o.next.NotAfter(known.expires.Sub(o.now))
 		}

@@ -68,6 +68,13 @@ func (c *campaign) ask(k work.Key) {
 	}
 }
 
+// askUnlessUnderWay spares a second render and dry run. The round that follows the preview asks again if it came out of date.
+func (c *campaign) askUnlessUnderWay(k work.Key) {
+	if c.underWay != k {
+		c.ask(k)
+	}
+}
+
 // planSome previews some instances of a Template, and wakes it when none is left.
 func (r *Rollouts) planSome(ctx context.Context, k work.Key) (next work.Next) {
 	state, template := r.state(k), r.config.Templates.Get(k)
@@ -83,13 +90,12 @@ func (r *Rollouts) planSome(ctx context.Context, k work.Key) (next work.Next) {
 			return next
 		}
 		instance := r.config.Instances.Get(due)
-		if instance == nil || !waiting[due] && r.preview(ctx, state, c, instance, template) == nil {
+		done := instance == nil || !waiting[due] && r.preview(ctx, state, c, instance, template) == nil
+		state.endPreview(c, due, done)
+		if done {
 			progressed = true
 			continue
 		}
-		state.mu.Lock()
-		c.ask(due)
-		state.mu.Unlock()
 		if waiting[due] {
 			break
 		}
@@ -111,7 +117,16 @@ func (s *state) nextDue(template *engine.Template) (_ *campaign, due work.Key, f
 	}
 	due, c.due = c.due[0], c.due[1:]
 	delete(c.queued, due)
+	c.underWay = due
 	return c, due, true
+}
+
+func (s *state) endPreview(c *campaign, k work.Key, done bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c.underWay = (work.Key{}); !done {
+		c.ask(k)
+	}
 }
 
 // preview runs on one worker for each Template, so nothing else adds a shape meanwhile.

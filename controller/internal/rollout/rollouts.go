@@ -74,7 +74,9 @@ type campaign struct {
 	// due lists the instances that await a preview, and queued has the same as a set.
 	due    []work.Key
 	queued map[work.Key]bool
-	offers map[work.Key]offer
+	// underWay is the instance that has left due and is being previewed.
+	underWay work.Key
+	offers   map[work.Key]offer
 }
 
 // New returns Rollouts.
