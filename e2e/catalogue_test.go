@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 const databaseParameters = `parameters: [
@@ -56,7 +55,7 @@ func TestAConsumerFindsATemplateAndUsesIt(t *testing.T) {
 			"roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %s}, subjects: [{kind: User, name: $NS}]}", namespace, role)
 		s.eventually(func() error {
 			_, err := s.as(s.ns).tryGet("Template " + namespace + "/none")
-			return ignoringAbsence(err)
+			return cluster.IgnoreNotFound(err)
 		})
 	}
 	s.template(catalogue+"/db", `targetNamespaces: {explicit: {allow: {literal: ["*"]}}}, `+databaseParameters+
@@ -81,13 +80,6 @@ func TestAConsumerFindsATemplateAndUsesIt(t *testing.T) {
 	// The instance now tells where the catalogue is.
 	s.templet("", "describe -A"+as, 0, "NAME", catalogue, "db", "Valid", "off", "owner,replicas,region,db", "all")
 	s.templet("", "describe -A db"+as, 0, "Template "+catalogue+"/db")
-}
-
-func ignoringAbsence(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }
 
 func TestTheBinaryIsAKubectlPlugin(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/jsonpath"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -223,7 +224,7 @@ func (e *extraction) value(field field, content map[string]any) (string, error) 
 	case e.EmptyLists && field.query.IsList():
 		text = "[]"
 	default:
-		return "", errors.New("matches nothing")
+		return "", jsonpath.ErrNoMatch
 	}
 	if len(text) > maxValueBytes {
 		return "", fmt.Errorf("is over the limit of %d KiB for one value", maxValueBytes>>10)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/firstfew"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -112,13 +113,10 @@ func Parameters(request Request) (Result, error) {
 
 func knownNames(template *api.TemplateSpec) string {
 	var names []string
-	for _, definition := range template.Parameters[:min(len(template.Parameters), maxKnownNames)] {
+	for _, definition := range template.Parameters {
 		names = append(names, definition.Name)
 	}
-	if more := len(template.Parameters) - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return "it has " + cmp.Or(strings.Join(names, ", "), "no parameters")
+	return "it has " + cmp.Or(firstfew.Joined(names, maxKnownNames), "no parameters")
 }
 
 // Defaults checks a Template's own definitions. It returns their values when
@@ -193,16 +191,15 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 }
 
 func (r *resolver) checkOverride(definition api.ParameterDefinition, value *Value) *Problem {
-	// The defaults that a schema fills in are the author's, and not the tenant's.
-	given, _ := asType(definition, value.Data)
+	given := value.Data
 	var problem *Problem
-	if value.Data, problem = conform(definition, value.Data, len(value.Secrets) > 0); problem != nil {
+	value.Data, problem = conform(definition, given, len(value.Secrets) > 0)
+	if problem != nil || !r.Tenant || r.Template.Helm == nil {
 		return problem
 	}
-	if r.Tenant && r.Template.Helm != nil {
-		return checkChartSafe(definition, given)
-	}
-	return nil
+	// The defaults that a schema has filled in are the author's, and not the tenant's.
+	given, _ = asType(definition, given)
+	return checkChartSafe(definition, given)
 }
 
 // fromSource reads a valueFrom parameter, and falls back to its defaultValue.

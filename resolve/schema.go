@@ -6,15 +6,11 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/utils/lru"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/crdschema"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
 
@@ -22,11 +18,7 @@ import (
 const valueKey = "value"
 
 // valueSchema is the compiled schema of a parameter.
-type valueSchema struct {
-	structural *structuralschema.Structural
-	openAPI    validation.SchemaValidator
-	rules      *cel.Validator
-}
+type valueSchema struct{ *crdschema.Schema }
 
 // compiledSchemas spares each pass the compiling of its Template's schemas.
 var compiledSchemas = lru.New(256)
@@ -56,21 +48,14 @@ func compileSchema(definition api.ParameterDefinition) (*valueSchema, error) {
 	if err != nil {
 		return nil, err
 	}
-	structural, err := structuralschema.NewStructural(root)
+	compiled, err := crdschema.Compile(root, crdschema.PlainObject, checkStructure)
 	if err != nil {
 		return nil, err
 	}
-	if faults := structuralschema.ValidateStructural(nil, structural); len(faults) > 0 {
-		return nil, faults.ToAggregate()
-	}
-	if err := checkParts(structural); err != nil {
-		return nil, err
-	}
-	openAPI, _, err := validation.NewSchemaValidator(root)
-	return &valueSchema{structural: structural, openAPI: openAPI, rules: cel.NewValidator(structural, false, celconfig.PerCallLimit)}, err
+	return &valueSchema{compiled}, nil
 }
 
-func parseSchema(definition api.ParameterDefinition) (*apiextensions.JSONSchemaProps, error) {
+func parseSchema(definition api.ParameterDefinition) (*apiextensionsv1.JSONSchemaProps, error) {
 	var written apiextensionsv1.JSONSchemaProps
 	if err := json.Unmarshal(definition.Schema.Raw, &written); err != nil {
 		return nil, err
@@ -83,7 +68,5 @@ func parseSchema(definition api.ParameterDefinition) (*apiextensions.JSONSchemaP
 		return nil, fmt.Errorf("its type is %s, and the parameter's is %s", written.Type, definition.Type)
 	}
 	written.Type = string(definition.Type)
-	root := &apiextensions.JSONSchemaProps{}
-	around := &apiextensionsv1.JSONSchemaProps{Type: "object", Properties: map[string]apiextensionsv1.JSONSchemaProps{valueKey: written}}
-	return root, apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(around, root, nil)
+	return &apiextensionsv1.JSONSchemaProps{Type: "object", Properties: map[string]apiextensionsv1.JSONSchemaProps{valueKey: written}}, nil
 }

@@ -58,6 +58,13 @@ func checkKeywords(path string, written any) error {
 	return nil
 }
 
+func checkStructure(root *structuralschema.Structural) error {
+	if faults := structuralschema.ValidateStructural(nil, root); len(faults) > 0 {
+		return faults.ToAggregate()
+	}
+	return checkParts(root)
+}
+
 // checkParts finds the mistakes that a structural schema may still have, and that only a consumer would meet.
 func checkParts(root *structuralschema.Structural) error {
 	var faults []string

@@ -98,7 +98,7 @@ func (r *resolver) readField(field *api.ObjectFieldReference, query *jsonpath.Qu
 		return sourced{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
 	}
 	if len(matches) == 0 {
-		return sourced{}, noMatchf("jsonPath %q matches nothing in %s", field.JSONPath, ref)
+		return sourced{}, noMatchf("jsonPath %q %v in %s", field.JSONPath, jsonpath.ErrNoMatch, ref)
 	}
 	value := sourced{data: matches, secrets: secretUIDs(ref, source)}
 	// A list query keeps feeding an array when its matches shrink to one.
@@ -143,7 +143,7 @@ func (r *resolver) readList(field *api.ObjectFieldReference, query *jsonpath.Que
 		return sourced{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
 	}
 	if len(matches) == 0 {
-		return sourced{}, noMatchf("jsonPath %q matches nothing in the list of kind %s", field.JSONPath, field.Kind)
+		return sourced{}, noMatchf("jsonPath %q %v in the list of kind %s", field.JSONPath, jsonpath.ErrNoMatch, field.Kind)
 	}
 	value.data = matches
 	return value, nil

@@ -17,7 +17,7 @@ func (a *audit) get(at id) *unstructured.Unstructured {
 	if _, listed := resources[at.kind]; !listed {
 		if _, known := a.fetched[at]; !known {
 			got, err := a.client(at).Get(a.t.Context(), at.name, metav1.GetOptions{})
-			if a.fetched[at] = got; ignoreNotFound(err) != nil {
+			if a.fetched[at] = got; cluster.IgnoreNotFound(err) != nil {
 				a.unreadable = err
 			}
 		}

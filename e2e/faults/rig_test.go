@@ -69,11 +69,6 @@ func (r *rig) checkLog() error {
 	return nil
 }
 
-func (r *rig) logTail() string {
-	lines := strings.Split(r.controller.Log(), "\n")
-	return strings.Join(lines[max(0, len(lines)-40):], "\n")
-}
-
 func (r *rig) client(of id) dynamic.ResourceInterface {
 	return r.Admin.Resource(resourceOf(of.kind)).Namespace(of.namespace)
 }

@@ -105,7 +105,7 @@ func (r *run) must(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatalf("seed %d: %v\n\nsteps:\n%s\n\nthe end of the controller's log:\n%s\nrun it again with -seeds %d, and with -soak or -faults if this run had them",
-			r.seed, err, strings.Join(r.steps, "\n"), r.logTail(), r.seed)
+			r.seed, err, strings.Join(r.steps, "\n"), r.controller.LogTail(40), r.seed)
 	}
 }
 

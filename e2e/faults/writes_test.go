@@ -3,10 +3,11 @@ package faults
 import (
 	"encoding/json"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // Each write here can be repeated, as a server that has just restarted may need.
@@ -28,7 +29,7 @@ func (r *run) patch(at id, body fields, subresources ...string) {
 	r.must(err)
 	r.await("patching "+at.String(), func() error {
 		_, err := r.client(at).Patch(r.t.Context(), at.name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: "outsider"}, subresources...)
-		return ignoreNotFound(err)
+		return cluster.IgnoreNotFound(err)
 	})
 }
 
@@ -37,15 +38,8 @@ func (r *run) remove(at id) {
 	delete(r.protected, at)
 	delete(r.bystanders, at)
 	r.await("deleting "+at.String(), func() error {
-		return ignoreNotFound(r.client(at).Delete(r.t.Context(), at.name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
+		return cluster.IgnoreNotFound(r.client(at).Delete(r.t.Context(), at.name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
 	})
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }
 
 func (r *run) putBystander(at id, body fields) {

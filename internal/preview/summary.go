@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/base/firstfew"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
 
@@ -114,13 +115,11 @@ func mergedEntry(groups []Group) api.PlanEntry {
 	return entry
 }
 
-// firstOf counts the texts that it leaves out.
-func firstOf(texts []string, count int) (first []string) {
-	for _, text := range texts[:min(len(texts), count)] {
-		first = append(first, clip(text, maxTextRunes))
-	}
-	if more := len(texts) - count; more > 0 {
-		first = append(first, fmt.Sprintf("and %d more", more))
+// firstOf bounds both the number of texts and the length of each.
+func firstOf(texts []string, count int) []string {
+	first := firstfew.Of(texts, count)
+	for i, text := range first {
+		first[i] = clip(text, maxTextRunes)
 	}
 	return first
 }

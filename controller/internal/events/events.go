@@ -3,8 +3,6 @@ package events
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/conditions"
+	"github.com/templet-io/templet/internal/base/firstfew"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -63,13 +62,4 @@ func (r Recorder) AnnounceFailures(kind string, about *metav1.ObjectMeta, before
 }
 
 // SomeOf names the first few items, and counts the rest.
-func SomeOf[T any](items []T) string {
-	var names []string
-	for _, item := range items[:min(len(items), namesInAnEvent)] {
-		names = append(names, fmt.Sprint(item))
-	}
-	if more := len(items) - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(names, ", ")
-}
+func SomeOf[T any](items []T) string { return firstfew.Joined(items, namesInAnEvent) }

@@ -43,12 +43,16 @@ func (d rememberedDraw) isFor(inputs *engine.Inputs) bool {
 // the small objects, since one that shows today's date would come back different.
 func (d *rememberedDraw) omit(other []object.Rendered) {
 	repeated, objects := bySum(other), d.result.Objects
-	d.omitted = map[int]contentSum{}
-	d.holdsRandom = slices.ContainsFunc(objects, func(rendered object.Rendered) bool { return repeated[sha256.Sum256(rendered.JSON)] == nil })
+	d.omitted, d.holdsRandom = map[int]contentSum{}, false
+	sums := make([]contentSum, len(objects))
+	for i, rendered := range objects {
+		sums[i] = sha256.Sum256(rendered.JSON)
+		d.holdsRandom = d.holdsRandom || repeated[sums[i]] == nil
+	}
 	for i, rendered := range objects {
 		worthOmitting := rendered.Hook == nil && (!d.holdsRandom || len(rendered.JSON) > largeObject)
-		if sum := sha256.Sum256(rendered.JSON); worthOmitting && repeated[sum] != nil {
-			d.omitted[i], objects[i].JSON = sum, nil
+		if worthOmitting && repeated[sums[i]] != nil {
+			d.omitted[i], objects[i].JSON = sums[i], nil
 		}
 	}
 }

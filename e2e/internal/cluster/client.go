@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -182,4 +183,12 @@ func Parse(stream string) (objects []*unstructured.Unstructured, err error) {
 			objects = append(objects, u)
 		}
 	}
+}
+
+// IgnoreNotFound is for a request that has nothing to do if its object is absent.
+func IgnoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }

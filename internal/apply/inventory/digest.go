@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/lru"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/base/fieldtree"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/memo"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -191,19 +191,11 @@ func FieldsDigest(live *object.Live, ignored ignore.Paths) string {
 	if len(ignored) > 0 {
 		return salted(live.UID, 6, fieldsText(live.OwnedFields, ignored, live.Content()))
 	}
-	text, known := fieldsTexts.Get(live.OwnedFields)
-	if !known {
-		if text = fieldsText(live.OwnedFields, nil, nil); len(live.OwnedFields) <= largestFieldsText {
-			fieldsTexts.Add(live.OwnedFields, text)
-		}
-	}
-	return salted(live.UID, 6, text.(string))
+	return salted(live.UID, 6, wholeFieldsText(live.OwnedFields))
 }
 
-// fieldsTexts spares each pass the parsing of fields that many objects share.
-var fieldsTexts = lru.New(256)
-
-const largestFieldsText = 16 << 10
+// wholeFieldsText spares each pass the parsing of fields that many objects share.
+var wholeFieldsText = memo.OfText(func(ownedFields string) string { return fieldsText(ownedFields, nil, nil) })
 
 func fieldsText(ownedFields string, ignored ignore.Paths, content any) string {
 	tree := fieldtree.Parse(ownedFields)

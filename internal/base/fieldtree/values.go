@@ -7,27 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/utils/lru"
-
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/base/memo"
 )
 
-// parsed spares each event the parsing of a tree that many objects share.
-var parsed = lru.New(256)
+// parseOnce spares each event the parsing of a tree that many objects share.
+var parseOnce = memo.OfText(Parse)
 
 // ParseShared is Parse for a caller that does not change the tree.
-func ParseShared(text string) Tree {
-	if tree, known := parsed.Get(text); known {
-		return tree.(Tree)
-	}
-	const largestKept = 16 << 10
-	tree := Parse(text)
-	if len(text) <= largestKept {
-		parsed.Add(text, tree)
-	}
-	return tree
-}
+func ParseShared(text string) Tree { return parseOnce(text) }
 
 // ValuesHash sums up what ownership alone does not show.
 type ValuesHash [8]byte

@@ -13,8 +13,8 @@ import (
 // maxTextBytes is far beyond any name or key, which is all that a Template gives.
 const maxTextBytes = 32 << 10
 
-// errNoMatch means that a query in a Template matched nothing.
-var errNoMatch = errors.New("matches nothing")
+// ErrNoMatch means that a query matched nothing.
+var ErrNoMatch = errors.New("matches nothing")
 
 // Template is text with {...} queries in it, such as "{.metadata.name}-web".
 type Template struct {
@@ -100,7 +100,7 @@ func (e *evaluation) print(out *strings.Builder, parts []part, data any) error {
 			return err
 		}
 		if len(matches) == 0 && !part.ranges {
-			return errNoMatch
+			return ErrNoMatch
 		}
 		for i, match := range matches {
 			switch {

@@ -8,18 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/templet-io/templet/internal/base/crdschema"
 )
 
 // Refusal is one reason why the server would refuse an object.
@@ -45,7 +41,7 @@ func (s *Schemas) Admit(ctx context.Context, u *unstructured.Unstructured) (*uns
 	if err != nil {
 		return nil, []Refusal{{Message: err.Error()}}
 	}
-	metadata, unknown, err := kind.coerce(content)
+	metadata, unknown, err := coerce(kind, content)
 	if err != nil {
 		return nil, []Refusal{{Field: "metadata", Message: "metadata: " + err.Error()}}
 	}
@@ -53,7 +49,7 @@ func (s *Schemas) Admit(ctx context.Context, u *unstructured.Unstructured) (*uns
 	for _, path := range unknown {
 		refusals = append(refusals, Refusal{Field: path, Message: fmt.Sprintf("unknown field %q", path), Unknown: true})
 	}
-	return &unstructured.Unstructured{Object: content}, append(refusals, explain(kind.validate(ctx, metadata, content))...)
+	return &unstructured.Unstructured{Object: content}, append(refusals, explain(validate(ctx, kind, metadata, content))...)
 }
 
 func (s *Schemas) unserved(u *unstructured.Unstructured) Refusal {
@@ -85,7 +81,7 @@ func asReceived(u *unstructured.Unstructured) (content map[string]any, err error
 }
 
 // coerce prunes and defaults content in place.
-func (k *kindSchema) coerce(content map[string]any) (metadata *metav1.ObjectMeta, unknown []string, err error) {
+func coerce(kind *crdschema.Schema, content map[string]any) (metadata *metav1.ObjectMeta, unknown []string, err error) {
 	metadata, found, unknown, err := objectmeta.GetObjectMetaWithOptions(content, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, nil, err
@@ -93,21 +89,17 @@ func (k *kindSchema) coerce(content map[string]any) (metadata *metav1.ObjectMeta
 	if !found {
 		metadata = &metav1.ObjectMeta{}
 	}
-	pruned := pruning.PruneWithOptions(content, k.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-	defaulting.PruneNonNullableNullsWithoutDefaults(content, k.structural)
-	defaulting.Default(content, k.structural)
+	pruned := kind.Coerce(content)
 	return metadata, append(unknown, pruned...), objectmeta.SetObjectMeta(content, metadata)
 }
 
-func (k *kindSchema) validate(ctx context.Context, metadata *metav1.ObjectMeta, content map[string]any) field.ErrorList {
+func validate(ctx context.Context, kind *crdschema.Schema, metadata *metav1.ObjectMeta, content map[string]any) field.ErrorList {
 	errs := metavalidation.ValidateObjectMeta(metadata, metadata.Namespace != "", metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
-	errs = append(errs, validation.ValidateCustomResource(nil, content, k.openAPI)...)
-	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, k.structural, content)...)
+	errs = append(errs, kind.CheckValues(content)...)
 	if slices.ContainsFunc(errs, blocksRules) {
 		return errs
 	}
-	broken, _ := k.rules.Validate(ctx, nil, k.structural, content, nil, celconfig.RuntimeCELCostBudget)
-	return append(errs, broken...)
+	return append(errs, kind.CheckRules(ctx, content)...)
 }
 
 // blocksRules finds the errors after which the server runs no CEL rule, since

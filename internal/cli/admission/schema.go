@@ -5,27 +5,18 @@ import (
 	"fmt"
 	"io/fs"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/internal/base/crdschema"
 )
 
 // Schemas holds the compiled schema of each kind that some CRDs define.
 type Schemas struct {
-	kinds map[schema.GroupVersionKind]*kindSchema
-}
-
-type kindSchema struct {
-	structural *structuralschema.Structural
-	openAPI    validation.SchemaValidator
-	rules      *cel.Validator
+	kinds map[schema.GroupVersionKind]*crdschema.Schema
 }
 
 // Load compiles every file of crds, each of which holds one CRD.
@@ -66,7 +57,7 @@ func (s *Schemas) Define(u *unstructured.Unstructured) error {
 
 func (s *Schemas) define(crd *apiextensionsv1.CustomResourceDefinition) error {
 	if s.kinds == nil {
-		s.kinds = map[schema.GroupVersionKind]*kindSchema{}
+		s.kinds = map[schema.GroupVersionKind]*crdschema.Schema{}
 	}
 	for _, version := range crd.Spec.Versions {
 		if !version.Served {
@@ -91,21 +82,9 @@ func (s *Schemas) Defines(kind schema.GroupKind) bool {
 	return false
 }
 
-func compile(versioned *apiextensionsv1.CustomResourceValidation) (*kindSchema, error) {
+func compile(versioned *apiextensionsv1.CustomResourceValidation) (*crdschema.Schema, error) {
 	if versioned == nil || versioned.OpenAPIV3Schema == nil {
 		return nil, errors.New("a version has no schema")
 	}
-	var props apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versioned.OpenAPIV3Schema, &props, nil); err != nil {
-		return nil, err
-	}
-	structural, err := structuralschema.NewStructural(&props)
-	if err != nil {
-		return nil, err
-	}
-	openAPI, _, err := validation.NewSchemaValidator(&props)
-	if err != nil {
-		return nil, err
-	}
-	return &kindSchema{structural: structural, openAPI: openAPI, rules: cel.NewValidator(structural, true, celconfig.PerCallLimit)}, nil
+	return crdschema.Compile(versioned.OpenAPIV3Schema, crdschema.Resource, nil)
 }

@@ -3,6 +3,7 @@ package offline
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,10 +22,16 @@ func (s *Session) customKinds(passes []*pass) (*admission.Schemas, manifestfiles
 	}
 	schemas := &admission.Schemas{}
 	var problems manifestfiles.Problems
+	// Every instance of a Template renders the same CRD, and compiling one is slow.
+	defined := map[string]*unstructured.Unstructured{}
 	for _, e := range entries {
 		if !object.IsCRD(e.ref.ID()) {
 			continue
 		}
+		if last := defined[e.ref.Name]; last != nil && reflect.DeepEqual(last.Object["spec"], e.stored.Object["spec"]) {
+			continue
+		}
+		defined[e.ref.Name] = e.stored
 		if err := schemas.Define(e.stored); err != nil {
 			problems = append(problems, e.at("spec").Warnf("%s cannot be read, so its kind is not checked: %s", e.ref, s.withoutPassedOn(err.Error())))
 		}

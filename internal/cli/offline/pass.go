@@ -12,6 +12,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply"
+	"github.com/templet-io/templet/internal/base/jsonpath"
 	"github.com/templet-io/templet/internal/cli/admission"
 	"github.com/templet-io/templet/internal/cli/manifestfiles"
 	"github.com/templet-io/templet/internal/cli/redactobjects"
@@ -123,10 +124,11 @@ func (p *pass) failParameters(err error, sources *reader) {
 	for _, problem := range problems {
 		override, position := p.override(problem.Parameter)
 		unresolved := problem.Reason == api.ReasonParameterResolutionFailed
+		matchedNothing := strings.Contains(problem.Message, jsonpath.ErrNoMatch.Error())
 		switch {
 		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && sources.missed(override.ValueFrom):
 			p.absentf(position, "%s in the input", problem.Message)
-		case unresolved && (strings.Contains(problem.Message, "matches nothing") && readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
+		case unresolved && (matchedNothing && readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
 			p.absentf(position, "%s; only a running cluster may have that value, so add the live object to check the rest", problem.Message)
 		default:
 			p.failf(position, "%s", problem.Message)
