@@ -88,6 +88,15 @@ func TestDiff(t *testing.T) {
 			s.templet(templateFile("parent", revert, child("a", "large")+child("c", "small")), diffOfInput, 1, "Template $NS/parent", "delete TemplateInstance",
 				"Template $NS/t", "delete ConfigMap, delete Widget", "in $NS/b", "+  size: large")
 		},
+		"says when the prune limit would hold the deletions": func(s scenario) {
+			const spec = "sync: {mode: revert, pruneLimit: 1}"
+			s.installWith(spec, claim("a")+claim("b")+service("c"))
+			withinLimit := s.templet(templateFile("t", spec, claim("a")+claim("b")), diffOfInput, 1, "delete Service")
+			same(s, false, strings.Contains(withinLimit, "pruneLimit"))
+			s.templet(templateFile("t", spec, service("c")), diffOfInput, 1, "delete PersistentVolumeClaim", "1 instance would pass sync.pruneLimit")
+			s.template("t", spec, service("c"))
+			s.expect("i", "Applied=False/PruneHeld")
+		},
 		"shows what the server would refuse": func(s scenario) {
 			s.installWith(revert, immutableConfigMap("c", "one"))
 			s.templet(templateFile("t", revert, immutableConfigMap("c", "two")), diffOfInput, 1, "fail with ApplyFailed", "immutable")

@@ -126,6 +126,9 @@ func (p *Preview) readUnrendered(changes []plan.Change) error {
 	return nil
 }
 
+// HoldsPrune reports whether the deletions would pass the Template's own prune limit.
+func (p *Preview) HoldsPrune() bool { return p.snapshot != nil && plan.HoldsPrune(p.snapshot) }
+
 // OfDeletion returns what deleting an instance does. Of its Template, only whether it is a chart matters.
 func OfDeletion(instance *api.TemplateInstance, caches plan.Caches, mayBeChart bool) *Preview {
 	p := &Preview{snapshot: observe(instance, nil, plan.DeletionGoal(instance), caches)}
@@ -174,6 +177,7 @@ func observe(instance *api.TemplateInstance, e *engine.Evaluation, goal plan.Goa
 	if e != nil {
 		settings.Tenant, settings.Ignored, settings.Owner.StrictMark = e.Tenant, e.Template.Ignored, marks.Strict(e.Template.Template)
 		settings.MayBeChart, settings.Helm3 = e.Template.Spec.Helm != nil, e.Template.IsHelm3()
+		settings.PruneLimit = plan.PruneLimitOf(instance, e.Template.Spec.Sync.PruneLimit, settings.Now)
 	}
 	return plan.Observe(settings, instance.Status.RenderedResources, caches)
 }

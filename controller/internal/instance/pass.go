@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -189,7 +190,8 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	if evaluation := p.found.evaluation; evaluation != nil && evaluation.Passed >= engine.AdmitNamespace {
 		template := evaluation.Template
 		settings.Tenant, settings.Ignored, settings.Helm3 = evaluation.Tenant, template.Ignored, template.IsHelm3()
-		settings.OnProbation, settings.PruneLimit = p.found.following.onProbation(), pruneLimit(instance, template, p.reconciler.config.DefaultPruneLimit)
+		settings.OnProbation = p.found.following.onProbation()
+		settings.PruneLimit = plan.PruneLimitOf(instance, cmp.Or(template.Spec.Sync.PruneLimit, p.reconciler.config.DefaultPruneLimit), settings.Now)
 		if p.found.following.needsOwnApproval(&instance.Status) {
 			settings.PruneLimit.Limit = new(intstr.FromInt(0))
 		}

@@ -1,44 +1,20 @@
 package instance
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/internal/conditions"
 	"github.com/templet-io/templet/controller/internal/events"
 	"github.com/templet-io/templet/internal/apply/plan"
-	"github.com/templet-io/templet/internal/engine"
 )
 
 const (
-	pruneWindow = 10 * time.Minute
 	// pruneBucket joins the deletions that are close in time, so that the list stays short.
 	pruneBucket  = 30 * time.Second
 	maxHeldNames = 50
 )
-
-// recentPrunes returns those that still count. None expires during a hold, which time alone must not end.
-func recentPrunes(status *api.InstanceStatus) []api.RecentPrune {
-	return slices.DeleteFunc(slices.Clone(status.RecentPrunes), func(prune api.RecentPrune) bool {
-		return status.HeldPrune == nil && time.Since(prune.Time.Time) > pruneWindow
-	})
-}
-
-func pruneLimit(instance *api.TemplateInstance, template *engine.Template, fallback *intstr.IntOrString) plan.PruneLimit {
-	limit := plan.PruneLimit{Limit: cmp.Or(template.Spec.Sync.PruneLimit, fallback), Approved: instance.Annotations[api.AnnotationApprove]}
-	for _, prune := range recentPrunes(&instance.Status) {
-		limit.Recent += int(prune.Count)
-	}
-	if held := instance.Status.HeldPrune; held != nil {
-		limit.OutOf = int(held.OutOf)
-	}
-	return limit
-}
 
 // notePrunes starts from the status that the pass found, since an outcome covers the whole pass.
 func notePrunes(status, found *api.InstanceStatus, outcome plan.Outcome) {
@@ -52,7 +28,7 @@ func notePrunes(status, found *api.InstanceStatus, outcome plan.Outcome) {
 	if outcome.Pruned == 0 {
 		return
 	}
-	recent, latest := recentPrunes(found), api.RecentPrune{Time: conditions.Now(), Count: int32(outcome.Pruned)}
+	recent, latest := plan.RecentPrunes(found, time.Now()), api.RecentPrune{Time: conditions.Now(), Count: int32(outcome.Pruned)}
 	if last := len(recent) - 1; last >= 0 && recent[last].Time.Truncate(pruneBucket).Equal(latest.Time.Truncate(pruneBucket)) {
 		recent, latest.Count = recent[:last], latest.Count+recent[last].Count
 	}

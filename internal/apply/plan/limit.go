@@ -4,9 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -24,6 +27,35 @@ type PruneLimit struct {
 	OutOf int
 	// Approved is the ID that a person has given.
 	Approved string
+}
+
+// pruneWindow is how long a deletion counts against the limit.
+const pruneWindow = 10 * time.Minute
+
+// PruneLimitOf joins a limit with what an instance has used of it.
+func PruneLimitOf(instance *api.TemplateInstance, allowed *intstr.IntOrString, now time.Time) PruneLimit {
+	limit := PruneLimit{Limit: allowed, Approved: instance.Annotations[api.AnnotationApprove]}
+	for _, prune := range RecentPrunes(&instance.Status, now) {
+		limit.Recent += int(prune.Count)
+	}
+	if held := instance.Status.HeldPrune; held != nil {
+		limit.OutOf = int(held.OutOf)
+	}
+	return limit
+}
+
+// RecentPrunes returns those that still count. None expires during a hold, which time alone must not end.
+func RecentPrunes(status *api.InstanceStatus, now time.Time) []api.RecentPrune {
+	return slices.DeleteFunc(slices.Clone(status.RecentPrunes), func(prune api.RecentPrune) bool {
+		return status.HeldPrune == nil && now.Sub(prune.Time.Time) > pruneWindow
+	})
+}
+
+// HoldsPrune reports whether a render's deletions would wait for approval.
+func HoldsPrune(s *Snapshot) bool {
+	p := decide(s)
+	p.limitPruning()
+	return p.heldPrune != nil
 }
 
 // HeldPrune is the deletions that wait for approval.

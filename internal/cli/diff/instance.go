@@ -25,6 +25,8 @@ type result struct {
 	unreadable error
 	// assumed is set when its objects or Secrets could not be read, and were taken to be as last rendered.
 	assumed bool
+	// pruneHeld is set when its deletions would wait for approval.
+	pruneHeld bool
 }
 
 // example is the first instance of a Template with some shape. It gets the dry run, and the diff.
@@ -55,6 +57,7 @@ func (s *Session) previewChange(k key, stored, next *api.TemplateInstance) error
 	if slices.ContainsFunc(p.Objects, func(change preview.ObjectChange) bool { return change.Ref.ID().Group == api.Group }) {
 		s.passOn(p)
 	}
+	r.pruneHeld = p.HoldsPrune()
 	s.takeExample(r, p.Preview, func(e *example) {
 		// The namespace of a new instance may be new too.
 		if e.untried = len(p.Objects) > 0; !r.assumed && (stored != nil || s.namespaces[k.Namespace] == nil) {

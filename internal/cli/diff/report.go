@@ -27,6 +27,8 @@ type TemplateReport struct {
 	Changes []Entry  `json:"changes"`
 	// Held counts the instances that are frozen or suspended, and do not follow.
 	Held int `json:"held,omitempty"`
+	// PrunesHeld counts the instances whose deletions would pass sync.pruneLimit, and wait for approval.
+	PrunesHeld int `json:"prunesHeld,omitempty"`
 }
 
 // Entry is one of a plan, with the diff of an example.
@@ -80,6 +82,9 @@ func (s *Session) reportTemplate(template key, results map[key]*result) Template
 	report := TemplateReport{Template: template.String(), Changes: []Entry{}}
 	instances := map[*example][]string{}
 	for k, r := range results {
+		if r.pruneHeld {
+			report.PrunesHeld++
+		}
 		if r.held {
 			report.Held++
 		} else {
@@ -123,6 +128,9 @@ func (r *Report) Print(out *display.Printer) {
 			out.Line(display.Faint.Sprintf("= %s: frozen or suspended", display.Count(template.Held, "instance")))
 		} else if len(template.Changes) == 0 {
 			out.Line(display.Faint.Of("= no instances"))
+		}
+		if template.PrunesHeld > 0 {
+			out.Line(display.Plain.Sprintf("The deletions of %s would pass sync.pruneLimit, and wait for approval.", display.Count(template.PrunesHeld, "instance")))
 		}
 		if template.PlanID != "" {
 			out.Line(display.Plain.Of("This would be plan "), display.Bold.Of(template.PlanID), display.Plain.Of("."))
