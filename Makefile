@@ -10,6 +10,8 @@ LDFLAGS = -s -w -X github.com/templet-io/templet/internal/cli.version=$(VERSION)
 
 # The race detector needs a C compiler on Linux.
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
+# By default it makes each process sleep for a second at its exit, and the tests start many.
+export GORACE ?= atexit_sleep_ms=0
 
 # A docker client may be installed without an engine, so each tool is asked whether it works.
 CONTAINER_TOOL ?= $(shell for tool in docker podman; do $$tool info >/dev/null 2>&1 && echo $$tool && break; done)
@@ -51,7 +53,8 @@ test-unit: ## Run the tests that need no cluster
 test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
 	@command -v prometheus >/dev/null && command -v promtool >/dev/null || \
 		echo "Skipping the Prometheus tests: they need prometheus and promtool on PATH"
-	$(CLUSTER) && $(KWOK) && $(ORACLES) && $(TESTED) go test $(RACE) -count=1 -p 4 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
+	@# The race detector is in the controller, bin/templet-test. The tests only drive it.
+	$(CLUSTER) && $(KWOK) && $(ORACLES) && $(TESTED) CGO_ENABLED=0 go test -count=1 -p 4 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
 
 test-binaries: build
 	go build $(RACE) -o bin/templet-test .

@@ -172,10 +172,13 @@ func TestLookupsAreBounded(t *testing.T) {
 }
 
 func TestARepairAfterARestartKeepsACertificateWithItsCA(t *testing.T) {
-	const certificates = `{{ $ca := genCA "ca" 1 }}{{ $tls := dict "ca" (b64enc $ca.Cert) "crt" (genSignedCert "hook" nil nil 1 $ca).Cert }}` +
+	// Under the race detector, an RSA key takes seconds.
+	const key = `(genPrivateKey "ecdsa")`
+	const certificates = `{{ $ca := genCAWithKey "ca" 1 ` + key + ` }}` +
+		`{{ $tls := dict "ca" (b64enc $ca.Cert) "crt" (genSignedCertWithKey "hook" nil nil 1 $ca ` + key + `).Cert }}` +
 		`{{ with lookup "v1" "Secret" "$NS" "tls" }}{{ $tls = dict "ca" .data.ca "crt" (b64dec .data.crt) }}{{ end }}` + "\n"
 	text := certificates + document("v1", "Secret", "tls", "data: {ca: {{ $tls.ca }}, crt: {{ b64enc $tls.crt }} }") +
-		configMap("webhook", "caBundle: {{ $tls.ca }}, path: /validate, checksum: {{ genCA `other` 1 | toJson | sha256sum | quote }}")
+		configMap("webhook", "caBundle: {{ $tls.ca }}, path: /validate, checksum: {{ genCAWithKey `other` 1 "+key+" | toJson | sha256sum | quote }}")
 	repaired := func(harm func(scenario), rotates bool) restartCase {
 		return func(s scenario, restart func(func())) {
 			s.installWith(revert, text)
