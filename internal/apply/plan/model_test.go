@@ -209,13 +209,13 @@ func (c *cluster) write(s *plan.Snapshot, action plan.Action) plan.Result {
 	ref, result := action.Object.Ref, plan.Result{Action: action}
 	switch action.Verb {
 	case plan.Create, plan.Update:
-		result.Applied = &plan.Applied{Live: c.apply(s.Owner, action)}
+		result.Applied = &plan.Applied{Live: c.apply(s, action)}
 	case plan.Mark:
 		c.edit(ref, func(live *unstructured.Unstructured) { mark(live, s.Owner, action) })
 		result.Reading = &plan.Reading{Object: c.get(ref).DeepCopy()}
 	case plan.Release:
 		c.edit(ref, func(live *unstructured.Unstructured) { release(live, s, action) })
-	case plan.Delete:
+	case plan.Delete, plan.Recreate:
 		c.remove(storedAs(ref))
 	default:
 		panic("the model lacks the verb " + action.Verb)
@@ -223,10 +223,15 @@ func (c *cluster) write(s *plan.Snapshot, action plan.Action) plan.Result {
 	return result
 }
 
-func (c *cluster) apply(owner marks.Owner, action plan.Action) *object.Live {
+func (c *cluster) apply(s *plan.Snapshot, action plan.Action) *object.Live {
 	id, body := storedAs(action.Object.Ref), decode(*action.Object.Rendered)
-	owner.Mark(body, action.Adopted)
+	s.Owner.Mark(body, action.Adopted)
+	if action.Object.Rendered.Hook != nil {
+		annotate(body, object.AnnotationJobVersion, s.JobVersion(action.Object))
+	}
+	body.SetCreationTimestamp(metav1.NewTime(c.now))
 	if live := c.objects[id]; live != nil {
+		body.SetCreationTimestamp(live.GetCreationTimestamp())
 		body.SetUID(live.GetUID())
 		body.SetFinalizers(live.GetFinalizers())
 		body.SetDeletionTimestamp(live.GetDeletionTimestamp())

@@ -37,6 +37,8 @@ type instance struct {
 	inputs    string
 	// crashAt is the round in which the next pass dies, if it is not zero.
 	crashAt int
+	// runs counts the hook events so far.
+	runs int
 
 	// These describe the last pass.
 	rounds, requests int
@@ -104,8 +106,11 @@ func (in *instance) restore(withStatus bool) {
 func (in *instance) pass() plan.Outcome {
 	defer func() { in.crashAt = 0 }()
 	in.rounds, in.requests, in.writes, in.applyFailed = 0, 0, nil, false
-	in.settings.Now, in.settings.AppliedInputs = in.now, in.inputs
+	in.settings.Now, in.settings.AppliedInputs, in.settings.Hooks = in.now, in.inputs, in.render.Hooks
 	s := plan.Observe(in.settings, in.inventory, in.cluster)
+	if in.deleted() && in.render.Hooks.Event != "" {
+		s.SetDeleteHooks(in.render.Hooks, in.render.Objects)
+	}
 	outcome, ended := in.converge(s)
 	if ended && !in.deleted() && !s.Pending() {
 		s.SetRender(in.nextRender())
