@@ -1,52 +1,12 @@
 package e2e
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
-	"fmt"
-	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/templet-io/templet/api"
 )
-
-// templet runs a command against the cluster, and checks its exit code and that it prints each part, in order.
-func (s scenario) templet(stdin, commandLine string, code int, parts ...string) (stdout string) {
-	s.Helper()
-	var out, both bytes.Buffer
-	ctx, cancel := context.WithTimeout(s.Context(), patience)
-	defer cancel()
-	command := exec.CommandContext(ctx, plainBinary(), append(strings.Fields(commandLine), "--kubeconfig", suite.kubeconfig, "-n", s.ns)...)
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(s.expand(stdin)), &out, &both
-	_ = command.Run()
-	printed := out.String() + both.String()
-	if got := command.ProcessState.ExitCode(); got != code {
-		s.Fatalf("templet %s exited with %d, want %d:\n%s", commandLine, got, code, printed)
-	}
-	rest := printed
-	for _, part := range parts {
-		var found bool
-		if _, rest, found = strings.Cut(rest, s.expand(part)); !found {
-			s.Fatalf("templet %s did not print %q, or not in order:\n%s", commandLine, part, printed)
-		}
-	}
-	if slices.ContainsFunc(canaryForms(), func(form string) bool { return strings.Contains(printed, form) }) {
-		s.Fatalf("templet %s printed a Secret:\n%s", commandLine, printed)
-	}
-	s.Log(printed)
-	return out.String()
-}
-
-func templateFile(name, spec, text string) string {
-	return fmt.Sprintf("---\n{apiVersion: %s, kind: Template, metadata: {name: %s}, spec: {gotemplate: %q, %s}}\n", api.GroupVersion, name, text, spec)
-}
-
-func instanceFile(name, template, spec string) string {
-	return document(api.GroupVersion, api.KindInstance, name, "spec: {templateRef: {name: "+template+"}, "+spec+" }")
-}
 
 const diffOfInput = "diff -f -"
 
@@ -186,6 +146,21 @@ func TestStatusAndApprove(t *testing.T) {
 			s.templet("y\n", "approve template/t", 0, "Approved "+id)
 			s.templet("", "status tpl/t --watch", 0, "Complete", "$NS/b  updated")
 			s.absent("ConfigMap b-data")
+		},
+		"an edit back in the middle of a rollout, followed until the instances are back": func(s scenario) {
+			f := s.newFleet(oneByOne, atVersion("v1"), "a", "b", "c")
+			f.release(atVersion("v2"))
+			s.passes("v2", "a")
+			s.versions("v2 v2 v1")
+			f.release(atVersion("v1"))
+			s.phase(api.PhaseComplete)
+
+			watch := s.startTemplet("status tpl/t --watch")
+			for _, name := range []string{"a", "b"} {
+				s.consistently(stillRuns(watch))
+				s.passes("v1", name)
+			}
+			s.exits(watch, 0, "Complete", "$NS/a  updated   Healthy", "$NS/b  updated   Healthy", "$NS/c  updated   Healthy")
 		},
 		"a rollout that fails": func(s scenario) {
 			f := s.newFleet("", atVersion("v1"), "a")

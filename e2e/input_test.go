@@ -172,10 +172,3 @@ func TestRunawayRendersHurtNobody(t *testing.T) {
 		}
 	}
 }
-
-func plainBinary() string {
-	if plain := os.Getenv("TEMPLET_PLAIN_BINARY"); plain != "" {
-		return plain
-	}
-	return suite.binary
-}
