@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // backup holds exported objects by name. Its flags say what a restore brings back beside their content.
@@ -29,16 +30,9 @@ func (b *backup) restore(s scenario, objects ...string) {
 	s.Helper()
 	for _, object := range objects {
 		saved := b.objects[object]
-		fresh := saved.DeepCopy()
-		for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields"} {
-			unstructured.RemoveNestedField(fresh.Object, "metadata", field)
-		}
-		unstructured.RemoveNestedField(fresh.Object, "spec", "clusterIP")
-		unstructured.RemoveNestedField(fresh.Object, "spec", "clusterIPs")
-		delete(fresh.Object, "status")
 		client, name, err := s.locate(object)
 		s.must(err)
-		_, err = client.Create(s.Context(), fresh, metav1.CreateOptions{FieldManager: "restorer"})
+		_, err = client.Create(s.Context(), cluster.ForRestore(saved), metav1.CreateOptions{FieldManager: "restorer"})
 		s.must(err)
 		set := func(path string, value any, subresource ...string) {
 			patch, err := json.Marshal([]map[string]any{{"op": "add", "path": path, "value": value}})

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/jsonpath"
 	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
@@ -75,12 +74,7 @@ func (s scenario) read(object, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	query, out := jsonpath.New("").AllowMissingKeys(true), &strings.Builder{}
-	if err := query.Parse("{" + path + "}"); err != nil {
-		return "", err
-	}
-	err = query.Execute(out, u.Object)
-	return out.String(), err
+	return cluster.Field(u, path)
 }
 
 func (s scenario) value(object, path string) string {

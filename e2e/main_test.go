@@ -103,13 +103,8 @@ func launch(flags ...string) (*cluster.Controller, error) {
 
 func checkLogs(showErrors bool) (err error) {
 	for _, controller := range suite.started {
-		log := controller.Log()
-		for _, sign := range append(canaryForms(), "DATA RACE", "Recovered from a panic", "panic:") {
-			if at := strings.Index(log, sign); at >= 0 {
-				err = errors.Join(err, fmt.Errorf("the controller's log holds %q:\n%s", sign, log[max(0, at-300):min(len(log), at+5000)]))
-			}
-		}
-		for line := range strings.Lines(log) {
+		err = errors.Join(err, controller.CheckLog(append(canaryForms(), "DATA RACE", "Recovered from a panic", "panic:")...))
+		for line := range strings.Lines(controller.Log()) {
 			if showErrors && strings.HasPrefix(line, "E") {
 				fmt.Print("controller: ", line)
 			}

@@ -4,24 +4,8 @@ import (
 	"os"
 	"path/filepath"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/yaml"
 )
-
-// tryEdit is tryPatch for any type of patch.
-func (s scenario) tryEdit(object string, patchType types.PatchType, patch string) error {
-	client, name, err := s.locate(object)
-	if err != nil {
-		return err
-	}
-	body, err := yaml.YAMLToJSON([]byte(s.expand(patch)))
-	if err != nil {
-		return err
-	}
-	_, err = client.Patch(s.Context(), name, patchType, body, metav1.PatchOptions{FieldManager: "outsider"})
-	return err
-}
 
 // operations sends the operations of a JSON patch, which can reach into a list.
 func (s scenario) operations(object, operations string) {

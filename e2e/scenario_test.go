@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
@@ -237,16 +236,16 @@ func (s scenario) list(kind string) []unstructured.Unstructured {
 
 // tryPatch sends YAML as a merge patch, as the field manager "outsider".
 func (s scenario) tryPatch(object, patch string, subresource ...string) error {
+	return s.tryEdit(object, types.MergePatchType, patch, subresource...)
+}
+
+// tryEdit is tryPatch for any type of patch.
+func (s scenario) tryEdit(object string, patchType types.PatchType, patch string, subresource ...string) error {
 	client, name, err := s.locate(object)
 	if err != nil {
 		return err
 	}
-	body, err := yaml.YAMLToJSON([]byte(s.expand(patch)))
-	if err != nil {
-		return err
-	}
-	_, err = client.Patch(s.Context(), name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "outsider"}, subresource...)
-	return err
+	return cluster.PatchAsOutsider(s.Context(), client, name, patchType, s.expand(patch), subresource...)
 }
 
 func (s scenario) patch(object, patch string, subresource ...string) {
@@ -288,9 +287,7 @@ func (s scenario) gone(object string) {
 
 func (s scenario) eventually(check func() error) {
 	s.Helper()
-	ctx, cancel := context.WithTimeout(s.Context(), patience)
-	defer cancel()
-	s.must(cluster.Await(ctx, check))
+	s.must(cluster.AwaitWithin(s.Context(), patience, check))
 }
 
 func (s scenario) consistently(check func() error) {

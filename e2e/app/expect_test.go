@@ -10,21 +10,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/util/jsonpath"
 	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // field gives "" for a field that is absent, and panics on a path that is wrong.
 func field(u *unstructured.Unstructured, path string) string {
-	query, out := jsonpath.New("").AllowMissingKeys(true), &strings.Builder{}
-	err := query.Parse("{" + path + "}")
-	if err == nil {
-		err = query.Execute(out, u.Object)
-	}
+	value, err := cluster.Field(u, path)
 	if err != nil {
 		panic(err)
 	}
-	return out.String()
+	return value
 }
 
 func statusIsCurrent(u *unstructured.Unstructured) bool {

@@ -8,19 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // restore creates a saved object again. It gets a new UID, and a Service gets a new address.
 func (s site) restore(saved *unstructured.Unstructured) {
 	s.Helper()
-	u := saved.DeepCopy()
-	for _, name := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields"} {
-		unstructured.RemoveNestedField(u.Object, "metadata", name)
-	}
-	unstructured.RemoveNestedField(u.Object, "spec", "clusterIP")
-	unstructured.RemoveNestedField(u.Object, "spec", "clusterIPs")
-	delete(u.Object, "status")
-	s.must(create(s.Context(), u))
+	s.must(create(s.Context(), cluster.ForRestore(saved)))
 }
 
 func (s site) takenBack(object string) {

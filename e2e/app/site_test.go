@@ -131,9 +131,7 @@ func (s site) kubectl(args ...string) {
 
 func (s site) eventually(check func() error) {
 	s.Helper()
-	ctx, cancel := context.WithTimeout(s.Context(), patience)
-	defer cancel()
-	s.must(cluster.Await(ctx, check))
+	s.must(cluster.AwaitWithin(s.Context(), patience, check))
 }
 
 func (s site) must(err error) {

@@ -11,10 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/util/jsonpath"
-	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // tenant is the namespace of most of the workload.
@@ -55,11 +54,7 @@ func (r rig) get(object string) *unstructured.Unstructured {
 // tryPatch sends YAML as a merge patch, as the field manager "outsider".
 func (r rig) tryPatch(object, patch string, subresource ...string) error {
 	client, name := r.locate(object)
-	body, err := yaml.YAMLToJSON([]byte(patch))
-	if err == nil {
-		_, err = client.Patch(r.Context(), name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "outsider"}, subresource...)
-	}
-	return err
+	return cluster.PatchAsOutsider(r.Context(), client, name, types.MergePatchType, patch, subresource...)
 }
 
 func (r rig) patch(object, patch string, subresource ...string) {
@@ -76,18 +71,16 @@ func (r rig) delete(object string) {
 // field waits until a JSONPath query gives want. A missing field gives "".
 func (r rig) field(object, path, want string) {
 	r.Helper()
-	query := jsonpath.New(path).AllowMissingKeys(true)
-	r.must(query.Parse("{" + path + "}"))
 	r.eventually(func() error {
 		u, err := r.tryGet(object)
 		if err != nil {
 			return err
 		}
-		var got strings.Builder
-		if err := query.Execute(&got, u.Object); err != nil || got.String() == want {
+		got, err := cluster.Field(u, path)
+		if err != nil || got == want {
 			return err
 		}
-		return fmt.Errorf("%s has %s = %q, want %q; its status is %v", object, path, got.String(), want, u.Object["status"])
+		return fmt.Errorf("%s has %s = %q, want %q; its status is %v", object, path, got, want, u.Object["status"])
 	})
 }
 

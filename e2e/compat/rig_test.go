@@ -1,8 +1,6 @@
 package compat
 
 import (
-	"context"
-	"strings"
 	"testing"
 	"time"
 
@@ -48,8 +46,7 @@ func (r rig) deploy(root, binary string) *cluster.Controller {
 	r.Cleanup(func() {
 		controller.Kill()
 		if r.Failed() {
-			lines := strings.Split(controller.Log(), "\n")
-			r.Logf("the log of %s ends:\n%s", binary, strings.Join(lines[max(0, len(lines)-30):], "\n"))
+			r.Logf("the log of %s ends:\n%s", binary, controller.LogTail(30))
 		}
 	})
 	return controller
@@ -71,7 +68,5 @@ func (r rig) must(err error) {
 
 func (r rig) eventually(check func() error) {
 	r.Helper()
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
-	defer cancel()
-	r.must(cluster.Await(ctx, check))
+	r.must(cluster.AwaitWithin(r.Context(), patience, check))
 }

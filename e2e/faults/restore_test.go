@@ -56,11 +56,7 @@ func (r *run) recreate(at id, saved *unstructured.Unstructured, status, managedF
 	_, wasProtected := r.protected[at]
 	r.patch(at, fields{"metadata": fields{"finalizers": nil}})
 	r.remove(at)
-	fresh := saved.DeepCopy()
-	for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields"} {
-		unstructured.RemoveNestedField(fresh.Object, "metadata", field)
-	}
-	created, err := r.client(at).Create(r.t.Context(), fresh, metav1.CreateOptions{FieldManager: "restorer"})
+	created, err := r.client(at).Create(r.t.Context(), cluster.ForRestore(saved), metav1.CreateOptions{FieldManager: "restorer"})
 	r.must(err)
 	if wasProtected {
 		r.protected[at] = created.GetUID()

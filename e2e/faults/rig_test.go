@@ -2,7 +2,6 @@ package faults
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -60,13 +59,7 @@ func (r *rig) startController() error {
 
 // checkLog looks for what a controller must never print.
 func (r *rig) checkLog() error {
-	log := r.controller.Log()
-	for _, sign := range []string{"DATA RACE", "Recovered from a panic", "Observed a panic", "panic: ", "fatal error: ", tokenPrefix} {
-		if at := strings.Index(log, sign); at >= 0 {
-			return fmt.Errorf("the controller's log has %q:\n%s", sign, log[max(0, at-200):min(len(log), at+6000)])
-		}
-	}
-	return nil
+	return r.controller.CheckLog("DATA RACE", "Recovered from a panic", "Observed a panic", "panic: ", "fatal error: ", tokenPrefix)
 }
 
 func (r *rig) client(of id) dynamic.ResourceInterface {

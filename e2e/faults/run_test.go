@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -111,9 +110,7 @@ func (r *run) must(err error) {
 
 func (r *run) await(what string, check func() error) {
 	r.t.Helper()
-	ctx, cancel := context.WithTimeout(r.t.Context(), *patience)
-	defer cancel()
-	if err := cluster.Await(ctx, check); err != nil {
+	if err := cluster.AwaitWithin(r.t.Context(), *patience, check); err != nil {
 		r.must(r.checkLog())
 		r.must(fmt.Errorf("still waiting for %q after %s:\n%w", what, *patience, err))
 	}

@@ -77,12 +77,10 @@ func run(m *testing.M) error {
 }
 
 func (in *installation) applyWorkload() error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
 	if _, err := in.Admin.Kubectl("apply", "--namespace="+namespace, "-f", filepath.Join("testdata", "workload.yaml")); err != nil {
 		return err
 	}
-	return cluster.Await(ctx, func() error {
+	return cluster.AwaitWithin(context.Background(), patience, func() error {
 		scraped, err := in.leader.Scrape()
 		if err == nil && scraped.Value("templet_instances", "phase=Ready") != 2 {
 			err = errors.New("the workload is not Ready")
@@ -100,9 +98,7 @@ func must(t *testing.T, err error) {
 
 func eventually(t *testing.T, check func() error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	must(t, cluster.Await(ctx, check))
+	must(t, cluster.AwaitWithin(t.Context(), patience, check))
 }
 
 func scrape(t *testing.T, controller *cluster.Controller) cluster.Metrics {

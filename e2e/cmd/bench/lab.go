@@ -64,8 +64,7 @@ func (l *lab) close() {
 // lastWords quotes the logs, which go with the lab.
 func (l *lab) lastWords() (text string) {
 	for _, controller := range l.controllers {
-		lines := strings.Split(strings.TrimSpace(controller.Log()), "\n")
-		text += "\n" + strings.Join(lines[max(0, len(lines)-5):], "\n")
+		text += "\n" + controller.LogTail(5)
 	}
 	return text
 }

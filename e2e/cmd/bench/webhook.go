@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -82,8 +80,7 @@ func (h *hangingWebhook) stop() {
 func (h *hangingWebhook) install(ctx context.Context, l *lab) error {
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
-	authority := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: h.server.Certificate().Raw}))
-	if err := l.apply(ctx, "", "webhook.yaml", "GROUP", templetGroup, "NAMESPACE", noisyNamespace, "URL", h.server.URL, "AUTHORITY", authority); err != nil {
+	if err := l.apply(ctx, "", "webhook.yaml", "GROUP", templetGroup, "NAMESPACE", noisyNamespace, "URL", h.server.URL, "AUTHORITY", cluster.CABundle(h.server)); err != nil {
 		return err
 	}
 	trial := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "trial"}}}

@@ -82,9 +82,7 @@ func (c *Client) Install(root string) error {
 	if _, err := c.Kubectl("apply", "-k", filepath.Join(root, "manifests")); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	return Await(ctx, func() error {
+	return AwaitWithin(context.Background(), time.Minute, func() error {
 		_, templatesErr := c.For(schema.FromAPIVersionAndKind(api.GroupVersion, api.KindTemplate), "")
 		_, instancesErr := c.For(schema.FromAPIVersionAndKind(api.GroupVersion, api.KindInstance), "")
 		return errors.Join(templatesErr, instancesErr)

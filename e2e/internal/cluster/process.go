@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -80,6 +81,17 @@ func (p *Process) LogTail(count int) string {
 	return strings.Join(lines[max(0, len(lines)-count):], "\n")
 }
 
+// CheckLog fails if the process has printed any of the signs, and quotes the first place of each.
+func (p *Process) CheckLog(signs ...string) (err error) {
+	log := p.Log()
+	for _, sign := range signs {
+		if at := strings.Index(log, sign); at >= 0 {
+			err = errors.Join(err, fmt.Errorf("the log of %s holds %q:\n%s", filepath.Base(p.command.Path), sign, log[max(0, at-300):min(len(log), at+6000)]))
+		}
+	}
+	return err
+}
+
 // CommandLine returns the program and its arguments, quoted for a shell.
 func (p *Process) CommandLine() string {
 	words := slices.Clone(p.command.Args)
@@ -121,4 +133,11 @@ func Await(ctx context.Context, check func() error) error {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// AwaitWithin is Await with a time limit.
+func AwaitWithin(ctx context.Context, limit time.Duration, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return Await(ctx, check)
 }
