@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	strictMode = "sync: {mode: strict}"
 	// podPath and mainPath are JSONPaths in a workload, and podPointer and mainPointer are for JSON patches.
 	podPath     = ".spec.template.spec"
 	mainPath    = podPath + ".containers[0]"
@@ -64,8 +63,7 @@ func quotaOf(hard string) string {
 // installWith is install for a Template with any spec.
 func (s scenario) installWith(spec, text string) {
 	s.Helper()
-	s.template("t", spec, text)
-	s.instance("i", "t", "")
+	s.begin(spec, text)
 	s.ready("i")
 }
 

@@ -4,10 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-	"sync"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/testing/charttest"
@@ -68,27 +64,11 @@ func namedJob(name, spec string) string {
 // jobRuns returns a function that waits until exactly these Jobs have been created, in this order, and no more follow.
 func (s scenario) jobRuns() func(names string) {
 	s.Helper()
-	jobs, _, err := s.locate("Job all")
-	s.must(err)
-	events, err := jobs.Watch(s.Context(), metav1.ListOptions{ResourceVersion: "0"})
-	s.must(err)
-	var mu sync.Mutex
-	var created []string
-	go func() {
-		for event := range events.ResultChan() {
-			if event.Type == watch.Added {
-				mu.Lock()
-				created = append(created, event.Object.(metav1.Object).GetName())
-				mu.Unlock()
-			}
-		}
-	}()
+	created := s.createdJobs()
 	return func(want string) {
 		s.Helper()
 		check := func() error {
-			mu.Lock()
-			defer mu.Unlock()
-			if got := strings.Join(created, " "); got != want {
+			if got := strings.Join(created(), " "); got != want {
 				return fmt.Errorf("these Jobs ran: %q, want %q", got, want)
 			}
 			return nil

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"fmt"
 	"os"
 	"os/exec"
@@ -79,7 +78,7 @@ func (s scenario) expectApplied(printed *unstructured.Unstructured, ownerUID str
 	printed.SetLabels(labels)
 	if plain, found, _ := unstructured.NestedStringMap(printed.Object, "stringData"); found {
 		for key, value := range plain {
-			s.must(unstructured.SetNestedField(printed.Object, base64.StdEncoding.EncodeToString([]byte(value)), "data", key))
+			s.must(unstructured.SetNestedField(printed.Object, inBase64(value), "data", key))
 		}
 		delete(printed.Object, "stringData")
 	}
@@ -104,9 +103,7 @@ func (s scenario) expectApplied(printed *unstructured.Unstructured, ownerUID str
 
 func TestRenderEvaluatesOutputsFromADump(t *testing.T) {
 	s := parallel(t)
-	s.template("t", widgetOutput, widget("w", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(widgetOutput, widget("w", ""))
 	s.setStatus("Widget w", "{value: [1, two]}")
 	s.outputs("i", `{value: {w: '[1,"two"]'}}`)
 	exported, err := suite.admin.Kubectl("get", "tpl,tpli,widgets", "--namespace", s.ns, "-o", "yaml", "--show-managed-fields")

@@ -2,11 +2,6 @@ package e2e
 
 import "errors"
 
-const (
-	frozen = `sync: {mode: "off"}`
-	strict = "sync: {mode: strict}"
-)
-
 // database is an application with a drawn password, a setting that its owner may edit, a parameter from a Secret, and an output.
 type database struct {
 	backup

@@ -12,9 +12,7 @@ func TestARestartInMidDeletionLosesNothing(t *testing.T) {
 	acrossARestart(t, map[string]restartCase{
 		"a Namespace whose orphan was released": func(s scenario, restart func(func())) {
 			h := holders["Namespace"](s)
-			s.template("t", revert, h.text+h.contentText(orphanPolicy))
-			s.instance("i", "t", "")
-			s.ready("i")
+			s.install(h.text + h.contentText(orphanPolicy))
 			intact := s.surviving(h.name, h.content)
 			s.template("t", revert, h.text)
 			s.inventory("i", "$NS-held")
@@ -23,9 +21,7 @@ func TestARestartInMidDeletionLosesNothing(t *testing.T) {
 			s.must(intact())
 		},
 		"an orphaning delete whose release failed": func(s scenario, restart func(func())) {
-			s.template("t", revert, configMap("a", "")+claim("b"))
-			s.instance("i", "t", "")
-			s.ready("i")
+			s.install(configMap("a", "") + claim("b"))
 			intact := s.surviving("ConfigMap a", "PersistentVolumeClaim b")
 			lift := s.fail(http.MethodPatch, "configmaps/a", cluster.Fault{Status: http.StatusForbidden})
 			s.deleteOrphaning("i")
@@ -40,9 +36,7 @@ func TestARestartInMidDeletionLosesNothing(t *testing.T) {
 			s.released("i", "ConfigMap a", "PersistentVolumeClaim b")
 		},
 		"an operator that waits for its resource": func(s scenario, restart func(func())) {
-			s.template("t", "", deployment("operator", "0")+widget("w, "+finalized, ""))
-			s.instance("i", "t", "")
-			s.ready("i")
+			s.installWith("", deployment("operator", "0")+widget("w, "+finalized, ""))
 			intact := s.surviving("Deployment operator")
 			s.delete("TemplateInstance i")
 			s.expect("i", "Ready=False/DeletionBlocked", "Widget $NS/w")
@@ -56,9 +50,7 @@ func TestARestartInMidDeletionLosesNothing(t *testing.T) {
 		"an inventory that gives a ClusterRole a namespace": func(s scenario, restart func(func())) {
 			s.removeAfterwards("ClusterRole $NS")
 			role := document(rbacGroup+"/v1", "ClusterRole", "$NS", "")
-			s.template("t", revert, role)
-			s.instance("i", "t", "")
-			s.ready("i")
+			s.install(role)
 			intact := s.surviving("ClusterRole $NS")
 			restart(func() {
 				s.setStatus("TemplateInstance i", "{renderedResources: [{apiVersion: "+rbacGroup+"/v1, kind: ClusterRole, name: $NS, namespace: $NS}]}")

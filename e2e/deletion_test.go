@@ -21,9 +21,7 @@ func TestAnOperatorOutlivesItsResources(t *testing.T) {
 				kind, crd := s.newKind(testGroup)
 				text, objects := s.operator()
 				objects = append(objects, crd, "Namespace $NS-own")
-				s.template("t", revert, text+namespaceNamed("$NS-own")+definition(testGroup, kind, "Namespaced", "v1")+resourceOf(kind, "db, "+finalized))
-				s.instance("i", "t", "")
-				s.ready("i")
+				s.install(text + namespaceNamed("$NS-own") + definition(testGroup, kind, "Namespaced", "v1") + resourceOf(kind, "db, "+finalized))
 				intact := s.surviving(objects...)
 				remove(s)
 				s.deleted(kind + " db")
@@ -47,9 +45,7 @@ func TestAnOperatorOutlivesItsResources(t *testing.T) {
 func TestAnOperatorOutlivesTheResourcesOfAChild(t *testing.T) {
 	s := parallel(t)
 	s.template("inner", "", widget("w, "+finalized, "")+statefulSet("db", ""))
-	s.template("t", "", deployment("operator", "0")+childInstance())
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith("", deployment("operator", "0")+childInstance())
 	s.ready("child")
 	intact := s.surviving("Deployment operator", "StatefulSet db")
 	s.delete("TemplateInstance i")
@@ -63,9 +59,7 @@ func TestAnOperatorOutlivesTheResourcesOfAChild(t *testing.T) {
 
 func TestAnOperatorOutlivesAResourceWhoseDeleteIsRefused(t *testing.T) {
 	s := observed(t)
-	s.template("t", "", deployment("operator", "0")+widget("w", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith("", deployment("operator", "0")+widget("w", ""))
 	intact := s.surviving("Deployment operator")
 	lift := s.fail(http.MethodDelete, "widgets/w", cluster.Fault{Status: http.StatusForbidden})
 	s.delete("TemplateInstance i")
@@ -78,9 +72,7 @@ func TestAnOperatorOutlivesAResourceWhoseDeleteIsRefused(t *testing.T) {
 
 func TestTheWaitForAResourceEndsWithTheHealthTimeout(t *testing.T) {
 	s := parallel(t)
-	s.template("t", "health: {timeout: 4s}", statefulSet("operator, "+finalized, "")+widget("w, "+finalized, ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith("health: {timeout: 4s}", statefulSet("operator, "+finalized, "")+widget("w, "+finalized, ""))
 	s.uninstall("i")
 	// The finalizers keep both objects, and with them the server's record of when each was deleted.
 	s.deleted("StatefulSet operator")
@@ -96,9 +88,7 @@ func TestNothingWaitsWhenNoOperatorLeaves(t *testing.T) {
 	plain := func(name string) string {
 		return widget(name+", "+finalized, "") + secret(name, "") + service(name) + claim(name)
 	}
-	s.template("t", revert, plain("pruned")+plain("deleted")+statefulSet("kept, annotations: {"+orphanPolicy+"}", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(plain("pruned") + plain("deleted") + statefulSet("kept, annotations: {"+orphanPolicy+"}", ""))
 	s.template("t", revert, plain("deleted")+statefulSet("kept, annotations: {"+orphanPolicy+"}", ""))
 	s.deleted("Secret pruned", "Service pruned", "PersistentVolumeClaim pruned")
 	s.ready("i")

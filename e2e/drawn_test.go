@@ -45,9 +45,7 @@ func (s scenario) steady(object, path string) func() error {
 // install makes "i" a Ready instance of the text, in revert mode.
 func (s scenario) install(text string) {
 	s.Helper()
-	s.template("t", revert, text)
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(revert, text)
 }
 
 // redrawn waits for the Warning that the drawn values have changed.

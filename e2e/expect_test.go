@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -127,6 +126,10 @@ func (s scenario) unchanged(objects ...string) func() error {
 	for _, object := range objects {
 		checks = append(checks, s.has(object, ".metadata.resourceVersion", s.value(object, ".metadata.resourceVersion")))
 	}
+	return allOf(checks)
+}
+
+func allOf(checks []func() error) func() error {
 	return func() (err error) {
 		for _, check := range checks {
 			err = errors.Join(err, check())
@@ -137,9 +140,7 @@ func (s scenario) unchanged(objects ...string) func() error {
 
 func (s scenario) absent(object string) {
 	s.Helper()
-	if _, err := s.tryGet(object); err == nil {
-		s.Fatalf("%s exists", object)
-	}
+	s.must(s.missing(object)())
 }
 
 func (s scenario) refused(err error, part string) {
@@ -273,7 +274,7 @@ func (s scenario) start(flags ...string) {
 func canaryForms() []string {
 	forms := []string{canary, strings.ToUpper(canary), strings.ToLower(canary)}
 	for offset := range 3 {
-		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(canary[offset:offset+12])))
+		forms = append(forms, inBase64(canary[offset:offset+12]))
 	}
 	return forms
 }

@@ -18,12 +18,7 @@ func (s scenario) surviving(objects ...string) func() error {
 	for _, object := range objects {
 		checks = append(checks, s.has(object, ".metadata.uid", s.value(object, ".metadata.uid")), s.has(object, ".metadata.deletionTimestamp", ""))
 	}
-	return func() (err error) {
-		for _, check := range checks {
-			err = errors.Join(err, check())
-		}
-		return err
-	}
+	return allOf(checks)
 }
 
 // deleted waits until each object's delete is accepted. It is quicker than gone for a Namespace.

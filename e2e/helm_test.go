@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"fmt"
 	"testing"
 
@@ -69,7 +68,7 @@ func TestAChartGoesOnlyToThoseWithItsCredential(t *testing.T) {
 	s := observed(t)
 	basic := charttest.Auth{Username: "user", Password: canary}
 	repository, registry, bearer := charttest.NewRepository(t, basic), charttest.NewRegistry(t, basic), charttest.NewRepository(t, charttest.Auth{Token: canary})
-	dockerConfig := fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, registry.Host, base64.StdEncoding.EncodeToString([]byte("user:"+canary)))
+	dockerConfig := fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, registry.Host, inBase64("user:"+canary))
 	for name, c := range map[string]struct {
 		server *charttest.Server
 		secret string

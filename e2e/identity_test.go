@@ -49,9 +49,7 @@ func TestAKindThatChangesItsScopeLosesNoObject(t *testing.T) {
 	eachSource(t, func(s scenario) {
 		kind, crd := s.newKind(testGroup)
 		s.apply(definition(testGroup, kind, "Namespaced", "v1"))
-		s.template("t", revert, resourceOf(kind, "thing"))
-		s.instance("i", "t", "")
-		s.ready("i")
+		s.install(resourceOf(kind, "thing"))
 		made := s.deletes(kind)
 		s.delete(crd)
 		s.gone(crd)
@@ -72,9 +70,7 @@ func TestAVersionThatIsNoLongerServedLosesNoObject(t *testing.T) {
 	s := parallel(t)
 	kind, _ := s.newKind(testGroup)
 	both := definition(testGroup, kind, "Namespaced", "v1", "v1beta1")
-	s.template("t", revert, both+document(testGroup+"/v1beta1", kind, "thing", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(both + document(testGroup+"/v1beta1", kind, "thing", ""))
 	intact := s.surviving(kind + " thing")
 	s.template("t", revert, strings.Replace(both, "v1beta1, served: true", "v1beta1, served: false", 1)+resourceOf(kind, "thing"))
 	s.field("TemplateInstance i", `.status.renderedResources[?(@.name=="thing")].apiVersion`, testGroup+"/v1")
@@ -90,9 +86,7 @@ func TestAnObjectThatMovesToAnotherGroupIsNotDeleted(t *testing.T) {
 		common = "eventTime: \"2026-01-01T00:00:00.000000Z\"\ntype: Normal\nreason: Noted\naction: Note\nreportingInstance: test\n"
 		about  = ": {kind: Pod, name: p, namespace: $NS}"
 	)
-	s.template("t", revert, document("v1", "Event", "e", common+"reportingComponent: example.com/test\ninvolvedObject"+about))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(document("v1", "Event", "e", common+"reportingComponent: example.com/test\ninvolvedObject"+about))
 	intact := s.surviving("Event e")
 	s.template("t", revert, document("events.k8s.io/v1", "Event", "e", common+"reportingController: example.com/test\nregarding"+about))
 	s.field("TemplateInstance i", ".status.renderedResources[*].apiVersion", "events.k8s.io/v1")

@@ -2,8 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 
@@ -47,31 +48,45 @@ func (s scenario) seenToEnd(result string) {
 	s.outputs("i", "{end: {j: %s}}", result)
 }
 
-// countRuns returns a function that waits until so many Jobs have been created, and checks that no more follow.
-func (s scenario) countRuns() func(int32) {
+// createdJobs returns a function that lists the Jobs that the namespace has had, in the order of their creation.
+func (s scenario) createdJobs() func() []string {
 	s.Helper()
-	jobs, _, err := s.locate("Job j")
+	jobs, _, err := s.locate("Job all")
 	s.must(err)
 	events, err := jobs.Watch(s.Context(), metav1.ListOptions{ResourceVersion: "0"})
 	s.must(err)
-	var runs atomic.Int32
+	var mu sync.Mutex
+	var created []string
 	go func() {
 		for event := range events.ResultChan() {
 			if event.Type == watch.Added {
-				runs.Add(1)
+				mu.Lock()
+				created = append(created, event.Object.(metav1.Object).GetName())
+				mu.Unlock()
 			}
 		}
 	}()
-	return func(want int32) {
+	return func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(created)
+	}
+}
+
+// countRuns returns a function that waits until so many Jobs have been created, and checks that no more follow.
+func (s scenario) countRuns() func(int) {
+	s.Helper()
+	created := s.createdJobs()
+	return func(want int) {
 		s.Helper()
 		s.eventually(func() error {
-			if got := runs.Load(); got < want {
+			if got := len(created()); got < want {
 				return fmt.Errorf("the Job ran %d times, want %d", got, want)
 			}
 			return nil
 		})
 		s.quiet()
-		same(s, want, runs.Load())
+		same(s, want, len(created()))
 		s.expect("i", "Applied=True/Success")
 	}
 }
@@ -95,8 +110,8 @@ func TestAJobThatRemovesItselfRunsOnce(t *testing.T) {
 }
 
 func TestAJobRunsOnceForEachVersionOfItsRender(t *testing.T) {
-	sideBySide(t, map[string]func(s scenario, ran func(int32)){
-		"a finished Job is deleted": func(s scenario, ran func(int32)) {
+	sideBySide(t, map[string]func(s scenario, ran func(int)){
+		"a finished Job is deleted": func(s scenario, ran func(int)) {
 			s.seenToEnd("Complete")
 			s.delete("Job j")
 			s.edit(withJob, manualJob("one", "")+configMap("c", ""))
@@ -107,48 +122,48 @@ func TestAJobRunsOnceForEachVersionOfItsRender(t *testing.T) {
 			ran(2)
 			s.outputs("i", "{}")
 		},
-		"a finished Job changes": func(s scenario, ran func(int32)) {
+		"a finished Job changes": func(s scenario, ran func(int)) {
 			s.seenToEnd("Complete")
 			s.edit(withJob, manualJob("two", ""))
 			s.field("Job j", mainPath+".image", "two")
 			ran(2)
 		},
-		"a finished Job changes in a mutable field": func(s scenario, ran func(int32)) {
+		"a finished Job changes in a mutable field": func(s scenario, ran func(int)) {
 			s.seenToEnd("Complete")
 			s.edit(withJob, withMetadata(manualJob("one", ""), "annotations: {run: second}"))
 			ran(2)
 		},
-		"the mode changes": func(s scenario, ran func(int32)) {
+		"the mode changes": func(s scenario, ran func(int)) {
 			s.seenToEnd("Complete")
 			s.edit(strictMode+","+jobOutput, manualJob("one", ""))
 			s.enforced("t", "Job j")
 			ran(1)
 		},
-		"a running Job changes, and then fails": func(s scenario, ran func(int32)) {
+		"a running Job changes, and then fails": func(s scenario, ran func(int)) {
 			s.edit(withJob, manualJob("two", ""))
 			s.inProgress("Job $NS/j")
 			s.endJob("Failed")
 			s.field("Job j", mainPath+".image", "two")
 			ran(2)
 		},
-		"a running Job changes, and changes back": func(s scenario, ran func(int32)) {
+		"a running Job changes, and changes back": func(s scenario, ran func(int)) {
 			s.edit(withJob, manualJob("two", ""))
 			s.inProgress("Job $NS/j")
 			s.edit(withJob, manualJob("one", ""))
 			s.seenToEnd("Complete")
 			ran(1)
 		},
-		"a running Job is deleted": func(s scenario, ran func(int32)) {
+		"a running Job is deleted": func(s scenario, ran func(int)) {
 			s.delete("Job j")
 			ran(2)
 		},
-		"a failed Job is deleted": func(s scenario, ran func(int32)) {
+		"a failed Job is deleted": func(s scenario, ran func(int)) {
 			s.seenToEnd("Failed")
 			ran(1)
 			s.delete("Job j")
 			ran(2)
 		},
-		"the new version is invalid": func(s scenario, ran func(int32)) {
+		"the new version is invalid": func(s scenario, ran func(int)) {
 			s.seenToEnd("Complete")
 			intact := s.surviving("Job j")
 			s.edit(withJob, manualJob("two", "backoffLimit: -1"))
@@ -157,7 +172,7 @@ func TestAJobRunsOnceForEachVersionOfItsRender(t *testing.T) {
 			s.edit(withJob, manualJob("one", ""))
 			ran(1)
 		},
-	}, func(s scenario, test func(scenario, func(int32))) {
+	}, func(s scenario, test func(scenario, func(int))) {
 		ran := s.countRuns()
 		s.installWith(withJob, manualJob("one", ""))
 		test(s, ran)

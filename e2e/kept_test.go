@@ -19,9 +19,7 @@ func TestANamespaceOutlivesWhatWasReleasedInIt(t *testing.T) {
 		contents := configMap(in("orphan", orphanPolicy), "") + claim(in("helm", helmKeep)) + secret(in("bare", orphanPolicy), "") +
 			statefulSet(in("pruned", orphanPolicy), "") + configMap(in("emptied", orphanPolicy), "")
 		namespaces := namespaceNamed("$NS-orphan") + namespaceNamed("$NS-helm") + namespaceNamed("$NS-bare") + namespaceNamed("$NS-emptied")
-		s.template("t", revert, namespaces+namespaceNamed("$NS-pruned")+contents)
-		s.instance("i", "t", "")
-		s.ready("i")
+		s.install(namespaces + namespaceNamed("$NS-pruned") + contents)
 		kept := []string{"ConfigMap $NS-orphan/data", "PersistentVolumeClaim $NS-helm/data", "Secret $NS-bare/data", "StatefulSet $NS-pruned/data"}
 		holding := []string{"Namespace $NS-orphan", "Namespace $NS-helm", "Namespace $NS-bare", "Namespace $NS-pruned"}
 		intact := s.surviving(append(holding, kept...)...)
@@ -93,9 +91,7 @@ func TestAHolderIsReleasedWhoeverKeepsAnObjectInIt(t *testing.T) {
 			t.Run(kind+"/"+how, func(t *testing.T) {
 				s := parallel(t)
 				h := newHolder(s)
-				s.template("t", revert, h.text)
-				s.instance("i", "t", "")
-				s.ready("i")
+				s.install(h.text)
 				keep(s, h)
 				intact := s.surviving(h.name, h.content)
 				s.uninstall("i")
@@ -112,9 +108,7 @@ func TestAHolderOfNothingKeptIsDeleted(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			s := parallel(t)
 			h := newHolder(s)
-			s.template("t", revert, h.text+h.contentText(orphanPolicy))
-			s.instance("i", "t", "")
-			s.ready("i")
+			s.install(h.text + h.contentText(orphanPolicy))
 			s.template("t", revert, h.text)
 			s.event("Released", 1)
 			// An object that nobody asked to keep takes the place of the kept one.
@@ -143,9 +137,7 @@ func TestAHolderSurvivesADeletionOfSeveralAttempts(t *testing.T) {
 				s := observed(t).withChart(c.chart)
 				h := newHolder(s)
 				// The sibling is in the holder too, so the holder's fate is still open when the orphan has been released.
-				s.template("t", revert, h.text+h.contentText(orphanPolicy)+strings.Replace(h.contentText(""), "name: data", "name: sibling", 1))
-				s.instance("i", "t", "")
-				s.ready("i")
+				s.install(h.text + h.contentText(orphanPolicy) + strings.Replace(h.contentText(""), "name: data", "name: sibling", 1))
 				intact, name := s.surviving(h.name, h.content), s.expand(c.object(h))
 				lift := s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 					if request.Method == c.method && strings.Contains(request.Path, strings.TrimPrefix(s.ns, "e2e-")) && path.Base(request.Path) == name {

@@ -58,9 +58,7 @@ func TestOnlyWhatChangedIsApplied(t *testing.T) {
 
 func TestANewAPIVersionKeepsTheObject(t *testing.T) {
 	s := parallel(t)
-	s.template("t", revert+","+widgetOutput, widget("w", "a: 1"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(revert+","+widgetOutput, widget("w", "a: 1"))
 	uid := s.value("Widget w", ".metadata.uid")
 	s.template("t", revert+","+widgetOutput, strings.Replace(widget("w", "a: 2"), "/v1", "/v2", 1))
 	s.field("TemplateInstance i", ".status.renderedResources[*].apiVersion", testGroup+"/v2")
@@ -78,18 +76,14 @@ func TestANewAPIVersionKeepsTheObject(t *testing.T) {
 func TestAClusterScopedKindDefinedInTheSameRender(t *testing.T) {
 	s := parallel(t)
 	kind, _ := s.newKind(testGroup)
-	s.template("t", "", strings.Replace(widget("$NS", ""), "Widget", kind, 1)+definition(testGroup, kind, "Cluster", "v1"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith("", strings.Replace(widget("$NS", ""), "Widget", kind, 1)+definition(testGroup, kind, "Cluster", "v1"))
 	s.field("TemplateInstance i", ".status.renderedResources[*].namespace", "")
 	s.get(kind + " $NS")
 }
 
 func TestNothingIsPrunedWhileItsSuccessorTerminates(t *testing.T) {
 	s := parallel(t)
-	s.template("t", revert, configMap("a, finalizers: [example.com/hold]", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(configMap("a, finalizers: [example.com/hold]", ""))
 	s.template("t", revert, configMap("b", ""))
 	s.inventory("i", "b")
 	s.template("t", revert, configMap("a", ""))
@@ -145,9 +139,7 @@ func TestARefusedChangeChangesNothingInItsStage(t *testing.T) {
 	text := func(value string) string {
 		return configMap("a", "k: "+value) + configMap("frozen", "k: "+value) + "immutable: true\n" + configMap("z", "k: "+value)
 	}
-	s.template("t", revert, text("one")+configMap("stale", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(text("one") + configMap("stale", ""))
 	untouched := s.unchanged("ConfigMap a", "ConfigMap frozen", "ConfigMap z", "ConfigMap stale")
 	s.template("t", revert, text("two")+configMap("new", ""))
 	s.failed("i", "Applied", "ApplyFailed", "ConfigMap $NS/frozen", "field is immutable")
@@ -176,7 +168,6 @@ func TestAKeyDroppedFromStringDataLeavesTheSecret(t *testing.T) {
 func TestDependenciesConvergeInAnyOrder(t *testing.T) {
 	s := parallel(t)
 	kind, crd := s.newKind(testGroup)
-	const rbac = "rbac.authorization.k8s.io"
 	s.template("t", "", fmt.Sprintf(`
 {apiVersion: %s/v1, kind: %s, metadata: {name: thing, namespace: $NS-new} }
 %s---
@@ -184,32 +175,29 @@ func TestDependenciesConvergeInAnyOrder(t *testing.T) {
 ---
 {apiVersion: %[4]s/v1, kind: Role, metadata: {name: r, namespace: $NS-new}, rules: [{apiGroups: [""], resources: [configmaps], verbs: [get]}]}
 ---
-{apiVersion: v1, kind: Namespace, metadata: {name: $NS-new} }`, testGroup, kind, definition(testGroup, kind, "Namespaced", "v1"), rbac))
+{apiVersion: v1, kind: Namespace, metadata: {name: $NS-new} }`, testGroup, kind, definition(testGroup, kind, "Namespaced", "v1"), rbacGroup))
 	s.instance("i", "t", "")
 	same(s, 5, len(s.ready("i").RenderedResources))
 	s.get(kind + " $NS-new/thing")
-	s.delete("TemplateInstance i")
-	s.gone("TemplateInstance i")
+	s.uninstall("i")
 	s.gone(crd)
 	s.gone("RoleBinding $NS-new/b")
 }
 
 func TestDeletionPolicies(t *testing.T) {
 	s := parallel(t)
-	const orphan = api.AnnotationDeletionPolicy + ": Orphan"
 	s.removeAfterwards("Namespace $NS-kept")
-	s.template("t", revert, annotated("orphan", orphan)+annotated("keep", "helm.sh/resource-policy: keep")+configMap("late", "")+
-		annotated("deleted", api.AnnotationDeletionPolicy+": Delete")+
-		annotated("inside, namespace: $NS-kept", orphan)+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: $NS-kept, annotations: {"+api.AnnotationDeletionPolicy+": Delete} } }")
+	s.template("t", revert, annotated("orphan", orphanPolicy)+annotated("keep", helmKeep)+configMap("late", "")+
+		annotated("deleted", deletePolicy)+
+		annotated("inside, namespace: $NS-kept", orphanPolicy)+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: $NS-kept, annotations: {"+api.AnnotationDeletionPolicy+": Delete} } }")
 	s.instance("i", "t", "")
 	s.ready("i")
-	s.patch("ConfigMap late", "{metadata: {annotations: {"+orphan+"}}}")
-	s.delete("TemplateInstance i")
-	s.gone("TemplateInstance i")
+	s.patch("ConfigMap late", "{metadata: {annotations: {"+orphanPolicy+"}}}")
+	s.uninstall("i")
 	s.gone("ConfigMap deleted")
 	for _, name := range []string{"orphan", "keep", "late", "$NS-kept/inside"} {
 		kept := s.get("ConfigMap " + name)
-		if len(kept.GetLabels()) != 0 || len(kept.GetAnnotations()) != 2 || kept.GetAnnotations()[api.Group+"/released-from"] == "" {
+		if len(kept.GetLabels()) != 0 || len(kept.GetAnnotations()) != 2 || kept.GetAnnotations()[releasedFrom] == "" {
 			t.Errorf("%s still has marks: %v %v", name, kept.GetLabels(), kept.GetAnnotations())
 		}
 	}
@@ -224,9 +212,7 @@ func TestDeletionPolicies(t *testing.T) {
 
 func TestARefusedDeleteIsTriedAgain(t *testing.T) {
 	s := observed(t)
-	s.template("t", revert, configMap("a", "")+configMap("b", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(configMap("a", "") + configMap("b", ""))
 	lift := s.fail(http.MethodDelete, "configmaps/a", cluster.Fault{Status: http.StatusForbidden})
 	s.template("t", revert, configMap("b", ""))
 	s.expect("i", "Ready=False/DisposalFailed", "ConfigMap $NS/a")
@@ -256,8 +242,7 @@ func TestAnInstanceOutlivesNothingItDependedOn(t *testing.T) {
 	s.failed("i", "TemplateResolved", "TemplateNotFound")
 	s.get("ConfigMap i")
 
-	s.delete("TemplateInstance i")
-	s.gone("TemplateInstance i")
+	s.uninstall("i")
 	s.gone("ConfigMap i")
 }
 
@@ -287,9 +272,7 @@ func TestATerminatingNamespaceStallsNobody(t *testing.T) {
 	text := func(value string) string {
 		return configMap("there, namespace: "+doomed, "k: "+value) + configMap("here", "k: "+value)
 	}
-	s.template("t", revert, text("one")+configMap("stale", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(text("one") + configMap("stale", ""))
 	s.delete("Namespace " + doomed)
 	s.template("t", revert, text("two")+configMap("late, namespace: "+doomed, ""))
 	s.field("ConfigMap here", ".data.k", "two")

@@ -20,7 +20,7 @@ func keptPassword() string {
 
 func TestLookupKeepsAPasswordThroughAnEdit(t *testing.T) {
 	eachSource(t, func(s scenario) {
-		s.installWith(revert, keptPassword()+configMap("settings", "memory: 1Gi"))
+		s.install(keptPassword() + configMap("settings", "memory: 1Gi"))
 		password := s.steady("Secret db", ".data.password")
 		s.edit(revert, keptPassword()+configMap("settings", "memory: 2Gi"))
 		s.settlesAt("ConfigMap settings", fieldValues{".data.memory": "2Gi"})
@@ -107,7 +107,7 @@ func TestALookupIsMadeOnlyWhenARenderHappens(t *testing.T) {
 
 func TestAFailedLookupIsNotTakenForAnAbsentObject(t *testing.T) {
 	sideBySide(t, map[string]int{"down": http.StatusInternalServerError, "refused": http.StatusForbidden}, func(s scenario, code int) {
-		s.installWith(revert, keptPassword())
+		s.install(keptPassword())
 		password := s.steady("Secret db", ".data.password")
 		lift := s.fail(http.MethodGet, "secrets/db", cluster.Fault{Status: code})
 		s.edit(revert, keptPassword()+configMap("more", ""))
@@ -137,7 +137,7 @@ func TestWhatALookupReadsFromASecretLeaksNowhere(t *testing.T) {
 				s.Errorf("%s: %s", name, message)
 			}
 		}
-		s.installWith(revert, lookedUpValue+"\n"+widget("w", "password: {{ quote $v }}"))
+		s.install(lookedUpValue + "\n" + widget("w", "password: {{ quote $v }}"))
 		s.setStatus("Widget w", fmt.Sprintf(`{conditions: [{type: Ready, status: "False", reason: Refused, message: "bad password %s"}]}`, canary))
 		s.expect("i", "Healthy=Unknown/Progressing", "Widget $NS/w")
 		s.event("TemplateExecutionFailed", 3)
@@ -164,7 +164,7 @@ func TestLookupsAreBounded(t *testing.T) {
 		many := func(count int) string {
 			return fmt.Sprintf(`{{ range until %d }}{{ $_ := lookup "v1" "ConfigMap" "$NS" (print "c" .) }}{{ end }}`, count)
 		}
-		s.installWith(revert, many(100)+many(100))
+		s.install(many(100) + many(100))
 		s.edit(revert, many(101))
 		s.failed("i", "Rendered", "RenderLimitExceeded", "more than 100 different lookups")
 		s.quiet()
@@ -181,7 +181,7 @@ func TestARepairAfterARestartKeepsACertificateWithItsCA(t *testing.T) {
 		configMap("webhook", "caBundle: {{ $tls.ca }}, path: /validate, checksum: {{ genCAWithKey `other` 1 "+key+" | toJson | sha256sum | quote }}")
 	repaired := func(harm func(scenario), rotates bool) restartCase {
 		return func(s scenario, restart func(func())) {
-			s.installWith(revert, text)
+			s.install(text)
 			ca := s.value("Secret tls", ".data.ca")
 			restart(func() { harm(s) })
 			s.get("Secret tls")
@@ -203,7 +203,7 @@ func TestLookupsThatEachStopTheRenderAreAllAnswered(t *testing.T) {
 			s.apply(configMap(fmt.Sprint("source", i), "k: v"))
 			text += configMap(fmt.Sprint("copy", i), fmt.Sprintf(`k: {{ (lookup "v1" "ConfigMap" "$NS" "source%d").data.k | required "none" }}`, i))
 		}
-		s.installWith(revert, text)
+		s.install(text)
 		s.field("ConfigMap copy11", ".data.k", "v")
 	})
 }
@@ -236,7 +236,7 @@ func TestALookupFindsWhatIsHandedOver(t *testing.T) {
 func TestAnObjectThatALookupLeavesOutIsNotPrunedByARepair(t *testing.T) {
 	text := `{{ if not (lookup "v1" "Secret" "$NS" "db") }}` + "\n" + randomSecret("db") + "{{ end }}\n" + configMap("app", "k: v")
 	acrossARestart(t, forEachSource(map[string]restartCase{"edited": func(s scenario, restart func(func())) {
-		s.installWith(revert, text)
+		s.install(text)
 		stays := s.surviving("Secret db")
 		restart(func() {
 			s.patch("Secret db", "{stringData: {password: mine}}")

@@ -73,9 +73,7 @@ func TestTheBinaryStartsWithTheDeploymentsArguments(t *testing.T) {
 	}
 	_, err = cluster.Fetch(controller.MetricsAddress, "/debug/pprof/")
 	s.refused(err, "404")
-	s.template("t", "", dump())
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith("", dump())
 	same(s, 0, controller.Stop())
 }
 

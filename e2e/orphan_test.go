@@ -8,8 +8,7 @@ import (
 
 func (s scenario) deleteOrphaning(instance string) {
 	s.Helper()
-	_, err := s.client.Kubectl("delete", api.ResourceInstances+"."+api.Group, instance, "--namespace", s.ns, "--cascade=orphan", "--wait=false")
-	s.must(err)
+	s.runKubectl("delete", api.ResourceInstances+"."+api.Group, instance, "--cascade=orphan", "--wait=false")
 }
 
 func TestAnOrphaningDeleteReleasesEverything(t *testing.T) {
@@ -27,9 +26,7 @@ func TestAnOrphaningDeleteReleasesEverything(t *testing.T) {
 				text, objects := s.operator()
 				objects = append(objects, "Widget w", "TemplateInstance child", "ConfigMap disposable", "Namespace $NS-own")
 				s.template("inner", "", configMap("inner", ""))
-				s.template("t", "sync: {mode: strict}", text+widget("w", "")+childInstance()+annotated("disposable", deletePolicy)+namespaceNamed("$NS-own"))
-				s.instance("i", "t", "")
-				s.ready("i")
+				s.installWith("sync: {mode: strict}", text+widget("w", "")+childInstance()+annotated("disposable", deletePolicy)+namespaceNamed("$NS-own"))
 				intact := s.surviving(append(objects, "ConfigMap inner")...)
 				remove(s)
 				s.gone("TemplateInstance i")

@@ -164,9 +164,7 @@ func TestFreshnessMetricsTellTheTruth(t *testing.T) {
 
 func TestABurstEndsOnItsLastValueAndNeverGoesBack(t *testing.T) {
 	s := observed(t)
-	s.template("t", widgetOutput, widget("w", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(widgetOutput, widget("w", ""))
 	events, err := suite.admin.Instances(s.ns).Watch(t.Context(), metav1.ListOptions{TimeoutSeconds: new(int64(3 * patience.Seconds()))})
 	s.must(err)
 	defer events.Stop()
@@ -201,9 +199,7 @@ func TestABurstEndsOnItsLastValueAndNeverGoesBack(t *testing.T) {
 
 func TestAWriteWhoseAnswerIsLostIsCorrected(t *testing.T) {
 	s := observed(t)
-	s.template("t", widgetOutput, widget("w", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(widgetOutput, widget("w", ""))
 	s.fail(http.MethodPut, "templateinstances/i/status", cluster.Fault{Status: http.StatusInternalServerError, Lands: true})
 	for _, value := range []string{"a", "b", "a"} {
 		s.setStatus("Widget w", "{value: "+value+"}")

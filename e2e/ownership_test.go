@@ -85,9 +85,7 @@ func TestTwoInstancesOfOneObjectHaveOneOwner(t *testing.T) {
 func TestCopiedMarksProveNothing(t *testing.T) {
 	s := parallel(t)
 	spec := `sync: {mode: strict}, outputs: [{name: all, fromAll: {apiVersion: v1, kind: ConfigMap}, fields: [{name: k, jsonPath: "{.data.k}"}]}]`
-	s.template("t", spec, configMap("ours", "k: one"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(spec, configMap("ours", "k: one"))
 	s.enforced("t", "ConfigMap ours")
 	copied := s.get("ConfigMap ours")
 	copied.Object["metadata"] = map[string]any{"name": "copy", "labels": copied.GetLabels(), "annotations": copied.GetAnnotations()}
@@ -99,22 +97,18 @@ func TestCopiedMarksProveNothing(t *testing.T) {
 
 	s.template("t", spec, configMap("ours", "k: two"))
 	s.outputs("i", "{k: {$NS/ours: two}}")
-	s.delete("TemplateInstance i")
-	s.gone("TemplateInstance i")
+	s.uninstall("i")
 	s.must(untouched())
 }
 
 func TestAReplacedObjectIsNotDeleted(t *testing.T) {
 	s := parallel(t)
-	s.template("t", "", configMap("c", "k: ours"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith("", configMap("c", "k: ours"))
 	labels := s.value("ConfigMap c", ".metadata.labels")
 	s.delete("ConfigMap c")
 	s.apply(configMap("c, labels: "+labels, "k: theirs"))
 	untouched := s.unchanged("ConfigMap c")
-	s.delete("TemplateInstance i")
-	s.gone("TemplateInstance i")
+	s.uninstall("i")
 	s.must(untouched())
 }
 

@@ -43,7 +43,7 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 	s.stop(true)
 	names := s.value("TemplateInstance i", ".status.renderedResources[*].name")
 	intact, old := s.unchanged("ConfigMap b", "ConfigMap ca"), s.value("ConfigMap a", ".data")
-	s.as("responder", "system:masters", "templet:break-glass").patch("ConfigMap a", "{data: {fixed: null}}")
+	s.breakingGlass().patch("ConfigMap a", "{data: {fixed: null}}")
 	s.patch("Secret source", "{metadata: {labels: {touched: x}}}")
 	s.setStatus("Widget w", "{value: meanwhile}")
 	s.start()
@@ -59,9 +59,7 @@ func TestARestartWritesNothingAndRepairsOnlyDrift(t *testing.T) {
 
 func TestACrashBetweenApplyAndStatusForgetsNothing(t *testing.T) {
 	s := exclusive(t)
-	s.template("t", revert, configMap("kept", "k: one"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(configMap("kept", "k: one"))
 
 	// The applies land, and the controller never hears of it.
 	hung := make(chan struct{})
@@ -143,9 +141,7 @@ func TestTwoReplicasHandOver(t *testing.T) {
 		return controller
 	}
 	first, second := replica(), replica()
-	s.template("t", revert+","+widgetOutput, widget("w", "k: ours"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(revert+","+widgetOutput, widget("w", "k: ours"))
 	change := func(value string) {
 		s.setStatus("Widget w", "{value: "+value+"}")
 		s.outputs("i", "{value: {w: %s}}", value)

@@ -21,7 +21,7 @@ func TestARestoredInstanceTakesItsObjectsBack(t *testing.T) {
 		"revert, chart":                  {sync: revert, managedFields: true, chart: true},
 		"revert, instance first":         {sync: revert, instanceFirst: true},
 		"revert, status, instance first": {sync: revert, status: true, managedFields: true, instanceFirst: true},
-		"strict, status, chart":          {sync: strict, status: true, chart: true},
+		"strict, status, chart":          {sync: strictMode, status: true, chart: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := parallel(t).withChart(c.chart)

@@ -154,7 +154,7 @@ func TestDiffAndWatchTellTheOutcome(t *testing.T) {
 			s.templet(templateFile("t", limit("10"), configMap("a", "")), diffOfInput, 1, "delete ConfigMap")
 		},
 		"a fixed value that becomes random": func(s scenario) {
-			s.installWith(revert, configMap("c", "password: fixed"))
+			s.install(configMap("c", "password: fixed"))
 			s.templet(templateFile("t", revert, configMap("c", "password: {{ randAlpha 12 }}")), diffOfInput, 1, "data.password")
 		},
 		"a child that is given a random value": func(s scenario) {

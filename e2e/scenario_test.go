@@ -182,12 +182,11 @@ func (s scenario) locate(object string) (dynamic.ResourceInterface, string, erro
 	namespace, name := splitName(name, s.ns)
 	group := testGroup
 	switch kind {
-	case "ConfigMap", "Secret", "Service", "Namespace", "Event", "Pod", "Endpoints", "ServiceAccount", "ResourceQuota", "PersistentVolumeClaim":
+	case "ConfigMap", "Secret", "Service", "Namespace", "Event", "Pod", "Endpoints", "ServiceAccount",
+		"ResourceQuota", "LimitRange", "PersistentVolume", "PersistentVolumeClaim":
 		group = ""
 	case "Deployment", "StatefulSet":
 		group = "apps"
-	case "LimitRange", "PersistentVolume":
-		group = ""
 	case "Job":
 		group = "batch"
 	case "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding":
@@ -308,8 +307,10 @@ func (s scenario) consistently(check func() error) {
 func (s scenario) idle() { <-time.After(quietPeriod) }
 
 const (
-	revert   = "sync: {mode: revert}"
-	anywhere = `targetNamespaces: {explicit: {allow: {literal: ["*"]}}}`
+	frozen     = `sync: {mode: "off"}`
+	revert     = "sync: {mode: revert}"
+	strictMode = "sync: {mode: strict}"
+	anywhere   = `targetNamespaces: {explicit: {allow: {literal: ["*"]}}}`
 )
 
 // configMap is a document of a gotemplate. Data is a flow mapping's members.

@@ -69,7 +69,7 @@ func TestStrictRefusesOutsideChanges(t *testing.T) {
 
 	s.patch("Deployment d", "{spec: {replicas: 0}}", "scale")
 	s.field("Deployment d", ".spec.replicas", "1")
-	s.as("responder", "system:masters", "templet:break-glass").patch("ConfigMap c", "{data: {k: emergency}}")
+	s.breakingGlass().patch("ConfigMap c", "{data: {k: emergency}}")
 	s.field("ConfigMap c", ".data.k", "v")
 
 	s.instance("i", "t", "suspend: true")
@@ -80,9 +80,7 @@ func TestStrictRefusesOutsideChanges(t *testing.T) {
 func TestChangingTheModeTakesEffectAndRotatesNothing(t *testing.T) {
 	s := parallel(t)
 	text := configMap("c", "random: {{ randAlpha 16 }}")
-	s.template("t", "", text)
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith("", text)
 	random := s.value("ConfigMap c", ".data.random")
 
 	s.template("t", "sync: {mode: strict}", text)
@@ -137,9 +135,7 @@ func TestANamespaceWithStrictObjectsTerminates(t *testing.T) {
 
 func TestStrictHoldsWithoutTheControllerAndReportsItsBinding(t *testing.T) {
 	s := exclusive(t)
-	s.template("t", "sync: {mode: strict}", configMap("c", "k: v"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith("sync: {mode: strict}", configMap("c", "k: v"))
 	s.enforced("t", "ConfigMap c")
 	s.stop(true)
 	s.refused(s.tryPatch("ConfigMap c", "{data: {k: edited}}"), strictRefusal)

@@ -40,9 +40,7 @@ func TestOffFreezesObjectsAndKeepsOutputsLive(t *testing.T) {
 
 func TestRevertUndoesOnlyWhatItRenders(t *testing.T) {
 	s := parallel(t)
-	s.template("t", revert, configMap("c", "k: v, random: {{ randAlpha 16 }}")+deployment("d", "1"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.install(configMap("c", "k: v, random: {{ randAlpha 16 }}") + deployment("d", "1"))
 	random, uid := s.value("ConfigMap c", ".data.random"), s.value("ConfigMap c", ".metadata.uid")
 	restored := fmt.Sprintf(`{"k":"v","random":%q,"theirs":"stays"}`, random)
 
@@ -121,9 +119,7 @@ func TestSuspendHoldsOneInstance(t *testing.T) {
 
 func TestRepairsBackOffFromARival(t *testing.T) {
 	s := parallel(t)
-	s.template("t", revert+","+widgetOutput, configMap("c", "k: ours")+widget("w", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(revert+","+widgetOutput, configMap("c", "k: ours")+widget("w", ""))
 
 	configMaps, _, err := s.locate("ConfigMap c")
 	s.must(err)
@@ -156,9 +152,7 @@ func TestRepairsBackOffFromARival(t *testing.T) {
 func TestNormalisedFieldsAreNotAppliedTwice(t *testing.T) {
 	s := observed(t)
 	s.rewriteWidgets()
-	s.template("t", revert+","+widgetOutput, deployment("d", "1")+widget("w", "size: small")+configMap("c", "at: {{ now | quote }}"))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(revert+","+widgetOutput, deployment("d", "1")+widget("w", "size: small")+configMap("c", "at: {{ now | quote }}"))
 	same(s, "rewritten", s.value("Widget w", ".spec.size"))
 	s.field("Deployment d", ".status.replicas", "1")
 	s.quiet()

@@ -14,12 +14,7 @@ import (
 )
 
 func TestATenantHoldsUpNoOther(t *testing.T) {
-	const shared = revert + `, targetNamespaces: {explicit: {allow: {literal: ["*"]}}}`
-	inNamespace := func(s scenario, namespace, name, spec string) {
-		s.Helper()
-		s.apply("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: %s}, spec: {templateRef: {name: t, namespace: $NS}, %s}}",
-			api.GroupVersion, api.KindInstance, name, namespace, spec)
-	}
+	const shared = revert + ", " + anywhere
 	t.Run("with a webhook that hangs", func(t *testing.T) {
 		s := exclusive(t)
 		s.template("t", shared, widget("{{ .instance.name }}", "size: small"))
@@ -39,7 +34,7 @@ func TestATenantHoldsUpNoOther(t *testing.T) {
 			s.instance(fmt.Sprint("i", i), "t", "")
 		}
 		other := s.namespace("$NS-other", "{}")
-		inNamespace(s, other, "bystander", "")
+		s.instance(other+"/bystander", "t", "")
 		s.ready(other + "/bystander")
 		if len(hanging) > 6 {
 			s.Error("the bystander was served only after a request had timed out")
@@ -59,7 +54,7 @@ func TestATenantHoldsUpNoOther(t *testing.T) {
 			s.instance(name, "t", "parameters: [{name: rounds, value: 100000000000}]")
 		}
 		other := s.namespace("$NS-other", "{}")
-		inNamespace(s, other, "bystander", "")
+		s.instance(other+"/bystander", "t", "")
 		s.ready(other + "/bystander")
 		if s.status("b").Phase != "" && s.status("c").Phase != "" {
 			s.Error("the bystander was served only after the others' renders")
@@ -102,7 +97,7 @@ func TestLargeObjectsAreCachedOnlyForAReader(t *testing.T) {
 	t.Run("an output that comes later reads it once", func(t *testing.T) {
 		s := observed(t)
 		text := configMap("c", "small: here, large: "+large)
-		s.installWith(revert, text)
+		s.install(text)
 		requests := s.recordObjects()
 		s.template("t", revert+`, outputs: [{name: o, from: {apiVersion: v1, kind: ConfigMap, name: c}, fields: [{name: f, jsonPath: "{.data.extra}", default: none}]}]`, text)
 		s.outputs("i", "{f: {c: none}}")
@@ -113,7 +108,7 @@ func TestLargeObjectsAreCachedOnlyForAReader(t *testing.T) {
 	t.Run("a read that fails is tried again at a steady pace", func(t *testing.T) {
 		s := observed(t)
 		text := configMap("c", "small: here, large: "+large)
-		s.installWith(revert, text)
+		s.install(text)
 		lift, requests := s.fail(http.MethodGet, "configmaps/c", cluster.Fault{Status: http.StatusInternalServerError}), s.recordObjects()
 		s.template("t", revert+`, outputs: [{name: o, from: {apiVersion: v1, kind: ConfigMap, name: c}, fields: [{name: f, jsonPath: "{.data.small}"}]}]`, text)
 		s.expect("i", "OutputsResolved=False/"+api.ReasonOutputsWatchFailed)
@@ -125,7 +120,7 @@ func TestLargeObjectsAreCachedOnlyForAReader(t *testing.T) {
 	})
 	t.Run("a password outlasts the time in another object", func(t *testing.T) {
 		s := observed(t)
-		s.installWith(revert, secret("s", "p: x{{ randAlpha 20 }}")+configMap("dated", `at: "{{ div (now | unixEpoch) 2 }}"`)+configMap("plain", "large: "+large))
+		s.install(secret("s", "p: x{{ randAlpha 20 }}") + configMap("dated", `at: "{{ div (now | unixEpoch) 2 }}"`) + configMap("plain", "large: "+large))
 		password, dated := s.value("Secret s", ".data.p"), s.unchanged("ConfigMap dated")
 		s.clockPasses(time.Now().Add(2 * time.Second))
 		again := s.replaced("Secret s")
@@ -137,14 +132,14 @@ func TestLargeObjectsAreCachedOnlyForAReader(t *testing.T) {
 	t.Run("a field that comes to be ignored is left alone", func(t *testing.T) {
 		s := observed(t)
 		text := configMap("c", "mine: one, theirs: one, large: "+large)
-		s.installWith(revert, text)
+		s.install(text)
 		s.edit("sync: {mode: revert, ignoreFields: [data.theirs]}", text)
 		s.patch("ConfigMap c", "{data: {mine: two, theirs: two}}")
 		s.field("ConfigMap c", ".data.mine} {.data.theirs", "one two")
 	})
 	t.Run("random values last, in memory and across a restart", func(t *testing.T) {
 		s := exclusive(t)
-		s.installWith(revert, "{{ $p := randAlpha 20 }}"+secret("s", "p: x{{ $p }}")+configMap("holder", "p: x{{ $p }}, large: "+large)+configMap("plain", "large: "+large))
+		s.install("{{ $p := randAlpha 20 }}" + secret("s", "p: x{{ $p }}") + configMap("holder", "p: x{{ $p }}, large: "+large) + configMap("plain", "large: "+large))
 		password, plain := s.value("Secret s", ".data.p"), s.value("ConfigMap plain", ".data.large")
 		for _, object := range []string{"Secret s", "ConfigMap plain"} {
 			again := s.replaced(object)

@@ -154,7 +154,7 @@ func TestTheManualsUninstallRecipesWork(t *testing.T) {
 	install := func() {
 		s.awaitGrant(testGroup, "widgets")
 		s.template("db", frozen, drawPassword+passwordIn("a")+configMap("settings", "size: small")+claim("db"))
-		s.template("parent", strict, deployment("guarded", "0")+childInstance()+
+		s.template("parent", strictMode, deployment("guarded", "0")+childInstance()+
 			document(api.GroupVersion, api.KindTemplate, "inner", `spec: {gotemplate: "{apiVersion: v1, kind: ConfigMap, metadata: {name: inner} }"}`))
 		s.instance("db", "db", "")
 		s.instance("parent", "parent", "")

@@ -31,8 +31,7 @@ func TestDeniedVerbsNameTheirRuleAndHeal(t *testing.T) {
 
 	s.instance("abandoned", "t", "")
 	s.failed("abandoned", "Applied", "ApplyFailed", fmt.Sprintf(rule, all))
-	s.delete("TemplateInstance abandoned")
-	s.gone("TemplateInstance abandoned")
+	s.uninstall("abandoned")
 
 	s.grant("$NS", controllerAccount, fmt.Sprintf(rule, "get, create, patch, delete"))
 	for i := range 10 {
@@ -79,8 +78,7 @@ func TestKindsComeAndGo(t *testing.T) {
 		s.outputs("i", "{}")
 	}
 	// Its recorded version is not served, so the object must be found through the other.
-	s.delete("TemplateInstance i")
-	s.gone("TemplateInstance i")
+	s.uninstall("i")
 	s.apply(definition(testGroup, kind, "Namespaced", "v1", "v2"))
 	s.gone(kind + " i")
 	s.metric(func(count float64) bool { return count <= baseline.Value(watches) }, watches)
@@ -108,9 +106,7 @@ func TestAnAPIThatIsDownAffectsOnlyItsUsers(t *testing.T) {
 	s.field("APIService v1.down.example.com", ".status.conditions[0].status", "False")
 	s.stop(false)
 	s.start()
-	s.template("t", revert+", parameters: [{name: p}], "+widgetOutput, widget("w", "")+configMap("c", ""))
-	s.instance("i", "t", "")
-	s.ready("i")
+	s.installWith(revert+", parameters: [{name: p}], "+widgetOutput, widget("w", "")+configMap("c", ""))
 
 	s.instance("i", "t", `parameters: [{name: p, valueFrom: {objectFieldRef: {apiVersion: down.example.com/v1, kind: Thing, name: x, jsonPath: .a}}, defaultValue: never}]`)
 	s.failed("i", "ParametersValid", "ParameterResolutionFailed", "down.example.com")
