@@ -3,10 +3,12 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
@@ -129,4 +131,85 @@ func TestAMissingGrantHoldsNoTerminatingNamespace(t *testing.T) {
 	s.gone("TemplateInstance " + doomed + "/inside")
 	s.finalize(objects + "/inside")
 	s.finalize(objects + "/outside")
+}
+
+func TestDeletionPolicies(t *testing.T) {
+	s := parallel(t)
+	s.removeAfterwards("Namespace $NS-kept")
+	s.template("t", revert, annotated("orphan", orphanPolicy)+annotated("keep", helmKeep)+configMap("late", "")+
+		annotated("deleted", deletePolicy)+
+		annotated("inside, namespace: $NS-kept", orphanPolicy)+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: $NS-kept, annotations: {"+api.AnnotationDeletionPolicy+": Delete} } }")
+	s.instance("i", "t", "")
+	s.ready("i")
+	s.patch("ConfigMap late", "{metadata: {annotations: {"+orphanPolicy+"}}}")
+	s.uninstall("i")
+	s.gone("ConfigMap deleted")
+	for _, name := range []string{"orphan", "keep", "late", "$NS-kept/inside"} {
+		kept := s.get("ConfigMap " + name)
+		if len(kept.GetLabels()) != 0 || len(kept.GetAnnotations()) != 2 || kept.GetAnnotations()[releasedFrom] == "" {
+			t.Errorf("%s still has marks: %v %v", name, kept.GetLabels(), kept.GetAnnotations())
+		}
+	}
+	// Deleting the Namespace would have taken the orphan with it.
+	same(s, "Active", s.value("Namespace $NS-kept", ".status.phase"))
+
+	s.template("bad", `parameters: [{name: p}]`, configMap("fine", "")+annotated("typo", api.AnnotationDeletionPolicy+": orphan"))
+	s.instance("bad", "bad", "")
+	s.failed("bad", "Applied", "InvalidDeletionPolicy", "ConfigMap $NS/typo", `"orphan"`)
+	s.absent("ConfigMap fine")
+}
+
+func TestARefusedDeleteIsTriedAgain(t *testing.T) {
+	s := observed(t)
+	s.install(configMap("a", "") + configMap("b", ""))
+	lift := s.fail(http.MethodDelete, "configmaps/a", cluster.Fault{Status: http.StatusForbidden})
+	s.template("t", revert, configMap("b", ""))
+	s.expect("i", "Ready=False/DisposalFailed", "ConfigMap $NS/a")
+	s.inventory("i", "a b")
+
+	s.delete("TemplateInstance i")
+	s.gone("ConfigMap b")
+	s.inventory("i", "a")
+	lift()
+	s.gone("ConfigMap a")
+	s.gone("TemplateInstance i")
+}
+
+func TestAnInstanceOutlivesNothingItDependedOn(t *testing.T) {
+	s := parallel(t)
+	kind, crd := s.newKind(testGroup)
+	s.apply(definition(testGroup, kind, "Namespaced", "v1") + configMap("source", "k: v"))
+	s.template("t", "parameters: [{name: p}]", dump()+strings.Replace(widget("w", ""), "Widget", kind, 1))
+	s.instance("i", "t", "parameters: [{name: p, valueFrom: {configMapKeyRef: {name: source, key: k}}}]")
+	s.ready("i")
+	s.delete(crd)
+	s.gone(crd)
+	s.delete("ConfigMap source")
+	s.field("Template t", ".metadata.finalizers[*]", api.FinalizerTemplate)
+	s.delete("Template t")
+	s.patch("Template t", "{metadata: {finalizers: null}}")
+	s.failed("i", "TemplateResolved", "TemplateNotFound")
+	s.get("ConfigMap i")
+
+	s.uninstall("i")
+	s.gone("ConfigMap i")
+}
+
+func TestATemplateWaitsForItsPermittedInstances(t *testing.T) {
+	s := parallel(t)
+	s.template("t", "", dump())
+	outsider := s.namespace("$NS-other", "{}") + "/i"
+	for _, name := range []string{"a", "b", outsider} {
+		s.instance(name, "t", "")
+	}
+	s.ready("a")
+	s.ready("b")
+	s.failed(outsider, "TargetNamespaceAllowed", "NamespaceNotPermitted")
+	s.expectCondition("Template t", "Valid=True/ValidationSucceeded")
+	s.delete("Template t")
+	s.expectCondition("Template t", "Deleting=False/DeletionBlocked", "2 ")
+	s.delete("TemplateInstance a")
+	s.expectCondition("Template t", "Deleting=False/DeletionBlocked", "1 ")
+	s.delete("TemplateInstance b")
+	s.gone("Template t")
 }

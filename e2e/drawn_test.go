@@ -32,22 +32,6 @@ func (s scenario) secretValue(name, key string) string {
 	return string(value)
 }
 
-// steady returns a check that a field, which must be set, keeps the value that it has now.
-func (s scenario) steady(object, path string) func() error {
-	s.Helper()
-	value := s.value(object, path)
-	if value == "" {
-		s.Fatalf("%s has no %s", object, path)
-	}
-	return s.has(object, path, value)
-}
-
-// install makes "i" a Ready instance of the text, in revert mode.
-func (s scenario) install(text string) {
-	s.Helper()
-	s.installWith(revert, text)
-}
-
 // redrawn waits for the Warning that the drawn values have changed.
 func (s scenario) redrawn() {
 	s.Helper()

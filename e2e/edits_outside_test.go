@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,8 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 )
-
-func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 // editFromOutside makes one random edit. Each carries the version that it read, so none
 // brings back a field that the controller has just removed.

@@ -108,3 +108,16 @@ func (s scenario) leftBehind(namespace string) {
 		s.removeAfterwards("Namespace " + namespace)
 	}
 }
+
+// replaced returns a check that an object exists, and is not the one that exists now.
+func (s scenario) replaced(object string) func() error {
+	s.Helper()
+	old := s.value(object, ".metadata.uid")
+	return func() error {
+		uid, err := s.read(object, ".metadata.uid")
+		if err == nil && uid == old {
+			err = errors.New(object + " has not been replaced")
+		}
+		return err
+	}
+}

@@ -10,8 +10,6 @@ import (
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
-const theTemplate = api.KindTemplate + " t"
-
 // fleet is the Template "t" and its instances. Each renders a Widget of its own name, which is
 // healthy once a test says so, and only in the generation that it said so for.
 type fleet struct {

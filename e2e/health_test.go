@@ -36,23 +36,6 @@ func (s scenario) setState(name, state string) {
 	s.setStatus("Widget "+name, fmt.Sprintf("{state: %s, observedGeneration: %d}", state, s.get("Widget "+name).GetGeneration()))
 }
 
-// begin is installWith for an instance that will not be Ready at once.
-func (s scenario) begin(spec, text string) {
-	s.Helper()
-	s.template("t", spec, text)
-	s.instance("i", "t", "")
-}
-
-// staysAt checks that a condition of the instance "i" still holds once the controller is at rest.
-func (s scenario) staysAt(condition string, parts ...string) {
-	s.Helper()
-	s.expect("i", condition, parts...)
-	s.quiet()
-	kind, want, _ := strings.Cut(condition, "=")
-	path := fmt.Sprintf(".status.conditions[?(@.type==%q)]", kind)
-	same(s, want, s.value("TemplateInstance i", path+".status")+"/"+s.value("TemplateInstance i", path+".reason"))
-}
-
 func TestHealthIsReportedInEveryModeAndLeavesReadyAlone(t *testing.T) {
 	sideBySide(t, map[string]string{"off": frozen, "revert": revert, "strict": strictMode}, func(s scenario, mode string) {
 		s.installWith(mode+","+widgetHealth(byState, ""), widget("w", "")+configMap("a", "")+configMap("b", ""))

@@ -6,8 +6,6 @@ import (
 	"github.com/templet-io/templet/api"
 )
 
-const theInstance = api.KindInstance + " i"
-
 func (s scenario) installWithDeleteHooks(spec string) (ran func(string)) {
 	s.Helper()
 	ran = s.beginHooks(testChart{spec: spec, text: releaseFacts() + asHook("pre-delete", namedJob("drain", "")) +

@@ -10,10 +10,6 @@ import (
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
-func annotated(name, annotations string) string {
-	return configMap(name+", annotations: {"+annotations+"} ", "k: v")
-}
-
 func TestObjectsAreMarkedRecordedAndPruned(t *testing.T) {
 	s := parallel(t)
 	name := "long-" + strings.Repeat("n", 70)
@@ -184,87 +180,6 @@ func TestDependenciesConvergeInAnyOrder(t *testing.T) {
 	s.gone("RoleBinding $NS-new/b")
 }
 
-func TestDeletionPolicies(t *testing.T) {
-	s := parallel(t)
-	s.removeAfterwards("Namespace $NS-kept")
-	s.template("t", revert, annotated("orphan", orphanPolicy)+annotated("keep", helmKeep)+configMap("late", "")+
-		annotated("deleted", deletePolicy)+
-		annotated("inside, namespace: $NS-kept", orphanPolicy)+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: $NS-kept, annotations: {"+api.AnnotationDeletionPolicy+": Delete} } }")
-	s.instance("i", "t", "")
-	s.ready("i")
-	s.patch("ConfigMap late", "{metadata: {annotations: {"+orphanPolicy+"}}}")
-	s.uninstall("i")
-	s.gone("ConfigMap deleted")
-	for _, name := range []string{"orphan", "keep", "late", "$NS-kept/inside"} {
-		kept := s.get("ConfigMap " + name)
-		if len(kept.GetLabels()) != 0 || len(kept.GetAnnotations()) != 2 || kept.GetAnnotations()[releasedFrom] == "" {
-			t.Errorf("%s still has marks: %v %v", name, kept.GetLabels(), kept.GetAnnotations())
-		}
-	}
-	// Deleting the Namespace would have taken the orphan with it.
-	same(s, "Active", s.value("Namespace $NS-kept", ".status.phase"))
-
-	s.template("bad", `parameters: [{name: p}]`, configMap("fine", "")+annotated("typo", api.AnnotationDeletionPolicy+": orphan"))
-	s.instance("bad", "bad", "")
-	s.failed("bad", "Applied", "InvalidDeletionPolicy", "ConfigMap $NS/typo", `"orphan"`)
-	s.absent("ConfigMap fine")
-}
-
-func TestARefusedDeleteIsTriedAgain(t *testing.T) {
-	s := observed(t)
-	s.install(configMap("a", "") + configMap("b", ""))
-	lift := s.fail(http.MethodDelete, "configmaps/a", cluster.Fault{Status: http.StatusForbidden})
-	s.template("t", revert, configMap("b", ""))
-	s.expect("i", "Ready=False/DisposalFailed", "ConfigMap $NS/a")
-	s.inventory("i", "a b")
-
-	s.delete("TemplateInstance i")
-	s.gone("ConfigMap b")
-	s.inventory("i", "a")
-	lift()
-	s.gone("ConfigMap a")
-	s.gone("TemplateInstance i")
-}
-
-func TestAnInstanceOutlivesNothingItDependedOn(t *testing.T) {
-	s := parallel(t)
-	kind, crd := s.newKind(testGroup)
-	s.apply(definition(testGroup, kind, "Namespaced", "v1") + configMap("source", "k: v"))
-	s.template("t", "parameters: [{name: p}]", dump()+strings.Replace(widget("w", ""), "Widget", kind, 1))
-	s.instance("i", "t", "parameters: [{name: p, valueFrom: {configMapKeyRef: {name: source, key: k}}}]")
-	s.ready("i")
-	s.delete(crd)
-	s.gone(crd)
-	s.delete("ConfigMap source")
-	s.field("Template t", ".metadata.finalizers[*]", api.FinalizerTemplate)
-	s.delete("Template t")
-	s.patch("Template t", "{metadata: {finalizers: null}}")
-	s.failed("i", "TemplateResolved", "TemplateNotFound")
-	s.get("ConfigMap i")
-
-	s.uninstall("i")
-	s.gone("ConfigMap i")
-}
-
-func TestATemplateWaitsForItsPermittedInstances(t *testing.T) {
-	s := parallel(t)
-	s.template("t", "", dump())
-	outsider := s.namespace("$NS-other", "{}") + "/i"
-	for _, name := range []string{"a", "b", outsider} {
-		s.instance(name, "t", "")
-	}
-	s.ready("a")
-	s.ready("b")
-	s.failed(outsider, "TargetNamespaceAllowed", "NamespaceNotPermitted")
-	s.expectCondition("Template t", "Valid=True/ValidationSucceeded")
-	s.delete("Template t")
-	s.expectCondition("Template t", "Deleting=False/DeletionBlocked", "2 ")
-	s.delete("TemplateInstance a")
-	s.expectCondition("Template t", "Deleting=False/DeletionBlocked", "1 ")
-	s.delete("TemplateInstance b")
-	s.gone("Template t")
-}
-
 func TestATerminatingNamespaceStallsNobody(t *testing.T) {
 	s := parallel(t)
 	doomed := s.namespace("$NS-doomed", "{}")
@@ -280,38 +195,4 @@ func TestATerminatingNamespaceStallsNobody(t *testing.T) {
 	s.expect("i", "Applied=True/Success", "skipped 2")
 	s.ready("i")
 	s.patch("ConfigMap "+doomed+"/anchor", "{metadata: {finalizers: null}}")
-}
-
-func TestInstancesRenderTemplatesAndInstances(t *testing.T) {
-	s := parallel(t)
-	s.template("parent", revert+`, outputs: [{name: c, fromAll: {apiVersion: `+api.GroupVersion+`, kind: TemplateInstance},
-		fields: [{name: phase, jsonPath: "{.status.phase}"}, {name: value, jsonPath: "{.status.outputs.value.w}"}]}]`, fmt.Sprintf(`
-{apiVersion: %[1]s, kind: TemplateInstance, metadata: {name: child, labels: {a: b} }, spec: {templateRef: {name: inner}, parameters: [{name: p, value: x}] } }
----
-{apiVersion: %[1]s, kind: Template, metadata: {name: inner}, spec: {gotemplate: %q, parameters: [{name: p}], %s} }`, api.GroupVersion, widget("w", ""), widgetOutput))
-	s.instance("parent", "parent", "")
-	s.get("Widget w")
-	s.setStatus("Widget w", "{value: deep}")
-	s.outputs("parent", "{phase: {$NS/child: Ready}, value: {$NS/child: deep}}")
-	// The child's own status writes must not look like drift to its parent.
-	s.event("Applied", 2)
-	same(s, 0, s.events()["DriftRepaired"])
-	s.delete("TemplateInstance parent")
-	for _, object := range []string{"Widget w", "TemplateInstance child", "Template inner"} {
-		s.gone(object)
-	}
-}
-
-func TestNestingStopsAtEightLevels(t *testing.T) {
-	s := parallel(t)
-	const child = "{apiVersion: " + api.GroupVersion + ", kind: TemplateInstance, metadata: {name: {{ .instance.name }}%s}, spec: {templateRef: {name: %s} } }"
-	s.template("endless", "", fmt.Sprintf(child, "x", "endless"))
-	s.instance("x", "endless", "")
-	s.failed(strings.Repeat("x", 8), "Rendered", "RenderLimitExceeded", "8 levels")
-	same(s, 8, len(s.list(api.KindInstance)))
-
-	s.template("self", "", fmt.Sprintf(child, "", "endless"))
-	s.instance("self", "self", "")
-	s.failed("self", "Applied", "OwnershipConflict", "itself")
-	s.field("TemplateInstance self", ".spec.templateRef.name", "self")
 }

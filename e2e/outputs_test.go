@@ -15,27 +15,6 @@ import (
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
-func service(name string) string {
-	return fmt.Sprintf("---\napiVersion: v1\nkind: Service\nmetadata: {name: %s}\nspec: {type: LoadBalancer, allocateLoadBalancerNodePorts: false, "+
-		"selector: {app: web}, ports: [{name: http, port: 80}, {name: https, port: 443}]}\n", name)
-}
-
-func deployment(name, replicas string) string {
-	return fmt.Sprintf(`---
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: %s, annotations: {} }
-spec:
-  replicas: %s
-  selector: {matchLabels: {app: %[1]s} }
-  template:
-    metadata: {labels: {app: %[1]s} }
-    spec:
-      nodeSelector: {none: none}
-      containers: [{name: main, image: app, resources: {limits: {cpu: 1000m} } }]
-`, name, replicas)
-}
-
 func TestTheThreeOutputModes(t *testing.T) {
 	s := parallel(t)
 	s.template("t", `parameters: [{name: name}], outputs: [

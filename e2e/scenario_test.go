@@ -313,30 +313,6 @@ const (
 	anywhere   = `targetNamespaces: {explicit: {allow: {literal: ["*"]}}}`
 )
 
-// configMap is a document of a gotemplate. Data is a flow mapping's members.
-func configMap(name, data string) string {
-	return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: { %s }\n", name, data)
-}
-
-func widget(name, spec string) string {
-	return fmt.Sprintf("---\napiVersion: %s/v1\nkind: Widget\nmetadata: {name: %s}\nspec: { %s }\n", testGroup, name, spec)
-}
-
-// widgetOutput copies status.value of the Widget "w" to outputs.value.w.
-const widgetOutput = `outputs: [{name: w, from: {apiVersion: e2e.example.com/v1, kind: Widget, name: w}, fields: [{name: value, jsonPath: "{.status.value}"}]}]`
-
-// definition is a CRD whose versions take any object.
-func definition(group, kind, scope string, versions ...string) string {
-	var served []string
-	for i, version := range versions {
-		served = append(served, fmt.Sprintf("{name: %s, served: true, storage: %t, subresources: {status: {} }, "+
-			"schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true} } }", version, i == 0))
-	}
-	plural := strings.ToLower(kind) + "s"
-	return fmt.Sprintf("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %s.%s}\n"+
-		"spec: {group: %s, scope: %s, names: {kind: %s, plural: %s}, versions: [%s]}\n", plural, group, group, scope, kind, plural, strings.Join(served, ", "))
-}
-
 // newKind names a kind that no other test uses, and the CRD that would define it.
 func (s scenario) newKind(group string) (kind, crd string) {
 	kind = "K" + strings.TrimPrefix(s.ns, "e2e-") + "x"

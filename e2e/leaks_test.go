@@ -2,9 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -90,85 +87,10 @@ func TestARefusedDeleteQuotesNoSecret(t *testing.T) {
 	}
 }
 
-func TestValuesStayData(t *testing.T) {
-	s := parallel(t)
-	const pem = "-----BEGIN CERTIFICATE-----\nMIIB+a/b==\n-----END CERTIFICATE-----\n"
-	s.template("t", "parameters: [{name: loose, value: fine}, {name: pem, value: x}]", "\uFEFF"+strings.ReplaceAll(`# only a comment
---- # after the separator
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ .instance.name }}
-  labels: {a: "NO", b: "on", c: "004", d: "1e3"}
-data:
-  loose: {{ .parameters.loose }}
-  quoted: {{ .parameters.pem | quote }}
-  separator: |
-    ---
-  indented: |
-{{ .parameters.pem | indent 4 }}
-`, "\n", "\r\n"))
-	for name, value := range map[string]string{
-		"key":      "x\n  admin: \"true\"",
-		"document": "x\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: smuggled}}\n---\nx:",
-	} {
-		s.instance(name, "t", fmt.Sprintf("parameters: [{name: loose, value: %q}, {name: pem, value: %q}]", value, pem))
-		if message := s.failed(name, "Rendered", "TemplateExecutionFailed", `parameter "loose"`); strings.Contains(message, `"pem"`) {
-			t.Errorf("an innocent parameter is blamed: %s", message)
-		}
+func canaryForms() []string {
+	forms := []string{canary, strings.ToUpper(canary), strings.ToLower(canary)}
+	for offset := range 3 {
+		forms = append(forms, inBase64(canary[offset:offset+12]))
 	}
-	s.instance("pem", "t", fmt.Sprintf("parameters: [{name: pem, value: %q}]", pem))
-	s.field("ConfigMap pem", ".data['quoted','indented','separator']", pem+" "+pem+" ---\n")
-	s.field("ConfigMap pem", ".metadata.labels['a','b','c','d']", "NO on 004 1e3")
-	s.absent("ConfigMap smuggled")
-}
-
-func TestRunawayRendersHurtNobody(t *testing.T) {
-	s := exclusive(t)
-	// Only a build without the race detector has the memory limit that ships.
-	s.stop(false)
-	controller, err := suite.stack.StartController(suite.admin, cluster.Launch{Binary: plainBinary(), Args: []string{"run"}})
-	s.must(err)
-	suite.controller = controller
-	t.Cleanup(controller.Kill)
-
-	limits := map[string][2]string{
-		"list":      {"{{ until 50000000 | len }}", "memory"},
-		"doubling":  {`{{ $s := "x" }}{{ range 40 }}{{ $s = print $s $s }}{{ end }}`, "memory"},
-		"recursion": {`{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}`, "nested"},
-		"text":      {`{{ range 40 }}{{ repeat 1000000 "#" }}{{ end }}`, "32 MiB"},
-		"objects":   {"{{ range 5001 }}\n" + configMap("c{{ . }}", "") + "{{ end }}", "5000 objects"},
-		"nesting":   {widget("w", `a: {{ repeat 300 "[" }}{{ repeat 300 "]" }}`), "256"},
-		"status":    {"{{ range 5000 }}\n" + configMap(`{{ repeat 240 "c" }}{{ . }}`, "") + "{{ end }}", "1.25 MiB"},
-		"silent":    {"{{ range 1000000 }}{{ range 1000000 }}{{ end }}{{ end }}", "10 s"},
-	}
-	for name, c := range limits {
-		s.template(name, revert+", parameters: [{name: noDryRun}]", c[0])
-		s.instance(name, name, "")
-	}
-	s.template("good", "", dump())
-	s.instance("good", "good", "")
-	s.ready("good")
-	for name, c := range limits {
-		s.failed(name, "Rendered", "RenderLimitExceeded", c[1])
-	}
-	s.absent("ConfigMap c0")
-
-	const failures, busy = "templet_render_duration_seconds", "workqueue_longest_running_processor_seconds"
-	s.metric(func(seconds float64) bool { return seconds == 0 }, busy)
-	before := s.metrics().Value(failures, "result=failure")
-	s.patch("TemplateInstance silent", "{metadata: {annotations: {touched: x}}}")
-	s.consistently(func() error {
-		if now := s.metrics(); now.Value(failures, "result=failure") != before || now.Value(busy) > 0.5 {
-			return fmt.Errorf("a render past its limit was tried again")
-		}
-		return nil
-	})
-	s.delete("TemplateInstance silent")
-	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", controller.PID())); err == nil {
-		peak, _ := strconv.Atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1])
-		if peak > 256<<10 {
-			t.Errorf("the controller itself grew to %d MiB", peak>>10)
-		}
-	}
+	return forms
 }
