@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
 const (
@@ -33,19 +33,11 @@ const (
 	service = "from: {apiVersion: v1, kind: Service, name: web}"
 )
 
-func fromYAML[T any](t *testing.T, text string) (value T) {
-	t.Helper()
-	if err := yaml.UnmarshalStrict([]byte(text), &value); err != nil {
-		t.Fatalf("%s: %v", text, err)
-	}
-	return value
-}
-
 // newRequest has every live object in its inventory, and a ConfigMap that is gone.
 func newRequest(t *testing.T) Request {
 	status := &api.InstanceStatus{RenderedResources: []api.RenderedResource{{APIVersion: "v1", Kind: "ConfigMap", Namespace: "team-a", Name: "gone"}}}
 	live := map[object.Ref]map[string]any{}
-	for _, u := range fromYAML[[]*unstructured.Unstructured](t, liveObjects) {
+	for _, u := range yamltest.Parse[[]*unstructured.Unstructured](t, liveObjects) {
 		entry := api.RenderedResource{APIVersion: u.GetAPIVersion(), Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}
 		status.RenderedResources, live[object.RefOf(entry)] = append(status.RenderedResources, entry), u.Object
 	}
@@ -57,7 +49,7 @@ func definition(source, jsonPath string) string {
 }
 
 func compile(t *testing.T, definitions string) *Plan {
-	return Compile(fromYAML[[]api.Output](t, definitions))
+	return Compile(yamltest.Parse[[]api.Output](t, definitions))
 }
 
 func TestValues(t *testing.T) {
@@ -128,7 +120,7 @@ func TestIteration(t *testing.T) {
 		{each("{.spec.ports[:1].port}", "{.name}"), "{.port}", "null", "element 0 of forEach in Service team-a/web is not an object"},
 	} {
 		plan, request := compile(t, definition(c.source, c.jsonPath)), newRequest(t)
-		request.Status.OutputSources = plan.Sources(fromYAML[map[string]any](t, "{parameters: {name: web}, instance: {labels: {team: b}}}"))
+		request.Status.OutputSources = plan.Sources(yamltest.Parse[map[string]any](t, "{parameters: {name: web}, instance: {labels: {team: b}}}"))
 		result := plan.Extract(request)
 		got, unresolved := jsonvalue.Text(result.Values["f"]), strings.Join(result.Unresolved, "; ")
 		if got != c.want || !strings.Contains(unresolved, c.unresolved) || (unresolved == "") != (c.unresolved == "") {

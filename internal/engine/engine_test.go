@@ -10,25 +10,17 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
 )
 
-func fromYAML[T any](t *testing.T, text string) (value T) {
-	t.Helper()
-	if err := yaml.UnmarshalStrict([]byte(text), &value); err != nil {
-		t.Fatalf("%s: %v", text, err)
-	}
-	return value
-}
-
 func compile(t *testing.T, spec string) *Template {
-	return Compile(&api.Template{Spec: fromYAML[api.TemplateSpec](t, spec)})
+	return Compile(&api.Template{Spec: yamltest.Parse[api.TemplateSpec](t, spec)})
 }
 
 // secret is a Reader that holds one Secret.
@@ -51,8 +43,8 @@ type scene struct {
 
 func newScene(t *testing.T) *scene {
 	return &scene{
-		template: fromYAML[*api.Template](t, `spec: {gotemplate: "{{ .instance.labels }}", parameters: [{name: size, value: [1]}, {name: password}]}`),
-		instance: fromYAML[*api.TemplateInstance](t, `
+		template: yamltest.Parse[*api.Template](t, `spec: {gotemplate: "{{ .instance.labels }}", parameters: [{name: size, value: [1]}, {name: password}]}`),
+		instance: yamltest.Parse[*api.TemplateInstance](t, `
 metadata: {name: app, namespace: shop, labels: {a: b}, annotations: {c: d}}
 spec: {parameters: [{name: password, valueFrom: {secretKeyRef: {name: db, key: k}}}]}`),
 		secret: secret{uid: "uid-1", value: "canary"},
@@ -72,7 +64,7 @@ func (s *scene) inputs(t *testing.T) *Inputs {
 func TestDigestIsPinned(t *testing.T) {
 	s := newScene(t)
 	got := []string{s.inputs(t).Digest}
-	s.template.Spec.Helm = fromYAML[*api.Helm](t, `{chart: {repository: {url: "oci://a", name: b, version: 1.0.0}}, valuesTemplate: "{{ .instance.annotations }}"}`)
+	s.template.Spec.Helm = yamltest.Parse[*api.Helm](t, `{chart: {repository: {url: "oci://a", name: b, version: 1.0.0}}, valuesTemplate: "{{ .instance.annotations }}"}`)
 	got = append(got, s.inputs(t).Digest)
 	if want := []string{"X8GdVJLgRz9ElrXSb0JdfA", "3TnP4X08V8oUaandKN9aHQ"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

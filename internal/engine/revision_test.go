@@ -4,19 +4,13 @@ import (
 	"errors"
 	"testing"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 )
 
-func compiledFrom(t *testing.T, spec string) *Template {
+func compiledFrom(t *testing.T, members string) *Template {
 	t.Helper()
-	var template api.Template
-	if err := yaml.UnmarshalStrict([]byte("spec: {"+spec+"}"), &template); err != nil {
-		t.Fatal(err)
-	}
-	return Compile(&template)
+	return compile(t, "{"+members+"}")
 }
 
 const fullRevision = `gotemplate: "a <b>", parameters: [{name: p, value: {b: 1, a: [2.5]}, maximum: 3}], health: {timeout: 90s},

@@ -8,21 +8,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 )
-
-func parsed(t *testing.T, text string) (members map[string]any) {
-	t.Helper()
-	if err := yaml.Unmarshal([]byte(text), &members); err != nil {
-		t.Fatal(err)
-	}
-	return members
-}
 
 func TestComparison(t *testing.T) {
 	for name, c := range map[string]struct{ before, after, twin, paths, shown string }{
@@ -45,6 +37,7 @@ func TestComparison(t *testing.T) {
 			if twin == "" {
 				twin = c.after
 			}
+			parsed := yamltest.Parse[map[string]any]
 			_, shown := compared.members("", parsed(t, c.before), parsed(t, c.after), parsed(t, twin))
 			if got := strings.Join(slices.Sorted(slices.Values(compared.paths)), " "); got != c.paths {
 				t.Errorf("the paths are %q, want %q", got, c.paths)
