@@ -171,7 +171,7 @@ func (r *run) changeChildStatus() {
 func (r *run) tamper() {
 	at := r.anyChild()
 	changes := []fields{content(at.kind, "colour", tampered), {contentKey(at.kind): fields{"revision": nil}}}
-	// Without its label, only a receipt in the status shows whose an object is, and a new one may have none yet.
+	// Without its label, only its digest in the inventory shows whose an object is, and a new one may have none yet.
 	if r.kept[at] != "" {
 		changes = append(changes, fields{"metadata": fields{"labels": fields{api.LabelInstanceUID: nil}}})
 	}
