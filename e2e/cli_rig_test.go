@@ -85,15 +85,20 @@ func stillRuns(command *cluster.Process) func() error {
 	}
 }
 
-// exits waits for a command from startTemplet to end by itself, and checks it as templet does.
-func (s scenario) exits(command *cluster.Process, code int, parts ...string) {
+func (s scenario) awaitExit(process *cluster.Process) {
 	s.Helper()
 	s.eventually(func() error {
-		if stillRuns(command)() == nil {
-			return fmt.Errorf("%s still runs:\n%s", command.CommandLine(), command.Log())
+		if stillRuns(process)() == nil {
+			return fmt.Errorf("%s still runs:\n%s", process.CommandLine(), process.LogTail(20))
 		}
 		return nil
 	})
+}
+
+// exits waits for a command from startTemplet to end by itself, and checks it as templet does.
+func (s scenario) exits(command *cluster.Process, code int, parts ...string) {
+	s.Helper()
+	s.awaitExit(command)
 	if got := command.Stop(); got != code {
 		s.Fatalf("%s exited with %d, want %d:\n%s", command.CommandLine(), got, code, command.Log())
 	}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"syscall"
@@ -126,14 +125,7 @@ func TestTwoReplicasHandOver(t *testing.T) {
 	s.setStatus("Widget w", "{value: unwritten}")
 	requests := s.recordAll()
 	second.Signal(syscall.SIGCONT)
-	s.eventually(func() error {
-		select {
-		case <-second.Exited():
-			return nil
-		default:
-			return errors.New("the deposed leader still runs")
-		}
-	})
+	s.awaitExit(second.Process)
 	for _, request := range requests() {
 		if !strings.HasPrefix(request, http.MethodGet) {
 			t.Errorf("the deposed leader sent %s", request)
