@@ -3,8 +3,10 @@ package render
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
+	"sync"
 	"text/template"
 	"time"
 
@@ -14,9 +16,17 @@ import (
 	"github.com/templet-io/templet/internal/base/yamlvalue"
 )
 
+var sprigFunctions = sync.OnceValue(func() template.FuncMap {
+	functions := sprig.TxtFuncMap()
+	for name, function := range functions {
+		functions[name] = takingAnyInteger(function)
+	}
+	return functions
+})
+
 // library returns every function but those that belong to an execution.
 func library() template.FuncMap {
-	functions := sprig.TxtFuncMap()
+	functions := maps.Clone(sprigFunctions())
 	delete(functions, "env")
 	delete(functions, "expandenv")
 	delete(functions, "getHostByName")

@@ -18,6 +18,25 @@ func TestContext(t *testing.T) {
 	}
 }
 
+func TestAFunctionThatAsksForAnIntTakesAParametersInteger(t *testing.T) {
+	for expression, want := range map[string]string{
+		"until $x | toJson":          "[0,1,2]",
+		"seq 2 $x":                   "2 3",
+		"seq":                        "",
+		`repeat $x "a"`:              "aaa",
+		`substr 1 $x "abcd"`:         "bc",
+		`trunc (add $x 1) "abcdef"`:  "abcd",
+		"randAlphaNum $x | len":      "3",
+		"until 1e1 | len":            "10",
+		"trunc $x .parameters.other": "a b",
+	} {
+		in := withValue(header+"v: {{ "+expression+" | quote }}", int64(3))
+		if got := bodyOf(t, mustRender(t, in))["v"]; got != want {
+			t.Errorf("%s gave %q, want %q", expression, got, want)
+		}
+	}
+}
+
 func TestATemplateCannotChangeItsInput(t *testing.T) {
 	for _, untrusted := range []bool{true, false} {
 		inner := map[string]any{}
@@ -71,6 +90,8 @@ func TestFaultsSayWhere(t *testing.T) {
 		`{{ fail "no" }}`:                                   "error calling fail: no",
 		`{{ include "absent" . }}`:                          `no template "absent"`,
 		`{{ fromYaml "a: 1\n---\nb: 2" }}`:                  "more than one YAML document",
+		`{{ until "3" }}`:                                   "expected int; got string",
+		`{{ seq 1.5 }}`:                                     "expected int; got float64",
 		`{{ div 1 0 }}`:                                     "divide by zero",
 		"text":                                              "document 1, line 1: an object must be a mapping",
 		"kind: List\nitems: a":                              "document 1, line 2: the items of a List must be a list",
