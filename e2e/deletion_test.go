@@ -213,3 +213,18 @@ func TestATemplateWaitsForItsPermittedInstances(t *testing.T) {
 	s.delete("TemplateInstance b")
 	s.gone("Template t")
 }
+
+func TestAnInstanceThatOutlastsItsObjectsSaysSo(t *testing.T) {
+	s := parallel(t)
+	s.installWith(revert, widget("w", "")+service("web"))
+	s.patch(theInstance, "{metadata: {finalizers: [example.com/other, "+api.FinalizerInstance+"]}}")
+	s.delete(theInstance)
+	s.gone("Service web")
+	s.expect("i", "Ready=False/DeletionBlocked", "metadata.finalizers")
+	s.expect("i", "Healthy=False/Unhealthy", "no objects left")
+	s.inventory("i", "")
+	s.field(theInstance, ".metadata.finalizers[*]", "example.com/other")
+	s.quiet()
+	s.finalize(theInstance)
+	s.gone(theInstance)
+}

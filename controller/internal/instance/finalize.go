@@ -4,9 +4,13 @@ import (
 	"errors"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/apply/plan"
 )
+
+var errOtherFinalizers = errors.New("its objects are deleted or released, and it waits only for the rest of its metadata.finalizers")
 
 // deletionProgress keeps each part of a deletion from being repeated. The cache shows an instance
 // for a moment after it has gone, and what a restore brings back in that moment carries its marks.
@@ -22,7 +26,7 @@ const (
 func (p *pass) finalize() {
 	ownsNothing := !slices.Contains(p.instance.Finalizers, api.FinalizerInstance) && len(p.status.RenderedResources) == 0
 	if ownsNothing || p.memory.deletion == finalizerRemoved {
-		p.found.pause = finalized
+		p.endDeletion()
 		return
 	}
 	if p.memory.deletion == objectsRemain && !p.disposeOfObjects() {
@@ -32,11 +36,26 @@ func (p *pass) finalize() {
 	p.memory.deletion = objectsDisposedOf
 	switch err := p.setFinalizer(false); {
 	case err == nil:
-		p.found.pause, p.memory.deletion = finalized, finalizerRemoved
+		p.memory.deletion = finalizerRemoved
+		p.endDeletion()
 	case errors.Is(err, errOutdated):
 		p.found.pause = pausedForRetry
 	default:
 		p.found.refusal = err
+	}
+}
+
+// endDeletion leaves a true status on an instance that someone else's finalizer will keep.
+func (p *pass) endDeletion() {
+	p.found.pause = finalized
+	shortLived := []string{api.FinalizerInstance, metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}
+	if !slices.ContainsFunc(p.instance.Finalizers, func(name string) bool { return !slices.Contains(shortLived, name) }) {
+		return
+	}
+	status := report(p.instance, p.status, findings{refusal: errOtherFinalizers})
+	status.RenderedResources = nil
+	if p.store(status) != nil {
+		p.found.pause = pausedForRetry
 	}
 }
 

@@ -39,6 +39,8 @@ func (r *Reconciler) setHealth(k work.Key, instance *api.TemplateInstance, statu
 				r.OutputsQueue.AddAfter(k, recheck)
 			}
 		}
+	} else if len(status.RenderedResources) == 0 && list.Get(api.ConditionReady).Reason == api.ReasonDeletionBlocked {
+		list.Fail(api.ConditionHealthy, api.ReasonUnhealthy, "the instance is being deleted, and has no objects left")
 	}
 	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth())
 	if recheck := countTurn(template, status); recheck > 0 {
