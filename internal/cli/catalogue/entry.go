@@ -89,7 +89,7 @@ func starter(template *api.Template) string {
 		line := fmt.Sprintf("- {name: %s, value: %s}\n", quoted(definition.Name), quoted(startingValue(definition)))
 		switch {
 		case definition.DisableOverride, definition.Generate != nil:
-		case definition.Required || lacksUsableDefault(definition):
+		case mustBeSet(definition):
 			set.WriteString("    " + line)
 		default:
 			offered.WriteString("    # " + line)
@@ -97,10 +97,14 @@ func starter(template *api.Template) string {
 	}
 	text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\nspec:\n  templateRef: {name: %s, namespace: %s}\n",
 		api.GroupVersion, api.KindInstance, quoted(template.Name), quoted(template.Name), quoted(template.Namespace))
-	if set.Len()+offered.Len() > 0 {
-		text += "  parameters:\n" + set.String() + offered.String()
+	switch {
+	case set.Len() > 0:
+		text += "  parameters:\n"
+	case offered.Len() > 0:
+		// With nothing under it, the key would be null, which a server-side apply refuses.
+		text += "  # parameters:\n"
 	}
-	return text
+	return text + set.String() + offered.String()
 }
 
 // quoted gives JSON, which YAML reads without altering a value such as "no" or "1.10".

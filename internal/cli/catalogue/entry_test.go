@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"bytes"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -13,6 +14,9 @@ func TestTheInstanceToStartFromIsAccepted(t *testing.T) {
 	for _, definition := range []string{
 		"required: true", "required: true, value: 1.10", "type: bool, required: true", "type: integer, required: true, minimum: 2.5",
 		"type: number, required: true, maximum: -4", `required: true, enum: ["on"]`, "value: a, disableOverride: true",
+		"type: number, required: true, minimum: 0.1, maximum: 0.9", "value: optional",
+		"type: array, schema: {minItems: 1, items: {type: integer, minimum: 0, exclusiveMinimum: true, multipleOf: 5}}",
+		"type: array, schema: {minItems: 1, items: {type: number, minimum: 0, maximum: 1, exclusiveMinimum: true, exclusiveMaximum: true}}",
 		"type: array, schema: {minItems: 2, items: {type: string}}",
 		"type: object, schema: {required: [a], properties: {a: {type: object, required: [b], properties: {b: {type: boolean}}}}}",
 	} {
@@ -22,6 +26,9 @@ func TestTheInstanceToStartFromIsAccepted(t *testing.T) {
 		}
 		if err := yaml.UnmarshalStrict([]byte(starter(template)), instance); err != nil {
 			t.Fatal(err)
+		}
+		if plain, _ := yaml.YAMLToJSON([]byte(starter(template))); bytes.Contains(plain, []byte("null")) {
+			t.Errorf("%s: a server-side apply would refuse the null in %s", definition, plain)
 		}
 		if _, err := resolve.Parameters(resolve.Request{Template: &template.Spec, Instance: instance}); err != nil {
 			t.Errorf("%s: %v, for\n%s", definition, err, starter(template))

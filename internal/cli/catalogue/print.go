@@ -4,15 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
-	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/cli/display"
 )
 
@@ -84,7 +78,7 @@ func (v Viewer) Describe(ctx context.Context, name string) error {
 	v.Out.Line(display.Plain.Of("Usable from: " + e.UsableFrom))
 	parameters, outputs := [][]string{{"NAME", "TYPE", "DEFAULT", "RULES", "DESCRIPTION"}}, [][]string{{"NAME", "FROM", "PATH"}}
 	for _, definition := range e.Parameters {
-		parameters = append(parameters, rowsOf(definition.Name, schemaOf(definition), rulesOf(definition))...)
+		parameters = append(parameters, parameterRows(definition)...)
 	}
 	for _, field := range e.Outputs {
 		outputs = append(outputs, []string{field.Name, field.Kind, field.JSONPath})
@@ -98,73 +92,6 @@ func (v Viewer) Describe(ctx context.Context, name string) error {
 		v.Out.Line(display.Plain.Of(strings.TrimSuffix(line, "\n")))
 	}
 	return nil
-}
-
-func rulesOf(definition api.ParameterDefinition) (rules []string) {
-	if definition.Required {
-		rules = append(rules, "required")
-	}
-	if definition.DisableOverride {
-		rules = append(rules, "locked")
-	}
-	if definition.Generate != nil {
-		rules = append(rules, "generated")
-	}
-	return rules
-}
-
-// rowsOf gives a row for a value, and one for each key below it.
-func rowsOf(path string, schema apiextensionsv1.JSONSchemaProps, rules []string) [][]string {
-	if len(schema.Enum) > 0 {
-		var allowed []string
-		for _, value := range schema.Enum {
-			allowed = append(allowed, jsonvalue.Text(decoded(value)))
-		}
-		rules = append(rules, "one of "+strings.Join(allowed, "|"))
-	}
-	if schema.Pattern != "" {
-		rules = append(rules, "matches "+schema.Pattern)
-	}
-	if schema.Minimum != nil {
-		rules = append(rules, "at least "+jsonvalue.Text(*schema.Minimum))
-	}
-	if schema.Maximum != nil {
-		rules = append(rules, "at most "+jsonvalue.Text(*schema.Maximum))
-	}
-	if schema.MinItems != nil {
-		rules = append(rules, "at least "+display.Count(int(*schema.MinItems), "item"))
-	}
-	if schema.MaxItems != nil {
-		rules = append(rules, "at most "+display.Count(int(*schema.MaxItems), "item"))
-	}
-	fallback := "-"
-	if schema.Default != nil {
-		fallback = clipped(quoted(decoded(*schema.Default)))
-	}
-	rows := [][]string{{path, cmp.Or(schema.Type, "any"), fallback, cmp.Or(strings.Join(rules, ", "), "-"), schema.Description}}
-	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
-		var required []string
-		if slices.Contains(schema.Required, name) {
-			required = []string{"required"}
-		}
-		rows = append(rows, rowsOf(path+"."+name, schema.Properties[name], required)...)
-	}
-	if items := schema.Items; items != nil && items.Schema != nil {
-		rows = append(rows, rowsOf(path+"[]", *items.Schema, nil)...)
-	}
-	if others := schema.AdditionalProperties; others != nil && others.Schema != nil {
-		rows = append(rows, rowsOf(path+".*", *others.Schema, nil)...)
-	}
-	return rows
-}
-
-// clipped keeps a long default from widening the table. The instance below it has the whole value.
-func clipped(text string) string {
-	const width = 40
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-3]) + "..."
-	}
-	return text
 }
 
 func (v Viewer) printSection(title string, rows [][]string) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
@@ -33,10 +34,10 @@ func schemaOf(definition api.ParameterDefinition) (schema apiextensionsv1.JSONSc
 	return schema
 }
 
-// lacksUsableDefault reports whether a schema asks for more than its defaults give.
-func lacksUsableDefault(definition api.ParameterDefinition) bool {
+// mustBeSet is also true where a schema asks for more than its defaults give.
+func mustBeSet(definition api.ParameterDefinition) bool {
 	_, complete, _ := resolve.Defaults([]api.ParameterDefinition{definition})
-	return definition.Schema != nil && !complete
+	return definition.Required || definition.Schema != nil && !complete
 }
 
 func startingValue(definition api.ParameterDefinition) any {
@@ -73,14 +74,32 @@ func example(schema apiextensionsv1.JSONSchemaProps) any {
 		return decoded(schema.Enum[0])
 	case schema.Type == "boolean" || schema.Type == string(api.TypeBool):
 		return false
-	case schema.Minimum != nil:
-		return math.Ceil(*schema.Minimum)
-	case schema.Maximum != nil:
-		return min(1, math.Floor(*schema.Maximum))
-	case schema.Type == "number" || schema.Type == "integer":
-		return 1
+	case schema.Minimum != nil || schema.Maximum != nil || schema.Type == "number" || schema.Type == "integer":
+		return exampleNumber(schema)
 	}
 	return placeholder
+}
+
+// exampleNumber prefers a whole number, and takes the middle of a range that has none.
+func exampleNumber(schema apiextensionsv1.JSONSchemaProps) float64 {
+	least, most := ptr.Deref(schema.Minimum, math.Inf(-1)), ptr.Deref(schema.Maximum, math.Inf(1))
+	step := ptr.Deref(schema.MultipleOf, 1)
+	lowest, highest := math.Ceil(least/step)*step, math.Floor(most/step)*step
+	if schema.ExclusiveMinimum && lowest == least {
+		lowest += step
+	}
+	if schema.ExclusiveMaximum && highest == most {
+		highest -= step
+	}
+	switch {
+	case step <= 0:
+		return 0
+	case lowest > highest:
+		return (least + most) / 2
+	case schema.Minimum != nil:
+		return lowest
+	}
+	return min(step, highest)
 }
 
 func decoded(raw apiextensionsv1.JSON) any {
