@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -46,7 +47,9 @@ func writeSchemas(from, to string) error {
 		}
 		kind := crd.Spec.Names.Kind
 		root := forKind(*crd.Spec.Versions[0].Schema.OpenAPIV3Schema, kind)
-		isKind := schema{Required: []string{"kind"}, Properties: map[string]schema{"kind": only(kind)}}
+		// OpenShift has kinds of the same names.
+		inGroup := schema{Pattern: "^" + regexp.QuoteMeta(api.Group) + "(/|$)"}
+		isKind := schema{Required: []string{"kind"}, Properties: map[string]schema{"kind": only(kind), "apiVersion": inGroup}}
 		kinds = append(kinds, map[string]any{"if": isKind, "then": root})
 		root.Schema = dialect
 		if err := write(filepath.Join(to, strings.ToLower(kind)+"_"+api.Version+".json"), root); err != nil {

@@ -45,6 +45,9 @@ func TestTheSchemasTakeTheExamplesAndMarkMistakes(t *testing.T) {
 			}
 		}
 	}
+	if err := check(t, either, "{apiVersion: template.openshift.io/v1, kind: Template, objects: []}"); err != nil {
+		t.Errorf("a Template of another group is marked: %v", err)
+	}
 	const head = "{apiVersion: templates.v2.stakater.com/v2alpha1, metadata: {name: a}, "
 	for _, c := range []struct{ file, rest, want string }{
 		{"template_v2alpha1.json", "kind: Template, spec: {gotemplate: a, parameterz: []}}", "parameterz"},
