@@ -209,7 +209,7 @@ func checkChartSafe(definition api.ParameterDefinition, data any) *Problem {
 	}
 	return problemf(definition.Name, api.ReasonInvalidParameter,
 		"holds a line break or \"{{\", which a tenant may not pass to a Helm chart: "+
-			"give the parameter a pattern or enum that admits it, or add the namespace to --trusted-namespaces")
+			"give the parameter itself a pattern or enum that admits it, or add the namespace to --trusted-namespaces")
 }
 
 func describe(data any, secret bool) string {

@@ -36,6 +36,7 @@ func TestASchemaFillsAndChecksAValue(t *testing.T) {
 		"value: {backup: {dayz: 3}}":                  refused + "unknown key p.backup.dayz",
 		"value: {backup: {days: many}}":               refused + "p.backup.days: must be of type integer",
 		"value: {backup: {days: 0}}":                  refused + "p.backup.days: should be greater than or equal to 1",
+		"value: {backup: {days: 1e19}}":               refused + "p.backup.days: is out of range",
 		"value: {users: [{name: a}, {}]}":             refused + "p.users[1].name: Required value",
 		"value: {size: huge}":                         refused + `p.size: Unsupported value: "huge"`,
 		"value: {backup: {days: 40}}":                 refused + "p: small ones keep less",

@@ -3,6 +3,7 @@ package resolve
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +46,8 @@ func withSchema(definition api.ParameterDefinition, data any, secret bool) (any,
 	return nil, problemf(definition.Name, api.ReasonInvalidParameter, "does not match its schema: %s", firstfew.Joined(slices.Compact(faults), maxSchemaFaults))
 }
 
+var outOfRange = regexp.MustCompile(` in (` + valueKey + `\S*?):?(?: |$)`)
+
 func (s *valueSchema) check(around map[string]any) validationfield.ErrorList {
 	faults := s.CheckValues(around)
 	for _, fault := range faults {
@@ -52,6 +55,10 @@ func (s *valueSchema) check(around map[string]any) validationfield.ErrorList {
 		if quoted, err := strconv.QuotedPrefix(fault.Detail); err == nil && !strings.HasPrefix(fault.Field, valueKey) {
 			fault.Field, _ = strconv.Unquote(quoted)
 			fault.Detail = strings.TrimSpace(strings.TrimPrefix(fault.Detail, quoted))
+		}
+		// So has a number that its type cannot hold.
+		if match := outOfRange.FindStringSubmatch(fault.Detail); match != nil && !strings.HasPrefix(fault.Field, valueKey) {
+			fault.Field, fault.Detail = match[1], "is out of range"
 		}
 	}
 	if len(faults) == 0 {

@@ -39,13 +39,18 @@ func validateInput(command *cobra.Command, in *offlineInput) error {
 		return err
 	}
 	defer session.Close()
-	if err := printProblems(command.ErrOrStderr(), append(problems, session.Validate(command.Context())...)); err != nil {
+	found, unchecked := session.Validate(command.Context())
+	if err := printProblems(command.ErrOrStderr(), append(problems, found...)); err != nil {
 		return err
 	}
 	templates, instances := session.Count(api.KindTemplate), session.Count(api.KindInstance)
 	if templates+instances == 0 {
 		return errors.New("the input holds no Template and no TemplateInstance, so there is nothing to validate")
 	}
-	_, err = fmt.Fprintf(command.OutOrStdout(), "valid: %s, %s\n", display.Count(templates, api.KindTemplate), display.Count(instances, api.KindInstance))
+	summary := fmt.Sprintf("valid: %s, %s\n", display.Count(templates, api.KindTemplate), display.Count(instances, api.KindInstance))
+	for _, what := range unchecked {
+		summary += "not checked: " + what + "\n"
+	}
+	_, err = fmt.Fprint(command.OutOrStdout(), summary)
 	return err
 }

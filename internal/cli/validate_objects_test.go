@@ -1,6 +1,9 @@
 package cli
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const validate = "validate -f -"
 
@@ -17,9 +20,15 @@ func TestValidateChecksRenderedObjects(t *testing.T) {
 		return doc("example.com/"+version, "Pie", "name: p", "spec: {"+spec+"}")
 	}
 	runScenarios(t, []scenario{
-		{name: "a sound object", command: validate, stdin: rendering("", deployment("replicas: 2")), lacks: []string{"warning"}},
+		{name: "a sound object", command: validate, stdin: rendering("", deployment("replicas: 2")), lacks: []string{"warning", "not checked"}},
 		{name: "an unknown field", command: validate, stdin: rendering("", deployment("replicass: 2")), code: 1, holds: []string{`unknown field "spec.replicass"`}},
 		{name: "a wrong type", command: validate, stdin: rendering("", deployment(`replicas: "2"`)), code: 1, holds: []string{"spec.replicas must be an integer"}},
+		{name: "a number out of range", command: validate, stdin: rendering("", deployment("replicas: 99999999999")), code: 1, holds: []string{"fits in 32 bits"}},
+		{
+			name: "no way to render it", command: validate, stdin: templateDoc("t", "parameters: [{name: p}]", deployment("replicass: 2")),
+			holds: []string{"not checked: what Template default/t renders", "add an instance"}, lacks: []string{"warning"},
+		},
+		{name: "a child", command: validate, stdin: rendering("", instanceDoc("name: child", "none", "")), holds: []string{"not checked", "--recursive"}},
 		{name: "render still prints it", command: "render -f -", stdin: rendering("", deployment("replicass: 2")), holds: []string{"replicass: 2"}},
 		{
 			name: "the defaults alone", command: validate, stdin: templateDoc("t", "", deployment("replicass: 2")),
@@ -48,6 +57,11 @@ func TestValidateWarnsOfRisks(t *testing.T) {
 	namespaces := "{{ range .parameters.teams }}\n" + doc("v1", "Namespace", "name: {{ . }} ", "") + "{{ end }}"
 	runScenarios(t, []scenario{
 		{name: "a random password", command: validate, stdin: rendering(revert, secret("randAlpha 20")), holds: []string{"warning", "Secret s would rotate"}},
+		{
+			name: "one that only the first instance leaves to chance", command: validate, holds: []string{"would rotate"},
+			stdin: rendering(revert+", parameters: [{name: p}]", strings.Replace(secret(".parameters.p | default (randAlpha 20)"), "name: s", "name: {{ .instance.name }} ", 1)) +
+				instanceDoc("name: two", "t", "{name: p, value: set}"),
+		},
 		{name: "a frozen one", command: validate, stdin: rendering("", secret("randAlpha 20")), lacks: []string{"warning"}},
 		{
 			name: "a generated one", command: validate, lacks: []string{"warning"},
@@ -70,7 +84,13 @@ func TestValidateLeavesRuntimeValuesToTheCluster(t *testing.T) {
 	from := func(source string) string { return echo(".parameters.p") + echoFrom("objectFieldRef: {"+source+"}") }
 	database := templateDoc("db", "", doc("v1", "Service", "name: db", "spec: {ports: [{port: 1}]}")) + instanceDoc("name: db", "db", "")
 	const instance = "apiVersion: templates.v2.stakater.com/v2alpha1, kind: TemplateInstance, name: db, jsonPath: "
+	reading := func(expression string) string {
+		return rendering("", `{{ $db := lookup "v1" "Service" .instance.namespace "db" }}`+"\n"+doc("v1", "ConfigMap", "name: c", "data: {p: {{ "+expression+" }} }"))
+	}
 	runScenarios(t, []scenario{
+		{name: "an object that is looked up", command: validate, stdin: reading("$db.spec.clusterIP"), holds: []string{"warning", "running cluster"}},
+		{name: "render needs it", command: "render -f -", stdin: reading("$db.spec.clusterIP"), code: 1, holds: []string{"running cluster"}},
+		{name: "a misspelt parameter beside a lookup", command: validate, stdin: reading(".parameters.none"), code: 1, holds: []string{"no entry for key"}},
 		{name: "an output", command: validate, stdin: database + from(instance+".status.outputs.ip.db"), holds: []string{"warning", "running cluster"}},
 		{
 			name: "an assigned field", command: validate + " --recursive", holds: []string{"warning", "running cluster"},
@@ -88,6 +108,7 @@ func TestADryRunNeedsNoKeyThatAnInstanceCanGive(t *testing.T) {
 	reading := func(rules, expression string) string {
 		return templateDoc("t", "parameters: [{name: db, type: object, value: {a: {}}"+rules+"}]", doc("v1", "ConfigMap", "name: c", "data: {p: "+expression+" }"))
 	}
+	const schema = ", schema: {properties: {a: {type: object, properties: {host: {type: string}}}}}"
 	missing := []string{"no entry for key"}
 	runScenarios(t, []scenario{
 		{name: "a key", command: validate, stdin: reading("", "{{ .parameters.db.host }}"), holds: []string{"valid"}},
@@ -97,6 +118,8 @@ func TestADryRunNeedsNoKeyThatAnInstanceCanGive(t *testing.T) {
 		{name: "through required", command: validate, stdin: reading("", `{{ required "a host" (get .parameters.db "host") }}`), holds: []string{"valid"}},
 		{name: "below index", command: validate, stdin: reading("", `{{ (index .parameters "db").host }}`), holds: []string{"valid"}},
 		{name: "a locked parameter", command: validate, stdin: reading(", disableOverride: true", "{{ .parameters.db.host }}"), code: 1, holds: missing},
+		{name: "a key of the schema", command: validate, stdin: reading(schema, "{{ .parameters.db.a.host }}"), holds: []string{"valid"}},
+		{name: "a key that the schema lacks", command: validate, stdin: reading(schema, "{{ .parameters.db.a.hots }}"), code: 1, holds: missing},
 		{name: "an undeclared parameter", command: validate, stdin: reading("", "{{ .parameters.bd.host }}"), code: 1, holds: missing},
 		{name: "a misspelt root", command: validate, stdin: reading("", "{{ .parameterz.db }}"), code: 1, holds: missing},
 	})

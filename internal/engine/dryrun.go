@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/resolve"
@@ -38,7 +41,18 @@ func (e *Evaluation) NeedsInstance(failure error) (lacks string) {
 	return ""
 }
 
+// MissedInLookup reports whether a render may have failed only because lookup did not find an object, or a field of one.
+func (e *Evaluation) MissedInLookup() bool {
+	if !e.Failed(RenderObjects) || len(e.Inputs.Lookups()) == 0 {
+		return false
+	}
+	failed := missingKey.FindStringSubmatch(e.Err.Error())
+	return failed != nil && (strings.Contains(failed[1], "lookup ") || !readsInputs.MatchString(failed[1]))
+}
+
 var (
+	// readsInputs finds an expression that looks into what a render is given.
+	readsInputs = regexp.MustCompile(`\.(parameters|instance|Values)\b`)
 	// missingKey finds the last node that was evaluated before a key or an item was missed.
 	missingKey = regexp.MustCompile(`at <(.*)>: (?:map has no entry for key|nil pointer evaluating|nil data|invalid value; expected|` +
 		`can't evaluate field|error calling (?:index|required): )`)
@@ -62,12 +76,32 @@ func (t *Template) mayBeGivenKey(message string) bool {
 	return slices.ContainsFunc(t.defaults, func(value resolve.Value) bool {
 		_, isMap := value.Data.(map[string]any)
 		_, isList := value.Data.([]any)
-		return (isMap || isList) && (named == nil || named[1] == value.Name) && !t.locks(value.Name)
+		return (isMap || isList) && (named == nil || named[1] == value.Name) && t.admitsOverride(value.Name, expression)
 	})
 }
 
-func (t *Template) locks(parameter string) bool {
+// admitsOverride reports whether an instance may set a parameter, and in it the keys that an expression plainly names.
+func (t *Template) admitsOverride(parameter, expression string) bool {
+	var keys []string
+	if path, plain := strings.CutPrefix(strings.TrimPrefix(expression, "$"), ".parameters."+parameter+"."); plain && !strings.Contains(path, " ") {
+		keys = strings.Split(path, ".")
+	}
 	return slices.ContainsFunc(t.Spec.Parameters, func(definition api.ParameterDefinition) bool {
-		return definition.Name == parameter && definition.DisableOverride
+		return definition.Name == parameter && !definition.DisableOverride && schemaAdmits(definition.Schema, keys)
 	})
+}
+
+func schemaAdmits(written *apiextensionsv1.JSON, keys []string) bool {
+	var schema apiextensionsv1.JSONSchemaProps
+	if written == nil || json.Unmarshal(written.Raw, &schema) != nil {
+		return true
+	}
+	for _, key := range keys {
+		property, declared := schema.Properties[key]
+		if !declared {
+			return schema.AdditionalProperties != nil || ptr.Deref(schema.XPreserveUnknownFields, false)
+		}
+		schema = property
+	}
+	return true
 }

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,6 +72,8 @@ func explainDecoding(err error) Refusal {
 	switch goType := match[3]; {
 	case strings.HasPrefix(goType, "[]"):
 		wanted = "a list"
+	case strings.HasPrefix(goType, "int") && given == "number":
+		return Refusal{Message: fmt.Sprintf("%s must be a whole number that fits in %s bits", path, cmp.Or(strings.TrimPrefix(goType, "int"), "64"))}
 	case strings.HasPrefix(goType, "int"):
 		wanted = "an integer"
 	case goType == "string" || goType == "bool":

@@ -102,6 +102,10 @@ func (p *pass) evaluate(ctx context.Context, evaluation *engine.Evaluation, w *w
 		for _, fault := range p.template.template.Blockers {
 			p.failf(p.template.at(fault.Path.String()), "%s", fault.Message)
 		}
+	case evaluation.MissedInLookup():
+		missed := renderFailure(p.template, err.Error()+"; only a running cluster may have what lookup missed, so add the live object to check the rest")
+		missed.doubtful = true
+		p.failures = append(p.failures, missed)
 	case !errors.Is(err, errNoChart):
 		p.failures = append(p.failures, renderFailure(p.template, err.Error()))
 	}

@@ -21,11 +21,11 @@ func (s *Session) risks(ctx context.Context, template *entry, renders []*pass) (
 		return nil
 	}
 	// An instance's names say more than those of the dry run, which comes first.
-	if len(renders) > 0 {
-		p := renders[len(renders)-1]
+	for _, p := range slices.Backward(renders) {
 		if rotating := s.rotatingSecrets(ctx, p); len(rotating) > 0 {
 			problems = append(problems, template.sourceLine(0).Warnf("%s: a random value in %s would rotate at each change of the Template or its parameters; "+
 				"use a parameter with generate, or keep the value with lookup", template.ref, p.inputs.Redactor.Text(strings.Join(rotating, ", "))))
+			break
 		}
 	}
 	if kind := kindFromList(template, renders); kind != "" && template.template.Spec.Sync.PruneLimit == nil {

@@ -3,6 +3,7 @@ package offline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,7 +17,8 @@ import (
 
 // Validate reports what the API server and the controller would refuse, and
 // warns of likely mistakes. An object that is only absent from the input is a warning.
-func (s *Session) Validate(ctx context.Context) manifestfiles.Problems {
+// Unchecked says what the input gave no way to check.
+func (s *Session) Validate(ctx context.Context) (problems manifestfiles.Problems, unchecked []string) {
 	c, passes := s.settle(ctx)
 	byTemplate := map[*entry][]*pass{}
 	for _, p := range passes {
@@ -29,14 +31,27 @@ func (s *Session) Validate(ctx context.Context) manifestfiles.Problems {
 		}
 	}
 	custom, unreadable := s.customKinds(slices.Concat(dryRuns, passes))
-	problems := slices.Concat(s.inputProblems, unreadable)
+	problems = slices.Concat(s.inputProblems, unreadable)
 	for _, p := range byTemplate[nil] {
 		problems = append(problems, s.report(p, nil)...)
 	}
 	for _, own := range dryRuns {
 		problems = append(problems, s.validateTemplate(ctx, custom, own, byTemplate[own.template])...)
+		if !own.rendered && len(own.failures) == 0 && len(byTemplate[own.template]) == 0 {
+			unchecked = append(unchecked, fmt.Sprintf("what %s renders, since its defaults are not enough; add an instance of it", own.template.ref))
+		}
 	}
-	return problems
+	if !s.options.Recursive && slices.ContainsFunc(passes, (*pass).rendersOurKinds) {
+		unchecked = append(unchecked, "the parameters and objects of rendered instances and Templates; pass --recursive")
+	}
+	for i := range unchecked {
+		unchecked[i] = s.withoutPassedOn(unchecked[i])
+	}
+	return problems, unchecked
+}
+
+func (p *pass) rendersOurKinds() bool {
+	return slices.ContainsFunc(p.entries, func(e *entry) bool { return e.ref.ID().Group == api.Group })
 }
 
 func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schemas, own *pass, passes []*pass) manifestfiles.Problems {
