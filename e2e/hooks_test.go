@@ -245,6 +245,24 @@ func TestAFailedHookStopsWhatFollows(t *testing.T) {
 	})
 }
 
+func TestAHookWhoseCreateWasNotAnsweredIsNotListedAsFailed(t *testing.T) {
+	s := observed(t)
+	s.Cleanup(s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
+		if request.Method == http.MethodPatch && !request.DryRun && strings.HasSuffix(request.Path, s.ns+"/jobs/migrate") {
+			return cluster.Fault{Status: http.StatusInternalServerError, Lands: true}
+		}
+		return cluster.Fault{}
+	}))
+	ran := s.beginHooks(testChart{text: releaseFacts() + asHook(before, namedJob("migrate", ""))})
+	s.get("Job migrate")
+	s.quiet()
+	s.endJobNamed("migrate", "Complete")
+	for _, entry := range s.ready("i").RenderedResources {
+		same(s, "", entry.Status)
+	}
+	ran("migrate")
+}
+
 func TestAFinishedHookNeverRunsAgain(t *testing.T) {
 	twoHooks := func(first string) testChart {
 		return testChart{text: releaseFacts() + first + asHook(before, namedJob("b", ""), weight(1))}

@@ -116,6 +116,8 @@ func (s *Snapshot) noteHook(o *Object, live *object.Live) {
 	isNew := !o.Entry.Describes(live) || digest.Version != marked.JobVersion
 	if isNew && s.Hooks.ID != "" && marked.JobVersion == s.Hooks.ID && live.InstanceUID == s.Owner.UID && marked.WrittenByUs {
 		digest.UID, digest.Version, digest.Result = inventory.UIDDigest(live.UID), s.Hooks.ID, object.Job{}
+		// A create that seemed to fail has landed.
+		o.Entry.Failed = false
 	}
 	switch {
 	case !o.Entry.Describes(live):
