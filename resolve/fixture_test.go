@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/base/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
 const clusterObjects = `
@@ -34,14 +34,6 @@ const clusterObjects = `
   metadata: {name: app, namespace: shop, resourceVersion: "7"}
   status: {phase: Ready, inputsDigest: a, resolvedParameters: [], outputsObservedAt: b, renderedResources: [{name: c, digest: d}]}
 `
-
-func fromYAML[T any](t *testing.T, text string) (value T) {
-	t.Helper()
-	if err := yaml.UnmarshalStrict([]byte(text), &value); err != nil {
-		t.Fatalf("%s: %v", text, err)
-	}
-	return value
-}
 
 // cluster is a Reader. Reads in a namespace that is named after a failure meet that failure.
 type cluster []*unstructured.Unstructured
@@ -86,11 +78,11 @@ func (c cluster) Namespaces(selector labels.Selector) (names []string, _ error) 
 
 func newRequest(t *testing.T, definitions, overrides string) Request {
 	t.Helper()
-	instance := &api.TemplateInstance{Spec: api.InstanceSpec{Parameters: fromYAML[[]api.Parameter](t, overrides)}}
+	instance := &api.TemplateInstance{Spec: api.InstanceSpec{Parameters: yamltest.Parse[[]api.Parameter](t, overrides)}}
 	instance.Name, instance.Namespace = "app", "shop"
 	return Request{
-		Template: &api.TemplateSpec{Parameters: fromYAML[[]api.ParameterDefinition](t, definitions)},
-		Instance: instance, Reader: fromYAML[cluster](t, clusterObjects),
+		Template: &api.TemplateSpec{Parameters: yamltest.Parse[[]api.ParameterDefinition](t, definitions)},
+		Instance: instance, Reader: yamltest.Parse[cluster](t, clusterObjects),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
 func TestCheckNamespace(t *testing.T) {
@@ -24,7 +25,7 @@ func TestCheckNamespace(t *testing.T) {
 		"explicit: {deny: {literal: [gold]}}\n" + selector:             "gold2",
 		"selector: {matchExpressions: [{key: a, operator: Wrong}]}":    "",
 	} {
-		template := &api.Template{Spec: api.TemplateSpec{TargetNamespaces: fromYAML[*api.TargetNamespaces](t, targets)}}
+		template := &api.Template{Spec: api.TemplateSpec{TargetNamespaces: yamltest.Parse[*api.TargetNamespaces](t, targets)}}
 		template.Namespace = "own"
 		var allowed []string
 		for _, namespace := range []string{"own", "plain", "gold", "gold2"} {

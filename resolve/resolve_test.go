@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
 const appParameters = `
@@ -26,7 +27,7 @@ func TestAFullParameterSet(t *testing.T) {
 			{Name: "name", Data: "my-app", Overridden: true}, {Name: "replicas", Data: "2"}, {Name: "tlsEnabled", Data: "true"},
 			{Name: "dbPassword", Data: "canary", Overridden: true, Secrets: []string{"db-uid"}}, {Name: "imageRegistry", Data: "ghcr.io/stakater"},
 		},
-		Status: fromYAML[[]api.ResolvedParameter](t,
+		Status: yamltest.Parse[[]api.ResolvedParameter](t,
 			"[{name: name, value: my-app}, {name: replicas}, {name: tlsEnabled}, {name: dbPassword, "+source+"}, {name: imageRegistry}]"),
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -141,7 +142,7 @@ func TestDefaults(t *testing.T) {
 		"[{name: a, value: b, required: true}]": "1 false ",
 		"[{name: a, value: b, enum: [c]}]":      `1 true parameter "a" must be one of ["c"], got "b"`,
 	} {
-		values, complete, problems := Defaults(fromYAML[[]api.ParameterDefinition](t, definitions))
+		values, complete, problems := Defaults(yamltest.Parse[[]api.ParameterDefinition](t, definitions))
 		if got := fmt.Sprint(len(values), complete, " "+problems.Error()); got != want {
 			t.Errorf("%s: got %q, want %q", definitions, got, want)
 		}

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 	"github.com/templet-io/templet/resolve"
 )
 
@@ -20,13 +21,8 @@ func TestTheInstanceToStartFromIsAccepted(t *testing.T) {
 		"type: array, schema: {minItems: 2, items: {type: string}}",
 		"type: object, schema: {required: [a], properties: {a: {type: object, required: [b], properties: {b: {type: boolean}}}}}",
 	} {
-		template, instance := &api.Template{}, &api.TemplateInstance{}
-		if err := yaml.UnmarshalStrict([]byte("spec: {parameters: [{name: p, "+definition+"}]}"), template); err != nil {
-			t.Fatal(err)
-		}
-		if err := yaml.UnmarshalStrict([]byte(starter(template)), instance); err != nil {
-			t.Fatal(err)
-		}
+		template := yamltest.Parse[*api.Template](t, "spec: {parameters: [{name: p, "+definition+"}]}")
+		instance := yamltest.Parse[*api.TemplateInstance](t, starter(template))
 		if plain, _ := yaml.YAMLToJSON([]byte(starter(template))); bytes.Contains(plain, []byte("null")) {
 			t.Errorf("%s: a server-side apply would refuse the null in %s", definition, plain)
 		}
@@ -44,10 +40,7 @@ func TestUsableFrom(t *testing.T) {
 		"{explicit: {deny: {literal: [a]}}, selector: {matchLabels: {k: v}}}":  "namespaces labelled k=v, except a",
 		"{explicit: {allow: {literal: [a]}}, selector: {matchLabels: {k: v}}}": "a, or namespaces labelled k=v",
 	} {
-		template := &api.Template{}
-		if err := yaml.UnmarshalStrict([]byte("{metadata: {namespace: platform}, spec: {targetNamespaces: "+targets+"}}"), template); err != nil {
-			t.Fatal(err)
-		}
+		template := yamltest.Parse[*api.Template](t, "{metadata: {namespace: platform}, spec: {targetNamespaces: "+targets+"}}")
 		if got := usableFrom(template); got != want {
 			t.Errorf("%s gave %q, want %q", targets, got, want)
 		}

@@ -4,9 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
 func TestEachKeyShowsItsDefaultAndRules(t *testing.T) {
@@ -16,10 +15,7 @@ func TestEachKeyShowsItsDefaultAndRules(t *testing.T) {
 		"type: array, schema: {items: {type: number, minimum: 0, exclusiveMinimum: true, multipleOf: 2}}":                     "p - -; p[] - more than 0, a multiple of 2",
 		"type: array, schema: {items: {type: string}, x-kubernetes-validations: [{rule: size(self) < 3}]}":                    "p - size(self) < 3; p[] - -",
 	} {
-		var definition api.ParameterDefinition
-		if err := yaml.UnmarshalStrict([]byte("{name: p, "+written+"}"), &definition); err != nil {
-			t.Fatal(err)
-		}
+		definition := yamltest.Parse[api.ParameterDefinition](t, "{name: p, "+written+"}")
 		var rows []string
 		for _, row := range parameterRows(definition) {
 			rows = append(rows, row[0]+" "+row[2]+" "+row[3])
