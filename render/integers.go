@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -49,6 +50,9 @@ func takingAnyInteger(function any) any {
 // mustBeInt panics, which text/template turns into the call's error. The error quotes no value, since it may be from a Secret.
 func mustBeInt(value any) int {
 	switch number := value.(type) {
+	case nil:
+		// These are text/template's own words, by which a dry run knows a missing key.
+		panic(errors.New("invalid value; expected int"))
 	case int:
 		return number
 	case int64:

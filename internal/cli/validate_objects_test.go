@@ -115,6 +115,7 @@ func TestADryRunNeedsNoKeyThatAnInstanceCanGive(t *testing.T) {
 		{name: "a deeper key", command: validate, stdin: reading("", "{{ .parameters.db.a.host }}"), holds: []string{"valid"}},
 		{name: "under with", command: validate, stdin: reading("", "{{ with .parameters.db }}{{ .host }}{{ end }}"), holds: []string{"valid"}},
 		{name: "through a function", command: validate, stdin: reading("", `{{ index .parameters.db "host" | upper }}`), holds: []string{"valid"}},
+		{name: "as an integer", command: validate, stdin: reading("", `{{ index .parameters.db "size" | until }}`), holds: []string{"valid"}},
 		{name: "through required", command: validate, stdin: reading("", `{{ required "a host" (get .parameters.db "host") }}`), holds: []string{"valid"}},
 		{name: "below index", command: validate, stdin: reading("", `{{ (index .parameters "db").host }}`), holds: []string{"valid"}},
 		{name: "a locked parameter", command: validate, stdin: reading(", disableOverride: true", "{{ .parameters.db.host }}"), code: 1, holds: missing},

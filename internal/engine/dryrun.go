@@ -54,8 +54,8 @@ var (
 	// readsInputs finds an expression that looks into what a render is given.
 	readsInputs = regexp.MustCompile(`\.(parameters|instance|Values)\b`)
 	// missingKey finds the last node that was evaluated before a key or an item was missed.
-	missingKey = regexp.MustCompile(`at <(.*)>: (?:map has no entry for key|nil pointer evaluating|nil data|invalid value; expected|` +
-		`can't evaluate field|error calling (?:index|required): )`)
+	missingKey = regexp.MustCompile(`at <(.*)>: (?:map has no entry for key|nil pointer evaluating|nil data|` +
+		`(?:error calling \w+: )?invalid value; expected|can't evaluate field|error calling (?:index|required): )`)
 	// inParameter finds the parameter that an expression looks into.
 	inParameter = regexp.MustCompile(`\.parameters\.(\w+)`)
 	// movesDot finds the actions after which a path need not start at the root.
