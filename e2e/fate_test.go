@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/templet-io/templet/api"
 )
@@ -41,7 +42,7 @@ func (s scenario) deleted(objects ...string) {
 // missing returns a check that an object does not exist.
 func (s scenario) missing(object string) func() error {
 	return func() error {
-		if _, err := s.tryGet(object); !apierrors.IsNotFound(err) {
+		if _, err := s.tryGet(object); !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
 			return errors.Join(fmt.Errorf("%s should not exist", object), err)
 		}
 		return nil
