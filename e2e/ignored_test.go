@@ -1,7 +1,12 @@
 package e2e
 
 import (
+	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 const ignoring = `sync: {mode: revert, ignoreFields: [spec.replicas, data.theirs, "spec.template.spec.containers[*].image"]}`
@@ -56,6 +61,29 @@ func (c ignoredEdit) stays(s scenario, restart func(func())) {
 
 func TestAnIgnoredFieldIsNeverReset(t *testing.T) {
 	sideBySide(t, ignoredEdits, func(s scenario, c ignoredEdit) { c.stays(s, withoutRestart) })
+}
+
+func TestAnIgnoredFieldThatChangesInMidRepairStays(t *testing.T) {
+	// A probe with two handlers is invalid, so the repair takes three writes.
+	sideBySide(t, map[string]int32{"before the refused apply": 1, "before the update": 2, "before the last apply": 3}, func(s scenario, nth int32) {
+		s.installWith(ignoring, pausedDeployment("replicas: 3", "", "readinessProbe: {tcpSocket: {port: 80} }"))
+		s.quiet()
+		var writes atomic.Int32
+		scaled := make(chan error, 1)
+		s.Cleanup(s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
+			isWrite := request.Method == http.MethodPatch && !request.DryRun && strings.HasSuffix(request.Path, s.ns+"/deployments/d")
+			if isWrite && writes.Add(1) == nth {
+				scaled <- s.tryPatch("Deployment d", "{spec: {replicas: 5}}", "scale")
+			}
+			return cluster.Fault{}
+		}))
+		s.patch("Deployment d", "{spec: {template: {spec: {containers: [{name: main, image: app, readinessProbe: {httpGet: {port: 80}}}]}}}}")
+		s.field("Deployment d", mainPath+".readinessProbe.tcpSocket.port", "80")
+		s.quiet()
+		same(s, 1, len(scaled))
+		s.must(<-scaled)
+		same(s, "5", s.value("Deployment d", ".spec.replicas"))
+	})
 }
 
 func TestAFieldThatIsDroppedAndIgnoredInOneEditStays(t *testing.T) {

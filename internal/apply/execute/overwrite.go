@@ -7,11 +7,13 @@ import (
 	"reflect"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/apply/ignore"
 	"github.com/templet-io/templet/internal/apply/plan"
 	"github.com/templet-io/templet/internal/apply/rewrite"
 	"github.com/templet-io/templet/internal/base/fieldtree"
@@ -40,7 +42,36 @@ func (w *write) overwrite(ctx context.Context, refusal error) (*unstructured.Uns
 	if err != nil || w.dryRun {
 		return replaced, err
 	}
-	return w.serverSideApply(ctx, map[string]any{"uid": string(replaced.GetUID())})
+	return w.applyAfter(ctx, replaced)
+}
+
+// maxReapplies bounds the attempts of an apply that others' writes keep overtaking.
+const maxReapplies = 5
+
+// applyAfter follows our own write. The body holds the ignored fields as they were read, so it fails if
+// one of them has changed since. Any other change, mostly of the status, only costs another attempt.
+func (w *write) applyAfter(ctx context.Context, written *unstructured.Unstructured) (answer *unstructured.Unstructured, err error) {
+	if len(w.snapshot.Ignored) == 0 {
+		return w.serverSideApply(ctx, map[string]any{"uid": string(written.GetUID())})
+	}
+	version := written.GetResourceVersion()
+	for range maxReapplies {
+		if answer, err = w.serverSideApply(ctx, map[string]any{"resourceVersion": version}); !apierrors.IsConflict(err) {
+			break
+		}
+		latest, readErr := w.client.Get(ctx, w.ref.Name, metav1.GetOptions{})
+		if readErr != nil || latest.GetUID() != written.GetUID() || !reflect.DeepEqual(w.withIgnoredOf(written), w.withIgnoredOf(latest)) {
+			break
+		}
+		version = latest.GetResourceVersion()
+	}
+	return answer, err
+}
+
+func (w *write) withIgnoredOf(live *unstructured.Unstructured) *unstructured.Unstructured {
+	body := &unstructured.Unstructured{Object: jsonvalue.Map(w.body.Object, func(scalar any) any { return scalar }).(map[string]any)}
+	ignore.CarryOver(body, live, w.snapshot.Ignored)
+	return body
 }
 
 // removeLeftovers makes no request unless a field that left the render is still in the applied object.
@@ -55,7 +86,7 @@ func (w *write) removeLeftovers(ctx context.Context, applied *unstructured.Unstr
 	// Kubernetes' own kinds store no empty list in any case.
 	if w.ref.ID().IsCustom() && leftovers.LostEmptied(w.body, applied) {
 		var err error
-		if applied, err = w.serverSideApply(ctx, map[string]any{"uid": string(applied.GetUID())}); err != nil {
+		if applied, err = w.applyAfter(ctx, applied); err != nil {
 			return nil, err
 		}
 	}
