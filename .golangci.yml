@@ -26,34 +26,99 @@ linters:
           deny:
             - pkg: sigs.k8s.io/controller-runtime
               desc: templet is built on client-go alone
-        base:
-          files: ["**/api/*.go", "**/internal/base/**", "**/internal/object/*.go"]
+        # Each top-level folder imports only itself and the layers below it.
+        api:
+          files: ["${base-path}/api/**"]
           list-mode: lax
-          allow: [github.com/templet-io/templet/api, github.com/templet-io/templet/internal/base]
+          allow:
+            - github.com/templet-io/templet/api
           deny:
-            - {pkg: github.com/templet-io/templet, desc: the base imports no other layer}
-        stages:
-          files: ["**/resolve/*.go", "**/render/*.go", "**/outputs/*.go", "**/internal/health/*.go"]
+            - {pkg: github.com/templet-io/templet, desc: api imports no other layer}
+        internal:
+          files: ["${base-path}/internal/**"]
           list-mode: lax
-          allow: [github.com/templet-io/templet/api, github.com/templet-io/templet/internal/base, github.com/templet-io/templet/internal/object, github.com/templet-io/templet/internal/testing]
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
           deny:
-            - {pkg: github.com/templet-io/templet, desc: a stage imports only the base}
+            - {pkg: github.com/templet-io/templet, desc: internal holds only leaves}
         apply:
-          files: ["**/apply/**"]
+          files: ["${base-path}/apply/**"]
           list-mode: lax
-          allow: [github.com/templet-io/templet/api, github.com/templet-io/templet/internal/base, github.com/templet-io/templet/internal/object, github.com/templet-io/templet/internal/apply, github.com/templet-io/templet/internal/testing]
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
+            - github.com/templet-io/templet/apply
           deny:
-            - {pkg: github.com/templet-io/templet, desc: a stage imports only the base}
+            - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
+        health:
+          files: ["${base-path}/health/**"]
+          list-mode: lax
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
+            - github.com/templet-io/templet/health
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
+        metrics:
+          files: ["${base-path}/metrics/**"]
+          list-mode: lax
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
+            - github.com/templet-io/templet/metrics
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
+        outputs:
+          files: ["${base-path}/outputs/**"]
+          list-mode: lax
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
+            - github.com/templet-io/templet/outputs
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
+        render:
+          files: ["${base-path}/render/**"]
+          list-mode: lax
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
+            - github.com/templet-io/templet/render
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
+        resolve:
+          files: ["${base-path}/resolve/**"]
+          list-mode: lax
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
+            - github.com/templet-io/templet/resolve
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
         engine:
-          files: ["**/internal/engine/**"]
+          files: ["${base-path}/engine/**"]
           deny:
-            - {pkg: github.com/templet-io/templet/informers, desc: the engine also runs without a cluster}
-            - {pkg: github.com/templet-io/templet/controller, desc: the controller imports the engine}
-            - {pkg: github.com/templet-io/templet/internal/cli, desc: the commands import the engine}
+            - {pkg: github.com/templet-io/templet/informers, desc: imports point down the layers}
+            - {pkg: github.com/templet-io/templet/controller, desc: imports point down the layers}
+            - {pkg: github.com/templet-io/templet/cli, desc: imports point down the layers}
+            - {pkg: github.com/templet-io/templet/e2e, desc: imports point down the layers}
+        informers:
+          files: ["${base-path}/informers/**"]
+          deny:
+            - {pkg: github.com/templet-io/templet/engine, desc: imports point down the layers}
+            - {pkg: github.com/templet-io/templet/controller, desc: imports point down the layers}
+            - {pkg: github.com/templet-io/templet/cli, desc: imports point down the layers}
+            - {pkg: github.com/templet-io/templet/e2e, desc: imports point down the layers}
         controller:
-          files: ["**/controller/**", "**/informers/*.go", "**/metrics/*.go"]
+          files: ["${base-path}/controller/**"]
           deny:
-            - {pkg: github.com/templet-io/templet/internal/cli, desc: the commands import the controller}
+            - {pkg: github.com/templet-io/templet/cli, desc: imports point down the layers}
+            - {pkg: github.com/templet-io/templet/e2e, desc: imports point down the layers}
+        cli:
+          files: ["${base-path}/cli/**"]
+          deny:
+            - {pkg: github.com/templet-io/templet/e2e, desc: imports point down the layers}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -6,7 +6,7 @@ IMAGE ?= templet:dev
 KIND_CLUSTER ?= templet-e2e
 PLATFORMS ?= linux/amd64 linux/arm64
 IMAGE_ARCH ?= $(shell go env GOARCH)
-LDFLAGS = -s -w -X github.com/templet-io/templet/internal/cli.version=$(VERSION)
+LDFLAGS = -s -w -X github.com/templet-io/templet/cli.version=$(VERSION)
 
 # The race detector needs a C compiler on Linux.
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)

@@ -11,7 +11,7 @@ import (
 	// Charts are pulled over HTTPS. These roots are used only where the system has none.
 	_ "golang.org/x/crypto/x509roots/fallback"
 
-	"github.com/templet-io/templet/internal/cli"
+	"github.com/templet-io/templet/cli"
 )
 
 //go:embed manifests/crds/templates.*.yaml

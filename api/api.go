@@ -28,7 +28,9 @@ const (
 	LabelInstanceName      = Group + "/instance-name"
 	LabelInstanceNamespace = Group + "/instance-namespace"
 	LabelInstanceUID       = Group + "/instance-uid"
-	// AnnotationInstanceRef holds NAMESPACE/NAME. Set beforehand, it hands an
+	// LabelInstanceKind is left out for a TemplateInstance.
+	LabelInstanceKind = Group + "/instance-kind"
+	// AnnotationInstanceRef holds [KIND.GROUP/]NAMESPACE/NAME. Set beforehand, it hands an
 	// existing object to that instance.
 	AnnotationInstanceRef = Group + "/instance-ref"
 )

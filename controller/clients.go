@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/templet-io/templet/informers"
-	"github.com/templet-io/templet/internal/base/leanjson"
-	"github.com/templet-io/templet/internal/base/roundtrip"
+	"github.com/templet-io/templet/internal/leanjson"
+	"github.com/templet-io/templet/internal/roundtrip"
 )
 
 const (

@@ -9,21 +9,22 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/controller/internal/events"
-	"github.com/templet-io/templet/controller/internal/instance"
-	"github.com/templet-io/templet/controller/internal/ownapi"
-	"github.com/templet-io/templet/controller/internal/policy"
-	"github.com/templet-io/templet/controller/internal/renders"
-	"github.com/templet-io/templet/controller/internal/rollout"
-	"github.com/templet-io/templet/controller/internal/template"
-	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/apply/execute"
+	"github.com/templet-io/templet/apply/strict"
+	"github.com/templet-io/templet/controller/events"
+	"github.com/templet-io/templet/controller/instance"
+	"github.com/templet-io/templet/controller/ownapi"
+	"github.com/templet-io/templet/controller/policy"
+	"github.com/templet-io/templet/controller/renders"
+	"github.com/templet-io/templet/controller/rollout"
+	"github.com/templet-io/templet/controller/template"
+	"github.com/templet-io/templet/controller/work"
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
-	"github.com/templet-io/templet/internal/apply/execute"
-	"github.com/templet-io/templet/internal/apply/strict"
-	"github.com/templet-io/templet/internal/engine"
-	"github.com/templet-io/templet/internal/engine/charts"
+	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/metrics"
 	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/charts"
 )
 
 const (
@@ -66,7 +67,7 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 		Pool: c.renderers, Hub: c.hub, Metrics: m,
 		Charts: charts.NewCache(ctx, charts.Options{PlainHTTPRegistries: options.PlainHTTPRegistries}),
 	}
-	wakeTemplate := func(k work.Key) { c.templateQueue.Add(k) }
+	wakeTemplate := func(k object.Key) { c.templateQueue.Add(k) }
 
 	c.rollouts = rollout.New(rollout.Config{
 		Client: clients.apply, Hub: c.hub, Templates: c.templates, Instances: c.instances, Metrics: m, WakeTemplate: wakeTemplate,
@@ -80,21 +81,21 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 		},
 		Hub: c.hub, Templates: c.templates, Instances: c.instances, Renderer: renderer, Events: recorder, Metrics: m,
 		TrustedNamespaces: options.TrustedNamespaces, EmptyListOutputs: options.EmptyListOutputs, DefaultPruneLimit: defaultPruneLimit,
-		Rollouts: c.rollouts, Moved: func(k work.Key) { c.templateReconciler.InstanceMoved(k) },
+		Rollouts: c.rollouts, Moved: func(k object.Key) { c.templateReconciler.InstanceMoved(k) },
 	})
 	c.rollouts.Reconciler = c.instanceReconciler
 	c.hub.KeepContent(c.instanceReconciler.WantsContent)
 	enforcer := &policy.Enforcer{
 		Client: clients.apply, Templates: c.templates, Judged: wakeTemplate,
 		Exempt:       strict.Exempt{Users: options.StrictExemptUsers, Groups: options.StrictExemptGroups},
-		Subscription: c.hub.Subscribe(func(informers.Change) { c.policyQueue.Add(work.Key{}) }),
+		Subscription: c.hub.Subscribe(func(informers.Change) { c.policyQueue.Add(object.Key{}) }),
 	}
 	c.templateReconciler = template.NewReconciler(template.Config{
 		Client: clients.apply, Hub: c.hub, Templates: c.templates, Renderer: renderer, Enforcer: enforcer, Events: recorder,
 		Rollouts: c.rollouts, Users: c.instanceReconciler.Users, WakeUsers: c.instanceReconciler.TemplateChanged,
-		Wake: func(k work.Key, delay time.Duration) { c.templateQueue.AddAfter(k, delay) },
+		Wake: func(k object.Key, delay time.Duration) { c.templateQueue.AddAfter(k, delay) },
 	})
-	ownShare := func(k work.Key) work.Share { return work.Share{Template: k, Namespace: k.Namespace} }
+	ownShare := func(k object.Key) work.Share { return work.Share{Template: k, Namespace: k.Namespace} }
 	c.templateQueue = work.NewFairQueue("templates", 30*time.Second, 20, m, ownShare, c.templateReconciler.Sync)
 	c.policyQueue = work.NewQueue("policy", 15*time.Second, 20, m, enforcer.Sync)
 	return c, nil
@@ -117,7 +118,7 @@ func (c *controller) run(term, stop context.Context, abort, synced func()) {
 	defer c.metrics.Lead(nil)
 
 	if c.awaitCaches(stop) {
-		c.policyQueue.Add(work.Key{})
+		c.policyQueue.Add(object.Key{})
 		workers.Go(func() { applyQueue.Dispatch(term, stop, c.options.ApplyWorkers) })
 		workers.Go(func() { c.templateQueue.Dispatch(term, stop, templateWorkers) })
 		for q, count := range map[*work.Queue]int{c.rollouts.PlanQueue: planWorkers, c.policyQueue: 1} {

@@ -7,9 +7,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/controller/internal/work"
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
-	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/metrics"
 )
 
@@ -19,11 +19,11 @@ func (c *controller) gauges() metrics.State {
 		OldestPending: c.instanceReconciler.OldestPending(),
 		Instances:     map[metrics.Standing]int{{Phase: api.PhaseReady, Reason: api.ReasonReconciled}: 0},
 		Health:        map[string]int{api.ReasonHealthy: 0, api.ReasonProgressing: 0, api.ReasonUnhealthy: 0, api.ReasonHealthTimeout: 0},
-		Unresolved:    map[work.Key]int{},
-		Templates:     map[work.Key]metrics.TemplateState{},
+		Unresolved:    map[object.Key]int{},
+		Templates:     map[object.Key]metrics.TemplateState{},
 		Informers:     map[string]int{},
 	}
-	c.templates.Each(func(k work.Key, template *engine.Template) {
+	c.templates.Each(func(k object.Key, template *engine.Template) {
 		if len(template.Spec.Outputs) > 0 {
 			state.Unresolved[k] = 0
 		}
@@ -33,7 +33,7 @@ func (c *controller) gauges() metrics.State {
 			RolloutPhase: phaseOf(template),
 		}
 	})
-	c.instances.Each(func(_ work.Key, instance *api.TemplateInstance) {
+	c.instances.Each(func(_ object.Key, instance *api.TemplateInstance) {
 		standing := metrics.Standing{Phase: cmp.Or(instance.Status.Phase, "Pending")}
 		if ready := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionReady); ready != nil {
 			standing.Reason = ready.Reason
@@ -50,7 +50,7 @@ func (c *controller) gauges() metrics.State {
 			state.Templates[engine.TemplateKey(instance)] = of
 		}
 		if ref := instance.Status.ResolvedTemplateRef; ref != nil && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionOutputsResolved) {
-			state.Unresolved[work.Key{Namespace: ref.Namespace, Name: ref.Name}]++
+			state.Unresolved[object.Key{Namespace: ref.Namespace, Name: ref.Name}]++
 		}
 	})
 	watches := c.hub.States()

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
-	"github.com/templet-io/templet/internal/base/roundtrip"
+	"github.com/templet-io/templet/internal/roundtrip"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/controller/internal/ownapi"
-	"github.com/templet-io/templet/controller/internal/work"
-	"github.com/templet-io/templet/internal/engine"
+	"github.com/templet-io/templet/controller/ownapi"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // The handlers in this file run on a watch's goroutine, and only enqueue.
@@ -15,7 +15,7 @@ import (
 // decodeTemplate compiles a spec once, however often the status changes.
 func (c *controller) decodeTemplate(u *unstructured.Unstructured) *engine.Template {
 	template := ownapi.Decode[api.Template](u)
-	known := c.templates.Get(work.KeyOf(template))
+	known := c.templates.Get(object.KeyOf(template))
 	if known == nil || known.UID != template.UID || known.Generation != template.Generation {
 		return engine.Compile(template)
 	}
@@ -24,14 +24,14 @@ func (c *controller) decodeTemplate(u *unstructured.Unstructured) *engine.Templa
 	return &updated
 }
 
-func (c *controller) templateChanged(k work.Key, previous, current *engine.Template) {
+func (c *controller) templateChanged(k object.Key, previous, current *engine.Template) {
 	c.templateQueue.Add(k)
 	// A watch brings a new phase only when a restore writes the status, or a write that we took for failed has landed.
 	if previous != nil && current != nil && previous.UID == current.UID && previous.Generation == current.Generation && previous.StableRevision() == current.StableRevision() &&
 		phaseOf(previous) == phaseOf(current) {
 		return
 	}
-	c.policyQueue.Add(work.Key{})
+	c.policyQueue.Add(object.Key{})
 	if !onlyRolloutCares(previous, current) {
 		c.instanceReconciler.TemplateChanged(k)
 	}
@@ -44,7 +44,7 @@ func onlyRolloutCares(previous, current *engine.Template) bool {
 		equality.Semantic.DeepEqual(engine.Revision{}.In(previous.Spec), engine.Revision{}.In(current.Spec))
 }
 
-func (c *controller) instanceChanged(k work.Key, previous, current *api.TemplateInstance) {
+func (c *controller) instanceChanged(k object.Key, previous, current *api.TemplateInstance) {
 	for _, named := range c.instanceReconciler.Changed(k, previous, current) {
 		c.templateReconciler.InstanceMoved(named)
 	}

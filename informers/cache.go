@@ -8,9 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
+
+	"github.com/templet-io/templet/internal/object"
 )
 
-// Cache watches every object of one resource, and keeps each as a T. Its values
+// Cache watches every object of one of templet's own resources, and keeps each as a T. Its values
 // are shared, and must not be changed.
 type Cache[T any] struct {
 	stream stream[T]
@@ -21,11 +23,12 @@ type Cache[T any] struct {
 // at every change that it did not learn of through Wrote.
 func NewCache[T any](
 	client dynamic.Interface, resource schema.GroupVersionResource,
-	convert func(*unstructured.Unstructured) *T, changed func(key types.NamespacedName, previous, next *T),
+	convert func(*unstructured.Unstructured) *T, changed func(key object.Key, previous, next *T),
 ) *Cache[T] {
 	c := &Cache[T]{synced: make(chan struct{})}
 	c.stream.init()
-	c.stream.client, c.stream.convert, c.stream.changed = client, convert, changed
+	c.stream.client, c.stream.convert = client, convert
+	c.stream.changed = func(name types.NamespacedName, previous, next *T) { changed(ownKey(name), previous, next) }
 	c.stream.resource = func() (schema.GroupVersionResource, error) { return resource, nil }
 	c.stream.log = klog.Background().WithValues("resource", resource.GroupResource().String())
 	announced := false
@@ -48,10 +51,22 @@ func (c *Cache[T]) Synced() <-chan struct{} { return c.synced }
 func (c *Cache[T]) State() State { return c.stream.status().state }
 
 // Get returns the newest known version of an object, or nil.
-func (c *Cache[T]) Get(key types.NamespacedName) *T { return c.stream.get(key) }
+func (c *Cache[T]) Get(key object.Key) *T {
+	name := types.NamespacedName{Namespace: key.Namespace, Name: key.Name}
+	if key != ownKey(name) {
+		return nil
+	}
+	return c.stream.get(name)
+}
+
+func ownKey(name types.NamespacedName) object.Key {
+	return object.Key{Namespace: name.Namespace, Name: name.Name}
+}
 
 // Each visits every object. Visit must not use the cache.
-func (c *Cache[T]) Each(visit func(types.NamespacedName, *T)) { c.stream.each(visit) }
+func (c *Cache[T]) Each(visit func(object.Key, *T)) {
+	c.stream.each(func(name types.NamespacedName, value *T) { visit(ownKey(name), value) })
+}
 
 // Wrote takes the answer to a write that named the cached resourceVersion, and
 // so holds nobody else's change.

@@ -16,8 +16,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/roundtrip"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/roundtrip"
 )
 
 // Clients are the Hub's ways to the API server.

@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/rbac"
-	"github.com/templet-io/templet/internal/base/roundtrip"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
+	"github.com/templet-io/templet/internal/roundtrip"
 	"github.com/templet-io/templet/resolve"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/templet-io/templet/internal/base/roundtrip"
+	"github.com/templet-io/templet/internal/roundtrip"
 )
 
 // clientMetrics has the names and labels that Kubernetes' own components use.

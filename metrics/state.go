@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/internal/object"
 )
 
 // State is what the leader knows at the moment of a scrape.
@@ -15,9 +16,9 @@ type State struct {
 	// Health counts instances by the reason of their Healthy condition.
 	Health map[string]int
 	// Unresolved counts the instances of each Template whose OutputsResolved is False.
-	Unresolved map[types.NamespacedName]int
+	Unresolved map[object.Key]int
 	// Templates has the counts of each Template.
-	Templates map[types.NamespacedName]TemplateState
+	Templates map[object.Key]TemplateState
 	// Informers counts watches by state.
 	Informers map[string]int
 }

@@ -6,8 +6,8 @@ import (
 	"maps"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/jsonpath"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/jsonpath"
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/jsonpath"
+	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/object"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 
-	"github.com/templet-io/templet/internal/base/jsonvalue"
-	"github.com/templet-io/templet/internal/base/yamlvalue"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
 var sprigFunctions = sync.OnceValue(func() template.FuncMap {

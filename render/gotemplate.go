@@ -8,8 +8,8 @@ import (
 	"text/template"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
-	"github.com/templet-io/templet/internal/base/yamlvalue"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
 func renderGoTemplate(in Input, from *outside) (Result, error) {

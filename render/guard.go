@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/templet-io/templet/internal/base/chartsafe"
+	"github.com/templet-io/templet/internal/chartsafe"
 )
 
 // The guard keeps untrusted strings data. While a template runs, it gives each

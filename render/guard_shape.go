@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/templet-io/templet/internal/base/yamlvalue"
+	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
 const mustStayData = " would change the structure of the YAML around it, and must stay data: " +

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/templet-io/templet/internal/base/jsonvalue"
-	"github.com/templet-io/templet/internal/base/yamlvalue"
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
 // What Helm's own binaries are given at link time. A test ties these to go.mod.

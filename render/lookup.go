@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/templet-io/templet/internal/base/chartsafe"
-	"github.com/templet-io/templet/internal/base/external"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/chartsafe"
+	"github.com/templet-io/templet/internal/external"
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
 const lookupFunc = "lookup"

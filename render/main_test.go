@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
 func TestMain(m *testing.M) {

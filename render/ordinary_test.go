@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
 const certificate = "-----BEGIN CERTIFICATE-----\nMIIB+zCC/aWg\nAwIBAgI=\n-----END CERTIFICATE-----\n"

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/external"
-	"github.com/templet-io/templet/internal/base/yamlvalue"
+	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
 // The limits of one render.

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
 // WorkerCommand is the argument with which a Pool starts its own binary. The

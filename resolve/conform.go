@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/chartsafe"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/chartsafe"
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/firstfew"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/firstfew"
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
 

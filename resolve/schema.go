@@ -10,8 +10,8 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/crdschema"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/crdschema"
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
 // valueKey holds a parameter's value in an object, since the libraries take nothing else for the root of a schema.

@@ -11,8 +11,8 @@ import (
 	validationfield "k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/firstfew"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
+	"github.com/templet-io/templet/internal/firstfew"
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
 const maxSchemaFaults = 5

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/jsonpath"
+	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/object"
 )
 

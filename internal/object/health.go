@@ -3,7 +3,7 @@ package object
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/templet-io/templet/internal/base/verdict"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 // Definition is what is kept of a CRD.

@@ -17,10 +17,10 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/base/fieldtree"
-	"github.com/templet-io/templet/internal/base/jsonvalue"
-	"github.com/templet-io/templet/internal/base/secretdata"
-	"github.com/templet-io/templet/internal/base/verdict"
+	"github.com/templet-io/templet/internal/fieldtree"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/secretdata"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 )
 
 // AnnotationReleasedFrom is the one mark that stays on a released object. Its
-// value starts with the NAMESPACE/NAME of the instance that may take it back.
+// value starts with the Key of the instance that may take it back.
 const AnnotationReleasedFrom = api.Group + "/released-from"
 
 // AnnotationJobVersion says which version of its render a Job runs, or which run a hook belongs to.
@@ -28,7 +28,7 @@ const (
 // Marks is what an object's metadata says about its instance and its deletion.
 // Anyone who may write the object can copy or change all of it.
 type Marks struct {
-	// InstanceRef is the NAMESPACE/NAME in the annotation. LabelledRef is that
+	// InstanceRef is the Key in the annotation. LabelledRef is that
 	// in the labels, where a long name is shortened.
 	InstanceRef, LabelledRef string
 	// ReleasedFrom is the value of AnnotationReleasedFrom.
@@ -63,7 +63,7 @@ func marksIn(labels, annotations map[string]string, managers []metav1.ManagedFie
 		WrittenByUs:  slices.ContainsFunc(managers, wroteMarks),
 	}
 	if name := labels[api.LabelInstanceName]; name != "" {
-		marks.LabelledRef = labels[api.LabelInstanceNamespace] + "/" + name
+		marks.LabelledRef = Key{Kind: labels[api.LabelInstanceKind], Namespace: labels[api.LabelInstanceNamespace], Name: name}.String()
 	}
 	return marks
 }

@@ -1,8 +1,5 @@
 // Package object describes a Kubernetes object as the stages hand it to each
 // other: by name, as rendered, and as cached.
-//
-// Exported signatures of the released packages mention these types, so their
-// fields and methods must keep working too.
 package object
 
 import (

@@ -1,0 +1,212 @@
+package execute
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/ignore"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/apply/rewrite"
+	"github.com/templet-io/templet/internal/fieldtree"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/secretdata"
+)
+
+// neverCurrent is a resourceVersion that no object has. An apply that carries it
+// creates a missing object and conflicts with an existing one, so a create
+// needs no read first and cannot overwrite what someone else just made.
+const neverCurrent = "1"
+
+// applyStage makes no change unless the server would accept every change. The
+// first needs no dry run of its own: it is applied when the others have passed theirs.
+// The planner sees each unexpected result before more is written. Repairs stand alone, and need no dry run.
+func (b batch) applyStage(ctx context.Context, due []plan.Action) []plan.Result {
+	send := func(actions []plan.Action, dryRun bool) []plan.Result {
+		return each(actions, func(action plan.Action) plan.Result { return b.apply(ctx, action, dryRun) })
+	}
+	var repairs, unchecked, accepted []plan.Action
+	for _, action := range due {
+		switch {
+		case action.Reason == plan.Drifted:
+			repairs = append(repairs, action)
+		case action.Object.Accepted:
+			accepted = append(accepted, action)
+		default:
+			unchecked = append(unchecked, action)
+		}
+	}
+	results := send(repairs, false)
+	if len(unchecked) == 0 {
+		return append(results, send(accepted, false)...)
+	}
+	tried := send(unchecked[1:], true)
+	allAccepted := !slices.ContainsFunc(tried, func(result plan.Result) bool { return !result.Accepted })
+	return slices.Concat(results, tried, send(unchecked[:1], !allAccepted))
+}
+
+// write is one apply, with the further requests that it may take.
+type write struct {
+	batch
+	target
+	dryRun bool
+	// body is the object to apply, without a precondition.
+	body   *unstructured.Unstructured
+	memory ignore.Memory
+	// droppedFields were taken out of the body, because the kind lacks them.
+	droppedFields []string
+}
+
+func (b batch) apply(ctx context.Context, action plan.Action, dryRun bool) plan.Result {
+	t, _ := b.targetOf(action)
+	w := &write{batch: b, target: t, dryRun: dryRun}
+	if err := w.build(); err != nil {
+		return failed(action, api.ReasonApplyFailed, err, stopsOf(action, err))
+	}
+	result, err := w.send(ctx)
+	if preconditionFailed(err) || apierrors.IsAlreadyExists(err) {
+		result.Reading, err = b.read(ctx, t)
+	}
+	if result.Action = action; err != nil {
+		return b.refused(ctx, t, err)
+	}
+	return result
+}
+
+func (w *write) build() (err error) {
+	o, ignored := w.Object, w.snapshot.Ignored
+	rendered := o.Rendered
+	if w.ToOldVersion {
+		rendered = o.OldVersion
+	}
+	if w.body, err = marks.Decode(*rendered); err != nil {
+		return err
+	}
+	if err := secretdata.Fold(w.body); err != nil {
+		return err
+	}
+	rewrite.LeaveFilled(w.body)
+	if w.snapshot.Helm3 && !w.ref.ID().IsCustom() && !object.IsCRD(w.ref.ID()) {
+		rewrite.MergeRepeats(w.body.Object)
+	}
+	switch {
+	case rendered.Hook != nil:
+		// A hook keeps the name that it was first drawn with.
+		w.body.SetName(w.ref.Name)
+	case w.Verb == plan.Update && o.Reading != nil:
+		before := ignore.Memory{Shared: o.Entry.Digest.Shared, Rendered: fieldtree.ParsePathSet(o.Entry.Digest.Paths)}
+		w.memory = ignore.Preserve(w.body, o.Reading.Object, ignored, before)
+	case w.Verb == plan.Recreate && !w.ref.IsJob():
+		ignore.CarryOver(w.body, o.Reading.Object, ignored)
+	case w.Verb == plan.Create && o.Replaced != nil:
+		ignore.CarryOver(w.body, o.Replaced, ignored)
+	}
+	w.snapshot.Owner.Mark(w.body, w.Adopted)
+	if w.ref.IsJob() || rendered.Hook != nil {
+		return unstructured.SetNestedField(w.body.Object, w.snapshot.JobVersion(o), "metadata", "annotations", object.AnnotationJobVersion)
+	}
+	return nil
+}
+
+func (w *write) send(ctx context.Context) (plan.Result, error) {
+	if w.Verb == plan.Recreate {
+		return w.recreate(ctx)
+	}
+	answer, err := w.serverSideApply(ctx, w.plannedPrecondition())
+	for err != nil && w.dropWhatHelm3Would(err) {
+		answer, err = w.serverSideApply(ctx, w.plannedPrecondition())
+	}
+	needsLive := w.Verb == plan.Update && (failedValidation(err) && !preconditionFailed(err) || managedInLostVersion(err))
+	switch {
+	case w.Verb == plan.Create && refusesCreateVersion(err):
+		answer, err = w.createFirst(ctx)
+	case needsLive && w.Object.Reading == nil:
+		return w.readFirst(ctx)
+	case needsLive && managedInLostVersion(err) && w.readOnly:
+		return plan.Result{Accepted: true}, nil
+	case needsLive && managedInLostVersion(err):
+		return w.moveManagers(ctx)
+	case needsLive && !onlyImmutable(err):
+		answer, err = w.overwrite(ctx, err)
+	}
+	if err == nil && !w.dryRun {
+		answer, err = w.removeLeftovers(ctx, answer)
+	}
+	switch {
+	case w.Verb == plan.Update && onlyImmutable(err) && w.Object.Reading == nil:
+		return w.readFirst(ctx)
+	case w.Verb == plan.Update && onlyImmutable(err):
+		return plan.Result{Immutable: err}, nil
+	case err != nil || w.dryRun:
+		return plan.Result{Accepted: err == nil}, err
+	}
+	applied := &plan.Applied{Generation: answer.GetGeneration(), Memory: w.memory, DroppedFields: w.droppedFields}
+	applied.Live = w.Cluster.Applied(w.ref, answer)
+	return plan.Result{Applied: applied}, nil
+}
+
+// dropWhatHelm3Would takes out of the body what the server has refused, and would have dropped from a plain create.
+func (w *write) dropWhatHelm3Would(refusal error) (dropped bool) {
+	if !w.snapshot.Helm3 {
+		return false
+	}
+	undeclared := rewrite.DropUndeclared(w.body, refusal.Error())
+	w.droppedFields = append(w.droppedFields, undeclared...)
+	return len(undeclared) > 0 || w.ref.ID().IsCustom() && rewrite.DropNulls(w.body, blamedFields(refusal))
+}
+
+// readFirst has the planner check the object again, and then try this apply with a reading.
+func (w *write) readFirst(ctx context.Context) (plan.Result, error) {
+	reading, err := w.read(ctx, w.target)
+	return plan.Result{Reading: reading}, err
+}
+
+// plannedPrecondition holds only for the object that the plan saw.
+func (w *write) plannedPrecondition() map[string]any {
+	switch {
+	case w.Verb == plan.Create:
+		return map[string]any{"resourceVersion": neverCurrent}
+	case w.Object.Reading == nil:
+		return map[string]any{"uid": string(w.UID)}
+	}
+	return map[string]any{"resourceVersion": w.Object.Reading.Object.GetResourceVersion()}
+}
+
+func (w *write) serverSideApply(ctx context.Context, precondition map[string]any) (*unstructured.Unstructured, error) {
+	body, metadata := maps.Clone(w.body.Object), maps.Clone(w.body.Object["metadata"].(map[string]any))
+	maps.Copy(metadata, precondition)
+	body["metadata"] = metadata
+	options := metav1.ApplyOptions{FieldManager: api.FieldManager, Force: true, DryRun: dryRunOption(w.dryRun)}
+	return w.client.Apply(ctx, w.ref.Name, &unstructured.Unstructured{Object: body}, options)
+}
+
+// createFirst is as safe as neverCurrent, since a plain create fails too if the
+// object exists. The apply that follows makes the fields ours.
+func (w *write) createFirst(ctx context.Context) (*unstructured.Unstructured, error) {
+	created, err := w.create(ctx, w.body, w.dryRun)
+	if err != nil || w.dryRun {
+		return created, err
+	}
+	return w.serverSideApply(ctx, map[string]any{"resourceVersion": created.GetResourceVersion()})
+}
+
+func (w *write) create(ctx context.Context, body *unstructured.Unstructured, dryRun bool) (*unstructured.Unstructured, error) {
+	options := metav1.CreateOptions{FieldManager: api.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRunOption(dryRun)}
+	if w.snapshot.Helm3 {
+		options.FieldValidation = metav1.FieldValidationIgnore
+	}
+	return w.client.Create(ctx, body, options)
+}
+
+func dryRunOption(dryRun bool) []string {
+	if dryRun {
+		return []string{metav1.DryRunAll}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+// Package execute carries out the actions of a plan. It makes every request of
+// the apply path, and decides nothing.
+package execute
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Cluster is what the caches know. Its methods must be safe to call together.
+type Cluster interface {
+	plan.Caches
+	// AnyResource asks the server afresh, and accepts any version of the kind.
+	AnyResource(kind schema.GroupVersionKind) (object.Resource, error)
+	// Applied hands the server's answer to the cache, which takes it over.
+	Applied(ref object.Ref, answer *unstructured.Unstructured) *object.Live
+	// Instance returns the newest known version of an instance, or nil.
+	Instance(key object.Key) *api.TemplateInstance
+}
+
+// Executor acts for one pass over one instance.
+type Executor struct {
+	Client  dynamic.Interface
+	Cluster Cluster
+	// Finder may be nil. Only the objects of the snapshot are known then.
+	Finder *Finder
+}
+
+// Run plans and acts until nothing is due. It returns the last plan, whose Needs
+// may ask the caller for something and then for another Run. The error is that of a search.
+func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, error) {
+	for {
+		current := plan.Make(snapshot)
+		if current.Needs == plan.NeedsSearch {
+			found, err := e.Finder.marked(ctx, snapshot)
+			if err != nil {
+				return current, fmt.Errorf("searching for the objects of a restore: %w", err)
+			}
+			snapshot.Searched(found)
+			continue
+		}
+		due := current.Due()
+		if len(due) == 0 {
+			return current, nil
+		}
+		snapshot.Update(newBatch(e, snapshot).run(ctx, due))
+	}
+}
+
+// batch is one set of actions that are due together.
+type batch struct {
+	Executor
+	snapshot *plan.Snapshot
+	// served has the resources of the objects that are not rendered, by kind.
+	served map[schema.GroupVersionKind]servedKind
+	// readOnly forbids the one write that a dry run may need first.
+	readOnly bool
+}
+
+type servedKind struct {
+	resource object.Resource
+	err      error
+}
+
+func newBatch(e Executor, snapshot *plan.Snapshot) batch {
+	return batch{Executor: e, snapshot: snapshot, served: map[schema.GroupVersionKind]servedKind{}}
+}
+
+func (b batch) run(ctx context.Context, due []plan.Action) []plan.Result {
+	if verb := due[0].Verb; verb == plan.Create || verb == plan.Update || verb == plan.Recreate {
+		return b.applyStage(ctx, due)
+	}
+	for _, action := range due {
+		kind := action.Object.Ref.GVK()
+		if _, asked := b.served[kind]; !asked && action.Object.Rendered == nil {
+			resource, err := b.Cluster.AnyResource(kind)
+			b.served[kind] = servedKind{resource, err}
+		}
+	}
+	return each(due, func(action plan.Action) plan.Result { return b.runOne(ctx, action) })
+}
+
+// target is the object of one action, with the way to it.
+type target struct {
+	plan.Action
+	ref      object.Ref
+	resource object.Resource
+	client   dynamic.ResourceInterface
+}
+
+func (b batch) targetOf(action plan.Action) (target, error) {
+	o := action.Object
+	kind := servedKind{o.Resource, o.KindErr}
+	if o.Rendered == nil {
+		kind = b.served[o.Ref.GVK()]
+	}
+	t := target{Action: action, ref: o.Ref, resource: kind.resource}
+	if t.client = b.Client.Resource(kind.resource.GroupVersionResource); kind.resource.Namespaced {
+		t.client = b.Client.Resource(kind.resource.GroupVersionResource).Namespace(o.Ref.Namespace)
+	}
+	return t, kind.err
+}
+
+// each runs work on every item, several at a time when there are many. A panic
+// is passed on to the caller, where it fails one instance only.
+func each[T any](items []T, work func(T) plan.Result) []plan.Result {
+	const many, width = 16, 4
+	results := make([]plan.Result, len(items))
+	if len(items) < many {
+		for i, item := range items {
+			results[i] = work(item)
+		}
+		return results
+	}
+	var group errgroup.Group
+	group.SetLimit(width)
+	for i, item := range items {
+		group.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("%v", cause)
+				}
+			}()
+			results[i] = work(item)
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		panic(err)
+	}
+	return results
+}

@@ -1,0 +1,197 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	authorizationv1client "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	"k8s.io/client-go/metadata"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/internal/object"
+)
+
+const pageSize = 500
+
+var errRightsUnknown = errors.New("the API server does not know the controller's rights yet")
+
+// Finder lists objects that no cache holds. It fetches metadata only, and only of
+// the kinds that the controller may render. One Finder serves one pass.
+type Finder struct {
+	Metadata  metadata.Interface
+	Discovery discovery.DiscoveryInterface
+	Rights    authorizationv1client.SelfSubjectRulesReviewInterface
+
+	discover sync.Once
+	served   []listedKind
+	// down has the APIs that could not say which kinds they serve.
+	down map[schema.GroupVersion]error
+	err  error
+}
+
+type listedKind struct {
+	object.Resource
+	kind string
+}
+
+type visitor func(object.Ref, metav1.Object)
+
+// inNamespace visits the objects in a namespace.
+func (f *Finder) inNamespace(ctx context.Context, namespace string, visit visitor) error {
+	kinds, certain, err := f.renderable(ctx, namespace)
+	for _, kind := range kinds {
+		if !kind.Namespaced {
+			continue
+		}
+		if err := f.list(ctx, kind, namespace, "", visit); err != nil && (certain || !apierrors.IsForbidden(err)) {
+			return err
+		}
+	}
+	return err
+}
+
+// ofKind visits the objects of a kind, in the given namespaces if it may not be listed in all.
+func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces []string, visit visitor) error {
+	for _, namespace := range namespaces {
+		kinds, certain, err := f.granted(ctx, namespace, "list", func(group string) bool { return group == wanted.Group })
+		if err != nil {
+			return err
+		}
+		at := slices.IndexFunc(kinds, func(kind listedKind) bool { return kind.kind == wanted.Kind })
+		if at < 0 {
+			continue
+		}
+		everywhere, err := f.listWidely(ctx, kinds[at], namespace, "", visit)
+		if everywhere || err != nil && (certain || !apierrors.IsForbidden(err)) {
+			return err
+		}
+	}
+	return nil
+}
+
+// marked returns the objects that carry the marks of an earlier instance of the snapshot's name.
+func (f *Finder) marked(ctx context.Context, snapshot *plan.Snapshot) (found []plan.Marked, err error) {
+	if f == nil {
+		return nil, nil
+	}
+	owner := snapshot.Owner
+	kinds, _, err := f.renderable(ctx, owner.Namespace)
+	// An API that is down must not hold up a restore. Its rendered objects are still found by name.
+	if err != nil && len(kinds) == 0 {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		_, err := f.listWidely(ctx, kind, owner.Namespace, owner.Selector(), func(ref object.Ref, metadata metav1.Object) {
+			// An operator may pass its own marks on to what it makes.
+			if metadata.GetLabels()[api.LabelInstanceUID] != string(owner.UID) && metav1.GetControllerOf(metadata) == nil {
+				found = append(found, plan.Marked{Ref: ref, Marks: object.MarksOf(metadata)})
+			}
+		})
+		if err != nil && !apierrors.IsForbidden(err) {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// listWidely lists in every namespace, or in one if that is forbidden.
+func (f *Finder) listWidely(ctx context.Context, kind listedKind, namespace, selector string, visit visitor) (everywhere bool, err error) {
+	if err = f.list(ctx, kind, "", selector, visit); apierrors.IsForbidden(err) && kind.Namespaced {
+		return false, f.list(ctx, kind, namespace, selector, visit)
+	}
+	return err == nil, err
+}
+
+func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector string, visit visitor) error {
+	options := metav1.ListOptions{LabelSelector: selector, Limit: pageSize}
+	if kind.Group == "" && kind.kind == "Secret" {
+		// Helm's records of its releases are many, and no template renders one.
+		options.FieldSelector = "type!=helm.sh/release.v1"
+	}
+	for {
+		page, err := f.Metadata.Resource(kind.GroupVersionResource).Namespace(namespace).List(ctx, options)
+		if isGone(err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		for i, item := range page.Items {
+			visit(object.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.kind, Namespace: item.Namespace, Name: item.Name}, &page.Items[i])
+		}
+		if options.Continue = page.Continue; options.Continue == "" {
+			return nil
+		}
+	}
+}
+
+// renderable returns the kinds that the controller may apply and list in a namespace.
+func (f *Finder) renderable(ctx context.Context, namespace string) (kinds []listedKind, certain bool, err error) {
+	return f.granted(ctx, namespace, "patch", func(string) bool { return true })
+}
+
+// granted returns the kinds of some groups on which the controller has a verb, and
+// list. Unless certain, the server could not tell and every kind is returned.
+// When an API that may serve such kinds is down, the others come with its error.
+func (f *Finder) granted(ctx context.Context, namespace, verb string, inGroup func(string) bool) (kinds []listedKind, certain bool, err error) {
+	if f.discover.Do(f.discoverKinds); f.err != nil {
+		return nil, false, f.err
+	}
+	request := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}
+	review, err := f.Rights.Create(ctx, request, metav1.CreateOptions{})
+	if err != nil {
+		return nil, false, fmt.Errorf("asking for the controller's rights: %w", err)
+	}
+	rights := rights(review.Status)
+	// A server that has just started grants nothing, and would make every container look empty.
+	if !rights.allow("list", api.Group, api.ResourceInstances) {
+		return nil, false, errRightsUnknown
+	}
+	for _, kind := range f.served {
+		if resource := kind.GroupResource(); inGroup(kind.Group) && rights.allow(verb, resource.Group, resource.Resource) && rights.allow("list", resource.Group, resource.Resource) {
+			kinds = append(kinds, kind)
+		}
+	}
+	for version, cause := range f.down {
+		if inGroup(version.Group) && rights.allow(verb, version.Group, "") {
+			err = fmt.Errorf("discovering API %s: %w", version, cause)
+		}
+	}
+	return kinds, !rights.Incomplete, err
+}
+
+func (f *Finder) discoverKinds() {
+	lists, err := discovery.ServerPreferredResources(f.Discovery)
+	var partial bool
+	if f.down, partial = discovery.GroupDiscoveryFailedErrorGroups(err); err != nil && !partial {
+		f.err = fmt.Errorf("discovering the server's APIs: %w", err)
+	}
+	for _, list := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "patch"}}, lists) {
+		version, _ := schema.ParseGroupVersion(list.GroupVersion)
+		for _, resource := range list.APIResources {
+			served := object.Resource{GroupVersionResource: version.WithResource(resource.Name), Namespaced: resource.Namespaced}
+			f.served = append(f.served, listedKind{Resource: served, kind: resource.Kind})
+		}
+	}
+}
+
+type rights authorizationv1.SubjectRulesReviewStatus
+
+// allow takes an empty resource for any resource of the group.
+func (r rights) allow(verb, group, resource string) bool {
+	covers := func(granted []string, wanted string) bool {
+		return slices.Contains(granted, wanted) || slices.Contains(granted, "*")
+	}
+	return r.Incomplete || slices.ContainsFunc(r.ResourceRules, func(rule authorizationv1.ResourceRule) bool {
+		return covers(rule.Verbs, verb) && covers(rule.APIGroups, group) && (resource == "" || covers(rule.Resources, resource)) && len(rule.ResourceNames) == 0
+	})
+}

@@ -1,0 +1,120 @@
+package execute
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// metadataPatch is a merge patch. A nil label or annotation removes it.
+type metadataPatch struct {
+	ResourceVersion string                      `json:"resourceVersion"`
+	Labels          map[string]*string          `json:"labels,omitempty"`
+	Annotations     map[string]*string          `json:"annotations,omitempty"`
+	Finalizers      []string                    `json:"finalizers,omitzero"`
+	ManagedFields   []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
+}
+
+// mark always returns a reading: of the marked object, or of what it met instead.
+func (b batch) mark(ctx context.Context, t target) (*plan.Reading, error) {
+	reading, _, err := b.patchMetadata(ctx, t, func(live *unstructured.Unstructured) metadataPatch {
+		patch := metadataPatch{Labels: map[string]*string{}, Annotations: removal(object.AnnotationReleasedFrom)}
+		labels, annotations := b.snapshot.Owner.For(live, t.Adopted)
+		if t.Reason == plan.TakenBack {
+			setAll(patch.Labels, labels)
+			setAll(patch.Annotations, annotations)
+		}
+		if b.snapshot.ModeKnown {
+			patch.Labels[api.LabelStrict] = valueOrNil(labels, api.LabelStrict)
+			patch.Annotations[api.AnnotationStrictObject] = valueOrNil(annotations, api.AnnotationStrictObject)
+		}
+		return patch
+	})
+	return reading, err
+}
+
+// release removes our marks and our field manager, so that no other instance's
+// apply removes the fields that this one set. It returns a reading only when the
+// object is not the one that the plan saw.
+func (b batch) release(ctx context.Context, t target) (*plan.Reading, error) {
+	reading, patched, err := b.patchMetadata(ctx, t, func(live *unstructured.Unstructured) metadataPatch {
+		managers := slices.DeleteFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == api.FieldManager })
+		if len(managers) == 0 {
+			// The server reads an empty list as no change, and this as none.
+			managers = []metav1.ManagedFieldsEntry{{}}
+		}
+		release := marks.Release{From: b.snapshot.Owner.Ref(), Adopted: t.Adopted || object.MarksOf(live).Adopted}
+		if digest := t.Object.Entry.Digest; b.snapshot.Goal != plan.MatchRender && (digest.Content != "" || digest.Origin != "") {
+			release.Inputs = b.snapshot.AppliedInputs
+		}
+		patch := metadataPatch{Labels: removal(marks.LabelKeys()...), Annotations: removal(marks.AnnotationKeys()...), ManagedFields: managers}
+		patch.Annotations[object.AnnotationReleasedFrom] = new(release.String())
+		return patch
+	})
+	if patched {
+		return nil, nil
+	}
+	return reading, err
+}
+
+// patchMetadata changes the object only if its marks are still those that the
+// plan saw. It also takes off the vendor's finalizer.
+func (b batch) patchMetadata(ctx context.Context, t target, build func(live *unstructured.Unstructured) metadataPatch) (_ *plan.Reading, patched bool, err error) {
+	reading := t.Object.Reading
+	if reading == nil {
+		if reading, err = b.read(ctx, t); err != nil {
+			return nil, false, err
+		}
+	}
+	live, planned := reading.Object, t.Object.Live
+	if live == nil || live.GetUID() != t.UID || object.MarksOf(live) != planned.Marks() || live.GetLabels()[api.LabelInstanceUID] != string(planned.InstanceUID) {
+		return reading, false, nil
+	}
+	patch := build(live)
+	patch.ResourceVersion = live.GetResourceVersion()
+	patch.Finalizers = slices.DeleteFunc(live.GetFinalizers(), func(name string) bool { return name == object.VendorFinalizer })
+	body, err := json.Marshal(map[string]metadataPatch{"metadata": patch})
+	if err != nil {
+		return nil, false, err
+	}
+	answer, err := t.client.Patch(ctx, live.GetName(), types.MergePatchType, body, metav1.PatchOptions{FieldManager: object.BookkeepingManager})
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		reading, err = b.read(ctx, t)
+		return reading, false, err
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return b.reading(t, answer), true, nil
+}
+
+func removal(keys ...string) map[string]*string {
+	removed := make(map[string]*string, len(keys))
+	for _, key := range keys {
+		removed[key] = nil
+	}
+	return removed
+}
+
+func setAll(patch map[string]*string, values map[string]string) {
+	for key, value := range values {
+		patch[key] = &value
+	}
+}
+
+func valueOrNil(values map[string]string, key string) *string {
+	if value, set := values[key]; set {
+		return &value
+	}
+	return nil
+}

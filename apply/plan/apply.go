@@ -1,0 +1,140 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/internal/object"
+)
+
+var (
+	errSelf        = errors.New("an instance may not render over itself")
+	errTerminating = errors.New("it is being deleted, and will be created again once its finalizers have run")
+)
+
+// decideApply decides about an object that the render holds.
+func (s *Snapshot) decideApply(o *Object) Action {
+	if o.namespaceGoing {
+		return Action{Verb: Skip}
+	}
+	marking, reason := s.decideMarks(o), s.applyReason(o)
+	switch {
+	case reason == Changed && marking.Hold == ForBackOff:
+		return s.marksAction(o)
+	case reason == "" || marking.Verb != Keep:
+		return marking
+	case o.Ref.ID() == (object.ID{Group: api.Group, Kind: api.KindInstance, Namespace: s.Owner.Namespace, Name: s.Owner.Name}):
+		return fail(o, api.ReasonOwnershipConflict, errSelf, StopsNothing)
+	case o.KindErr != nil:
+		return fail(o, api.ReasonApplyFailed, o.KindErr, s.stopsOfUnknownKind(o))
+	}
+	action := s.decideWrite(o, reason)
+	if action.Reason = reason; reason == Drifted && o.backingOff && action.isDue() {
+		action.Hold = ForBackOff
+	}
+	return action
+}
+
+// stopsOfUnknownKind lets a sibling bring the kind, as a child instance may. If the render defines
+// it, it is about to be served, and the object must not be overtaken by webhooks that would refuse it.
+func (s *Snapshot) stopsOfUnknownKind(o *Object) Stops {
+	if s.any(func(other *Object) bool {
+		held, isContainer := asContainer(other)
+		return isContainer && other.Rendered != nil && held.kind != "" && held.holds(o.Ref)
+	}) {
+		return StopsStage
+	}
+	return StopsPruning
+}
+
+// applyReason returns why a rendered object must be applied, or "".
+func (s *Snapshot) applyReason(o *Object) Reason {
+	switch {
+	case o.done != nil:
+		return ""
+	case s.Render.Once && o.Entry.Digest.Origin == inventory.ReleasedUnchanged && o.Entry.Describes(o.Live):
+		// It was applied once from these inputs, and what its owner has done since must stay.
+		return ""
+	case s.outdated(o):
+		return Changed
+	case !s.retired(o) && (o.drifted || o.Entry.Failed):
+		return Drifted
+	}
+	return ""
+}
+
+// outdated reports whether an object has yet to be applied as it is rendered now.
+func (s *Snapshot) outdated(o *Object) bool {
+	content := o.Entry.Digest.Content
+	if content == "" || s.Render.isRepeat() {
+		return content == ""
+	}
+	if s.retired(o) {
+		return !s.isVersionOf(o, o.Entry.Digest.Version)
+	}
+	return o.Live == nil || content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
+}
+
+func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
+	switch {
+	case o.Live == nil && (o.Reading != nil || o.Entry.Digest.UID == ""):
+		// A create needs no read first, because it fails if the object exists.
+		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.recreated || o.Replaced != nil)}
+	case o.Reading == nil && !s.isApplied(o):
+		return Action{Verb: Read}
+	}
+	adopted, conflict := s.claim(o)
+	switch {
+	case conflict != nil:
+		return fail(o, api.ReasonOwnershipConflict, conflict, StopsNothing)
+	case o.Live.Terminating && isReplaced(o):
+		return Action{Verb: Create, Hold: ForRemoval}
+	case o.Live.Terminating:
+		return fail(o, api.ReasonApplyFailed, errTerminating, StopsPruning)
+	case o.immutable != nil || reason == Changed && s.isOtherVersion(o):
+		return s.decideReplacement(o, reason, adopted)
+	case o.Reading == nil && len(s.Ignored) > 0:
+		return Action{Verb: Read}
+	}
+	return Action{Verb: Update, Adopted: adopted}
+}
+
+// decideMarks decides whether an object that stays needs other marks.
+func (s *Snapshot) decideMarks(o *Object) Action {
+	action := s.marksAction(o)
+	if o.backingOff && action.isDue() {
+		action.Hold = ForBackOff
+	}
+	return action
+}
+
+func (s *Snapshot) marksAction(o *Object) Action {
+	switch {
+	case o.failure != nil:
+		return Action{Verb: Fail, Failure: o.failure}
+	case o.Reading == nil && (o.unconfirmed && !o.tookBack && o.Rendered == nil || s.mayTakeBack(o) || s.mustLookFirst(o)):
+		return Action{Verb: Read, Reason: TakenBack}
+	case o.markFailure != nil || !s.owns(o):
+		return Action{Verb: Keep}
+	case o.Entry.Digest.Origin != "" && o.Live.InstanceUID != s.Owner.UID:
+		return Action{Verb: Mark, Reason: TakenBack, Adopted: o.Entry.Adopted}
+	case o.Live.InstanceUID != s.Owner.UID:
+		// Marks that someone removed are drift, which only an apply repairs.
+		return Action{Verb: Keep}
+	case o.Live.VendorFinalizer || o.Live.Marks().ReleasedFrom != "" || s.ModeKnown && o.Live.StrictMark != s.Owner.StrictMark:
+		return Action{Verb: Mark, Reason: MarksDiffer, Adopted: o.Entry.Adopted}
+	}
+	return Action{Verb: Keep}
+}
+
+func (s *Snapshot) mustLookFirst(o *Object) bool {
+	// Conflicts must come to light before the first hook runs.
+	beforeHooks := s.Hooks.precedesApply() && !o.isHook() && !slices.ContainsFunc(s.hooks, s.ranNow)
+	return (s.Render.LookFirst || s.Render.MayBeInstalled || beforeHooks) && o.Rendered != nil && o.KindErr == nil && o.Entry.Digest.UID == ""
+}
+
+func fail(o *Object, reason string, err error, stops Stops) Action {
+	return Action{Verb: Fail, Failure: &Failure{Ref: o.Ref, Reason: reason, Err: err, Stops: stops}}
+}

@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/templet-io/templet/internal/fieldtree"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Defer is the verb of a Change for an object below a pause of the render. What happens to it is not known yet.
+const Defer Verb = "defer"
+
+// Change is what a render does to one object in the end, however long that has to wait.
+type Change struct {
+	Object *Object
+	// Verb is Create, Update, Recreate, Release, Delete, Defer or Fail.
+	Verb    Verb
+	Failure *Failure
+}
+
+// Changes previews a render. It leaves out hooks and repairs, and takes the caches at their word.
+func Changes(s *Snapshot) (changes []Change) {
+	p := decide(s)
+	for _, a := range p.Actions {
+		if verb := p.eventualVerb(a); verb != Keep && !a.Object.isHook() {
+			changes = append(changes, Change{Object: a.Object, Verb: verb, Failure: a.Failure})
+		}
+	}
+	return changes
+}
+
+func (p Plan) eventualVerb(a Action) Verb {
+	s, o := p.snapshot, a.Object
+	exists := o.Live != nil || o.Reading == nil && o.CacheErr != nil && o.Entry.Digest.UID != ""
+	switch {
+	case p.leaves(o) && a.Verb == Release:
+		return Release
+	case p.leaves(o) && exists && a.Verb != Forget && a.Verb != Wait:
+		return Delete
+	case s.Render.Paused && o.Rendered == nil && exists:
+		return Defer
+	case o.Rendered == nil || a.Verb == Skip || s.applyReason(o) != Changed:
+		return Keep
+	case a.Verb == Fail && !s.definesKindOf(o):
+		return Fail
+	case !exists:
+		return Create
+	case a.Verb == Recreate || s.isOtherVersion(o):
+		return Recreate
+	}
+	return Update
+}
+
+func (s *Snapshot) definesKindOf(o *Object) bool {
+	return errors.Is(o.KindErr, object.ErrUnknownKind) && slices.ContainsFunc(object.DefinedKinds(s.Render.Objects), func(kind object.DefinedKind) bool {
+		return kind.GroupKind == o.Ref.GVK().GroupKind()
+	})
+}
+
+// Untried returns the next request for each change that no dry run has accepted or refused yet.
+func Untried(s *Snapshot) (untried []Action) {
+	for _, a := range decide(s).Actions {
+		if a.Reason == Changed && (a.Verb == Read || a.applies()) && a.Hold != ForRemoval && !a.Object.Accepted {
+			untried = append(untried, a)
+		}
+	}
+	return untried
+}
+
+// OwnedContent returns the fields of a live object that were rendered.
+func OwnedContent(live *object.Live, content map[string]any) any {
+	owned := fieldtree.Tree{"f:apiVersion": {}, "f:kind": {}, "f:metadata": {"f:name": {}}}
+	owned.Merge(fieldtree.ParseShared(live.OwnedFields))
+	return owned.Extract(content)
+}

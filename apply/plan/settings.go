@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/ignore"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
+)
+
+const defaultTimeout = 10 * time.Minute
+
+// Goal is what a pass is to achieve.
+type Goal int
+
+// The goals.
+const (
+	// CorrectMarks is all that happens to a frozen, suspended or failing instance.
+	CorrectMarks Goal = iota
+	// MatchRender applies what changed or drifted, and prunes the rest.
+	MatchRender
+	// DeleteAll removes every object, as its own policy says.
+	DeleteAll
+	// ReleaseAll lets every object go.
+	ReleaseAll
+)
+
+// DeletionGoal returns what happens to the objects of a deleted instance.
+func DeletionGoal(instance *api.TemplateInstance) Goal {
+	if instance.Spec.DeletionPolicy == api.PolicyOrphan || instance.Status.Orphaning {
+		return ReleaseAll
+	}
+	return DeleteAll
+}
+
+// Timeout returns the health.timeout that an instance last took from its Template.
+func Timeout(status *api.InstanceStatus) time.Duration {
+	if status.HealthTimeout == nil {
+		return defaultTimeout
+	}
+	return status.HealthTimeout.Duration
+}
+
+// Settings is what a plan must know about the instance and its Template.
+type Settings struct {
+	Goal  Goal
+	Owner marks.Owner
+	// Tenant instances adopt only what is stamped for them.
+	Tenant bool
+	// MayBeChart is set unless the Template is known to be a gotemplate.
+	MayBeChart bool
+	// Helm3 is set for a chart that may rely on what Helm 3 lets through.
+	Helm3 bool
+	// Hooks is the stored event, until a render says which one is under way.
+	Hooks HookRun
+	// ModeKnown is set when Owner.StrictMark comes from a Template that the instance may use.
+	ModeKnown bool
+	// Ignored is the Template's ignoreFields. WasIgnored is what the inventory's digests were made with.
+	Ignored, WasIgnored ignore.Paths
+	// AppliedInputs is the digest of the inputs that the inventory came from.
+	AppliedInputs string
+
+	// Judge returns the health of an object. Without it, the built-in rules do.
+	Judge func(object.Ref, *object.Live) verdict.Verdict
+	// WaitForHealth makes pruning wait until every rendered object is healthy.
+	WaitForHealth bool
+	// OnProbation makes it wait until a rollout has counted the instance.
+	OnProbation bool
+	PruneLimit  PruneLimit
+	// OldVersions is Outcome.OldVersions of the pass before.
+	OldVersions map[object.ID]*object.Rendered
+	// FinishedJobs has the last version of Jobs that were seen to finish, and may be gone already.
+	FinishedJobs map[object.ID]*object.Live
+	// Replaced is Outcome.Replaced of the pass before.
+	Replaced map[object.ID]*unstructured.Unstructured
+
+	Now time.Time
+	// Timeout is how long objects wait for another to go.
+	Timeout time.Duration
+	// DeletedAt is when the instance was deleted, if it was.
+	DeletedAt time.Time
+	// RestoreUntil is how long a restored instance waits for its missing objects.
+	RestoreUntil time.Time
+	// InstanceRestored is set when the instance shows that it comes from a backup.
+	InstanceRestored bool
+}
+
+// Render is what the objects should be.
+type Render struct {
+	// Objects have their namespaces, and are not repeated.
+	Objects []object.Rendered
+	// Hooks says which of them are to run now. The other hooks are there for their drawn values.
+	Hooks HookRun
+	// StandIns are the ordinary objects that have the name of one of those hooks.
+	StandIns []object.ID
+	// MayBeInstalled is set on a first install with hooks, which must be an upgrade if the chart is there already.
+	MayBeInstalled bool
+	// Inputs is the digest of what they were rendered from.
+	Inputs string
+	// Salts keep what is derived from Secrets out of the versions of Jobs.
+	Salts []string
+	// SameInputs says that the inventory came from the same inputs. An intact
+	// object is then left alone, even if drawn values have changed its render.
+	SameInputs bool
+	// Outputs are the values that the render has read.
+	Outputs []string
+	// ValuesChanged is set when the last render read others. Drawn values then stay, and the rest is compared.
+	ValuesChanged bool
+	// Paused is set when the render has stopped at an output without a value. The objects below are not known.
+	Paused bool
+	// LookFirst has every new object read before any is created, to see if an earlier instance left it.
+	LookFirst bool
+	// Volatile is set when the render may hold drawn values.
+	Volatile bool
+	// LooksUp is set when it has made lookups, whose answers the first apply may have changed.
+	LooksUp bool
+	// Remembered is set when those are known to be the ones that were applied.
+	Remembered bool
+	// Once is set when the instance freezes after this render.
+	Once bool
+	// Suspended is set when the render serves only to name the objects that a restore brought back.
+	Suspended bool
+	// First is set until the instance has had a clean pass.
+	First bool
+}
+
+// isRepeat reports whether only drawn values can tell the render from the one that was applied.
+func (r Render) isRepeat() bool { return r.SameInputs && !r.ValuesChanged }

@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"errors"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/ignore"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// maxAttempts bounds the writes to an object that others keep changing.
+const maxAttempts = 5
+
+var errKeepsChanging = errors.New("it changed under every attempt to write it")
+
+// Result is what came of one action. With nothing set, the action was carried out.
+type Result struct {
+	Action  Action
+	Failure *Failure
+	// Reading answers a Read or a Mark. After any other verb it says that the object
+	// was not the one that the plan expected, and that nothing was written.
+	Reading *Reading
+	// Accepted says that a dry run passed, and that the write itself is still to be made.
+	Accepted bool
+	// NamespaceGoing says that the object's namespace is terminating or gone.
+	NamespaceGoing bool
+	// Immutable is the refusal of an Update that only immutable fields stand in the way of.
+	Immutable error
+	// HoldsKept answers an Inspect.
+	HoldsKept bool
+	// Applied is the server's answer to a Create or an Update.
+	Applied *Applied
+}
+
+// Applied is an object after an apply.
+type Applied struct {
+	Live       *object.Live
+	Generation int64
+	Memory     ignore.Memory
+	// DroppedFields were left out, because the kind lacks them.
+	DroppedFields []string
+}
+
+// Update takes in the results of the actions that were due.
+func (s *Snapshot) Update(results []Result) {
+	for _, result := range results {
+		o, verb := result.Action.Object, result.Action.Verb
+		switch {
+		case result.Failure != nil && verb == Mark:
+			o.markFailure = result.Failure
+		case result.Failure != nil:
+			o.failure = result.Failure
+		case result.NamespaceGoing:
+			o.namespaceGoing, o.Live, o.Reading = true, nil, &Reading{}
+		case result.Reading != nil:
+			s.see(o, result.Reading)
+			o.countAttempt(verb)
+			o.marked = o.marked || verb == Mark
+		case result.Immutable != nil && result.Action.ToOldVersion:
+			o.OldVersion = nil
+		case result.Immutable != nil && o.isHook() && holdsData(o.Ref.ID()):
+			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable, Stops: StopsPruning}
+		case result.Immutable != nil:
+			o.immutable, o.Accepted = result.Immutable, false
+		case result.Accepted:
+			o.Accepted = true
+		case verb == Inspect && result.HoldsKept:
+			o.contents = holdsKept
+		case verb == Inspect:
+			o.contents = holdsNothingKept
+		case result.Applied != nil:
+			s.applied(result.Action, result.Applied)
+		case verb == Recreate:
+			o.deletedForRecreate(result.Action)
+		default:
+			// Only another look can tell whether finalizers keep a deleted object.
+			o.done, o.Reading = &result.Action, nil
+		}
+	}
+}
+
+func (o *Object) deletedForRecreate(action Action) {
+	if o.Ref.IsJob() || o.isHook() {
+		o.Entry.Digest.Content = ""
+	} else {
+		o.Replaced = o.Reading.Object
+	}
+	o.Live, o.Reading, o.immutable, o.Accepted = nil, nil, nil, false
+	o.recreated, o.drifted, o.Entry.Adopted = true, true, action.Adopted
+	o.countAttempt(Recreate)
+}
+
+func (o *Object) countAttempt(verb Verb) {
+	if verb == Read {
+		return
+	}
+	if o.attempts++; o.attempts <= maxAttempts {
+		return
+	}
+	switch failure := (&Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: errKeepsChanging}); verb {
+	case Mark:
+		o.markFailure = failure
+	case Release, Delete:
+		o.failure, failure.Reason = failure, api.ReasonDisposalFailed
+	default:
+		o.failure, failure.Stops = failure, StopsPruning
+	}
+}
+
+func (s *Snapshot) see(o *Object, reading *Reading) {
+	o.Reading, o.Live, o.Accepted, o.immutable = reading, nil, false, nil
+	if reading.Object != nil {
+		o.Live = object.NewRenderedLive(reading.Object.DeepCopy())
+		s.takeBack(o)
+		s.notePaths(o)
+	}
+	s.noteResult(o)
+	o.drifted = !s.retired(o) && (o.drifted || s.hasDrifted(o))
+}
+
+func (s *Snapshot) applied(action Action, answer *Applied) {
+	o, live := action.Object, answer.Live
+	// A repair that met the rendered values has nothing to announce.
+	if action.Reason == Drifted && o.Live != nil && o.Live.SameContent(live) {
+		action.Verb = Keep
+	}
+	o.done, o.Live, o.Reading, o.Replaced = &action, live, nil, nil
+	o.Accepted, o.drifted, s.outputsInDoubt = false, false, len(s.Render.Outputs) > 0
+	if o.droppedFields = answer.DroppedFields; o.isHook() {
+		o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
+			Source: inventory.Hook, Version: s.Hooks.ID, UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
+		}}
+		o.hookStarted = true
+		s.noteResult(o)
+		return
+	}
+	heldDraw := s.Render.Volatile && s.cameFromInputs(o)
+	o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
+		Step:    o.Entry.Digest.Step,
+		UID:     inventory.UIDDigest(live.UID),
+		Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
+		Fields:  inventory.FieldsDigest(live, s.Ignored),
+		Values:  inventory.ValuesDigest(live, s.Ignored),
+		Paths:   inventory.PathsDigest(live, answer.Memory.Rendered),
+		Shared:  answer.Memory.Shared,
+	}}
+	if action.ToOldVersion {
+		o.done, o.repairedToOld, o.Entry.Digest.Content, o.Entry.Digest.HoldsDraw = nil, true, "", heldDraw
+	}
+	if o.Ref.IsJob() {
+		o.Entry.Digest.Version = s.JobVersion(o)
+		s.noteResult(o)
+	}
+}

@@ -1,0 +1,90 @@
+package admission
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/internal/crdschema"
+)
+
+// Schemas holds the compiled schema of each kind that some CRDs define.
+type Schemas struct {
+	kinds map[schema.GroupVersionKind]*crdschema.Schema
+}
+
+// Load compiles every file of crds, each of which holds one CRD.
+func Load(crds fs.FS) (*Schemas, error) {
+	s := &Schemas{}
+	err := fs.WalkDir(crds, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if err := s.add(crds, path); err != nil {
+			return fmt.Errorf("CRD %s: %w", path, err)
+		}
+		return nil
+	})
+	return s, err
+}
+
+func (s *Schemas) add(crds fs.FS, path string) error {
+	data, err := fs.ReadFile(crds, path)
+	if err != nil {
+		return err
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal(data, &crd); err != nil {
+		return err
+	}
+	return s.define(&crd)
+}
+
+// Define adds the served versions of a CRD's kind.
+func (s *Schemas) Define(u *unstructured.Unstructured) error {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &crd); err != nil {
+		return err
+	}
+	return s.define(&crd)
+}
+
+func (s *Schemas) define(crd *apiextensionsv1.CustomResourceDefinition) error {
+	if s.kinds == nil {
+		s.kinds = map[schema.GroupVersionKind]*crdschema.Schema{}
+	}
+	for _, version := range crd.Spec.Versions {
+		if !version.Served {
+			continue
+		}
+		compiled, err := compile(version.Schema)
+		if err != nil {
+			return err
+		}
+		s.kinds[schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}] = compiled
+	}
+	return nil
+}
+
+// Defines reports whether some version of a kind is known.
+func (s *Schemas) Defines(kind schema.GroupKind) bool {
+	for known := range s.kinds {
+		if known.GroupKind() == kind {
+			return true
+		}
+	}
+	return false
+}
+
+func compile(versioned *apiextensionsv1.CustomResourceValidation) (*crdschema.Schema, error) {
+	if versioned == nil || versioned.OpenAPIV3Schema == nil {
+		return nil, errors.New("a version has no schema")
+	}
+	return crdschema.Compile(versioned.OpenAPIV3Schema, crdschema.Resource, nil)
+}

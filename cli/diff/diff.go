@@ -1,0 +1,198 @@
+// Package diff previews what applying some Templates and instances would do to a cluster. It writes nothing.
+package diff
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/live"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/redacttext"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/charts"
+)
+
+// maxVisits bounds how often an instance is previewed again because a parent changes it.
+const maxVisits = 10
+
+type key = object.Key
+
+// Options stand in for the controller's flags.
+type Options struct {
+	TrustedNamespaces []string
+	Charts            charts.Options
+	// Progress is told how many instances are done.
+	Progress func(done, total int)
+}
+
+// Session holds the cluster as it is, and as it would be.
+type Session struct {
+	ctx     context.Context
+	cluster *live.Cluster
+	schemas *admission.Schemas
+	options Options
+	pool    *render.Pool
+	reads   *reads
+
+	// templates, instances and namespaces are what would be applied. A nil instance would be deleted.
+	templates  map[key]*engine.Template
+	instances  map[key]*api.TemplateInstance
+	namespaces map[string]map[string]string
+
+	due     []key
+	visits  map[key]int
+	results map[key]*result
+	shapes  map[string]*example
+	// inherited and passedOn know the Secret values that a parent hands to its children.
+	inherited map[string]bool
+	passedOn  redacttext.Redactor
+	notes     []string
+}
+
+// Open returns a Session, which the caller must close.
+func Open(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas, options Options) *Session {
+	return &Session{
+		ctx: ctx, cluster: cluster, schemas: schemas, options: options, pool: render.NewPool(1), reads: newReads(cluster),
+		templates: map[key]*engine.Template{}, instances: map[key]*api.TemplateInstance{}, namespaces: map[string]map[string]string{},
+		visits: map[key]int{}, results: map[key]*result{}, shapes: map[string]*example{}, inherited: map[string]bool{},
+	}
+}
+
+// Close ends the render process.
+func (s *Session) Close() { s.pool.Close() }
+
+// Apply takes in a Template or an instance that has been admitted, or a Namespace.
+func (s *Session) Apply(u *unstructured.Unstructured) error {
+	k := key{Namespace: u.GetNamespace(), Name: u.GetName()}
+	switch u.GetKind() {
+	case api.KindTemplate:
+		return s.applyTemplate(k, u)
+	case api.KindInstance:
+		return s.applyInstance(k, u)
+	}
+	// One that cannot be read has only the labels that are applied.
+	labels, _ := s.namespaceLabels(k.Name)
+	s.namespaces[k.Name] = merged(labels, u.GetLabels())
+	return nil
+}
+
+func merged(old, applied map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, old)
+	maps.Copy(all, applied)
+	return all
+}
+
+func (s *Session) applyTemplate(k key, u *unstructured.Unstructured) error {
+	applied, err := live.Decode[api.Template](u, nil)
+	if err != nil {
+		return err
+	}
+	s.templates[k] = engine.Compile(applied)
+	users, partial, err := s.cluster.InstancesOf(s.ctx, k)
+	if partial {
+		s.notes = append(s.notes, fmt.Sprintf("you may not list instances in all namespaces, so only those of Template %s in its own are shown", k))
+	}
+	for _, user := range users {
+		userKey := key{Namespace: user.Namespace, Name: user.Name}
+		s.reads.instances[userKey], s.due = user, append(s.due, userKey)
+	}
+	return err
+}
+
+func (s *Session) applyInstance(k key, u *unstructured.Unstructured) error {
+	applied, err := live.Decode[api.TemplateInstance](u, nil)
+	if err != nil {
+		return err
+	}
+	stored, err := s.reads.instance(s.ctx, k)
+	if applied.UID, applied.Status = "", (api.InstanceStatus{}); stored != nil {
+		next := stored.DeepCopy()
+		// An apply leaves alone what it does not name, and suspend is mostly set by hand.
+		applied.Spec.Suspend = applied.Spec.Suspend || stored.Spec.Suspend && !namesSuspend(u)
+		next.Spec, next.Labels, next.Annotations = applied.Spec, merged(stored.Labels, applied.Labels), merged(stored.Annotations, applied.Annotations)
+		applied = next
+	}
+	if !reflect.DeepEqual(s.instances[k], applied) {
+		s.instances[k], s.due = applied, append(s.due, k)
+	}
+	return err
+}
+
+func namesSuspend(u *unstructured.Unstructured) bool {
+	_, named, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "suspend")
+	return named
+}
+
+// Run previews every instance that the applied objects reach, and those that their changes reach in turn.
+func (s *Session) Run() (*Report, error) {
+	for done := 0; done < len(s.due); done++ {
+		s.options.Progress(done, len(s.due))
+		k := s.due[done]
+		if s.visits[k]++; s.visits[k] > maxVisits {
+			continue
+		}
+		if err := s.visit(k); err != nil {
+			s.options.Progress(0, 0)
+			return nil, fmt.Errorf("%s: %w", live.Own(api.KindInstance, k), err)
+		}
+	}
+	s.options.Progress(0, 0)
+	return s.report(), nil
+}
+
+func (s *Session) visit(k key) error {
+	stored, err := s.reads.instance(s.ctx, k)
+	if err != nil {
+		return err
+	}
+	next, changes := s.instances[k]
+	if !changes {
+		next = stored
+	}
+	switch {
+	case stored != nil && stored.DeletionTimestamp != nil, stored == nil && next == nil:
+		return nil
+	case next == nil:
+		return s.previewDeletion(k, stored)
+	case !changes && meta.IsStatusConditionFalse(stored.Status.Conditions, api.ConditionTargetNamespaceAllowed) && !s.admits(stored):
+		return nil
+	}
+	return s.previewChange(k, stored, next)
+}
+
+func (s *Session) admits(instance *api.TemplateInstance) bool {
+	return s.evaluate(instance, s.templates[engine.TemplateKey(instance)]).Through(s.ctx, engine.AdmitNamespace)
+}
+
+// follow takes in what a change does to a rendered instance, Template or Namespace.
+func (s *Session) follow(verb plan.Verb, ref object.Ref, content map[string]any) error {
+	k, u := key{Namespace: ref.Namespace, Name: ref.Name}, &unstructured.Unstructured{Object: content}
+	switch id := ref.ID(); {
+	case verb == plan.Delete && id.Is(api.Group, api.KindInstance):
+		s.instances[k], s.due = nil, append(s.due, k)
+	case content == nil:
+	case id.Is("", "Namespace"):
+		return s.Apply(u)
+	case id.Group == api.Group:
+		if admitted, refusals := s.schemas.Admit(s.ctx, u); len(refusals) == 0 {
+			return s.Apply(admitted)
+		}
+	}
+	return nil
+}
+
+func sortedKeys[T any](byKey map[key]T) []key {
+	return slices.SortedFunc(maps.Keys(byKey), func(a, b key) int { return cmp.Compare(a.String(), b.String()) })
+}

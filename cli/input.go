@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/display"
+	"github.com/templet-io/templet/cli/manifestfiles"
+	"github.com/templet-io/templet/cli/offline"
+)
+
+// offlineInput is what render and validate share: the files, and the flags that stand in for a cluster.
+type offlineInput struct {
+	crds    fs.FS
+	paths   []string
+	options offline.Options
+}
+
+func (in *offlineInput) bind(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&in.paths, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
+	flags.StringVarP(&in.options.Namespace, "namespace", "n", "default", "the namespace of input that names none")
+	flags.BoolVar(&in.options.Recursive, "recursive", false, "follow instances that render instances, and let rendered objects serve as sources")
+	flags.StringSliceVar(&in.options.TrustedNamespaces, "trusted-namespaces", nil, `namespaces whose instances are not tenants, as for run; "*" is all`)
+	flags.StringSliceVar(&in.options.Charts.PlainHTTPRegistries, "plain-http-registries", nil, "OCI hosts, as HOST or HOST:PORT, that are reached without TLS")
+	flags.StringVar(&in.options.KubeVersion, "kube-version", "", "the Kubernetes version that charts see (default: Helm's own)")
+	flags.StringSliceVar(&in.options.APIVersions, "api-versions", nil, "API versions that charts see, besides Helm's built-in ones")
+	// This fails only for a flag that does not exist.
+	_ = command.MarkFlagFilename("filename", "yaml", "yml", "json")
+	command.ValidArgsFunction = cobra.NoFileCompletions
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("unexpected argument %q: put -f before each file", args[0])
+		}
+		return in.check()
+	}
+}
+
+func (in *offlineInput) check() error {
+	if len(in.paths) == 0 {
+		return errors.New("no input: name a file, a folder or - with -f")
+	}
+	if faults := validation.IsDNS1123Label(in.options.Namespace); len(faults) > 0 {
+		return fmt.Errorf("--namespace %q: %s", in.options.Namespace, strings.Join(faults, "; "))
+	}
+	if _, err := utilversion.ParseGeneric(in.options.KubeVersion); err != nil && in.options.KubeVersion != "" {
+		return fmt.Errorf("--kube-version: %w", err)
+	}
+	return nil
+}
+
+// open also returns the problems of the files themselves. The caller closes the session.
+func (in *offlineInput) open(command *cobra.Command) (*offline.Session, manifestfiles.Problems, error) {
+	schemas, err := admission.Load(in.crds)
+	if err != nil {
+		return nil, nil, err
+	}
+	documents, problems := manifestfiles.Read(in.paths, command.InOrStdin())
+	return offline.Open(command.Context(), documents, schemas, in.options), problems, nil
+}
+
+// printProblems returns an error unless all are warnings.
+func printProblems(out io.Writer, problems manifestfiles.Problems) error {
+	problems = problems.Sorted()
+	for _, problem := range problems {
+		fmt.Fprintln(out, problem)
+	}
+	if count := problems.Errors(); count > 0 {
+		return errors.New(display.Count(count, "error"))
+	}
+	return nil
+}

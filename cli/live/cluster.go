@@ -1,0 +1,193 @@
+// Package live reads a cluster for the commands, with the caller's own rights.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
+)
+
+const (
+	requestsPerSecond = 200
+	pageSize          = 500
+)
+
+// ErrNotFound is for the object that a command names.
+var ErrNotFound = errors.New("not found")
+
+// Cluster is one connection. It is not safe for concurrent use, apart from Resource.
+type Cluster struct {
+	Client    dynamic.Interface
+	Discovery discovery.DiscoveryInterface
+	// Namespace is the one that the flags or the kubeconfig name.
+	Namespace string
+
+	mapper meta.RESTMapper
+}
+
+// Connect makes no request.
+func Connect(flags *genericclioptions.ConfigFlags) (c *Cluster, err error) {
+	config, err := flags.ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	// A server's warning can quote a Secret's value.
+	config.QPS, config.Burst, config.WarningHandlerWithContext = requestsPerSecond, 2*requestsPerSecond, rest.NoWarnings{}
+	c = &Cluster{}
+	if c.Namespace, _, err = flags.ToRawKubeConfigLoader().Namespace(); err != nil {
+		return nil, err
+	}
+	if c.Client, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	direct, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	// kubectl's cache on disk could miss a kind that was installed a moment ago.
+	cached := memory.NewMemCacheClient(direct)
+	c.Discovery, c.mapper = cached, restmapper.NewDeferredDiscoveryRESTMapper(cached)
+	return c, nil
+}
+
+// Resource returns object.ErrUnknownKind for a kind that is not served.
+func (c *Cluster) Resource(kind schema.GroupVersionKind) (object.Resource, error) {
+	mapping, err := c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		return object.Resource{}, fmt.Errorf("%w: %s %s", object.ErrUnknownKind, kind.GroupVersion(), kind.Kind)
+	}
+	if err != nil {
+		return object.Resource{}, err
+	}
+	return object.Resource{GroupVersionResource: mapping.Resource, Namespaced: mapping.Scope.Name() == meta.RESTScopeNameNamespace}, nil
+}
+
+// For returns the client for an object's kind and namespace.
+func (c *Cluster) For(ref object.Ref) (dynamic.ResourceInterface, error) {
+	resource, err := c.Resource(ref.GVK())
+	if errors.Is(err, object.ErrUnknownKind) && ref.APIVersion == api.GroupVersion {
+		return nil, errors.New("templet is not installed in this cluster")
+	}
+	if !resource.Namespaced {
+		ref.Namespace = ""
+	}
+	return c.Client.Resource(resource.GroupVersionResource).Namespace(ref.Namespace), err
+}
+
+// Get returns nil for an object that does not exist.
+func (c *Cluster) Get(ctx context.Context, ref object.Ref) (*unstructured.Unstructured, error) {
+	client, err := c.For(ref)
+	if err != nil {
+		return nil, err
+	}
+	u, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return u, err
+}
+
+// List returns the objects of a kind, in all namespaces unless it names one.
+func (c *Cluster) List(ctx context.Context, kind object.Ref, options metav1.ListOptions) (found []*unstructured.Unstructured, err error) {
+	client, err := c.For(kind)
+	if err != nil {
+		return nil, err
+	}
+	for options.Limit = pageSize; ; {
+		page, err := client.List(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		for i := range page.Items {
+			found = append(found, &page.Items[i])
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return found, nil
+		}
+	}
+}
+
+// Own names one of the API's own objects.
+func Own(kind string, key object.Key) object.Ref {
+	return object.Ref{APIVersion: api.GroupVersion, Kind: kind, Namespace: key.Namespace, Name: key.Name}
+}
+
+// Decode gives an object its Go type. It gives nil for nil.
+func Decode[T any](u *unstructured.Unstructured, err error) (*T, error) {
+	if u == nil || err != nil {
+		return nil, err
+	}
+	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
+	decoded := new(T)
+	return decoded, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, decoded)
+}
+
+// Template returns nil for one that does not exist.
+func (c *Cluster) Template(ctx context.Context, key object.Key) (*engine.Template, error) {
+	template, err := Decode[api.Template](c.Get(ctx, Own(api.KindTemplate, key)))
+	if template == nil || err != nil {
+		return nil, err
+	}
+	return engine.Compile(template), nil
+}
+
+// Instance returns nil for one that does not exist.
+func (c *Cluster) Instance(ctx context.Context, key object.Key) (*api.TemplateInstance, error) {
+	return Decode[api.TemplateInstance](c.Get(ctx, Own(api.KindInstance, key)))
+}
+
+// InstancesOf returns the instances that name a Template. For a caller who may not list them
+// in all namespaces, it returns those in the Template's own, and says so.
+func (c *Cluster) InstancesOf(ctx context.Context, template object.Key) (instances []*api.TemplateInstance, partial bool, err error) {
+	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.templateRef.name", template.Name).String()}
+	found, err := c.List(ctx, Own(api.KindInstance, object.Key{}), options)
+	if partial = apierrors.IsForbidden(err); partial {
+		found, err = c.List(ctx, Own(api.KindInstance, object.Key{Namespace: template.Namespace}), options)
+	}
+	for _, u := range found {
+		instance, err := Decode[api.TemplateInstance](u, nil)
+		if err != nil {
+			return nil, false, err
+		}
+		if engine.TemplateKey(instance) == template {
+			instances = append(instances, instance)
+		}
+	}
+	return instances, partial, err
+}
+
+// Name reads KIND/NAME or KIND NAME, where KIND is any of kubectl's names for the two kinds.
+func (c *Cluster) Name(args []string) (object.Ref, error) {
+	kind, name, _ := strings.Cut(strings.Join(args, "/"), "/")
+	key := object.Key{Namespace: c.Namespace, Name: name}
+	switch plain, group, _ := strings.Cut(strings.ToLower(kind), "."); {
+	case name == "" || strings.Contains(name, "/"):
+		return object.Ref{}, fmt.Errorf("%q is not KIND/NAME, such as tpl/web or tpli/shop; give a namespace with -n", strings.Join(args, " "))
+	case group != "" && !strings.HasSuffix(group, api.Group):
+	case slices.Contains([]string{"tpl", "template", api.ResourceTemplates}, plain):
+		return Own(api.KindTemplate, key), nil
+	case slices.Contains([]string{"tpli", "instance", "instances", "templateinstance", api.ResourceInstances}, plain):
+		return Own(api.KindInstance, key), nil
+	}
+	return object.Ref{}, fmt.Errorf("the kind %q is neither template (tpl) nor templateinstance (tpli)", kind)
+}

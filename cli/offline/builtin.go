@@ -1,0 +1,82 @@
+package offline
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/secretdata"
+)
+
+// admitBuiltIn checks and defaults, in place, the kinds that the engine itself
+// reads. Its messages hold no value.
+func admitBuiltIn(u *unstructured.Unstructured) (refusals []admission.Refusal) {
+	switch id := object.RefTo(u).ID(); {
+	case id.Is("", "ConfigMap"):
+		refusals = slices.Concat(checkStrings(u, "data"), checkBase64(u, "binaryData"), unknownFields(u, &corev1.ConfigMap{}))
+	case id.Is("", "Secret"):
+		refusals = slices.Concat(checkStrings(u, "stringData"), checkBase64(u, "data"), unknownFields(u, &corev1.Secret{}))
+		// checkStrings has reported what Fold refuses.
+		_ = secretdata.Fold(u)
+	case id.Is("", "Namespace"):
+		refusals = slices.Concat(checkStrings(u, "metadata.labels"), unknownFields(u, &corev1.Namespace{}))
+		if len(refusals) == 0 {
+			labelWithName(u)
+		}
+	}
+	return refusals
+}
+
+func labelWithName(namespace *unstructured.Unstructured) {
+	labels := map[string]string{}
+	maps.Copy(labels, namespace.GetLabels())
+	labels[corev1.LabelMetadataName] = namespace.GetName()
+	namespace.SetLabels(labels)
+}
+
+func checkStrings(u *unstructured.Unstructured, path string) (refusals []admission.Refusal) {
+	value, _, _ := unstructured.NestedFieldNoCopy(u.Object, strings.Split(path, ".")...)
+	members, isMap := value.(map[string]any)
+	if value != nil && !isMap {
+		return []admission.Refusal{{Field: path, Message: path + " must be a mapping"}}
+	}
+	for key, member := range members {
+		if member == nil {
+			members[key] = ""
+		} else if _, isString := member.(string); !isString {
+			refusals = append(refusals, admission.Refusal{Field: path + "." + key, Message: fmt.Sprintf("%s[%q] must be a string: quote it", path, key)})
+		}
+	}
+	return refusals
+}
+
+func checkBase64(u *unstructured.Unstructured, field string) []admission.Refusal {
+	refusals := checkStrings(u, field)
+	members, _, _ := unstructured.NestedStringMap(u.Object, field)
+	for key, text := range members {
+		if _, err := base64.StdEncoding.DecodeString(text); err != nil {
+			refusals = append(refusals, admission.Refusal{Field: field + "." + key, Message: fmt.Sprintf("%s[%q] is not base64", field, key)})
+		}
+	}
+	return refusals
+}
+
+func unknownFields(u *unstructured.Unstructured, typed runtime.Object) (refusals []admission.Refusal) {
+	strict, ok := runtime.AsStrictDecodingError(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(u.Object, typed, true))
+	if !ok {
+		return nil
+	}
+	for _, err := range strict.Errors() {
+		_, path, _ := strings.Cut(strings.TrimSuffix(err.Error(), `"`), `"`)
+		refusals = append(refusals, admission.Refusal{Field: path, Message: err.Error(), Unknown: true})
+	}
+	return refusals
+}

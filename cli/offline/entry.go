@@ -1,0 +1,133 @@
+package offline
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/manifestfiles"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// entry is one object of the cluster.
+type entry struct {
+	ref object.Ref
+	// stored is the object as the server would return it.
+	stored   *unstructured.Unstructured
+	refusals []admission.Refusal
+	// One of template and instance is set when the object decodes as that kind.
+	template *engine.Template
+	instance *api.TemplateInstance
+
+	// document is the object in the input, or else the instance there that led to it.
+	document *manifestfiles.Document
+	rendered bool
+}
+
+// admit does to a copy of u what the API server would, for the kinds whose rules are known here.
+func (s *Session) admit(ctx context.Context, u *unstructured.Unstructured, document *manifestfiles.Document) *entry {
+	e := &entry{ref: object.RefTo(u), stored: u.DeepCopy(), document: document}
+	if e.ref.ID().Group != api.Group {
+		e.refusals = admitBuiltIn(e.stored)
+		return e
+	}
+	var admitted *unstructured.Unstructured
+	if admitted, e.refusals = s.schemas.Admit(ctx, u); admitted == nil {
+		return e
+	}
+	if err := e.decode(admitted); err != nil && len(e.refusals) == 0 {
+		e.refusals = []admission.Refusal{{Message: err.Error()}}
+	}
+	// Parameters and outputs may read an exported instance's status. The default is not one.
+	delete(admitted.Object, "status")
+	if status, exported := e.stored.Object["status"]; exported {
+		admitted.Object["status"] = status
+	}
+	e.stored = admitted
+	return e
+}
+
+// admitAnswer is the last answer of admitRendered for an object.
+type admitAnswer struct {
+	sent  *unstructured.Unstructured
+	entry *entry
+}
+
+// admitRendered remembers its answers: most objects are the same in every round, and CEL is slow.
+func (s *Session) admitRendered(ctx context.Context, u *unstructured.Unstructured, origin *manifestfiles.Document) *entry {
+	id := object.RefTo(u).ID()
+	if last := s.admitted[id]; last.entry != nil && last.entry.document == origin && reflect.DeepEqual(last.sent, u) {
+		return last.entry
+	}
+	e := s.admit(ctx, s.withIdentity(u), origin)
+	e.rendered = true
+	s.admitted[id] = admitAnswer{sent: u, entry: e}
+	return e
+}
+
+// withIdentity gives a rendered object the UID and status of its export in the input.
+func (s *Session) withIdentity(u *unstructured.Unstructured) *unstructured.Unstructured {
+	live := s.input.find(object.RefTo(u))
+	if live == nil {
+		return u
+	}
+	u = u.DeepCopy()
+	u.SetUID(live.stored.GetUID())
+	if status, exported := live.stored.Object["status"]; exported {
+		u.Object["status"] = status
+	}
+	return u
+}
+
+func (e *entry) decode(admitted *unstructured.Unstructured) error {
+	data, err := admitted.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	if e.ref.Kind == api.KindInstance {
+		var instance api.TemplateInstance
+		if err = json.Unmarshal(data, &instance); err == nil {
+			e.instance = &instance
+		}
+		return err
+	}
+	var template api.Template
+	if err = json.Unmarshal(data, &template); err == nil {
+		e.template = engine.Compile(&template)
+	}
+	return err
+}
+
+// usable reports whether the object is sound once its unknown fields are pruned.
+func (e *entry) usable() bool {
+	return !slices.ContainsFunc(e.refusals, func(refusal admission.Refusal) bool { return !refusal.Unknown })
+}
+
+func (e *entry) at(path string) manifestfiles.Position {
+	if e.rendered {
+		return e.document.At("")
+	}
+	return e.document.At(path)
+}
+
+// sourceLine returns the position of a line of a Template's text, or of the field for line 0.
+func (e *entry) sourceLine(line int) manifestfiles.Position {
+	path := e.sourcePath()
+	if e.rendered || line == 0 {
+		return e.at(path)
+	}
+	return e.document.Within(path, line)
+}
+
+func (e *entry) sourcePath() string {
+	if e.template.Spec.Helm != nil {
+		return "spec.helm.valuesTemplate"
+	}
+	return "spec.gotemplate"
+}

@@ -1,0 +1,52 @@
+package offline
+
+import (
+	"regexp"
+	"strconv"
+
+	"github.com/templet-io/templet/cli/manifestfiles"
+)
+
+// failure is why a Template or an instance would not be ready.
+type failure struct {
+	position manifestfiles.Position
+	// message may hold a Secret's value.
+	message string
+	// doubtful is set when a cluster may not meet the failure: it may have the
+	// object that the input lacks, or no instance that keeps a default.
+	doubtful bool
+	// runtime is set when only a running cluster has what is missing. That is never an error.
+	runtime bool
+}
+
+var templateLine = regexp.MustCompile(`template: (?:gotemplate|valuesTemplate):(\d+)`)
+
+// renderFailure points into the Template's text when the message names a line
+// of it. Through nested includes, the last line named is the innermost.
+func renderFailure(template *entry, message string) failure {
+	line := 0
+	for _, match := range templateLine.FindAllStringSubmatch(message, -1) {
+		line, _ = strconv.Atoi(match[1])
+	}
+	return failure{position: template.sourceLine(line), message: message}
+}
+
+func (s *Session) problem(p *pass, f failure) manifestfiles.Problem {
+	message := f.message
+	if p.inputs != nil && !s.options.ShowSecrets {
+		message = p.inputs.Redactor.Text(message)
+	}
+	if p.mayInherit() {
+		message = s.withoutPassedOn(message)
+	}
+	problem := f.position.Errorf("%s: %s", p.subject.ref, message)
+	problem.Warning = f.runtime
+	return problem
+}
+
+func (s *Session) withoutPassedOn(message string) string {
+	if s.options.ShowSecrets {
+		return message
+	}
+	return s.passedOn.Text(message)
+}

@@ -1,0 +1,69 @@
+package offline
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/cli/manifestfiles"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/outputs"
+)
+
+func (s *Session) extract(p *pass) outputs.Result {
+	status := &api.InstanceStatus{RenderedResources: p.inventory()}
+	status.OutputSources = p.inputs.OutputSources(status.RenderedResources)
+	return p.template.template.Outputs.Extract(outputs.Request{
+		Namespace: p.instance.Namespace, Status: status, EmptyLists: s.options.EmptyListOutputs,
+		Read: func(ref object.Ref) (map[string]any, error) { return s.live(ref, p.instance), nil },
+	})
+}
+
+func (s *Session) outputs(p *pass) (*unstructured.Unstructured, manifestfiles.Problems) {
+	result := s.extract(p)
+	var unresolved manifestfiles.Problems
+	for _, message := range result.Unresolved {
+		problem := s.problem(p, failure{position: p.subject.at(""), message: message})
+		problem.Warning = true
+		unresolved = append(unresolved, problem)
+	}
+	fields := map[string]any{}
+	for field, values := range result.Values {
+		shown := map[string]any{}
+		for key, value := range values {
+			shown[p.secrets.Text(key)] = p.secrets.Text(value)
+		}
+		fields[field] = shown
+	}
+	instance := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"outputs": fields}}}
+	instance.SetGroupVersionKind(p.subject.ref.GVK())
+	instance.SetNamespace(p.instance.Namespace)
+	instance.SetName(p.instance.Name)
+	return instance, unresolved
+}
+
+func (p *pass) inventory() []api.RenderedResource {
+	inventory := make([]api.RenderedResource, len(p.entries))
+	for i, e := range p.entries {
+		inventory[i] = api.RenderedResource{APIVersion: e.ref.APIVersion, Kind: e.ref.Kind, Namespace: e.ref.Namespace, Name: e.ref.Name}
+	}
+	return inventory
+}
+
+// live returns an object of the input, unless it is marked as another instance's.
+func (s *Session) live(ref object.Ref, instance *api.TemplateInstance) map[string]any {
+	e := s.input.find(ref)
+	if e == nil && ref.Namespace == "" {
+		// Only the render may have known that the kind is cluster-scoped.
+		e = s.input.find(object.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: s.options.Namespace, Name: ref.Name})
+	}
+	if e == nil || e.implied() {
+		return nil
+	}
+	if owner := e.stored.GetAnnotations()[api.AnnotationInstanceRef]; owner != "" && owner != object.KeyOf(instance).String() {
+		return nil
+	}
+	live := e.stored.DeepCopy()
+	live.SetManagedFields(nil)
+	live.SetNamespace(ref.Namespace)
+	return live.Object
+}

@@ -1,0 +1,192 @@
+package offline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/manifestfiles"
+	"github.com/templet-io/templet/cli/redactobjects"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/jsonpath"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// pass is what the controller would make of one instance, or of a Template's dry run.
+type pass struct {
+	cluster *cluster
+	// subject is the instance, or the Template in a dry run.
+	subject  *entry
+	template *entry
+	instance *api.TemplateInstance
+	failures []failure
+
+	evaluation *engine.Evaluation
+	inputs     *engine.Inputs
+	input      render.Input
+	rendered   bool
+	// marked holds every rendered object, and entries those that the instance would own.
+	marked  []*unstructured.Unstructured
+	entries []*entry
+
+	shown   []*unstructured.Unstructured
+	secrets *redactobjects.Secrets
+}
+
+func (p *pass) failf(position manifestfiles.Position, format string, args ...any) {
+	p.failures = append(p.failures, failure{position: position, message: fmt.Sprintf(format, args...)})
+}
+
+func (p *pass) absentf(position manifestfiles.Position, format string, args ...any) {
+	p.failures = append(p.failures, failure{position: position, message: fmt.Sprintf(format, args...), doubtful: true})
+}
+
+// mayInherit reports whether another instance's Secret values can reach this one.
+func (p *pass) mayInherit() bool {
+	return p.subject.rendered || p.template != nil && p.template.rendered ||
+		slices.ContainsFunc(p.instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil })
+}
+
+// reconcile renders again for as long as the objects of a paused render give the output that it awaits.
+func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) (p *pass) {
+	var outputs engine.Outputs
+	for range maxRounds {
+		p = &pass{cluster: c, subject: instance, instance: instance.instance}
+		w := &world{session: s, pass: p, outputs: outputs}
+		if !p.evaluate(ctx, engine.Evaluate(p.instance, s.options.TrustedNamespaces, w), w) {
+			break
+		}
+		if s.apply(ctx, p); len(p.evaluation.Read) == 0 || !p.rendered {
+			break
+		}
+		if outputs = s.extract(p).Values; engine.StillRead(p.evaluation.Read, outputs) {
+			break
+		}
+	}
+	if awaited, paused := engine.AwaitedValue(p.evaluation.Read); paused {
+		p.failures = append(p.failures, failure{position: p.subject.at(""), doubtful: true, runtime: true, message: fmt.Sprintf(
+			"output %q has no value for %q in the input, so the render pauses there; add the live object to see the rest", awaited.Field, awaited.Key)})
+	}
+	return p
+}
+
+// evaluate runs the controller's checks, and points a failure to its place in the input.
+func (p *pass) evaluate(ctx context.Context, evaluation *engine.Evaluation, w *world) bool {
+	passed := evaluation.Through(ctx, engine.CheckPolicies)
+	p.evaluation, p.inputs = evaluation, evaluation.Inputs
+	switch err := evaluation.Err; {
+	case passed:
+		if p.marked, err = p.mark(evaluation.Objects); err != nil {
+			p.failures = append(p.failures, renderFailure(p.template, err.Error()))
+		}
+	case evaluation.Failed(engine.FindTemplate):
+		// A Template that is there but unusable has been reported already.
+		if ref := templateRef(engine.TemplateKey(p.instance)); p.cluster.find(ref) == nil {
+			p.absentf(p.subject.at("spec.templateRef"), "%s is not in the input", ref)
+		}
+	case evaluation.Failed(engine.AdmitNamespace):
+		p.failNamespace(err)
+	case evaluation.Failed(engine.ResolveParameters):
+		p.failParameters(err, w.sources)
+	case evaluation.Failed(engine.CheckBlockers):
+		for _, fault := range p.template.template.Blockers {
+			p.failf(p.template.at(fault.Path.String()), "%s", fault.Message)
+		}
+	case evaluation.MissedInLookup():
+		missed := renderFailure(p.template, err.Error()+"; only a running cluster may have what lookup missed, so add the live object to check the rest")
+		missed.doubtful = true
+		p.failures = append(p.failures, missed)
+	case !errors.Is(err, errNoChart):
+		p.failures = append(p.failures, renderFailure(p.template, err.Error()))
+	}
+	return passed && len(p.failures) == 0
+}
+
+func (p *pass) failNamespace(err error) {
+	namespace := p.cluster.find(namespaceRef(p.instance.Namespace))
+	if targets := p.template.template.Spec.TargetNamespaces; targets != nil && targets.Selector != nil && namespace.implied() {
+		err = fmt.Errorf("%w (the input does not define %s, so it has no labels to select)", err, namespace.ref)
+	}
+	p.failf(p.subject.at("spec.templateRef"), "%v", err)
+}
+
+func (p *pass) failParameters(err error, sources *reader) {
+	problems, ok := errors.AsType[resolve.Problems](err)
+	if !ok {
+		p.failf(p.subject.at("spec.parameters"), "%v", err)
+	}
+	for _, problem := range problems {
+		override, position := p.override(problem.Parameter)
+		unresolved := problem.Reason == api.ReasonParameterResolutionFailed
+		matchedNothing := strings.Contains(problem.Message, jsonpath.ErrNoMatch.Error())
+		switch {
+		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && sources.missed(override.ValueFrom):
+			p.absentf(position, "%s in the input", problem.Message)
+		case unresolved && (matchedNothing && readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
+			p.absentf(position, "%s; only a running cluster may have that value, so add the live object to check the rest", problem.Message)
+		default:
+			p.failf(position, "%s", problem.Message)
+		}
+	}
+}
+
+// override returns the instance's entry for a parameter, and where it is or would be.
+func (p *pass) override(name string) (api.Parameter, manifestfiles.Position) {
+	for i, parameter := range p.instance.Spec.Parameters {
+		if parameter.Name == name {
+			return parameter, p.subject.at(fmt.Sprintf("spec.parameters[%d]", i))
+		}
+	}
+	return api.Parameter{}, p.subject.at("spec.parameters")
+}
+
+// apply makes the checks that need no real API server.
+func (s *Session) apply(ctx context.Context, p *pass) {
+	var entries []*entry
+	for _, u := range p.marked {
+		e := s.admitRendered(ctx, u, p.subject.document)
+		for _, refusal := range e.refusals {
+			p.failf(p.template.sourceLine(0), "%s", p.describeRefusal(e, refusal))
+		}
+		entries = append(entries, e)
+	}
+	if len(p.failures) == 0 {
+		p.rendered, p.entries = true, entries
+	}
+}
+
+// describeRefusal quotes no value that could come from a Secret, since a template may have disguised it.
+func (p *pass) describeRefusal(e *entry, refusal admission.Refusal) string {
+	message := refusal.Message
+	if p.mayInherit() || len(p.inputs.LookedUp) > 0 || slices.ContainsFunc(p.inputs.Values, func(value resolve.Value) bool { return len(value.Secrets) > 0 }) {
+		message = cmp.Or(refusal.Discreet, message)
+	}
+	return fmt.Sprintf("the server would refuse %s: %s", e.ref, message)
+}
+
+// mark turns placed objects into those that would be sent.
+func (p *pass) mark(placed []object.Rendered) (_ []*unstructured.Unstructured, err error) {
+	placed, _ = object.Distinct(placed, object.PreInstall)
+	marked := make([]*unstructured.Unstructured, len(placed))
+	owner := marks.OwnerOf(p.instance, marks.Strict(p.template.template.Template))
+	for i, rendered := range placed {
+		if marked[i], err = marks.Decode(rendered); err != nil {
+			return nil, err
+		}
+		owner.Mark(marked[i], false)
+		if p.instance.UID == "" {
+			unstructured.RemoveNestedField(marked[i].Object, "metadata", "labels", api.LabelInstanceUID)
+		}
+	}
+	return marked, nil
+}

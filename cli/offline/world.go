@@ -1,0 +1,112 @@
+package offline
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/external"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/secretdata"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/charts"
+	"github.com/templet-io/templet/resolve"
+)
+
+// errNoChart stands for a failure that the pass has recorded, with its place in the input.
+var errNoChart = errors.New("the chart cannot be pulled")
+
+// world is the engine.World of one pass.
+type world struct {
+	session *Session
+	pass    *pass
+	sources *reader
+	// outputs are those that an earlier round has found in the input.
+	outputs engine.Outputs
+}
+
+func templateRef(key object.Key) object.Ref {
+	return object.Ref{APIVersion: api.GroupVersion, Kind: api.KindTemplate, Namespace: key.Namespace, Name: key.Name}
+}
+
+func (w *world) Template(key object.Key) *engine.Template {
+	found := w.pass.cluster.find(templateRef(key))
+	if found == nil || found.template == nil || !found.usable() {
+		return nil
+	}
+	w.pass.template = found
+	return found.template
+}
+
+func (w *world) NamespaceLabels(name string) (map[string]string, error) {
+	return w.pass.cluster.find(namespaceRef(name)).stored.GetLabels(), nil
+}
+
+func (w *world) Sources() resolve.Reader {
+	w.sources = &reader{cluster: w.pass.cluster, misses: map[miss]bool{}}
+	return w.sources
+}
+
+// Generated takes the values from the instance's Secret if that is in the input.
+func (w *world) Generated(context.Context, []api.ParameterDefinition) (engine.Generated, error) {
+	generated := engine.Generated{Values: map[string]string{}}
+	if secret := w.pass.cluster.find(engine.GeneratedSecret(w.pass.instance)); secret != nil {
+		// Admission has reported a value that is not base64.
+		data, _ := secretdata.Decode(secret.stored.Object)
+		for name, value := range data {
+			generated.Values[name] = string(value)
+		}
+	}
+	return generated, nil
+}
+
+func (w *world) Outputs(*engine.Inputs) engine.Outputs { return w.outputs }
+
+func (w *world) ClusterScoped(kind schema.GroupVersionKind) bool {
+	return w.pass.cluster.scopes.clusterScoped(kind)
+}
+
+func (w *world) Instance(key object.Key) *api.TemplateInstance {
+	return w.pass.cluster.instance(key.Namespace, key.Name)
+}
+
+// renderKey lets random values stay the same from one round to the next.
+type renderKey struct {
+	subject object.ID
+	digest  string
+}
+
+type renderAnswer struct {
+	result render.Result
+	// inputs have the answers to the render's lookups.
+	inputs *engine.Inputs
+	err    error
+}
+
+func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
+	s, p := w.session, w.pass
+	if p.input = inputs.RenderInput(); p.input.Chart != nil && !s.completeChart(ctx, p) {
+		return render.Result{}, errNoChart
+	}
+	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Identity()}
+	answer, known := s.renders[key]
+	if !known {
+		from := engine.Outside{Schema: func(url string) ([]byte, error) { return s.fetch(ctx, chartKey{source: charts.Source{URL: url}}) }}
+		if p.subject != p.template {
+			from.Objects = lookups{input: s.input, instance: p.instance}
+		}
+		answer.inputs = inputs
+		answer.result, answer.err = inputs.Rounds(ctx, from, func(answers *external.Answers) (render.Result, error) {
+			p.input.Answers = answers
+			return s.pool.Render(ctx, p.template.ref.String(), p.input)
+		})
+		s.renders[key] = answer
+	} else {
+		inputs.AddLookedUp(answer.inputs.LookedUp...)
+		p.input.Answers = answer.inputs.RenderInput().Answers
+	}
+	return answer.result, answer.err
+}

@@ -1,0 +1,149 @@
+package redactobjects
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/templet-io/templet/internal/jsonvalue"
+)
+
+// maxSearchedLine stays below the length at which a Redactor cuts its text.
+const maxSearchedLine = 32 << 10
+
+// Object returns a masked copy of actual. Decoy is the same object rendered with
+// decoys; where it is nil or has another shape, the values are searched for.
+// Repeat is the object rendered once more with the real values, which tells
+// random text from secret text; it is nil for a template without randomness.
+// The data of a Secret is always masked.
+func (s *Secrets) Object(actual, decoy, repeat map[string]any) map[string]any {
+	masked := maps.Clone(actual)
+	if !s.Empty() {
+		masked = newComparison(s).members(actual, decoy, repeat)
+		masked["apiVersion"], masked["kind"] = actual["apiVersion"], actual["kind"]
+	}
+	if actual["apiVersion"] == "v1" && actual["kind"] == "Secret" {
+		for _, field := range []string{"data", "stringData"} {
+			if masked[field] != nil {
+				masked[field] = jsonvalue.Map(masked[field], func(any) any { return marker })
+			}
+		}
+	}
+	return masked
+}
+
+type comparison struct {
+	*Secrets
+	// reveal and conceal turn decoys into the real values, and into markers.
+	reveal, conceal *strings.Replacer
+}
+
+func newComparison(s *Secrets) comparison {
+	markers := make(map[string]string, len(s.actual))
+	for decoy := range s.actual {
+		markers[decoy] = marker
+	}
+	return comparison{Secrets: s, reveal: replacer(s.actual), conceal: replacer(markers)}
+}
+
+func (c comparison) value(actual, decoy, repeat any) any {
+	switch actual := actual.(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		decoys, _ := decoy.(map[string]any)
+		repeats, _ := repeat.(map[string]any)
+		return c.members(actual, decoys, repeats)
+	case []any:
+		decoys, repeats := aligned(decoy, len(actual)), aligned(repeat, len(actual))
+		masked := make([]any, len(actual))
+		for i := range actual {
+			masked[i] = c.value(actual[i], decoys[i], repeats[i])
+		}
+		return masked
+	}
+	text := jsonvalue.Text(actual)
+	shown := c.scalar(text, decoy, repeat)
+	if shown == text {
+		return actual
+	}
+	c.hidden[text] = shown
+	return shown
+}
+
+func aligned(value any, length int) []any {
+	if items, _ := value.([]any); len(items) == length {
+		return items
+	}
+	return make([]any, length)
+}
+
+func (c comparison) members(actual, decoy, repeat map[string]any) map[string]any {
+	masked := make(map[string]any, len(actual))
+	for _, key := range slices.Sorted(maps.Keys(actual)) {
+		shown := key
+		if _, unaffected := decoy[key]; !unaffected {
+			shown = c.search(key)
+		}
+		if _, taken := masked[shown]; taken {
+			shown = fmt.Sprintf("%s-%d", shown, len(masked))
+		}
+		masked[shown] = c.value(actual[key], decoy[key], repeat[key])
+	}
+	return masked
+}
+
+func (c comparison) scalar(text string, decoy, repeat any) string {
+	decoyText := jsonvalue.Text(decoy)
+	switch {
+	case decoy == nil:
+		return c.lines(text, "", func(string) bool { return false })
+	case decoyText == text:
+		return text
+	case c.reveal.Replace(decoyText) == text:
+		return c.conceal.Replace(decoyText)
+	case repeat == nil:
+		return c.lines(text, decoyText, func(string) bool { return true })
+	}
+	repeated := lineSet(jsonvalue.Text(repeat))
+	return c.lines(text, decoyText, func(line string) bool { return repeated[line] })
+}
+
+// lines masks the lines of text that the decoy lacks. One in which no value is
+// found is hidden whole if it is derived from one, as a checksum is.
+func (c comparison) lines(text, decoy string, derived func(line string) bool) string {
+	unaffected := lineSet(decoy)
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if unaffected[line] || strings.TrimSpace(line) == "" {
+			continue
+		}
+		if lines[i] = c.search(line); lines[i] == line && derived(line) {
+			lines[i] = strings.TrimSuffix(line, strings.TrimLeft(line, " \t")) + marker
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// search masks the values in text. A line too long to search at once is checked
+// in overlapping pieces, and hidden whole if any holds a value.
+func (c comparison) search(text string) string {
+	if len(text) <= maxSearchedLine {
+		return c.redactor.Text(text)
+	}
+	for start := 0; start < len(text); start += maxSearchedLine / 2 {
+		if piece := strings.ToValidUTF8(text[start:min(len(text), start+maxSearchedLine)], ""); c.redactor.Text(piece) != piece {
+			return marker
+		}
+	}
+	return text
+}
+
+func lineSet(text string) map[string]bool {
+	set := map[string]bool{}
+	for line := range strings.SplitSeq(text, "\n") {
+		set[line] = true
+	}
+	return set
+}

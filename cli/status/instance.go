@@ -1,0 +1,146 @@
+package status
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/cli/display"
+	"github.com/templet-io/templet/cli/live"
+	"github.com/templet-io/templet/engine"
+)
+
+// instanceView is an instance, with its objects once it is complete.
+type instanceView struct {
+	Namespace       string `json:"namespace"`
+	Name            string `json:"name"`
+	Template        string `json:"template"`
+	AppliedRevision string `json:"appliedRevision,omitempty"`
+	// State is Healthy, Progressing, Failed, Unhealthy, Suspended or Deleting.
+	State     string                       `json:"state"`
+	Reason    string                       `json:"reason,omitempty"`
+	Message   string                       `json:"message,omitempty"`
+	Outputs   map[string]map[string]string `json:"outputs,omitempty"`
+	HeldPrune *api.HeldPrune               `json:"heldPrune,omitempty"`
+	Objects   []objectView                 `json:"objects,omitempty"`
+
+	instance *api.TemplateInstance
+}
+
+// The states of an instance or an object.
+const (
+	healthy     = "Healthy"
+	progressing = "Progressing"
+	failed      = "Failed"
+	unhealthy   = "Unhealthy"
+	suspended   = "Suspended"
+	deleting    = "Deleting"
+	unknown     = "Unknown"
+)
+
+func newInstanceView(instance *api.TemplateInstance) *instanceView {
+	status := &instance.Status
+	v := &instanceView{
+		Namespace: instance.Namespace, Name: instance.Name, Template: engine.TemplateKey(instance).String(),
+		AppliedRevision: status.AppliedRevision, Outputs: status.Outputs, HeldPrune: status.HeldPrune, instance: instance,
+	}
+	condition := func(conditionType string) metav1.Condition {
+		return ptr.Deref(meta.FindStatusCondition(status.Conditions, conditionType), metav1.Condition{})
+	}
+	ready, health := condition(api.ConditionReady), condition(api.ConditionHealthy)
+	switch {
+	case instance.DeletionTimestamp != nil:
+		v.State, v.Message = deleting, ready.Message
+	case status.ObservedGeneration != instance.Generation:
+		v.State, v.Message = progressing, "waiting for templet to see this generation"
+	case ready.Status == metav1.ConditionFalse:
+		v.State, v.Reason, v.Message = failed, ready.Reason, ready.Message
+	case health.Status == metav1.ConditionFalse:
+		v.State, v.Reason, v.Message = unhealthy, health.Reason, health.Message
+	case instance.Spec.Suspend:
+		v.State, v.Message = suspended, health.Message
+	case ready.Status != metav1.ConditionTrue:
+		v.State, v.Message = progressing, ready.Message
+	case health.Status != metav1.ConditionTrue:
+		v.State, v.Message = progressing, health.Message
+	default:
+		v.State = healthy
+	}
+	return v
+}
+
+func (v *instanceView) complete(ctx context.Context, cluster *live.Cluster) error {
+	return newTreeReader(ctx, cluster).read(v, 1)
+}
+
+func (v *instanceView) progress() progress {
+	stopped := v.State == failed || v.State == unhealthy
+	return progress{line: describe(v.State, v.Reason, v.Message), ended: stopped || v.State == healthy || v.State == suspended, failed: stopped}
+}
+
+func describe(state, reason, message string) display.Text {
+	parts := slices.DeleteFunc([]string{state, reason, message}, func(part string) bool { return part == "" })
+	return styleOf(state).Of(strings.Join(slices.Compact(parts), ": "))
+}
+
+func styleOf(state string) display.Style {
+	switch state {
+	case healthy, api.PhaseComplete:
+		return display.Green
+	case failed, unhealthy, api.PhasePaused, api.PhaseRolledBack:
+		return display.Red
+	case unknown, suspended:
+		return display.Faint
+	}
+	return display.Yellow
+}
+
+func (v *instanceView) print(out *display.Printer) {
+	out.Line(display.Bold.Sprintf("%s %s/%s  ", api.KindInstance, v.Namespace, v.Name), describe(v.State, v.Reason, v.Message))
+	from := "Template " + v.Template
+	if v.AppliedRevision != "" {
+		from += ", revision " + v.AppliedRevision
+	}
+	out.Line(display.Faint.Of(from))
+	v.printTree(out, "")
+	if v.HeldPrune != nil {
+		out.Line()
+		out.HeldPrune(v.HeldPrune)
+		out.Line(display.Plain.Sprintf("To let these go: templet approve tpli/%s -n %s", v.Name, v.Namespace))
+	}
+}
+
+func (v *instanceView) printTree(out *display.Printer, indent string) {
+	var outputs [][]display.Text
+	for _, field := range slices.Sorted(maps.Keys(v.Outputs)) {
+		for _, key := range slices.Sorted(maps.Keys(v.Outputs[field])) {
+			outputs = append(outputs, []display.Text{display.Faint.Of("output "), display.Cyan.Sprintf("%s[%s]", field, key), display.Plain.Of(" = " + v.Outputs[field][key])})
+		}
+	}
+	branch := func(i int) (here, below string) {
+		if i == len(v.Objects)+len(outputs)-1 {
+			return indent + "└─ ", indent + "   "
+		}
+		return indent + "├─ ", indent + "│  "
+	}
+	for i, o := range v.Objects {
+		here, below := branch(i)
+		name := o.Name
+		if o.Namespace != "" && o.Namespace != v.Namespace {
+			name = o.Namespace + "/" + name
+		}
+		if out.Line(display.Faint.Of(here), display.Plain.Sprintf("%s %s  ", o.Kind, name), describe(o.State, o.Reason, o.Message)); o.Instance != nil {
+			o.Instance.printTree(out, below)
+		}
+	}
+	for i, output := range outputs {
+		here, _ := branch(len(v.Objects) + i)
+		out.Line(append([]display.Text{display.Faint.Of(here)}, output...)...)
+	}
+}

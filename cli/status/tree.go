@@ -1,0 +1,122 @@
+package status
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/cli/live"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/health"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
+)
+
+// maxDepth is past the longest chain of instances that the controller allows.
+const maxDepth = 10
+
+// objectView is one entry of an inventory.
+type objectView struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+	// State is Healthy, Progressing, Unhealthy, Deleting or Unknown, or that of a child instance.
+	State    string        `json:"state"`
+	Reason   string        `json:"reason,omitempty"`
+	Message  string        `json:"message,omitempty"`
+	Instance *instanceView `json:"instance,omitempty"`
+}
+
+type treeReader struct {
+	ctx       context.Context
+	cluster   *live.Cluster
+	rendered  *live.Rendered
+	templates *live.Templates
+}
+
+func newTreeReader(ctx context.Context, cluster *live.Cluster) treeReader {
+	return treeReader{ctx: ctx, cluster: cluster, rendered: live.NewRendered(cluster), templates: live.NewTemplates(cluster)}
+}
+
+func (r treeReader) read(v *instanceView, depth int) error {
+	// Without the Template, the built-in rules judge.
+	var rules health.Rules
+	if template, _ := r.templates.Followed(r.ctx, v.instance); template != nil {
+		rules = template.Health
+	}
+	for _, stored := range v.instance.Status.RenderedResources {
+		entry := inventory.Parse(stored)
+		shown := objectView{APIVersion: stored.APIVersion, Kind: stored.Kind, Namespace: stored.Namespace, Name: stored.Name}
+		found, err := r.rendered.Get(r.ctx, entry.Ref)
+		if found != nil && found.InstanceUID != v.instance.UID {
+			found = nil
+		}
+		switch {
+		case apierrors.IsForbidden(err):
+			shown.State, shown.Reason = unknown, "you may not read it"
+		case err != nil && !errors.Is(err, object.ErrUnknownKind):
+			return err
+		case entry.Digest.Leaving:
+			shown.State, shown.Reason = deleting, "no longer rendered"
+		case found != nil && entry.Ref.ID().Is(api.Group, api.KindInstance) && depth < maxDepth:
+			if err := r.readChild(&shown, found, depth); err != nil {
+				return err
+			}
+		default:
+			shown.take(r.judge(rules, entry, found))
+			if engine.ReadsSecrets(v.instance, &v.instance.Status) && entry.Ref.ID().IsCustom() {
+				// Its controller may quote a Secret.
+				shown.Message = ""
+			}
+		}
+		v.Objects = append(v.Objects, shown)
+	}
+	return nil
+}
+
+func (r treeReader) readChild(shown *objectView, found *object.Live, depth int) error {
+	child, err := live.Decode[api.TemplateInstance](&unstructured.Unstructured{Object: found.Content()}, nil)
+	if err != nil {
+		return err
+	}
+	shown.Instance = newInstanceView(child)
+	shown.State, shown.Reason, shown.Message = shown.Instance.State, shown.Instance.Reason, shown.Instance.Message
+	return r.read(shown.Instance, depth+1)
+}
+
+func (r treeReader) judge(rules health.Rules, entry inventory.Entry, found *object.Live) verdict.Verdict {
+	switch result := entry.Digest.Result; {
+	case found == nil && result.State == object.JobComplete:
+		return verdict.Verdict{Reason: "finished and removed"}
+	case found == nil && result.State == object.JobFailed:
+		return verdict.Verdict{State: verdict.Unhealthy, Reason: "failed and removed"}
+	case entry.Failed:
+		return verdict.Verdict{State: verdict.Unhealthy, Reason: "could not be applied"}
+	case entry.Digest.Content == "" && !entry.FromVendor && entry.Digest.Origin == "" && (found == nil || entry.Digest.Source != inventory.Hook):
+		return verdict.InProgress("not applied yet")
+	case found == nil:
+		return verdict.Verdict{State: verdict.Unhealthy, Reason: "missing"}
+	}
+	// Without its CRD, a resource that has no status is taken as it is.
+	judged, _ := rules.Judge(entry.Ref, found, r.definition)
+	return judged
+}
+
+func (r treeReader) definition(ref object.Ref) (*object.Live, error) {
+	if resource, err := r.cluster.Resource(ref.GVK()); err == nil {
+		if crd, _ := r.cluster.Get(r.ctx, object.DefinitionOf(resource)); crd != nil {
+			return object.NewLive(crd), nil
+		}
+	}
+	return nil, nil
+}
+
+func (o *objectView) take(judged verdict.Verdict) {
+	o.State = [...]string{verdict.Healthy: healthy, verdict.Progressing: progressing, verdict.Unhealthy: unhealthy}[judged.State]
+	o.Reason, o.Message = judged.Reason, judged.Message
+}

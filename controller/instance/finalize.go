@@ -1,0 +1,94 @@
+package instance
+
+import (
+	"errors"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/plan"
+)
+
+var errOtherFinalizers = errors.New("its objects are deleted or released, and it waits only for the rest of its metadata.finalizers")
+
+// deletionProgress keeps each part of a deletion from being repeated. The cache shows an instance
+// for a moment after it has gone, and what a restore brings back in that moment carries its marks.
+type deletionProgress int
+
+const (
+	objectsRemain deletionProgress = iota
+	objectsDisposedOf
+	finalizerRemoved
+)
+
+// finalize needs the status and nothing else: the Template and the sources may be gone. Only delete hooks ask for them.
+func (p *pass) finalize() {
+	ownsNothing := !slices.Contains(p.instance.Finalizers, api.FinalizerInstance) && len(p.status.RenderedResources) == 0
+	if ownsNothing || p.memory.deletion == finalizerRemoved {
+		p.endDeletion()
+		return
+	}
+	if p.memory.deletion == objectsRemain && !p.disposeOfObjects() {
+		return
+	}
+	// This is noted first, because a request that fails may still have removed the finalizer.
+	p.memory.deletion = objectsDisposedOf
+	switch err := p.setFinalizer(false); {
+	case err == nil:
+		p.memory.deletion = finalizerRemoved
+		p.endDeletion()
+	case errors.Is(err, errOutdated):
+		p.found.pause = pausedForRetry
+	default:
+		p.found.refusal = err
+	}
+}
+
+// endDeletion leaves a true status on an instance that someone else's finalizer will keep.
+func (p *pass) endDeletion() {
+	p.found.pause = finalized
+	shortLived := []string{api.FinalizerInstance, metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}
+	if !slices.ContainsFunc(p.instance.Finalizers, func(name string) bool { return !slices.Contains(shortLived, name) }) {
+		return
+	}
+	status := report(p.instance, p.status, findings{refusal: errOtherFinalizers})
+	status.RenderedResources = nil
+	if p.store(status) != nil {
+		p.found.pause = pausedForRetry
+	}
+}
+
+// disposeOfObjects deletes or releases the rendered objects, and then the Secret of the generated values.
+func (p *pass) disposeOfObjects() (done bool) {
+	if !p.noteOrphaning() {
+		p.found.pause = pausedForRetry
+		return false
+	}
+	goal := plan.DeletionGoal(&api.TemplateInstance{Spec: p.instance.Spec, Status: p.status})
+	snapshot := p.observe(goal)
+	if snapshot.Pending() {
+		p.found.pause = pausedForCache
+		return false
+	}
+	if !p.runDeleteHooks(snapshot) || !p.carryOut(snapshot) || len(p.found.outcome.Inventory) > 0 {
+		return false
+	}
+	if len(p.status.Generated) > 0 && !p.world.Terminating(p.key.Namespace) {
+		keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.outcome.KeptAny
+		p.found.refusal = p.world.generated.dispose(p.ctx, keep)
+	}
+	return p.found.refusal == nil
+}
+
+// noteOrphaning stores a delete with --cascade=orphan before any object is
+// touched, because the instance itself shows it only for a moment.
+func (p *pass) noteOrphaning() (stored bool) {
+	seen := p.state.orphaned.Load()
+	if p.status.Orphaning || !isOrphaning(p.instance) && (seen == nil || *seen != p.instance.UID) {
+		return true
+	}
+	status := p.status
+	status.Orphaning = true
+	return p.store(status) == nil
+}

@@ -1,0 +1,149 @@
+package instance
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
+	"github.com/templet-io/templet/internal/roundtrip"
+)
+
+const (
+	lookupTimeout = 30 * time.Second
+	// lookupPage is small, so that a list of large objects meets its limit before it fills memory.
+	lookupPage = 50
+)
+
+// lookups is the engine.Objects of an instance. It asks the server and starts no watch, since a lookup causes no render.
+type lookups struct{ world *world }
+
+type visitor = func(*unstructured.Unstructured) error
+
+func (l lookups) Namespaced(kind schema.GroupVersionKind) (bool, error) {
+	resource, err := l.world.Resource(kind)
+	return resource.Namespaced, err
+}
+
+// Own takes no refusal for an absence: a chart would draw a new password.
+func (l lookups) Own(ctx context.Context, wanted object.Ref, visit visitor) error {
+	instance := l.world.instance
+	for _, stored := range instance.Status.RenderedResources {
+		ref := object.RefOf(stored)
+		if !engine.Asks(wanted, ref) {
+			continue
+		}
+		entry := inventory.Parse(stored)
+		ref.APIVersion = wanted.APIVersion
+		err := l.read(ctx, ref, func(u *unstructured.Unstructured) error {
+			// The inventory also lists what the instance only wants to have.
+			if u.GetLabels()[api.LabelInstanceUID] != string(instance.UID) && inventory.UIDDigest(u.GetUID()) != entry.Digest.UID {
+				return nil
+			}
+			return visit(u)
+		})
+		if err != nil && (entry.Digest.UID != "" || !rbac.Denied(err)) {
+			return err
+		}
+	}
+	return l.handedOver(ctx, wanted, visit)
+}
+
+// handedOver finds an object that the first apply is about to take, so that its password is not drawn anew.
+func (l lookups) handedOver(ctx context.Context, ref object.Ref, visit visitor) error {
+	instance := l.world.instance
+	readable := ref.Namespace == instance.Namespace && instance.Spec.ServiceAccountRef == nil
+	if instance.Status.FirstAppliedAt != nil || ref.Name == "" || readable {
+		return nil
+	}
+	owner := marks.OwnerOf(instance, "").Ref()
+	err := l.read(ctx, ref, func(u *unstructured.Unstructured) error {
+		found := object.MarksOf(u)
+		stamped := found.InstanceRef == owner && u.GetAnnotations()[object.AnnotationHelmRelease] != ""
+		if u.GetLabels()[api.LabelInstanceUID] != "" || !stamped && marks.ParseRelease(found.ReleasedFrom).From != owner {
+			return nil
+		}
+		return visit(u)
+	})
+	if rbac.Denied(err) {
+		return nil
+	}
+	return err
+}
+
+func (l lookups) Readable(ctx context.Context, ref object.Ref, visit visitor) error {
+	instance, asReader := l.world.instance, ctx
+	if account := instance.Spec.ServiceAccountRef; account != nil {
+		exists := false
+		accountRef := object.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: instance.Namespace, Name: account.Name}
+		switch err := l.read(ctx, accountRef, func(*unstructured.Unstructured) error { exists = true; return nil }); {
+		case err == nil && !exists:
+			return engine.ErrUnreadable
+		case err != nil && !apierrors.IsForbidden(err):
+			return err
+		}
+		asReader = roundtrip.As(ctx, "system:serviceaccount:"+instance.Namespace+":"+account.Name)
+	}
+	err := l.read(asReader, ref, visit)
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	// A server that has just started refuses everything. The refusal counts only if it is repeated after an answer.
+	self := instancesIn(l.world.config.SourceClient, instance.Namespace)
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	if _, err := self.Get(ctx, instance.Name, metav1.GetOptions{}); err != nil {
+		return err
+	}
+	if err = l.read(asReader, ref, visit); apierrors.IsForbidden(err) {
+		return engine.ErrUnreadable
+	}
+	return err
+}
+
+func (l lookups) read(ctx context.Context, ref object.Ref, visit visitor) error {
+	resource, err := l.world.Resource(ref.GVK())
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	client := l.world.config.SourceClient.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
+	if ref.Name != "" {
+		u, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
+		if err != nil {
+			return unlessAbsent(err)
+		}
+		return visit(u)
+	}
+	for options := (metav1.ListOptions{Limit: lookupPage}); ; {
+		page, err := client.List(ctx, options)
+		if err != nil {
+			return unlessAbsent(err)
+		}
+		for i := range page.Items {
+			if err := visit(&page.Items[i]); err != nil {
+				return err
+			}
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return nil
+		}
+	}
+}
+
+func unlessAbsent(err error) error {
+	if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) {
+		return nil
+	}
+	return err
+}

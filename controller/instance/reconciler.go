@@ -1,0 +1,118 @@
+// Package instance reconciles TemplateInstances, along two paths that share one status writer.
+//
+// A pass on the apply path gathers findings: it evaluates the instance, plans,
+// and has the plan carried out. The status, and when the next pass is due, are
+// then derived from the findings alone. The outputs path only reads the caches.
+package instance
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/execute"
+	"github.com/templet-io/templet/controller/events"
+	"github.com/templet-io/templet/controller/renders"
+	"github.com/templet-io/templet/controller/rollout"
+	"github.com/templet-io/templet/controller/work"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/metrics"
+)
+
+// Config is what a Reconciler works with.
+type Config struct {
+	ApplyClient, OutputsClient dynamic.Interface
+	// SourceClient can act as a ServiceAccount.
+	SourceClient dynamic.Interface
+	NewFinder    func() *execute.Finder
+
+	Hub       *informers.Hub
+	Templates *informers.Cache[engine.Template]
+	Instances *informers.Cache[api.TemplateInstance]
+	Rollouts  *rollout.Rollouts
+	Renderer  renders.Renderer
+	Events    events.Recorder
+	Metrics   *metrics.Metrics
+
+	TrustedNamespaces []string
+	EmptyListOutputs  bool
+	DefaultPruneLimit *intstr.IntOrString
+
+	// Moved is told of a Template when one of its instances counts differently.
+	Moved func(template object.Key)
+}
+
+// Reconciler keeps the objects and the status of each instance. Its owner runs the workers of its queues.
+type Reconciler struct {
+	ApplyQueue   *work.FairQueue
+	OutputsQueue *work.Queue
+
+	config  Config
+	states  *work.States[state]
+	users   users
+	backlog backlog
+}
+
+// NewReconciler returns a Reconciler.
+func NewReconciler(config Config) *Reconciler {
+	r := &Reconciler{config: config}
+	r.ApplyQueue = work.NewFairQueue("apply", 30*time.Second, 20, config.Metrics, r.shareOf, r.sync)
+	r.ApplyQueue.Held = r.announceHeld
+	r.OutputsQueue = work.NewQueue("outputs", 2*time.Second, 500, config.Metrics, r.refreshOutputs)
+	r.states = work.NewStates(r.newState, (*state).close)
+	return r
+}
+
+// Users returns the instances that name a Template.
+func (r *Reconciler) Users(template object.Key) (instances []*api.TemplateInstance) {
+	for _, k := range r.users.of(template) {
+		if instance := r.config.Instances.Get(k); instance != nil {
+			instances = append(instances, instance)
+		}
+	}
+	return instances
+}
+
+// Wake makes an instance due.
+func (r *Reconciler) Wake(k object.Key) { r.ApplyQueue.Add(k) }
+
+// OldestPending returns the age of the oldest change that is not yet in its instance's outputs.
+func (r *Reconciler) OldestPending() time.Duration { return r.backlog.oldest() }
+
+// sync is the apply path.
+func (r *Reconciler) sync(ctx context.Context, k object.Key) work.Next {
+	state, instance := r.state(k), r.config.Instances.Get(k)
+	if state == nil || instance == nil {
+		return work.Next{}
+	}
+	state.rendered.Begin()
+	state.inputs.Begin()
+	p := r.newPass(ctx, k, state, instance)
+	found := p.runSafely()
+	p.announceWaitForRender(found)
+	if found.pause == notPaused {
+		r.await(k, state, found)
+	}
+	next := found.next(time.Now())
+	switch found.pause {
+	case notPaused:
+		if err := p.store(report(instance, p.status, found)); err != nil {
+			next.Retry = true
+		} else {
+			state.rendered.End()
+		}
+		state.inputs.End()
+	case finalized:
+		// Its objects must not wake an instance that others' finalizers still hold.
+		for _, subscription := range []*informers.Subscription{state.rendered, state.inputs} {
+			subscription.Begin()
+			subscription.End()
+		}
+	}
+	return next
+}

@@ -1,0 +1,120 @@
+package instance
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/conditions"
+	"github.com/templet-io/templet/controller/events"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// noteRender says in a status what its inventory was brought in line with.
+func (f findings) noteRender(status *api.InstanceStatus, outcome plan.Outcome) {
+	evaluation := f.evaluation
+	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
+	status.SkippedResources, status.Hooks = int32(outcome.Skipped), f.hooks
+	status.Turn = f.following.turn
+	notePrunes(status, &evaluation.Instance.Status, outcome)
+	if evaluation.Passed >= engine.RenderObjects {
+		status.LiveValues = evaluation.Read
+		status.LookedUpSecret = status.LookedUpSecret || len(evaluation.Inputs.LookedUp) > 0
+	}
+}
+
+func (r *reporter) reportApplied() {
+	r.noteRender(&r.status, *r.outcome)
+	sources := r.evaluation.Inputs.OutputSources(r.status.RenderedResources)
+	switch skipped := r.status.SkippedResources; {
+	case len(r.outcome.Unapplied) > 0:
+		failure := r.summarize(r.outcome.Unapplied)
+		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
+		// The objects of the old names are still the ones that exist.
+		sources = overlay(sources, r.status.OutputSources)
+	case r.outcome.HeldPrune != nil:
+		r.conditions.Fail(api.ConditionApplied, api.ReasonPruneHeld, describeHeldPrune(r.outcome.HeldPrune, r.following.needsOwnApproval(&r.instance.Status)))
+		sources = overlay(sources, r.sourcesStillInUse(sources))
+	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.outcome.Hook != nil || r.renderPaused() || len(r.stopping()) > 0:
+		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
+		sources = overlay(sources, r.sourcesStillInUse(sources))
+	case r.outcome.PruneAwaitsRollout:
+		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, "pruning waits until the instance has been healthy on the new revision for rollout.minHealthy")
+	case skipped > 0:
+		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, fmt.Sprintf("skipped %d objects bound for a terminating namespace", skipped))
+	default:
+		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, "")
+	}
+	r.status.OutputSources = sources
+	if r.clean() {
+		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
+		r.status.AppliedSpec, r.status.AppliedRevision = specDigest(r.instance, r.evaluation.Template), r.evaluation.Template.Revision
+	}
+}
+
+// sourcesStillInUse returns the stored names whose objects have no applied successor yet.
+func (r *reporter) sourcesStillInUse(next map[string]string) map[string]string {
+	applied := inventory.Applied(r.status.RenderedResources)
+	inUse := maps.Clone(r.status.OutputSources)
+	maps.DeleteFunc(inUse, func(expression, _ string) bool {
+		return next[expression] != "" && engine.Names(applied, next[expression])
+	})
+	return inUse
+}
+
+// stopping returns the pruned workloads whose Pods the lower steps wait for.
+func (r *reporter) stopping() (workloads []object.Ref) {
+	for _, awaited := range r.awaited() {
+		if awaited.ForPods {
+			workloads = append(workloads, awaited.Ref)
+		}
+	}
+	return workloads
+}
+
+func (r *reporter) describeWaiting() string {
+	if stopping := r.stopping(); len(stopping) > 0 {
+		return fmt.Sprintf("waiting for %s to stop before deleting the rest", events.SomeOf(stopping))
+	}
+	if len(r.outcome.Waiting) == 0 && r.outcome.Hook != nil {
+		return describeHook(r.outcome)
+	}
+	if len(r.outcome.Waiting) == 0 && r.outcome.StepWaits {
+		return fmt.Sprintf("waiting for step %d to be healthy: %s", r.outcome.Unready[0].Step, events.SomeOf(unreadyRefs(r.outcome)))
+	}
+	if len(r.outcome.Waiting) == 0 {
+		return r.conditions.Get(api.ConditionRendered).Message
+	}
+	remedy := "delete it to stop waiting"
+	if r.evaluation.Template.Spec.Sync.Mode == api.SyncStrict {
+		remedy = "a member of templet:break-glass can delete it to stop waiting"
+	}
+	var waits []string
+	for _, waiting := range r.outcome.Waiting {
+		if waiting.For == plan.ForJob {
+			waits = append(waits, fmt.Sprintf("%s is still running, and is replaced when it ends (%s)", waiting.Ref, remedy))
+		} else {
+			waits = append(waits, fmt.Sprintf("%s is being deleted, and is created again when it is gone", waiting.Ref))
+		}
+	}
+	return events.SomeOf(waits)
+}
+
+func (r *reporter) reportSynced() {
+	switch {
+	case r.freezes():
+		r.reportFrozen()
+	case r.objectsUnwatched != nil:
+		r.conditions.Fail(api.ConditionSynced, api.ReasonSyncActive, "drift cannot be seen"+r.watchNote())
+	case r.contested != "":
+		r.conditions.Fail(api.ConditionSynced, api.ReasonDriftContested, r.contested)
+	default:
+		r.conditions.Pass(api.ConditionSynced, api.ReasonSyncActive, "")
+	}
+}

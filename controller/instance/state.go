@@ -1,0 +1,102 @@
+package instance
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/renders"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// An instance may change its objects this often. Only one that feeds its own
+// inputs, such as a list that holds what it renders, ever reaches the limit.
+const (
+	applyBurst = 100
+	applyRate  = rate.Limit(1)
+)
+
+// state is what the controller remembers of an instance. None of it is needed after a restart.
+type state struct {
+	// rendered follows the instance's objects, and inputs everything else that a pass reads.
+	rendered, inputs *informers.Subscription
+	// orphaned is the UID of the instance if the watch has seen it deleted with --cascade=orphan.
+	orphaned atomic.Pointer[types.UID]
+	finished finishedJobs
+	awaited  atomic.Pointer[awaitedHealth]
+
+	// writing is held while the status or the finalizer is written, and never while rendering or applying.
+	writing sync.Mutex
+	// restUntil spaces out the writes of a very large status. Writing guards it.
+	restUntil time.Time
+	// unsure is set by a write that failed but may have landed. Writing guards it.
+	unsure bool
+
+	// Only the apply queue uses this, and it has one worker on a key at a time.
+	applying memory
+}
+
+// memory is what one pass leaves for the next.
+type memory struct {
+	uid types.UID
+	// arrivedUsed is set when the instance was first seen with our finalizer and no status, as a restore creates it.
+	arrivedUsed bool
+	lastFailure renders.LastFailure
+	// draw is the applied render, if it may hold drawn values. Any other is cheaper to repeat than to store.
+	draw    rememberedDraw
+	backOff repairBackOff
+	pace    *rate.Limiter
+	drafts  engine.Generated
+	// oldVersions and replaced are those of the last plan.Outcome.
+	oldVersions map[object.ID]*object.Rendered
+	replaced    map[object.ID]*unstructured.Unstructured
+	// predecessor is what the first install with hooks has found.
+	predecessor plan.Predecessor
+	deletion    deletionProgress
+	// staleRenders counts the passes in a row that ended in pausedForOutputs.
+	staleRenders int
+	// awaitsRender is set while the passes end in pausedForRender.
+	awaitsRender bool
+	// definedKindAt is when the instance last applied a CRD.
+	definedKindAt time.Time
+}
+
+func (r *Reconciler) newState(k object.Key) *state {
+	s := &state{inputs: r.config.Hub.Subscribe(func(change informers.Change) {
+		if concernsInputs(r.config.Instances.Get(k), change) {
+			r.ApplyQueue.Add(k)
+		}
+	})}
+	s.rendered = r.config.Hub.Subscribe(func(change informers.Change) { r.renderedChanged(k, s, change) })
+	return s
+}
+
+func (r *Reconciler) state(k object.Key) *state {
+	return r.states.Of(k, func() bool { return r.config.Instances.Get(k) != nil })
+}
+
+func (s *state) close() {
+	s.rendered.Close()
+	s.inputs.Close()
+}
+
+// memoryOf starts afresh for a new instance of an old name.
+func (s *state) memoryOf(instance *api.TemplateInstance) *memory {
+	if s.applying.uid != instance.UID {
+		blank := len(instance.Status.RenderedResources) == 0 && len(instance.Status.Conditions) == 0
+		s.applying = memory{
+			uid: instance.UID, pace: rate.NewLimiter(applyRate, applyBurst),
+			arrivedUsed: blank && slices.Contains(instance.Finalizers, api.FinalizerInstance),
+		}
+	}
+	return &s.applying
+}

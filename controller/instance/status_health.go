@@ -1,0 +1,196 @@
+package instance
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/conditions"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/health"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
+)
+
+// errUndiscovered is a failure of discovery, whose end no watch announces.
+var errUndiscovered = errors.New("the kind could not be discovered")
+
+// setHealth brings Healthy up to date from the caches, and with it what Ready makes of it.
+func (r *Reconciler) setHealth(k object.Key, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) {
+	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
+	template := r.templateOf(status)
+	if instance.DeletionTimestamp == nil {
+		summary, err := summarizeHealth(template, instance, status, state)
+		if errors.Is(err, errUndiscovered) {
+			r.OutputsQueue.AddAfter(k, pollAwaited)
+		}
+		// While a cache syncs, the last verdict stands.
+		if err == nil || list.Get(api.ConditionHealthy).Type == "" {
+			if recheck := reportHealth(list, summary, status); recheck > 0 {
+				r.OutputsQueue.AddAfter(k, recheck)
+			}
+		}
+	} else if len(status.RenderedResources) == 0 && list.Get(api.ConditionReady).Reason == api.ReasonDeletionBlocked {
+		list.Fail(api.ConditionHealthy, api.ReasonUnhealthy, "the instance is being deleted, and has no objects left")
+	}
+	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth())
+	if recheck := countTurn(template, status); recheck > 0 {
+		r.OutputsQueue.AddAfter(k, recheck)
+	}
+}
+
+// summarizeHealth fails with object.ErrPending or errUndiscovered if some verdict is only a guess.
+func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) (_ *health.Summary, pending error) {
+	summary := &health.Summary{ReasonsOnly: engine.ReadsSecrets(instance, status)}
+	judge := objectJudge{instance: instance, state: state, applying: isApplying(status)}
+	if template != nil {
+		judge.rules = template.Health
+	}
+	run := hookRun(status.Hooks, status.InputsDigest)
+	for _, stored := range status.RenderedResources {
+		if entry := inventory.Parse(stored); entry.Digest.Source == inventory.Hook {
+			if run.ID != "" && entry.Digest.Version == run.ID && entry.Digest.Result.State != object.JobComplete {
+				summary.Add(entry.Ref, judgeHook(entry.Digest.Result, run.Event))
+			}
+		} else if !entry.Digest.Leaving {
+			judged, err := judge.entry(entry)
+			if errors.Is(err, object.ErrPending) || errors.Is(err, errUndiscovered) {
+				pending = err
+			}
+			summary.Add(entry.Ref, judged)
+		}
+	}
+	return summary, pending
+}
+
+// judgeHook goes by the inventory, since a failed hook may be gone. One that has succeeded no longer counts.
+func judgeHook(result object.Job, event string) verdict.Verdict {
+	if result.State == object.JobFailed {
+		return verdict.Verdict{State: verdict.Unhealthy, Reason: "a " + event + " hook that has failed: " + cmp.Or(result.Reason, "Failed")}
+	}
+	return verdict.InProgress("a " + event + " hook that is running")
+}
+
+// isApplying reports whether the objects that await an apply are going to get it.
+func isApplying(status *api.InstanceStatus) bool {
+	applied := conditions.Of(&status.Conditions, 0).Get(api.ConditionApplied)
+	return !slices.ContainsFunc(status.Conditions, reportsHold) && (applied.Status != metav1.ConditionFalse || applied.Reason == api.ReasonPruneHeld)
+}
+
+type objectJudge struct {
+	rules    health.Rules
+	instance *api.TemplateInstance
+	state    *state
+	applying bool
+}
+
+func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
+	if j.applying && entry.Digest.Content == "" && entry.Digest.Origin == "" {
+		// The health of its old version must not pass for that of the new one.
+		return verdict.InProgress("not applied yet"), nil
+	}
+	live, err := j.state.cached(entry.Ref, j.rules.Checks(entry.Ref))
+	if err != nil && !errors.Is(err, object.ErrUnknownKind) {
+		return verdict.InProgress("its kind is not watched"), err
+	}
+	if entry.Ref.IsJob() && (live == nil || live.Terminating) {
+		result := entry.Digest.Result
+		if last := cmp.Or(live, j.state.finished.get(entry.Ref.ID())); entry.Describes(last) && last.Job.Finished() {
+			result = last.Job
+		}
+		switch result.State {
+		case object.JobFailed:
+			return verdict.Verdict{State: verdict.Unhealthy, Reason: cmp.Or(result.Reason, "Failed")}, nil
+		case object.JobComplete:
+			return verdict.Verdict{}, nil
+		}
+	}
+	if live == nil || live.InstanceUID != j.instance.UID && !entry.Describes(live) {
+		return verdict.Verdict{State: verdict.Unhealthy, Reason: "missing"}, nil
+	}
+	return j.rules.Judge(entry.Ref, live, j.state.definition)
+}
+
+// definition returns the CRD of a kind. Only a resource without a status needs it.
+func (s *state) definition(ref object.Ref) (*object.Live, error) {
+	resource, err := s.rendered.Resource(ref.GVK())
+	if informers.IsRefusal(err) {
+		return nil, err
+	} else if err != nil {
+		return nil, errUndiscovered
+	}
+	return s.rendered.Named(object.DefinitionOf(resource))
+}
+
+// reportHealth returns how long it is until progress times out, if it may.
+func reportHealth(list conditions.List, summary *health.Summary, status *api.InstanceStatus) (recheck time.Duration) {
+	state, message := summary.State(), summary.Message()
+	switch {
+	case state != verdict.Healthy:
+	case list.Get(api.ConditionRendered).Status == metav1.ConditionUnknown:
+		state, message = verdict.Progressing, message+", and the rest is not rendered yet"
+	case status.Hooks != nil && status.Hooks.Event != "":
+		state, message = verdict.Progressing, message+", and the "+status.Hooks.Event+" hooks have not finished"
+	case len(status.RenderedResources) == 0 && status.FirstAppliedAt == nil:
+		state, message = verdict.Progressing, "nothing has been applied yet"
+	}
+	last, timeout := list.Get(api.ConditionHealthy), plan.Timeout(status)
+	if recheck = timeout; last.Status == metav1.ConditionUnknown {
+		// The stored time is rounded down to a second.
+		recheck = time.Until(last.LastTransitionTime.Add(timeout + time.Second))
+	}
+	switch {
+	case state == verdict.Healthy:
+		list.Pass(api.ConditionHealthy, api.ReasonHealthy, message)
+	case state == verdict.Unhealthy:
+		list.Fail(api.ConditionHealthy, api.ReasonUnhealthy, message)
+	case recheck <= 0 || last.Reason == api.ReasonHealthTimeout:
+		list.Fail(api.ConditionHealthy, api.ReasonHealthTimeout, "not healthy after "+timeout.String()+": "+message)
+	default:
+		list.Set(api.ConditionHealthy, metav1.ConditionUnknown, api.ReasonProgressing, message)
+		return recheck
+	}
+	return 0
+}
+
+// followHealth lets Ready wait for a step or for health, and returns the phase.
+// It starts from a pass's Ready or from its own last result alike.
+func followHealth(list conditions.List, phase string, waitsForHealth bool) string {
+	ready, applied, healthy := list.Get(api.ConditionReady), list.Get(api.ConditionApplied), list.Get(api.ConditionHealthy)
+	fromHealth := ready.Reason == api.ReasonUnhealthy || ready.Reason == api.ReasonHealthTimeout
+	applyWaits := applied.Status == metav1.ConditionUnknown
+	switch {
+	case ready.Status == metav1.ConditionFalse && !fromHealth, conditions.IsHold(ready.Reason):
+	case (applyWaits || waitsForHealth) && healthy.Status == metav1.ConditionFalse:
+		phase = api.PhaseFailed
+		list.Fail(api.ConditionReady, healthy.Reason, healthy.Message)
+	case applyWaits:
+		phase = api.PhaseProgressing
+		list.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonProgressing, applied.Message)
+	case waitsForHealth && healthy.Status != metav1.ConditionTrue:
+		phase = api.PhaseProgressing
+		list.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonProgressing, healthy.Message)
+	default:
+		phase = api.PhaseReady
+		list.Pass(api.ConditionReady, api.ReasonReconciled, "")
+	}
+	list.StallIfFailed()
+	return phase
+}
+
+// keepTransitionTimes undoes the moves of a condition that has ended where it began.
+func keepTransitionTimes(before, after []metav1.Condition, conditionTypes ...string) {
+	for i, is := range after {
+		if was := meta.FindStatusCondition(before, is.Type); was != nil && was.Status == is.Status && slices.Contains(conditionTypes, is.Type) {
+			after[i].LastTransitionTime = was.LastTransitionTime
+		}
+	}
+}

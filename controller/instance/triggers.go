@@ -1,0 +1,87 @@
+package instance
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// The handlers in this file run on a watch's goroutine, and make no request.
+
+// TemplateChanged makes the instances of a Template due.
+func (r *Reconciler) TemplateChanged(template object.Key) {
+	for _, user := range r.users.of(template) {
+		r.ApplyQueue.Add(user)
+	}
+}
+
+// Changed takes an event of an instance. It returns the Templates whose users may have changed, or may count differently.
+func (r *Reconciler) Changed(k object.Key, previous, current *api.TemplateInstance) (templates []object.Key) {
+	if current != nil && isOrphaning(current) {
+		// The garbage collector takes its finalizer off again, often before a pass begins.
+		if state := r.state(k); state != nil {
+			state.orphaned.Store(&current.UID)
+		}
+	}
+	if previous != nil && current != nil && !concernsApply(previous, current) {
+		// A write that we took for failed may have landed, and left older values.
+		if !sameOutputs(previous.Status.Outputs, current.Status.Outputs) ||
+			!slices.Equal(previous.Status.Conditions, current.Status.Conditions) {
+			r.OutputsQueue.Add(k)
+		}
+		if standingOf(&previous.Status) != standingOf(&current.Status) {
+			return []object.Key{engine.TemplateKey(current)}
+		}
+		return nil
+	}
+	templates = r.users.move(k, previous, current)
+	r.ApplyQueue.Add(k)
+	if previous == nil && len(current.Status.RenderedResources) > 0 {
+		// After a restart, outputs do not wait for the apply queue.
+		r.OutputsQueue.Add(k)
+	}
+	return templates
+}
+
+func isOrphaning(instance *api.TemplateInstance) bool {
+	return instance.DeletionTimestamp != nil && slices.Contains(instance.Finalizers, metav1.FinalizerOrphanDependents)
+}
+
+func concernsApply(previous, current *api.TemplateInstance) bool {
+	return previous.UID != current.UID || previous.Generation != current.Generation ||
+		!maps.Equal(previous.Labels, current.Labels) || !maps.Equal(previous.Annotations, current.Annotations) ||
+		(previous.DeletionTimestamp == nil) != (current.DeletionTimestamp == nil) || isOrphaning(previous) != isOrphaning(current) ||
+		slices.Contains(previous.Finalizers, api.FinalizerInstance) && !slices.Contains(current.Finalizers, api.FinalizerInstance) ||
+		// A restore writes the status after it has created the instance.
+		!ptr.Equal(previous.Status.Hooks, current.Status.Hooks) ||
+		!slices.Equal(previous.Status.RenderedResources, current.Status.RenderedResources)
+}
+
+// renderedChanged sends every change down the outputs path, and down the apply
+// path only one that could change a plan.
+func (r *Reconciler) renderedChanged(k object.Key, state *state, change informers.Change) {
+	replan := concernsPlan(change.Previous, change.Next)
+	if last := cmp.Or(change.Next, change.Previous); replan && last != nil && last.Job.Finished() {
+		state.finished.note(last)
+	}
+	r.backlog.add(k)
+	r.OutputsQueue.Add(k)
+	if replan || state.concernsWait(change) {
+		r.ApplyQueue.Add(k)
+	}
+}
+
+func concernsPlan(previous, current *object.Live) bool {
+	return previous == nil || current == nil || previous.UID != current.UID || previous.InstanceUID != current.InstanceUID ||
+		previous.OwnedFields != current.OwnedFields || previous.OwnedValues != current.OwnedValues || previous.Job != current.Job ||
+		previous.StrictMark != current.StrictMark || previous.Marks() != current.Marks() ||
+		previous.Terminating != current.Terminating || previous.VendorFinalizer != current.VendorFinalizer
+}

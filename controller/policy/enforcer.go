@@ -1,0 +1,165 @@
+// Package policy keeps strict mode's one admission policy in step with the strict Templates.
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/templet-io/templet/apply/ignore"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/apply/strict"
+	"github.com/templet-io/templet/controller/ownapi"
+	"github.com/templet-io/templet/controller/work"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
+)
+
+// policyLag is how long the API server takes to load a policy: it looks once a second.
+const policyLag = 1500 * time.Millisecond
+
+// Enforcer writes the policy, and knows which Templates it is in force for.
+type Enforcer struct {
+	Client    dynamic.Interface
+	Templates *informers.Cache[engine.Template]
+	// Exempt adds to the controller itself.
+	Exempt strict.Exempt
+	// Subscription must bring Sync back when the policy or its binding changes.
+	Subscription *informers.Subscription
+	// Judged is told of each strict Template when its verdict may have changed.
+	Judged func(object.Key)
+
+	// user is the controller's own name. Only the policy queue uses it.
+	user string
+
+	// mu guards verdicts and loadedAt.
+	mu       sync.Mutex
+	verdicts map[object.Key]verdict
+	loadedAt time.Time
+}
+
+// verdict is whether one generation of a Template is enforced.
+type verdict struct {
+	generation int64
+	err        error
+}
+
+// Sync writes the policy if it differs.
+func (e *Enforcer) Sync(ctx context.Context, _ object.Key) work.Next {
+	enforced, ignored := map[object.Key]*engine.Template{}, map[string]ignore.Paths{}
+	e.Templates.Each(func(k object.Key, template *engine.Template) {
+		if mark := marks.Strict(template.Template); mark != "" {
+			enforced[k], ignored[mark] = template, template.Ignored
+		}
+	})
+	guarded, err := e.ensurePolicy(ctx, ignored)
+	if errors.Is(err, object.ErrPending) {
+		return work.Next{}
+	}
+	retry := err != nil && len(enforced) > 0
+	if err == nil && len(enforced) > 0 {
+		if err = e.checkBinding(); errors.Is(err, object.ErrPending) {
+			return work.Next{}
+		}
+	}
+	verdicts := map[object.Key]verdict{}
+	for k, template := range enforced {
+		verdicts[k] = verdict{generation: template.Generation, err: err}
+		if err == nil && !slices.Contains(guarded, marks.Strict(template.Template)) {
+			verdicts[k] = verdict{generation: template.Generation, err: errors.New("sync.ignoreFields is too large for the admission policy")}
+		}
+	}
+	e.mu.Lock()
+	e.verdicts = verdicts
+	e.mu.Unlock()
+	for k := range enforced {
+		e.Judged(k)
+	}
+	return work.Next{Retry: retry}
+}
+
+func admissionRef(kind string) object.Ref {
+	return object.Ref{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: kind, Name: strict.PolicyName}
+}
+
+func (e *Enforcer) ensurePolicy(ctx context.Context, ignored map[string]ignore.Paths) (guarded []string, err error) {
+	live, err := e.Subscription.Named(admissionRef("ValidatingAdmissionPolicy"))
+	if err != nil || live == nil && len(ignored) == 0 {
+		return nil, err
+	}
+	if e.user == "" {
+		if e.user, err = e.whoAmI(ctx); err != nil {
+			return nil, fmt.Errorf("asking for the controller's own user name: %w", err)
+		}
+	}
+	policy, guarded := strict.Policy(ignored, strict.Exempt{Users: append([]string{e.user}, e.Exempt.Users...), Groups: e.Exempt.Groups})
+	if live != nil {
+		current := ownapi.Decode[admissionv1.ValidatingAdmissionPolicy](&unstructured.Unstructured{Object: live.Content()})
+		if equality.Semantic.DeepEqual(current.Spec, policy.Spec) {
+			return guarded, nil
+		}
+	}
+	body, err := runtime.DefaultUnstructuredConverter.ToUnstructured(policy)
+	if err != nil {
+		return nil, err
+	}
+	delete(body, "status")
+	resource := admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
+	options := metav1.ApplyOptions{FieldManager: object.BookkeepingManager, Force: true}
+	if _, err := e.Client.Resource(resource).Apply(ctx, policy.Name, &unstructured.Unstructured{Object: body}, options); err != nil {
+		return nil, rbac.WithRule(err, resource.GroupResource(), "create, patch")
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.loadedAt = time.Now().Add(policyLag)
+	return guarded, nil
+}
+
+func (e *Enforcer) whoAmI(ctx context.Context) (string, error) {
+	review := &unstructured.Unstructured{}
+	review.SetGroupVersionKind(authenticationv1.SchemeGroupVersion.WithKind("SelfSubjectReview"))
+	answer, err := e.Client.Resource(authenticationv1.SchemeGroupVersion.WithResource("selfsubjectreviews")).Create(ctx, review, metav1.CreateOptions{})
+	if err != nil {
+		return "", err
+	}
+	return ownapi.Decode[authenticationv1.SelfSubjectReview](answer).Status.UserInfo.Username, nil
+}
+
+func (e *Enforcer) checkBinding() error {
+	ref := admissionRef("ValidatingAdmissionPolicyBinding")
+	live, err := e.Subscription.Named(ref)
+	if err != nil {
+		return err
+	}
+	if live != nil {
+		binding := ownapi.Decode[admissionv1.ValidatingAdmissionPolicyBinding](&unstructured.Unstructured{Object: live.Content()})
+		if binding.Spec.PolicyName == strict.PolicyName && slices.Contains(binding.Spec.ValidationActions, admissionv1.Deny) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is missing or does not deny; apply the manifests again", ref)
+}
+
+// Verdict returns why a strict Template is not enforced, or how long it will be until
+// it is. The error is object.ErrPending until this generation has been judged.
+func (e *Enforcer) Verdict(k object.Key, generation int64) (lag time.Duration, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.verdicts[k].generation != generation {
+		return 0, object.ErrPending
+	}
+	return time.Until(e.loadedAt), e.verdicts[k].err
+}

@@ -1,0 +1,101 @@
+package template
+
+import (
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/ownapi"
+	"github.com/templet-io/templet/controller/rollout"
+	"github.com/templet-io/templet/engine"
+)
+
+// restFactor keeps the looks at a large fleet to a twentieth of one worker's time.
+const restFactor = 20
+
+// followFleet counts the instances, and moves the rollout on.
+func (v *validation) followFleet() {
+	start := time.Now()
+	fleet := rollout.Fleet{Template: v.template, Instances: v.config.Users(v.key), Namespaces: ownapi.Namespaces{Subscription: v.state.inputs}}
+	fleet.Invalid = v.conditions.Get(api.ConditionValid).Status == metav1.ConditionFalse
+	v.status.Revision, v.status.Instances = v.template.Revision, count(v.template, fleet.Instances)
+	status, next := v.config.Rollouts.Sync(v.ctx, fleet)
+	if v.status.Rollout, v.next.Retry = status, v.next.Retry || next.Retry; next.After > 0 {
+		v.next.NotAfter(next.After)
+	}
+	v.state.restUntil.Store(new(time.Now().Add(min(restFactor*time.Since(start), time.Second))))
+}
+
+func count(template *engine.Template, instances []*api.TemplateInstance) *api.InstanceCounts {
+	counts := &api.InstanceCounts{}
+	add := func(count *int32, holds bool) {
+		if holds {
+			*count++
+		}
+	}
+	for _, instance := range instances {
+		if status := &instance.Status; rollout.IsUser(instance, template) {
+			counts.Total++
+			add(&counts.Updated, status.AppliedRevision == template.Revision)
+			add(&counts.Ready, meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady))
+			add(&counts.Healthy, meta.IsStatusConditionTrue(status.Conditions, api.ConditionHealthy))
+			add(&counts.Failed, meta.IsStatusConditionFalse(status.Conditions, api.ConditionReady))
+		}
+	}
+	return counts
+}
+
+// reportRollout tells kstatus, and so Flux, of progress and failure. Ready keeps meaning that the Template is valid.
+func (v *validation) reportRollout() {
+	status, invalid := v.status.Rollout, v.conditions.Get(api.ConditionReady).Status == metav1.ConditionFalse
+	stopped := status != nil && rollout.HasStopped(status)
+	if stopped && !invalid {
+		v.conditions.Pass(api.ConditionStalled, status.Phase, status.Message)
+	} else {
+		v.conditions.StallIfFailed()
+	}
+	underWay := status != nil && !stopped && status.Phase != api.PhaseComplete
+	if underWay && !invalid {
+		v.conditions.Pass(api.ConditionReconciling, status.Phase, status.Message)
+	} else {
+		v.conditions.Remove(api.ConditionReconciling)
+	}
+	switch {
+	case status == nil:
+		v.conditions.Remove(api.ConditionRolledOut)
+	case stopped:
+		v.conditions.Fail(api.ConditionRolledOut, status.Phase, status.Message)
+	case underWay:
+		v.conditions.Set(api.ConditionRolledOut, metav1.ConditionUnknown, status.Phase, status.Message)
+	default:
+		v.conditions.Pass(api.ConditionRolledOut, status.Phase, status.Message)
+	}
+}
+
+// afterRolloutStored acts on a new phase, which only counts once it is stored.
+func (v *validation) afterRolloutStored() {
+	was, is := v.template.Status.Rollout, v.status.Rollout
+	if is == nil {
+		v.config.Rollouts.Forget(v.key)
+		return
+	}
+	// Turns are offered, and revisions removed, by what is stored.
+	v.next.NotAfter(0)
+	if v.template.AwaitsFirstStatus() {
+		v.config.WakeUsers(v.key)
+	}
+	if was == nil || was.Phase == is.Phase && was.Revision == is.Revision && (is.Phase != api.PhaseAwaitingApproval || was.Message == is.Message) {
+		return
+	}
+	if is.StableRevision != was.StableRevision || is.Phase == api.PhaseRolledBack {
+		v.config.WakeUsers(v.key)
+	}
+	if is.Phase == api.PhaseAwaitingApproval || is.Phase == api.PhaseProgressing || is.Phase == api.PhaseComplete {
+		message := strings.TrimSuffix("Revision "+is.Revision+": "+is.Message, ": ")
+		v.config.Events.Announce(api.KindTemplate, &v.template.ObjectMeta, corev1.EventTypeNormal, is.Phase, message)
+	}
+}

@@ -1,0 +1,211 @@
+// Package template reconciles Templates: it validates them, counts their instances, drives
+// their rollouts, and holds their deletion while they are in use.
+package template
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/conditions"
+	"github.com/templet-io/templet/controller/events"
+	"github.com/templet-io/templet/controller/ownapi"
+	"github.com/templet-io/templet/controller/policy"
+	"github.com/templet-io/templet/controller/renders"
+	"github.com/templet-io/templet/controller/rollout"
+	"github.com/templet-io/templet/controller/work"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/informers"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
+)
+
+// Config is what a Reconciler works with.
+type Config struct {
+	Client    dynamic.Interface
+	Hub       *informers.Hub
+	Templates *informers.Cache[engine.Template]
+	Renderer  renders.Renderer
+	Rollouts  *rollout.Rollouts
+	Enforcer  *policy.Enforcer
+	Events    events.Recorder
+	// Users returns the instances that name a Template.
+	Users func(object.Key) []*api.TemplateInstance
+	// WakeUsers makes those due, and Wake the Template, after a delay.
+	WakeUsers func(object.Key)
+	Wake      func(object.Key, time.Duration)
+}
+
+// Reconciler keeps the status and the finalizer of each Template.
+type Reconciler struct {
+	config Config
+	states *work.States[state]
+}
+
+// state is what is remembered of a Template. None of it is needed after a restart.
+type state struct {
+	inputs      *informers.Subscription
+	lastFailure renders.LastFailure
+	// passed is the digest of the last dry run that succeeded.
+	passed string
+	// writes coalesces the status to one write a second.
+	writes *rate.Limiter
+	// restUntil is when the instances may be looked at again.
+	restUntil atomic.Pointer[time.Time]
+}
+
+// NewReconciler returns a Reconciler.
+func NewReconciler(config Config) *Reconciler {
+	open := func(k object.Key) *state {
+		return &state{inputs: config.Hub.Subscribe(func(informers.Change) { config.Wake(k, 0) }), writes: rate.NewLimiter(1, 2)}
+	}
+	return &Reconciler{config: config, states: work.NewStates(open, func(s *state) { s.inputs.Close() })}
+}
+
+// state is nil for a Template that is gone.
+func (r *Reconciler) state(k object.Key) *state {
+	return r.states.Of(k, func() bool { return r.config.Templates.Get(k) != nil })
+}
+
+// InstanceMoved makes a Template due, as soon as the size of its fleet allows.
+func (r *Reconciler) InstanceMoved(k object.Key) {
+	state := r.state(k)
+	if state == nil {
+		return
+	}
+	var rest time.Duration
+	if until := state.restUntil.Load(); until != nil {
+		rest = time.Until(*until)
+	}
+	r.config.Wake(k, rest)
+}
+
+// validation is one pass over one Template. No instance waits for its result.
+type validation struct {
+	config     *Config
+	ctx        context.Context
+	key        object.Key
+	template   *engine.Template
+	state      *state
+	status     api.TemplateStatus
+	conditions conditions.List
+	next       work.Next
+}
+
+// Sync makes one pass over a Template.
+func (r *Reconciler) Sync(ctx context.Context, k object.Key) work.Next {
+	state := r.state(k)
+	template := r.config.Templates.Get(k)
+	if state == nil || template == nil {
+		r.config.Rollouts.Forget(k)
+		return work.Next{}
+	}
+	v := &validation{config: &r.config, ctx: ctx, key: k, template: template, state: state, status: *template.Status.DeepCopy()}
+	v.conditions = conditions.Of(&v.status.Conditions, template.Generation)
+	state.inputs.Begin()
+	err := v.run()
+	switch {
+	case err == nil:
+		state.inputs.End()
+	case errors.Is(err, object.ErrPending), errors.Is(err, render.ErrBusy), apierrors.IsNotFound(err):
+	case !apierrors.IsConflict(err) && ctx.Err() == nil:
+		klog.ErrorS(err, "Could not update a Template", "template", k)
+		fallthrough
+	default:
+		v.next.Retry = true
+	}
+	return v.next
+}
+
+func (v *validation) run() error {
+	users, err := v.blockingUsers()
+	if err != nil {
+		return err
+	}
+	deleting := v.template.DeletionTimestamp != nil
+	if !deleting || users == 0 {
+		answer, err := ownapi.SetFinalizer(v.ctx, v.client(), &v.template.ObjectMeta, api.FinalizerTemplate, !deleting)
+		if err != nil || deleting {
+			return err
+		}
+		if answer != nil {
+			validated := *v.template
+			validated.Template = ownapi.Decode[api.Template](answer)
+			v.template = &validated
+			v.config.Templates.Wrote(answer)
+		}
+	}
+	if deleting {
+		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, fmt.Sprintf("%d TemplateInstance(s) still use this Template", users))
+	}
+	unchecked := errors.Join(v.validate(), v.reportEnforcement())
+	if unchecked != nil {
+		// The last verdict stands, and says which generation it is about.
+		v.status = *v.template.Status.DeepCopy()
+		// The default status has generation -1, which no condition may name.
+		v.conditions = conditions.Of(&v.status.Conditions, max(v.status.ObservedGeneration, 0))
+	} else {
+		valid := v.conditions.Get(api.ConditionValid)
+		v.conditions.Set(api.ConditionReady, valid.Status, valid.Reason, valid.Message)
+	}
+	v.followFleet()
+	v.reportRollout()
+	return cmp.Or(v.store(), unchecked)
+}
+
+// blockingUsers counts the instances that hold up a deletion: those that may use the Template.
+func (v *validation) blockingUsers() (count int, err error) {
+	if v.template.DeletionTimestamp == nil {
+		return 0, nil
+	}
+	for _, instance := range v.config.Users(v.key) {
+		// Its delete hooks may have to be rendered.
+		if hooks := instance.Status.Hooks; instance.DeletionTimestamp != nil && (hooks == nil || !hooks.OnDelete) {
+			continue
+		}
+		refusal, err := v.template.Admits(instance.Namespace, ownapi.Namespaces{Subscription: v.state.inputs})
+		if err != nil {
+			return 0, err
+		}
+		if refusal == nil {
+			count++
+		}
+	}
+	return count, nil
+}
+
+func (v *validation) store() error {
+	if equality.Semantic.DeepEqual(v.template.Status, v.status) {
+		return nil
+	}
+	// The answer to an edit does not wait, since its author does.
+	stored := &v.template.Status
+	answersEdit := stored.ObservedGeneration != v.status.ObservedGeneration || stored.Revision != v.status.Revision
+	if !v.state.writes.Allow() && !answersEdit {
+		v.next.NotAfter(time.Duration((1 - v.state.writes.Tokens()) * float64(time.Second)))
+		return nil
+	}
+	answer, err := ownapi.UpdateStatus(v.ctx, v.client(), api.KindTemplate, v.template.ObjectMeta, &v.status)
+	if err != nil {
+		return err
+	}
+	v.config.Templates.Wrote(answer)
+	v.config.Events.AnnounceFailures(api.KindTemplate, &v.template.ObjectMeta, v.template.Status.Conditions, v.status.Conditions,
+		api.ConditionValid, api.ConditionEnforcementActive, api.ConditionDeleting, api.ConditionRolledOut)
+	v.afterRolloutStored()
+	return nil
+}
+
+func (v *validation) client() dynamic.ResourceInterface {
+	return v.config.Client.Resource(ownapi.Resource(api.ResourceTemplates)).Namespace(v.key.Namespace)
+}

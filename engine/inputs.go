@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/redacttext"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// Inputs is an instance's resolved parameters, ready to render.
+type Inputs struct {
+	resolve.Result
+	// Digest changes when, and only when, the instance must be rendered again.
+	Digest string
+	// Redactor knows the values that came from Secrets.
+	Redactor *redacttext.Redactor
+	// Release is set when the Template runs hooks.
+	Release Release
+	// LookedUp is the Secrets that a render has found.
+	LookedUp []LookedUpSecret
+
+	// Template is what they are the inputs of.
+	Template *Template
+	input    render.Input
+}
+
+// isTenant reports whether a namespace is outside the trusted ones, where "*" is all.
+func isTenant(trusted []string, namespace string) bool {
+	return !slices.Contains(trusted, namespace) && !slices.Contains(trusted, "*")
+}
+
+// Resolve resolves an instance's parameters. Its errors are resolve.Parameters'.
+func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader resolve.Reader, generated Generated) (*Inputs, error) {
+	result, err := resolve.Parameters(resolve.Request{
+		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return t.inputs(instance, tenant, result), nil
+}
+
+func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result resolve.Result) *Inputs {
+	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, Template: t, input: render.Input{
+		Source:   t.source(),
+		Tenant:   tenant,
+		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: withoutApproval(instance.Annotations)},
+	}}
+	for _, value := range result.Values {
+		in.input.Parameters = append(in.input.Parameters, render.Parameter{Name: value.Name, Data: value.Data, Untrusted: value.Overridden})
+		if len(value.Secrets) > 0 {
+			in.Redactor.Add(value.Data, fmt.Sprintf("[redacted: parameter %s]", value.Name))
+		}
+	}
+	if in.Digest = in.digest(); len(t.Usage.OutputCalls) > 0 {
+		in.setOutputs(nil)
+	}
+	return in
+}
+
+// withoutApproval keeps the approval of a held prune from being a change of inputs.
+func withoutApproval(annotations map[string]string) map[string]string {
+	if _, approved := annotations[api.AnnotationApprove]; approved {
+		annotations = maps.Clone(annotations)
+		delete(annotations, api.AnnotationApprove)
+	}
+	return annotations
+}
+
+// digest is stored in status, so it must stay the same from release to release.
+// It includes the UID of each source Secret as a salt: only those who can read
+// the Secret know it, so nobody else can test a guess at the value.
+func (in *Inputs) digest() string {
+	hash := sha256.New()
+	add := func(parts ...string) {
+		for _, part := range parts {
+			_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
+		}
+	}
+	add(in.input.Source, in.input.Instance.Namespace, in.input.Instance.Name)
+	if helm := in.Template.Spec.Helm; helm != nil {
+		chart := helm.Chart.Repository
+		add("chart", chart.URL, chart.Name, chart.Version, cmp.Or(helm.Version, "v3"), helm.ReleaseName)
+	}
+	if in.Template.RunsHooks() {
+		add("hooks")
+	}
+	// Tools annotate all the time, which must not rotate a password.
+	if in.Template.Usage.Labels && len(in.input.Instance.Labels) > 0 {
+		add("labels", jsonvalue.Text(in.input.Instance.Labels))
+	}
+	if in.Template.Usage.Annotations && len(in.input.Instance.Annotations) > 0 {
+		add("annotations", jsonvalue.Text(in.input.Instance.Annotations))
+	}
+	for _, value := range slices.SortedFunc(slices.Values(in.Values), func(a, b resolve.Value) int { return cmp.Compare(a.Name, b.Name) }) {
+		_, isString := value.Data.(string)
+		add("parameter", value.Name, fmt.Sprint(isString), jsonvalue.Text(value.Data))
+		add(value.Secrets...)
+	}
+	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// Salts are known only to those who can read the Secrets whose values may be in the Jobs of a render.
+func (in *Inputs) Salts(objects []object.Rendered) []string {
+	var uids []string
+	for _, value := range in.Values {
+		uids = append(uids, value.Secrets...)
+	}
+	for _, secret := range in.LookedUp {
+		// What a lookup finds differs from render to render, and a new salt could run a finished Job again.
+		var redactor redacttext.Redactor
+		secret.AddTo(&redactor)
+		if slices.ContainsFunc(objects, func(job object.Rendered) bool {
+			return job.IsJob() && redactor.Text(string(job.JSON)) != string(job.JSON)
+		}) {
+			uids = append(uids, secret.uid)
+		}
+	}
+	slices.Sort(uids)
+	return slices.Compact(uids)
+}
+
+// RenderInput returns what to hand to a render.Pool. For a Helm Template the
+// caller fills in Chart.Archive and the cluster's capabilities.
+func (in *Inputs) RenderInput() render.Input {
+	input := in.input
+	if helm := in.Template.Spec.Helm; helm != nil {
+		input.Chart = &render.Chart{
+			Helm: helm.Version, ReleaseName: cmp.Or(helm.ReleaseName, input.Instance.Name),
+			RunHooks: in.Template.RunsHooks(), Revision: int(in.Release.Revision), IsUpgrade: in.Release.Upgrade,
+		}
+	}
+	return input
+}
+
+// OutputSources resolves the templated names in the outputs, for
+// status.outputSources. One that would show a Secret's value is left out,
+// unless the inventory already publishes it as a name.
+func (in *Inputs) OutputSources(inventory []api.RenderedResource) map[string]string {
+	if len(in.Template.Outputs.Expressions()) == 0 {
+		return nil
+	}
+	context := in.input.Context()
+	sources := in.Template.Outputs.Sources(context)
+	// Searching the results would miss a short value, so see which ones need a Secret.
+	for _, value := range in.Values {
+		if len(value.Secrets) > 0 {
+			delete(context["parameters"].(map[string]any), value.Name)
+		}
+	}
+	public := in.Template.Outputs.Sources(context)
+	maps.DeleteFunc(sources, func(expression, value string) bool {
+		return !Names(inventory, value) && (len(value) > maxNameLength || value != public[expression])
+	})
+	return sources
+}
+
+const maxNameLength = 253
+
+// Names reports whether text is the name or namespace of an inventory entry.
+func Names(inventory []api.RenderedResource, text string) bool {
+	return slices.ContainsFunc(inventory, func(entry api.RenderedResource) bool { return entry.Name == text || entry.Namespace == text })
+}

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/internal/external"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/redacttext"
+	"github.com/templet-io/templet/internal/secretdata"
+)
+
+// ErrUnreadable means that the instance's valueFrom would be refused.
+var ErrUnreadable = errors.New("the instance may not read it")
+
+// Objects is where one instance's lookups go. A Ref without a name stands for every object
+// of its kind. Visit's error ends the read, and is returned.
+type Objects interface {
+	// Namespaced returns object.ErrUnknownKind for a kind that is not served.
+	Namespaced(kind schema.GroupVersionKind) (bool, error)
+	// Own visits the instance's own objects. Without a name and a namespace, it visits those in all namespaces.
+	Own(ctx context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error
+	// Readable visits the objects that valueFrom could read, or returns ErrUnreadable.
+	Readable(ctx context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error
+}
+
+// Asks reports whether a lookup covers an object.
+func Asks(lookup, ref object.Ref) bool {
+	return ref.ID().Is(lookup.ID().Group, lookup.Kind) && cmp.Or(lookup.Name, ref.Name) == ref.Name && cmp.Or(lookup.Namespace, ref.Namespace) == ref.Namespace
+}
+
+// LookedUpSecret is what must be kept out of messages and digests.
+type LookedUpSecret struct {
+	name, uid string
+	data      any
+}
+
+// AddTo makes a redactor hide the Secret's values.
+func (s LookedUpSecret) AddTo(redactor *redacttext.Redactor) {
+	redactor.Add(s.data, fmt.Sprintf("[redacted: Secret %s]", s.name))
+}
+
+// AddLookedUp takes in the Secrets that a render of these inputs has found.
+func (in *Inputs) AddLookedUp(secrets ...LookedUpSecret) {
+	for _, secret := range secrets {
+		in.LookedUp = append(in.LookedUp, secret)
+		secret.AddTo(in.Redactor)
+	}
+}
+
+// search is one lookup under way.
+type search struct {
+	inputs *Inputs
+	// room is how many more bytes the render may look up.
+	room  int
+	found []*unstructured.Unstructured
+	seen  map[[2]string]bool
+}
+
+// lookUp finds the instance's own objects, and what valueFrom could read in its namespace. It returns JSON, or nothing.
+func (in *Inputs) lookUp(ctx context.Context, objects Objects, query external.Lookup, room int) ([]byte, error) {
+	ref, home := object.Ref(query), in.input.Instance.Namespace
+	if objects == nil || !isValidLookup(ref) {
+		return nil, nil
+	}
+	namespaced, err := objects.Namespaced(ref.GVK())
+	switch {
+	case errors.Is(err, object.ErrUnknownKind), err == nil && namespaced && ref.Name != "" && ref.Namespace == "":
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !namespaced:
+		ref.Namespace = ""
+	}
+	s := &search{inputs: in, room: room, seen: map[[2]string]bool{}}
+	if err := objects.Own(ctx, ref, s.add); err != nil {
+		return nil, err
+	}
+	err = ErrUnreadable
+	if namespaced && cmp.Or(ref.Namespace, home) == home && (ref.Name == "" || len(s.found) == 0) {
+		ref.Namespace = home
+		err = objects.Readable(ctx, ref, s.add)
+	}
+	switch {
+	case err != nil && !errors.Is(err, ErrUnreadable):
+		return nil, err
+	case len(s.found) == 0 && (err != nil || ref.Name != ""):
+		return nil, nil
+	case ref.Name != "":
+		return jsonvalue.Encode(s.found[0].Object)
+	}
+	return s.list(ref)
+}
+
+// isValidLookup keeps an argument from naming anything but an object in a request's path.
+func isValidLookup(ref object.Ref) bool {
+	version, err := schema.ParseGroupVersion(ref.APIVersion)
+	invalid := func(part string) bool { return len(content.IsPathSegmentName(part)) > 0 }
+	return err == nil && version.Version != "" && ref.Kind != "" && !slices.ContainsFunc([]string{version.Group, version.Version, ref.Namespace, ref.Name}, invalid)
+}
+
+func (s *search) add(u *unstructured.Unstructured) error {
+	key := [2]string{u.GetNamespace(), u.GetName()}
+	if s.seen[key] {
+		return nil
+	}
+	s.seen[key] = true
+	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
+	if secretdata.IsSecret(u) {
+		// The annotation can hold older values, which nothing would redact.
+		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+		s.inputs.AddLookedUp(LookedUpSecret{name: u.GetName(), uid: string(u.GetUID()), data: u.Object["data"]})
+	}
+	if s.room -= len(jsonvalue.Text(u.Object)); s.room < 0 {
+		return limitf("the lookups find more than %d MiB", maxLookupBytes>>20)
+	}
+	s.found = append(s.found, u)
+	return nil
+}
+
+func (s *search) list(kind object.Ref) ([]byte, error) {
+	slices.SortFunc(s.found, func(a, b *unstructured.Unstructured) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	items := make([]any, len(s.found))
+	for i, u := range s.found {
+		items[i] = u.Object
+	}
+	return jsonvalue.Encode(map[string]any{"apiVersion": kind.APIVersion, "kind": kind.Kind + "List", "metadata": map[string]any{}, "items": items})
+}

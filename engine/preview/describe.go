@@ -1,0 +1,115 @@
+package preview
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/apply/ignore"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/secretdata"
+)
+
+// describe turns the planner's changes into the preview's.
+func (p *Preview) describe(changes []plan.Change) {
+	p.Objects, p.redrawn, p.Failure = nil, nil, nil
+	for _, change := range changes {
+		if change.Verb == plan.Fail {
+			change.Verb = plan.Update
+			if change.Object.Live == nil {
+				change.Verb = plan.Create
+			}
+			if p.Failure == nil && !p.mayNotHappen(*change.Failure, changes) {
+				message := fmt.Sprintf("%s: %v", change.Object.Ref, change.Failure.Err)
+				p.Failure = &Failure{Reason: change.Failure.Reason, Message: p.redact(message), MayHeal: isOutage(change.Failure.Err)}
+			}
+		}
+		if described := p.compare(change); described.Verb != plan.Update || len(described.Fields) > 0 {
+			p.Objects = append(p.Objects, described)
+		}
+	}
+	events := []string{object.PreInstall, object.PostInstall}
+	if p.After.Inputs.Release.Upgrade {
+		events = []string{object.PreUpgrade, object.PostUpgrade}
+	}
+	for _, rendered := range p.After.Objects {
+		if object.RunsAt(rendered, events...) {
+			p.Objects = append(p.Objects, ObjectChange{Verb: Run, Ref: rendered.Ref})
+		}
+	}
+}
+
+func (p *Preview) redact(text string) string {
+	if p.Before != nil {
+		text = p.Before.Redact(text)
+	}
+	return p.inherited.Text(p.After.Redact(text))
+}
+
+func (p *Preview) compare(change plan.Change) ObjectChange {
+	o := change.Object
+	described := ObjectChange{Verb: change.Verb, Ref: o.Ref, rendered: o.Rendered}
+	if applied, known := p.applied[o.Ref.ID()]; known && change.Verb != plan.Create {
+		described.Before = Content(applied)
+	} else if change.Verb != plan.Create && o.Live != nil {
+		described.Before, described.FromLive = lastApplied(o), true
+	}
+	if o.Rendered == nil {
+		return described
+	}
+	described.After = Content(*o.Rendered)
+	twin := described.After
+	if rendered, known := p.twins[o.Ref.ID()]; known {
+		twin = Content(rendered)
+	}
+	if ignored := p.snapshot.Ignored; described.Before != nil && len(ignored) > 0 {
+		for _, next := range []map[string]any{described.After, twin} {
+			ignore.CarryOver(&unstructured.Unstructured{Object: next}, &unstructured.Unstructured{Object: described.Before}, ignored)
+		}
+	}
+	c := &comparison{redact: p.redact, wasFixed: described.Before != nil && p.Before != nil && p.Before.Template != nil && !p.Before.Template.Usage.Volatile}
+	if described.FromLive && o.Ref.ID().Is("", "Secret") {
+		c.cachedAs = func(value any) string { return object.HashedValue(o.Live.UID, value) }
+	}
+	if described.Before == nil {
+		_, described.After = c.members("", described.After, described.After, twin)
+		return described
+	}
+	described.Before, described.After = c.members("", described.Before, described.After, twin)
+	if slices.Sort(c.paths); c.drawn {
+		p.redrawn = append(p.redrawn, o.Ref)
+	}
+	described.Fields = slices.Compact(c.paths)
+	return described
+}
+
+// Content returns a rendered object as it is compared and shown.
+func Content(rendered object.Rendered) map[string]any {
+	u, err := marks.Decode(rendered)
+	if err != nil {
+		// A render has encoded it.
+		return nil
+	}
+	// The apply reports what cannot be folded.
+	_ = secretdata.Fold(u)
+	return u.Object
+}
+
+// lastApplied stands in for a render that cannot be repeated. A Secret's values are hashes, as in every cache.
+func lastApplied(o *plan.Object) map[string]any {
+	data, _ := json.Marshal(plan.OwnedContent(o.Live, o.Live.Content()))
+	u := &unstructured.Unstructured{Object: Content(object.Rendered{Ref: o.Ref, JSON: data})}
+	for field, keys := range map[string][]string{"labels": marks.LabelKeys(), "annotations": append(marks.AnnotationKeys(), object.AnnotationJobVersion)} {
+		for _, key := range keys {
+			unstructured.RemoveNestedField(u.Object, "metadata", field, key)
+		}
+		if rest, _, _ := unstructured.NestedMap(u.Object, "metadata", field); len(rest) == 0 {
+			unstructured.RemoveNestedField(u.Object, "metadata", field)
+		}
+	}
+	return u.Object
+}

@@ -1,0 +1,236 @@
+// Package preview works out what a change would do to an instance, and sums that up for a
+// fleet. The controller's plans and "templet diff" both come from here, and from the one planner.
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/ignore"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/redacttext"
+	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
+)
+
+// Run is the verb of a hook.
+const Run plan.Verb = "run"
+
+// Subject is one instance, before and after a change.
+type Subject struct {
+	// Before is nil when the revision that the instance is on is not known.
+	Before, After *engine.Evaluation
+	Caches        plan.Caches
+	// Read returns an object whose content the caches have dropped. It is nil if they drop none.
+	Read func(object.Ref) (*object.Live, error)
+	// Instances finds the parents of a child.
+	Instances engine.FindInstance
+	// Failing is set when the instance is failing already.
+	Failing bool
+}
+
+// Preview is what the change does to the instance.
+type Preview struct {
+	Subject
+	Objects []ObjectChange
+	// Failure is set when the instance would fail.
+	Failure *Failure
+
+	// redrawn are the objects that get new drawn values, which do not count as changes.
+	redrawn   []object.Ref
+	snapshot  *plan.Snapshot
+	inherited redacttext.Redactor
+	// applied and twins are two more renders by ID: of the applied inputs, and of the new ones again.
+	applied, twins map[object.ID]object.Rendered
+}
+
+// ObjectChange is what happens to one object.
+type ObjectChange struct {
+	Verb plan.Verb
+	Ref  object.Ref
+	// Fields are the paths that change.
+	Fields []string
+	// Before and After are the object without its drawn values, or nil. They may hold values from Secrets.
+	Before, After map[string]any
+	// FromLive is set when Before is not a render, but was read from the cluster.
+	FromLive bool
+
+	// rendered has the drawn values. It is nil for an object that is not rendered.
+	rendered *object.Rendered
+}
+
+// Failure is why an instance would fail. Its message is redacted.
+type Failure struct {
+	Reason, Message string
+	// MayHeal is set when another try could end differently.
+	MayHeal bool
+}
+
+// Of makes no request but through the subject. The error is object.ErrPending or render.ErrBusy, and asks for another try.
+func Of(ctx context.Context, subject Subject) (*Preview, error) {
+	p, after := &Preview{Subject: subject}, subject.After
+	for _, evaluation := range []*engine.Evaluation{subject.Before, after} {
+		if evaluation != nil {
+			engine.HideInherited(&p.inherited, evaluation.Instance, subject.Instances)
+		}
+	}
+	// A prune that is held is still to come, and the change may be what lets it go.
+	if after.Through(ctx, engine.CheckBlockers) && isApplied(after) && after.Instance.Status.HeldPrune == nil {
+		return p, nil
+	}
+	if !after.Through(ctx, engine.CheckPolicies) {
+		if mustWait(after.Err) {
+			return nil, after.Err
+		}
+		p.Failure = failureOf(after)
+		p.Failure.Message = p.inherited.Text(p.Failure.Message)
+		return p, nil
+	}
+	if p.snapshot = observe(after.Instance, after, plan.CorrectMarks, subject.Caches); p.snapshot.Pending() {
+		return nil, object.ErrPending
+	}
+	p.snapshot.SetRender(p.render())
+	changes := plan.Changes(p.snapshot)
+	if err := p.renderOthers(ctx, changes); err != nil {
+		return nil, err
+	}
+	if err := p.readUnrendered(changes); err != nil {
+		p.Failure = &Failure{Reason: api.ReasonApplyFailed, Message: p.redact(err.Error()), MayHeal: true}
+		return p, nil //nolint:nilerr // The plan reports it, and tries again.
+	}
+	p.describe(changes)
+	return p, nil
+}
+
+// readUnrendered gets the content of each object that is updated, and whose applied render could not be repeated.
+func (p *Preview) readUnrendered(changes []plan.Change) error {
+	for _, change := range changes {
+		o := change.Object
+		if _, rendered := p.applied[o.Ref.ID()]; rendered || p.Read == nil || o.Rendered == nil || o.Live == nil || o.Live.ContentSize() > 0 {
+			continue
+		}
+		live, err := p.Read(o.Ref)
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", o.Ref, err)
+		}
+		o.Live = live
+	}
+	return nil
+}
+
+// HoldsPrune reports whether the deletions would pass the Template's own prune limit.
+func (p *Preview) HoldsPrune() bool { return p.snapshot != nil && plan.HoldsPrune(p.snapshot) }
+
+// OfDeletion returns what deleting an instance does. Of its Template, only whether it is a chart matters.
+func OfDeletion(instance *api.TemplateInstance, caches plan.Caches, mayBeChart bool) *Preview {
+	p := &Preview{snapshot: observe(instance, nil, plan.DeletionGoal(instance), caches)}
+	p.snapshot.MayBeChart = mayBeChart
+	for _, change := range plan.Changes(p.snapshot) {
+		p.Objects = append(p.Objects, ObjectChange{Verb: change.Verb, Ref: change.Object.Ref})
+	}
+	return p
+}
+
+func mustWait(err error) bool {
+	return errors.Is(err, object.ErrPending) || errors.Is(err, render.ErrBusy)
+}
+
+// isApplied reports whether an instance's objects were rendered from an evaluation's inputs.
+func isApplied(e *engine.Evaluation) bool {
+	status := &e.Instance.Status
+	return status.InputsDigest == e.Inputs.Digest && engine.StillRead(status.LiveValues, e.Inputs.Outputs())
+}
+
+func failureOf(e *engine.Evaluation) *Failure {
+	failure := &Failure{Reason: api.ReasonApplyFailed, Message: e.Redact(e.Err.Error())}
+	problems, _ := errors.AsType[resolve.Problems](e.Err)
+	unrenderable, final := errors.AsType[*render.Error](e.Err)
+	switch {
+	case e.Failed(engine.FindTemplate):
+		failure.Reason = api.ReasonTemplateNotFound
+	case e.Failed(engine.AdmitNamespace):
+		failure.Reason = api.ReasonNamespaceNotPermitted
+	case len(problems) > 0:
+		failure.Reason = problems[0].Reason
+		failure.MayHeal = slices.ContainsFunc(problems, func(problem resolve.Problem) bool { return problem.Transient })
+	case final && unrenderable.Limit:
+		failure.Reason = api.ReasonRenderLimitExceeded
+	case e.Failed(engine.RenderObjects):
+		failure.Reason, failure.MayHeal = api.ReasonTemplateExecutionFailed, !final
+	}
+	return failure
+}
+
+func observe(instance *api.TemplateInstance, e *engine.Evaluation, goal plan.Goal, caches plan.Caches) *plan.Snapshot {
+	settings := plan.Settings{
+		Goal: goal, Owner: marks.OwnerOf(instance, ""), WasIgnored: ignore.ParseAll(instance.Status.IgnoredFields),
+		Now: time.Now(), Timeout: plan.Timeout(&instance.Status),
+	}
+	if e != nil {
+		settings.Tenant, settings.Ignored, settings.Owner.StrictMark = e.Tenant, e.Template.Ignored, marks.Strict(e.Template.Template)
+		settings.MayBeChart, settings.Helm3 = e.Template.Spec.Helm != nil, e.Template.IsHelm3()
+		settings.PruneLimit = plan.PruneLimitOf(instance, e.Template.Spec.Sync.PruneLimit, settings.Now)
+	}
+	return plan.Observe(settings, instance.Status.RenderedResources, caches)
+}
+
+func (p *Preview) render() plan.Render {
+	after := p.After
+	_, paused := engine.AwaitedValue(after.Read)
+	objects, _ := object.Distinct(after.Objects, "")
+	return plan.Render{Objects: slices.DeleteFunc(slices.Clone(objects), p.isSharedCRD), Inputs: after.Inputs.Digest, Salts: after.Inputs.Salts(objects), Paused: paused}
+}
+
+// isSharedCRD reports whether one of a chart's crds/ exists already, and is not the instance's.
+func (p *Preview) isSharedCRD(rendered object.Rendered) bool {
+	if !rendered.FromChartCRDs || inventory.Lists(inventory.Applied(p.After.Instance.Status.RenderedResources), rendered.ID()) {
+		return false
+	}
+	return slices.ContainsFunc(object.DefinedKinds([]object.Rendered{rendered}), func(kind object.DefinedKind) bool {
+		return slices.ContainsFunc(kind.ServedVersions, func(version string) bool {
+			_, err := p.Caches.Resource(kind.WithVersion(version))
+			return err == nil
+		})
+	})
+}
+
+// renderOthers renders the applied inputs between two renders of the new ones. If those two
+// agree on the time, all three do.
+func (p *Preview) renderOthers(ctx context.Context, changes []plan.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	if before := p.Before; before != nil {
+		if before.Through(ctx, engine.CheckBlockers) && isApplied(before) && before.Through(ctx, engine.RenderObjects) {
+			p.applied = byID(before.Objects)
+		} else if mustWait(before.Err) {
+			return before.Err
+		}
+	}
+	if !p.After.Template.Usage.Volatile {
+		return nil
+	}
+	twins, err := p.After.RenderAgain(ctx)
+	if mustWait(err) {
+		return err
+	}
+	p.twins = byID(twins)
+	return nil
+}
+
+func byID(objects []object.Rendered) map[object.ID]object.Rendered {
+	distinct, _ := object.Distinct(objects, "")
+	found := make(map[object.ID]object.Rendered, len(distinct))
+	for _, rendered := range distinct {
+		found[rendered.ID()] = rendered
+	}
+	return found
+}

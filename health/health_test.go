@@ -1,0 +1,86 @@
+package health
+
+import (
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
+)
+
+func live(t *testing.T, text string) (object.Ref, *object.Live) {
+	t.Helper()
+	u := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal([]byte("{metadata: {name: x, generation: 2}, "+text+"}"), u); err != nil {
+		t.Fatal(err)
+	}
+	return object.Ref{APIVersion: u.GetAPIVersion(), Kind: u.GetKind(), Name: "x"}, object.NewRenderedLive(u)
+}
+
+func TestJudge(t *testing.T) {
+	const (
+		job      = "apiVersion: batch/v1, kind: Job, "
+		beacon   = "apiVersion: example.com/v1, kind: Beacon, "
+		database = "apiVersion: example.com/v1, kind: Database, "
+		child    = "apiVersion: " + api.GroupVersion + ", kind: TemplateInstance, "
+	)
+	rules, faults := Compile(&api.Health{Checks: []api.HealthCheck{
+		{APIVersion: "example.com/v1", Kind: "Database", Healthy: "self.status.state == 'up'", Failed: "self.status.errors > 0"},
+	}})
+	if len(faults) > 0 {
+		t.Fatal(faults)
+	}
+	_, crd := live(t, "apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, "+
+		"spec: {versions: [{name: v1, schema: {openAPIV3Schema: {properties: {status: {properties: {conditions: {}}}}}}}]}")
+	for text, want := range map[string]verdict.State{
+		job + "status: {startTime: '2026-01-01T00:00:00Z', active: 1}":                                                          verdict.Progressing,
+		job + "status: {conditions: [{type: Complete, status: 'True'}]}":                                                        verdict.Healthy,
+		job + "status: {conditions: [{type: Failed, status: 'True'}]}":                                                          verdict.Unhealthy,
+		"apiVersion: v1, kind: Pod, status: {phase: Failed}":                                                                    verdict.Unhealthy,
+		"apiVersion: v1, kind: Service, spec: {type: LoadBalancer, clusterIP: a}":                                               verdict.Progressing,
+		"apiVersion: v1, kind: ServiceAccount":                                                                                  verdict.Healthy,
+		beacon + "spec: {}":                                                                                                     verdict.Progressing,
+		"apiVersion: example.com/v2, kind: Beacon":                                                                              verdict.Healthy,
+		beacon + "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}":                                 verdict.Progressing,
+		beacon + "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 2}]}":                                 verdict.Healthy,
+		child + "status: {conditions: [{type: Ready, status: 'True'}]}":                                                         verdict.Healthy,
+		child + "status: {conditions: [{type: Ready, status: 'True'}, {type: Healthy, status: 'False'}]}":                       verdict.Unhealthy,
+		child + "status: {observedGeneration: 2, conditions: [{type: Ready, status: 'True'}, {type: Healthy, status: 'True'}]}": verdict.Healthy,
+		database + "spec: {}":                                   verdict.Progressing,
+		database + "status: {state: up}":                        verdict.Healthy,
+		database + "status: {state: up, observedGeneration: 1}": verdict.Progressing,
+		database + "status: {state: up, errors: 1}":             verdict.Unhealthy,
+		database + "status: {state: up, errors: many}":          verdict.Unhealthy,
+	} {
+		ref, one := live(t, text)
+		if got, err := rules.Judge(ref, one, func(object.Ref) (*object.Live, error) { return crd, nil }); err != nil || got.State != want {
+			t.Errorf("%s: got %+v and %v, want state %d", text, got, err, want)
+		}
+	}
+}
+
+func TestFaultsNameTheirField(t *testing.T) {
+	for expression, want := range map[string]string{"self.": "line 1, column", "1 + 1": "must give true or false", "other": "undeclared reference"} {
+		_, faults := Compile(&api.Health{Checks: []api.HealthCheck{{APIVersion: "v1", Kind: "Pod", Healthy: "true", Failed: expression}}})
+		if len(faults) != 1 || !strings.HasPrefix(faults[0].Message, "spec.health.checks[0].failed: ") || !strings.Contains(faults[0].Message, want) {
+			t.Errorf("%s: got %+v", expression, faults)
+		}
+	}
+}
+
+func TestSummaryNamesTheWorstAndCanHideTheirWords(t *testing.T) {
+	summary := Summary{ReasonsOnly: true}
+	summary.Add(object.Ref{APIVersion: "v1", Kind: "Pod", Name: "slow"}, verdict.InProgress("Pending"))
+	summary.Add(object.Ref{APIVersion: "batch/v1", Kind: "Job", Name: "j"}, verdict.Verdict{State: verdict.Unhealthy, Reason: "Limit", Message: "tried twice"})
+	for _, name := range []string{"a", "b", "c"} {
+		summary.Add(object.Ref{APIVersion: "example.com/v1", Kind: "Db", Name: name}, verdict.Verdict{State: verdict.Unhealthy, Reason: "Auth", Message: "hunter2"})
+	}
+	const want = "4 of 5 objects are unhealthy: Job j (Limit: tried twice), Db a (Auth), Db b (Auth), and 1 more"
+	if got := summary.Message(); got != want || summary.State() != verdict.Unhealthy {
+		t.Errorf("got %q", got)
+	}
+}
