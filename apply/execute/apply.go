@@ -97,10 +97,9 @@ func (w *write) build() (err error) {
 	}
 	switch {
 	case rendered.Hook != nil:
-		// A hook keeps the name that it was first drawn with.
-		w.body.SetName(w.ref.Name)
+		// A hook has no ignored fields.
 	case w.Verb == plan.Update && o.Reading != nil:
-		before := ignore.Memory{Shared: o.Entry.Digest.Shared, Rendered: fieldtree.ParsePathSet(o.Entry.Digest.Paths)}
+		before := ignore.Memory{Shared: o.Entry.Shared, Rendered: fieldtree.ParsePathSet(o.Entry.Paths)}
 		w.memory = ignore.Preserve(w.body, o.Reading.Object, ignored, before)
 	case w.Verb == plan.Recreate && !w.ref.IsJob():
 		ignore.CarryOver(w.body, o.Reading.Object, ignored)

@@ -80,7 +80,7 @@ func (w *write) removeLeftovers(ctx context.Context, applied *unstructured.Unstr
 		return applied, nil
 	}
 	leftovers := rewrite.Leftovers{
-		Rendered: fieldtree.ParsePathSet(w.Object.Entry.Digest.Paths), Owned: fieldtree.ParseShared(w.Object.Live.OwnedFields), Ignored: w.snapshot.Ignored,
+		Rendered: fieldtree.ParsePathSet(w.Object.Entry.Paths), Owned: fieldtree.ParseShared(w.Object.Live.OwnedFields), Ignored: w.snapshot.Ignored,
 	}
 	leftovers.Rendered.AddTree(leftovers.Owned)
 	// Kubernetes' own kinds store no empty list in any case.

@@ -73,7 +73,7 @@ func (b batch) refused(ctx context.Context, t target, err error) plan.Result {
 // neverCreated tells an object that could not be created, and must not hold its
 // instance, from one that a starting server refuses to show for a moment.
 func neverCreated(o *plan.Object) bool {
-	return o.Entry.Digest.UID == "" && !o.Entry.FromVendor && o.Live == nil && apierrors.IsForbidden(o.CacheErr)
+	return o.Entry.UID == "" && !o.Entry.FromVendor && o.Live == nil && apierrors.IsForbidden(o.CacheErr)
 }
 
 // namespaceGoing asks the server, because a cache that lacks a namespace may only be behind.

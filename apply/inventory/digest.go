@@ -38,8 +38,6 @@ type Digest struct {
 	Paths string
 	// Shared is that of ignore.Memory.
 	Shared bool
-	// HoldsDraw is set while Content is empty only because an output has changed. The drawn values still count.
-	HoldsDraw bool
 	// Origin is set from taking an object back until its next apply.
 	Origin Origin
 
@@ -52,9 +50,16 @@ type Digest struct {
 	// Clearance says why the prune limit lets it go.
 	Clearance Clearance
 
-	// Version is that of a Job's render or the ID of a hook's run, and Result how it ended. Both outlast the object.
+	// Run is set for a Job or a hook. It outlasts the object.
+	Run Run
+}
+
+// Run is the record that lets a Job or a hook run once.
+type Run struct {
+	// Version is that of a Job's render, or the ID of a hook's event.
 	Version string
-	Result  object.Job
+	// Result is set once it has ended.
+	Result object.Job
 }
 
 // Source is a part of a Template or its chart.
@@ -93,7 +98,6 @@ const (
 
 const (
 	partShared    = 's'
-	partDraw      = 'd'
 	partOrigin    = 't'
 	partStep      = 'n'
 	partSource    = 'k'
@@ -120,8 +124,6 @@ func ParseDigest(text string) Digest {
 		switch value := part[1:]; part[0] {
 		case partShared:
 			digest.Shared = true
-		case partDraw:
-			digest.HoldsDraw = true
 		case partOrigin:
 			digest.Origin = Origin(value)
 		case partStep:
@@ -137,13 +139,13 @@ func ParseDigest(text string) Digest {
 		case partPaths:
 			digest.Paths = value
 		case partVersion:
-			digest.Version = value
+			digest.Run.Version = value
 		case partComplete:
-			digest.Result.State = object.JobComplete
+			digest.Run.Result.State = object.JobComplete
 		case partFailed:
 			expiry, reason, _ := strings.Cut(value, "-")
-			digest.Result = object.Job{State: object.JobFailed, Reason: reason}
-			digest.Result.ExpiresAt, _ = strconv.ParseInt(expiry, 10, 64)
+			digest.Run.Result = object.Job{State: object.JobFailed, Reason: reason}
+			digest.Run.Result.ExpiresAt, _ = strconv.ParseInt(expiry, 10, 64)
 		}
 	}
 	return digest
@@ -157,16 +159,15 @@ func (d Digest) String() string {
 		}
 	}
 	add(partShared, d.Shared, "")
-	add(partDraw, d.HoldsDraw, "")
 	add(partOrigin, d.Origin != "", string(d.Origin))
 	add(partStep, d.Step != "", d.Step)
 	add(partSource, d.Source != "", string(d.Source))
 	add(partLeaving, d.Leaving, "")
 	add(partClearance, d.Clearance != "", string(d.Clearance))
 	add(partValues, d.Values != "", d.Values)
-	add(partVersion, d.Version != "", d.Version)
-	add(partComplete, d.Result.State == object.JobComplete, "")
-	add(partFailed, d.Result.State == object.JobFailed, strconv.FormatInt(d.Result.ExpiresAt, 10)+"-"+d.Result.Reason)
+	add(partVersion, d.Run.Version != "", d.Run.Version)
+	add(partComplete, d.Run.Result.State == object.JobComplete, "")
+	add(partFailed, d.Run.Result.State == object.JobFailed, strconv.FormatInt(d.Run.Result.ExpiresAt, 10)+"-"+d.Run.Result.Reason)
 	add(partPaths, d.Paths != "", d.Paths)
 	return text
 }
@@ -227,7 +228,7 @@ func PathsDigest(live *object.Live, further fieldtree.PathSet) string {
 // saltLength is how much of a Job's version says which salts it was made with.
 const saltLength = 3
 
-// JobVersion gives Digest.Version. A Job's UID goes with it, so the salts are those of the inputs.
+// JobVersion gives Digest.Run.Version. A Job's UID goes with it, so the salts are those of the inputs.
 func JobVersion(salts []string, renderedJSON []byte) string {
 	salt := types.UID(strings.Join(salts, ","))
 	return salted(salt, saltLength, "") + salted(salt, 8, string(renderedJSON))

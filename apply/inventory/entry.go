@@ -5,6 +5,8 @@ package inventory
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -14,8 +16,8 @@ const statusFailed = "Failed"
 // Entry is one object of the inventory.
 type Entry struct {
 	// Ref has the API version that the object was last applied in.
-	Ref        object.Ref
-	Digest     Digest
+	Ref object.Ref
+	Digest
 	Generation int64
 	// Failed is set when the last attempt to apply or delete the object failed.
 	Failed  bool
@@ -47,10 +49,22 @@ func (e Entry) Stored() api.RenderedResource {
 	return stored
 }
 
+// IsHook reports whether the object is one of a chart's hooks.
+func (e Entry) IsHook() bool { return e.Source == Hook }
+
+// WasApplied reports whether the object is known to have been applied or taken back.
+func (e Entry) WasApplied() bool { return e.UID != "" }
+
+// AwaitsApply reports whether the object is not in its rendered version yet, unless it is in use as it was taken back.
+func (e Entry) AwaitsApply() bool { return e.Content == "" && e.Origin == "" }
+
 // Describes reports whether live is the very object that was applied or taken back.
 func (e Entry) Describes(live *object.Live) bool {
-	return live != nil && UIDDigest(live.UID) == e.Digest.UID
+	return live != nil && e.IsOf(live.UID)
 }
+
+// IsOf is Describes for a UID.
+func (e Entry) IsOf(uid types.UID) bool { return UIDDigest(uid) == e.UID }
 
 // Applied returns the stored entries whose objects are known to have been applied.
 func Applied(stored []api.RenderedResource) []api.RenderedResource {

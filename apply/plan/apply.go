@@ -54,12 +54,12 @@ func (s *Snapshot) applyReason(o *Object) Reason {
 	switch {
 	case o.done != nil:
 		return ""
-	case s.Render.Once && o.Entry.Digest.Origin == inventory.ReleasedUnchanged && o.Entry.Describes(o.Live):
+	case s.Render.Once && o.Entry.Origin == inventory.ReleasedUnchanged && o.Entry.Describes(o.Live):
 		// It was applied once from these inputs, and what its owner has done since must stay.
 		return ""
 	case s.outdated(o):
 		return Changed
-	case !s.retired(o) && (o.drifted || o.Entry.Failed):
+	case !s.Render.NoRepairs && !s.retired(o) && (o.drifted || o.Entry.Failed):
 		return Drifted
 	}
 	return ""
@@ -67,19 +67,19 @@ func (s *Snapshot) applyReason(o *Object) Reason {
 
 // outdated reports whether an object has yet to be applied as it is rendered now.
 func (s *Snapshot) outdated(o *Object) bool {
-	content := o.Entry.Digest.Content
+	content := o.Entry.Content
 	if content == "" || s.Render.isRepeat() {
 		return content == ""
 	}
 	if s.retired(o) {
-		return !s.isVersionOf(o, o.Entry.Digest.Version)
+		return !s.isVersionOf(o, o.Entry.Run.Version)
 	}
 	return o.Live == nil || content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
 }
 
 func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
 	switch {
-	case o.Live == nil && (o.Reading != nil || o.Entry.Digest.UID == ""):
+	case o.Live == nil && (o.Reading != nil || o.Entry.UID == ""):
 		// A create needs no read first, because it fails if the object exists.
 		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.recreated || o.Replaced != nil)}
 	case o.Reading == nil && !s.isApplied(o):
@@ -118,7 +118,7 @@ func (s *Snapshot) marksAction(o *Object) Action {
 		return Action{Verb: Read, Reason: TakenBack}
 	case o.markFailure != nil || !s.owns(o):
 		return Action{Verb: Keep}
-	case o.Entry.Digest.Origin != "" && o.Live.InstanceUID != s.Owner.UID:
+	case o.Entry.Origin != "" && o.Live.InstanceUID != s.Owner.UID:
 		return Action{Verb: Mark, Reason: TakenBack, Adopted: o.Entry.Adopted}
 	case o.Live.InstanceUID != s.Owner.UID:
 		// Marks that someone removed are drift, which only an apply repairs.
@@ -132,7 +132,7 @@ func (s *Snapshot) marksAction(o *Object) Action {
 func (s *Snapshot) mustLookFirst(o *Object) bool {
 	// Conflicts must come to light before the first hook runs.
 	beforeHooks := s.Hooks.precedesApply() && !o.isHook() && !slices.ContainsFunc(s.hooks, s.ranNow)
-	return (s.Render.LookFirst || s.Render.MayBeInstalled || beforeHooks) && o.Rendered != nil && o.KindErr == nil && o.Entry.Digest.UID == ""
+	return (s.Render.LookFirst || s.Render.MayBeInstalled || beforeHooks) && o.Rendered != nil && o.KindErr == nil && o.Entry.UID == ""
 }
 
 func fail(o *Object, reason string, err error, stops Stops) Action {

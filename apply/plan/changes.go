@@ -32,7 +32,7 @@ func Changes(s *Snapshot) (changes []Change) {
 
 func (p Plan) eventualVerb(a Action) Verb {
 	s, o := p.snapshot, a.Object
-	exists := o.Live != nil || o.Reading == nil && o.CacheErr != nil && o.Entry.Digest.UID != ""
+	exists := o.Live != nil || o.Reading == nil && o.CacheErr != nil && o.Entry.UID != ""
 	switch {
 	case p.leaves(o) && a.Verb == Release:
 		return Release

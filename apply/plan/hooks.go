@@ -31,7 +31,7 @@ func (r HookRun) isDeletion() bool {
 	return r.Event == object.PreDelete || r.Event == object.PostDelete
 }
 
-func (o *Object) isHook() bool { return o.Entry.Digest.Source == inventory.Hook }
+func (o *Object) isHook() bool { return o.Entry.Source == inventory.Hook }
 
 // SetDeleteHooks makes a deletion wait for the hooks of an event.
 func (s *Snapshot) SetDeleteHooks(run HookRun, objects []object.Rendered) {
@@ -63,31 +63,16 @@ func (s *Snapshot) addHooks(objects []object.Rendered, byID map[object.ID]*Objec
 		o := byID[rendered.ID()]
 		switch {
 		case o == nil:
-			o = s.underDrawnName(rendered)
+			o = &Object{}
+			byID[rendered.ID()] = o
 		case o.Rendered != nil, !o.isHook() && s.Hooks.isDeletion():
 			// An ordinary object has the name, and stands in for the hook.
 			continue
-		}
-		if o == nil {
-			o = &Object{}
-			byID[rendered.ID()] = o
-		} else {
-			rendered.Name = o.Ref.Name
 		}
 		o.becomeHook()
 		s.setRendered(o, rendered, kinds(rendered.Ref))
 		s.hooks = append(s.hooks, o)
 	}
-}
-
-// underDrawnName finds a hook that this run has created from another render, in which its name came out differently.
-func (s *Snapshot) underDrawnName(rendered object.Rendered) *Object {
-	for _, o := range s.Objects {
-		if o.isHook() && s.ranNow(o) && o.Rendered == nil && !s.hookNames[o.Ref.ID()] && o.Ref.GVK() == rendered.GVK() && o.Ref.Namespace == rendered.Namespace {
-			return o
-		}
-	}
-	return nil
 }
 
 func (o *Object) becomeHook() {
@@ -104,7 +89,7 @@ func (o *Object) becomeOrdinary() {
 }
 
 func (s *Snapshot) ranNow(o *Object) bool {
-	return s.Hooks.ID != "" && o.Entry.Digest.Version == s.Hooks.ID
+	return s.Hooks.ID != "" && o.Entry.Run.Version == s.Hooks.ID
 }
 
 // noteHook puts into the entry that a hook was created, and how it ended.
@@ -113,18 +98,18 @@ func (s *Snapshot) noteHook(o *Object, live *object.Live) {
 		return
 	}
 	digest, before, marked := &o.Entry.Digest, o.Entry.Digest, live.Marks()
-	isNew := !o.Entry.Describes(live) || digest.Version != marked.JobVersion
+	isNew := !o.Entry.Describes(live) || digest.Run.Version != marked.JobVersion
 	if isNew && s.Hooks.ID != "" && marked.JobVersion == s.Hooks.ID && live.InstanceUID == s.Owner.UID && marked.WrittenByUs {
-		digest.UID, digest.Version, digest.Result = inventory.UIDDigest(live.UID), s.Hooks.ID, object.Job{}
+		digest.UID, digest.Run.Version, digest.Run.Result = inventory.UIDDigest(live.UID), s.Hooks.ID, object.Job{}
 		// A create that seemed to fail has landed.
 		o.Entry.Failed = false
 	}
 	switch {
 	case !o.Entry.Describes(live):
 	case !object.RunsToEnd(o.Ref):
-		digest.Result = object.Job{State: object.JobComplete}
+		digest.Run.Result = object.Job{State: object.JobComplete}
 	case live.Job.Finished():
-		digest.Result = live.Job
+		digest.Run.Result = live.Job
 	}
 	// The result must be stored before anything follows from it.
 	s.recorded = s.recorded && *digest == before
@@ -135,11 +120,11 @@ func (p Plan) hookEntry(a Action, entry inventory.Entry) inventory.Entry {
 	s, o := p.snapshot, a.Object
 	if o.Live != nil && o.Live.InstanceUID == s.Owner.UID && (o.Rendered == nil || s.ranNow(o)) {
 		// No apply will come to end its taking back.
-		entry.Digest.Origin = ""
+		entry.Origin = ""
 	}
 	if s.Goal == MatchRender && !p.frozen {
-		if entry.Digest.Leaving = p.leaves(o); !s.Render.SameInputs && !s.ranNow(o) {
-			entry.Digest.Content = ""
+		if entry.Leaving = p.leaves(o); !s.Render.SameInputs && !s.ranNow(o) {
+			entry.Content = ""
 		}
 	}
 	return entry
@@ -178,7 +163,7 @@ func (s *Snapshot) Predecessor() (found Predecessor) {
 		if o.Rendered == nil || o.isHook() || o.Live == nil {
 			continue
 		}
-		switch origin := o.Entry.Digest.Origin; {
+		switch origin := o.Entry.Origin; {
 		case origin == inventory.Restored || origin == inventory.RestoredWithStatus:
 			return SameInstall
 		case o.Ref.ID().IsContainer() || o.Rendered.FromChartCRDs || marks.Kept(o.Live.Marks(), false) && !o.Live.Marks().Adopted:

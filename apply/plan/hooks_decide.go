@@ -50,7 +50,7 @@ func newHookTurn(p Plan) hookTurn {
 }
 
 func (t hookTurn) ended(o *Object, result object.JobState) bool {
-	return t.ranNow(o) && o.Entry.Digest.Result.State == result
+	return t.ranNow(o) && o.Entry.Run.Result.State == result
 }
 
 func (t hookTurn) timesOut(o *Object) time.Time {
@@ -91,7 +91,7 @@ func (t hookTurn) decide(o *Object) Action {
 		action := t.decideRun(o)
 		action.Reason = HookDue
 		return action
-	case t.Hooks.Event == "" && o.Live == nil && (o.CacheErr == nil || o.Entry.Digest.UID == "" && !o.pending()):
+	case t.Hooks.Event == "" && o.Live == nil && (o.CacheErr == nil || o.Entry.UID == "" && !o.pending()):
 		return Action{Verb: Forget, Reason: Gone}
 	}
 	return marking
@@ -184,7 +184,7 @@ func (t hookTurn) wait() *HookWait {
 	}
 	wait := &HookWait{Event: t.Hooks.Event, Ref: o.Ref, Started: t.ranNow(o), Final: t.failedForGood(o), Watched: o.CacheErr == nil}
 	if t.ended(o, object.JobFailed) {
-		wait.Failure = cmp.Or(o.Entry.Digest.Result.Reason, "Failed")
+		wait.Failure = cmp.Or(o.Entry.Run.Result.Reason, "Failed")
 	}
 	if t.earlier != nil {
 		wait.Earlier, wait.Until = t.earlier.Ref, t.timesOut(t.earlier)

@@ -31,10 +31,10 @@ func (p Plan) inventory() (stored []api.RenderedResource) {
 			continue
 		}
 		entry := p.entry(a)
-		if len(entry.Digest.Paths) > pathsRoom {
-			entry.Digest.Paths = ""
+		if len(entry.Paths) > pathsRoom {
+			entry.Paths = ""
 		}
-		stored, pathsRoom = append(stored, entry.Stored()), pathsRoom-len(entry.Digest.Paths)
+		stored, pathsRoom = append(stored, entry.Stored()), pathsRoom-len(entry.Paths)
 	}
 	return stored
 }
@@ -57,18 +57,17 @@ func (p Plan) entry(a Action) inventory.Entry {
 		return entry
 	}
 	if o.Rendered != nil {
-		entry.Digest.Source = sourceOf(o.Rendered)
+		entry.Source = sourceOf(o.Rendered)
 	}
 	// What is below a pause may have changed with the inputs, which only the rest of the render can tell.
 	unknown := s.Render.Paused && o.Rendered == nil
 	if !unknown {
-		entry.Digest.Leaving = p.leaves(o) || a.Verb == Skip
+		entry.Leaving = p.leaves(o) || a.Verb == Skip
 	}
-	entry.Digest.Clearance = p.clearanceOf(a)
-	if entry.Digest.Leaving || unknown && !s.Render.SameInputs || o.Rendered != nil && s.applyReason(o) == Changed {
-		entry.Digest.Content = ""
+	entry.Clearance = p.clearanceOf(a)
+	if entry.Leaving || unknown && !s.Render.SameInputs || o.Rendered != nil && s.applyReason(o) == Changed {
+		entry.Content = ""
 	}
-	entry.Digest.HoldsDraw = entry.Digest.Content == "" && !entry.Digest.Leaving && s.Render.Volatile && s.cameFromInputs(o)
 	return entry
 }
 

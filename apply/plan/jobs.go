@@ -41,20 +41,20 @@ func (s *Snapshot) noteResult(o *Object) {
 		s.noteHook(o, job)
 	case job == nil || !o.Ref.IsJob():
 	case o.Entry.Describes(job):
-		digest.Result = job.Job
+		digest.Run.Result = job.Job
 	case digest.Content == "" && job.InstanceUID == s.Owner.UID && job.Marks().WrittenByUs && job.Marks().JobVersion != "":
 		// We created it, and were stopped before we could say so.
-		*digest = inventory.Digest{UID: inventory.UIDDigest(job.UID), Step: digest.Step, Version: job.Marks().JobVersion, Result: job.Job}
+		*digest = inventory.Digest{UID: inventory.UIDDigest(job.UID), Step: digest.Step, Run: inventory.Run{Version: job.Marks().JobVersion, Result: job.Job}}
 	}
-	if !digest.Result.Finished() {
-		digest.Result = object.Job{}
+	if !digest.Run.Result.Finished() {
+		digest.Run.Result = object.Job{}
 	}
 }
 
 // retired reports whether a Job has had its run, and is gone or going. A failed
 // one that was deleted before its time has not: someone wants it to run again.
 func (s *Snapshot) retired(o *Object) bool {
-	result := o.Entry.Digest.Result
+	result := o.Entry.Run.Result
 	expired := result.ExpiresAt != 0 && s.Now.Add(clockSlack).Unix() >= result.ExpiresAt
 	going := o.Live == nil && (o.CacheErr == nil || o.Reading != nil) || o.Live != nil && o.Live.Terminating && o.Entry.Describes(o.Live)
 	return going && (result.State == object.JobComplete || expired)
@@ -70,10 +70,10 @@ func (s *Snapshot) followJobs() {
 		}
 		digest, version := &o.Entry.Digest, s.JobVersion(o)
 		switch {
-		case s.retired(o) && (s.isVersionOf(o, digest.Version) || restoring && digest.Content != "" && !inventory.SameSalts(digest.Version, version)):
-			digest.Version, digest.Content = version, version
-		case !s.outdated(o) && (digest.Version == "" || !s.Render.isRepeat()):
-			digest.Version = version
+		case s.retired(o) && (s.isVersionOf(o, digest.Run.Version) || restoring && digest.Content != "" && !inventory.SameSalts(digest.Run.Version, version)):
+			digest.Run.Version, digest.Content = version, version
+		case !s.outdated(o) && (digest.Run.Version == "" || !s.Render.isRepeat()):
+			digest.Run.Version = version
 		}
 	}
 }
@@ -83,12 +83,12 @@ func (s *Snapshot) liveVersion(o *Object) (known, current bool) {
 	if !o.Ref.IsJob() || !s.owns(o) {
 		return false, false
 	}
-	marked, listed := o.Live.Marks().JobVersion, o.Entry.Digest.Version
+	marked, listed := o.Live.Marks().JobVersion, o.Entry.Run.Version
 	if !o.Entry.Describes(o.Live) {
 		listed = ""
 	}
 	current = s.isVersionOf(o, marked) || s.isVersionOf(o, listed)
-	if o.Entry.Digest.Origin != "" {
+	if o.Entry.Origin != "" {
 		return current || inventory.SameSalts(marked, s.JobVersion(o)), current
 	}
 	return marked != "" || listed != "", current

@@ -103,13 +103,13 @@ func (p *Plan) limitPruning() {
 		p.clearance = inventory.WithinLimit
 	default:
 		p.heldPrune = &held
-		p.hold(ForLimit, func(a Action) bool { return p.prunes(a) && a.Object.Entry.Digest.Clearance != inventory.Approved })
+		p.hold(ForLimit, func(a Action) bool { return p.prunes(a) && a.Object.Entry.Clearance != inventory.Approved })
 	}
 }
 
 // clearanceOf returns the clearance that an object's entry is to have.
 func (p Plan) clearanceOf(a Action) inventory.Clearance {
-	switch has := a.Object.Entry.Digest.Clearance; {
+	switch has := a.Object.Entry.Clearance; {
 	case a.Object.Rendered != nil:
 		return ""
 	case has == "" && p.prunes(a):
@@ -129,6 +129,6 @@ func (s *Snapshot) noteClearances() {
 		s.PruneLimit.OutOf = p.heldPrune.OutOf
 	}
 	for _, a := range p.Actions {
-		a.Object.Entry.Digest.Clearance = p.clearanceOf(a)
+		a.Object.Entry.Clearance = p.clearanceOf(a)
 	}
 }

@@ -38,7 +38,7 @@ func Observe(settings Settings, stored []api.RenderedResource, caches Caches) *S
 			o.Entry.Ref.Namespace = ""
 			s.lookUp(o, o.Entry.Ref)
 		}
-		if twin := byID[o.Ref.ID()]; twin == nil || twin.Entry.Digest.UID == "" {
+		if twin := byID[o.Ref.ID()]; twin == nil || twin.Entry.UID == "" {
 			byID[o.Ref.ID()] = o
 		}
 	}
@@ -55,7 +55,7 @@ func (s *Snapshot) SetRender(render Render) {
 	s.Goal, s.Render, s.Hooks, s.recorded = MatchRender, render, render.Hooks, false
 	byID := make(map[object.ID]*Object, len(s.Objects))
 	for _, o := range s.Objects {
-		if o.Rendered, o.Accepted = nil, false; o.listed || o.Entry.Digest.UID != "" {
+		if o.Rendered, o.Accepted = nil, false; o.listed || o.Entry.UID != "" {
 			byID[o.Ref.ID()] = o
 		}
 	}
@@ -76,12 +76,11 @@ func (s *Snapshot) SetRender(render Render) {
 		}
 		o.becomeOrdinary()
 		s.setRendered(o, rendered, kind)
-		o.Entry.Digest.Step = marks.Step(rendered)
+		o.Entry.Step = marks.Step(rendered)
 	}
 	s.addHooks(render.Objects, byID)
 	s.setObjects(byID)
 	s.retainUnrendered()
-	s.retainLookedUp()
 	s.noteNamespaces()
 	s.followIgnored()
 	s.followJobs()
@@ -92,7 +91,7 @@ func (s *Snapshot) setRendered(o *Object, rendered object.Rendered, served kind)
 		s.lookUp(o, rendered.Ref)
 	}
 	// An existing object is read in its old version until the new one has been applied.
-	if o.Entry.Digest.UID == "" {
+	if o.Entry.UID == "" {
 		o.Entry.Ref = rendered.Ref
 	}
 	o.Rendered, o.Resource, o.KindErr = &rendered, served.resource, served.err
@@ -116,7 +115,7 @@ func (s *Snapshot) lookUp(o *Object, ref object.Ref) {
 	o.Replaced, o.OldVersion = s.Replaced[ref.ID()], s.OldVersions[ref.ID()]
 	o.Live, o.CacheErr = s.caches.Rendered(ref)
 	s.noteResult(o)
-	if o.Entry.Digest.Content == "" {
+	if o.Entry.Content == "" {
 		s.notePaths(o)
 	}
 	o.drifted = s.hasDrifted(o)
@@ -126,7 +125,7 @@ func (s *Snapshot) lookUp(o *Object, ref object.Ref) {
 // entry saying so. The next apply takes them out of managedFields, and may be cut short too.
 func (s *Snapshot) notePaths(o *Object) {
 	if s.owns(o) && !o.isHook() {
-		o.Entry.Digest.Paths = inventory.PathsDigest(o.Live, fieldtree.ParsePathSet(o.Entry.Digest.Paths))
+		o.Entry.Paths = inventory.PathsDigest(o.Live, fieldtree.ParsePathSet(o.Entry.Paths))
 	}
 }
 
@@ -171,22 +170,12 @@ func (s *Snapshot) isApplied(o *Object) bool {
 	return o.Entry.Describes(o.Live) && o.Live.InstanceUID == s.Owner.UID
 }
 
-// retainUnrendered keeps to the objects that the same inputs gave before, as
-// when a name is random, provided that those which this render lacks are intact.
+// retainUnrendered keeps what is below a pause, and an object that is rendered only while a
+// lookup does not find it. No render says how that one should be, so it counts as right the way it is.
 func (s *Snapshot) retainUnrendered() {
-	unrendered := func(o *Object) bool { return o.Rendered == nil && o.Entry.Digest.Content != "" && !o.isHook() }
-	retain := s.Render.isRepeat() && s.any(unrendered) && !s.any(func(o *Object) bool { return unrendered(o) && o.drifted })
 	for _, o := range s.Objects {
-		o.retained = retain && unrendered(o) || s.Render.Paused && o.Rendered == nil
+		o.retained = s.Render.Paused && o.Rendered == nil
 	}
-	if retain {
-		s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool { return !o.listed && !o.isHook() })
-	}
-}
-
-// retainLookedUp keeps an object that is rendered only while a lookup does not find it.
-// No render says how it should be, so it counts as right the way it is.
-func (s *Snapshot) retainLookedUp() {
 	if !s.Render.LooksUp || !s.Render.SameInputs || s.Render.Paused || s.any(func(o *Object) bool { return !o.listed && !o.isHook() }) {
 		return
 	}
@@ -195,7 +184,7 @@ func (s *Snapshot) retainLookedUp() {
 		if o.Rendered != nil || o.isHook() || digest.Leaving || !s.owns(o) {
 			continue
 		}
-		o.retained, o.drifted, s.lacksObjects = true, false, true
+		o.retained, o.drifted = true, false
 		digest.UID, digest.Content = inventory.UIDDigest(o.Live.UID), cmp.Or(digest.Content, inventory.ContentDigest(o.Live.UID, nil))
 		digest.Fields, digest.Values = inventory.FieldsDigest(o.Live, s.WasIgnored), inventory.ValuesDigest(o.Live, s.WasIgnored)
 	}
@@ -220,7 +209,7 @@ func (s *Snapshot) followIgnored() {
 		case !ignoresMore && o.Rendered != nil:
 			o.drifted = true
 		case !o.drifted && o.Live != nil:
-			o.Entry.Digest.Fields, o.Entry.Digest.Values = inventory.FieldsDigest(o.Live, s.Ignored), inventory.ValuesDigest(o.Live, s.Ignored)
+			o.Entry.Fields, o.Entry.Values = inventory.FieldsDigest(o.Live, s.Ignored), inventory.ValuesDigest(o.Live, s.Ignored)
 		}
 	}
 	s.WasIgnored = s.Ignored

@@ -23,6 +23,10 @@ func (p *Plan) order() {
 	if p.only(func(a Action) bool { return a.Verb == Read && staying(a) }) {
 		return
 	}
+	if s.holderAppeared() {
+		p.need(NeedsRender)
+		return
+	}
 	if s.needsSearch() {
 		p.need(NeedsSearch)
 		return
@@ -33,9 +37,6 @@ func (p *Plan) order() {
 	}
 	if s.Goal == MatchRender && s.Now.Before(s.RestoreUntil) && p.has(func(a Action) bool { return a.Verb == Create }) {
 		p.hold(ForRestore, anyAction)
-	}
-	if p.orderDraw() {
-		return
 	}
 	if p.clearance != "" || !s.recorded && p.has(func(a Action) bool {
 		return a.intended() && (a.applies() || a.Verb == Mark && a.Reason == TakenBack || a.Reason == HookEnded)
@@ -78,22 +79,6 @@ func (p Plan) holdForFailures() {
 	p.hold(ForFailure, func(a Action) bool {
 		return stops >= StopsPruning && p.leaves(a.Object) || a.applies() && a.Reason == Changed && !a.Object.position.before(blockedFrom)
 	})
-}
-
-// orderDraw lets nothing be applied or removed until the render holds the drawn
-// values that the live objects do. It reports whether that is still to be done.
-func (p *Plan) orderDraw() bool {
-	s := p.snapshot
-	if p.frozen || !p.has(func(a Action) bool { return a.intended() && a.Verb != Mark }) || !s.drawInDoubt() {
-		return false
-	}
-	p.need(NeedsDraw)
-	for i, a := range p.Actions {
-		if s.mustReadForDraw(a.Object) {
-			p.Actions[i].Verb, p.Actions[i].Hold, p.Needs = Read, "", NeedsNothing
-		}
-	}
-	return true
 }
 
 // orderRemoval finds out what stays, lets that go, and then deletes step by step

@@ -123,7 +123,7 @@ func (p Plan) Outcome() Outcome {
 
 func (outcome *Outcome) noteHeld(s *Snapshot, a Action) {
 	o := a.Object
-	if a.Verb == Forget && o.Entry.Digest.Clearance == inventory.WithinLimit {
+	if a.Verb == Forget && o.Entry.Clearance == inventory.WithinLimit {
 		outcome.Pruned++
 	}
 	outcome.PruneAwaitsRollout = outcome.PruneAwaitsRollout || a.Hold == ForRollout

@@ -15,7 +15,7 @@ func (s *Snapshot) owns(o *Object) bool {
 	}
 	labelled := o.Live.InstanceUID == s.Owner.UID
 	if o.Entry.Describes(o.Live) {
-		return labelled || o.Live.Marks().InstanceRef == s.Owner.Ref() || o.Entry.Digest.Origin != "" && s.leftToUs(o) != ""
+		return labelled || o.Live.Marks().InstanceRef == s.Owner.Ref() || o.Entry.Origin != "" && s.leftToUs(o) != ""
 	}
 	return labelled && o.Live.Marks().WrittenByUs
 }

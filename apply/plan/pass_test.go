@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/drawn"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
@@ -27,11 +26,8 @@ type instance struct {
 	*cluster
 	t        rapid.TB
 	settings plan.Settings
-	// render is the next render. Its Objects come from draw instead, if that is set.
+	// render is the next render.
 	render plan.Render
-	draw   func() []object.Rendered
-	// remembered is the draw that the last record made the one that counts.
-	remembered []object.Rendered
 	// inventory and inputs are the stored status.
 	inventory []api.RenderedResource
 	inputs    string
@@ -84,7 +80,7 @@ func (in *instance) delete(goal plan.Goal) { in.settings.Goal, in.settings.Delet
 func (in *instance) recreate() {
 	in.settings.Owner.UID += "+"
 	in.settings.Goal, in.settings.DeletedAt, in.inventory, in.inputs = plan.CorrectMarks, time.Time{}, nil, ""
-	in.render.First, in.remembered = true, nil
+	in.render.First = true
 }
 
 // restore gives the instance and every object a new UID.
@@ -124,12 +120,7 @@ func (in *instance) pass() plan.Outcome {
 
 func (in *instance) nextRender() plan.Render {
 	render := in.render
-	if render.SameInputs = render.Inputs == in.inputs; in.draw != nil {
-		render.Volatile, render.Remembered, render.Objects = true, in.remembered != nil, in.remembered
-		if !render.Remembered {
-			render.Objects = in.draw()
-		}
-	}
+	render.SameInputs = render.Inputs == in.inputs
 	return render
 }
 
@@ -140,7 +131,6 @@ func (in *instance) store(s *plan.Snapshot, outcome plan.Outcome) {
 }
 
 func (in *instance) converge(s *plan.Snapshot) (plan.Outcome, bool) {
-	first := s.Render.Objects
 	for {
 		if in.rounds++; in.rounds > maxRounds {
 			in.t.Fatalf("the pass does not end: %v", in.writes)
@@ -151,18 +141,9 @@ func (in *instance) converge(s *plan.Snapshot) (plan.Outcome, bool) {
 			return current.Outcome(), false
 		case current.Needs == plan.NeedsSearch:
 			s.Searched(in.search(s.Owner))
-		case current.Needs == plan.NeedsDraw:
-			recovery, err := drawn.Recover(first, in.draw(), s.Holders())
-			if err != nil {
-				in.t.Fatal(err)
-			}
-			s.SetDraw(recovery)
 		case current.Needs == plan.NeedsRecord:
 			in.store(s, current.Outcome())
 			s.Recorded()
-			if in.remembered = nil; s.DrawIsApplied() {
-				in.remembered = s.Render.Objects
-			}
 		case len(due) == 0:
 			return current.Outcome(), true
 		default:

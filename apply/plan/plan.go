@@ -36,8 +36,8 @@ const (
 	NeedsNothing Need = iota
 	// NeedsSearch asks for Snapshot.Searched.
 	NeedsSearch
-	// NeedsDraw asks for Snapshot.SetDraw.
-	NeedsDraw
+	// NeedsRender asks for another pass, because one of Render.Absent has turned up.
+	NeedsRender
 	// NeedsRecord asks that the plan's inventory be stored, and then for Snapshot.Recorded.
 	// That way a crash forgets no object.
 	NeedsRecord

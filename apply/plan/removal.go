@@ -42,7 +42,7 @@ func newRemoval(p Plan) removal {
 		case o.Live != nil:
 			r.heldUIDs[o.Live.UID] = true
 		default:
-			r.heldDigests[o.Entry.Digest.UID] = true
+			r.heldDigests[o.Entry.UID] = true
 		}
 	}
 	for _, o := range r.Objects {
@@ -113,7 +113,7 @@ func (r removal) kept(o *Object) bool {
 
 // mayBeChartCRD errs on the side of keeping where an older release did not note a CRD's source.
 func (r removal) mayBeChartCRD(o *Object) bool {
-	source := o.Entry.Digest.Source
+	source := o.Entry.Source
 	return source == inventory.ChartCRDs || source == "" && r.MayBeChart && object.IsCRD(o.Ref.ID())
 }
 

@@ -13,10 +13,10 @@ func (s *Snapshot) leftToUs(o *Object) inventory.Origin {
 	}
 	found := o.Live.Marks()
 	// A restore may write the old status after the objects have been taken back.
-	statusCameLate := s.InstanceRestored && o.Entry.Digest.Content != "" && !o.Entry.Describes(o.Live) &&
+	statusCameLate := s.InstanceRestored && o.Entry.Content != "" && !o.Entry.Describes(o.Live) &&
 		o.Live.InstanceUID == s.Owner.UID && found.WrittenByUs
 	if statusCameLate || s.Owner.MarkedByPredecessor(o.Live.InstanceUID, found) {
-		if o.Entry.Digest.UID == "" {
+		if o.Entry.UID == "" {
 			return inventory.Restored
 		}
 		return inventory.RestoredWithStatus
@@ -35,7 +35,7 @@ func (s *Snapshot) leftToUs(o *Object) inventory.Origin {
 func (s *Snapshot) mayTakeBack(o *Object) bool {
 	origin := s.leftToUs(o)
 	switch {
-	case origin == "" || o.Live.Terminating || o.Entry.Describes(o.Live) && o.Entry.Digest.Origin != "":
+	case origin == "" || o.Live.Terminating || o.Entry.Describes(o.Live) && o.Entry.Origin != "":
 		return false
 	case origin == inventory.Restored || origin == inventory.RestoredWithStatus:
 		return true
@@ -58,13 +58,13 @@ func (s *Snapshot) takeBack(o *Object) {
 		UID: inventory.UIDDigest(o.Live.UID), Origin: s.leftToUs(o), Shared: before.Shared, Paths: before.Paths, Step: before.Step,
 	}
 	if digest := &o.Entry.Digest; before.Source == inventory.Hook {
-		digest.Source, digest.Version, digest.Result = before.Source, before.Version, before.Result
+		digest.Source, digest.Run.Version, digest.Run.Result = before.Source, before.Run.Version, before.Run.Result
 	}
 	o.tookBack, o.done, o.backingOff = true, nil, false
-	s.recorded, s.drawChecked = false, false
+	s.recorded = false
 }
 
-func isRestored(o *Object) bool { return o.Entry.Digest.Origin == inventory.Restored }
+func isRestored(o *Object) bool { return o.Entry.Origin == inventory.Restored }
 
 // frozenAtBackup reports whether a restore brought back the objects of an
 // instance that is applied only once. Their being there shows that it was.

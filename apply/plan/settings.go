@@ -93,7 +93,7 @@ type Settings struct {
 type Render struct {
 	// Objects have their namespaces, and are not repeated.
 	Objects []object.Rendered
-	// Hooks says which of them are to run now. The other hooks are there for their drawn values.
+	// Hooks says which of them are to run now.
 	Hooks HookRun
 	// StandIns are the ordinary objects that have the name of one of those hooks.
 	StandIns []object.ID
@@ -104,22 +104,22 @@ type Render struct {
 	// Salts keep what is derived from Secrets out of the versions of Jobs.
 	Salts []string
 	// SameInputs says that the inventory came from the same inputs. An intact
-	// object is then left alone, even if drawn values have changed its render.
+	// object is then left alone, even if its render has changed.
 	SameInputs bool
 	// Outputs are the values that the render has read.
 	Outputs []string
-	// ValuesChanged is set when the last render read others. Drawn values then stay, and the rest is compared.
+	// ValuesChanged is set when the last render read others, or had other random values. Each object is then compared.
 	ValuesChanged bool
 	// Paused is set when the render has stopped at an output without a value. The objects below are not known.
 	Paused bool
 	// LookFirst has every new object read before any is created, to see if an earlier instance left it.
 	LookFirst bool
-	// Volatile is set when the render may hold drawn values.
-	Volatile bool
+	// Absent are the objects that would have told their random values, and were not there when it was rendered.
+	Absent []object.ID
+	// NoRepairs leaves outside edits alone.
+	NoRepairs bool
 	// LooksUp is set when it has made lookups, whose answers the first apply may have changed.
 	LooksUp bool
-	// Remembered is set when those are known to be the ones that were applied.
-	Remembered bool
 	// Once is set when the instance freezes after this render.
 	Once bool
 	// Suspended is set when the render serves only to name the objects that a restore brought back.
@@ -128,5 +128,5 @@ type Render struct {
 	First bool
 }
 
-// isRepeat reports whether only drawn values can tell the render from the one that was applied.
+// isRepeat reports whether the render has the inputs and values of the one that was applied.
 func (r Render) isRepeat() bool { return r.SameInputs && !r.ValuesChanged }

@@ -25,12 +25,6 @@ type Snapshot struct {
 	recorded bool
 	// searched is set once the cluster was searched for what a restore brought back.
 	searched bool
-	// drawChecked is set while the render's drawn values agree with the live objects.
-	drawChecked bool
-	// drawIncomplete is set when that leaves out some object which is not applied now.
-	drawIncomplete bool
-	// lacksObjects is set when a lookup has kept an object out of the render, which so could not put it back.
-	lacksObjects bool
 	// outputsInDoubt is set when an apply may have changed an output that the render has read.
 	outputsInDoubt bool
 }
@@ -62,7 +56,7 @@ type Object struct {
 	position position
 	// listed is set when the stored inventory has the object.
 	listed bool
-	// retained is set when the render lacks the object only by chance, as when its name is random.
+	// retained is set when the render lacks the object only because of a pause or a lookup.
 	retained bool
 	// unconfirmed is set when only a search by marks led to the object.
 	unconfirmed    bool
@@ -118,7 +112,7 @@ func (s *Snapshot) Pending() bool {
 
 // TookBack reports whether an earlier instance of this name left any of the objects.
 func (s *Snapshot) TookBack() bool {
-	return s.any(func(o *Object) bool { return o.Entry.Digest.Origin != "" })
+	return s.any(func(o *Object) bool { return o.Entry.Origin != "" })
 }
 
 // Unwatched returns the first reason why a change of some object would go unseen.
@@ -135,10 +129,10 @@ func (s *Snapshot) Unwatched() error {
 func (s *Snapshot) Intact() bool {
 	return !s.any(func(o *Object) bool {
 		if o.isHook() {
-			return o.Entry.Digest.Leaving
+			return o.Entry.Leaving
 		}
 		// A Job of an older release needs one render to learn its version.
-		return o.Entry.Digest.Content == "" || o.Entry.Failed || o.drifted || o.Ref.IsJob() && o.Entry.Digest.Version == ""
+		return o.Entry.Content == "" || o.Entry.Failed || o.drifted || o.Ref.IsJob() && o.Entry.Run.Version == ""
 	})
 }
 
@@ -147,7 +141,7 @@ func (s *Snapshot) BackOff(mayRepair func(ref object.Ref, live *object.Live) boo
 	for _, o := range s.Objects {
 		// No rival is behind a broken watch or a finalizer, and they must be reported at once.
 		visible := o.CacheErr == nil && (o.Live == nil || !o.Live.Terminating)
-		if visible && o.Entry.Digest.UID != "" && (o.drifted || s.marksAction(o).Verb != Keep) {
+		if visible && o.Entry.UID != "" && (o.drifted || s.marksAction(o).Verb != Keep) {
 			o.backingOff = !mayRepair(o.Ref, o.Live)
 		}
 	}

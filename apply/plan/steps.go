@@ -25,10 +25,10 @@ func (p position) before(other position) bool {
 // place gives each object its position. A Namespace or CRD without a step joins
 // the first one, whose first stage it is, so it makes nothing wait where no step is named.
 func (s *Snapshot) place() {
-	first, floats := math.MaxInt, func(o *Object) bool { return o.Entry.Digest.Step == "" && o.Ref.ID().IsContainer() }
+	first, floats := math.MaxInt, func(o *Object) bool { return o.Entry.Step == "" && o.Ref.ID().IsContainer() }
 	for _, o := range s.Objects {
 		o.position.stage = stageOf(o.Ref.ID())
-		if o.position.step, _ = strconv.Atoi(o.Entry.Digest.Step); !floats(o) {
+		if o.position.step, _ = strconv.Atoi(o.Entry.Step); !floats(o) {
 			first = min(first, o.position.step)
 		}
 	}
@@ -100,7 +100,7 @@ func (p Plan) unready(excused func(*Object, verdict.Verdict) bool) (objects []*O
 
 func (s *Snapshot) health(o *Object) verdict.Verdict {
 	switch {
-	case s.retired(o) && o.Entry.Digest.Result.State == object.JobComplete:
+	case s.retired(o) && o.Entry.Run.Result.State == object.JobComplete:
 		return verdict.Verdict{}
 	case o.Live == nil:
 		return verdict.Verdict{State: verdict.Unhealthy}

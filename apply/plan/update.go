@@ -82,7 +82,7 @@ func (s *Snapshot) Update(results []Result) {
 
 func (o *Object) deletedForRecreate(action Action) {
 	if o.Ref.IsJob() || o.isHook() {
-		o.Entry.Digest.Content = ""
+		o.Entry.Content = ""
 	} else {
 		o.Replaced = o.Reading.Object
 	}
@@ -129,15 +129,14 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 	o.Accepted, o.drifted, s.outputsInDoubt = false, false, len(s.Render.Outputs) > 0
 	if o.droppedFields = answer.DroppedFields; o.isHook() {
 		o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
-			Source: inventory.Hook, Version: s.Hooks.ID, UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
+			Source: inventory.Hook, Run: inventory.Run{Version: s.Hooks.ID}, UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
 		}}
 		o.hookStarted = true
 		s.noteResult(o)
 		return
 	}
-	heldDraw := s.Render.Volatile && s.cameFromInputs(o)
 	o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
-		Step:    o.Entry.Digest.Step,
+		Step:    o.Entry.Step,
 		UID:     inventory.UIDDigest(live.UID),
 		Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
 		Fields:  inventory.FieldsDigest(live, s.Ignored),
@@ -146,10 +145,10 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 		Shared:  answer.Memory.Shared,
 	}}
 	if action.ToOldVersion {
-		o.done, o.repairedToOld, o.Entry.Digest.Content, o.Entry.Digest.HoldsDraw = nil, true, "", heldDraw
+		o.done, o.repairedToOld, o.Entry.Content = nil, true, ""
 	}
 	if o.Ref.IsJob() {
-		o.Entry.Digest.Version = s.JobVersion(o)
+		o.Entry.Run.Version = s.JobVersion(o)
 		s.noteResult(o)
 	}
 }

@@ -32,9 +32,9 @@ func assumeApplied(status *api.InstanceStatus, applied *engine.Evaluation) map[o
 		u.SetUID(types.UID(entry.Ref.String()))
 		owner.Mark(u, entry.Adopted)
 		live := object.NewRenderedLive(u)
-		entry.Digest.UID, entry.Digest.Content = inventory.UIDDigest(live.UID), inventory.ContentDigest(live.UID, one.JSON)
+		entry.UID, entry.Content = inventory.UIDDigest(live.UID), inventory.ContentDigest(live.UID, one.JSON)
 		if entry.Ref.IsJob() {
-			entry.Digest.Version = inventory.JobVersion(nil, one.JSON)
+			entry.Run.Version = inventory.JobVersion(nil, one.JSON)
 		}
 		objects[entry.Ref], status.RenderedResources[i] = live, entry.Stored()
 	}

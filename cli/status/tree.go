@@ -61,7 +61,7 @@ func (r treeReader) read(v *instanceView, depth int) error {
 			shown.State, shown.Reason = unknown, "you may not read it"
 		case err != nil && !errors.Is(err, object.ErrUnknownKind):
 			return err
-		case entry.Digest.Leaving:
+		case entry.Leaving:
 			shown.State, shown.Reason = deleting, "no longer rendered"
 		case found != nil && entry.Ref.ID().Is(api.Group, api.KindInstance) && depth < maxDepth:
 			if err := r.readChild(&shown, found, depth); err != nil {
@@ -90,14 +90,14 @@ func (r treeReader) readChild(shown *objectView, found *object.Live, depth int) 
 }
 
 func (r treeReader) judge(rules health.Rules, entry inventory.Entry, found *object.Live) verdict.Verdict {
-	switch result := entry.Digest.Result; {
+	switch result := entry.Run.Result; {
 	case found == nil && result.State == object.JobComplete:
 		return verdict.Verdict{Reason: "finished and removed"}
 	case found == nil && result.State == object.JobFailed:
 		return verdict.Verdict{State: verdict.Unhealthy, Reason: "failed and removed"}
 	case entry.Failed:
 		return verdict.Verdict{State: verdict.Unhealthy, Reason: "could not be applied"}
-	case entry.Digest.Content == "" && !entry.FromVendor && entry.Digest.Origin == "" && (found == nil || entry.Digest.Source != inventory.Hook):
+	case entry.AwaitsApply() && !entry.FromVendor && (found == nil || !entry.IsHook()):
 		return verdict.InProgress("not applied yet")
 	case found == nil:
 		return verdict.Verdict{State: verdict.Unhealthy, Reason: "missing"}

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/drawn"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/events"
 	"github.com/templet-io/templet/engine"
@@ -25,13 +24,10 @@ const (
 // converge brings the objects to the evaluation's render.
 func (p *pass) converge(snapshot *plan.Snapshot) {
 	start, evaluation := time.Now(), p.found.evaluation
-	var pending error
-	if p.shared, pending = p.sharedCRDs(); pending != nil {
-		p.pauseFor(pending)
+	p.found.hooks = p.hookStatus()
+	if !p.setRender(snapshot) {
 		return
 	}
-	p.found.hooks = p.hookStatus()
-	snapshot.SetRender(p.render())
 	if !p.confirmTurn(snapshot) {
 		return
 	}
@@ -68,45 +64,6 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 	}
 }
 
-func (p *pass) render() plan.Render {
-	evaluation := p.found.evaluation
-	inputs := evaluation.Inputs.Digest
-	_, paused := engine.AwaitedValue(evaluation.Read)
-	run := hookRun(p.found.hooks, inputs)
-	objects, aside := p.split(evaluation.Objects)
-	var standIns []object.ID
-	for _, rendered := range aside {
-		if object.RunsAt(rendered, run.Event) {
-			standIns = append(standIns, rendered.ID())
-		}
-	}
-	return plan.Render{
-		Hooks: run, StandIns: standIns, MayBeInstalled: p.found.hooks != nil && p.status.Hooks == nil && !p.found.hooks.Upgrade,
-		Objects: objects, Inputs: inputs, Salts: evaluation.Inputs.Salts(objects), SameInputs: p.status.InputsDigest == inputs,
-		Volatile: evaluation.Template.Usage.Volatile, LooksUp: len(evaluation.Inputs.Lookups()) > 0, Remembered: p.memory.draw.isFor(evaluation.Inputs),
-		ValuesChanged: !slices.Equal(p.status.LiveValues, evaluation.Read), Outputs: valuesOf(evaluation.Read),
-		Paused: paused, LookFirst: p.mayHaveLostGenerated() || p.world.generated.isUnchecked(),
-		Once: evaluation.Template.IsOff(), First: p.status.FirstAppliedAt == nil, Suspended: p.instance.Spec.Suspend,
-	}
-}
-
-// split sets aside what no plan is made for: the CRDs that others own, and the hooks whose names are taken.
-func (p *pass) split(objects []object.Rendered) (planned, aside []object.Rendered) {
-	planned, aside = object.Distinct(objects, hookRun(p.found.hooks, "").Event)
-	return slices.DeleteFunc(slices.Clone(planned), func(rendered object.Rendered) bool {
-		return slices.ContainsFunc(p.shared, func(shared object.Rendered) bool { return shared.ID() == rendered.ID() })
-	}), slices.Concat(p.shared, aside)
-}
-
-func valuesOf(read []api.LiveValue) (values []string) {
-	for _, one := range read {
-		if !one.Missing {
-			values = append(values, one.Value)
-		}
-	}
-	return values
-}
-
 // outputsHold reports whether the applies so far have left the outputs as the render read them.
 // One that never rests is let pass after a few renders, or the later objects would never be applied.
 func (p *pass) outputsHold() bool {
@@ -117,7 +74,6 @@ func (p *pass) outputsHold() bool {
 // carryOut runs plans until nothing is due, and meets their needs in between. It
 // reports whether it got that far. If not, the findings say why.
 func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
-	var recovery drawn.Recovery
 	for {
 		last, err := p.executor.Run(p.ctx, snapshot)
 		outcome := last.Outcome()
@@ -131,14 +87,11 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 			return false
 		case last.Needs == plan.NeedsRecord && p.instance.DeletionTimestamp != nil:
 			err = p.storeRecord(snapshot, p.withInventory(snapshot, outcome))
-		case last.Needs == plan.NeedsDraw:
-			recovery, err = p.recoverDraw(snapshot)
+		case last.Needs == plan.NeedsRender:
+			p.found.pause = pausedForRestart
+			return false
 		case last.Needs == plan.NeedsRecord:
-			if err = p.record(snapshot, outcome); err == nil {
-				p.announceLoss(recovery)
-				p.remember(snapshot)
-				recovery = drawn.Recovery{}
-			}
+			err = p.record(snapshot, outcome)
 		case last.Needs == plan.NeedsOutputs && p.outputsHold():
 			snapshot.OutputsChecked()
 		default:
@@ -169,24 +122,6 @@ func (p *pass) stop(err error) {
 	}
 }
 
-// recoverDraw renders a second time, to see which values are drawn, and takes those from the live objects.
-func (p *pass) recoverDraw(snapshot *plan.Snapshot) (drawn.Recovery, error) {
-	evaluation := p.found.evaluation
-	// The remembered draw would answer in place of a render.
-	p.memory.draw = rememberedDraw{}
-	second, err := evaluation.RenderAgain(p.ctx)
-	if err != nil {
-		return drawn.Recovery{}, err
-	}
-	first, _ := p.split(evaluation.Objects)
-	second, _ = p.split(second)
-	recovery, err := drawn.Recover(first, second, snapshot.Holders())
-	if err == nil {
-		snapshot.SetDraw(recovery)
-	}
-	return recovery, err
-}
-
 // awaitsOwnKind reports whether only a CRD that was just applied is not served yet.
 func (p *pass) awaitsOwnKind(outcome *plan.Outcome) bool {
 	isCRD := func(ref object.Ref) bool { return object.IsCRD(ref.ID()) }
@@ -199,17 +134,6 @@ func (p *pass) awaitsOwnKind(outcome *plan.Outcome) bool {
 
 func (p *pass) announce(eventType, reason, message string) {
 	p.reconciler.config.Events.Announce(api.KindInstance, &p.instance.ObjectMeta, eventType, reason, message)
-}
-
-func (p *pass) announceLoss(recovery drawn.Recovery) {
-	if len(recovery.Lost) == 0 {
-		return
-	}
-	remedy := "it is drawn anew, and the objects that were taken back keep theirs"
-	if recovery.Redrawn {
-		remedy = "all random values are drawn anew, so that the objects agree"
-	}
-	p.announce(corev1.EventTypeWarning, "ValuesRedrawn", "No object still holds a random value of "+events.SomeOf(recovery.Lost)+": "+remedy)
 }
 
 func (p *pass) announceOutcome(outcome plan.Outcome) {

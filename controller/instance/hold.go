@@ -43,8 +43,7 @@ func (p *pass) hold(snapshot *plan.Snapshot) {
 		return
 	}
 	if p.lostItsStatus() && p.evaluate(engine.CheckPolicies) {
-		snapshot.SetRender(p.render())
-		if !p.carryOut(snapshot) {
+		if !p.setRender(snapshot) || !p.carryOut(snapshot) {
 			return
 		}
 	}

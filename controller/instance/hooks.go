@@ -11,7 +11,6 @@ import (
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/render"
 )
 
 // hookRun returns the event that a status has under way.
@@ -133,24 +132,19 @@ func (p *pass) storeHooks(status api.InstanceStatus, hooks *api.HookStatus) {
 	}
 }
 
-// deleteHooks prefers the render that was applied. Another needs the Template and the sources, which
-// may have gone with the instance. It is hopeless to wait for those.
+// deleteHooks needs the Template and the sources, which may have gone with the instance. It is hopeless to wait for those.
 func (p *pass) deleteHooks() (_ []object.Rendered, hopeless bool, err error) {
-	draw := &p.memory.draw
-	if draw.inputsDigest != p.status.InputsDigest {
-		if unknown := p.found.following.unknown; unknown != nil {
-			return nil, !isPending(unknown), unknown
-		}
-		evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
-		if !evaluation.Through(p.ctx, engine.CheckPolicies) {
-			err = evaluation.Err
-			mayHeal := isPending(err) || isTransient(err) || evaluation.Failed(engine.RenderObjects) && !isFinal(err)
-			return nil, !mayHeal, errRedacted{err, evaluation.Redact(err.Error())}
-		}
-		*draw = rememberedDraw{inputsDigest: p.status.InputsDigest, result: render.Result{Objects: evaluation.Objects}, redactor: evaluation.Inputs.Redactor}
+	if unknown := p.found.following.unknown; unknown != nil {
+		return nil, !isPending(unknown), unknown
 	}
-	p.found.redactor = draw.redactor
-	return slices.DeleteFunc(slices.Clone(draw.result.Objects), func(rendered object.Rendered) bool {
+	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
+	if !evaluation.Through(p.ctx, engine.CheckPolicies) {
+		err = evaluation.Err
+		mayHeal := isPending(err) || isTransient(err) || evaluation.Failed(engine.RenderObjects) && !isFinal(err)
+		return nil, !mayHeal, errRedacted{err, evaluation.Redact(err.Error())}
+	}
+	p.found.redactor = evaluation.Inputs.Redactor
+	return slices.DeleteFunc(evaluation.Objects, func(rendered object.Rendered) bool {
 		return !object.RunsAt(rendered, object.PreDelete, object.PostDelete)
 	}), false, nil
 }

@@ -46,12 +46,12 @@ func (l lookups) Own(ctx context.Context, wanted object.Ref, visit visitor) erro
 		ref.APIVersion = wanted.APIVersion
 		err := l.read(ctx, ref, func(u *unstructured.Unstructured) error {
 			// The inventory also lists what the instance only wants to have.
-			if u.GetLabels()[api.LabelInstanceUID] != string(instance.UID) && inventory.UIDDigest(u.GetUID()) != entry.Digest.UID {
+			if u.GetLabels()[api.LabelInstanceUID] != string(instance.UID) && !entry.IsOf(u.GetUID()) {
 				return nil
 			}
 			return visit(u)
 		})
-		if err != nil && (entry.Digest.UID != "" || !rbac.Denied(err)) {
+		if err != nil && (entry.WasApplied() || !rbac.Denied(err)) {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package instance
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,16 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
-	"github.com/templet-io/templet/apply/ignore"
-	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/verdict"
 	"github.com/templet-io/templet/render"
 )
 
@@ -41,8 +36,6 @@ type pass struct {
 	// status is the instance's as the pass found it, or as it last stored it.
 	status api.InstanceStatus
 	found  findings
-	// shared is what sharedCRDs gave.
-	shared []object.Rendered
 	// finishedJobs are those whose results the pass has taken into its inventory.
 	finishedJobs map[object.ID]*object.Live
 }
@@ -166,41 +159,4 @@ func (p *pass) isSettled(snapshot *plan.Snapshot) bool {
 	return !paused && snapshot.Hooks.Event == "" && engine.StillRead(p.status.LiveValues, evaluation.Inputs.Outputs()) && snapshot.Intact() &&
 		p.status.InputsDigest == evaluation.Inputs.Digest && p.status.SkippedResources == 0 &&
 		slices.Equal(p.status.IgnoredFields, evaluation.Template.Spec.Sync.IgnoreFields)
-}
-
-func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
-	instance, created := p.instance, p.instance.CreationTimestamp
-	p.finishedJobs = p.state.finished.all()
-	settings := plan.Settings{
-		FinishedJobs: p.finishedJobs, Replaced: p.memory.replaced, OldVersions: p.memory.oldVersions,
-		Goal: goal, Owner: marks.OwnerOf(instance, ""), AppliedInputs: p.status.InputsDigest, Hooks: hookRun(p.status.Hooks, p.status.InputsDigest),
-		Now: time.Now(), Timeout: plan.Timeout(&p.status),
-		InstanceRestored: p.memory.arrivedUsed || p.status.FirstAppliedAt.Before(&created),
-	}
-	last := p.reconciler.templateOf(&p.status)
-	settings.MayBeChart, settings.Helm3 = last == nil || last.Spec.Helm != nil, last != nil && last.IsHelm3()
-	if settings.InstanceRestored {
-		settings.RestoreUntil = created.Add(restoreGrace)
-	}
-	if instance.DeletionTimestamp != nil {
-		settings.DeletedAt = instance.DeletionTimestamp.Time
-	}
-	settings.WasIgnored = ignore.ParseAll(p.status.IgnoredFields)
-	if evaluation := p.found.evaluation; evaluation != nil && evaluation.Passed >= engine.AdmitNamespace {
-		template := evaluation.Template
-		settings.Tenant, settings.Ignored, settings.Helm3 = evaluation.Tenant, template.Ignored, template.IsHelm3()
-		settings.OnProbation = p.found.following.onProbation()
-		settings.PruneLimit = plan.PruneLimitOf(instance, cmp.Or(template.Spec.Sync.PruneLimit, p.reconciler.config.DefaultPruneLimit), settings.Now)
-		if p.found.following.needsOwnApproval(&instance.Status) {
-			settings.PruneLimit.Limit = new(intstr.FromInt(0))
-		}
-		settings.ModeKnown, settings.Owner.StrictMark = true, marks.Strict(template.Template)
-		settings.WaitForHealth, settings.Judge = template.WaitsForHealth(), func(ref object.Ref, live *object.Live) verdict.Verdict {
-			// Where the CRD is not known yet the object counts as progressing, and the cache wakes the instance.
-			judged, _ := template.Health.Judge(ref, live, p.state.definition)
-			return judged
-		}
-		settings.Timeout = plan.Timeout(&api.InstanceStatus{HealthTimeout: healthTimeout(template)})
-	}
-	return plan.Observe(settings, p.status.RenderedResources, p.world)
 }

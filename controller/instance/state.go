@@ -51,11 +51,9 @@ type memory struct {
 	// arrivedUsed is set when the instance was first seen with our finalizer and no status, as a restore creates it.
 	arrivedUsed bool
 	lastFailure renders.LastFailure
-	// draw is the applied render, if it may hold drawn values. Any other is cheaper to repeat than to store.
-	draw    rememberedDraw
-	backOff repairBackOff
-	pace    *rate.Limiter
-	drafts  engine.Generated
+	backOff     repairBackOff
+	pace        *rate.Limiter
+	drafts      engine.Generated
 	// oldVersions and replaced are those of the last plan.Outcome.
 	oldVersions map[object.ID]*object.Rendered
 	replaced    map[object.ID]*unstructured.Unstructured

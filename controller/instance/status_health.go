@@ -56,11 +56,11 @@ func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, 
 	}
 	run := hookRun(status.Hooks, status.InputsDigest)
 	for _, stored := range status.RenderedResources {
-		if entry := inventory.Parse(stored); entry.Digest.Source == inventory.Hook {
-			if run.ID != "" && entry.Digest.Version == run.ID && entry.Digest.Result.State != object.JobComplete {
-				summary.Add(entry.Ref, judgeHook(entry.Digest.Result, run.Event))
+		if entry := inventory.Parse(stored); entry.IsHook() {
+			if run.ID != "" && entry.Run.Version == run.ID && entry.Run.Result.State != object.JobComplete {
+				summary.Add(entry.Ref, judgeHook(entry.Run.Result, run.Event))
 			}
-		} else if !entry.Digest.Leaving {
+		} else if !entry.Leaving {
 			judged, err := judge.entry(entry)
 			if errors.Is(err, object.ErrPending) || errors.Is(err, errUndiscovered) {
 				pending = err
@@ -93,7 +93,7 @@ type objectJudge struct {
 }
 
 func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
-	if j.applying && entry.Digest.Content == "" && entry.Digest.Origin == "" {
+	if j.applying && entry.AwaitsApply() {
 		// The health of its old version must not pass for that of the new one.
 		return verdict.InProgress("not applied yet"), nil
 	}
@@ -102,7 +102,7 @@ func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
 		return verdict.InProgress("its kind is not watched"), err
 	}
 	if entry.Ref.IsJob() && (live == nil || live.Terminating) {
-		result := entry.Digest.Result
+		result := entry.Run.Result
 		if last := cmp.Or(live, j.state.finished.get(entry.Ref.ID())); entry.Describes(last) && last.Job.Finished() {
 			result = last.Job
 		}

@@ -75,7 +75,7 @@ func (r *Reconciler) extract(template *engine.Template, instance *api.TemplateIn
 
 func hasFinished(status *api.InstanceStatus, job object.Ref) bool {
 	return slices.ContainsFunc(status.RenderedResources, func(entry api.RenderedResource) bool {
-		return object.RefOf(entry) == job && inventory.ParseDigest(entry.Digest).Result.Finished()
+		return object.RefOf(entry) == job && inventory.Parse(entry).Run.Result.Finished()
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/engine"
@@ -88,20 +87,6 @@ func (p *pass) confirmTurn(snapshot *plan.Snapshot) bool {
 		return false
 	}
 	return true
-}
-
-// triedChanges asks the server about an update that may turn into a recreation. The plan has asked only for one instance of each shape.
-func (p *pass) triedChanges(snapshot *plan.Snapshot) []plan.Change {
-	changes := plan.Changes(snapshot)
-	if !slices.ContainsFunc(changes, func(change plan.Change) bool {
-		return change.Verb == plan.Update && marks.MayRecreate(*change.Object.Rendered)
-	}) {
-		return changes
-	}
-	trial := plan.Observe(snapshot.Settings, p.status.RenderedResources, p.world)
-	trial.SetRender(snapshot.Render)
-	p.executor.DryRun(p.ctx, trial)
-	return plan.Changes(trial)
 }
 
 // followedBy is templateOf with the reason why it may be a stand-in.

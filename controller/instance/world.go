@@ -72,22 +72,7 @@ func (w *world) Generated(ctx context.Context, definitions []api.ParameterDefini
 func (w *world) Outputs(inputs *engine.Inputs) engine.Outputs { return w.extract(inputs.Template) }
 
 func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
-	draw := w.memory.draw
-	remembered := draw.isFor(inputs)
-	if remembered && len(draw.omitted) == 0 {
-		inputs.AddLookedUp(draw.lookedUp...)
-		return draw.result, nil
-	}
-	fresh, err := w.config.Renderer.Render(ctx, inputs, w.asker)
-	if err != nil || !remembered {
-		return fresh, err
-	}
-	if result, complete := draw.completedBy(fresh.Objects); complete {
-		return result, nil
-	}
-	// The draw is recovered from the live objects, as after a restart.
-	w.memory.draw = rememberedDraw{}
-	return fresh, nil
+	return w.config.Renderer.Render(ctx, inputs, w.asker)
 }
 
 func (w *world) Rendered(ref object.Ref) (*object.Live, error) {
