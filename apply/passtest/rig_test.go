@@ -1,0 +1,139 @@
+package passtest
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/execute"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// This file calls the planner and the executor as the controller does. No other file imports them.
+
+// memory is what the controller carries from one pass to the next, and a restart loses.
+type memory struct {
+	oldVersions map[object.ID]*object.Rendered
+	replaced    map[object.ID]*unstructured.Unstructured
+	// finishedJobs are those that the watch has seen end.
+	finishedJobs map[object.ID]*object.Live
+}
+
+func (m *memory) sawJobEnd(id object.ID, job *object.Live) {
+	m.finishedJobs = with(m.finishedJobs, id, job)
+}
+
+func (m *memory) statusStored() { m.finishedJobs = nil }
+
+// runPass corrects the marks and then matches the render, or else carries out the deletion.
+func (in *instance) runPass() outcome {
+	s := plan.Observe(in.settings(), in.Status.RenderedResources, in.cluster)
+	if in.deleted() && in.event != "" {
+		objects, _ := object.Distinct(in.objects, in.event)
+		s.SetDeleteHooks(in.hookRun(), objects)
+	}
+	before := *in.Status.DeepCopy()
+	last, ended := in.converge(s, before)
+	if ended && !in.deleted() && !s.Pending() {
+		s.SetRender(in.render())
+		if last, ended = in.converge(s, before); ended {
+			in.memory.oldVersions, in.memory.replaced = last.OldVersions, last.Replaced
+		}
+	}
+	if ended {
+		in.record(s, last, before)
+	}
+	return outcomeOf(last)
+}
+
+func (in *instance) settings() plan.Settings {
+	settings := plan.Settings{
+		Owner: marks.OwnerOf(&in.TemplateInstance, ""), AppliedInputs: in.Status.InputsDigest, Hooks: in.hookRun(),
+		Tenant: in.tenant, WaitForHealth: in.waitsForHealth, OnProbation: in.onProbation,
+		PruneLimit:  plan.PruneLimitOf(&in.TemplateInstance, in.pruneLimit, in.Now),
+		OldVersions: in.memory.oldVersions, Replaced: in.memory.replaced, FinishedJobs: in.memory.finishedJobs,
+		Now: in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
+	}
+	if in.deleted() {
+		settings.Goal, settings.DeletedAt = plan.DeletionGoal(&in.TemplateInstance), in.DeletionTimestamp.Time
+	}
+	return settings
+}
+
+func (in *instance) hookRun() plan.HookRun { return plan.HookRun{Event: in.event, ID: in.runID()} }
+
+func (in *instance) render() plan.Render {
+	render := plan.Render{Hooks: in.hookRun(), Inputs: in.inputs, SameInputs: in.inputs == in.Status.InputsDigest, Once: in.once, First: in.first}
+	var shadowed []object.Rendered
+	render.Objects, shadowed = object.Distinct(in.objects, in.event)
+	for _, rendered := range shadowed {
+		if object.RunsAt(rendered, in.event) {
+			render.StandIns = append(render.StandIns, rendered.ID())
+		}
+	}
+	return render
+}
+
+// converge runs plans until nothing is due, and stores the inventory when one asks for that.
+func (in *instance) converge(s *plan.Snapshot, before api.InstanceStatus) (_ plan.Outcome, ended bool) {
+	finder := &execute.Finder{Metadata: in.Metadata(), Discovery: in.Discovery(), Rights: in.Rights()}
+	executor := execute.Executor{Client: in.Server, Cluster: in.cluster, Finder: finder}
+	for {
+		last, err := executor.Run(context.Background(), s)
+		outcome := last.Outcome()
+		switch {
+		case err != nil || outcome.AwaitsRestore:
+			return outcome, false
+		case last.Needs == plan.NeedsNothing:
+			return outcome, true
+		case last.Needs != plan.NeedsRecord:
+			in.t.Fatalf("the rig cannot meet need %d", last.Needs)
+		case !in.record(s, outcome, before):
+			return outcome, false
+		}
+		s.Recorded()
+	}
+}
+
+// record starts from the status that the pass found, since an outcome covers the whole pass.
+func (in *instance) record(s *plan.Snapshot, outcome plan.Outcome, status api.InstanceStatus) (stored bool) {
+	if status.RenderedResources = outcome.Inventory; s.Goal != plan.MatchRender {
+		return in.store(status)
+	}
+	if outcome.Pruned > 0 {
+		status.RecentPrunes = append(plan.RecentPrunes(&status, in.Now), api.RecentPrune{Time: metav1.NewTime(in.Now), Count: int32(outcome.Pruned)})
+	}
+	status.InputsDigest, status.HeldPrune = in.inputs, nil
+	if held := outcome.HeldPrune; held != nil {
+		status.HeldPrune = &api.HeldPrune{ID: held.ID, Count: int32(len(held.Objects)), OutOf: int32(held.OutOf), Objects: namesOf(held.Objects)}
+	}
+	return in.store(status)
+}
+
+func outcomeOf(from plan.Outcome) outcome {
+	to := outcome{skipped: from.Skipped, hooksEnded: from.HooksEnded, repaired: namesOf(from.Repaired)}
+	for _, f := range slices.Concat(from.Unapplied, from.Unremoved, from.Unmarked) {
+		to.failures = append(to.failures, failure{ref: f.Ref, reason: f.Reason, message: f.Err.Error()})
+	}
+	for _, unready := range from.Unready {
+		to.unhealthy = append(to.unhealthy, unready.Ref.Name)
+	}
+	for _, waiting := range from.Waiting {
+		to.replacing = append(to.replacing, waiting.Ref.Name)
+	}
+	for _, awaited := range from.Awaited {
+		to.going = append(to.going, awaited.Ref.Name)
+	}
+	if wait := from.Hook; wait != nil {
+		to.hook = &hookWait{
+			Event: wait.Event, Ref: wait.Ref, Started: wait.Started, Failure: wait.Failure, Final: wait.Final,
+			Earlier: wait.Earlier, Until: wait.Until, Watched: wait.Watched,
+		}
+	}
+	return to
+}
