@@ -48,7 +48,7 @@ test-unit: ## Run the tests that need no cluster
 	@[ -n "$(RACE)" ] || echo "No C compiler: running without the race detector"
 	$(ORACLES) && go test $(RACE) $$(go list ./... | grep -v /e2e)
 	@# The kernel's memory limit does not apply under the race detector.
-	CGO_ENABLED=0 go test ./render -run 'Limits|HugeAllocation'
+	CGO_ENABLED=0 go test ./render/pool -run 'Limits|HugeAllocation'
 
 test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
 	@command -v prometheus >/dev/null && command -v promtool >/dev/null || \

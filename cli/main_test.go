@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/pool"
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == render.WorkerCommand {
+	if len(os.Args) > 1 && os.Args[1] == pool.WorkerCommand {
 		os.Exit(Main(nil))
 	}
 	os.Exit(m.Run())
@@ -96,7 +96,7 @@ func echoFrom(source string) string {
 func TestCommandLine(t *testing.T) {
 	runScenarios(t, []scenario{
 		{name: "version", command: "version", holds: []string{"templet " + currentVersion() + "\n"}},
-		{name: "help", command: "--help", holds: []string{"Examples:", "validate"}, lacks: []string{render.WorkerCommand}},
+		{name: "help", command: "--help", holds: []string{"Examples:", "validate"}, lacks: []string{pool.WorkerCommand}},
 		{name: "help of render", command: "render --help", holds: []string{"templet render -f", "--show-secrets"}},
 		{name: "completion script", command: "completion zsh", holds: []string{"#compdef templet"}},
 		{name: "completion of a flag", command: "__complete render --show", holds: []string{"--show-secrets"}},

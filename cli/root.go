@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/pool"
 )
 
 // Main runs the command line and returns the exit code. The file system holds the CRDs.
@@ -78,9 +78,9 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newDiffCommand(crds), newStatusCommand(), newApproveCommand())
 	root.AddCommand(newDescribeCommand())
 	root.AddCommand(newVersionCommand(), &cobra.Command{
-		Use:    render.WorkerCommand,
+		Use:    pool.WorkerCommand,
 		Hidden: true,
-		RunE:   func(*cobra.Command, []string) error { return render.ServeWorker() },
+		RunE:   func(*cobra.Command, []string) error { return pool.ServeWorker() },
 	})
 	return root
 }

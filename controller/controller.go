@@ -23,8 +23,8 @@ import (
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/metrics"
-	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/render/charts"
+	"github.com/templet-io/templet/render/pool"
 )
 
 const (
@@ -42,7 +42,7 @@ type controller struct {
 	templates *informers.Cache[engine.Template]
 	instances *informers.Cache[api.TemplateInstance]
 	hub       *informers.Hub
-	renderers *render.Pool
+	renderers *pool.Pool
 
 	instanceReconciler *instance.Reconciler
 	templateReconciler *template.Reconciler
@@ -52,7 +52,7 @@ type controller struct {
 }
 
 func newController(ctx context.Context, config *rest.Config, options Options, m *metrics.Metrics) (*controller, error) {
-	c := &controller{options: options, metrics: m, renderers: render.NewPool(options.RenderWorkers)}
+	c := &controller{options: options, metrics: m, renderers: pool.New(options.RenderWorkers)}
 	clients, err := newClients(config, options.QPS)
 	if err != nil {
 		return nil, err

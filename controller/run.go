@@ -18,7 +18,7 @@ import (
 )
 
 // Run runs the controller until ctx ends, or until it loses its lease. The
-// program must answer render.WorkerCommand.
+// program must answer pool.WorkerCommand.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := options.check(); err != nil {
 		return err

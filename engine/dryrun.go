@@ -53,8 +53,8 @@ func (e *Evaluation) MissedInLookup() bool {
 var (
 	// readsInputs finds an expression that looks into what a render is given.
 	readsInputs = regexp.MustCompile(`\.(parameters|instance|Values)\b`)
-	// missingKey finds the last node that was evaluated before a key or an item was missed.
-	missingKey = regexp.MustCompile(`at <(.*)>: (?:map has no entry for key|nil pointer evaluating|nil data|` +
+	// missingKey finds the last node that was evaluated before a key or an item was missed. Helm 4 breaks the line after it.
+	missingKey = regexp.MustCompile(`at <(.*)>:\s+(?:map has no entry for key|nil pointer evaluating|nil data|` +
 		`(?:error calling \w+: )?invalid value; expected|can't evaluate field|error calling (?:index|required): )`)
 	// inParameter finds the parameter that an expression looks into.
 	inParameter = regexp.MustCompile(`\.parameters\.(\w+)`)

@@ -9,10 +9,12 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
 	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/helm"
 	"github.com/templet-io/templet/resolve"
 )
 
@@ -53,6 +55,7 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, Template: t, input: render.Input{
 		Source:   t.source(),
 		Tenant:   tenant,
+		Answers:  external.Answers{Lookups: map[external.Lookup][]byte{}, Schemas: map[string][]byte{}},
 		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: withoutApproval(instance.Annotations)},
 	}}
 	for _, value := range result.Values {
@@ -129,13 +132,12 @@ func (in *Inputs) Salts(objects []object.Rendered) []string {
 	return slices.Compact(uids)
 }
 
-// RenderInput returns what to hand to a render.Pool. For a Helm Template the
-// caller fills in Chart.Archive and the cluster's capabilities.
+// RenderInput lacks a chart's archive and the cluster's capabilities, which Prepare adds.
 func (in *Inputs) RenderInput() render.Input {
 	input := in.input
-	if helm := in.Template.Spec.Helm; helm != nil {
-		input.Chart = &render.Chart{
-			Helm: helm.Version, ReleaseName: cmp.Or(helm.ReleaseName, input.Instance.Name),
+	if spec := in.Template.Spec.Helm; spec != nil {
+		input.Chart = &helm.Chart{
+			Helm: spec.Version, ReleaseName: cmp.Or(spec.ReleaseName, input.Instance.Name),
 			RunHooks: in.Template.RunsHooks(), Revision: int(in.Release.Revision), IsUpgrade: in.Release.Upgrade,
 		}
 	}

@@ -71,7 +71,7 @@ func checkSteps(objects []object.Rendered) error {
 			continue
 		}
 		if steps[cmp.Or(step, "0")] = true; len(steps) > maxSteps {
-			return limitf("%s: more than %d distinct steps", rendered.Position, maxSteps)
+			return render.Limitf("%s: more than %d distinct steps", rendered.Position, maxSteps)
 		}
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
 	"github.com/templet-io/templet/internal/secretdata"
+	"github.com/templet-io/templet/render"
 )
 
 // ErrUnreadable means that the instance's valueFrom would be refused.
@@ -121,7 +122,7 @@ func (s *search) add(u *unstructured.Unstructured) error {
 		s.inputs.AddLookedUp(LookedUpSecret{name: u.GetName(), uid: string(u.GetUID()), data: u.Object["data"]})
 	}
 	if s.room -= len(jsonvalue.Text(u.Object)); s.room < 0 {
-		return limitf("the lookups find more than %d MiB", maxLookupBytes>>20)
+		return render.Limitf("the lookups find more than %d MiB", maxLookupBytes>>20)
 	}
 	s.found = append(s.found, u)
 	return nil

@@ -50,7 +50,7 @@ func place(objects []object.Rendered, at placement) ([]object.Rendered, error) {
 		}
 		first[rendered.ID()] = rendered.Position
 		if at.level >= maxLevels && rendered.ID().Is(api.Group, api.KindInstance) {
-			return nil, limitf("%s would nest instances more than %d levels deep", rendered.Ref, maxLevels)
+			return nil, render.Limitf("%s would nest instances more than %d levels deep", rendered.Ref, maxLevels)
 		}
 	}
 	return placed, nil

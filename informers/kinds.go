@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
+	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -32,7 +33,8 @@ type kinds struct {
 	mu       sync.Mutex
 	versions map[schema.GroupVersion]*servedVersion
 	// capabilities is nil when it must be discovered again.
-	capabilities *Capabilities
+	capabilities *external.Capabilities
+	discoveredAt time.Time
 	// lastServed stands in for an API that is down, so that no chart drops its objects.
 	lastServed []string
 }
@@ -55,15 +57,6 @@ func (s *servedVersion) answered() bool {
 	default:
 		return false
 	}
-}
-
-// Capabilities is what a Helm chart may know about the cluster.
-type Capabilities struct {
-	KubeVersion string
-	// APIVersions holds each GROUP/VERSION and each GROUP/VERSION/KIND.
-	APIVersions []string
-
-	expires time.Time
 }
 
 func (k *kinds) resource(kind schema.GroupVersionKind) (object.Resource, error) {
@@ -178,25 +171,26 @@ func (k *kinds) forget(group string) {
 }
 
 // Capabilities returns the cluster's version and APIs, those that are down included.
-func (h *Hub) Capabilities() (Capabilities, error) {
+func (h *Hub) Capabilities() (external.Capabilities, error) {
 	k := &h.kinds
 	k.mu.Lock()
-	known, lastServed := k.capabilities, k.lastServed
+	known, discoveredAt, lastServed := k.capabilities, k.discoveredAt, k.lastServed
 	k.mu.Unlock()
-	if known != nil && time.Now().Before(known.expires) {
+	if known != nil && time.Since(discoveredAt) < time.Minute {
 		return *known, nil
 	}
 	version, err := k.discovery.ServerVersion()
 	if err != nil {
-		return Capabilities{}, fmt.Errorf("discovering the server's version: %w", err)
+		return external.Capabilities{}, fmt.Errorf("discovering the server's version: %w", err)
 	}
 	served, err := k.served(lastServed)
 	if err != nil {
-		return Capabilities{}, fmt.Errorf("discovering the server's APIs: %w", err)
+		return external.Capabilities{}, fmt.Errorf("discovering the server's APIs: %w", err)
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.capabilities, k.lastServed = &Capabilities{KubeVersion: version.GitVersion, APIVersions: served, expires: time.Now().Add(time.Minute)}, served
+	k.capabilities = &external.Capabilities{KubeVersion: version.GitVersion, APIVersions: served}
+	k.discoveredAt, k.lastServed = time.Now(), served
 	return *k.capabilities, nil
 }
 

@@ -46,14 +46,17 @@ func library() template.FuncMap {
 
 func (e *execution) functions() template.FuncMap {
 	functions := library()
+	for name, override := range e.outside.overrides {
+		functions[name] = takingAnyInteger(override)
+	}
 	for name, function := range functions {
-		functions[name] = e.guard.follow(name, function)
+		functions[name] = e.guard.Follow(name, function)
 	}
 	functions["include"] = e.include
 	functions[outputFunc] = e.readOutput
 	functions[lookupFunc] = e.lookup
 	functions[printFunc] = e.print
-	functions[formatFunc] = e.guard.follow(formatFunc, time.Time.Format)
+	functions[formatFunc] = e.guard.Follow(formatFunc, time.Time.Format)
 	return functions
 }
 

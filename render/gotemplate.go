@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/yamlvalue"
+	"github.com/templet-io/templet/render/guard"
 )
 
 func renderGoTemplate(in Input, from *outside) (Result, error) {
@@ -33,7 +34,7 @@ func (in Input) sourceName() string {
 type execution struct {
 	input    Input
 	outside  *outside
-	guard    *guard
+	guard    *guard.Guard
 	template *template.Template
 	out      *output
 	nesting  int
@@ -56,15 +57,15 @@ func (o *output) Write(literal []byte) (int, error) {
 
 func (o *output) add(text, shadow string) error {
 	if o.text.Len()+len(text) > maxTextBytes || o.shadow.Len()+len(shadow) > 3*maxTextBytes {
-		return limitf("more than %d MiB of text", maxTextBytes>>20)
+		return Limitf("more than %d MiB of text", maxTextBytes>>20)
 	}
 	o.text.WriteString(text)
 	o.shadow.WriteString(shadow)
 	return nil
 }
 
-func execute(in Input, from *outside, guard *guard) (*output, error) {
-	e := &execution{input: in, outside: from, guard: guard, out: &output{origin: -1}}
+func execute(in Input, from *outside, g *guard.Guard) (*output, error) {
+	e := &execution{input: in, outside: from, guard: g, out: &output{origin: -1}}
 	var err error
 	if e.template, err = parseSource(in.sourceName(), in.Source, e.functions()); err != nil {
 		return nil, err
@@ -74,11 +75,11 @@ func execute(in Input, from *outside, guard *guard) (*output, error) {
 			rewrite(defined.Tree, defined.Root)
 		}
 	}
-	if err := e.template.Execute(e.out, guard.context(in)); errors.Is(err, errPaused) {
+	if err := e.template.Execute(e.out, in.context(g)); errors.Is(err, errPaused) {
 		e.out = e.out.completeDocuments()
 	} else if err != nil {
 		if strings.Contains(err.Error(), "exceeded maximum template depth") {
-			return nil, limitf("a template calls itself without end")
+			return nil, Limitf("a template calls itself without end")
 		}
 		return nil, err
 	}
@@ -93,11 +94,11 @@ func parseSource(name, source string, functions template.FuncMap) (*template.Tem
 func (e *execution) print(value any) (string, error) {
 	text := printed(value)
 	// What include gives may yet be decoded, so there even a plain value needs its shadow.
-	if e.nesting == 0 && isPlain(text) {
+	if e.nesting == 0 && guard.IsPlain(text) {
 		return "", e.out.add(text, text)
 	}
-	shadow, origin := e.guard.shadow(value)
-	e.out.origin = e.guard.worse(e.out.origin, origin)
+	shadow, origin := e.guard.Shadow(value)
+	e.out.origin = e.guard.Worse(e.out.origin, origin)
 	return "", e.out.add(text, printed(shadow))
 }
 
@@ -118,7 +119,7 @@ func printed(value any) string {
 
 func (e *execution) include(name string, data any) (string, error) {
 	if e.nesting >= maxNesting {
-		return "", limitf("include is nested more than %d deep", maxNesting)
+		return "", Limitf("include is nested more than %d deep", maxNesting)
 	}
 	outer, inner := e.out, &output{origin: -1}
 	e.out = inner
@@ -133,5 +134,5 @@ func (e *execution) include(name string, data any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return e.guard.shadows.remember(inner.text.String(), inner.shadow.String(), inner.origin), nil
+	return e.guard.Remember(inner.text.String(), inner.shadow.String(), inner.origin), nil
 }

@@ -124,3 +124,9 @@ func TestLabelsAreExactOrRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAHugeFailureIsCut(t *testing.T) {
+	if failure := mustFail(t, Input{Source: `{{ repeat 1000000 "a" | fail }}`}, "error calling fail"); len(failure.Message) > maxErrorBytes {
+		t.Errorf("the message has %d bytes", len(failure.Message))
+	}
+}

@@ -12,6 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/templet-io/templet/render/helm"
+
 	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
@@ -130,7 +132,7 @@ func TestValuesTemplateIsGuarded(t *testing.T) {
 		`v: {{ cat .parameters.other .instance.annotations.braces | trunc 20 | quote }}`: `instance annotation "braces" holds`,
 	} {
 		in := withValue(source, injection)
-		in.Chart, in.Tenant = &Chart{}, true
+		in.Chart, in.Tenant = &helm.Chart{}, true
 		in.Instance.Annotations = map[string]string{"plain": "a b", "braces": "{{ . }}", "lines": "a\nb"}
 		if _, err := chartValues(in, &outside{}); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", source, err, want)
@@ -150,10 +152,13 @@ func TestADefaultMayBeStructure(t *testing.T) {
 	}
 }
 
+// lookalike has the form of the guard's own tokens.
+const lookalike = "ᚠ00000087200555641996ᚠ"
+
 func hostileText() *rapid.Generator[string] {
 	pieces := []string{
 		"a", "B", "1", "no", "evil: 1", " ", "  ", "\t", "\n", "\n", "\r", "\u0085", "\u2028", "\uFEFF", "---", "...", "- ", ": ", "? ", " #",
-		`"`, "'", `\`, ",", "[", "]", "{", "}", "&a ", "*a", "<<", "|", ">", "!!", "%", "é", marker, token("a", 0),
+		`"`, "'", `\`, ",", "[", "]", "{", "}", "&a ", "*a", "<<", "|", ">", "!!", "%", "é", "ᚠ", lookalike,
 	}
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), func(parts []string) string { return strings.Join(parts, "") })
 }
@@ -191,7 +196,7 @@ var wrongFailure = regexp.MustCompile(`panicked|:  would change|^document.*key "
 // checkStaysData fails if the render gives more than the keys v and w.
 func checkStaysData(t failer, source, value string) {
 	t.Helper()
-	result, failure := render(withValue(header+source+"\nw: end\n", value))
+	result, failure := Run(withValue(header+source+"\nw: end\n", value))
 	if failure != nil {
 		if wrongFailure.MatchString(failure.Message) {
 			t.Fatalf("%s with %q: %v", source, value, failure)
@@ -235,7 +240,7 @@ func TestNoFunctionLaundersAValue(t *testing.T) {
 }
 
 func FuzzGuard(f *testing.F) {
-	for _, seed := range []string{injection, "a\"\nevil: \"", "'\revil: '", "a}\n---\n{", "]\u2028evil: [", "|", "&a", "? a", "\ufeff", token("a", 0)} {
+	for _, seed := range []string{injection, "a\"\nevil: \"", "'\revil: '", "a}\n---\n{", "]\u2028evil: [", "|", "&a", "? a", "\ufeff", lookalike} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {

@@ -36,7 +36,7 @@ type Reference struct {
 // Inspect parses a template. The name is used in the error.
 func Inspect(name, source string) (Usage, error) {
 	if nestsTooDeep(source) {
-		return Usage{}, limitf("%s nests its actions more than %d deep", name, maxNesting)
+		return Usage{}, Limitf("%s nests its actions more than %d deep", name, maxNesting)
 	}
 	functions := library()
 	functions["include"] = func(string, any) string { return "" }

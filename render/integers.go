@@ -43,7 +43,10 @@ func takingAnyInteger(function any) any {
 				args[i] = reflect.ValueOf(list)
 			}
 		}
-		return call{fn: fn}.with(args)
+		if signature.IsVariadic() {
+			return fn.CallSlice(args)
+		}
+		return fn.Call(args)
 	}).Interface()
 }
 

@@ -11,25 +11,13 @@ import (
 	"github.com/templet-io/templet/internal/chartsafe"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/render/guard"
 )
 
 const lookupFunc = "lookup"
 
-// outside is one render's view of its Input.Answers. It notes what they lack.
-type outside struct {
-	answers  *external.Answers
-	requests external.Requests
-	// defuse takes out of each looked-up string what a tenant may not pass to a chart.
-	defuse bool
-	// unsafe names the lookups that gave such a string.
-	unsafe []string
-}
-
 // lookup decodes its answer anew for each call, since a template may change it.
 func (o *outside) lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
-	if o.answers == nil {
-		return map[string]any{}, nil
-	}
 	query := external.Lookup{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}
 	data, answered := o.answers.Lookups[query]
 	// One more than the limit is enough for the caller to refuse the render.
@@ -43,7 +31,7 @@ func (o *outside) lookup(apiVersion, kind, namespace, name string) (map[string]a
 	if err != nil {
 		return nil, err
 	}
-	return mapStrings(found, func(text string, isKey bool) string {
+	return guard.MapStrings(found, func(text string, isKey bool) string {
 		defused := defusedText(text, query.Kind == "Secret" && !isKey)
 		if defused == text {
 			return text
@@ -81,7 +69,7 @@ func defusedText(text string, mayBeEncoded bool) string {
 func isPEM(text string) bool {
 	var canonical []byte
 	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
-		if len(block.Headers) > 0 || !isPlain(strings.ReplaceAll(block.Type, " ", "")) {
+		if len(block.Headers) > 0 || !guard.IsPlain(strings.ReplaceAll(block.Type, " ", "")) {
 			return false
 		}
 		canonical = append(canonical, pem.EncodeToMemory(block)...)
@@ -95,7 +83,7 @@ func (e *execution) lookup(apiVersion, kind, namespace, name string) (map[string
 	if err != nil {
 		return nil, err
 	}
-	return e.guard.admit(found, true, origin{name: describeLookup(external.Lookup{Kind: kind, Name: name})}).(map[string]any), nil
+	return e.guard.Admit(found, true, guard.Origin{Name: describeLookup(external.Lookup{Kind: kind, Name: name})}).(map[string]any), nil
 }
 
 // checkLookupsStayData guards a chart against a tenant, who can write the objects that it looks up.
@@ -104,7 +92,9 @@ func checkLookupsStayData(in Input, from *outside, result Result) error {
 	if !in.Tenant || len(from.unsafe) == 0 || len(from.requests.Lookups) > 0 {
 		return nil
 	}
-	harmless, err := renderRelease(in, &outside{answers: in.Answers, defuse: true})
+	defused := newOutside(in)
+	defused.defuse = true
+	harmless, err := renderRelease(in, defused)
 	same := err == nil && len(harmless.Objects) == len(result.Objects)
 	for i := 0; same && i < len(result.Objects); i++ {
 		actual, _ := jsonvalue.Decode(result.Objects[i].JSON)

@@ -2,8 +2,6 @@ package render
 
 import (
 	"flag"
-	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -11,13 +9,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == WorkerCommand {
-		if err := ServeWorker(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(1)
-		}
-		return
-	}
 	// Pass -rapid.seed=0 to explore.
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
@@ -64,7 +55,7 @@ func bodyOf(t failer, result Result) map[string]any {
 
 func mustRender(t failer, in Input) Result {
 	t.Helper()
-	result, failure := render(in)
+	result, failure := Run(in)
 	if failure != nil {
 		t.Fatalf("rendering %q: %v", in.Source, failure)
 	}
@@ -73,7 +64,7 @@ func mustRender(t failer, in Input) Result {
 
 func mustFail(t failer, in Input, want string) Error {
 	t.Helper()
-	result, failure := render(in)
+	result, failure := Run(in)
 	if failure == nil || !strings.Contains(failure.Message, want) {
 		t.Fatalf("rendering %q gave %s and %v, want an error with %q", in.Source, result.Objects, failure, want)
 	}

@@ -45,7 +45,7 @@ func (s *objectStream) add(prefix, text string) error {
 
 func located(document string, err error) error {
 	if fault, ok := errors.AsType[*yamlvalue.Error](err); ok && fault.Limit {
-		return limitf("%s, %v", document, fault)
+		return Limitf("%s, %v", document, fault)
 	}
 	return fmt.Errorf("%s, %w", document, err)
 }
@@ -83,10 +83,10 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 		return err
 	}
 	if s.bytes += len(data); s.bytes > 2*maxTextBytes {
-		return limitf("the objects expand to more than %d MiB", 2*maxTextBytes>>20)
+		return Limitf("the objects expand to more than %d MiB", 2*maxTextBytes>>20)
 	}
 	if len(s.objects) == maxObjects {
-		return limitf("more than %d objects", maxObjects)
+		return Limitf("more than %d objects", maxObjects)
 	}
 	s.objects = append(s.objects, object.Rendered{Ref: ref, Position: fmt.Sprintf("%s, line %d", document, node.Line), JSON: data})
 	return nil

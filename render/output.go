@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/render/guard"
 )
 
 const outputFunc = "output"
@@ -32,7 +33,7 @@ func (e *execution) readOutput(field, key string) (string, error) {
 	if !known {
 		return "", errPaused
 	}
-	return e.guard.admit(value, true, origin{name: fmt.Sprintf("output %q", field)}).(string), nil
+	return e.guard.Admit(value, true, guard.Origin{Name: fmt.Sprintf("output %q", field)}).(string), nil
 }
 
 var documentStart = regexp.MustCompile(`(?m)^---(\s|$)`)

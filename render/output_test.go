@@ -22,7 +22,7 @@ func TestOutputPausesOrGivesUntrustedText(t *testing.T) {
 		"as structure":   {document("a", `{{ output "ip" "sly" }}`), `output "ip" would change the structure`},
 		"above a pause":  {document("a", `{{ output "ip" "sly" }}`) + document("b", `{{ output "later" "x" }}`), `output "ip" would change the structure`},
 	} {
-		result, failure := render(Input{Source: c.source, Outputs: outputs})
+		result, failure := Run(Input{Source: c.source, Outputs: outputs})
 		var got string
 		for _, rendered := range result.Objects {
 			got += rendered.Name + " "

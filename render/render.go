@@ -1,5 +1,5 @@
 // Package render turns a gotemplate or a Helm chart, and parameter values, into
-// objects. It makes no API call. Renders run in the child processes of a Pool,
+// objects. It makes no API call. Renders run in the child processes of a pool,
 // because a goroutine can be neither stopped nor given a memory limit.
 package render
 
@@ -12,12 +12,15 @@ import (
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/yamlvalue"
+	"github.com/templet-io/templet/render/guard"
+	"github.com/templet-io/templet/render/helm"
 )
 
-// The limits of one render.
+// TimeLimit is how long one render may take.
+const TimeLimit = 10 * time.Second
+
+// The limits on what one render gives.
 const (
-	timeLimit    = 10 * time.Second
-	memoryLimit  = 384 << 20
 	maxTextBytes = 32 << 20
 	maxObjects   = 5000
 	maxNesting   = 1000
@@ -29,16 +32,15 @@ const (
 type Input struct {
 	// Source is the gotemplate, or a chart's valuesTemplate.
 	Source     string
-	Chart      *Chart
+	Chart      *helm.Chart
 	Parameters []Parameter
 	Instance   Instance
 	// Outputs is what the function "output" reads, by field and key. It must have every field that exists.
 	Outputs map[string]map[string]string
 	// Tenant is set unless the instance's namespace is trusted.
 	Tenant bool
-	// Answers is what the render may read from outside. Without it, "lookup" finds
-	// nothing, and a values schema fetches its references itself.
-	Answers *external.Answers
+	// Answers is what the render may read from outside.
+	Answers external.Answers
 }
 
 // Parameter is one value under .parameters.
@@ -56,24 +58,6 @@ type Instance struct {
 	Labels, Annotations map[string]string
 }
 
-// Chart is a Helm chart and the cluster that it is rendered for.
-type Chart struct {
-	// Archive is the packed chart.
-	Archive []byte
-	// Helm is "v3" or "v4".
-	Helm        string
-	ReleaseName string
-	// KubeVersion is the server's version, such as v1.34.3. When it is empty, the
-	// chart sees Helm's built-in capabilities with APIVersions added to them.
-	KubeVersion string
-	APIVersions []string
-	// RunHooks keeps the hooks among the objects.
-	RunHooks bool
-	// Revision and IsUpgrade are what the chart sees under .Release. Revision 0 stands for 1.
-	Revision  int
-	IsUpgrade bool
-}
-
 // Result holds the objects in the order of the text, with their namespaces as written.
 type Result struct {
 	Objects []object.Rendered
@@ -86,6 +70,9 @@ type Result struct {
 	Requests external.Requests
 }
 
+// ErrBusy means that slow renders are under way which this one has to wait for. Try again later.
+var ErrBusy = errors.New("another render of this Template is under way")
+
 // Error is a render's own failure: the same input would fail again. Its message
 // may hold parameter values.
 type Error struct {
@@ -96,18 +83,20 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-func limitf(format string, args ...any) *Error {
+// Limitf returns the failure of a render that has met a limit.
+func Limitf(format string, args ...any) *Error {
 	return &Error{Limit: true, Message: "render limit exceeded: " + fmt.Sprintf(format, args...)}
 }
 
 // Context returns a fresh copy of what templates see: .parameters and .instance.
 func (in Input) Context() map[string]any {
-	return newGuard(func(string) bool { return false }).context(in)
+	return in.context(guard.New(func(string) bool { return false }))
 }
 
-// render does the work of a child process.
-func render(in Input) (result Result, failure *Error) {
-	from := &outside{answers: in.Answers}
+// Run renders in this process, with no limit on time or memory. It is the work of a pool's child.
+func Run(in Input) (Result, *Error) { return run(in, newOutside(in)) }
+
+func run(in Input, from *outside) (result Result, failure *Error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			result, failure = Result{}, &Error{Message: fmt.Sprintf("the render panicked: %v", cause)}
@@ -127,7 +116,7 @@ func render(in Input) (result Result, failure *Error) {
 		return Result{}, known
 	}
 	if fault, ok := errors.AsType[*yamlvalue.Error](err); ok && fault.Limit {
-		return Result{}, limitf("%v", err)
+		return Result{}, Limitf("%v", err)
 	}
 	message := err.Error()
 	return Result{}, &Error{Message: message[:min(len(message), maxErrorBytes)]}

@@ -19,8 +19,8 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
-	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/render/charts"
+	"github.com/templet-io/templet/render/pool"
 )
 
 // maxVisits bounds how often an instance is previewed again because a parent changes it.
@@ -42,7 +42,8 @@ type Session struct {
 	cluster *live.Cluster
 	schemas *admission.Schemas
 	options Options
-	pool    *render.Pool
+	pool    *pool.Pool
+	charts  *charts.Memo
 	reads   *reads
 
 	// templates, instances and namespaces are what would be applied. A nil instance would be deleted.
@@ -63,7 +64,7 @@ type Session struct {
 // Open returns a Session, which the caller must close.
 func Open(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas, options Options) *Session {
 	return &Session{
-		ctx: ctx, cluster: cluster, schemas: schemas, options: options, pool: render.NewPool(1), reads: newReads(cluster),
+		ctx: ctx, cluster: cluster, schemas: schemas, options: options, pool: pool.New(1), charts: charts.NewMemo(options.Charts), reads: newReads(cluster),
 		templates: map[key]*engine.Template{}, instances: map[key]*api.TemplateInstance{}, namespaces: map[string]map[string]string{},
 		visits: map[key]int{}, results: map[key]*result{}, shapes: map[string]*example{}, inherited: map[string]bool{},
 	}

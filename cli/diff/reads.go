@@ -11,9 +11,8 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/live"
+	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/render"
-	"github.com/templet-io/templet/render/charts"
 )
 
 // reads remembers the cluster's answers, since a fleet asks the same many times.
@@ -23,23 +22,17 @@ type reads struct {
 
 	objects   live.Memo[object.Ref, []*unstructured.Unstructured]
 	templates *live.Templates
-	archives  live.Memo[archiveKey, []byte]
 	// instancesMu guards instances, which a dry run reads from several goroutines.
 	instancesMu sync.Mutex
 	instances   map[key]*api.TemplateInstance
-	// capabilities has only a chart's fields for the cluster set.
-	capabilities func() (render.Chart, error)
-}
 
-type archiveKey struct {
-	source      charts.Source
-	credentials charts.Credentials
+	capabilities func() (external.Capabilities, error)
 }
 
 func newReads(cluster *live.Cluster) *reads {
 	r := &reads{
 		cluster: cluster, rendered: live.NewRendered(cluster), instances: map[key]*api.TemplateInstance{},
-		objects: live.Memo[object.Ref, []*unstructured.Unstructured]{}, templates: live.NewTemplates(cluster), archives: live.Memo[archiveKey, []byte]{},
+		objects: live.Memo[object.Ref, []*unstructured.Unstructured]{}, templates: live.NewTemplates(cluster),
 	}
 	r.capabilities = sync.OnceValues(r.discover)
 	return r
@@ -75,22 +68,22 @@ func (r *reads) instance(ctx context.Context, k key) (instance *api.TemplateInst
 	return instance, err
 }
 
-func (r *reads) discover() (chart render.Chart, err error) {
+func (r *reads) discover() (served external.Capabilities, err error) {
 	version, err := r.cluster.Discovery.ServerVersion()
 	if err != nil {
-		return chart, err
+		return served, err
 	}
 	_, lists, err := r.cluster.Discovery.ServerGroupsAndResources()
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return chart, err
+		return served, err
 	}
 	for _, list := range lists {
-		chart.APIVersions = append(chart.APIVersions, list.GroupVersion)
+		served.APIVersions = append(served.APIVersions, list.GroupVersion)
 		for _, resource := range list.APIResources {
-			chart.APIVersions = append(chart.APIVersions, list.GroupVersion+"/"+resource.Kind)
+			served.APIVersions = append(served.APIVersions, list.GroupVersion+"/"+resource.Kind)
 		}
 	}
-	slices.Sort(chart.APIVersions)
-	chart.KubeVersion, chart.APIVersions = version.GitVersion, slices.Compact(chart.APIVersions)
-	return chart, nil
+	slices.Sort(served.APIVersions)
+	served.KubeVersion, served.APIVersions = version.GitVersion, slices.Compact(served.APIVersions)
+	return served, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,7 +21,7 @@ import (
 	"github.com/templet-io/templet/resolve"
 )
 
-// world is the engine.World of one evaluation, and the execute.Cluster of its preview.
+// world is the engine.World and engine.Source of one evaluation, and the execute.Cluster of its preview.
 type world struct {
 	session  *Session
 	instance *api.TemplateInstance
@@ -115,47 +114,32 @@ func (w *world) Generated(ctx context.Context, _ []api.ParameterDefinition) (eng
 func (w *world) Outputs(*engine.Inputs) engine.Outputs { return w.instance.Status.Outputs }
 
 func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
-	if w.input = inputs.RenderInput(); w.input.Chart != nil {
-		if err := w.completeChart(ctx, w.input.Chart); err != nil {
-			return render.Result{}, err
-		}
+	rendering, err := inputs.Prepare(ctx, w)
+	if err != nil {
+		return render.Result{}, err
 	}
-	from := engine.Outside{Objects: lookups{w}, Schema: func(url string) ([]byte, error) {
-		return w.fetch(ctx, archiveKey{source: charts.Source{URL: url}})
-	}}
-	return inputs.Rounds(ctx, from, func(answers *external.Answers) (render.Result, error) {
-		w.input.Answers = answers
-		return w.session.pool.Render(ctx, "", w.input)
-	})
+	w.input = rendering.Input
+	return rendering.Run(ctx, w.session.pool)
 }
 
-func (w *world) completeChart(ctx context.Context, chart *render.Chart) (err error) {
-	repository := w.template.Spec.Helm.Chart.Repository
-	wanted := archiveKey{source: charts.Source{URL: repository.URL, Name: repository.Name, Version: repository.Version}}
-	if auth := repository.Auth; auth != nil && auth.SecretRef != nil {
-		ref := object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: w.template.Namespace, Name: auth.SecretRef.Name}
-		found, err := w.session.reads.read(ctx, ref)
-		if len(found) == 0 {
-			return cmp.Or(w.needs(err), fmt.Errorf("the chart's credentials in %s: not found", ref))
-		}
-		data, _ := secretdata.Decode(found[0].Object)
-		if wanted.credentials, err = charts.CredentialsFromSecret(data, wanted.source); err != nil {
-			return fmt.Errorf("the chart's credentials in %s: %w", ref, err)
-		}
+func (w *world) Secret(ctx context.Context, ref object.Ref) (map[string]any, error) {
+	found, err := w.session.reads.read(ctx, ref)
+	if len(found) == 0 {
+		return nil, cmp.Or(w.needs(err), engine.ErrNoSecret)
 	}
-	if chart.Archive, err = w.fetch(ctx, wanted); err != nil {
-		return err
-	}
-	cluster, err := w.session.reads.capabilities()
-	chart.KubeVersion, chart.APIVersions = cluster.KubeVersion, cluster.APIVersions
-	return w.needs(err)
+	return found[0].Object, nil
 }
 
-func (w *world) fetch(ctx context.Context, wanted archiveKey) ([]byte, error) {
-	return w.session.reads.archives.Get(wanted, func() ([]byte, error) {
-		return charts.Pull(ctx, wanted.source, wanted.credentials, w.session.options.Charts)
-	})
+func (w *world) Fetch(ctx context.Context, from charts.Source, credentials charts.Credentials) ([]byte, error) {
+	return w.session.charts.Fetch(ctx, from, credentials)
 }
+
+func (w *world) Capabilities() (external.Capabilities, error) {
+	capabilities, err := w.session.reads.capabilities()
+	return capabilities, w.needs(err)
+}
+
+func (w *world) Objects() engine.Objects { return lookups{w} }
 
 func (w *world) ClusterScoped(kind schema.GroupVersionKind) bool {
 	resource, err := w.Resource(kind)

@@ -10,8 +10,8 @@ import (
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
-	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/render/charts"
+	"github.com/templet-io/templet/render/pool"
 )
 
 // Options stand in for a cluster's facts and the controller's flags.
@@ -33,14 +33,14 @@ type Options struct {
 type Session struct {
 	options Options
 	schemas *admission.Schemas
-	pool    *render.Pool
+	pool    *pool.Pool
 
 	// input is the cluster before anything is rendered.
 	input         *cluster
 	inputProblems manifestfiles.Problems
 
 	renders  map[renderKey]renderAnswer
-	archives map[chartKey]chartAnswer
+	charts   *charts.Memo
 	admitted map[object.ID]admitAnswer
 	// passedOn knows the Secret values that one instance may have handed to another.
 	passedOn redacttext.Redactor
@@ -49,8 +49,8 @@ type Session struct {
 // Open loads documents as a cluster would admit them. The caller must call Close.
 func Open(ctx context.Context, documents []*manifestfiles.Document, schemas *admission.Schemas, options Options) *Session {
 	s := &Session{
-		options: options, schemas: schemas, pool: render.NewPool(1),
-		renders: map[renderKey]renderAnswer{}, archives: map[chartKey]chartAnswer{}, admitted: map[object.ID]admitAnswer{},
+		options: options, schemas: schemas, pool: pool.New(1),
+		renders: map[renderKey]renderAnswer{}, charts: charts.NewMemo(options.Charts), admitted: map[object.ID]admitAnswer{},
 	}
 	s.load(ctx, documents)
 	return s

@@ -54,10 +54,7 @@ func (s *Session) rotatingSecrets(ctx context.Context, p *pass) (names []string)
 	return names
 }
 
-func looksUp(answers *external.Answers, ref object.Ref) bool {
-	if answers == nil {
-		return false
-	}
+func looksUp(answers external.Answers, ref object.Ref) bool {
 	for lookup := range answers.Lookups {
 		if lookup.Kind == ref.Kind && (lookup.Name == ref.Name || lookup.Name == "") {
 			return true

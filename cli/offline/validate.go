@@ -103,10 +103,13 @@ func (s *Session) dryRun(ctx context.Context, c *cluster, template *entry) *pass
 	if p.addFaults(); len(p.failures) > 0 || !template.usable() {
 		return p
 	}
-	if template.template.Spec.Helm != nil && s.pull(ctx, p) == nil {
-		return p
-	}
 	w := &world{session: s, pass: p}
+	if template.template.Spec.Helm != nil {
+		if _, err := template.template.PullChart(ctx, w); err != nil {
+			p.failPull(err)
+			return p
+		}
+	}
 	evaluation := template.template.DryRun(w)
 	if evaluation == nil {
 		return p

@@ -8,18 +8,16 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/engine"
-	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/secretdata"
 	"github.com/templet-io/templet/render"
-	"github.com/templet-io/templet/render/charts"
 	"github.com/templet-io/templet/resolve"
 )
 
 // errNoChart stands for a failure that the pass has recorded, with its place in the input.
 var errNoChart = errors.New("the chart cannot be pulled")
 
-// world is the engine.World of one pass.
+// world is the engine.World and engine.Source of one pass.
 type world struct {
 	session *Session
 	pass    *pass
@@ -88,25 +86,21 @@ type renderAnswer struct {
 
 func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
 	s, p := w.session, w.pass
-	if p.input = inputs.RenderInput(); p.input.Chart != nil && !s.completeChart(ctx, p) {
+	rendering, err := inputs.Prepare(ctx, w)
+	if err != nil {
+		p.failPull(err)
 		return render.Result{}, errNoChart
 	}
+	p.input = rendering.Input
 	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Identity()}
 	answer, known := s.renders[key]
-	if !known {
-		from := engine.Outside{Schema: func(url string) ([]byte, error) { return s.fetch(ctx, chartKey{source: charts.Source{URL: url}}) }}
-		if p.subject != p.template {
-			from.Objects = lookups{input: s.input, instance: p.instance}
-		}
-		answer.inputs = inputs
-		answer.result, answer.err = inputs.Rounds(ctx, from, func(answers *external.Answers) (render.Result, error) {
-			p.input.Answers = answers
-			return s.pool.Render(ctx, p.template.ref.String(), p.input)
-		})
-		s.renders[key] = answer
-	} else {
+	if known {
 		inputs.AddLookedUp(answer.inputs.LookedUp...)
 		p.input.Answers = answer.inputs.RenderInput().Answers
+	} else {
+		answer.inputs = inputs
+		answer.result, answer.err = rendering.Run(ctx, s.pool)
+		s.renders[key] = answer
 	}
 	return answer.result, answer.err
 }

@@ -2,9 +2,9 @@ package redactobjects
 
 import (
 	"encoding/base64"
+	"maps"
 	"slices"
 
-	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -22,13 +22,10 @@ func (s *Secrets) WithDecoys(input render.Input, isSecret func(parameter int, sc
 			return scalar
 		})
 	}
-	if answers := input.Answers; answers != nil {
-		input.Answers = &external.Answers{Schemas: answers.Schemas, Lookups: map[external.Lookup][]byte{}}
-		for query, data := range answers.Lookups {
-			if len(data) > 0 && object.Ref(query).ID().Is("", "Secret") {
-				data = s.decoySecrets(data)
-			}
-			input.Answers.Lookups[query] = data
+	input.Answers.Lookups = maps.Clone(input.Answers.Lookups)
+	for query, data := range input.Answers.Lookups {
+		if len(data) > 0 && object.Ref(query).ID().Is("", "Secret") {
+			input.Answers.Lookups[query] = s.decoySecrets(data)
 		}
 	}
 	return input

@@ -2,10 +2,10 @@
 package renders
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,15 +14,15 @@ import (
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/secretdata"
 	"github.com/templet-io/templet/metrics"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/render/charts"
+	"github.com/templet-io/templet/render/pool"
 )
 
 // Renderer is shared by all who render.
 type Renderer struct {
-	Pool    *render.Pool
+	Pool    *pool.Pool
 	Charts  *charts.Cache
 	Hub     *informers.Hub
 	Metrics *metrics.Metrics
@@ -64,29 +64,23 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 	if failedBefore && last.err.Limit {
 		return render.Result{}, last.err
 	}
-	input := inputs.RenderInput()
+	rendering, err := inputs.Prepare(ctx, r.Source(asker))
+	if err != nil {
+		return render.Result{}, err
+	}
 	var capabilities []string
-	if input.Chart != nil {
-		if err := r.completeChart(input.Chart, inputs.Template, asker); err != nil {
-			return render.Result{}, err
-		}
-		capabilities = input.Chart.APIVersions
+	if chart := rendering.Input.Chart; chart != nil {
+		capabilities = chart.APIVersions
 	}
 	if failedBefore && slices.Equal(last.capabilities, capabilities) {
 		if _, err := inputs.Answer(ctx, asker.Objects, last.lookups); err == nil && inputs.LookupsDigest() == last.found {
 			return render.Result{}, last.err
 		}
 	}
-	from := engine.Outside{Objects: asker.Objects, Schema: func(url string) ([]byte, error) {
-		return r.fetch(charts.Source{URL: url}, charts.Credentials{}, asker)
-	}}
-	start, lane := time.Now(), string(inputs.Template.UID)+"/"+input.Instance.Namespace
-	result, err := inputs.Rounds(ctx, from, func(answers *external.Answers) (render.Result, error) {
-		input.Answers = answers
-		return r.Pool.Render(ctx, lane, input)
-	})
+	start := time.Now()
+	result, err := rendering.Run(ctx, r.Pool)
 	if errors.Is(err, render.ErrBusy) && asker.Wake != nil {
-		r.Pool.WhenFree(lane, asker.Name, asker.Wake)
+		r.Pool.WhenFree(rendering.Lane(), asker.Name, asker.Wake)
 	}
 	if !errors.Is(err, render.ErrBusy) && !errors.Is(err, object.ErrPending) {
 		r.Metrics.Render.Observe(start, err == nil)
@@ -101,48 +95,26 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 	return result, err
 }
 
-func (r Renderer) completeChart(chart *render.Chart, template *engine.Template, asker Asker) (err error) {
-	if chart.Archive, err = r.PullChart(template, asker); err != nil {
-		return err
-	}
-	capabilities, err := r.Hub.Capabilities()
-	chart.KubeVersion, chart.APIVersions = capabilities.KubeVersion, capabilities.APIVersions
-	return err
+// Source reads from the caches for an asker, and never waits for a repository.
+func (r Renderer) Source(asker Asker) engine.Source { return source{renderer: r, asker: asker} }
+
+type source struct {
+	renderer Renderer
+	asker    Asker
 }
 
-// PullChart never waits for the repository.
-func (r Renderer) PullChart(template *engine.Template, asker Asker) ([]byte, error) {
-	repository := template.Spec.Helm.Chart.Repository
-	source := charts.Source{URL: repository.URL, Name: repository.Name, Version: repository.Version}
-	var credentials charts.Credentials
-	if auth := repository.Auth; auth != nil && auth.SecretRef != nil {
-		ref := object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: template.Namespace, Name: auth.SecretRef.Name}
-		data, err := secretData(asker.Subscription, ref)
-		if err == nil {
-			credentials, err = charts.CredentialsFromSecret(data, source)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the chart's credentials in %s: %w", ref, err)
-		}
+func (s source) Secret(_ context.Context, ref object.Ref) (map[string]any, error) {
+	secret, err := s.asker.Subscription.Named(ref)
+	if err != nil || secret == nil {
+		return nil, cmp.Or(err, engine.ErrNoSecret)
 	}
-	return r.fetch(source, credentials, asker)
+	return secret.Content(), nil
 }
 
-func (r Renderer) fetch(source charts.Source, credentials charts.Credentials, asker Asker) ([]byte, error) {
-	archive, err := r.Charts.Get(source, credentials, asker.Name, asker.Wake)
-	if errors.Is(err, charts.ErrTooLarge) {
-		return nil, &render.Error{Limit: true, Message: "render limit exceeded: " + err.Error()}
-	}
-	return archive, err
+func (s source) Fetch(_ context.Context, from charts.Source, credentials charts.Credentials) ([]byte, error) {
+	return s.renderer.Charts.Get(from, credentials, s.asker.Name, s.asker.Wake)
 }
 
-func secretData(subscription *informers.Subscription, ref object.Ref) (map[string][]byte, error) {
-	secret, err := subscription.Named(ref)
-	if err != nil {
-		return nil, err
-	}
-	if secret == nil {
-		return nil, errors.New("not found")
-	}
-	return secretdata.Decode(secret.Content())
-}
+func (s source) Capabilities() (external.Capabilities, error) { return s.renderer.Hub.Capabilities() }
+
+func (s source) Objects() engine.Objects { return s.asker.Objects }

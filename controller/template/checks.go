@@ -64,7 +64,7 @@ func (v *validation) checkChart() (reachable bool, err error) {
 	if v.template.Spec.Helm == nil {
 		return true, nil
 	}
-	_, err = v.config.Renderer.PullChart(v.template, v.asker())
+	_, err = v.template.PullChart(v.ctx, v.config.Renderer.Source(v.asker()))
 	if errors.Is(err, object.ErrPending) {
 		return false, err
 	}

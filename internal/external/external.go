@@ -27,3 +27,13 @@ type Requests struct {
 	// Schema is a URL. The render has failed for want of it.
 	Schema string
 }
+
+// Capabilities is what a Helm chart may know about the cluster.
+type Capabilities struct {
+	// KubeVersion is such as v1.34.3. Where it is empty, a chart sees Helm's built-in one.
+	KubeVersion string
+	// APIVersions holds each GROUP/VERSION and each GROUP/VERSION/KIND.
+	APIVersions []string
+	// WithBuiltIn adds the APIs that Helm assumes when it has no cluster.
+	WithBuiltIn bool
+}

@@ -1,4 +1,4 @@
-package render
+package pool
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"k8s.io/utils/lru"
+
+	"github.com/templet-io/templet/render"
 )
 
 const (
@@ -132,7 +134,7 @@ func waitBehind(other *turn) (time.Duration, error) {
 	if left := patience - time.Since(other.since); left > 0 {
 		return left, nil
 	}
-	return 0, ErrBusy
+	return 0, render.ErrBusy
 }
 
 // makeRoom never stops the oldest render, so that slow ones get done.

@@ -1,11 +1,9 @@
-package render
+package helm
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -14,6 +12,8 @@ import (
 
 // schemaURL is where Helm puts a chart's schema, so a relative reference names a file of the chart.
 const schemaURL = "file:///values.schema.json"
+
+type fetch = func(url string) ([]byte, error)
 
 // chartSchemas is what either Helm version knows about the values of a chart. Helm's
 // own check is not used, because it lets a schema read any file of the host.
@@ -24,23 +24,23 @@ type chartSchemas struct {
 	subcharts []chartSchemas
 }
 
-func (c chartSchemas) check(values map[string]any, from *outside) error {
-	if complaints := c.complaints(values, from); complaints != "" {
+func (c chartSchemas) check(values map[string]any, remote fetch) error {
+	if complaints := c.complaints(values, remote); complaints != "" {
 		return inStableOrder(errors.New("values don't meet the specifications of the schema(s) in the following chart(s):\n" + complaints))
 	}
 	return nil
 }
 
-func (c chartSchemas) complaints(values map[string]any, from *outside) string {
+func (c chartSchemas) complaints(values map[string]any, remote fetch) string {
 	var text strings.Builder
-	if err := c.validate(values, from); err != nil {
+	if err := c.validate(values, remote); err != nil {
 		fmt.Fprintf(&text, "%s:\n%s\n", c.name, strings.TrimPrefix(err.Error(), "jsonschema validation failed with '"+schemaURL+"#'\n"))
 	}
 	for _, subchart := range c.subcharts {
 		switch own := values[subchart.name].(type) {
 		case nil:
 		case map[string]any:
-			text.WriteString(subchart.complaints(own, from))
+			text.WriteString(subchart.complaints(own, remote))
 		default:
 			fmt.Fprintf(&text, "%s:\nthe values of this subchart must be a mapping\n", subchart.name)
 		}
@@ -48,7 +48,7 @@ func (c chartSchemas) complaints(values map[string]any, from *outside) string {
 	return text.String()
 }
 
-func (c chartSchemas) validate(values map[string]any, from *outside) error {
+func (c chartSchemas) validate(values map[string]any, remote fetch) error {
 	if c.schema == nil {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (c chartSchemas) validate(values map[string]any, from *outside) error {
 		return err
 	}
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(schemaLoader{files: c.files, outside: from})
+	compiler.UseLoader(schemaLoader{files: c.files, remote: remote})
 	if err := compiler.AddResource(schemaURL, document); err != nil {
 		return err
 	}
@@ -69,8 +69,8 @@ func (c chartSchemas) validate(values map[string]any, from *outside) error {
 }
 
 type schemaLoader struct {
-	files   map[string][]byte
-	outside *outside
+	files  map[string][]byte
+	remote fetch
 }
 
 // Load gives the document that a schema refers to.
@@ -81,7 +81,11 @@ func (l schemaLoader) Load(reference string) (any, error) {
 	}
 	switch location.Scheme {
 	case "http", "https":
-		return l.outside.schema(reference)
+		data, err := l.remote(reference)
+		if err != nil {
+			return nil, err
+		}
+		return jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	case "urn":
 		// As in Helm, a name that nothing resolves allows any value.
 		return true, nil
@@ -91,33 +95,4 @@ func (l schemaLoader) Load(reference string) (any, error) {
 		}
 	}
 	return nil, errors.New("a values schema may refer only to a file of its chart, or to an HTTP URL")
-}
-
-func (o *outside) schema(location string) (any, error) {
-	if o.answers == nil {
-		return fetchSchema(location)
-	}
-	data, fetched := o.answers.Schemas[location]
-	if !fetched {
-		o.requests.Schema = location
-		return nil, errors.New("it has not been fetched")
-	}
-	return jsonschema.UnmarshalJSON(bytes.NewReader(data))
-}
-
-// fetchSchema serves a caller that gives no answers. It needs no timeout, because the render's deadline ends the process.
-func fetchSchema(location string) (any, error) {
-	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, location, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answered %d", response.StatusCode)
-	}
-	return jsonschema.UnmarshalJSON(response.Body)
 }

@@ -1,22 +1,19 @@
-package render
+package helm
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/engine"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 )
 
 // templateV4 mirrors templateV3. The two SDKs share no type.
-func templateV4(r release) (output chartOutput, err error) {
+func templateV4(r Release) (output Output, err error) {
 	loaded, err := loader.LoadArchive(bytes.NewReader(r.Archive))
 	if err != nil {
 		return output, err
@@ -27,33 +24,32 @@ func templateV4(r release) (output chartOutput, err error) {
 	if err := r.checkInstallable(factsV4(loaded)); err != nil {
 		return output, err
 	}
-	if err := chartutil.ProcessDependencies(loaded, r.values); err != nil {
+	if err := chartutil.ProcessDependencies(loaded, r.Values); err != nil {
 		return output, err
 	}
-	var crds []chartFile
+	var crds []File
 	for _, crd := range loaded.CRDObjects() {
-		crds = append(crds, chartFile{name: crd.Filename, text: string(crd.File.Data)})
+		crds = append(crds, File{Name: crd.Filename, Text: string(crd.File.Data)})
 	}
-	if r.ownAPIs, err = output.addCRDs(crds); err != nil {
+	if r.ownAPIs, err = r.InstallCRDs(crds); err != nil {
 		return output, err
 	}
 	values, err := valuesV4(r, loaded)
 	if err != nil {
 		return output, err
 	}
-	rendered, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{lookupFunc: r.outside.lookup}}.RenderWithContext(context.Background(), loaded, values)
+	rendered, err := execute(loaded, values, r.Overrides)
 	if err != nil {
 		return output, err
 	}
-	dropNotes(rendered)
 	hooks, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
 	for _, manifest := range manifests {
-		output.manifests = append(output.manifests, chartFile{name: manifest.Name, text: manifest.Content})
+		output.Manifests = append(output.Manifests, File{Name: manifest.Name, Text: manifest.Content})
 	}
 	for _, hook := range hooks {
-		output.hooks = append(output.hooks, chartHook{
-			chartFile: chartFile{name: hook.Path, text: hook.Manifest}, kind: hook.Kind, objectName: hook.Name,
-			weight: hook.Weight, events: texts(hook.Events), policies: texts(hook.DeletePolicies),
+		output.Hooks = append(output.Hooks, Hook{
+			File: File{Name: hook.Path, Text: hook.Manifest}, Kind: hook.Kind, ObjectName: hook.Name,
+			Weight: hook.Weight, Events: texts(hook.Events), Policies: texts(hook.DeletePolicies),
 		})
 	}
 	return output, err
@@ -70,7 +66,7 @@ func factsV4(loaded *chart.Chart) chartFacts {
 	return facts
 }
 
-func valuesV4(r release, loaded *chart.Chart) (common.Values, error) {
+func valuesV4(r Release, loaded *chart.Chart) (common.Values, error) {
 	kube, err := common.ParseKubeVersion(r.kubeVersion())
 	if err != nil {
 		return nil, err
@@ -78,14 +74,14 @@ func valuesV4(r release, loaded *chart.Chart) (common.Values, error) {
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *kube, r.apiVersions(capabilities.APIVersions)
 	capabilities.HelmVersion.Version = helm4Version
-	options := common.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade}
+	options := common.ReleaseOptions{Name: r.ReleaseName, Namespace: r.Namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade}
 	const skipHelmsCheck = true
-	values, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, r.values, options, capabilities, skipHelmsCheck)
+	values, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, r.Values, options, capabilities, skipHelmsCheck)
 	if err != nil {
 		return nil, err
 	}
 	merged, _ := values["Values"].(common.Values)
-	return values, schemasV4(loaded).check(merged, r.outside)
+	return values, schemasV4(loaded).check(merged, r.Schema)
 }
 
 func schemasV4(loaded *chart.Chart) chartSchemas {

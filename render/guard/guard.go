@@ -1,34 +1,32 @@
-package render
+// Package guard keeps untrusted strings data. While a template runs, it gives each
+// of them a shadow: a harmless token, carried through every function that the
+// string passes. The template thus prints two texts along the same branches.
+// If they parse to different shapes, a value has become structure.
+package guard
 
 import (
 	"fmt"
 	"hash/fnv"
 	"iter"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/templet-io/templet/internal/chartsafe"
 )
 
-// The guard keeps untrusted strings data. While a template runs, it gives each
-// of them a shadow: a harmless token, carried through every function that the
-// string passes. The template thus prints two texts along the same branches.
-// If they parse to different shapes, a value has become structure.
-type guard struct {
+// Guard serves one run of a template.
+type Guard struct {
 	watches func(origin string) bool
-	origins []origin
+	origins []Origin
 	shadows shadowTable
 }
 
-// origin is where an untrusted string entered.
-type origin struct {
-	name string
-	// unsafeInChart marks an annotation that a tenant may not pass to a chart.
-	unsafeInChart bool
+// Origin is where an untrusted string entered.
+type Origin struct {
+	Name string
+	// UnsafeInChart marks an annotation that a tenant may not pass to a chart.
+	UnsafeInChart bool
 	seen          bool
 }
 
@@ -39,43 +37,31 @@ const marker = "ᚠ"
 // A token holds six digits of origin, and then the fingerprint of its string.
 var tokenPattern = regexp.MustCompile(marker + `\d{6}(\d*)` + marker)
 
-func newGuard(watches func(origin string) bool) *guard {
-	return &guard{watches: watches, shadows: newShadowTable()}
+// New returns a guard that shadows the strings of the origins that it watches.
+func New(watches func(origin string) bool) *Guard {
+	return &Guard{watches: watches, shadows: newShadowTable()}
 }
 
-// context copies the input for a template, which may change it.
-func (g *guard) context(in Input) map[string]any {
-	parameters := make(map[string]any, len(in.Parameters))
-	for _, parameter := range in.Parameters {
-		parameters[parameter.Name] = g.admit(parameter.Data, parameter.Untrusted, origin{name: fmt.Sprintf("parameter %q", parameter.Name)})
-	}
-	metadata := func(noun string, entries map[string]string) map[string]any {
-		admitted := make(map[string]any, len(entries))
-		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			value := entries[key]
-			admitted[key] = g.admit(value, true, origin{name: fmt.Sprintf("instance %s %q", noun, key), unsafeInChart: chartsafe.Unsafe(value)})
-		}
-		return admitted
-	}
-	return map[string]any{"parameters": parameters, "instance": map[string]any{
-		"name":        in.Instance.Name,
-		"namespace":   in.Instance.Namespace,
-		"labels":      metadata("label", in.Instance.Labels),
-		"annotations": metadata("annotation", in.Instance.Annotations),
-	}}
-}
-
-func (g *guard) admit(value any, untrusted bool, from origin) any {
-	if !untrusted || !g.watches(from.name) {
-		return mapStrings(value, func(text string, _ bool) string { return text })
+// Admit returns a copy of value for a template, which may change it.
+func (g *Guard) Admit(value any, untrusted bool, from Origin) any {
+	if !untrusted || !g.watches(from.Name) {
+		return MapStrings(value, func(text string, _ bool) string { return text })
 	}
 	g.origins = append(g.origins, from)
 	return g.distrust(value, len(g.origins)-1)
 }
 
+// Origin returns what a number from Shadow or Worse stands for.
+func (g *Guard) Origin(number int) Origin { return g.origins[number] }
+
+// Remember returns a copy of text that has the given shadow.
+func (g *Guard) Remember(text, shadow string, origin int) string {
+	return g.shadows.remember(text, shadow, origin)
+}
+
 // distrust gives every string in value a token.
-func (g *guard) distrust(value any, origin int) any {
-	return mapStrings(value, func(text string, _ bool) string { return g.shadows.remember(text, token(text, origin), origin) })
+func (g *Guard) distrust(value any, origin int) any {
+	return MapStrings(value, func(text string, _ bool) string { return g.shadows.remember(text, token(text, origin), origin) })
 }
 
 func token(text string, origin int) string {
@@ -88,16 +74,16 @@ func fingerprint(text string) string {
 	return strconv.FormatUint(hash.Sum64()%1e14, 10)
 }
 
-// shadow returns value with each untrusted string replaced, and the origin of
+// Shadow returns value with each untrusted string replaced, and the origin of
 // one of them, or -1.
-func (g *guard) shadow(value any) (shadowed any, origin int) {
+func (g *Guard) Shadow(value any) (shadowed any, origin int) {
 	origin = -1
 	if len(g.origins) == 0 {
 		return value, origin
 	}
-	shadowed = mapStrings(value, func(text string, isKey bool) string {
+	shadowed = MapStrings(value, func(text string, isKey bool) string {
 		// A plain key is harmless, and keeping it keeps lookups and key order.
-		if isKey && isPlain(text) {
+		if isKey && IsPlain(text) {
 			return text
 		}
 		entry, untrusted := g.shadows.find(text)
@@ -105,27 +91,27 @@ func (g *guard) shadow(value any) (shadowed any, origin int) {
 			return text
 		}
 		g.origins[entry.origin].seen = true
-		origin = g.worse(origin, entry.origin)
+		origin = g.Worse(origin, entry.origin)
 		return entry.shadow
 	})
 	return shadowed, origin
 }
 
-// worse picks the origin to blame. It ends up in messages, so the order of the arguments must not matter.
-func (g *guard) worse(a, b int) int {
+// Worse picks the origin to blame. It ends up in messages, so the order of the arguments must not matter.
+func (g *Guard) Worse(a, b int) int {
 	switch {
 	case a < 0 || b < 0:
 		return max(a, b)
-	case g.origins[a].unsafeInChart == g.origins[b].unsafeInChart:
+	case g.origins[a].UnsafeInChart == g.origins[b].UnsafeInChart:
 		return min(a, b)
-	case g.origins[a].unsafeInChart:
+	case g.origins[a].UnsafeInChart:
 		return a
 	}
 	return b
 }
 
 // originsIn yields the origin of each token in a shadow.
-func (g *guard) originsIn(shadow string) iter.Seq[int] {
+func (g *Guard) originsIn(shadow string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for rest := shadow; ; {
 			var found bool
@@ -139,7 +125,7 @@ func (g *guard) originsIn(shadow string) iter.Seq[int] {
 	}
 }
 
-func (g *guard) hasToken(shadow string) bool {
+func (g *Guard) hasToken(shadow string) bool {
 	for range g.originsIn(shadow) {
 		return true
 	}
@@ -148,8 +134,8 @@ func (g *guard) hasToken(shadow string) bool {
 
 func isToken(text string) bool { return text != "" && tokenPattern.FindString(text) == text }
 
-// isPlain reports whether text means nothing to YAML wherever it stands.
-func isPlain(text string) bool {
+// IsPlain reports whether text means nothing to YAML wherever it stands.
+func IsPlain(text string) bool {
 	for i, c := range []byte(text) {
 		word := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
 		if !word && (i == 0 || c != '-' && c != '.' && c != '/') {
@@ -159,9 +145,9 @@ func isPlain(text string) bool {
 	return true
 }
 
-// mapStrings copies value with each string passed through change. It knows the
+// MapStrings copies value with each string passed through change. It knows the
 // containers that JSON and Sprig produce.
-func mapStrings(value any, change func(text string, isKey bool) string) any {
+func MapStrings(value any, change func(text string, isKey bool) string) any {
 	switch value := value.(type) {
 	case string:
 		return change(value, false)
@@ -196,7 +182,7 @@ func mapFields(record reflect.Value, change func(string, bool) string) any {
 func mapItems[T any](items []T, change func(string, bool) string) []T {
 	changed := slices.Clone(items)
 	for i, item := range items {
-		changed[i], _ = mapStrings(item, change).(T)
+		changed[i], _ = MapStrings(item, change).(T)
 	}
 	return changed
 }
@@ -207,7 +193,19 @@ func mapMembers[T any](members map[string]T, change func(string, bool) string) m
 	}
 	changed := make(map[string]T, len(members))
 	for key, member := range members {
-		changed[change(key, true)], _ = mapStrings(member, change).(T)
+		changed[change(key, true)], _ = MapStrings(member, change).(T)
 	}
 	return changed
+}
+
+// Suspects names the origins that a function or an action has seen. The shadow
+// alone would not tell: a hash of two values leaves the token of one.
+func (g *Guard) Suspects() (names []string) {
+	for _, origin := range g.origins {
+		if origin.seen {
+			names = append(names, origin.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

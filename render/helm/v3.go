@@ -1,4 +1,4 @@
-package render
+package helm
 
 import (
 	"bytes"
@@ -7,13 +7,12 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
 	"helm.sh/helm/v3/pkg/releaseutil"
 )
 
 // templateV3 takes the steps of "helm template" itself, because Helm's action
 // package would link in its cluster, storage and registry clients.
-func templateV3(r release) (output chartOutput, err error) {
+func templateV3(r Release) (output Output, err error) {
 	loaded, err := loader.LoadArchive(bytes.NewReader(r.Archive))
 	if err != nil {
 		return output, err
@@ -21,33 +20,32 @@ func templateV3(r release) (output chartOutput, err error) {
 	if err := r.checkInstallable(factsV3(loaded)); err != nil {
 		return output, err
 	}
-	if err := chartutil.ProcessDependenciesWithMerge(loaded, r.values); err != nil {
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, r.Values); err != nil {
 		return output, err
 	}
-	var crds []chartFile
+	var crds []File
 	for _, crd := range loaded.CRDObjects() {
-		crds = append(crds, chartFile{name: crd.Filename, text: string(crd.File.Data)})
+		crds = append(crds, File{Name: crd.Filename, Text: string(crd.File.Data)})
 	}
-	if r.ownAPIs, err = output.addCRDs(crds); err != nil {
+	if r.ownAPIs, err = r.InstallCRDs(crds); err != nil {
 		return output, err
 	}
 	values, err := valuesV3(r, loaded)
 	if err != nil {
 		return output, err
 	}
-	rendered, err := engine.RenderWithClientProvider(loaded, values, lookupClient{outside: r.outside})
+	rendered, err := executeV3(loaded, values, r.Overrides)
 	if err != nil {
 		return output, err
 	}
-	dropNotes(rendered)
 	hooks, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
 	for _, manifest := range manifests {
-		output.manifests = append(output.manifests, chartFile{name: manifest.Name, text: manifest.Content})
+		output.Manifests = append(output.Manifests, File{Name: manifest.Name, Text: manifest.Content})
 	}
 	for _, hook := range hooks {
-		output.hooks = append(output.hooks, chartHook{
-			chartFile: chartFile{name: hook.Path, text: hook.Manifest}, kind: hook.Kind, objectName: hook.Name,
-			weight: hook.Weight, events: texts(hook.Events), policies: texts(hook.DeletePolicies),
+		output.Hooks = append(output.Hooks, Hook{
+			File: File{Name: hook.Path, Text: hook.Manifest}, Kind: hook.Kind, ObjectName: hook.Name,
+			Weight: hook.Weight, Events: texts(hook.Events), Policies: texts(hook.DeletePolicies),
 		})
 	}
 	return output, err
@@ -64,7 +62,7 @@ func factsV3(loaded *chart.Chart) chartFacts {
 	return facts
 }
 
-func valuesV3(r release, loaded *chart.Chart) (chartutil.Values, error) {
+func valuesV3(r Release, loaded *chart.Chart) (chartutil.Values, error) {
 	kube, err := chartutil.ParseKubeVersion(r.kubeVersion())
 	if err != nil {
 		return nil, err
@@ -74,14 +72,14 @@ func valuesV3(r release, loaded *chart.Chart) (chartutil.Values, error) {
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *kube, r.apiVersions(capabilities.APIVersions)
 	capabilities.HelmVersion.Version = helm3Version
-	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade}
+	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.Namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade}
 	const skipHelmsCheck = true
-	values, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, r.values, options, capabilities, skipHelmsCheck)
+	values, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, r.Values, options, capabilities, skipHelmsCheck)
 	if err != nil {
 		return nil, err
 	}
 	merged, _ := values["Values"].(chartutil.Values)
-	return values, schemasV3(loaded).check(merged, r.outside)
+	return values, schemasV3(loaded).check(merged, r.Schema)
 }
 
 func schemasV3(loaded *chart.Chart) chartSchemas {

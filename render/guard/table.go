@@ -1,4 +1,4 @@
-package render
+package guard
 
 import (
 	"hash/maphash"

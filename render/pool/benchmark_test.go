@@ -1,12 +1,14 @@
-package render
+package pool
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/templet-io/templet/render"
 )
 
-func deployments(count int) Input {
+func deployments(count int) render.Input {
 	return withValue(fmt.Sprintf(`{{ range %d }}---
 apiVersion: apps/v1
 kind: Deployment
@@ -26,12 +28,12 @@ spec:
 {{ end }}`, count), map[string]any{"image": "nginx:1.27", "labels": map[string]any{"team": "shop", "tier": "web"}})
 }
 
-func largeText(mebibytes int) Input {
+func largeText(mebibytes int) render.Input {
 	return withValue(repeatedObjects(mebibytes, "data:\n  file: |\n{{ indent 4 $x }}"), strings.Repeat(strings.Repeat("a", 58)+":\n", 1<<14))
 }
 
 // overNamespaces renders an object for every second one of count whole Namespaces.
-func overNamespaces(count int) Input {
+func overNamespaces(count int) render.Input {
 	namespaces := make([]any, count)
 	for i := range namespaces {
 		name := fmt.Sprintf("tenant-%d", i)
@@ -59,7 +61,7 @@ data: {owner: {{ quote .metadata.annotations.owner }} }
 func BenchmarkRender(b *testing.B) {
 	for _, c := range []struct {
 		name  string
-		input func(int) Input
+		input func(int) render.Input
 		sizes []int
 	}{
 		{"objects", deployments, []int{5, 50, 500, 5000}},
@@ -71,7 +73,9 @@ func BenchmarkRender(b *testing.B) {
 				in := c.input(size)
 				b.ReportAllocs()
 				for b.Loop() {
-					mustRender(b, in)
+					if _, failure := render.Run(in); failure != nil {
+						b.Fatal(failure)
+					}
 				}
 			})
 		}

@@ -13,6 +13,8 @@ import (
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/charts"
+	"github.com/templet-io/templet/render/pool"
 )
 
 // The limits on what one render reads from outside.
@@ -25,36 +27,51 @@ const (
 	maxSchemas    = 32
 )
 
-func limitf(format string, args ...any) *render.Error {
-	return &render.Error{Limit: true, Message: "render limit exceeded: " + fmt.Sprintf(format, args...)}
+// Rendering is a render with its chart at hand. The controller and the commands all render through it.
+type Rendering struct {
+	// Input gains the answers to what the render asks for. It shares them with the inputs, so a second render of those sees the same.
+	Input render.Input
+
+	inputs *Inputs
+	source Source
 }
 
-// Outside answers the requests of a render.
-type Outside struct {
-	// Objects is nil in a dry run, where lookups find nothing.
-	Objects Objects
-	// Schema returns a document that a values schema refers to.
-	Schema func(url string) ([]byte, error)
+// Prepare fetches the chart and the capabilities, if the Template has a chart.
+func (in *Inputs) Prepare(ctx context.Context, source Source) (_ *Rendering, err error) {
+	r := &Rendering{Input: in.RenderInput(), inputs: in, source: source}
+	if chart := r.Input.Chart; chart != nil {
+		if chart.Archive, err = in.Template.PullChart(ctx, source); err != nil {
+			return nil, err
+		}
+		if chart.Capabilities, err = source.Capabilities(); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
 }
 
-// Rounds calls renderOnce until a render has had all that it asked for. The answers stay with
-// the inputs, so that a second render of them sees the same.
-func (in *Inputs) Rounds(ctx context.Context, from Outside, renderOnce func(*external.Answers) (render.Result, error)) (render.Result, error) {
-	answers := in.answers()
+// Lane names the renders of one Template for one namespace, which share one process at a time.
+func (r *Rendering) Lane() string {
+	return string(r.inputs.Template.UID) + "/" + r.Input.Instance.Namespace
+}
+
+// Run renders until a render has had all that it asked for. It fails with a *render.Error when trying again would not help.
+func (r *Rendering) Run(ctx context.Context, processes *pool.Pool) (render.Result, error) {
+	answers := r.Input.Answers
 	for depth, start := 0, time.Now(); time.Since(start) < maxRoundsTime; {
-		result, failure := renderOnce(answers)
+		result, failure := processes.Render(ctx, r.Lane(), r.Input)
 		if location := result.Requests.Schema; location != "" {
 			if len(answers.Schemas) == maxSchemas {
-				return render.Result{}, limitf("the values schema refers to more than %d URLs", maxSchemas)
+				return render.Result{}, render.Limitf("the values schema refers to more than %d URLs", maxSchemas)
 			}
-			document, err := from.Schema(location)
+			document, err := fetch(ctx, r.source, charts.Source{URL: location}, charts.Credentials{})
 			if err != nil {
 				return render.Result{}, err
 			}
 			answers.Schemas[location] = document
 			continue
 		}
-		foundAny, err := in.Answer(ctx, from.Objects, result.Requests.Lookups)
+		foundAny, err := r.inputs.Answer(ctx, r.source.Objects(), result.Requests.Lookups)
 		if err != nil {
 			return render.Result{}, err
 		}
@@ -67,7 +84,7 @@ func (in *Inputs) Rounds(ctx context.Context, from Outside, renderOnce func(*ext
 			depth++
 		}
 		if depth > maxLookupDepth {
-			return render.Result{}, limitf("lookups depend on each other more than %d deep", maxLookupDepth)
+			return render.Result{}, render.Limitf("lookups depend on each other more than %d deep", maxLookupDepth)
 		}
 	}
 	// The API server may be the slow one, so this is worth another try.
@@ -76,13 +93,13 @@ func (in *Inputs) Rounds(ctx context.Context, from Outside, renderOnce func(*ext
 
 // Answer makes lookups, for the next render of the inputs.
 func (in *Inputs) Answer(ctx context.Context, objects Objects, lookups []external.Lookup) (foundAny bool, err error) {
-	answers, room := in.answers().Lookups, maxLookupBytes
+	answers, room := in.input.Answers.Lookups, maxLookupBytes
 	lookups = slices.DeleteFunc(slices.Clone(lookups), func(query external.Lookup) bool {
 		_, answered := answers[query]
 		return answered
 	})
 	if len(answers)+len(lookups) > external.MaxLookups {
-		return false, limitf("more than %d different lookups", external.MaxLookups)
+		return false, render.Limitf("more than %d different lookups", external.MaxLookups)
 	}
 	for _, data := range answers {
 		room -= len(data)
@@ -102,21 +119,14 @@ func (in *Inputs) Answer(ctx context.Context, objects Objects, lookups []externa
 
 // Lookups returns those that have been answered.
 func (in *Inputs) Lookups() []external.Lookup {
-	return slices.Collect(maps.Keys(in.answers().Lookups))
+	return slices.Collect(maps.Keys(in.input.Answers.Lookups))
 }
 
 // LookupsDigest changes with any answer.
 func (in *Inputs) LookupsDigest() (sum [sha256.Size]byte) {
-	for query, data := range in.answers().Lookups {
+	for query, data := range in.input.Answers.Lookups {
 		one := sha256.Sum256(fmt.Appendf(nil, "%q%s", query, data))
 		subtle.XORBytes(sum[:], sum[:], one[:])
 	}
 	return sum
-}
-
-func (in *Inputs) answers() *external.Answers {
-	if in.input.Answers == nil {
-		in.input.Answers = &external.Answers{Lookups: map[external.Lookup][]byte{}, Schemas: map[string][]byte{}}
-	}
-	return in.input.Answers
 }

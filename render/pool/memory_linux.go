@@ -1,6 +1,6 @@
 //go:build !race
 
-package render
+package pool
 
 import (
 	"errors"

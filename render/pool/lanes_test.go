@@ -1,4 +1,4 @@
-package render
+package pool
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/templet-io/templet/render"
 )
 
 // runFor takes a turn that lasts this long unless it is displaced. The channel tells whether it was.
@@ -45,14 +47,14 @@ func TestAQuickRenderAlwaysGetsAProcess(t *testing.T) {
 				l, start := newLanes(2), time.Now()
 				var ends []<-chan bool
 				for _, lane := range c.slow {
-					ends = append(ends, runFor(t, l, lane, timeLimit))
+					ends = append(ends, runFor(t, l, lane, render.TimeLimit))
 				}
 				if <-runFor(t, l, c.quick, 0); time.Since(start) != c.wantWait {
 					t.Errorf("it waited %v, want %v", time.Since(start), c.wantWait)
 				}
 				time.Sleep(patience)
 				for _, lane := range c.slow {
-					if _, err := l.enter(t.Context(), lane, nil); !errors.Is(err, ErrBusy) {
+					if _, err := l.enter(t.Context(), lane, nil); !errors.Is(err, render.ErrBusy) {
 						t.Errorf("%s got %v while the oldest render runs, want ErrBusy", lane, err)
 					}
 				}
@@ -61,7 +63,7 @@ func TestAQuickRenderAlwaysGetsAProcess(t *testing.T) {
 						t.Errorf("render %d: displaced is %v", i, displaced)
 					}
 				}
-				if <-runFor(t, l, c.slow[len(c.slow)-1], timeLimit) {
+				if <-runFor(t, l, c.slow[len(c.slow)-1], render.TimeLimit) {
 					t.Error("a slow lane did not get its turn afterwards")
 				}
 			})
@@ -72,9 +74,9 @@ func TestAQuickRenderAlwaysGetsAProcess(t *testing.T) {
 func TestWaitersAreCalledInOrderAndLanesTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, called := newLanes(2), make(chan string, 10)
-		<-runFor(t, l, "t/b", timeLimit)
-		<-runFor(t, l, "t/a", timeLimit)
-		first := runFor(t, l, "t/a", timeLimit)
+		<-runFor(t, l, "t/b", render.TimeLimit)
+		<-runFor(t, l, "t/a", render.TimeLimit)
+		first := runFor(t, l, "t/a", render.TimeLimit)
 		for _, name := range []string{"a1", "a2", "a1", "a3", "b1", "b2"} {
 			l.join("t/"+name[:1], waiter{name: name, wake: func() { called <- name }})
 		}
@@ -84,12 +86,12 @@ func TestWaitersAreCalledInOrderAndLanesTakeTurns(t *testing.T) {
 		for range 5 {
 			name := <-called
 			order = append(order, name)
-			<-runFor(t, l, "t/"+name[:1], timeLimit)
+			<-runFor(t, l, "t/"+name[:1], render.TimeLimit)
 		}
 		if want := []string{"a1", "b1", "a2", "b2", "a3"}; !slices.Equal(order, want) || len(called) > 0 {
 			t.Errorf("called %v and %d more, want %v", order, len(called), want)
 		}
-		if idle := time.Since(start) - 5*timeLimit; idle > 0 {
+		if idle := time.Since(start) - 5*render.TimeLimit; idle > 0 {
 			t.Errorf("the process was idle for %v", idle)
 		}
 	})
@@ -98,7 +100,7 @@ func TestWaitersAreCalledInOrderAndLanesTakeTurns(t *testing.T) {
 func TestWaitersThatAreGoneDoNotHoldUpTheLine(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, called := newLanes(2), make(chan struct{})
-		first := runFor(t, l, "t/a", timeLimit)
+		first := runFor(t, l, "t/a", render.TimeLimit)
 		for i := range 1000 {
 			l.join("t/a", waiter{name: fmt.Sprint(i), wake: func() {}})
 		}

@@ -1,76 +1,25 @@
-package render
+package guard
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
-const mustStayData = " would change the structure of the YAML around it, and must stay data: " +
+// MustStayData follows the name of a value that has become structure.
+const MustStayData = " would change the structure of the YAML around it, and must stay data: " +
 	"write it with quote or toJson, or parse it with fromYaml"
 
-// executeGuarded runs the template, and fails if an untrusted string became structure.
-func executeGuarded(in Input, from *outside) (*output, error) {
-	start := time.Now()
-	guard := newGuard(func(string) bool { return true })
-	out, err := execute(in, from, guard)
-	if err != nil {
-		return nil, err
-	}
-	if out.origin >= 0 && guard.origins[out.origin].unsafeInChart && in.Tenant && in.Chart != nil {
-		return nil, fmt.Errorf("%s holds a line break or \"{{\", which a tenant may not pass to a Helm chart: "+
-			"use a parameter with a pattern, or add the namespace to --trusted-namespaces", guard.origins[out.origin].name)
-	}
-	if document := out.reshaped(in); document != 0 {
-		return nil, fmt.Errorf("document %d: %s%s", document, strings.Join(culprits(in, from, guard.suspects(), start), ", "), mustStayData)
-	}
-	return out, nil
-}
-
-// suspects names the origins that a function or an action has seen. The shadow
-// alone would not tell: a hash of two values leaves the token of one.
-func (g *guard) suspects() (names []string) {
-	for _, origin := range g.origins {
-		if origin.seen {
-			names = append(names, origin.name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// culprits narrows the suspects by running the template with one of them
-// shadowed at a time, while there is time for it.
-func culprits(in Input, from *outside, suspects []string, start time.Time) []string {
-	guilty := slices.DeleteFunc(slices.Clone(suspects), func(suspect string) bool {
-		if len(suspects) == 1 || time.Since(start) > timeLimit/4 {
-			return false
-		}
-		out, err := execute(in, from, newGuard(func(origin string) bool { return origin == suspect }))
-		return err == nil && out.reshaped(in) == 0
-	})
-	if len(guilty) == 0 {
-		return suspects
-	}
-	return guilty
-}
-
-func (o *output) reshaped(in Input) int {
-	return reshaped(o.text.String(), o.shadow.String(), in.Chart != nil)
-}
-
-// reshaped returns the number of the first document whose shape differs from
+// Reshaped returns the number of the first document whose shape differs from
 // its shadow's, or 0. Text that is invalid either way is the template's own
 // fault, which the caller meets when it parses the text. Where documents are
 // objects, a value may not be a whole one.
-func reshaped(text, shadow string, valueMayBeRoot bool) int {
+func Reshaped(text, shadow string, valueMayBeRoot bool) int {
 	if text == shadow {
 		return 0
 	}

@@ -1,4 +1,4 @@
-package render
+package pool
 
 import (
 	"context"
@@ -13,26 +13,28 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/templet-io/templet/render"
 )
 
 const endless = "{{ range 1000000 }}{{ range 1000000 }}{{ end }}{{ end }}"
 
 func newTestPool(t testing.TB, size int) *Pool {
-	pool := NewPool(size)
+	pool := New(size)
 	t.Cleanup(pool.Close)
 	return pool
 }
 
 func mustWork(t *testing.T, pool *Pool) {
 	t.Helper()
-	if result, err := pool.Render(t.Context(), "healthy", Input{Source: header}); err != nil || len(result.Objects) != 1 {
+	if result, err := pool.Render(t.Context(), "healthy", render.Input{Source: header}); err != nil || len(result.Objects) != 1 {
 		t.Fatalf("a healthy render gave %s, %v", result.Objects, err)
 	}
 }
 
 func mustBeLimit(t *testing.T, err error, want string) {
 	t.Helper()
-	if failure, ok := errors.AsType[*Error](err); !ok || !failure.Limit || !strings.Contains(failure.Message, want) {
+	if failure, ok := errors.AsType[*render.Error](err); !ok || !failure.Limit || !strings.Contains(failure.Message, want) {
 		t.Errorf("got %.300v, want a limit with %q", err, want)
 	}
 }
@@ -80,7 +82,7 @@ func TestLimits(t *testing.T) {
 			if c.needsKernelLimit && raceEnabled() {
 				t.Skip("too much memory under the race detector")
 			}
-			_, err := pool.Render(t.Context(), c.name, Input{Source: c.source})
+			_, err := pool.Render(t.Context(), c.name, render.Input{Source: c.source})
 			mustBeLimit(t, err, c.want)
 			mustWork(t, pool)
 		})
@@ -96,7 +98,7 @@ func TestAHugeAllocationIsAlwaysRefused(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		request, _ := newRequest(Input{Source: `{{ $a := repeat 600000000 "a" }}`})
+		request, _ := newRequest(render.Input{Source: `{{ $a := repeat 600000000 "a" }}`})
 		_, err = worker.exchange(t.Context(), request)
 		worker.stop()
 		mustBeLimit(t, err, "384 MiB of memory")
@@ -108,13 +110,13 @@ func TestAnEndlessRenderIsStoppedAndHoldsUpNobody(t *testing.T) {
 	pool := newTestPool(t, 2)
 	slow := make(chan error, 1)
 	go func() {
-		_, err := pool.Render(t.Context(), "slow", Input{Source: endless})
+		_, err := pool.Render(t.Context(), "slow", render.Input{Source: endless})
 		slow <- err
 	}()
 	if err := wait.PollUntilContextCancel(t.Context(), time.Millisecond, true, func(context.Context) (bool, error) { return len(pool.slots) == 1, nil }); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := pool.Render(t.Context(), "slow", Input{Source: header}); !errors.Is(err, ErrBusy) {
+	if _, err := pool.Render(t.Context(), "slow", render.Input{Source: header}); !errors.Is(err, render.ErrBusy) {
 		t.Errorf("the same lane got %v, want ErrBusy", err)
 	}
 	mustWork(t, pool)
@@ -130,7 +132,7 @@ func TestTheCallersDeadlineIsNoLimit(t *testing.T) {
 	pool := newTestPool(t, 1)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if _, err := pool.Render(ctx, "slow", Input{Source: endless}); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := pool.Render(ctx, "slow", render.Input{Source: endless}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want the context's error", err)
 	}
 	mustWork(t, pool)
@@ -152,9 +154,9 @@ func TestAKilledWorkerIsReplaced(t *testing.T) {
 
 	worker = idleWorker()
 	time.AfterFunc(0, func() { _ = worker.command.Process.Kill() })
-	request, _ := newRequest(Input{Source: endless})
+	request, _ := newRequest(render.Input{Source: endless})
 	_, err := worker.exchange(t.Context(), request)
-	if _, final := errors.AsType[*Error](err); err == nil || final {
+	if _, final := errors.AsType[*render.Error](err); err == nil || final {
 		t.Errorf("a render whose worker is killed got %v, want an error worth a retry", err)
 	}
 	mustWork(t, pool)
@@ -175,15 +177,9 @@ func TestValuesReachTheWorkerExactly(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(c.want, bodyOf(t, result)["v"]); diff != "" {
+		if diff := cmp.Diff(c.want, decoded(t, string(result.Objects[0].JSON)).(map[string]any)["v"]); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", c.source, diff)
 		}
-	}
-}
-
-func TestAHugeFailureIsCut(t *testing.T) {
-	if failure := mustFail(t, Input{Source: `{{ repeat 1000000 "a" | fail }}`}, "error calling fail"); len(failure.Message) > maxErrorBytes {
-		t.Errorf("the message has %d bytes", len(failure.Message))
 	}
 }
 
@@ -194,13 +190,13 @@ func TestJustUnderTheLimits(t *testing.T) {
 	pool := newTestPool(t, 1)
 	for _, c := range []struct {
 		name    string
-		in      Input
+		in      render.Input
 		objects int
 	}{
 		{"objects", deployments(5000), 5000},
 		{"text", largeText(30), 30},
 		{"namespaces", overNamespaces(8000), 4000},
-		{"nesting", Input{Source: nested(256)}, 1},
+		{"nesting", render.Input{Source: nested(256)}, 1},
 		{"a string built in a loop", withValue(header+`{{ $s := "" }}{{ range 8000 }}{{ $s = printf "%s,%s" $s $x }}{{ end }}v: {{ quote $s }}`, "team-a"), 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {

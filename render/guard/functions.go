@@ -1,4 +1,4 @@
-package render
+package guard
 
 import (
 	"errors"
@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// follow wraps a function that makes new strings, so that they get shadows.
+// Follow wraps a function that makes new strings, so that they get shadows.
 // Other functions hand on the strings they were given, shadows and all.
-func (g *guard) follow(name string, function any) any {
+func (g *Guard) Follow(name string, function any) any {
 	fn := reflect.ValueOf(function)
 	var derive func(call call, result any) (any, error)
 	switch name {
@@ -50,11 +50,11 @@ type call struct {
 	origin        int
 }
 
-func (g *guard) newCall(fn reflect.Value, args []reflect.Value) call {
+func (g *Guard) newCall(fn reflect.Value, args []reflect.Value) call {
 	c := call{fn: fn, args: args, origin: -1}
 	for _, arg := range args {
-		if shadow, origin := g.shadow(arg.Interface()); origin >= 0 {
-			arg, c.origin = reflect.ValueOf(shadow), g.worse(c.origin, origin)
+		if shadow, origin := g.Shadow(arg.Interface()); origin >= 0 {
+			arg, c.origin = reflect.ValueOf(shadow), g.Worse(c.origin, origin)
 		}
 		c.shadows = append(c.shadows, arg)
 	}
@@ -79,9 +79,9 @@ func (c call) shadowResult() (result any) {
 
 func failed(results []reflect.Value) bool { return len(results) == 2 && !results[1].IsNil() }
 
-func (g *guard) deriveString(call call, result any) (any, error) {
+func (g *Guard) deriveString(call call, result any) (any, error) {
 	text, shadow := result.(string), ""
-	if !isPlain(text) {
+	if !IsPlain(text) {
 		shadow, _ = call.shadowResult().(string)
 	}
 	return g.pair(text, shadow, call.origin), nil
@@ -89,7 +89,7 @@ func (g *guard) deriveString(call call, result any) (any, error) {
 
 // pair remembers a derived string. If the function destroyed the tokens, as a
 // decoder or a hash does, the whole result is untrusted.
-func (g *guard) pair(text, shadow string, origin int) string {
+func (g *Guard) pair(text, shadow string, origin int) string {
 	if text != shadow && (!g.hasToken(shadow) || !utf8.ValidString(shadow)) {
 		shadow = token(text, origin)
 	}
@@ -98,7 +98,7 @@ func (g *guard) pair(text, shadow string, origin int) string {
 
 // derivePieces keeps the provider's own lines trusted when a template splits
 // its own text, and distrusts the pieces of anything else.
-func (g *guard) derivePieces(call call, result any) (any, error) {
+func (g *Guard) derivePieces(call call, result any) (any, error) {
 	pieces, isList := result.([]string)
 	shadows, _ := call.shadowResult().([]string)
 	if !isList || len(pieces) != len(shadows) {
@@ -113,13 +113,13 @@ func (g *guard) derivePieces(call call, result any) (any, error) {
 
 // deriveItems distrusts only the items that were not strings already. Pairing
 // by position would not do, since tokens sort differently.
-func (g *guard) deriveItems(call call, result any) (any, error) {
+func (g *Guard) deriveItems(call call, result any) (any, error) {
 	given := map[identity]bool{}
-	mapStrings(call.args[0].Interface(), func(text string, _ bool) string {
+	MapStrings(call.args[0].Interface(), func(text string, _ bool) string {
 		given[g.shadows.identify(text)] = true
 		return text
 	})
-	return mapStrings(result, func(text string, _ bool) string {
+	return MapStrings(result, func(text string, _ bool) string {
 		if given[g.shadows.identify(text)] {
 			return text
 		}
@@ -129,10 +129,10 @@ func (g *guard) deriveItems(call call, result any) (any, error) {
 
 // deriveParsed lets a provider parse a whole value, but not text of its own
 // that a value has restructured.
-func (g *guard) deriveParsed(call call, result any) (any, error) {
+func (g *Guard) deriveParsed(call call, result any) (any, error) {
 	text, shadow := call.args[0].String(), call.shadows[0].String()
-	if !isToken(strings.TrimSpace(shadow)) && reshaped(text, shadow, true) != 0 {
-		return nil, errors.New(g.origins[call.origin].name + mustStayData)
+	if !isToken(strings.TrimSpace(shadow)) && Reshaped(text, shadow, true) != 0 {
+		return nil, errors.New(g.origins[call.origin].Name + MustStayData)
 	}
 	return g.distrust(result, call.origin), nil
 }

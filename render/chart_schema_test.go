@@ -2,9 +2,6 @@ package render
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,16 +10,18 @@ import (
 	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
-const portSchema = `{"enum": [80, "canary"]}`
+const (
+	portSchema   = `{"enum": [80, "canary"]}`
+	remoteSchema = "https://schemas.invalid/port.json"
+)
+
+func withRemoteSchema(in Input, document string) Input {
+	in.Answers.Schemas = map[string][]byte{remoteSchema: []byte(document)}
+	return in
+}
 
 func refersTo(location string) string {
 	return fmt.Sprintf(`{"properties": {"port": {"$ref": %q}}}`, location)
-}
-
-func answering(t *testing.T, body string) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
-	t.Cleanup(server.Close)
-	return server.URL
 }
 
 func TestASchemaReadsNoFileOutsideItsChart(t *testing.T) {
@@ -34,12 +33,13 @@ func TestASchemaReadsNoFileOutsideItsChart(t *testing.T) {
 		"by URL":             {"values.schema.json": refersTo("file://" + outside)},
 		"by relative path":   {"values.schema.json": refersTo("../.." + outside)},
 		"as its meta-schema": {"values.schema.json": fmt.Sprintf(`{"$schema": "file://%s"}`, outside)},
-		"from a remote one":  {"values.schema.json": refersTo(answering(t, `{"$ref": "file://`+outside+`"}`))},
+		"from a remote one":  {"values.schema.json": refersTo(remoteSchema)},
 		"from a subchart":    {"charts/db/Chart.yaml": charttest.ChartYAML("db", "1.0.0"), "charts/db/values.schema.json": refersTo(outside)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			helmVersions(t, func(t *testing.T, helm string) {
-				failure := chartMustFail(t, chartInput(helm, chartWith(t, files), "{port: 1, db: {port: 1}}"), "only to a file of its chart")
+				in := chartInput(helm, chartWith(t, files), "{port: 1, db: {port: 1}}")
+				failure := chartMustFail(t, withRemoteSchema(in, `{"$ref": "file://`+outside+`"}`), "only to a file of its chart")
 				if strings.Contains(failure.Message, "canary") {
 					t.Errorf("the file was read: %s", failure.Message)
 				}
@@ -49,11 +49,18 @@ func TestASchemaReadsNoFileOutsideItsChart(t *testing.T) {
 }
 
 func TestASchemaFollowsReferences(t *testing.T) {
-	for _, location := range []string{"schemas/port.json", answering(t, portSchema)} {
+	for _, location := range []string{"schemas/port.json", remoteSchema} {
 		archive := chartWith(t, map[string]string{"values.schema.json": refersTo(location), "schemas/port.json": portSchema})
 		helmVersions(t, func(t *testing.T, helm string) {
-			chartMustRender(t, chartInput(helm, archive, "port: 80"))
-			chartMustFail(t, chartInput(helm, archive, "port: 1"), "at '/port'")
+			chartMustRender(t, withRemoteSchema(chartInput(helm, archive, "port: 80"), portSchema))
+			chartMustFail(t, withRemoteSchema(chartInput(helm, archive, "port: 1"), portSchema), "at '/port'")
 		})
+	}
+}
+
+func TestARenderAsksForARemoteSchema(t *testing.T) {
+	archive := chartWith(t, map[string]string{"values.schema.json": refersTo(remoteSchema)})
+	if result, failure := Run(chartInput("v3", archive, "port: 80")); failure == nil || result.Requests.Schema != remoteSchema {
+		t.Errorf("got the request %q and the failure %v", result.Requests.Schema, failure)
 	}
 }

@@ -1,6 +1,6 @@
 //go:build !linux || race
 
-package render
+package pool
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package render
+package pool
 
 import (
 	"encoding/gob"
@@ -13,11 +13,15 @@ import (
 	"time"
 
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/render"
 )
 
 // WorkerCommand is the argument with which a Pool starts its own binary. The
 // program must answer it by calling ServeWorker.
 const WorkerCommand = "render-worker"
+
+// memoryLimit is what one render may take.
+const memoryLimit = 384 << 20
 
 // retireAboveBytes ends a worker that a large render has grown.
 const retireAboveBytes = 96 << 20
@@ -25,7 +29,7 @@ const retireAboveBytes = 96 << 20
 // request is an Input as gob can carry it: gob cannot encode a nil in a list,
 // and JSON cannot carry the bytes of a binary Secret.
 type request struct {
-	Input  Input
+	Input  render.Input
 	Values []wireValue
 }
 
@@ -35,12 +39,12 @@ type wireValue struct {
 }
 
 type response struct {
-	Result  Result
-	Failure *Error
+	Result  render.Result
+	Failure *render.Error
 	Retire  bool
 }
 
-func newRequest(in Input) (request, error) {
+func newRequest(in render.Input) (request, error) {
 	r := request{Input: in}
 	r.Input.Parameters = nil
 	for _, parameter := range in.Parameters {
@@ -58,12 +62,12 @@ func newRequest(in Input) (request, error) {
 	return r, nil
 }
 
-func (r request) input() (in Input, err error) {
+func (r request) input() (in render.Input, err error) {
 	for i, value := range r.Values {
 		r.Input.Parameters[i].Data = value.Text
 		if len(value.JSON) > 0 {
 			if r.Input.Parameters[i].Data, err = jsonvalue.Decode(value.JSON); err != nil {
-				return Input{}, err
+				return render.Input{}, err
 			}
 		}
 	}
@@ -94,9 +98,9 @@ func ServeWorker() error {
 			return err
 		}
 		// The parent kills a slow worker. This ends one whose parent has died.
-		orphaned := time.AfterFunc(2*timeLimit, func() { os.Exit(1) })
+		orphaned := time.AfterFunc(2*render.TimeLimit, func() { os.Exit(1) })
 		var answer response
-		answer.Result, answer.Failure = render(in)
+		answer.Result, answer.Failure = render.Run(in)
 		orphaned.Stop()
 		answer.Retire = mappedBytes() > retireAboveBytes
 		if err := responses.Encode(answer); err != nil {

@@ -1,4 +1,4 @@
-package render
+package pool
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"regexp"
 	"sync/atomic"
+
+	"github.com/templet-io/templet/render"
 )
 
 var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack overflow|stack exceeds|failed to create new OS thread|pthread_create failed`)
@@ -85,7 +87,7 @@ func (p *process) stop() {
 }
 
 func (p *process) exchange(caller context.Context, r request) (answer response, err error) {
-	ctx, cancel := context.WithTimeout(caller, timeLimit)
+	ctx, cancel := context.WithTimeout(caller, render.TimeLimit)
 	defer cancel()
 	cancelKill := context.AfterFunc(ctx, p.stop)
 	if err = p.requests.Encode(r); err == nil {
@@ -99,11 +101,11 @@ func (p *process) exchange(caller context.Context, r request) (answer response, 
 	p.stop()
 	switch {
 	case p.stderr.outOfMemory.Load():
-		return response{}, limitf("more than %d MiB of memory", memoryLimit>>20)
+		return response{}, render.Limitf("more than %d MiB of memory", memoryLimit>>20)
 	case caller.Err() != nil:
 		return response{}, caller.Err()
 	case timedOut:
-		return response{}, limitf("more than %.0f s", timeLimit.Seconds())
+		return response{}, render.Limitf("more than %.0f s", render.TimeLimit.Seconds())
 	}
 	return response{}, fmt.Errorf("the render worker ended: %s", p.command.ProcessState)
 }

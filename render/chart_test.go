@@ -2,14 +2,15 @@ package render
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/testing/charttest"
+	"github.com/templet-io/templet/render/helm"
 )
 
 func helmVersions(t *testing.T, test func(t *testing.T, helm string)) {
@@ -18,11 +19,11 @@ func helmVersions(t *testing.T, test func(t *testing.T, helm string)) {
 	}
 }
 
-func chartInput(helm string, archive []byte, values string) Input {
+func chartInput(version string, archive []byte, values string) Input {
 	return Input{
 		Source:   values,
 		Instance: Instance{Name: "instance", Namespace: "store"},
-		Chart:    &Chart{Archive: archive, Helm: helm, ReleaseName: "main", KubeVersion: "v1.34.3", APIVersions: []string{"v1"}},
+		Chart:    &helm.Chart{Archive: archive, Helm: version, ReleaseName: "main", Capabilities: external.Capabilities{KubeVersion: "v1.34.3", APIVersions: []string{"v1"}}},
 	}
 }
 
@@ -40,7 +41,7 @@ func chartConfigMap(name, data string) string {
 
 func chartMustRender(t *testing.T, in Input) (chartObjects, Result) {
 	t.Helper()
-	result, failure := render(in)
+	result, failure := Run(in)
 	if failure != nil {
 		t.Fatal(failure)
 	}
@@ -65,7 +66,7 @@ func chartMustHave(t *testing.T, objects chartObjects, fields map[string]string)
 
 func chartMustFail(t *testing.T, in Input, want string) Error {
 	t.Helper()
-	_, failure := render(in)
+	_, failure := Run(in)
 	if failure == nil || !strings.Contains(failure.Message, want) {
 		t.Fatalf("failure = %v, want one with %q", failure, want)
 	}
@@ -242,30 +243,18 @@ func TestChartCapabilities(t *testing.T) {
 	helmVersions(t, func(t *testing.T, helm string) {
 		for kubeVersion, want := range map[string]string{
 			"v1.34.3-gke.100": "v1.34.3-gke.100 false true",
-			"":                defaultKubeVersion + " true true",
+			"":                "v1.37.0 true true",
 		} {
 			in := chartInput(helm, archive, "")
-			in.Chart.KubeVersion, in.Chart.APIVersions = kubeVersion, []string{"example.com/v1"}
+			in.Chart.KubeVersion, in.Chart.APIVersions, in.Chart.WithBuiltIn = kubeVersion, []string{"example.com/v1"}, kubeVersion == ""
 			objects, _ := chartMustRender(t, in)
 			chartMustHave(t, objects, map[string]string{"ConfigMap a:data.seen": want})
 		}
 	})
 }
 
-func TestChartVersionsFollowGoMod(t *testing.T) {
-	modules, err := os.ReadFile("../go.mod")
-	if err != nil {
-		t.Fatal(err)
-	}
-	kubeMinor := strings.Split(defaultKubeVersion, ".")[1]
-	for _, want := range []string{"helm.sh/helm/v3 " + helm3Version, "helm.sh/helm/v4 " + helm4Version, "k8s.io/client-go v0." + kubeMinor + "."} {
-		if !strings.Contains(string(modules), want) {
-			t.Errorf("go.mod does not require %s; update the constants in helm.go", want)
-		}
-	}
-}
-
 func TestChartLimits(t *testing.T) {
+	const maxUnpackedBytes = 100 << 20
 	half := string(chartWith(t, map[string]string{"files/zeros": strings.Repeat("\x00", maxUnpackedBytes/2+1)}))
 	for name, c := range map[string]struct {
 		files map[string]string

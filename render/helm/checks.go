@@ -1,4 +1,4 @@
-package render
+package helm
 
 import (
 	"archive/tar"
@@ -16,13 +16,28 @@ import (
 
 const maxUnpackedBytes = 100 << 20
 
+// ErrTooLarge means that a chart is past the limit once it is unpacked.
+var ErrTooLarge = fmt.Errorf("the chart unpacks to more than %d MiB", maxUnpackedBytes>>20)
+
+// Check refuses what no values could make right.
+func (c *Chart) Check() error {
+	if err := chartutil.ValidateReleaseName(c.ReleaseName); err != nil {
+		return fmt.Errorf("release name %q (helm.releaseName, or else the instance's name): %w", c.ReleaseName, err)
+	}
+	// Helm's own check holds the files in memory, and starts counting anew in each packed subchart.
+	if unpackedSize(bytes.NewReader(c.Archive), maxUnpackedBytes) > maxUnpackedBytes {
+		return ErrTooLarge
+	}
+	return nil
+}
+
 // chartFacts is what decides, in either Helm version, whether a chart can be installed.
 type chartFacts struct {
 	kind, kubeConstraint string
 	required, bundled    []string
 }
 
-func (r release) checkInstallable(chart chartFacts) error {
+func (r Release) checkInstallable(chart chartFacts) error {
 	if chart.kind != "" && chart.kind != "application" {
 		return fmt.Errorf("%s charts are not installable", chart.kind)
 	}
@@ -37,22 +52,6 @@ func (r release) checkInstallable(chart chartFacts) error {
 	}
 	if chart.kubeConstraint != "" && !chartutil.IsCompatibleRange(chart.kubeConstraint, cluster.String()) {
 		return fmt.Errorf("the chart requires kubeVersion %s, and the cluster runs %s", chart.kubeConstraint, r.kubeVersion())
-	}
-	return nil
-}
-
-func checkReleaseName(name string) error {
-	if err := chartutil.ValidateReleaseName(name); err != nil {
-		return fmt.Errorf("release name %q (helm.releaseName, or else the instance's name): %w", name, err)
-	}
-	return nil
-}
-
-// checkUnpackedSize is ahead of Helm's own check, which holds the files in
-// memory and starts counting anew in each packed subchart.
-func checkUnpackedSize(archive []byte) error {
-	if unpackedSize(bytes.NewReader(archive), maxUnpackedBytes) > maxUnpackedBytes {
-		return limitf("the chart unpacks to more than %d MiB", maxUnpackedBytes>>20)
 	}
 	return nil
 }

@@ -1,13 +1,13 @@
-package render
+// Package pool renders in child processes, under limits on time and memory, and shares them fairly.
+package pool
 
 import (
 	"context"
 	"errors"
 	"time"
-)
 
-// ErrBusy means that slow renders are under way which this one has to wait for. Try again later.
-var ErrBusy = errors.New("another render of this Template is under way")
+	"github.com/templet-io/templet/render"
+)
 
 // Pool renders in long-lived child processes, which it starts on demand.
 type Pool struct {
@@ -16,8 +16,8 @@ type Pool struct {
 	lanes *lanes
 }
 
-// NewPool returns a pool of at most size processes.
-func NewPool(size int) *Pool {
+// New returns a pool of at most size processes.
+func New(size int) *Pool {
 	p := &Pool{slots: make(chan *process, size), lanes: newLanes(size)}
 	for range size {
 		p.slots <- nil
@@ -36,22 +36,22 @@ func (p *Pool) Close() {
 // crowd out the others. Lanes named GROUP/NAME, such as the tenants of one
 // Template, give way together to those of other groups. An *Error is final for
 // this input; any other error is worth another try.
-func (p *Pool) Render(ctx context.Context, laneName string, in Input) (Result, error) {
+func (p *Pool) Render(ctx context.Context, laneName string, in render.Input) (render.Result, error) {
 	request, err := newRequest(in)
 	if err != nil {
-		return Result{}, &Error{Message: err.Error()}
+		return render.Result{}, &render.Error{Message: err.Error()}
 	}
 	ctx, displace := context.WithCancelCause(ctx)
 	defer displace(nil)
-	entered, err := p.lanes.enter(ctx, laneName, func() { displace(ErrBusy) })
+	entered, err := p.lanes.enter(ctx, laneName, func() { displace(render.ErrBusy) })
 	if err != nil {
-		return Result{}, err
+		return render.Result{}, err
 	}
 	start := time.Now()
 	result, err := p.run(ctx, request)
 	p.lanes.leave(entered, time.Since(start))
-	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), ErrBusy) {
-		err = ErrBusy
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), render.ErrBusy) {
+		err = render.ErrBusy
 	}
 	return result, err
 }
@@ -62,18 +62,18 @@ func (p *Pool) WhenFree(laneName, asker string, wake func()) {
 	p.lanes.join(laneName, waiter{name: asker, wake: wake})
 }
 
-func (p *Pool) run(ctx context.Context, r request) (_ Result, err error) {
+func (p *Pool) run(ctx context.Context, r request) (_ render.Result, err error) {
 	var worker *process
 	select {
 	case worker = <-p.slots:
 	case <-ctx.Done():
-		return Result{}, ctx.Err()
+		return render.Result{}, ctx.Err()
 	}
 	defer func() { p.slots <- worker }()
 	if worker == nil || worker.exited() {
 		worker.stop()
 		if worker, err = startProcess(); err != nil {
-			return Result{}, err
+			return render.Result{}, err
 		}
 	}
 	answer, err := worker.exchange(ctx, r)

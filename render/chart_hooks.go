@@ -1,0 +1,47 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render/helm"
+)
+
+// canRun is false for a test or a rollback hook. Going back to older inputs is an upgrade.
+func canRun(hook helm.Hook) bool {
+	return slices.ContainsFunc(hook.Events, func(event string) bool {
+		return slices.Contains([]string{object.PreInstall, object.PostInstall, object.PreUpgrade, object.PostUpgrade, object.PreDelete, object.PostDelete}, event)
+	})
+}
+
+// addHooks adds the hooks that are to run, in Helm's order, and names those that are left out.
+func (s *objectStream) addHooks(hooks []helm.Hook, run bool) (skipped []string, err error) {
+	// Helm has sorted them by kind, which settles a tie.
+	slices.SortStableFunc(hooks, func(a, b helm.Hook) int {
+		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.ObjectName, b.ObjectName))
+	})
+	for _, hook := range hooks {
+		if !run {
+			skipped = append(skipped, hook.Kind+" "+hook.ObjectName)
+		}
+		if !run || !canRun(hook) {
+			continue
+		}
+		first := len(s.objects)
+		if err := s.addChartFile(hook.File); err != nil {
+			return nil, fmt.Errorf("hook %w", err)
+		}
+		for i := first; i < len(s.objects); i++ {
+			s.objects[i].Hook = &object.Hook{
+				Events: hook.Events, Order: i,
+				DeleteBeforeCreation: len(hook.Policies) == 0 || slices.Contains(hook.Policies, "before-hook-creation"),
+				DeleteOnSuccess:      slices.Contains(hook.Policies, "hook-succeeded"),
+				DeleteOnFailure:      slices.Contains(hook.Policies, "hook-failed"),
+			}
+		}
+	}
+	slices.Sort(skipped)
+	return slices.Compact(skipped), nil
+}
