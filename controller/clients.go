@@ -11,6 +11,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/leanjson"
@@ -37,9 +38,8 @@ type clients struct {
 func newClients(base *rest.Config, qps float32) (c clients, err error) {
 	var errs [8]error
 	watches := budget(base, qps, 0)
-	watches.Wrap(roundtrip.Impersonating)
 	watches.Wrap(roundtrip.Abridging)
-	c.Dynamic, errs[0] = leanjson.NewClient(watches)
+	c.Dynamic, c.Impersonating, errs[0] = newReaders(watches)
 	c.Metadata, errs[1] = metadata.NewForConfig(watches)
 	c.Discovery, errs[2] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))
 	c.apply, errs[3] = leanjson.NewClient(budget(base, qps, requestTimeout))
@@ -49,6 +49,31 @@ func newClients(base *rest.Config, qps float32) (c clients, err error) {
 	c.metadata, errs[6] = metadata.NewForConfig(searches)
 	c.rights, errs[7] = authorizationv1client.NewForConfig(searches)
 	return c, errors.Join(errs[:]...)
+}
+
+// newReaders returns the controller's own client, and a maker of clients for other users. They all share one
+// transport and one rate limit. A client holds nothing else, so none needs to be kept or closed.
+func newReaders(config *rest.Config) (own dynamic.Interface, impersonating func(user string) dynamic.Interface, err error) {
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	shared := rest.Config{Host: server.String(), UserAgent: config.UserAgent, QPS: config.QPS, WarningHandlerWithContext: config.WarningHandlerWithContext}
+	if shared.Transport, err = rest.TransportFor(config); err != nil {
+		return nil, nil, err
+	}
+	if config.QPS > 0 {
+		shared.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
+	}
+	own, err = leanjson.NewClient(&shared)
+	return own, func(user string) dynamic.Interface {
+		asUser := shared
+		// This replaces whomever the kubeconfig impersonates, groups and all.
+		asUser.Impersonate.UserName = user
+		// The same settings have made a client above.
+		client, _ := leanjson.NewClient(&asUser)
+		return client
+	}, err
 }
 
 func budget(base *rest.Config, qps float32, timeout time.Duration) *rest.Config {

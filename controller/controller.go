@@ -57,7 +57,8 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 	if err != nil {
 		return nil, err
 	}
-	if c.hub, err = informers.NewHub(ctx, clients.Clients); err != nil {
+	wantsContent := func(ref object.Ref, live *object.Live) bool { return c.instanceReconciler.WantsContent(ref, live) }
+	if c.hub, err = informers.NewHub(ctx, clients.Clients, wantsContent); err != nil {
 		return nil, err
 	}
 	c.templates = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceTemplates), c.decodeTemplate, c.templateChanged)
@@ -84,7 +85,6 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 		Rollouts: c.rollouts, Moved: func(k object.Key) { c.templateReconciler.InstanceMoved(k) },
 	})
 	c.rollouts.Reconciler = c.instanceReconciler
-	c.hub.KeepContent(c.instanceReconciler.WantsContent)
 	enforcer := &policy.Enforcer{
 		Client: clients.apply, Templates: c.templates, Judged: wakeTemplate,
 		Exempt:       strict.Exempt{Users: options.StrictExemptUsers, Groups: options.StrictExemptGroups},

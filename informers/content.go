@@ -18,12 +18,8 @@ const (
 	watchesPerKind = 8
 )
 
-// KeepContent makes the Hub drop the content of large rendered objects unless
-// wanted says that it will be read. Call it before the first read.
-func (h *Hub) KeepContent(wanted func(object.Ref, *object.Live) bool) { h.wanted = wanted }
-
 func (h *Hub) trim(ref object.Ref, live *object.Live) *object.Live {
-	if h.wanted == nil || live.ContentSize() <= smallContent || h.wanted(ref, live) {
+	if live.ContentSize() <= smallContent || h.wanted(ref, live) {
 		return live
 	}
 	return live.WithoutContent()

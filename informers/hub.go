@@ -22,10 +22,12 @@ import (
 
 // Clients are the Hub's ways to the API server.
 type Clients struct {
-	// Dynamic must honour roundtrip.As, and should honour roundtrip.MetadataOnly.
-	Dynamic   dynamic.Interface
-	Metadata  metadata.Interface
-	Discovery discovery.DiscoveryInterface
+	// Dynamic acts as the controller, and should honour roundtrip.MetadataOnly.
+	Dynamic dynamic.Interface
+	// Impersonating returns a client like Dynamic that acts as a user. It is called for each read, so it must be cheap.
+	Impersonating func(user string) dynamic.Interface
+	Metadata      metadata.Interface
+	Discovery     discovery.DiscoveryInterface
 }
 
 // Hub starts a watch for its first reader and stops it with its last, and
@@ -73,11 +75,28 @@ type Change struct {
 	Previous, Next *object.Live
 }
 
-// NewHub returns a Hub whose watches end with ctx.
-func NewHub(ctx context.Context, clients Clients) (*Hub, error) {
-	h := &Hub{ctx: ctx, clients: clients, watches: map[watchKey]*sharedWatch{}, namedWatches: map[schema.GroupVersionKind]int{}, startedAt: time.Now()}
+// NewHub returns a Hub whose watches end with ctx. It drops the content of a large
+// rendered object unless wanted says that it will be read.
+func NewHub(ctx context.Context, clients Clients, wanted func(object.Ref, *object.Live) bool) (*Hub, error) {
+	h := &Hub{
+		ctx: ctx, clients: clients, wanted: wanted, startedAt: time.Now(),
+		watches: map[watchKey]*sharedWatch{}, namedWatches: map[schema.GroupVersionKind]int{},
+	}
 	h.kinds.discovery, h.kinds.versions = clients.Discovery, map[schema.GroupVersion]*servedVersion{}
 	return h, h.followDefinitions(ctx)
+}
+
+// Client returns a client for reads that acts as a user, or as the controller if user is empty.
+func (h *Hub) Client(user string) dynamic.Interface {
+	if user == "" {
+		return h.clients.Dynamic
+	}
+	return h.clients.Impersonating(user)
+}
+
+// AccountUser returns the user that a ServiceAccount is known as.
+func AccountUser(account object.Ref) string {
+	return "system:serviceaccount:" + account.Namespace + ":" + account.Name
 }
 
 // States counts the watches by state.
@@ -112,7 +131,7 @@ func (h *Hub) acquire(key watchKey) *sharedWatch {
 	if key.name != "" {
 		h.namedWatches[key.kind]++
 	}
-	ctx := roundtrip.As(h.ctx, key.user)
+	ctx := h.ctx
 	if key.metadataOnly {
 		ctx = roundtrip.MetadataOnly(ctx)
 	}
@@ -147,7 +166,7 @@ func (h *Hub) release(subscription *Subscription, i interest) {
 
 func (h *Hub) newStream(shared *sharedWatch) *stream[object.Live] {
 	key := shared.key
-	s := &stream[object.Live]{client: h.clients.Dynamic, namespace: key.namespace}
+	s := &stream[object.Live]{client: h.Client(key.user), namespace: key.namespace}
 	s.init()
 	s.log = klog.Background().WithValues("apiVersion", key.kind.GroupVersion().String(), "kind", key.kind.Kind, "namespace", key.namespace, "name", key.name)
 	s.convert = object.NewLive

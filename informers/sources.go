@@ -18,7 +18,6 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/rbac"
-	"github.com/templet-io/templet/internal/roundtrip"
 	"github.com/templet-io/templet/resolve"
 )
 
@@ -128,7 +127,7 @@ func (r *Sources) readAsAccount(ref object.Ref) ([]*unstructured.Unstructured, e
 	if err == nil && account == nil {
 		return nil, &resolve.AccountError{Reason: api.ReasonServiceAccountNotFound, Message: r.account.String() + " not found"}
 	}
-	user := "system:serviceaccount:" + r.account.Namespace + ":" + r.account.Name
+	user := AccountUser(r.account)
 	found, err := r.fetch(ref, user)
 	if err != nil {
 		r.Unwatched = cmp.Or(r.Unwatched, err)
@@ -169,9 +168,9 @@ func (s *Subscription) ask(ctx context.Context, ref object.Ref, user string) (fo
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(roundtrip.As(ctx, user), readTimeout)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	client := s.hub.clients.Dynamic.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
+	client := s.hub.Client(user).Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
 	if ref.Name != "" {
 		one, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {

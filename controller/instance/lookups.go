@@ -4,18 +4,21 @@ import (
 	"context"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/rbac"
-	"github.com/templet-io/templet/internal/roundtrip"
 )
 
 const (
@@ -44,7 +47,7 @@ func (l lookups) Own(ctx context.Context, wanted object.Ref, visit visitor) erro
 		}
 		entry := inventory.Parse(stored)
 		ref.APIVersion = wanted.APIVersion
-		err := l.read(ctx, ref, func(u *unstructured.Unstructured) error {
+		err := l.read(ctx, l.controller(), ref, func(u *unstructured.Unstructured) error {
 			// The inventory also lists what the instance only wants to have.
 			if u.GetLabels()[api.LabelInstanceUID] != string(instance.UID) && !entry.IsOf(u.GetUID()) {
 				return nil
@@ -66,7 +69,7 @@ func (l lookups) handedOver(ctx context.Context, ref object.Ref, visit visitor) 
 		return nil
 	}
 	owner := marks.OwnerOf(instance, "").Ref()
-	err := l.read(ctx, ref, func(u *unstructured.Unstructured) error {
+	err := l.read(ctx, l.controller(), ref, func(u *unstructured.Unstructured) error {
 		found := object.MarksOf(u)
 		stamped := found.InstanceRef == owner && u.GetAnnotations()[object.AnnotationHelmRelease] != ""
 		if u.GetLabels()[api.LabelInstanceUID] != "" || !stamped && marks.ParseRelease(found.ReleasedFrom).From != owner {
@@ -81,43 +84,57 @@ func (l lookups) handedOver(ctx context.Context, ref object.Ref, visit visitor) 
 }
 
 func (l lookups) Readable(ctx context.Context, ref object.Ref, visit visitor) error {
-	instance, asReader := l.world.instance, ctx
-	if account := instance.Spec.ServiceAccountRef; account != nil {
-		exists := false
-		accountRef := object.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: instance.Namespace, Name: account.Name}
-		switch err := l.read(ctx, accountRef, func(*unstructured.Unstructured) error { exists = true; return nil }); {
-		case err == nil && !exists:
-			return engine.ErrUnreadable
-		case err != nil && !apierrors.IsForbidden(err):
+	instance, reader := l.world.instance, l.controller()
+	if named := instance.Spec.ServiceAccountRef; named != nil {
+		account := object.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: instance.Namespace, Name: named.Name}
+		if err := l.checkExists(ctx, account); err != nil {
 			return err
 		}
-		asReader = roundtrip.As(ctx, "system:serviceaccount:"+instance.Namespace+":"+account.Name)
+		reader = l.world.config.Hub.Client(informers.AccountUser(account))
 	}
-	err := l.read(asReader, ref, visit)
+	err := l.read(ctx, reader, ref, visit)
 	if !apierrors.IsForbidden(err) {
 		return err
 	}
 	// A server that has just started refuses everything. The refusal counts only if it is repeated after an answer.
-	self := instancesIn(l.world.config.SourceClient, instance.Namespace)
+	self := instancesIn(l.controller(), instance.Namespace)
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	if _, err := self.Get(ctx, instance.Name, metav1.GetOptions{}); err != nil {
 		return err
 	}
-	if err = l.read(asReader, ref, visit); apierrors.IsForbidden(err) {
+	if err = l.read(ctx, reader, ref, visit); apierrors.IsForbidden(err) {
 		return engine.ErrUnreadable
 	}
 	return err
 }
 
-func (l lookups) read(ctx context.Context, ref object.Ref, visit visitor) error {
+// checkExists is needed because the server lets a deleted ServiceAccount be impersonated, and its bindings stay.
+// It lists, since the controller's role may not get one. As for valueFrom, a refusal is no sign of absence.
+func (l lookups) checkExists(ctx context.Context, account object.Ref) error {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	accounts := l.controller().Resource(corev1.SchemeGroupVersion.WithResource("serviceaccounts")).Namespace(account.Namespace)
+	found, err := accounts.List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", account.Name).String()})
+	switch {
+	case apierrors.IsForbidden(err):
+		return nil
+	case err == nil && len(found.Items) == 0:
+		return engine.ErrUnreadable
+	}
+	return err
+}
+
+func (l lookups) controller() dynamic.Interface { return l.world.config.SourceClient }
+
+func (l lookups) read(ctx context.Context, reader dynamic.Interface, ref object.Ref, visit visitor) error {
 	resource, err := l.world.Resource(ref.GVK())
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	client := l.world.config.SourceClient.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
+	client := reader.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
 	if ref.Name != "" {
 		u, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
 		if err != nil {

@@ -4,7 +4,6 @@ package roundtrip
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"k8s.io/client-go/transport"
 )
@@ -14,29 +13,6 @@ type RoundTripper func(*http.Request) (*http.Response, error)
 
 // RoundTrip calls the function.
 func (f RoundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
-type userKey struct{}
-
-// As makes the requests of a client with Impersonating act as user, unless it is empty.
-func As(ctx context.Context, user string) context.Context {
-	return context.WithValue(ctx, userKey{}, user)
-}
-
-// Impersonating lets one client, and its connections, serve every ServiceAccount.
-func Impersonating(next http.RoundTripper) http.RoundTripper {
-	return RoundTripper(func(request *http.Request) (*http.Response, error) {
-		if user, _ := request.Context().Value(userKey{}).(string); user != "" {
-			request = request.Clone(request.Context())
-			for name := range request.Header {
-				if strings.HasPrefix(name, "Impersonate-") {
-					request.Header.Del(name)
-				}
-			}
-			request.Header.Set(transport.ImpersonateUserHeader, user)
-		}
-		return next.RoundTrip(request)
-	})
-}
 
 type metadataKey struct{}
 
