@@ -1,11 +1,13 @@
 package passtest
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
@@ -328,5 +330,82 @@ func TestWhatAnEventWaitsFor(t *testing.T) {
 				t.Errorf("hooksEnded is %t, and the wait is (-want +got):\n%s", outcome.hooksEnded, difference)
 			}
 		})
+	}
+}
+
+func reaches(event string) func(*instance) { return func(in *instance) { in.reach(event) } }
+
+// losesAnswers lets every apply of an object land, and answers it with an error.
+func losesAnswers(ref object.Ref) func(*instance) {
+	return func(in *instance) {
+		in.intercept = func(request fakeapi.Request, serve func() error) error {
+			if err := serve(); err != nil || request.Verb != fakeapi.Apply || request.DryRun || request.Ref != ref {
+				return err
+			}
+			return apierrors.NewInternalError(errors.New("the answer was lost"))
+		}
+	}
+}
+
+func TestHooksFromStartToEnd(t *testing.T) {
+	pod := object.Ref{APIVersion: "v1", Kind: "Pod", Namespace: home.Name, Name: "pod"}
+	installing := func(policy object.Hook, refs ...object.Ref) func(*instance) {
+		return all(reaches(object.PreInstall), renders(plain(settings), hooks(object.PreInstall, policy, refs...)))
+	}
+	stuck := hooks(object.PreDelete, beforeCreation, backup)
+	stuck[0].JSON = one(backup, finalized)[0].JSON
+	checkStories(t, map[string]story{
+		"a Pod succeeds": {
+			{installing(onSuccess, pod), "create pod; hook pod"},
+			{edits(pod, set("status.phase", "Succeeded")), "delete pod"},
+			{reaches(""), "create settings"},
+		},
+		"a Pod fails": {
+			{installing(onSuccess, pod), "create pod; hook pod"},
+			{edits(pod, set("status.phase", "Failed")), "failed hook pod"},
+		},
+		"a hook ends while the controller is down": {
+			{installing(object.Hook{DeleteBeforeCreation: true, DeleteOnSuccess: true}, migrate, backup), "create migrate; hook migrate"},
+			{all(completes(migrate), restarts), "create backup; hook backup"},
+			{completes(backup), "delete backup, delete migrate"},
+			{reaches(""), "create settings"},
+		},
+		"an object with a hook's name goes first, and stays": {
+			{all(reaches(object.PreInstall), renders(one(settings, step("-1")), plain(account), hooks(object.PreInstall, onSuccess, account, migrate))),
+				"create account, create migrate; hook migrate"},
+			{completes(migrate), "delete migrate"},
+			{reaches(""), "create settings"},
+		},
+		"someone else's object is neither replaced nor deleted": {
+			{all(exists(account), installing(beforeCreation, account)), "OwnershipConflict account; hook account"},
+			{all(deletes, reaches("")), "gone"},
+		},
+		"delete hooks run around the deletes, and go too": {
+			{installed(slices.Concat(plain(settings), hooks(object.PreDelete, beforeCreation, backup), hooks(object.PostDelete, beforeCreation, account, migrate)),
+				deletes, reaches(object.PreDelete)), "create backup; hook backup"},
+			{completes(backup), ""},
+			{reaches(object.PostDelete), "delete settings, create account, create migrate; hook migrate"},
+			{completes(migrate), ""},
+			{reaches(""), "delete backup, delete migrate, delete account; gone"},
+		},
+		"a delete hook that will not go holds no earlier step": {
+			{installed(slices.Concat(one(settings, step("-1")), stuck), deletes, reaches(object.PreDelete)), "create backup; hook backup"},
+			{completes(backup), ""},
+			{reaches(""), "delete backup, delete settings; gone"},
+		},
+	})
+}
+
+func TestAHookWhoseCreateWasNotAnsweredIsNotListedAsFailed(t *testing.T) {
+	in := newInstance(t)
+	losesAnswers(migrate)(in)
+	in.begin(object.PreInstall, hooks(object.PreInstall, beforeCreation, migrate))
+	if in.listed() != "migrate Failed" {
+		t.Fatalf("after the lost answer, the inventory is %q", in.listed())
+	}
+	in.settle()
+	in.complete(migrate)
+	if result := in.pass(); !result.hooksEnded || in.listed() != "migrate" || in.creations[migrate.Name] != 1 {
+		t.Errorf("hooksEnded is %t, the inventory is %q, and the hook ran %d times", result.hooksEnded, in.listed(), in.creations[migrate.Name])
 	}
 }

@@ -131,3 +131,17 @@ var (
 )
 
 func loseLabel(live *unstructured.Unstructured) { live.SetLabels(nil) }
+
+func named(like object.Ref, name string) object.Ref {
+	like.Name = name
+	return like
+}
+
+func configMap(name string) object.Ref { return named(settings, name) }
+
+func label(key, text string) change {
+	return func(u *unstructured.Unstructured) { u.SetLabels(with(u.GetLabels(), key, text)) }
+}
+
+// invalid makes the server refuse an object, whether it is new or changed.
+var invalid = label("note", "not a label!")
