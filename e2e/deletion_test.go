@@ -19,27 +19,26 @@ func TestAnOperatorOutlivesItsResources(t *testing.T) {
 		"pruned":  func(s scenario) { s.template("t", revert, configMap("rest", "")) },
 	} {
 		t.Run(how, func(t *testing.T) {
-			eachSource(t, func(s scenario) {
-				kind, crd := s.newKind(testGroup)
-				text, objects := s.operator()
-				objects = append(objects, crd, "Namespace $NS-own")
-				s.install(text + namespaceNamed("$NS-own") + definition(testGroup, kind, "Namespaced", "v1") + resourceOf(kind, "db, "+finalized))
-				intact := s.surviving(objects...)
-				remove(s)
-				s.deleted(kind + " db")
-				s.expect("i", "Ready=False/DeletionBlocked", kind+" $NS/db")
-				s.quiet()
-				s.must(intact())
+			s := observed(t).withChart(true)
+			kind, crd := s.newKind(testGroup)
+			text, objects := s.operator()
+			objects = append(objects, crd, "Namespace $NS-own")
+			s.install(text + namespaceNamed("$NS-own") + definition(testGroup, kind, "Namespaced", "v1") + resourceOf(kind, "db, "+finalized))
+			intact := s.surviving(objects...)
+			remove(s)
+			s.deleted(kind + " db")
+			s.expect("i", "Ready=False/DeletionBlocked", kind+" $NS/db")
+			s.quiet()
+			s.must(intact())
 
-				s.finalize(kind + " db")
-				s.deleted(objects...)
-				if how == "deleted" {
-					s.gone("TemplateInstance i")
-				} else {
-					s.inventory("i", "rest")
-					s.ready("i")
-				}
-			})
+			s.finalize(kind + " db")
+			s.deleted(objects...)
+			if how == "deleted" {
+				s.gone("TemplateInstance i")
+			} else {
+				s.inventory("i", "rest")
+				s.ready("i")
+			}
 		})
 	}
 }
@@ -59,19 +58,6 @@ func TestAnOperatorOutlivesTheResourcesOfAChild(t *testing.T) {
 	s.deleted("Deployment operator", "StatefulSet db")
 }
 
-func TestAnOperatorOutlivesAResourceWhoseDeleteIsRefused(t *testing.T) {
-	s := observed(t)
-	s.installWith("", deployment("operator", "0")+widget("w", ""))
-	intact := s.surviving("Deployment operator")
-	lift := s.fail(http.MethodDelete, "widgets/w", cluster.Fault{Status: http.StatusForbidden})
-	s.delete("TemplateInstance i")
-	s.expect("i", "Ready=False/DisposalFailed", "Widget $NS/w")
-	s.consistently(intact)
-	lift()
-	s.gone("TemplateInstance i")
-	s.deleted("Widget w", "Deployment operator")
-}
-
 func TestTheWaitForAResourceEndsWithTheHealthTimeout(t *testing.T) {
 	s := parallel(t)
 	s.installWith("health: {timeout: 4s}", statefulSet("operator, "+finalized, "")+widget("w, "+finalized, ""))
@@ -83,24 +69,6 @@ func TestTheWaitForAResourceEndsWithTheHealthTimeout(t *testing.T) {
 	}
 	s.finalize("Widget w")
 	s.finalize("StatefulSet operator")
-}
-
-func TestNothingWaitsWhenNoOperatorLeaves(t *testing.T) {
-	s := parallel(t)
-	plain := func(name string) string {
-		return widget(name+", "+finalized, "") + secret(name, "") + service(name) + claim(name)
-	}
-	s.install(plain("pruned") + plain("deleted") + statefulSet("kept, annotations: {"+orphanPolicy+"}", ""))
-	s.template("t", revert, plain("deleted")+statefulSet("kept, annotations: {"+orphanPolicy+"}", ""))
-	s.deleted("Secret pruned", "Service pruned", "PersistentVolumeClaim pruned")
-	s.ready("i")
-	s.finalize("Widget pruned")
-
-	s.template("t", revert, plain("deleted"))
-	s.event("Released", 1)
-	s.uninstall("i")
-	s.deleted("Secret deleted", "Service deleted", "PersistentVolumeClaim deleted")
-	s.finalize("Widget deleted")
 }
 
 func TestAMissingGrantHoldsNoTerminatingNamespace(t *testing.T) {

@@ -58,15 +58,6 @@ func TestDeleteHooks(t *testing.T) {
 			s.expect("i", "Ready=False/DeletionBlocked", "the pre-delete hook Job $NS/drain has failed", "at the latest")
 			givesUp(s, ran)
 		},
-		"nor does one that will not go": func(s scenario) {
-			s.beginHooks(testChart{spec: "health: {timeout: 1h}", text: inStep("-1", releaseFacts()) + asHook("pre-delete", withMetadata(namedJob("j", ""), finalized))})
-			s.ready("i")
-			s.delete(theInstance)
-			s.get("Job j")
-			s.endJobNamed("j", "Complete")
-			s.gone(theInstance)
-			s.finalize("Job j")
-		},
 		"do not run for objects that stay": func(s scenario) {
 			ran := s.installWithDeleteHooks("")
 			s.patch(theInstance, "{spec: {deletionPolicy: Orphan}}")

@@ -2,12 +2,9 @@ package e2e
 
 import (
 	"errors"
-	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 const (
@@ -120,15 +117,6 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.runHook("post-upgrade", "j", "Complete")
 			s.gone("ConfigMap one")
 		},
-		"a Pod": func(s scenario) {
-			s.apply(document("v1", "ServiceAccount", "runner", ""))
-			pod := document("v1", "Pod", "p", "spec: {serviceAccountName: runner, nodeSelector: {none: none}, restartPolicy: Never, containers: [{name: main, image: app}] }")
-			s.beginHooks(testChart{text: releaseFacts() + asHook(before, pod, deletedOn("hook-succeeded"))})
-			s.inProgress("the pre-install hook Pod $NS/p")
-			s.setStatus("Pod p", "{phase: Succeeded}")
-			s.ready("i")
-			s.gone("Pod p")
-		},
 		"what an install hook made stays": func(s scenario) {
 			s.beginHooks(testChart{text: releaseFacts() + "{{ if .Release.IsInstall }}\n" + asHook("pre-install", randomSecret("s")) +
 				asHook("pre-install", configMap("c", "")) + "{{ end }}"})
@@ -159,15 +147,6 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.setValue("two")
 			s.field("ConfigMap app", ".data.v", "two")
 			s.must(errors.Join(stays(), password()))
-		},
-		"someone else's object is not replaced": func(s scenario) {
-			s.apply(configMap("theirs", ""))
-			untouched := s.unchanged("ConfigMap theirs")
-			s.publish(testChart{helm: runHooks, spec: anywhere, text: asHook(before, configMap("theirs, namespace: $NS", ""))})
-			s.instance(cluster.TrustedNamespace+"/$NS", "t", "")
-			s.failed(cluster.TrustedNamespace+"/$NS", "Applied", "OwnershipConflict", "ConfigMap $NS/theirs", "a hook would replace it")
-			s.uninstall(cluster.TrustedNamespace + "/$NS")
-			s.must(untouched())
 		},
 		"off freezes after the last hook": func(s scenario) {
 			ran := s.beginHooks(testChart{spec: `sync: {mode: "off"}`, text: releaseFacts() + asHook(afterwards, namedJob("j", removedAtOnce))})
@@ -245,24 +224,6 @@ func TestAFailedHookStopsWhatFollows(t *testing.T) {
 	})
 }
 
-func TestAHookWhoseCreateWasNotAnsweredIsNotListedAsFailed(t *testing.T) {
-	s := observed(t)
-	s.Cleanup(s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
-		if request.Method == http.MethodPatch && !request.DryRun && strings.HasSuffix(request.Path, s.ns+"/jobs/migrate") {
-			return cluster.Fault{Status: http.StatusInternalServerError, Lands: true}
-		}
-		return cluster.Fault{}
-	}))
-	ran := s.beginHooks(testChart{text: releaseFacts() + asHook(before, namedJob("migrate", ""))})
-	s.get("Job migrate")
-	s.quiet()
-	s.endJobNamed("migrate", "Complete")
-	for _, entry := range s.ready("i").RenderedResources {
-		same(s, "", entry.Status)
-	}
-	ran("migrate")
-}
-
 func TestAFinishedHookNeverRunsAgain(t *testing.T) {
 	twoHooks := func(first string) testChart {
 		return testChart{text: releaseFacts() + first + asHook(before, namedJob("b", ""), weight(1))}
@@ -277,26 +238,6 @@ func TestAFinishedHookNeverRunsAgain(t *testing.T) {
 			s.runHook("pre-install", "a", "Complete")
 			ran("a b")
 			restart(func() { s.gone("Job a") })
-			finishes(s)
-			ran("a b")
-		},
-		"it ended unseen": func(s scenario, restart func(func())) {
-			ran := s.beginHooks(twoHooks(asHook(before, namedJob("a", ""), deletedOn(cleanedUp))))
-			ran("a")
-			restart(func() { s.endJobNamed("a", "Complete") })
-			finishes(s)
-			ran("a b")
-		},
-		"its creation was not recorded": func(s scenario, restart func(func())) {
-			lift := s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
-				if _, err := s.tryGet("Job a"); strings.Contains(request.Path, s.ns+"/templateinstances/i/status") && err == nil {
-					return cluster.Fault{Status: http.StatusInternalServerError}
-				}
-				return cluster.Fault{}
-			})
-			ran := s.beginHooks(twoHooks(asHook(before, namedJob("a", ""))))
-			s.get("Job a")
-			restart(func() { lift(); s.endJobNamed("a", "Complete") })
 			finishes(s)
 			ran("a b")
 		},

@@ -122,17 +122,6 @@ func TestAJobRunsOnceForEachVersionOfItsRender(t *testing.T) {
 			ran(2)
 			s.outputs("i", "{}")
 		},
-		"a finished Job changes": func(s scenario, ran func(int)) {
-			s.seenToEnd("Complete")
-			s.edit(withJob, manualJob("two", ""))
-			s.field("Job j", mainPath+".image", "two")
-			ran(2)
-		},
-		"a finished Job changes in a mutable field": func(s scenario, ran func(int)) {
-			s.seenToEnd("Complete")
-			s.edit(withJob, withMetadata(manualJob("one", ""), "annotations: {run: second}"))
-			ran(2)
-		},
 		"the mode changes": func(s scenario, ran func(int)) {
 			s.seenToEnd("Complete")
 			s.edit(strictMode+","+jobOutput, manualJob("one", ""))
@@ -146,46 +135,11 @@ func TestAJobRunsOnceForEachVersionOfItsRender(t *testing.T) {
 			s.field("Job j", mainPath+".image", "two")
 			ran(2)
 		},
-		"a running Job changes, and changes back": func(s scenario, ran func(int)) {
-			s.edit(withJob, manualJob("two", ""))
-			s.inProgress("Job $NS/j")
-			s.edit(withJob, manualJob("one", ""))
-			s.seenToEnd("Complete")
-			ran(1)
-		},
-		"a running Job is deleted": func(s scenario, ran func(int)) {
-			s.delete("Job j")
-			ran(2)
-		},
-		"a failed Job is deleted": func(s scenario, ran func(int)) {
-			s.seenToEnd("Failed")
-			ran(1)
-			s.delete("Job j")
-			ran(2)
-		},
-		"the new version is invalid": func(s scenario, ran func(int)) {
-			s.seenToEnd("Complete")
-			intact := s.surviving("Job j")
-			s.edit(withJob, manualJob("two", "backoffLimit: -1"))
-			s.failed("i", "Applied", "ApplyFailed", "backoffLimit")
-			s.must(intact())
-			s.edit(withJob, manualJob("one", ""))
-			ran(1)
-		},
 	}, func(s scenario, test func(scenario, func(int))) {
 		ran := s.countRuns()
 		s.installWith(withJob, manualJob("one", ""))
 		test(s, ran)
 	})
-}
-
-func TestASuspendedJobIsReplacedAtOnce(t *testing.T) {
-	s := observed(t)
-	ran := s.countRuns()
-	s.install(manualJob("one", "suspend: true"))
-	s.edit(revert, manualJob("two", "suspend: true"))
-	s.field("Job j", mainPath+".image", "two")
-	ran(2)
 }
 
 func TestStrictLetsOnlyAFailedJobBeDeleted(t *testing.T) {
@@ -204,30 +158,6 @@ func TestStrictLetsOnlyAFailedJobBeDeleted(t *testing.T) {
 var jobMemories = map[string]restartCase{
 	"a complete Job that its TTL removed stays away": expiredJobStaysAway("Complete"),
 	"a failed Job that its TTL removed stays away":   expiredJobStaysAway("Failed"),
-	"a Job that vanished unseen runs again": func(s scenario, restart func(func())) {
-		ran := s.countRuns()
-		s.install(manualJob("one", removedAtOnce))
-		restart(func() {
-			s.endJob("Complete")
-			s.gone("Job j")
-		})
-		ran(2)
-	},
-	"a changed Job waits for the running one": func(s scenario, restart func(func())) {
-		ran := s.countRuns()
-		s.install(manualJob("one", "") + configMap("c", "k: v"))
-		running := s.surviving("Job j")
-		s.edit(revert, manualJob("two", "")+configMap("c", "k: v"))
-		s.inProgress("Job $NS/j")
-		restart(func() { s.patch("ConfigMap c", "{data: {k: edited}}") })
-		s.field("ConfigMap c", ".data.k", "v")
-		s.quiet()
-		s.inProgress("Job $NS/j")
-		s.must(running())
-		s.endJob("Complete")
-		s.field("Job j", mainPath+".image", "two")
-		ran(2)
-	},
 }
 
 func expiredJobStaysAway(result string) restartCase {

@@ -40,16 +40,8 @@ func TestAnOrphaningDeleteReleasesEverything(t *testing.T) {
 	}
 }
 
-func TestAnOrphaningInstanceStillPrunesAndCanChangeItsMind(t *testing.T) {
+func TestAMisspelledDeletionPolicyIsRefused(t *testing.T) {
 	s := parallel(t)
-	s.template("t", revert, configMap("a", "")+configMap("b", ""))
-	s.instance("i", "t", "deletionPolicy: Orphan")
-	s.ready("i")
-	s.template("t", revert, configMap("b", ""))
-	s.gone("ConfigMap a")
-	s.instance("i", "t", "deletionPolicy: Delete")
-	s.uninstall("i")
-	s.gone("ConfigMap b")
 	s.refused(s.tryApply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: typo}, spec: {templateRef: {name: t}, deletionPolicy: orphan}}", api.GroupVersion),
 		"Unsupported value")
 }

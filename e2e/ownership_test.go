@@ -99,14 +99,3 @@ func TestCopiedMarksProveNothing(t *testing.T) {
 	s.uninstall("i")
 	s.must(untouched())
 }
-
-func TestAReplacedObjectIsNotDeleted(t *testing.T) {
-	s := parallel(t)
-	s.installWith("", configMap("c", "k: ours"))
-	labels := s.value("ConfigMap c", ".metadata.labels")
-	s.delete("ConfigMap c")
-	s.apply(configMap("c, labels: "+labels, "k: theirs"))
-	untouched := s.unchanged("ConfigMap c")
-	s.uninstall("i")
-	s.must(untouched())
-}

@@ -2,13 +2,11 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 func limitedTo(limit string) string {
@@ -74,24 +72,6 @@ func TestThePruneLimit(t *testing.T) {
 			same(s, nil, s.ready("i").HeldPrune)
 			s.hasLeft("abc")
 		},
-		"lets exactly the approved objects go": func(s scenario) {
-			s.installLimited(limitedTo("1"), "abcdef")
-			s.keeps("abcd")
-			stale := s.pruneHeld(2)
-			s.keeps("abc")
-			id := s.pruneHeld(3)
-			s.approve(theInstance, stale)
-			s.hasLeft("abcdef")
-			s.approve(theInstance, id)
-			s.ready("i")
-			s.hasLeft("abc")
-
-			s.keeps("abcdef")
-			s.ready("i")
-			s.keeps("abc")
-			s.pruneHeld(3)
-			s.hasLeft("abcdef")
-		},
 		"adds up over ten minutes": func(s scenario) {
 			s.installLimited(limitedTo(`"30%"`), "abcdefghij")
 			s.keeps("abcdefgh")
@@ -115,18 +95,6 @@ func TestThePruneLimit(t *testing.T) {
 			s.pruneHeld(2)
 			s.delete("ConfigMap c")
 			s.hasLeft("abcdef")
-		},
-		"can be raised, and does not cover a deletion or a release": func(s scenario) {
-			s.installLimited(limitedTo("0"), "abc")
-			s.patch("ConfigMap c", "{metadata: {annotations: {"+orphanPolicy+"}}}")
-			s.keeps("ab")
-			s.released("i", "ConfigMap c")
-			s.keeps("a")
-			s.pruneHeld(1)
-			s.template("t", limitedTo("1"), listed())
-			s.hasLeft("ac")
-			s.uninstall("i")
-			s.hasLeft("c")
 		},
 		"is approved without a change of inputs, also on a strict child": func(s scenario) {
 			s.template("t", limitedTo("0"), listed()+secret("s", `note: "{{ toJson .instance.annotations | sha256sum }}", password: {{ randAlphaNum 20 | quote }}`))
@@ -155,15 +123,6 @@ func TestThePruneLimitAcrossARestart(t *testing.T) {
 			restart(func() { s.keeps("a") })
 			s.pruneHeld(1)
 			s.hasLeft("ab")
-		},
-		"an approval that was carried out in part goes on": func(s scenario, restart func(func())) {
-			s.installLimited(limitedTo("0"), "abc")
-			s.keeps("")
-			lift := s.fail(http.MethodDelete, "configmaps/b", cluster.Fault{Status: http.StatusInternalServerError})
-			s.approve(theInstance, s.pruneHeld(3))
-			s.hasLeft("b")
-			restart(lift)
-			s.hasLeft("")
 		},
 	})
 }

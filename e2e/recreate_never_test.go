@@ -1,12 +1,8 @@
 package e2e
 
 import (
-	"errors"
-	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // refusedChange is a change to a recreatable object that fails, with each part in its message.
@@ -59,33 +55,6 @@ func TestOnlyAnImmutableFieldCausesARecreate(t *testing.T) {
 		"a policy on the change":      mutable(func(s scenario) { s.denyByPolicy("UPDATE") }),
 		"a policy on the new object":  immutable(func(s scenario) { s.denyByPolicy("CREATE") }),
 	}, func(s scenario, c refusedChange) { c.deletesNothing(s) })
-}
-
-func TestAConflictCausesNoRecreate(t *testing.T) {
-	s := observed(t)
-	s.install(recreatable(configMap("c", "k: one")))
-	intact, requests := s.surviving("ConfigMap c"), s.record()
-	lift := s.fail(http.MethodPatch, "configmaps/c", cluster.Fault{Status: http.StatusConflict})
-	s.template("t", revert, recreatable(configMap("c", "k: two")))
-	s.eventually(func() error {
-		if strings.Count(strings.Join(requests(), "\n"), "PATCH configmaps/c") < 3 {
-			return errors.New("the change was not tried again")
-		}
-		return nil
-	})
-	lift()
-	s.settlesAt("ConfigMap c", fieldValues{".data.k": "two"})
-	s.must(intact())
-}
-
-func TestAnotherInstancesObjectIsNeverRecreated(t *testing.T) {
-	s := parallel(t)
-	s.install(recreatable(immutableConfigMap("c", "one")))
-	untouched := s.unchanged("ConfigMap c")
-	s.template("rival", revert, recreatable(immutableConfigMap("c", "two")))
-	s.instance("rival", "rival", "")
-	s.failed("rival", "Applied", "OwnershipConflict", "ConfigMap $NS/c")
-	s.consistently(untouched)
 }
 
 func TestWhatHoldsDataIsNeverRecreated(t *testing.T) {

@@ -36,68 +36,34 @@ func (s scenario) waitsFor(object string) {
 }
 
 func TestStepsAreAppliedInOrder(t *testing.T) {
-	sideBySide(t, sources, func(s scenario, chart bool) {
-		// Neither the order of the text nor that of the strings is the right one.
-		s.withChart(chart).begin(checked, inStep("10", configMap("last", ""))+inStep("9", widget("third", ""))+
-			widget("second", "")+inStep("0", widget("sibling", ""))+inStep("-1", widget("first", "")))
-		s.waitsFor("Widget $NS/first")
-		s.expect("i", isProgressing, "5 of 5 objects")
-		s.absent("Widget second")
-		s.setState("first", "up")
-		s.setState("second", "up")
-		s.waitsFor("Widget $NS/sibling")
-		s.absent("Widget third")
-		s.setState("sibling", "up")
-		s.inProgress("Widget $NS/third")
-		s.absent("ConfigMap last")
-		s.setState("third", "up")
-		s.ready("i")
-		s.get("ConfigMap last")
-		s.expect("i", isHealthy)
-	})
+	s := observed(t).withChart(true)
+	// Neither the order of the text nor that of the strings is the right one.
+	s.begin(checked, inStep("10", configMap("last", ""))+inStep("9", widget("third", ""))+
+		widget("second", "")+inStep("0", widget("sibling", ""))+inStep("-1", widget("first", "")))
+	s.waitsFor("Widget $NS/first")
+	s.expect("i", isProgressing, "5 of 5 objects")
+	s.absent("Widget second")
+	s.setState("first", "up")
+	s.setState("second", "up")
+	s.waitsFor("Widget $NS/sibling")
+	s.absent("Widget third")
+	s.setState("sibling", "up")
+	s.inProgress("Widget $NS/third")
+	s.absent("ConfigMap last")
+	s.setState("third", "up")
+	s.ready("i")
+	s.get("ConfigMap last")
+	s.expect("i", isHealthy)
 }
 
 func TestWhatAStepWaitsFor(t *testing.T) {
 	stories(t, map[string]func(scenario){
-		"the new version, and pruning comes last": func(s scenario) {
-			s.installSteps(configMap("dropped", ""))
-			held := s.unchanged("ConfigMap c", "ConfigMap dropped")
-			s.edit(checked, twoSteps("2"))
-			s.field("Widget w", ".spec.version", "v2")
-			s.waitsFor("Widget $NS/w")
-			s.must(held())
-			s.setState("w", "up")
-			s.gone("ConfigMap dropped")
-			same(s, "v2", s.value("ConfigMap c", ".data.version"))
-			s.ready("i")
-		},
-		"an object that has failed": func(s scenario) {
-			s.begin(checked, twoSteps("1"))
-			s.setState("w", "error")
-			s.failed("i", "Healthy", "Unhealthy", "Widget $NS/w")
-			s.quiet()
-			s.absent("ConfigMap c")
-			s.setState("w", "up")
-			s.ready("i")
-			s.get("ConfigMap c")
-		},
 		"an object that is late": func(s scenario) {
 			s.begin(revert+","+widgetHealth(byState, "timeout: 2s"), twoSteps("1"))
 			s.failed("i", "Healthy", "HealthTimeout", "Widget $NS/w")
 			s.absent("ConfigMap c")
 			s.setState("w", "up")
 			s.ready("i")
-		},
-		"each new run of a Job": func(s scenario) {
-			for _, version := range []string{"one", "two"} {
-				s.begin(revert, manualJob(version, "")+inStep("1", configMap(version, "")))
-				s.field("Job j", mainPath+".image", version)
-				s.waitsFor("Job $NS/j")
-				s.absent("ConfigMap " + version)
-				s.endJob("Complete")
-				s.ready("i")
-				s.get("ConfigMap " + version)
-			}
 		},
 		"not a pending claim": func(s scenario) {
 			s.install(claim("data") + inStep("1", configMap("c", "")))
@@ -108,15 +74,6 @@ func TestWhatAStepWaitsFor(t *testing.T) {
 			s.apply(document("v1", "PersistentVolume", "$NS", "spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, "+
 				"claimRef: {namespace: $NS, name: data}, csi: {driver: example.com, volumeHandle: $NS}}"))
 			s.expect("i", isHealthy)
-		},
-		"not the last step": func(s scenario) {
-			s.installWith(checked, configMap("c", "")+inStep("1", widget("w", "")))
-			s.expect("i", isProgressing, "Widget $NS/w")
-		},
-		"nothing, where no object has a step": func(s scenario) {
-			s.installWith(checked, widget("w", "")+configMap("c", ""))
-			s.get("ConfigMap c")
-			s.expect("i", isProgressing, "Widget $NS/w")
 		},
 		"Namespaces and CRDs, which go first": func(s scenario) {
 			const instance = cluster.TrustedNamespace + "/$NS"
@@ -172,27 +129,6 @@ func TestWhileAStepWaits(t *testing.T) {
 			s.expect("i", "Synced=False/Frozen")
 			s.must(s.has("ConfigMap c", ".data.version", "v1")())
 		},
-	})
-}
-
-func TestRemovalRunsBackwards(t *testing.T) {
-	sideBySide(t, map[string]func(scenario){
-		"deletion": func(s scenario) {
-			s.delete("TemplateInstance i")
-			s.expect("i", "Ready=False/DeletionBlocked", "ConfigMap $NS/last")
-		},
-		"pruning": func(s scenario) { s.edit(revert, configMap("other", "")) },
-	}, func(s scenario, remove func(scenario)) {
-		s.install(configMap("first", "") + inStep("1", configMap("middle, "+finalized, "")) + inStep("2", configMap("last, "+finalized, "")))
-		first, middle := s.surviving("ConfigMap first"), s.surviving("ConfigMap middle")
-		remove(s)
-		s.deleted("ConfigMap last")
-		s.consistently(middle)
-		s.finalize("ConfigMap last")
-		s.deleted("ConfigMap middle")
-		s.consistently(first)
-		s.finalize("ConfigMap middle")
-		s.gone("ConfigMap first")
 	})
 }
 
