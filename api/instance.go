@@ -181,6 +181,11 @@ type InstanceStatus struct {
 	HealthTimeout *metav1.Duration `json:"healthTimeout,omitempty"`
 	// The instance was deleted with --cascade=orphan, so its objects are released.
 	Orphaning bool `json:"orphaning,omitempty"`
+	// The instance came from a backup without its status, so the objects of its earlier self are taken back.
+	Restored bool `json:"restored,omitempty"`
+	// What the first install of a chart with hooks has found of an earlier one, until the hooks
+	// have begun: Same if that had the same inputs, or else Other.
+	Predecessor string `json:"predecessor,omitempty"`
 	// How far the chart's hooks have come, with helm.hooks: Run.
 	Hooks *HookStatus `json:"hooks,omitempty"`
 	// A render has looked up a Secret, so messages that could quote it are left out.
@@ -195,6 +200,12 @@ type InstanceStatus struct {
 	// +listType=atomic
 	RecentPrunes []RecentPrune `json:"recentPrunes,omitempty"`
 }
+
+// The values of status.predecessor.
+const (
+	PredecessorSame  = "Same"
+	PredecessorOther = "Other"
+)
 
 // HookStatus is the install or upgrade that the inputs last started.
 type HookStatus struct {

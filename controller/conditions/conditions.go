@@ -84,3 +84,8 @@ func Clip(message string, limit int) string {
 	}
 	return strings.ToValidUTF8(message[:limit-len(Ellipsis)], "") + Ellipsis
 }
+
+// ReportsHold reports whether a condition says that its instance is left alone.
+func ReportsHold(condition metav1.Condition) bool {
+	return condition.Type == api.ConditionSynced && IsHold(condition.Reason)
+}

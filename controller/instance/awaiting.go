@@ -3,8 +3,7 @@ package instance
 import (
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -14,22 +13,23 @@ import (
 type awaitedHealth map[types.UID]bool
 
 // await makes a change in the health of these objects, and of no others, wake the apply path.
-func (r *Reconciler) await(k object.Key, state *state, found findings) {
-	if found.outcome == nil || len(found.outcome.Unready) == 0 {
+func (r *Reconciler) await(k object.Key, state *state, found report.Findings) {
+	if found.Outcome == nil || len(found.Outcome.Unready) == 0 {
 		state.awaited.Store(nil)
 		return
 	}
 	awaited := awaitedHealth{}
-	for _, unready := range found.outcome.Unready {
+	for _, unready := range found.Outcome.Unready {
 		if unready.Live != nil {
-			awaited[unready.Live.UID] = found.evaluation.Template.Health.Checks(unready.Ref)
+			awaited[unready.Live.UID] = found.Evaluation.Template.Health.Checks(unready.Ref)
 		}
 	}
 	state.awaited.Store(&awaited)
 	// An event may have come between the plan and now.
-	for _, unready := range found.outcome.Unready {
-		if now, _ := state.rendered.Rendered(unready.Ref); now != nil && unready.Live != nil && now.ResourceVersion != unready.Live.ResourceVersion &&
-			state.concernsWait(informers.Change{Previous: unready.Live, Next: now}) {
+	for _, unready := range found.Outcome.Unready {
+		now, _ := state.rendered.Rendered(unready.Ref)
+		changed := now != nil && unready.Live != nil && now.ResourceVersion != unready.Live.ResourceVersion
+		if changed && state.concernsWait(informers.Change{Previous: unready.Live, Next: now}) {
 			r.ApplyQueue.Add(k)
 		}
 	}
@@ -42,10 +42,6 @@ func (s *state) concernsWait(change informers.Change) bool {
 	}
 	checked, isAwaited := (*awaited)[change.Next.UID]
 	before, after := change.Previous.Health(), change.Next.Health()
-	return isAwaited && (checked || before.State != after.State || before.NoStatus != after.NoStatus || before.AwaitsConsumer != after.AwaitsConsumer)
-}
-
-// readsChanged reports whether new outputs could give another render.
-func readsChanged(template *engine.Template, read []api.LiveValue, renderFailed bool, outputs engine.Outputs) bool {
-	return template != nil && len(template.Usage.OutputCalls) > 0 && (renderFailed || !engine.StillRead(read, outputs))
+	judgedAnew := before.State != after.State || before.NoStatus != after.NoStatus || before.AwaitsConsumer != after.AwaitsConsumer
+	return isAwaited && (checked || judgedAnew)
 }

@@ -3,7 +3,9 @@ package instance
 import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/controller/instance/writer"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -33,4 +35,15 @@ func (s *state) cached(ref object.Ref, needsContent bool) (*object.Live, error) 
 		return s.rendered.Whole(ref)
 	}
 	return s.rendered.Rendered(ref)
+}
+
+// definition returns the CRD of a kind. Only a resource without a status needs it.
+func (s *state) definition(ref object.Ref) (*object.Live, error) {
+	resource, err := s.rendered.Resource(ref.GVK())
+	if informers.IsRefusal(err) {
+		return nil, err
+	} else if err != nil {
+		return nil, writer.ErrUndiscovered
+	}
+	return s.rendered.Named(object.DefinitionOf(resource))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/events"
+	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -32,7 +33,7 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 		return
 	}
 	if snapshot.AwaitsJobWatch() {
-		p.found.pause = pausedForCache
+		p.found.Pause = untilWoken
 		return
 	}
 	if len(evaluation.SkippedHooks) > 0 && !snapshot.Render.SameInputs {
@@ -42,25 +43,25 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 	if !p.carryOut(snapshot) {
 		return
 	}
-	outcome := p.found.outcome
-	p.reconciler.config.Metrics.Apply.Observe(start, !p.found.failedObjects())
+	outcome := p.found.Outcome
+	p.reconciler.config.Metrics.Apply.Observe(start, !p.found.FailedObjects())
 	p.reconciler.config.Metrics.DriftRepairs.Add(float64(len(outcome.Repaired)))
 	p.memory.replaced, p.memory.oldVersions = outcome.Replaced, outcome.OldVersions
-	if p.memory.staleRenders++; p.found.pause != pausedForOutputs {
+	if p.memory.staleRenders++; p.found.Pause == nil {
 		p.memory.staleRenders = 0
 	}
 	if p.awaitsOwnKind(outcome) {
-		p.found.pause = pausedForOwnKind
+		p.found.Pause = inASecond
 	}
-	if outcome.HooksEnded && p.found.pause == notPaused {
-		p.storeHooks(p.withInventory(snapshot, *outcome), afterEvent(*p.found.hooks, evaluation.Objects))
+	if outcome.HooksEnded && p.found.Pause == nil {
+		p.endEvent(snapshot, *p.found.hooks, evaluation.Objects)
 		return
 	}
-	if p.found.matched = p.found.pause == notPaused; !p.found.matched {
+	if p.found.Matched = p.found.Pause == nil; !p.found.Matched {
 		for i := range outcome.Inventory {
 			outcome.Inventory[i].Status = ""
 		}
-		_ = p.store(p.withInventory(snapshot, *outcome))
+		_ = p.storePlanned(p.withInventory(snapshot, *outcome))
 	}
 }
 
@@ -80,15 +81,16 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 		switch {
 		case err != nil:
 		case outcome.AwaitsRestore:
-			p.found.pause, p.found.restoreUntil = pausedForRestore, snapshot.RestoreUntil
+			p.found.Pause = &work.Next{}
+			p.found.Pause.NotAfter(time.Until(snapshot.RestoreUntil))
 			return false
 		case last.Needs == plan.NeedsUpgrade:
-			p.found.pause, p.memory.predecessor = pausedForRestart, snapshot.Predecessor()
+			p.storePredecessor(snapshot.Predecessor())
 			return false
 		case last.Needs == plan.NeedsRecord && p.instance.DeletionTimestamp != nil:
 			err = p.storeRecord(snapshot, p.withInventory(snapshot, outcome))
 		case last.Needs == plan.NeedsRender:
-			p.found.pause = pausedForRestart
+			p.found.Pause = atOnce
 			return false
 		case last.Needs == plan.NeedsRecord:
 			err = p.record(snapshot, outcome)
@@ -96,9 +98,9 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 			snapshot.OutputsChecked()
 		default:
 			if last.Needs == plan.NeedsOutputs {
-				p.found.pause = pausedForOutputs
+				p.found.Pause = atOnce
 			}
-			p.found.outcome = &outcome
+			p.found.Outcome = &outcome
 			p.announceOutcome(outcome)
 			return true
 		}
@@ -111,13 +113,13 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 
 // stop ends the pass for an error that concerns no single object.
 func (p *pass) stop(err error) {
-	switch p.found.outcome = nil; {
+	switch p.found.Outcome = nil; {
 	case errors.Is(err, errPaced):
-		p.found.pause = pausedForPace
+		p.found.Pause = inASecond
 	case errors.Is(err, errOutdated):
-		p.found.pause = pausedForRetry
+		p.found.Pause = withBackOff
 	default:
-		p.found.refusal = err
+		p.found.Refusal = err
 		p.pauseFor(err)
 	}
 }

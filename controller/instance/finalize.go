@@ -8,6 +8,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/instance/report"
 )
 
 var errOtherFinalizers = errors.New("its objects are deleted or released, and it waits only for the rest of its metadata.finalizers")
@@ -39,53 +40,53 @@ func (p *pass) finalize() {
 		p.memory.deletion = finalizerRemoved
 		p.endDeletion()
 	case errors.Is(err, errOutdated):
-		p.found.pause = pausedForRetry
+		p.found.Pause = withBackOff
 	default:
-		p.found.refusal = err
+		p.found.Refusal = err
 	}
 }
 
 // endDeletion leaves a true status on an instance that someone else's finalizer will keep.
 func (p *pass) endDeletion() {
-	p.found.pause = finalized
+	p.found.Pause, p.found.finalized = untilWoken, true
 	shortLived := []string{api.FinalizerInstance, metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}
 	if !slices.ContainsFunc(p.instance.Finalizers, func(name string) bool { return !slices.Contains(shortLived, name) }) {
 		return
 	}
-	status := report(p.instance, p.status, findings{refusal: errOtherFinalizers})
+	status := report.Status(p.instance, p.status, report.Findings{Refusal: errOtherFinalizers})
 	status.RenderedResources = nil
 	if p.store(status) != nil {
-		p.found.pause = pausedForRetry
+		p.found.Pause, p.found.finalized = withBackOff, false
 	}
 }
 
 // disposeOfObjects deletes or releases the rendered objects, and then the Secret of the generated values.
 func (p *pass) disposeOfObjects() (done bool) {
 	if !p.noteOrphaning() {
-		p.found.pause = pausedForRetry
+		p.found.Pause = withBackOff
 		return false
 	}
 	goal := plan.DeletionGoal(&api.TemplateInstance{Spec: p.instance.Spec, Status: p.status})
 	snapshot := p.observe(goal)
 	if snapshot.Pending() {
-		p.found.pause = pausedForCache
+		p.found.Pause = untilWoken
 		return false
 	}
-	if !p.runDeleteHooks(snapshot) || !p.carryOut(snapshot) || len(p.found.outcome.Inventory) > 0 {
+	if !p.runDeleteHooks(snapshot) || !p.carryOut(snapshot) || len(p.found.Outcome.Inventory) > 0 {
 		return false
 	}
 	if len(p.status.Generated) > 0 && !p.world.Terminating(p.key.Namespace) {
-		keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.outcome.KeptAny
-		p.found.refusal = p.world.generated.dispose(p.ctx, keep)
+		keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.Outcome.KeptAny
+		p.found.Refusal = p.world.generated.dispose(p.ctx, keep)
 	}
-	return p.found.refusal == nil
+	return p.found.Refusal == nil
 }
 
 // noteOrphaning stores a delete with --cascade=orphan before any object is
 // touched, because the instance itself shows it only for a moment.
 func (p *pass) noteOrphaning() (stored bool) {
-	seen := p.state.orphaned.Load()
-	if p.status.Orphaning || !isOrphaning(p.instance) && (seen == nil || *seen != p.instance.UID) {
+	orphaning := isOrphaning(p.instance) || p.state.writer.IsOrphaning(p.instance.UID)
+	if p.status.Orphaning || !orphaning {
 		return true
 	}
 	status := p.status

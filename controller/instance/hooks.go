@@ -9,17 +9,10 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
-
-// hookRun returns the event that a status has under way.
-func hookRun(hooks *api.HookStatus, inputsDigest string) plan.HookRun {
-	if hooks == nil || hooks.Event == "" {
-		return plan.HookRun{}
-	}
-	return plan.HookRun{Event: hooks.Event, ID: fmt.Sprintf("%s-%d-%s", hooks.Event, hooks.Revision, shortDigest(inputsDigest))}
-}
 
 // firstEvent returns the first of the events that has a hook, or "".
 func firstEvent(objects []object.Rendered, events ...string) string {
@@ -66,9 +59,10 @@ func (p *pass) hookStatus() *api.HookStatus {
 	release, objects := evaluation.Inputs.Release, evaluation.Objects
 	next := &api.HookStatus{Revision: release.Revision, Upgrade: release.Upgrade, OnDelete: firstEvent(objects, object.PreDelete, object.PostDelete) != ""}
 	switch {
-	case last == nil && p.memory.predecessor == plan.SameInstall:
+	case last == nil && p.status.Predecessor == api.PredecessorSame:
 	case release.Upgrade:
-		next.FinishesInstall = last != nil && (last.Event == object.PostInstall || last.FinishesInstall && last.Event != "")
+		cutShort := last != nil && last.Event != ""
+		next.FinishesInstall = cutShort && (last.Event == object.PostInstall || last.FinishesInstall)
 		next.Event = firstEvent(objects, append([]string{object.PreUpgrade}, afterUpgrade(next.FinishesInstall)...)...)
 	default:
 		next.Event = firstEvent(objects, object.PreInstall, object.PostInstall)
@@ -82,7 +76,7 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 	switch {
 	case hooks == nil || !hooks.OnDelete && hooks.Event == "":
 		return true
-	case !hooks.OnDelete || hooks.Event == object.PreInstall || snapshot.Goal == plan.ReleaseAll || p.world.Terminating(p.key.Namespace):
+	case !hooks.OnDelete, hooks.Event == object.PreInstall, snapshot.Goal == plan.ReleaseAll, p.world.Terminating(p.key.Namespace):
 		// Nothing was installed, nothing is removed, or nothing could be created.
 		p.endDeleteHooks("")
 		return false
@@ -90,7 +84,7 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 		p.endDeleteHooks(fmt.Sprintf("they did not finish within %s", snapshot.Timeout))
 		return false
 	}
-	p.found.deadline = deadline
+	p.found.Deadline = deadline
 	objects, hopeless, err := p.deleteHooks()
 	if hopeless {
 		p.endDeleteHooks("the chart cannot be rendered: " + err.Error())
@@ -103,14 +97,14 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 		next := *hooks
 		next.Event = firstEvent(objects, object.PreDelete, object.PostDelete)
 		next.OnDelete = next.Event != ""
-		p.storeHooks(p.status, &next)
+		p.storeHooks(&next)
 		return false
 	}
 	distinct, _ := object.Distinct(objects, hooks.Event)
 	if snapshot.SetDeleteHooks(hookRun(hooks, p.status.InputsDigest), distinct); snapshot.AwaitsJobWatch() {
-		p.found.pause = pausedForCache
-	} else if p.carryOut(snapshot) && p.found.outcome.HooksEnded {
-		p.storeHooks(p.withInventory(snapshot, *p.found.outcome), afterEvent(*hooks, objects))
+		p.found.Pause = untilWoken
+	} else if p.carryOut(snapshot) && p.found.Outcome.HooksEnded {
+		p.endEvent(snapshot, *hooks, objects)
 	}
 	return false
 }
@@ -119,17 +113,39 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 func (p *pass) endDeleteHooks(problem string) {
 	next := *p.status.Hooks
 	next.Event, next.OnDelete = "", false
-	if p.storeHooks(p.status, &next); problem != "" && p.found.pause == pausedForRestart {
+	if p.storeHooks(&next) && problem != "" {
 		p.announce(corev1.EventTypeWarning, "HooksSkipped", "Going on without the chart's delete hooks: "+problem)
 	}
 }
 
-// storeHooks ends the pass, so that the next one starts from what is stored.
-func (p *pass) storeHooks(status api.InstanceStatus, hooks *api.HookStatus) {
-	status.Hooks, p.found.pause = hooks, pausedForRestart
-	if p.store(status) != nil {
-		p.found.pause = pausedForRetry
+func (p *pass) storeHooks(hooks *api.HookStatus) (stored bool) {
+	status := p.status
+	status.Hooks = hooks
+	return p.restartAfter(p.store(status))
+}
+
+// endEvent stores the next event together with the results of this one's hooks.
+func (p *pass) endEvent(snapshot *plan.Snapshot, hooks api.HookStatus, objects []object.Rendered) {
+	status := p.withInventory(snapshot, *p.found.Outcome)
+	status.Hooks = afterEvent(hooks, objects)
+	p.restartAfter(p.storePlanned(status))
+}
+
+// storePredecessor has the next pass render an upgrade instead of an install.
+func (p *pass) storePredecessor(found plan.Predecessor) {
+	status := p.status
+	if status.Predecessor = api.PredecessorOther; found == plan.SameInstall {
+		status.Predecessor = api.PredecessorSame
 	}
+	p.restartAfter(p.store(status))
+}
+
+// restartAfter ends the pass after a write, so that the next one starts from what is stored.
+func (p *pass) restartAfter(err error) (stored bool) {
+	if p.found.Pause = atOnce; err != nil {
+		p.found.Pause = withBackOff
+	}
+	return err == nil
 }
 
 // deleteHooks needs the Template and the sources, which may have gone with the instance. It is hopeless to wait for those.
@@ -140,10 +156,11 @@ func (p *pass) deleteHooks() (_ []object.Rendered, hopeless bool, err error) {
 	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
 	if !evaluation.Through(p.ctx, engine.CheckPolicies) {
 		err = evaluation.Err
-		mayHeal := isPending(err) || isTransient(err) || evaluation.Failed(engine.RenderObjects) && !isFinal(err)
+		renderMayHeal := evaluation.Failed(engine.RenderObjects) && !report.IsFinal(err)
+		mayHeal := isPending(err) || report.IsTransient(err) || renderMayHeal
 		return nil, !mayHeal, errRedacted{err, evaluation.Redact(err.Error())}
 	}
-	p.found.redactor = evaluation.Inputs.Redactor
+	p.found.Redactor = evaluation.Inputs.Redactor
 	return slices.DeleteFunc(evaluation.Objects, func(rendered object.Rendered) bool {
 		return !object.RunsAt(rendered, object.PreDelete, object.PostDelete)
 	}), false, nil

@@ -7,11 +7,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
+	"github.com/templet-io/templet/apply/migrate"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/conditions"
+	"github.com/templet-io/templet/controller/instance/report"
+	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -19,6 +22,8 @@ import (
 
 // restoreGrace is how long after its creation a restored instance waits for missing objects.
 const restoreGrace = 15 * time.Second
+
+var hookRun, healthTimeout = report.HookRun, report.HealthTimeout
 
 var errPanic = errors.New("internal error; the controller's log has the stack")
 
@@ -36,56 +41,107 @@ type pass struct {
 	// status is the instance's as the pass found it, or as it last stored it.
 	status api.InstanceStatus
 	found  findings
+	// needsHealth is set when the status may not be written before the health of every object is known.
+	needsHealth bool
 	// finishedJobs are those whose results the pass has taken into its inventory.
 	finishedJobs map[object.ID]*object.Live
 }
 
+// findings adds to what is reported the parts that steer the pass.
+type findings struct {
+	report.Findings
+	evaluation *engine.Evaluation
+	following  following
+	hooks      *api.HookStatus
+	// awaitsRender is set by a pause behind a slow render, and finalized once the instance is no longer ours to keep.
+	awaitsRender, finalized bool
+}
+
+// A pass that has nothing to report yet pauses. These say when the next one is due.
+var (
+	// untilWoken waits for a cache, a chart or a render process, each of which wakes the instance.
+	untilWoken = &work.Next{}
+	// atOnce starts again from what has changed: an output, the event of the hooks, or the revision.
+	atOnce = &work.Next{After: time.Millisecond}
+	// inASecond slows an instance that changes too often, or gives a new CRD a moment to be served.
+	inASecond = &work.Next{After: time.Second}
+	// withBackOff follows a write to the instance that failed, as when it changed during the pass.
+	withBackOff = &work.Next{Retry: true}
+)
+
+// findings returns all that is to be reported so far.
+func (p *pass) findings() report.Findings {
+	found, f := p.found.Findings, p.found.following
+	found.Evaluation, found.Hooks, found.Generated = p.found.evaluation, p.found.hooks, p.world.generated.saved(p.status.Generated)
+	found.Turn, found.TurnIsNew, found.UnknownRevision = f.turn, f.isNew, f.unknown
+	found.AwaitsTurn, found.NeedsOwnApproval = f.awaitsTurn(), f.current != nil && f.needsOwnApproval(&p.instance.Status)
+	return found
+}
+
 func (r *Reconciler) newPass(ctx context.Context, k object.Key, state *state, instance *api.TemplateInstance) *pass {
+	// The cache shares its instance, and migrate changes this one.
+	instance = new(*instance)
 	p := &pass{reconciler: r, ctx: ctx, key: k, instance: instance, state: state, memory: state.memoryOf(instance), status: instance.Status}
 	p.world = r.newWorld(ctx, k, state, state.inputs, instance, &p.status, p.memory)
 	p.executor = execute.Executor{Client: r.config.ApplyClient, Cluster: p.world, Finder: r.config.NewFinder()}
 	return p
 }
 
-func (p *pass) runSafely() (found findings) {
+func (p *pass) runSafely() {
 	defer func() {
 		if recover() != nil {
 			p.reconciler.ApplyQueue.NotePanic(p.key)
-			found = findings{refusal: errPanic}
+			p.found = findings{Findings: report.Findings{Refusal: errPanic}}
 		}
 	}()
 	p.found.following = p.reconciler.follow(p.instance)
+	p.migrate()
 	if p.world.template = p.found.following.template; p.instance.DeletionTimestamp != nil {
 		p.finalize()
 	} else {
 		p.run()
 	}
-	return p.found
+}
+
+// migrate gives the pass a status in today's form. It is stored with whatever the pass writes first.
+func (p *pass) migrate() {
+	var frozen *migrate.Frozen
+	if f := p.found.following; f.template != nil && f.template.IsOff() && !p.instance.Spec.Suspend {
+		frozen = &migrate.Frozen{Spec: report.SpecDigest(p.instance, f.template), Revision: f.template.Revision, Generation: f.template.Generation}
+	}
+	p.needsHealth = migrate.Status(&p.status, frozen, conditions.Now())
+	p.instance.Status = p.status
 }
 
 func (p *pass) run() {
-	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
-	evaluation.History.Installed = p.memory.predecessor != plan.NoPredecessor || appliedByVendor(&p.status)
-	p.found.evaluation, p.found.hooks = evaluation, p.status.Hooks
-	p.found.generated = p.world.generated
-	admitted := p.evaluate(engine.AdmitNamespace)
-	snapshot := p.observe(plan.CorrectMarks)
-	snapshot.BackOff(p.memory.backOff.mayRepair)
-	defer func() {
-		p.found.objectsUnwatched = snapshot.Unwatched()
-		if p.found.outcome != nil {
-			p.memory.backOff.repaired(p.found.outcome.Rewritten)
-			p.memory.backOff.forgetUnserved(p.found.outcome.Unapplied)
-		}
-		p.found.contested, p.found.recheck = p.memory.backOff.summary()
-	}()
-	if p.awaitsFirstHealth() || isPending(p.found.following.unknown) {
-		p.found.pause = pausedForCache
-	}
-	if p.found.pause != notPaused || !p.carryOut(snapshot) || !admitted {
+	if !p.noteRestore() {
+		p.found.Pause = withBackOff
 		return
 	}
-	if p.found.hold = holdOf(p.instance, p.found.following); p.found.hold != notHeld {
+	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
+	evaluation.History.Installed = p.status.Predecessor != ""
+	p.found.evaluation, p.found.hooks = evaluation, p.status.Hooks
+	admitted := p.evaluate(engine.AdmitNamespace)
+	snapshot := p.observe(plan.CorrectMarks)
+	snapshot.BackOff(p.memory.backOff.Allow)
+	defer func() {
+		p.found.ObjectsUnwatched = snapshot.Unwatched()
+		if p.found.Outcome != nil {
+			p.memory.backOff.Made(p.found.Outcome.Rewritten)
+			p.memory.backOff.ForgetUnserved(p.found.Outcome.Unapplied)
+		}
+		p.found.Contested, p.found.Recheck = p.memory.backOff.Summary()
+	}()
+	if p.awaitsHealth() || isPending(p.found.following.unknown) {
+		p.found.Pause = untilWoken
+	}
+	if p.found.Pause != nil || !p.carryOut(snapshot) {
+		return
+	}
+	if !admitted || !p.storeResults(snapshot) {
+		return
+	}
+	if p.found.Hold = holdOf(p.instance, p.found.following); p.found.Hold != report.NotHeld {
 		p.hold(snapshot)
 		return
 	}
@@ -94,27 +150,37 @@ func (p *pass) run() {
 		return
 	}
 	if snapshot.Pending() {
-		p.found.pause = pausedForCache
+		p.found.Pause = untilWoken
 		return
 	}
 	if !p.evaluate(engine.CheckBlockers) {
 		return
 	}
-	if p.found.matched = p.isSettled(snapshot); !p.found.matched && p.evaluate(engine.CheckPolicies) {
+	if p.found.Matched = p.isSettled(snapshot); !p.found.Matched && p.evaluate(engine.CheckPolicies) {
 		p.converge(snapshot)
 	}
-	if p.found.matched {
+	if p.found.Matched {
 		p.keepFinalizer()
 		p.keepGenerated(snapshot)
 	}
 }
 
-// awaitsFirstHealth lets an older release's status get Healthy in the one write that an upgrade takes.
-func (p *pass) awaitsFirstHealth() bool {
-	if len(p.status.Conditions) == 0 || meta.FindStatusCondition(p.status.Conditions, api.ConditionHealthy) != nil {
+// noteRestore stores that the instance came from a backup, which only its first sight shows.
+// It does so again if the restore writes the old status afterwards.
+func (p *pass) noteRestore() (stored bool) {
+	if p.status.Restored || !p.memory.arrivedUsed {
+		return true
+	}
+	status := p.status
+	status.Restored = true
+	return p.store(status) == nil
+}
+
+func (p *pass) awaitsHealth() bool {
+	if !p.needsHealth {
 		return false
 	}
-	_, pending := summarizeHealth(p.found.evaluation.Template, p.instance, &p.status, p.state)
+	_, pending := p.state.writer.Health(p.found.evaluation.Template, p.instance, &p.status)
 	return isPending(pending)
 }
 
@@ -127,15 +193,15 @@ func (p *pass) evaluate(last engine.Check) bool {
 
 func (p *pass) pauseFor(err error) {
 	if errors.Is(err, object.ErrPending) {
-		p.found.pause = pausedForCache
+		p.found.Pause = untilWoken
 	} else if errors.Is(err, render.ErrBusy) {
-		p.found.pause = pausedForRender
+		p.found.Pause, p.found.awaitsRender = untilWoken, true
 	}
 }
 
 // announceWaitForRender explains a wait once. The status stays that of the last pass that ended.
-func (p *pass) announceWaitForRender(found findings) {
-	waits := found.pause == pausedForRender
+func (p *pass) announceWaitForRender() {
+	waits := p.found.awaitsRender
 	if waits && !p.memory.awaitsRender {
 		p.announce(corev1.EventTypeNormal, "RenderQueued", "Waiting for a slow render. A Template renders for one instance of a namespace at a time, "+
 			"and slow renders leave one process free")
@@ -146,7 +212,7 @@ func (p *pass) announceWaitForRender(found findings) {
 func (p *pass) resolve() bool {
 	start := time.Now()
 	passed := p.evaluate(engine.ResolveParameters)
-	if p.found.sourcesUnwatched = p.world.sources.Unwatched; p.found.pause == notPaused {
+	if p.found.SourcesUnwatched = p.world.sources.Unwatched; p.found.Pause == nil {
 		p.reconciler.config.Metrics.ParameterResolution.Observe(time.Since(start).Seconds())
 	}
 	return passed
@@ -156,7 +222,9 @@ func (p *pass) resolve() bool {
 func (p *pass) isSettled(snapshot *plan.Snapshot) bool {
 	evaluation := p.found.evaluation
 	_, paused := engine.AwaitedValue(p.status.LiveValues)
-	return !paused && snapshot.Hooks.Event == "" && engine.StillRead(p.status.LiveValues, evaluation.Inputs.Outputs()) && snapshot.Intact() &&
-		p.status.InputsDigest == evaluation.Inputs.Digest && p.status.SkippedResources == 0 &&
-		slices.Equal(p.status.IgnoredFields, evaluation.Template.Spec.Sync.IgnoreFields)
+	complete := !paused && snapshot.Hooks.Event == "" && p.status.SkippedResources == 0
+	sameRender := p.status.InputsDigest == evaluation.Inputs.Digest && engine.StillRead(p.status.LiveValues, evaluation.Inputs.Outputs())
+	sameIgnored := slices.Equal(p.status.IgnoredFields, evaluation.Template.Spec.Sync.IgnoreFields)
+	unchanged := sameRender && sameIgnored
+	return complete && unchanged && snapshot.Intact()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/controller/events"
+	"github.com/templet-io/templet/controller/instance/writer"
 	"github.com/templet-io/templet/controller/renders"
 	"github.com/templet-io/templet/controller/rollout"
 	"github.com/templet-io/templet/controller/work"
@@ -55,7 +56,8 @@ type Reconciler struct {
 	config  Config
 	states  *work.States[state]
 	users   users
-	backlog backlog
+	backlog writer.Backlog
+	writers writer.Config
 }
 
 // NewReconciler returns a Reconciler.
@@ -64,6 +66,11 @@ func NewReconciler(config Config) *Reconciler {
 	r.ApplyQueue = work.NewFairQueue("apply", 30*time.Second, 20, config.Metrics, r.shareOf, r.sync)
 	r.ApplyQueue.Held = r.announceHeld
 	r.OutputsQueue = work.NewQueue("outputs", 2*time.Second, 500, config.Metrics, r.refreshOutputs)
+	r.writers = writer.Config{
+		ApplyClient: config.ApplyClient, OutputsClient: config.OutputsClient, Instances: config.Instances, Followed: r.followedBy,
+		Queue: r.OutputsQueue, Wake: r.Wake, Moved: config.Moved, Backlog: &r.backlog,
+		Events: config.Events, Metrics: config.Metrics, EmptyListOutputs: config.EmptyListOutputs,
+	}
 	r.states = work.NewStates(r.newState, (*state).close)
 	return r
 }
@@ -82,7 +89,7 @@ func (r *Reconciler) Users(template object.Key) (instances []*api.TemplateInstan
 func (r *Reconciler) Wake(k object.Key) { r.ApplyQueue.Add(k) }
 
 // OldestPending returns the age of the oldest change that is not yet in its instance's outputs.
-func (r *Reconciler) OldestPending() time.Duration { return r.backlog.oldest() }
+func (r *Reconciler) OldestPending() time.Duration { return r.backlog.Oldest() }
 
 // sync is the apply path.
 func (r *Reconciler) sync(ctx context.Context, k object.Key) work.Next {
@@ -93,21 +100,20 @@ func (r *Reconciler) sync(ctx context.Context, k object.Key) work.Next {
 	state.rendered.Begin()
 	state.inputs.Begin()
 	p := r.newPass(ctx, k, state, instance)
-	found := p.runSafely()
-	p.announceWaitForRender(found)
-	if found.pause == notPaused {
+	p.runSafely()
+	p.announceWaitForRender()
+	found := p.findings()
+	next := found.Next(time.Now())
+	switch {
+	case found.Pause == nil:
 		r.await(k, state, found)
-	}
-	next := found.next(time.Now())
-	switch found.pause {
-	case notPaused:
-		if err := p.store(report(instance, p.status, found)); err != nil {
+		if err := p.storeReport(found); err != nil {
 			next.Retry = true
 		} else {
 			state.rendered.End()
 		}
 		state.inputs.End()
-	case finalized:
+	case p.found.finalized:
 		// Its objects must not wake an instance that others' finalizers still hold.
 		for _, subscription := range []*informers.Subscription{state.rendered, state.inputs} {
 			subscription.Begin()
@@ -115,4 +121,14 @@ func (r *Reconciler) sync(ctx context.Context, k object.Key) work.Next {
 		}
 	}
 	return next
+}
+
+// refreshOutputs is the outputs path.
+func (r *Reconciler) refreshOutputs(ctx context.Context, k object.Key) work.Next {
+	state := r.state(k)
+	if state == nil {
+		r.backlog.Drop(k)
+		return work.Next{}
+	}
+	return state.writer.Refresh(ctx)
 }

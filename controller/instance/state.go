@@ -2,7 +2,6 @@ package instance
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -11,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/instance/backoff"
+	"github.com/templet-io/templet/controller/instance/writer"
 	"github.com/templet-io/templet/controller/renders"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
@@ -29,17 +29,9 @@ const (
 type state struct {
 	// rendered follows the instance's objects, and inputs everything else that a pass reads.
 	rendered, inputs *informers.Subscription
-	// orphaned is the UID of the instance if the watch has seen it deleted with --cascade=orphan.
-	orphaned atomic.Pointer[types.UID]
-	finished finishedJobs
-	awaited  atomic.Pointer[awaitedHealth]
-
-	// writing is held while the status or the finalizer is written, and never while rendering or applying.
-	writing sync.Mutex
-	// restUntil spaces out the writes of a very large status. Writing guards it.
-	restUntil time.Time
-	// unsure is set by a write that failed but may have landed. Writing guards it.
-	unsure bool
+	writer           *writer.Writer
+	finished         finishedJobs
+	awaited          atomic.Pointer[awaitedHealth]
 
 	// Only the apply queue uses this, and it has one worker on a key at a time.
 	applying memory
@@ -48,21 +40,19 @@ type state struct {
 // memory is what one pass leaves for the next.
 type memory struct {
 	uid types.UID
-	// arrivedUsed is set when the instance was first seen with our finalizer and no status, as a restore creates it.
+	// arrivedUsed is status.restored, from before it is stored. A restore creates an instance with our finalizer and no status.
 	arrivedUsed bool
 	lastFailure renders.LastFailure
-	backOff     repairBackOff
+	backOff     backoff.Repairs
 	pace        *rate.Limiter
 	drafts      engine.Generated
 	// oldVersions and replaced are those of the last plan.Outcome.
 	oldVersions map[object.ID]*object.Rendered
 	replaced    map[object.ID]*unstructured.Unstructured
-	// predecessor is what the first install with hooks has found.
-	predecessor plan.Predecessor
 	deletion    deletionProgress
-	// staleRenders counts the passes in a row that ended in pausedForOutputs.
+	// staleRenders counts the passes in a row that were cut short by a changed output.
 	staleRenders int
-	// awaitsRender is set while the passes end in pausedForRender.
+	// awaitsRender is set while the passes wait behind a slow render.
 	awaitsRender bool
 	// definedKindAt is when the instance last applied a CRD.
 	definedKindAt time.Time
@@ -75,6 +65,7 @@ func (r *Reconciler) newState(k object.Key) *state {
 		}
 	})}
 	s.rendered = r.config.Hub.Subscribe(func(change informers.Change) { r.renderedChanged(k, s, change) })
+	s.writer = writer.New(&r.writers, k, writer.Objects{Get: s.cached, Definition: s.definition, FinishedJob: s.finished.get})
 	return s
 }
 
@@ -96,5 +87,6 @@ func (s *state) memoryOf(instance *api.TemplateInstance) *memory {
 			arrivedUsed: blank && slices.Contains(instance.Finalizers, api.FinalizerInstance),
 		}
 	}
+	s.applying.arrivedUsed = s.applying.arrivedUsed || instance.Status.Restored
 	return &s.applying
 }

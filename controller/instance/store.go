@@ -2,19 +2,25 @@ package instance
 
 import (
 	"errors"
-	"fmt"
+	"maps"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/conditions"
+	"github.com/templet-io/templet/controller/instance/report"
+	"github.com/templet-io/templet/controller/instance/writer"
 	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/internal/object"
 )
 
-var errPaced = errors.New("the instance changes too often")
+var (
+	errPaced    = errors.New("the instance changes too often")
+	errOutdated = writer.ErrOutdated
+)
 
 // record stores the inventory before any object in it is created or changed.
 func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
@@ -23,7 +29,7 @@ func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
 	if changed && !p.memory.pace.Allow() {
 		return errPaced
 	}
-	if err := checkInventory(p.instance, status); err != nil {
+	if err := writer.CheckInventory(p.instance, status); err != nil {
 		return err
 	}
 	if p.mayHaveLostGenerated() && snapshot.TookBack() {
@@ -43,7 +49,7 @@ func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
 }
 
 func (p *pass) storeRecord(snapshot *plan.Snapshot, status api.InstanceStatus) error {
-	if err := p.store(status); err != nil {
+	if err := p.storePlanned(status); err != nil {
 		return errOutdated
 	}
 	snapshot.Recorded()
@@ -58,9 +64,9 @@ func (p *pass) mayHaveLostGenerated() bool {
 
 // keepGenerated stores a generated value that no object has needed yet.
 func (p *pass) keepGenerated(snapshot *plan.Snapshot) {
-	if len(p.world.generated.unsaved) > 0 && p.found.finalizerErr == nil {
-		if err := p.record(snapshot, *p.found.outcome); err != nil {
-			p.found.matched = false
+	if len(p.world.generated.unsaved) > 0 && p.found.FinalizerErr == nil {
+		if err := p.record(snapshot, *p.found.Outcome); err != nil {
+			p.found.Matched = false
 			p.stop(err)
 		}
 	}
@@ -70,10 +76,10 @@ func (p *pass) keepGenerated(snapshot *plan.Snapshot) {
 func (p *pass) withInventory(snapshot *plan.Snapshot, outcome plan.Outcome) api.InstanceStatus {
 	status := p.status
 	if status.RenderedResources = outcome.Inventory; snapshot.Goal == plan.MatchRender && !snapshot.Render.Suspended {
-		p.found.noteRender(&status, outcome)
-		if p.found.hold == notHeld {
+		p.findings().NoteRender(&status, outcome)
+		if p.found.Hold == report.NotHeld {
 			// Under a hold, an object that is about to be created would count as missing.
-			status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), reportsHold)
+			status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), conditions.ReportsHold)
 		}
 	}
 	return status
@@ -81,55 +87,67 @@ func (p *pass) withInventory(snapshot *plan.Snapshot, outcome plan.Outcome) api.
 
 func (p *pass) store(status api.InstanceStatus) error {
 	status.TrackedGVKs = trackedKinds(status.RenderedResources)
-	r := p.reconciler
-	err := r.writeStatus(p.ctx, r.config.ApplyClient, p.key, p.state, &update{uid: p.instance.UID, basis: p.status.RenderedResources, status: &status})
+	err := p.state.writer.Store(p.ctx, writer.Update{UID: p.instance.UID, Basis: p.status.RenderedResources, Status: &status})
 	if err != nil {
 		p.logError(err, "Could not write status")
 		return err
 	}
 	p.status = status
-	p.state.finished.forget(p.finishedJobs)
 	return nil
+}
+
+// storePlanned stores a status whose inventory comes from a plan. Only that has the results of the Jobs that have finished.
+func (p *pass) storePlanned(status api.InstanceStatus) error {
+	err := p.store(status)
+	if err == nil {
+		p.state.finished.forget(p.finishedJobs)
+	}
+	return err
+}
+
+func (p *pass) storeReport(found report.Findings) error {
+	status := report.Status(p.instance, p.status, found)
+	if found.Outcome == nil {
+		return p.store(status)
+	}
+	return p.storePlanned(status)
+}
+
+// storeResults stores how Jobs have ended before the pass goes on to a render, which may take long or have to wait.
+// The Jobs stay in memory until the pass has read their outputs.
+func (p *pass) storeResults(snapshot *plan.Snapshot) (stored bool) {
+	status := p.withInventory(snapshot, *p.found.Outcome)
+	isNews := func(job object.ID) bool {
+		return writer.HasFinished(&status, job) && !writer.HasFinished(&p.status, job)
+	}
+	// An upgrade takes one write.
+	if p.needsHealth || !slices.ContainsFunc(slices.Collect(maps.Keys(p.finishedJobs)), isNews) {
+		return true
+	}
+	if p.store(status) != nil {
+		p.found.Pause = withBackOff
+	}
+	return p.found.Pause == nil
+}
+
+func (p *pass) setFinalizer(present bool) error {
+	return p.state.writer.SetFinalizer(p.ctx, writer.Update{UID: p.instance.UID, Basis: p.status.RenderedResources}, present)
 }
 
 // keepFinalizer puts back a finalizer that someone removed from a settled instance.
 func (p *pass) keepFinalizer() {
-	if p.found.finalizerErr = p.setFinalizer(true); p.found.finalizerErr != nil {
-		p.logError(p.found.finalizerErr, "Could not add the finalizer")
+	if p.found.FinalizerErr = p.setFinalizer(true); p.found.FinalizerErr != nil {
+		p.logError(p.found.FinalizerErr, "Could not add the finalizer")
 	}
-}
-
-// setFinalizer holds the status lock, so that our own writes do not conflict with it.
-func (p *pass) setFinalizer(present bool) error {
-	p.state.writing.Lock()
-	defer p.state.writing.Unlock()
-	config := &p.reconciler.config
-	latest := config.Instances.Get(p.key)
-	if latest == nil || latest.UID != p.instance.UID || !slices.Equal(latest.Status.RenderedResources, p.status.RenderedResources) ||
-		present && latest.DeletionTimestamp != nil {
-		return errOutdated
-	}
-	client := instancesIn(config.ApplyClient, p.key.Namespace)
-	answer, err := ownapi.SetFinalizer(p.ctx, client, &latest.ObjectMeta, api.FinalizerInstance, present)
-	if answer != nil && present {
-		config.Instances.Wrote(answer)
-	}
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return errOutdated
-	}
-	if err != nil {
-		return fmt.Errorf("changing the instance's finalizer: %w", err)
-	}
-	return nil
 }
 
 func (p *pass) logError(err error, message string) {
-	if !errors.Is(err, errOutdated) && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) && p.ctx.Err() == nil {
+	if writer.IsFault(p.ctx, err) {
 		klog.ErrorS(errors.New(p.redact(err.Error())), message, "instance", p.key)
 	}
 }
 
-func (p *pass) redact(text string) string { return p.found.redact(text) }
+func (p *pass) redact(text string) string { return p.findings().Redact(text) }
 
 func trackedKinds(inventory []api.RenderedResource) (kinds []string) {
 	for i, entry := range inventory {
@@ -145,4 +163,8 @@ func trackedKinds(inventory []api.RenderedResource) (kinds []string) {
 func trackedKind(ref object.Ref) string {
 	kind := ref.GVK()
 	return kind.Group + "/" + kind.Version + "/" + kind.Kind
+}
+
+func instancesIn(client dynamic.Interface, namespace string) dynamic.ResourceInterface {
+	return client.Resource(ownapi.Resource(api.ResourceInstances)).Namespace(namespace)
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/instance/writer"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
@@ -28,16 +29,16 @@ func (r *Reconciler) Changed(k object.Key, previous, current *api.TemplateInstan
 	if current != nil && isOrphaning(current) {
 		// The garbage collector takes its finalizer off again, often before a pass begins.
 		if state := r.state(k); state != nil {
-			state.orphaned.Store(&current.UID)
+			state.writer.NoteOrphaning(current.UID)
 		}
 	}
 	if previous != nil && current != nil && !concernsApply(previous, current) {
 		// A write that we took for failed may have landed, and left older values.
-		if !sameOutputs(previous.Status.Outputs, current.Status.Outputs) ||
+		if !maps.EqualFunc(previous.Status.Outputs, current.Status.Outputs, maps.Equal) ||
 			!slices.Equal(previous.Status.Conditions, current.Status.Conditions) {
 			r.OutputsQueue.Add(k)
 		}
-		if standingOf(&previous.Status) != standingOf(&current.Status) {
+		if writer.Moved(&previous.Status, &current.Status) {
 			return []object.Key{engine.TemplateKey(current)}
 		}
 		return nil
@@ -56,13 +57,13 @@ func isOrphaning(instance *api.TemplateInstance) bool {
 }
 
 func concernsApply(previous, current *api.TemplateInstance) bool {
-	return previous.UID != current.UID || previous.Generation != current.Generation ||
-		!maps.Equal(previous.Labels, current.Labels) || !maps.Equal(previous.Annotations, current.Annotations) ||
-		(previous.DeletionTimestamp == nil) != (current.DeletionTimestamp == nil) || isOrphaning(previous) != isOrphaning(current) ||
-		slices.Contains(previous.Finalizers, api.FinalizerInstance) && !slices.Contains(current.Finalizers, api.FinalizerInstance) ||
-		// A restore writes the status after it has created the instance.
-		!ptr.Equal(previous.Status.Hooks, current.Status.Hooks) ||
-		!slices.Equal(previous.Status.RenderedResources, current.Status.RenderedResources)
+	edited := previous.UID != current.UID || previous.Generation != current.Generation
+	relabelled := !maps.Equal(previous.Labels, current.Labels) || !maps.Equal(previous.Annotations, current.Annotations)
+	deleted := (previous.DeletionTimestamp == nil) != (current.DeletionTimestamp == nil) || isOrphaning(previous) != isOrphaning(current)
+	lostFinalizer := slices.Contains(previous.Finalizers, api.FinalizerInstance) && !slices.Contains(current.Finalizers, api.FinalizerInstance)
+	// A restore writes the status after it has created the instance.
+	restored := !ptr.Equal(previous.Status.Hooks, current.Status.Hooks) || !slices.Equal(previous.Status.RenderedResources, current.Status.RenderedResources)
+	return cmp.Or(edited, relabelled, deleted, lostFinalizer, restored)
 }
 
 // renderedChanged sends every change down the outputs path, and down the apply
@@ -72,7 +73,7 @@ func (r *Reconciler) renderedChanged(k object.Key, state *state, change informer
 	if last := cmp.Or(change.Next, change.Previous); replan && last != nil && last.Job.Finished() {
 		state.finished.note(last)
 	}
-	r.backlog.add(k)
+	r.backlog.Add(k)
 	r.OutputsQueue.Add(k)
 	if replan || state.concernsWait(change) {
 		r.ApplyQueue.Add(k)
@@ -80,8 +81,12 @@ func (r *Reconciler) renderedChanged(k object.Key, state *state, change informer
 }
 
 func concernsPlan(previous, current *object.Live) bool {
-	return previous == nil || current == nil || previous.UID != current.UID || previous.InstanceUID != current.InstanceUID ||
-		previous.OwnedFields != current.OwnedFields || previous.OwnedValues != current.OwnedValues || previous.Job != current.Job ||
-		previous.StrictMark != current.StrictMark || previous.Marks() != current.Marks() ||
-		previous.Terminating != current.Terminating || previous.VendorFinalizer != current.VendorFinalizer
+	if previous == nil || current == nil {
+		return true
+	}
+	replaced := previous.UID != current.UID || previous.InstanceUID != current.InstanceUID
+	drifted := previous.OwnedFields != current.OwnedFields || previous.OwnedValues != current.OwnedValues
+	remarked := previous.StrictMark != current.StrictMark || previous.Marks() != current.Marks()
+	going := previous.Terminating != current.Terminating || previous.VendorFinalizer != current.VendorFinalizer
+	return cmp.Or(replaced, drifted, remarked, going, previous.Job != current.Job)
 }

@@ -47,7 +47,7 @@ func (r *Reconciler) newWorld(
 		config: &r.config, state: state, instance: instance, memory: memory, sources: inputs.Sources(ctx, instance),
 		generated: newGeneratedSecret(r.config.ApplyClient, instance, inputs, &memory.drafts),
 		extract: func(template *engine.Template) engine.Outputs {
-			return r.extract(template, instance, status, state).Values
+			return state.writer.Extract(template, instance, status).Values
 		},
 	}
 	w.asker = renders.Asker{

@@ -491,6 +491,11 @@ spec:
               phase:
                 description: Ready, Progressing or Failed. It never depends on outputs.
                 type: string
+              predecessor:
+                description: |-
+                  What the first install of a chart with hooks has found of an earlier one, until the hooks
+                  have begun: Same if that had the same inputs, or else Other.
+                type: string
               recentPrunes:
                 description: The deletions that count against the prune limit.
                 items:
@@ -723,6 +728,10 @@ spec:
                     description: The Template's namespace.
                     type: string
                 type: object
+              restored:
+                description: The instance came from a backup without its status, so
+                  the objects of its earlier self are taken back.
+                type: boolean
               skippedResources:
                 description: How many rendered objects were left out because their
                   namespace is terminating.

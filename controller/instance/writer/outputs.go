@@ -1,4 +1,4 @@
-package instance
+package writer
 
 import (
 	"errors"
@@ -16,14 +16,14 @@ import (
 )
 
 // setOutputs brings the outputs in a status up to date from the caches.
-func (r *Reconciler) setOutputs(instance *api.TemplateInstance, status *api.InstanceStatus, state *state) {
+func (w *Writer) setOutputs(template *engine.Template, unknown error, instance *api.TemplateInstance, status *api.InstanceStatus) {
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
 	// A deleted instance has no use for new ones.
 	if instance.DeletionTimestamp != nil {
 		return
 	}
 	previous := status.Outputs
-	if template, unknown := r.followedBy(status); unknown != nil && len(template.Spec.Outputs) == 0 {
+	if unknown != nil && len(template.Spec.Outputs) == 0 {
 		if len(status.Outputs) > 0 {
 			reportOutputs(list, nil, unknown)
 		}
@@ -31,7 +31,7 @@ func (r *Reconciler) setOutputs(instance *api.TemplateInstance, status *api.Inst
 		status.Outputs = nil
 		list.Remove(api.ConditionOutputsResolved)
 	} else {
-		result := r.extract(template, instance, status, state)
+		result := w.Extract(template, instance, status)
 		status.Outputs = result.Values
 		dropped := fitOutputs(instance, status)
 		reportOutputs(list, append(dropped, result.Unresolved...), result.ReadErr)
@@ -41,27 +41,21 @@ func (r *Reconciler) setOutputs(instance *api.TemplateInstance, status *api.Inst
 	}
 }
 
-// templateOf goes by the status, which names a Template only once the instance may use it.
-// It gives the revision that the instance is on.
-func (r *Reconciler) templateOf(status *api.InstanceStatus) *engine.Template {
-	template, _ := r.followedBy(status)
-	return template
-}
-
-func (r *Reconciler) extract(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) outputs.Result {
+// Extract reads the outputs of a Template from the caches.
+func (w *Writer) Extract(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus) outputs.Result {
 	start := time.Now()
-	defer func() { r.config.Metrics.OutputResolution.Observe(time.Since(start).Seconds()) }()
+	defer func() { w.config.Metrics.OutputResolution.Observe(time.Since(start).Seconds()) }()
 	return template.Outputs.Extract(outputs.Request{
 		Namespace:  instance.Namespace,
 		Status:     status,
-		EmptyLists: r.config.EmptyListOutputs,
+		EmptyLists: w.config.EmptyListOutputs,
 		Read: func(ref object.Ref) (map[string]any, error) {
-			live, err := state.rendered.Whole(ref)
+			live, err := w.objects.Get(ref, true)
 			if err != nil && !errors.Is(err, object.ErrUnknownKind) {
 				return nil, err
 			}
 			if live == nil && ref.IsJob() {
-				if live = state.finished.get(ref.ID()); live == nil && hasFinished(status, ref) {
+				if live = w.objects.FinishedJob(ref.ID()); live == nil && HasFinished(status, ref.ID()) {
 					return nil, object.ErrRetired
 				}
 			}
@@ -73,9 +67,10 @@ func (r *Reconciler) extract(template *engine.Template, instance *api.TemplateIn
 	})
 }
 
-func hasFinished(status *api.InstanceStatus, job object.Ref) bool {
+// HasFinished reports whether the inventory has a Job's result.
+func HasFinished(status *api.InstanceStatus, job object.ID) bool {
 	return slices.ContainsFunc(status.RenderedResources, func(entry api.RenderedResource) bool {
-		return object.RefOf(entry) == job && inventory.Parse(entry).Run.Result.Finished()
+		return entry.Name == job.Name && object.RefOf(entry).ID() == job && inventory.Parse(entry).Run.Result.Finished()
 	})
 }
 
@@ -93,4 +88,10 @@ func reportOutputs(list conditions.List, unresolved []string, readErr error) {
 
 func sameOutputs(a, b map[string]map[string]string) bool {
 	return maps.EqualFunc(a, b, maps.Equal)
+}
+
+// readsChanged reports whether new outputs could give another render.
+func readsChanged(template *engine.Template, read []api.LiveValue, renderFailed bool, outputs engine.Outputs) bool {
+	readsOutputs := template != nil && len(template.Usage.OutputCalls) > 0
+	return readsOutputs && (renderFailed || !engine.StillRead(read, outputs))
 }

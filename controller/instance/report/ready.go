@@ -1,4 +1,4 @@
-package instance
+package report
 
 import (
 	"errors"
@@ -31,7 +31,7 @@ func (r *reporter) reportReady() {
 	case failed:
 		r.status.Phase = api.PhaseFailed
 		r.conditions.Fail(api.ConditionReady, failure.Reason, failure.Message)
-	case r.hold == revisionNotStored && r.status.InputsDigest == "":
+	case r.Hold == RevisionNotStored && r.status.InputsDigest == "":
 		r.status.Phase = api.PhaseProgressing
 		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonRevisionNotStored, r.conditions.Get(api.ConditionSynced).Message)
 	case r.status.FirstAppliedAt == nil && r.conditions.Get(api.ConditionApplied).Type == "":
@@ -60,18 +60,18 @@ func (r *reporter) firstFailure() (metav1.Condition, bool) {
 // otherFailure returns what fails Ready although every check has passed: a delete
 // or a change of marks that was refused, or a long wait for finalizers.
 func (r *reporter) otherFailure() (metav1.Condition, bool) {
-	if r.refusal != nil && r.instance.DeletionTimestamp != nil {
-		return metav1.Condition{Reason: api.ReasonDeletionBlocked, Message: r.refusal.Error()}, true
+	if r.Refusal != nil && r.instance.DeletionTimestamp != nil {
+		return metav1.Condition{Reason: api.ReasonDeletionBlocked, Message: r.Refusal.Error()}, true
 	}
-	if r.refusal != nil {
-		return metav1.Condition{Reason: api.ReasonApplyFailed, Message: r.redact(r.refusal.Error())}, true
+	if r.Refusal != nil {
+		return metav1.Condition{Reason: api.ReasonApplyFailed, Message: r.Redact(r.Refusal.Error())}, true
 	}
-	if r.outcome == nil {
+	if r.Outcome == nil {
 		return metav1.Condition{}, false
 	}
-	failures := slices.Concat(r.outcome.Unremoved, r.outcome.Unmarked)
-	if !r.matched {
-		failures = append(failures, r.outcome.Unapplied...)
+	failures := slices.Concat(r.Outcome.Unremoved, r.Outcome.Unmarked)
+	if !r.Matched {
+		failures = append(failures, r.Outcome.Unapplied...)
 	}
 	if len(failures) > 0 {
 		return r.summarize(r.withoutServerWords(failures)), true
@@ -82,12 +82,13 @@ func (r *reporter) otherFailure() (metav1.Condition, bool) {
 	// A held instance does not try again to remove an object, so the last attempt still counts.
 	last := r.conditions.Get(api.ConditionReady)
 	unremoved := slices.ContainsFunc(r.status.RenderedResources, func(entry api.RenderedResource) bool { return entry.Status != "" })
-	return last, r.hold != notHeld && unremoved && last.Status == metav1.ConditionFalse
+	return last, r.Hold != NotHeld && unremoved && last.Status == metav1.ConditionFalse
 }
 
 func (r *reporter) waitNote() string {
-	if hook := r.outcome.Hook; hook != nil && !r.deadline.IsZero() && (hook.Started || len(r.awaited()) == 0) {
-		return fmt.Sprintf("%s; the deletion goes on at %s at the latest", describeHook(r.outcome), r.deadline.UTC().Format(time.RFC3339))
+	deleteHookRuns := r.Outcome.Hook != nil && !r.Deadline.IsZero()
+	if deleteHookRuns && (r.Outcome.Hook.Started || len(r.awaited()) == 0) {
+		return fmt.Sprintf("%s; the deletion goes on at %s at the latest", describeHook(r.Outcome), r.Deadline.UTC().Format(time.RFC3339))
 	}
 	var overdue []object.Ref
 	var until time.Time
@@ -130,14 +131,15 @@ func (r *reporter) summarize(failures []plan.Failure) metav1.Condition {
 			summary.Reason = failure.Reason
 		}
 		if message.Len() <= conditions.MaxMessageBytes {
-			fmt.Fprintf(&message, "; %s: %s", failure.Ref, r.redact(failure.Err.Error()))
+			fmt.Fprintf(&message, "; %s: %s", failure.Ref, r.Redact(failure.Err.Error()))
 			repeated = repeated && strings.Contains(last.Message, failure.Ref.String()+":")
 		}
 	}
 	summary.Message = strings.TrimPrefix(message.String(), "; ")
 	// A cut message ends wherever the server's order put the cut.
-	if repeated && last.Reason == summary.Reason && (sameComplaint(last.Message, summary.Message) ||
-		len(summary.Message) > conditions.MaxMessageBytes && strings.HasSuffix(last.Message, conditions.Ellipsis)) {
+	bothCut := len(summary.Message) > conditions.MaxMessageBytes && strings.HasSuffix(last.Message, conditions.Ellipsis)
+	repeated = repeated && last.Reason == summary.Reason
+	if repeated && (bothCut || sameComplaint(last.Message, summary.Message)) {
 		summary.Message = last.Message
 	}
 	return summary

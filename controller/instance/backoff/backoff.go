@@ -1,4 +1,5 @@
-package instance
+// Package backoff slows the repairs of an object that another writer keeps changing.
+package backoff
 
 import (
 	"cmp"
@@ -22,8 +23,8 @@ const (
 	maxPause   = 5 * time.Minute
 )
 
-// repairBackOff backs repairs off from a writer that keeps undoing them.
-type repairBackOff struct {
+// Repairs has the recent repairs of one instance. The zero value is ready for use.
+type Repairs struct {
 	byObject map[object.Ref]*repairRun
 }
 
@@ -54,7 +55,8 @@ func (r *repairRun) over() time.Time {
 	return r.repaired.Add(calm)
 }
 
-func (b *repairBackOff) mayRepair(ref object.Ref, live *object.Live) bool {
+// Allow reports whether drift may be repaired now. Live is nil for a deleted object.
+func (b *Repairs) Allow(ref object.Ref, live *object.Live) bool {
 	run := b.byObject[ref]
 	if run == nil || time.Now().After(run.over()) {
 		delete(b.byObject, ref)
@@ -68,7 +70,8 @@ func (b *repairBackOff) mayRepair(ref object.Ref, live *object.Live) bool {
 	return !run.held
 }
 
-func (b *repairBackOff) repaired(refs []object.Ref) {
+// Made counts a repair of each object.
+func (b *Repairs) Made(refs []object.Ref) {
 	for _, ref := range refs {
 		if b.byObject == nil {
 			b.byObject = map[object.Ref]*repairRun{}
@@ -80,8 +83,8 @@ func (b *repairBackOff) repaired(refs []object.Ref) {
 	}
 }
 
-// forgetUnserved ends the run of an object that went with its kind. No writer has contested it.
-func (b *repairBackOff) forgetUnserved(failures []plan.Failure) {
+// ForgetUnserved ends the run of an object that went with its kind. No writer has contested it.
+func (b *Repairs) ForgetUnserved(failures []plan.Failure) {
 	for _, failure := range failures {
 		if errors.Is(failure.Err, object.ErrUnknownKind) {
 			delete(b.byObject, failure.Ref)
@@ -89,8 +92,8 @@ func (b *repairBackOff) forgetUnserved(failures []plan.Failure) {
 	}
 }
 
-// summary describes the contested objects, whose repairs a rival keeps undoing, and says when to look again.
-func (b *repairBackOff) summary() (message string, recheck time.Duration) {
+// Summary describes the contested objects, whose repairs a rival keeps undoing, and says when to look again.
+func (b *Repairs) Summary() (message string, recheck time.Duration) {
 	var contested []string
 	var wake work.Next
 	for ref, run := range b.byObject {
@@ -98,7 +101,7 @@ func (b *repairBackOff) summary() (message string, recheck time.Duration) {
 			delete(b.byObject, ref)
 			continue
 		}
-		if run.repairs < freeRepairs || run.repairs == freeRepairs && !run.undone {
+		if lastFreeOneHolds := run.repairs == freeRepairs && !run.undone; run.repairs < freeRepairs || lastFreeOneHolds {
 			continue
 		}
 		contested = append(contested, fmt.Sprintf("%s is repeatedly changed by %s", ref, cmp.Or(run.rival, "another writer")))

@@ -1,8 +1,9 @@
-package instance
+package report
 
 import (
 	"fmt"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/events"
 	"github.com/templet-io/templet/internal/object"
@@ -30,4 +31,12 @@ func unreadyRefs(outcome *plan.Outcome) (refs []object.Ref) {
 		refs = append(refs, one.Ref)
 	}
 	return refs
+}
+
+// HookRun returns the event that a status has under way.
+func HookRun(hooks *api.HookStatus, inputsDigest string) plan.HookRun {
+	if hooks == nil || hooks.Event == "" {
+		return plan.HookRun{}
+	}
+	return plan.HookRun{Event: hooks.Event, ID: fmt.Sprintf("%s-%d-%s", hooks.Event, hooks.Revision, shortDigest(inputsDigest))}
 }

@@ -1,4 +1,4 @@
-package instance
+package writer
 
 import (
 	"cmp"
@@ -13,29 +13,28 @@ import (
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/conditions"
+	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/health"
-	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
 )
 
-// errUndiscovered is a failure of discovery, whose end no watch announces.
-var errUndiscovered = errors.New("the kind could not be discovered")
+// ErrUndiscovered is a failure of discovery, whose end no watch announces.
+var ErrUndiscovered = errors.New("the kind could not be discovered")
 
 // setHealth brings Healthy up to date from the caches, and with it what Ready makes of it.
-func (r *Reconciler) setHealth(k object.Key, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) {
+func (w *Writer) setHealth(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus) {
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
-	template := r.templateOf(status)
 	if instance.DeletionTimestamp == nil {
-		summary, err := summarizeHealth(template, instance, status, state)
-		if errors.Is(err, errUndiscovered) {
-			r.OutputsQueue.AddAfter(k, pollAwaited)
+		summary, err := w.Health(template, instance, status)
+		if errors.Is(err, ErrUndiscovered) {
+			w.config.Queue.AddAfter(w.key, report.PollAwaited)
 		}
 		// While a cache syncs, the last verdict stands.
 		if err == nil || list.Get(api.ConditionHealthy).Type == "" {
 			if recheck := reportHealth(list, summary, status); recheck > 0 {
-				r.OutputsQueue.AddAfter(k, recheck)
+				w.config.Queue.AddAfter(w.key, recheck)
 			}
 		}
 	} else if len(status.RenderedResources) == 0 && list.Get(api.ConditionReady).Reason == api.ReasonDeletionBlocked {
@@ -43,18 +42,18 @@ func (r *Reconciler) setHealth(k object.Key, instance *api.TemplateInstance, sta
 	}
 	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth())
 	if recheck := countTurn(template, status); recheck > 0 {
-		r.OutputsQueue.AddAfter(k, recheck)
+		w.config.Queue.AddAfter(w.key, recheck)
 	}
 }
 
-// summarizeHealth fails with object.ErrPending or errUndiscovered if some verdict is only a guess.
-func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus, state *state) (_ *health.Summary, pending error) {
+// Health sums up the verdicts on the objects. It fails with object.ErrPending or ErrUndiscovered if some verdict is only a guess.
+func (w *Writer) Health(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus) (_ *health.Summary, pending error) {
 	summary := &health.Summary{ReasonsOnly: engine.ReadsSecrets(instance, status)}
-	judge := objectJudge{instance: instance, state: state, applying: isApplying(status)}
+	judge := objectJudge{instance: instance, objects: w.objects, applying: isApplying(status)}
 	if template != nil {
 		judge.rules = template.Health
 	}
-	run := hookRun(status.Hooks, status.InputsDigest)
+	run := report.HookRun(status.Hooks, status.InputsDigest)
 	for _, stored := range status.RenderedResources {
 		if entry := inventory.Parse(stored); entry.IsHook() {
 			if run.ID != "" && entry.Run.Version == run.ID && entry.Run.Result.State != object.JobComplete {
@@ -62,7 +61,7 @@ func summarizeHealth(template *engine.Template, instance *api.TemplateInstance, 
 			}
 		} else if !entry.Leaving {
 			judged, err := judge.entry(entry)
-			if errors.Is(err, object.ErrPending) || errors.Is(err, errUndiscovered) {
+			if errors.Is(err, object.ErrPending) || errors.Is(err, ErrUndiscovered) {
 				pending = err
 			}
 			summary.Add(entry.Ref, judged)
@@ -82,13 +81,13 @@ func judgeHook(result object.Job, event string) verdict.Verdict {
 // isApplying reports whether the objects that await an apply are going to get it.
 func isApplying(status *api.InstanceStatus) bool {
 	applied := conditions.Of(&status.Conditions, 0).Get(api.ConditionApplied)
-	return !slices.ContainsFunc(status.Conditions, reportsHold) && (applied.Status != metav1.ConditionFalse || applied.Reason == api.ReasonPruneHeld)
+	return !slices.ContainsFunc(status.Conditions, conditions.ReportsHold) && (applied.Status != metav1.ConditionFalse || applied.Reason == api.ReasonPruneHeld)
 }
 
 type objectJudge struct {
 	rules    health.Rules
 	instance *api.TemplateInstance
-	state    *state
+	objects  Objects
 	applying bool
 }
 
@@ -97,13 +96,13 @@ func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
 		// The health of its old version must not pass for that of the new one.
 		return verdict.InProgress("not applied yet"), nil
 	}
-	live, err := j.state.cached(entry.Ref, j.rules.Checks(entry.Ref))
+	live, err := j.objects.Get(entry.Ref, j.rules.Checks(entry.Ref))
 	if err != nil && !errors.Is(err, object.ErrUnknownKind) {
 		return verdict.InProgress("its kind is not watched"), err
 	}
 	if entry.Ref.IsJob() && (live == nil || live.Terminating) {
 		result := entry.Run.Result
-		if last := cmp.Or(live, j.state.finished.get(entry.Ref.ID())); entry.Describes(last) && last.Job.Finished() {
+		if last := cmp.Or(live, j.objects.FinishedJob(entry.Ref.ID())); entry.Describes(last) && last.Job.Finished() {
 			result = last.Job
 		}
 		switch result.State {
@@ -116,18 +115,7 @@ func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
 	if live == nil || live.InstanceUID != j.instance.UID && !entry.Describes(live) {
 		return verdict.Verdict{State: verdict.Unhealthy, Reason: "missing"}, nil
 	}
-	return j.rules.Judge(entry.Ref, live, j.state.definition)
-}
-
-// definition returns the CRD of a kind. Only a resource without a status needs it.
-func (s *state) definition(ref object.Ref) (*object.Live, error) {
-	resource, err := s.rendered.Resource(ref.GVK())
-	if informers.IsRefusal(err) {
-		return nil, err
-	} else if err != nil {
-		return nil, errUndiscovered
-	}
-	return s.rendered.Named(object.DefinitionOf(resource))
+	return j.rules.Judge(entry.Ref, live, j.objects.Definition)
 }
 
 // reportHealth returns how long it is until progress times out, if it may.

@@ -1,4 +1,4 @@
-package instance
+package writer
 
 import (
 	"cmp"
@@ -36,8 +36,8 @@ func roomLeft(instance *api.TemplateInstance, status api.InstanceStatus) int {
 	return limit - conditionsBytes - jsonSize(status)
 }
 
-// checkInventory refuses an inventory that could not be stored once applied.
-func checkInventory(instance *api.TemplateInstance, status api.InstanceStatus) error {
+// CheckInventory refuses an inventory that could not be stored once applied.
+func CheckInventory(instance *api.TemplateInstance, status api.InstanceStatus) error {
 	room := roomLeft(instance, status)
 	for _, entry := range status.RenderedResources {
 		if entry.ObservedGeneration == 0 {

@@ -1,4 +1,4 @@
-package instance
+package report
 
 import (
 	"cmp"
@@ -16,12 +16,13 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// noteRender says in a status what its inventory was brought in line with.
-func (f findings) noteRender(status *api.InstanceStatus, outcome plan.Outcome) {
-	evaluation := f.evaluation
+// NoteRender says in a status what its inventory was brought in line with.
+func (f Findings) NoteRender(status *api.InstanceStatus, outcome plan.Outcome) {
+	evaluation := f.Evaluation
 	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
-	status.SkippedResources, status.Hooks = int32(outcome.Skipped), f.hooks
-	status.Turn = f.following.turn
+	status.SkippedResources, status.Hooks = int32(outcome.Skipped), f.Hooks
+	// The hooks now say whether this is an upgrade.
+	status.Turn, status.Predecessor = f.Turn, ""
 	notePrunes(status, &evaluation.Instance.Status, outcome)
 	if evaluation.Passed >= engine.RenderObjects {
 		status.LiveValues = evaluation.Read
@@ -30,21 +31,22 @@ func (f findings) noteRender(status *api.InstanceStatus, outcome plan.Outcome) {
 }
 
 func (r *reporter) reportApplied() {
-	r.noteRender(&r.status, *r.outcome)
-	sources := r.evaluation.Inputs.OutputSources(r.status.RenderedResources)
+	r.NoteRender(&r.status, *r.Outcome)
+	sources := r.Evaluation.Inputs.OutputSources(r.status.RenderedResources)
+	planWaits := len(r.Outcome.Waiting) > 0 || r.Outcome.StepWaits || r.Outcome.Hook != nil
 	switch skipped := r.status.SkippedResources; {
-	case len(r.outcome.Unapplied) > 0:
-		failure := r.summarize(r.outcome.Unapplied)
+	case len(r.Outcome.Unapplied) > 0:
+		failure := r.summarize(r.Outcome.Unapplied)
 		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
 		// The objects of the old names are still the ones that exist.
 		sources = overlay(sources, r.status.OutputSources)
-	case r.outcome.HeldPrune != nil:
-		r.conditions.Fail(api.ConditionApplied, api.ReasonPruneHeld, describeHeldPrune(r.outcome.HeldPrune, r.following.needsOwnApproval(&r.instance.Status)))
+	case r.Outcome.HeldPrune != nil:
+		r.conditions.Fail(api.ConditionApplied, api.ReasonPruneHeld, describeHeldPrune(r.Outcome.HeldPrune, r.NeedsOwnApproval))
 		sources = overlay(sources, r.sourcesStillInUse(sources))
-	case len(r.outcome.Waiting) > 0 || r.outcome.StepWaits || r.outcome.Hook != nil || r.renderPaused() || len(r.stopping()) > 0:
+	case planWaits || r.renderPaused() || len(r.stopping()) > 0:
 		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
 		sources = overlay(sources, r.sourcesStillInUse(sources))
-	case r.outcome.PruneAwaitsRollout:
+	case r.Outcome.PruneAwaitsRollout:
 		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, "pruning waits until the instance has been healthy on the new revision for rollout.minHealthy")
 	case skipped > 0:
 		r.conditions.Pass(api.ConditionApplied, api.ReasonSuccess, fmt.Sprintf("skipped %d objects bound for a terminating namespace", skipped))
@@ -54,7 +56,7 @@ func (r *reporter) reportApplied() {
 	r.status.OutputSources = sources
 	if r.clean() {
 		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
-		r.status.AppliedSpec, r.status.AppliedRevision = specDigest(r.instance, r.evaluation.Template), r.evaluation.Template.Revision
+		r.status.AppliedSpec, r.status.AppliedRevision = SpecDigest(r.instance, r.Evaluation.Template), r.Evaluation.Template.Revision
 	}
 }
 
@@ -82,21 +84,21 @@ func (r *reporter) describeWaiting() string {
 	if stopping := r.stopping(); len(stopping) > 0 {
 		return fmt.Sprintf("waiting for %s to stop before deleting the rest", events.SomeOf(stopping))
 	}
-	if len(r.outcome.Waiting) == 0 && r.outcome.Hook != nil {
-		return describeHook(r.outcome)
+	if len(r.Outcome.Waiting) == 0 && r.Outcome.Hook != nil {
+		return describeHook(r.Outcome)
 	}
-	if len(r.outcome.Waiting) == 0 && r.outcome.StepWaits {
-		return fmt.Sprintf("waiting for step %d to be healthy: %s", r.outcome.Unready[0].Step, events.SomeOf(unreadyRefs(r.outcome)))
+	if len(r.Outcome.Waiting) == 0 && r.Outcome.StepWaits {
+		return fmt.Sprintf("waiting for step %d to be healthy: %s", r.Outcome.Unready[0].Step, events.SomeOf(unreadyRefs(r.Outcome)))
 	}
-	if len(r.outcome.Waiting) == 0 {
+	if len(r.Outcome.Waiting) == 0 {
 		return r.conditions.Get(api.ConditionRendered).Message
 	}
 	remedy := "delete it to stop waiting"
-	if r.evaluation.Template.Spec.Sync.Mode == api.SyncStrict {
+	if r.Evaluation.Template.Spec.Sync.Mode == api.SyncStrict {
 		remedy = "a member of templet:break-glass can delete it to stop waiting"
 	}
 	var waits []string
-	for _, waiting := range r.outcome.Waiting {
+	for _, waiting := range r.Outcome.Waiting {
 		if waiting.For == plan.ForJob {
 			waits = append(waits, fmt.Sprintf("%s is still running, and is replaced when it ends (%s)", waiting.Ref, remedy))
 		} else {
@@ -110,11 +112,18 @@ func (r *reporter) reportSynced() {
 	switch {
 	case r.freezes():
 		r.reportFrozen()
-	case r.objectsUnwatched != nil:
+	case r.ObjectsUnwatched != nil:
 		r.conditions.Fail(api.ConditionSynced, api.ReasonSyncActive, "drift cannot be seen"+r.watchNote())
-	case r.contested != "":
-		r.conditions.Fail(api.ConditionSynced, api.ReasonDriftContested, r.contested)
+	case r.Contested != "":
+		r.conditions.Fail(api.ConditionSynced, api.ReasonDriftContested, r.Contested)
 	default:
 		r.conditions.Pass(api.ConditionSynced, api.ReasonSyncActive, "")
 	}
+}
+
+func overlay(base, top map[string]string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, base)
+	maps.Copy(merged, top)
+	return merged
 }

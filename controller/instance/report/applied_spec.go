@@ -1,4 +1,4 @@
-package instance
+package report
 
 import (
 	"crypto/sha256"
@@ -10,8 +10,8 @@ import (
 	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
-// specDigest gives status.appliedSpec: what of the instance, and what of its Template, decides the render.
-func specDigest(instance *api.TemplateInstance, template *engine.Template) string {
+// SpecDigest gives status.appliedSpec: what of the instance, and what of its Template, decides the render.
+func SpecDigest(instance *api.TemplateInstance, template *engine.Template) string {
 	return shortDigest(engine.TemplateKey(instance).String(), instance.Spec.Parameters) + "." + template.SourceDigest
 }
 

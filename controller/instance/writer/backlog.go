@@ -1,4 +1,4 @@
-package instance
+package writer
 
 import (
 	"sync"
@@ -7,8 +7,8 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// backlog knows, for each instance, the oldest watch event that is not yet in its status.
-type backlog struct {
+// Backlog knows, for each instance, the oldest watch event that is not yet in its status.
+type Backlog struct {
 	// mu guards both maps, which watches add to and the status writer takes from.
 	mu sync.Mutex
 	// waiting events arrived after the status writer last read the caches;
@@ -16,7 +16,8 @@ type backlog struct {
 	waiting, writing map[object.Key]time.Time
 }
 
-func (b *backlog) add(k object.Key) {
+// Add notes an event.
+func (b *Backlog) Add(k object.Key) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.waiting == nil {
@@ -28,7 +29,7 @@ func (b *backlog) add(k object.Key) {
 }
 
 // take is called before the caches are read.
-func (b *backlog) take(k object.Key) {
+func (b *Backlog) take(k object.Key) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if since, known := b.waiting[k]; known {
@@ -40,7 +41,7 @@ func (b *backlog) take(k object.Key) {
 }
 
 // settle is called once the status holds everything that was taken.
-func (b *backlog) settle(k object.Key) (since time.Time, known bool) {
+func (b *Backlog) settle(k object.Key) (since time.Time, known bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	since, known = b.writing[k]
@@ -48,7 +49,14 @@ func (b *backlog) settle(k object.Key) (since time.Time, known bool) {
 	return since, known
 }
 
-func (b *backlog) oldest() (age time.Duration) {
+// Drop forgets an instance that is gone.
+func (b *Backlog) Drop(k object.Key) {
+	b.take(k)
+	b.settle(k)
+}
+
+// Oldest returns the age of the oldest event.
+func (b *Backlog) Oldest() (age time.Duration) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, events := range []map[object.Key]time.Time{b.waiting, b.writing} {

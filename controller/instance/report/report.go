@@ -1,4 +1,5 @@
-package instance
+// Package report derives the status of an instance, and when its next pass is due, from the findings of a pass. It makes no request.
+package report
 
 import (
 	"errors"
@@ -16,35 +17,35 @@ import (
 	"github.com/templet-io/templet/resolve"
 )
 
-// reporter derives a status from the findings of a pass. It makes no request.
+// reporter derives a status from the findings of a pass.
 // The conditions of the checks that the pass did not reach stay as they were.
 type reporter struct {
-	findings
+	Findings
 	// instance is as the pass found it.
 	instance   *api.TemplateInstance
 	status     api.InstanceStatus
 	conditions conditions.List
 }
 
-// report returns the status that follows from the stored one and the findings.
-func report(instance *api.TemplateInstance, stored api.InstanceStatus, found findings) api.InstanceStatus {
-	r := &reporter{findings: found, instance: instance, status: stored}
+// Status returns the status that follows from the stored one and the findings.
+func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Findings) api.InstanceStatus {
+	r := &reporter{Findings: found, instance: instance, status: stored}
 	r.status.ObservedGeneration, r.status.Conditions = instance.Generation, slices.Clone(stored.Conditions)
 	r.conditions = conditions.Of(&r.status.Conditions, instance.Generation)
-	if r.outcome != nil {
-		r.status.RenderedResources = r.outcome.Inventory
-		r.status.KeepsGenerated = r.status.KeepsGenerated || r.outcome.KeptAny && len(r.status.Generated) > 0
+	if r.Outcome != nil {
+		r.status.RenderedResources = r.Outcome.Inventory
+		r.status.KeepsGenerated = r.status.KeepsGenerated || r.Outcome.KeptAny && len(r.status.Generated) > 0
 	}
-	if r.evaluation != nil && r.reportTemplate() {
-		if r.hold != notHeld {
+	if r.Evaluation != nil && r.reportTemplate() {
+		if r.Hold != NotHeld {
 			r.reportHold()
-		} else if r.reportInputs(); r.matched {
+		} else if r.reportInputs(); r.Matched {
 			r.reportApplied()
 			r.reportSynced()
 		}
-		if r.status.Turn = r.following.turn.DeepCopy(); r.status.Turn != nil {
+		if r.status.Turn = r.Turn.DeepCopy(); r.status.Turn != nil {
 			r.status.Turn.Reported = true
-			r.status.Turn.Unplanned = r.status.Turn.Unplanned || r.following.isNew && r.evaluation.Err != nil
+			r.status.Turn.Unplanned = r.status.Turn.Unplanned || r.TurnIsNew && r.Evaluation.Err != nil
 		}
 	}
 	r.reportRefusal()
@@ -54,7 +55,7 @@ func report(instance *api.TemplateInstance, stored api.InstanceStatus, found fin
 
 // reportTemplate returns whether the instance has a Template that it may use.
 func (r *reporter) reportTemplate() bool {
-	e := r.evaluation
+	e := r.Evaluation
 	if e.Failed(engine.FindTemplate) {
 		r.conditions.Fail(api.ConditionTemplateResolved, api.ReasonTemplateNotFound, e.Err.Error())
 		return false
@@ -66,19 +67,17 @@ func (r *reporter) reportTemplate() bool {
 	}
 	r.conditions.Pass(api.ConditionTargetNamespaceAllowed, api.ReasonSuccess, "")
 	// A plan touches nothing, not even the status of each instance.
-	if !r.following.awaitsTurn() || !e.Template.IsResolvedIn(&r.status) {
+	if !r.AwaitsTurn || !e.Template.IsResolvedIn(&r.status) {
 		r.status.ResolvedTemplateRef = &api.ResolvedTemplate{Name: e.Template.Name, Namespace: e.Template.Namespace, Generation: e.Template.Generation}
 	}
-	if r.following.unknown == nil {
-		r.status.HealthTimeout = healthTimeout(e.Template)
-	}
-	if r.status.FirstAppliedAt == nil && appliedByVendor(&r.instance.Status) && e.Template.IsOff() {
-		r.status.FirstAppliedAt = new(conditions.Now())
+	if r.UnknownRevision == nil {
+		r.status.HealthTimeout = HealthTimeout(e.Template)
 	}
 	return true
 }
 
-func healthTimeout(template *engine.Template) *metav1.Duration {
+// HealthTimeout gives status.HealthTimeout.
+func HealthTimeout(template *engine.Template) *metav1.Duration {
 	if template.Spec.Health == nil {
 		return nil
 	}
@@ -86,15 +85,15 @@ func healthTimeout(template *engine.Template) *metav1.Duration {
 }
 
 func (r *reporter) reportHold() {
-	if r.namingErr == nil {
-		r.status.OutputSources = r.heldSources
+	if r.NamingErr == nil {
+		r.status.OutputSources = r.HeldSources
 	}
-	if r.hold == suspended {
+	if r.Hold == Suspended {
 		r.reportHeld(api.ReasonSuspended, "spec.suspend is set")
 		return
 	}
-	if r.hold == revisionNotStored {
-		r.reportHeld(api.ReasonRevisionNotStored, r.following.unknown.Error()+"; the instance is left as it is until its turn")
+	if r.Hold == RevisionNotStored {
+		r.reportHeld(api.ReasonRevisionNotStored, r.UnknownRevision.Error()+"; the instance is left as it is until its turn")
 		return
 	}
 	r.reportFrozen()
@@ -110,16 +109,8 @@ func (r *reporter) reportHold() {
 }
 
 func (r *reporter) reportFrozen() {
-	message, current := "sync.mode is off, so changes are no longer applied", specDigest(r.instance, r.evaluation.Template)
-	if r.status.AppliedSpec == "" {
-		// An older release did not note it, so changes count from now.
-		r.status.AppliedSpec = current
-	}
-	if template := r.evaluation.Template; r.status.AppliedRevision == "" && template.Generation == 1 {
-		// Nor did it note the revision, which is certain only for a Template that was never edited.
-		r.status.AppliedRevision = template.Revision
-	}
-	if changed := changedSince(r.status.AppliedSpec, current); changed != "" && r.following.unknown == nil {
+	message, current := "sync.mode is off, so changes are no longer applied", SpecDigest(r.instance, r.Evaluation.Template)
+	if changed := changedSince(r.status.AppliedSpec, current); changed != "" && r.UnknownRevision == nil {
 		message += "; " + changed
 	}
 	r.reportHeld(api.ReasonFrozen, message)
@@ -130,20 +121,16 @@ func (r *reporter) reportHeld(reason, message string) {
 	r.conditions.Remove(api.ConditionParameterWatchesActive)
 }
 
-func reportsHold(condition metav1.Condition) bool {
-	return condition.Type == api.ConditionSynced && conditions.IsHold(condition.Reason)
-}
-
 func (r *reporter) watchNote() string {
-	if r.objectsUnwatched == nil {
+	if r.ObjectsUnwatched == nil {
 		return ""
 	}
-	return "; a rendered kind is not watched: " + r.objectsUnwatched.Error()
+	return "; a rendered kind is not watched: " + r.ObjectsUnwatched.Error()
 }
 
 func (r *reporter) reportInputs() {
-	e := r.evaluation
-	r.status.Conditions = slices.DeleteFunc(r.status.Conditions, reportsHold)
+	e := r.Evaluation
+	r.status.Conditions = slices.DeleteFunc(r.status.Conditions, conditions.ReportsHold)
 	if problems, failed := errors.AsType[resolve.Problems](e.Err); failed {
 		r.reportSourceWatches()
 		r.conditions.Fail(api.ConditionParametersValid, problems[0].Reason, problems.Error())
@@ -154,19 +141,19 @@ func (r *reporter) reportInputs() {
 	r.reportSourceWatches()
 	r.status.ResolvedParameters, r.status.MatchedNamespaces = e.Inputs.Status, e.Inputs.MatchedNamespaces
 	r.conditions.Pass(api.ConditionParametersValid, api.ReasonAllParametersResolved, "")
-	r.status.Generated = r.generated.saved(r.status.Generated)
+	r.status.Generated = r.Generated
 	if awaited, paused := engine.AwaitedValue(e.Read); paused && e.Passed >= engine.RenderObjects {
 		r.conditions.Set(api.ConditionRendered, metav1.ConditionUnknown, api.ReasonProgressing, fmt.Sprintf(
 			"waiting for output %q to have a value for %q; its object must be in a complete document above", awaited.Field, awaited.Key))
-	} else if e.Passed >= engine.RenderObjects || r.matched {
+	} else if e.Passed >= engine.RenderObjects || r.Matched {
 		r.conditions.Pass(api.ConditionRendered, api.ReasonSuccess, "")
 	}
 	if e.Failed(engine.RenderObjects) {
 		r.failRender(e.Err)
 	} else if _, invalid := errors.AsType[*marks.PolicyError](e.Err); invalid {
-		r.conditions.Fail(api.ConditionApplied, api.ReasonInvalidDeletionPolicy, r.redact(e.Err.Error()))
+		r.conditions.Fail(api.ConditionApplied, api.ReasonInvalidDeletionPolicy, r.Redact(e.Err.Error()))
 	} else if e.Err != nil {
-		r.conditions.Fail(api.ConditionApplied, api.ReasonApplyFailed, r.redact(e.Err.Error()))
+		r.conditions.Fail(api.ConditionApplied, api.ReasonApplyFailed, r.Redact(e.Err.Error()))
 	}
 }
 
@@ -182,27 +169,27 @@ func (r *reporter) reportSourceWatches() {
 	switch {
 	case !slices.ContainsFunc(r.instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil }):
 		r.conditions.Remove(api.ConditionParameterWatchesActive)
-	case r.sourcesUnwatched == nil:
+	case r.SourcesUnwatched == nil:
 		r.conditions.Pass(api.ConditionParameterWatchesActive, api.ReasonWatchesActive, "")
 	default:
 		reason := api.ReasonWatchesPending
-		if informers.IsRefusal(r.sourcesUnwatched) {
+		if informers.IsRefusal(r.SourcesUnwatched) {
 			reason = api.ReasonWatchesInactive
 		}
-		r.conditions.Fail(api.ConditionParameterWatchesActive, reason, "a source is polled, not watched: "+r.sourcesUnwatched.Error())
+		r.conditions.Fail(api.ConditionParameterWatchesActive, reason, "a source is polled, not watched: "+r.SourcesUnwatched.Error())
 	}
 }
 
 // reportRefusal leaves the refusals of a held or deleted instance to Ready, since nothing would clear another condition.
 func (r *reporter) reportRefusal() {
-	problems, unresolved := errors.AsType[resolve.Problems](r.refusal)
+	problems, unresolved := errors.AsType[resolve.Problems](r.Refusal)
 	switch {
-	case r.refusal == nil || r.hold != notHeld || r.instance.DeletionTimestamp != nil:
+	case r.Refusal == nil || r.Hold != NotHeld || r.instance.DeletionTimestamp != nil:
 	case unresolved:
 		r.conditions.Fail(api.ConditionParametersValid, problems[0].Reason, problems.Error())
-	case isFinal(r.refusal):
-		r.failRender(r.refusal)
+	case IsFinal(r.Refusal):
+		r.failRender(r.Refusal)
 	default:
-		r.conditions.Fail(api.ConditionApplied, api.ReasonApplyFailed, r.redact(r.refusal.Error()))
+		r.conditions.Fail(api.ConditionApplied, api.ReasonApplyFailed, r.Redact(r.Refusal.Error()))
 	}
 }

@@ -1,0 +1,48 @@
+// Package migrate turns what older releases and the vendor's operator stored into today's form.
+// It runs before a pass and makes no request, so that no other code knows an old format.
+package migrate
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+)
+
+// Frozen is what an instance would be applied from now, if its Template's sync.mode were not off.
+type Frozen struct {
+	// Spec and Revision are in the form of status.appliedSpec and status.appliedRevision.
+	Spec, Revision string
+	// Generation is the Template's.
+	Generation int64
+}
+
+// Status fills in what an older writer left out. Frozen is nil if the instance is suspended, or its Template is not off.
+//
+// It reports whether the status predates the condition Healthy. The pass must then wait until
+// it can judge every object, so that the upgrade takes one write.
+func Status(status *api.InstanceStatus, frozen *Frozen, now metav1.Time) (needsHealth bool) {
+	if status.FirstAppliedAt == nil && appliedByVendor(status) {
+		status.FirstAppliedAt = &now
+	}
+	if frozen != nil && status.FirstAppliedAt != nil {
+		if status.AppliedSpec == "" {
+			// An older release did not note it, so changes count from now.
+			status.AppliedSpec = frozen.Spec
+		}
+		if status.AppliedRevision == "" && frozen.Generation == 1 {
+			// Nor did it note the revision, which is certain only for a Template that was never edited.
+			status.AppliedRevision = frozen.Revision
+		}
+	}
+	return len(status.Conditions) > 0 && meta.FindStatusCondition(status.Conditions, api.ConditionHealthy) == nil
+}
+
+// appliedByVendor reads a status that the vendor's operator left without
+// firstAppliedAt. Its older releases did not freeze, and only said Ready.
+func appliedByVendor(status *api.InstanceStatus) bool {
+	synced := meta.FindStatusCondition(status.Conditions, api.ConditionSynced)
+	frozen := synced != nil && synced.Reason == api.ReasonFrozen
+	ready := status.Phase == api.PhaseReady || meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady)
+	return frozen || ready && status.InputsDigest == ""
+}
