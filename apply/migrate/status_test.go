@@ -1,0 +1,51 @@
+package migrate
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+)
+
+func TestStatus(t *testing.T) {
+	type status = api.InstanceStatus
+	now, earlier := metav1.NewTime(time.Unix(2, 0)), metav1.NewTime(time.Unix(1, 0))
+	ready := []metav1.Condition{{Type: api.ConditionReady, Status: metav1.ConditionTrue}}
+	failed := []metav1.Condition{{Type: api.ConditionReady, Status: metav1.ConditionFalse}}
+	froze := []metav1.Condition{{Type: api.ConditionSynced, Status: metav1.ConditionFalse, Reason: api.ReasonFrozen}}
+	judged := []metav1.Condition{ready[0], {Type: api.ConditionHealthy, Status: metav1.ConditionTrue}}
+	unedited, edited := &Frozen{Spec: "s", Revision: "r", Generation: 1}, &Frozen{Spec: "s", Revision: "r", Generation: 2}
+	for name, c := range map[string]struct {
+		stored         status
+		frozen         *Frozen
+		firstApplied   *metav1.Time
+		spec, revision string
+		needsHealth    bool
+	}{
+		"new":                           {frozen: unedited},
+		"the vendor's, by its phase":    {stored: status{Phase: api.PhaseReady}, firstApplied: &now},
+		"the vendor's, ready":           {stored: status{Conditions: ready}, firstApplied: &now, needsHealth: true},
+		"the vendor's, frozen":          {stored: status{Conditions: froze}, frozen: unedited, firstApplied: &now, spec: "s", revision: "r", needsHealth: true},
+		"the vendor's, failed":          {stored: status{Conditions: failed}, frozen: unedited, needsHealth: true},
+		"an older release's":            {stored: status{Conditions: ready, InputsDigest: "d", FirstAppliedAt: &earlier}, firstApplied: &earlier, needsHealth: true},
+		"frozen, of an edited Template": {stored: status{FirstAppliedAt: &earlier}, frozen: edited, firstApplied: &earlier, spec: "s"},
+		"today's, not fully applied":    {stored: status{Conditions: judged, InputsDigest: "d"}, frozen: unedited},
+		"today's, frozen": {
+			stored: status{Conditions: judged, FirstAppliedAt: &earlier, AppliedSpec: "a", AppliedRevision: "b"}, frozen: unedited, firstApplied: &earlier, spec: "a", revision: "b",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, want := c.stored, c.stored
+			want.FirstAppliedAt, want.AppliedSpec, want.AppliedRevision = c.firstApplied, c.spec, c.revision
+			// A second run must change nothing.
+			for _, at := range []metav1.Time{now, metav1.NewTime(now.Add(time.Hour))} {
+				if needsHealth := Status(&got, c.frozen, at); needsHealth != c.needsHealth || !reflect.DeepEqual(got, want) {
+					t.Errorf("got %+v and %t, want %+v and %t", got, needsHealth, want, c.needsHealth)
+				}
+			}
+		})
+	}
+}
