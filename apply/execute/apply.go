@@ -107,8 +107,8 @@ func (w *write) build() (err error) {
 		ignore.CarryOver(w.body, o.Replaced, ignored)
 	}
 	w.snapshot.Owner.Mark(w.body, w.Adopted)
-	if w.ref.IsJob() || rendered.Hook != nil {
-		return unstructured.SetNestedField(w.body.Object, w.snapshot.JobVersion(o), "metadata", "annotations", object.AnnotationJobVersion)
+	if o.RunsOnce() {
+		return unstructured.SetNestedField(w.body.Object, w.snapshot.RunVersion(o), "metadata", "annotations", object.AnnotationJobVersion)
 	}
 	return nil
 }
@@ -121,7 +121,8 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	for err != nil && w.dropWhatHelm3Would(err) {
 		answer, err = w.serverSideApply(ctx, w.plannedPrecondition())
 	}
-	needsLive := w.Verb == plan.Update && (failedValidation(err) && !preconditionFailed(err) || managedInLostVersion(err))
+	invalid := failedValidation(err) && !preconditionFailed(err)
+	needsLive := w.Verb == plan.Update && (invalid || managedInLostVersion(err))
 	switch {
 	case w.Verb == plan.Create && refusesCreateVersion(err):
 		answer, err = w.createFirst(ctx)

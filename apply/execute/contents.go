@@ -10,18 +10,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
 )
 
-// holdsKept reports whether deleting a Namespace or CRD would take a kept object
-// with it. It asks the server, because a released object is in no cache or inventory.
-func (b batch) holdsKept(ctx context.Context, t target) (found bool, err error) {
-	if b.Finder == nil {
-		return false, nil
+// occupants lists what deleting a Namespace or CRD would take with it. It asks
+// the server, because a released object is in no cache or inventory.
+func (b batch) occupants(ctx context.Context, t target) (found []plan.Occupant, err error) {
+	visit := func(ref object.Ref, metadata metav1.Object) {
+		marks := object.MarksOf(metadata)
+		found = append(found, plan.Occupant{
+			Ref: ref, Marks: marks, Instance: b.instance(marks.InstanceRef),
+			Controlled: metav1.GetControllerOf(metadata) != nil, Terminating: metadata.GetDeletionTimestamp() != nil,
+		})
 	}
-	visit := func(ref object.Ref, metadata metav1.Object) { found = found || b.isKept(ref, metadata) }
 	if t.ref.Kind == "Namespace" {
 		err = b.Finder.inNamespace(ctx, t.ref.Name, visit)
 		return found, err
@@ -29,17 +31,6 @@ func (b batch) holdsKept(ctx context.Context, t target) (found bool, err error) 
 	_, group, _ := strings.Cut(t.ref.Name, ".")
 	err = b.Finder.ofKind(ctx, schema.GroupKind{Group: group, Kind: t.Object.Live.Definition().Kind}, b.namespacesInUse(), visit)
 	return found, err
-}
-
-func (b batch) isKept(ref object.Ref, metadata metav1.Object) bool {
-	// A workload copies its annotations to these, and they go when it does.
-	copied := metav1.GetControllerOf(metadata) != nil && (ref.Kind == "ReplicaSet" || ref.Kind == "ControllerRevision")
-	if copied || metadata.GetDeletionTimestamp() != nil {
-		return false
-	}
-	found := object.MarksOf(metadata)
-	owner := b.instance(found.InstanceRef)
-	return found.ReleasedFrom != "" || marks.Kept(found, false) || owner != nil && plan.DeletionGoal(owner) == plan.ReleaseAll
 }
 
 // namespacesInUse is where to look for a kind that is granted in some namespaces only.

@@ -10,10 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 // Cluster is what the caches know. Its methods must be safe to call together.
@@ -25,27 +27,35 @@ type Cluster interface {
 	Applied(ref object.Ref, answer *unstructured.Unstructured) *object.Live
 	// Instance returns the newest known version of an instance, or nil.
 	Instance(key object.Key) *api.TemplateInstance
+	// Health judges a rendered object.
+	Health(ref object.Ref, live *object.Live) verdict.Verdict
 }
 
 // Executor acts for one pass over one instance.
 type Executor struct {
 	Client  dynamic.Interface
 	Cluster Cluster
-	// Finder may be nil. Only the objects of the snapshot are known then.
+	// Finder is not needed for a dry run.
 	Finder *Finder
 }
 
 // Run plans and acts until nothing is due. It returns the last plan, whose Needs
-// may ask the caller for something and then for another Run. The error is that of a search.
+// may ask the caller for something and then for another Run. The error is that of a search, or object.ErrPending.
 func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, error) {
+	logged := decisions{}
 	for {
+		err := snapshot.Refresh(e.Cluster, e.Cluster.Health)
 		current := plan.Make(snapshot)
+		if err != nil {
+			return current, err
+		}
+		logged.note(snapshot.Owner.Key, current)
 		if current.Needs == plan.NeedsSearch {
 			found, err := e.Finder.marked(ctx, snapshot)
 			if err != nil {
 				return current, fmt.Errorf("searching for the objects of a restore: %w", err)
 			}
-			snapshot.Searched(found)
+			snapshot.Searched(found, e.Cluster)
 			continue
 		}
 		due := current.Due()
@@ -53,6 +63,29 @@ func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, 
 			return current, nil
 		}
 		snapshot.Update(newBatch(e, snapshot).run(ctx, due))
+	}
+}
+
+// decisions has what was last logged about each object.
+type decisions map[*plan.Object]decision
+
+type decision struct {
+	verb   plan.Verb
+	reason plan.Reason
+	hold   plan.Hold
+}
+
+// note logs each decision that differs from the last. It leaves out failures' messages, which may quote values.
+func (d decisions) note(instance object.Key, current plan.Plan) {
+	log := klog.V(2)
+	if !log.Enabled() {
+		return
+	}
+	for _, a := range current.Actions {
+		if next := (decision{a.Verb, a.Reason, a.Hold}); next != d[a.Object] {
+			d[a.Object] = next
+			log.InfoS("Planned", "instance", instance, "object", a.Object.Ref, "verb", a.Verb, "reason", a.Reason, "hold", a.Hold)
+		}
 	}
 }
 

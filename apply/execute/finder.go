@@ -80,9 +80,6 @@ func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces
 
 // marked returns the objects that carry the marks of an earlier instance of the snapshot's name.
 func (f *Finder) marked(ctx context.Context, snapshot *plan.Snapshot) (found []plan.Marked, err error) {
-	if f == nil {
-		return nil, nil
-	}
 	owner := snapshot.Owner
 	kinds, _, err := f.renderable(ctx, owner.Namespace)
 	// An API that is down must not hold up a restore. Its rendered objects are still found by name.

@@ -54,7 +54,7 @@ func (b batch) release(ctx context.Context, t target) (*plan.Reading, error) {
 			managers = []metav1.ManagedFieldsEntry{{}}
 		}
 		release := marks.Release{From: b.snapshot.Owner.Ref(), Adopted: t.Adopted || object.MarksOf(live).Adopted}
-		if digest := t.Object.Entry.Digest; b.snapshot.Goal != plan.MatchRender && (digest.Content != "" || digest.Origin != "") {
+		if b.snapshot.Goal != plan.MatchRender && !t.Object.Entry.AwaitsApply() {
 			release.Inputs = b.snapshot.AppliedInputs
 		}
 		patch := metadataPatch{Labels: removal(marks.LabelKeys()...), Annotations: removal(marks.AnnotationKeys()...), ManagedFields: managers}
@@ -77,7 +77,10 @@ func (b batch) patchMetadata(ctx context.Context, t target, build func(live *uns
 		}
 	}
 	live, planned := reading.Object, t.Object.Live
-	if live == nil || live.GetUID() != t.UID || object.MarksOf(live) != planned.Marks() || live.GetLabels()[api.LabelInstanceUID] != string(planned.InstanceUID) {
+	if live == nil || live.GetUID() != t.UID {
+		return reading, false, nil
+	}
+	if object.MarksOf(live) != planned.Marks() || live.GetLabels()[api.LabelInstanceUID] != string(planned.InstanceUID) {
 		return reading, false, nil
 	}
 	patch := build(live)

@@ -29,7 +29,7 @@ func (b batch) runOne(ctx context.Context, action plan.Action) plan.Result {
 	var result plan.Result
 	switch action.Verb {
 	case plan.Inspect:
-		if result.HoldsKept, err = b.holdsKept(ctx, t); err != nil {
+		if result.Occupants, err = b.occupants(ctx, t); err != nil {
 			return failed(action, api.ReasonDeletionBlocked, fmt.Errorf("looking for kept objects in it: %w", err), plan.StopsNothing)
 		}
 	case plan.Mark:
@@ -73,7 +73,7 @@ func (b batch) refused(ctx context.Context, t target, err error) plan.Result {
 // neverCreated tells an object that could not be created, and must not hold its
 // instance, from one that a starting server refuses to show for a moment.
 func neverCreated(o *plan.Object) bool {
-	return o.Entry.UID == "" && !o.Entry.FromVendor && o.Live == nil && apierrors.IsForbidden(o.CacheErr)
+	return o.Entry.State() == inventory.Planned && o.Live == nil && apierrors.IsForbidden(o.CacheErr)
 }
 
 // namespaceGoing asks the server, because a cache that lacks a namespace may only be behind.

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -28,25 +27,6 @@ func TestReleaseIsPinned(t *testing.T) {
 	}
 	if got := ParseRelease("shop/app;later=1;;adopted"); got != (Release{From: "shop/app", Adopted: true}) {
 		t.Errorf("unknown parts give %#v", got)
-	}
-}
-
-func TestKept(t *testing.T) {
-	for name, c := range map[string]struct {
-		marks         object.Marks
-		adopted, want bool
-	}{
-		"no policy":                {},
-		"Orphan":                   {marks: object.Marks{Policy: api.PolicyOrphan}, want: true},
-		"a misspelled policy":      {marks: object.Marks{Policy: "delete"}, want: true},
-		"adopted by its mark":      {marks: object.Marks{Adopted: true}, want: true},
-		"adopted in the inventory": {adopted: true, want: true},
-		"Delete outranks adoption": {marks: object.Marks{Policy: api.PolicyDelete, Adopted: true}, adopted: true},
-		"Helm outranks Delete":     {marks: object.Marks{Policy: api.PolicyDelete, HelmKeep: true}, want: true},
-	} {
-		if got := Kept(c.marks, c.adopted); got != c.want {
-			t.Errorf("%s: got %t", name, got)
-		}
 	}
 }
 

@@ -8,18 +8,6 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// Kept reports whether an object outlives its instance. A policy that someone
-// misspelled on the live object keeps it.
-func Kept(marks object.Marks, adopted bool) bool {
-	switch {
-	case marks.HelmKeep:
-		return true
-	case marks.Policy != "":
-		return marks.Policy != api.PolicyDelete
-	}
-	return adopted || marks.Adopted
-}
-
 // PolicyError says that a rendered object has an unknown deletion policy.
 type PolicyError struct {
 	Ref    object.Ref

@@ -10,8 +10,10 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/apply/marks"
+	oldformats "github.com/templet-io/templet/apply/migrate"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 // This file calls the planner and the executor as the controller does. No other file imports them.
@@ -32,7 +34,8 @@ func (m *memory) statusStored() { m.finishedJobs = nil }
 
 // runPass corrects the marks and then matches the render, or else carries out the deletion.
 func (in *instance) runPass() outcome {
-	s := plan.Observe(in.settings(), in.Status.RenderedResources, in.cluster)
+	s := plan.Observe(in.settings(), oldformats.Inventory(in.Status.RenderedResources, &api.Template{}), in.cluster)
+	oldformats.Hashes(s)
 	if in.deleted() && in.event != "" {
 		objects, _ := object.Distinct(in.objects, in.event)
 		s.SetDeleteHooks(in.hookRun(), objects)
@@ -40,7 +43,7 @@ func (in *instance) runPass() outcome {
 	before := *in.Status.DeepCopy()
 	last, ended := in.converge(s, before)
 	if ended && !in.deleted() && !s.Pending() {
-		s.SetRender(in.render())
+		s.SetRender(in.render(), in.cluster)
 		if last, ended = in.converge(s, before); ended {
 			in.memory.oldVersions, in.memory.replaced = last.OldVersions, last.Replaced
 		}
@@ -54,10 +57,10 @@ func (in *instance) runPass() outcome {
 func (in *instance) settings() plan.Settings {
 	settings := plan.Settings{
 		Owner: marks.OwnerOf(&in.TemplateInstance, ""), AppliedInputs: in.Status.InputsDigest, Hooks: in.hookRun(),
-		Tenant: in.tenant, WaitForHealth: in.waitsForHealth, OnProbation: in.onProbation,
-		PruneLimit:  plan.PruneLimitOf(&in.TemplateInstance, in.pruneLimit, in.Now),
-		OldVersions: in.memory.oldVersions, Replaced: in.memory.replaced, FinishedJobs: in.memory.finishedJobs,
-		Now: in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
+		Tenant:  in.tenant,
+		Pruning: plan.Pruning{Limit: plan.PruneLimitOf(&in.TemplateInstance, in.pruneLimit, in.Now), AwaitsHealth: in.waitsForHealth, AwaitsRollout: in.onProbation},
+		Memory:  plan.Memory{OldVersions: in.memory.oldVersions, Replaced: in.memory.replaced, FinishedJobs: in.memory.finishedJobs},
+		Now:     in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
 	}
 	if in.deleted() {
 		settings.Goal, settings.DeletedAt = plan.DeletionGoal(&in.TemplateInstance), in.DeletionTimestamp.Time
@@ -68,16 +71,10 @@ func (in *instance) settings() plan.Settings {
 func (in *instance) hookRun() plan.HookRun { return plan.HookRun{Event: in.event, ID: in.runID()} }
 
 func (in *instance) render() plan.Render {
-	render := plan.Render{Hooks: in.hookRun(), Inputs: in.inputs, SameInputs: in.inputs == in.Status.InputsDigest, Once: in.once, First: in.first}
-	var shadowed []object.Rendered
-	render.Objects, shadowed = object.Distinct(in.objects, in.event)
-	for _, rendered := range shadowed {
-		if object.RunsAt(rendered, in.event) {
-			render.StandIns = append(render.StandIns, rendered.ID())
-		}
-	}
-	return render
+	return plan.Render{Objects: in.objects, Hooks: in.hookRun(), Inputs: in.inputs, SameInputs: in.inputs == in.Status.InputsDigest, Once: in.once, First: in.first}
 }
+
+func (*cluster) Health(_ object.Ref, live *object.Live) verdict.Verdict { return live.Health() }
 
 // converge runs plans until nothing is due, and stores the inventory when one asks for that.
 func (in *instance) converge(s *plan.Snapshot, before api.InstanceStatus) (_ plan.Outcome, ended bool) {

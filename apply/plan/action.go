@@ -27,7 +27,7 @@ const (
 const (
 	// Read fetches the object.
 	Read Verb = "read"
-	// Inspect looks for kept objects in a Namespace, or of a CRD's kind.
+	// Inspect lists the objects in a Namespace, or of a CRD's kind.
 	Inspect Verb = "inspect"
 )
 
@@ -49,18 +49,27 @@ type Reason string
 
 // The reasons.
 const (
-	Changed      Reason = "its render changed"
-	Drifted      Reason = "it was changed from outside"
-	MarksDiffer  Reason = "its marks are out of date"
-	TakenBack    Reason = "an earlier instance of this name left it"
-	NotRendered  Reason = "it is no longer rendered"
-	KeptByPolicy Reason = "its deletion policy keeps it"
-	HoldsKept    Reason = "it holds a kept object"
-	Gone         Reason = "it is gone"
-	NotOurs      Reason = "it is not this instance's"
-	HookDue      Reason = "its turn as a hook has come"
-	HookEnded    Reason = "its hook-delete-policy says so"
-	StillHeld    Reason = "the render has it under another name"
+	Changed     Reason = "its render changed"
+	Drifted     Reason = "it was changed from outside"
+	MarksDiffer Reason = "its marks are out of date"
+	TakenBack   Reason = "an earlier instance of this name left it"
+	NotRendered Reason = "it is no longer rendered"
+	Gone        Reason = "it is gone"
+	NotOurs     Reason = "it is not this instance's"
+	HookDue     Reason = "it is the next hook"
+	HookEnded   Reason = "its hook-delete-policy says so"
+	StillHeld   Reason = "the render has it under another name"
+)
+
+// The reasons to release an object.
+const (
+	Orphaned       Reason = "its instance lets all objects go"
+	ReleasedBefore Reason = "it was released before"
+	KeptByPolicy   Reason = "its deletion policy keeps it"
+	WasAdopted     Reason = "it existed before its instance"
+	FromChartCRDs  Reason = "it may be from a chart's crds/"
+	HoldsKept      Reason = "it holds a kept object"
+	MayHoldData    Reason = "it is a hook that may hold data"
 )
 
 // Hold is why an action must not run yet.
@@ -68,15 +77,13 @@ type Hold string
 
 // The holds. An action without one is due.
 const (
-	// ForTurn ends within the pass, once the actions before it have run.
-	ForTurn Hold = "its turn"
+	// ForOrder lasts until the actions before it have run, and the objects that go before it are gone.
+	ForOrder Hold = "earlier actions"
 	// ForFailure lasts while another object fails.
 	ForFailure Hold = "a failure"
 	// ForBackOff lasts while a rival keeps undoing the repair.
 	ForBackOff Hold = "a pause between repairs"
-	// ForFinalizers lasts until the objects that go before it are gone.
-	ForFinalizers Hold = "finalizers"
-	// ForStep lasts until the earlier steps are healthy.
+	// ForStep lasts until the earlier steps are healthy, and the hooks before it have ended.
 	ForStep Hold = "an earlier step"
 	// ForHealth keeps an object until the rendered ones are healthy.
 	ForHealth Hold = "health"
@@ -88,8 +95,6 @@ const (
 	ForJob Hold = "the running Job"
 	// ForRemoval lasts until the object that is being replaced is gone.
 	ForRemoval Hold = "the old object"
-	// ForRestore gives a restore time to bring back the missing objects.
-	ForRestore Hold = "a restore"
 )
 
 // Action is the decision about one object.
@@ -108,6 +113,9 @@ type Action struct {
 	Foreground bool
 	// Failure comes with Fail.
 	Failure *Failure
+
+	// fate is set for an object that is on its way out of the inventory.
+	fate *fate
 }
 
 // isDue reports whether the action needs a request, and may be carried out now.
@@ -122,12 +130,22 @@ func (a Action) isDue() bool {
 // intended includes an action that is held back past this pass. The inventory shows that
 // one too, so it must be as well prepared as one that is due.
 func (a Action) intended() bool {
-	return a.isDue() || a.Hold == ForFailure || a.Hold == ForStep || a.awaitsOldObject()
+	return a.isDue() || a.awaitsOthers() || a.awaitsOldObject()
 }
+
+func (a Action) awaitsOthers() bool { return a.Hold == ForFailure || a.Hold == ForStep }
 
 func (a Action) awaitsOldObject() bool { return a.Hold == ForJob || a.Hold == ForRemoval }
 
 func (a Action) applies() bool { return a.Verb == Create || a.Verb == Update || a.Verb == Recreate }
+
+func (a Action) leaves() bool { return a.fate != nil }
+
+func (a Action) deletes() bool { return a.Verb == Delete || a.Verb == Inspect }
+
+func (a Action) failsToStay() bool { return a.Verb == Fail && !a.leaves() }
+
+func (a Action) staysOrdinary() bool { return !a.leaves() && !a.Object.isHook() }
 
 // Failure is why one object could not be applied, marked or removed.
 type Failure struct {

@@ -32,11 +32,12 @@ func Changes(s *Snapshot) (changes []Change) {
 
 func (p Plan) eventualVerb(a Action) Verb {
 	s, o := p.snapshot, a.Object
-	exists := o.Live != nil || o.Reading == nil && o.CacheErr != nil && o.Entry.UID != ""
+	exists := o.Live != nil || o.unseen() && o.Entry.WasApplied()
+	alreadyGoing := a.Verb == Forget || a.Verb == Wait
 	switch {
-	case p.leaves(o) && a.Verb == Release:
+	case a.Verb == Release:
 		return Release
-	case p.leaves(o) && exists && a.Verb != Forget && a.Verb != Wait:
+	case a.leaves() && exists && !alreadyGoing:
 		return Delete
 	case s.Render.Paused && o.Rendered == nil && exists:
 		return Defer
@@ -61,7 +62,8 @@ func (s *Snapshot) definesKindOf(o *Object) bool {
 // Untried returns the next request for each change that no dry run has accepted or refused yet.
 func Untried(s *Snapshot) (untried []Action) {
 	for _, a := range decide(s).Actions {
-		if a.Reason == Changed && (a.Verb == Read || a.applies()) && a.Hold != ForRemoval && !a.Object.Accepted {
+		canBeTried := (a.Verb == Read || a.applies()) && a.Hold != ForRemoval
+		if a.Reason == Changed && canBeTried && !a.Object.Accepted {
 			untried = append(untried, a)
 		}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -26,7 +27,10 @@ const (
 // IsApplied reports whether the instance has applied an object, and nothing has taken its place since.
 func (s *Snapshot) IsApplied(id object.ID) bool {
 	o := s.find(id)
-	return o != nil && o.Entry.UID != "" && o.Entry.Origin == "" && (o.Live == nil || o.Entry.Describes(o.Live))
+	if o == nil || !o.Entry.WasApplied() || o.hasOrigin() {
+		return false
+	}
+	return o.Live == nil || o.Entry.Describes(o.Live)
 }
 
 // StandingOf judges an object that has just been read.
@@ -38,11 +42,11 @@ func (s *Snapshot) StandingOf(ref object.Ref, reading *Reading) Standing {
 	switch _, conflict := s.claim(o); {
 	case conflict != nil:
 		return Foreign
-	case s.leftToUs(o) != "" || o.Entry.Origin != "":
+	case s.leftToUs(o) != inventory.NoOrigin || o.hasOrigin():
 		return LeftToUs
 	case !s.owns(o):
 		return Adoptable
-	case o.Entry.Content != "" && s.hasDrifted(o):
+	case o.Entry.State() == inventory.Current && s.hasDrifted(o):
 		return Edited
 	}
 	return Ours
@@ -52,7 +56,11 @@ func (s *Snapshot) StandingOf(ref object.Ref, reading *Reading) Standing {
 func (s *Snapshot) holderAppeared() bool {
 	return slices.ContainsFunc(s.Render.Absent, func(id object.ID) bool {
 		o := s.find(id)
-		return o != nil && o.Live != nil && o.Reading != nil && o.done == nil && !o.Live.Terminating && s.StandingOf(o.Ref, o.Reading) != Foreign
+		if o == nil || o.done != nil {
+			return false
+		}
+		found := o.Reading != nil && o.Live != nil && !o.Live.Terminating
+		return found && s.StandingOf(o.Ref, o.Reading) != Foreign
 	})
 }
 

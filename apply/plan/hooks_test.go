@@ -101,7 +101,7 @@ func TestTheOrderOfHooks(t *testing.T) {
 		"a chart's CRDs come before the first hook": {func(in *instance) {
 			crds := plain(crd)
 			crds[0].FromChartCRDs = true
-			in.settings.Judge = allHealthy
+			in.judge = allHealthy
 			in.reach(object.PreInstall)
 			in.want(crds, plain(settings), hooks(object.PreInstall, beforeCreation, migrate))
 		}, "create widgets.example.com, create migrate", "settings, widgets.example.com, migrate"},

@@ -20,14 +20,7 @@ func (p Plan) inventory() (stored []api.RenderedResource) {
 		pathsRoom = 0
 	}
 	for _, a := range p.Actions {
-		o := a.Object
-		if a.Verb == Skip && o.Live == nil && (o.CacheErr == nil || o.Reading != nil || !o.listed) {
-			continue
-		}
-		if p.snapshot.Render.Suspended && !o.listed && !o.tookBack {
-			continue
-		}
-		if a.Verb == Forget && (!p.staysIn(o) || !holdsAny(unreleased, o.Ref)) {
+		if !p.lists(a, unreleased) {
 			continue
 		}
 		entry := p.entry(a)
@@ -39,8 +32,21 @@ func (p Plan) inventory() (stored []api.RenderedResource) {
 	return stored
 }
 
-// entry clears the content digest of an object that awaits an apply or a prune,
-// so that the next pass knows it even if this one is cut short.
+// lists reports whether an object belongs in the inventory.
+func (p Plan) lists(a Action, unreleased []container) bool {
+	o := a.Object
+	switch {
+	case p.snapshot.Render.Suspended && !o.listed && !o.tookBack:
+		return false
+	case a.Verb == Skip:
+		return o.Live != nil || o.unseen() && o.listed
+	case a.Verb == Forget:
+		return o.staysInCluster() && slices.ContainsFunc(unreleased, func(held container) bool { return held.holds(o.Ref) })
+	}
+	return true
+}
+
+// entry is what to store about an object.
 func (p Plan) entry(a Action) inventory.Entry {
 	s, o := p.snapshot, a.Object
 	entry := o.Entry
@@ -50,22 +56,29 @@ func (p Plan) entry(a Action) inventory.Entry {
 	case a.Verb == Skip, a.Verb == Wait, a.awaitsOldObject(), p.frozen, s.retired(o) && !a.intended():
 		entry.Failed = false
 	}
-	if o.isHook() {
-		return p.hookEntry(a, entry)
+	labelled := o.Live != nil && o.Live.InstanceUID == s.Owner.UID
+	if willRun := o.Rendered != nil && !s.ranNow(o); o.isHook() && labelled && !willRun {
+		// No apply will come to end its taking back.
+		entry.Origin = inventory.NoOrigin
 	}
 	if s.Goal != MatchRender || p.frozen {
 		return entry
 	}
-	if o.Rendered != nil {
-		entry.Source = sourceOf(o.Rendered)
+	// Content is cleared ahead of an apply or a prune, so that the next pass knows of it even if this one is cut short.
+	var outdated bool
+	switch {
+	case o.isHook():
+		entry.Leaving, outdated = a.leaves(), !s.Render.SameInputs && !s.ranNow(o)
+	case o.Rendered != nil:
+		entry.Source, entry.Leaving = sourceOf(o.Rendered), a.Verb == Skip
+		outdated = entry.Leaving || s.applyReason(o) == Changed
+	case s.Render.Paused:
+		// What is below a pause may have changed with the inputs, which only the rest of the render can tell.
+		outdated = entry.Leaving || !s.Render.SameInputs
+	default:
+		entry.Leaving, outdated = a.leaves(), a.leaves()
 	}
-	// What is below a pause may have changed with the inputs, which only the rest of the render can tell.
-	unknown := s.Render.Paused && o.Rendered == nil
-	if !unknown {
-		entry.Leaving = p.leaves(o) || a.Verb == Skip
-	}
-	entry.Clearance = p.clearanceOf(a)
-	if entry.Leaving || unknown && !s.Render.SameInputs || o.Rendered != nil && s.applyReason(o) == Changed {
+	if entry.Clearance = p.clearanceOf(a); outdated {
 		entry.Content = ""
 	}
 	return entry
@@ -78,25 +91,23 @@ func sourceOf(rendered *object.Rendered) inventory.Source {
 	case object.IsCRD(rendered.ID()):
 		return inventory.Templates
 	}
-	return ""
+	return inventory.NoSource
 }
 
-// staysIn reports whether a forgotten object is still in the cluster.
-func (p Plan) staysIn(o *Object) bool {
-	return o.Live != nil && !o.namespaceGoing && (o.done == nil || o.done.Verb == Release)
+// staysInCluster is asked of a forgotten object.
+func (o *Object) staysInCluster() bool {
+	untouched := o.done == nil || o.endedWith(Release)
+	return o.Live != nil && !o.namespaceGoing && untouched
 }
 
 // unreleasedContainers are those that are still to be released. What they hold
 // stays listed until then, since it may be the only reason.
 func (p Plan) unreleasedContainers() (containers []container) {
 	for _, a := range p.Actions {
-		if held, isContainer := asContainer(a.Object); isContainer && p.leaves(a.Object) && (a.Verb == Release || a.Verb == Read || a.Verb == Fail) {
+		mayBeReleased := a.leaves() && withVerb(Release, Read, Fail)(a)
+		if held, isContainer := asContainer(a.Object); isContainer && mayBeReleased {
 			containers = append(containers, held)
 		}
 	}
 	return containers
-}
-
-func holdsAny(containers []container, ref object.Ref) bool {
-	return slices.ContainsFunc(containers, func(held container) bool { return held.holds(ref) })
 }

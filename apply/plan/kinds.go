@@ -13,7 +13,6 @@ const (
 	stagePrerequisites
 	stageContents
 	stageAdmission
-	stageCount
 )
 
 func stageOf(id object.ID) stage {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -19,8 +20,8 @@ import (
 
 // PruneLimit bounds what pruning may delete. The zero value bounds nothing.
 type PruneLimit struct {
-	// Limit is a number, or a percentage of the objects.
-	Limit *intstr.IntOrString
+	// Allowed is a number, or a percentage of the objects.
+	Allowed *intstr.IntOrString
 	// Recent counts the deletions that were cleared within the limit, and have left the inventory.
 	Recent int
 	// OutOf is that of a hold which has begun. What has been created since must not raise a percentage.
@@ -34,7 +35,7 @@ const pruneWindow = 10 * time.Minute
 
 // PruneLimitOf joins a limit with what an instance has used of it.
 func PruneLimitOf(instance *api.TemplateInstance, allowed *intstr.IntOrString, now time.Time) PruneLimit {
-	limit := PruneLimit{Limit: allowed, Approved: instance.Annotations[api.AnnotationApprove]}
+	limit := PruneLimit{Allowed: allowed, Approved: instance.Annotations[api.AnnotationApprove]}
 	for _, prune := range RecentPrunes(&instance.Status, now) {
 		limit.Recent += int(prune.Count)
 	}
@@ -65,68 +66,65 @@ type HeldPrune struct {
 	OutOf   int
 }
 
-func (p Plan) prunes(a Action) bool {
-	return p.leaves(a.Object) && !a.Object.isHook() && (a.Verb == Delete || a.Verb == Inspect)
-}
+func (a Action) needsClearance() bool { return a.deletes() && a.fatedToWait(ForLimit) }
 
 // limitPruning decides on the deletions that have no clearance yet. It does so as soon as they are
 // known, however long they will wait for health, so that a person hears of a hold at once.
+//
+// For example, the limit is 50%, 6 objects are listed and 2 were pruned a minute ago. Half of those 8
+// may go, so 2 more are cleared. If 3 are to go, all 3 are held.
 func (p *Plan) limitPruning() {
-	s := p.snapshot
-	if s.Goal != MatchRender || s.PruneLimit.Limit == nil {
+	limit := p.snapshot.Pruning.Limit
+	if !p.has(Action.needsClearance) {
 		return
 	}
-	held, used, id := HeldPrune{OutOf: s.PruneLimit.Recent}, s.PruneLimit.Recent, sha256.New()
+	held, used, id := HeldPrune{OutOf: limit.Recent}, limit.Recent, sha256.New()
 	for _, a := range p.Actions {
-		digest := a.Object.Entry.Digest
-		if digest.UID != "" && !a.Object.isHook() || p.prunes(a) {
+		entry := a.Object.Entry
+		if applied := entry.WasApplied() && !entry.IsHook(); applied || a.needsClearance() {
 			held.OutOf++
 		}
 		switch {
-		case digest.Clearance == inventory.WithinLimit && p.leaves(a.Object):
+		case entry.Clearance == inventory.WithinLimit && a.leaves():
 			used++
-		case digest.Clearance == "" && p.prunes(a):
+		case entry.Clearance == inventory.NoClearance && a.needsClearance():
 			held.Objects = append(held.Objects, a.Object.Ref)
 			_, _ = fmt.Fprintln(id, a.UID)
 		}
 	}
-	if s.PruneLimit.OutOf > 0 {
-		held.OutOf = s.PruneLimit.OutOf
-	}
+	held.ID, held.OutOf = hex.EncodeToString(id.Sum(nil)[:6]), cmp.Or(limit.OutOf, held.OutOf)
 	// The CRD admits no other text than a percentage, and zero is safe for any.
-	limit, _ := intstr.GetScaledValueFromIntOrPercent(s.PruneLimit.Limit, held.OutOf, false)
-	switch held.ID = hex.EncodeToString(id.Sum(nil)[:6]); {
+	allowed, _ := intstr.GetScaledValueFromIntOrPercent(limit.Allowed, held.OutOf, false)
+	switch {
 	case len(held.Objects) == 0:
-	case held.ID == s.PruneLimit.Approved:
+	case held.ID == limit.Approved:
 		p.clearance = inventory.Approved
-	case used+len(held.Objects) <= limit:
+	case used+len(held.Objects) <= allowed:
 		p.clearance = inventory.WithinLimit
 	default:
 		p.heldPrune = &held
-		p.hold(ForLimit, func(a Action) bool { return p.prunes(a) && a.Object.Entry.Clearance != inventory.Approved })
 	}
 }
 
 // clearanceOf returns the clearance that an object's entry is to have.
 func (p Plan) clearanceOf(a Action) inventory.Clearance {
-	switch has := a.Object.Entry.Clearance; {
+	switch {
 	case a.Object.Rendered != nil:
-		return ""
-	case has == "" && p.prunes(a):
-		return p.clearance
-	default:
-		return has
+		return inventory.NoClearance
+	case a.needsClearance():
+		return cmp.Or(a.Object.Entry.Clearance, p.clearance)
 	}
+	return a.Object.Entry.Clearance
 }
 
 // noteClearances takes in what the inventory that was just stored has cleared, or held.
 func (s *Snapshot) noteClearances() {
-	if s.PruneLimit.Limit == nil {
+	if s.Pruning.Limit.Allowed == nil {
 		return
 	}
-	p := Make(s)
-	if p.heldPrune != nil {
-		s.PruneLimit.OutOf = p.heldPrune.OutOf
+	p := decide(s)
+	if p.limitPruning(); p.heldPrune != nil {
+		s.Pruning.Limit.OutOf = p.heldPrune.OutOf
 	}
 	for _, a := range p.Actions {
 		a.Object.Entry.Clearance = p.clearanceOf(a)

@@ -148,7 +148,7 @@ func (c *cluster) runFinalizers() {
 
 func isKept(live *unstructured.Unstructured) bool {
 	found := object.MarksOf(live)
-	return live.GetDeletionTimestamp() == nil && (found.ReleasedFrom != "" || marks.Kept(found, false))
+	return live.GetDeletionTimestamp() == nil && (found.ReleasedFrom != "" || found.HelmKeep || found.Policy == api.PolicyOrphan || found.Policy == "" && found.Adopted)
 }
 
 // run carries out one batch. As in package execute, the rest of a stage has a dry run before the first is applied.
@@ -177,7 +177,10 @@ func (c *cluster) carryOut(s *plan.Snapshot, action plan.Action, dryRun bool) pl
 	case c.refused[id] == action.Verb, action.Verb == plan.Create && id.Namespace == namespace.Name && c.get(namespace) == nil:
 		result.Failure = &plan.Failure{Ref: ref, Reason: api.ReasonApplyFailed, Err: errRefused, Stops: plan.StopsStage}
 	case action.Verb == plan.Inspect:
-		result.HoldsKept = slices.ContainsFunc(c.contents(id), func(inner object.ID) bool { return isKept(c.objects[inner]) })
+		for _, inner := range c.contents(id) {
+			u := c.objects[inner]
+			result.Occupants = append(result.Occupants, plan.Occupant{Ref: object.RefTo(u), Marks: object.MarksOf(u), Terminating: u.GetDeletionTimestamp() != nil})
+		}
 	case action.Verb == plan.Read || !meetsPreconditions(action, live):
 		result.Reading = &plan.Reading{Object: live.DeepCopy()}
 	case action.Verb == plan.Create && c.Terminating(id.Namespace):
@@ -227,7 +230,7 @@ func (c *cluster) apply(s *plan.Snapshot, action plan.Action) *object.Live {
 	id, body := storedAs(action.Object.Ref), decode(*action.Object.Rendered)
 	s.Owner.Mark(body, action.Adopted)
 	if action.Object.Rendered.Hook != nil {
-		annotate(body, object.AnnotationJobVersion, s.JobVersion(action.Object))
+		annotate(body, object.AnnotationJobVersion, s.RunVersion(action.Object))
 	}
 	body.SetCreationTimestamp(metav1.NewTime(c.now))
 	if live := c.objects[id]; live != nil {
@@ -270,7 +273,7 @@ func mark(live *unstructured.Unstructured, owner marks.Owner, action plan.Action
 
 func release(live *unstructured.Unstructured, s *plan.Snapshot, action plan.Action) {
 	released := marks.Release{From: s.Owner.Ref(), Adopted: action.Adopted || object.MarksOf(live).Adopted}
-	if digest := action.Object.Entry.Digest; s.Goal != plan.MatchRender && (digest.Content != "" || digest.Origin != "") {
+	if s.Goal != plan.MatchRender && !action.Object.Entry.AwaitsApply() {
 		released.Inputs = s.AppliedInputs
 	}
 	for _, key := range marks.AnnotationKeys() {

@@ -7,12 +7,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/ignore"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/internal/fieldtree"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 // Caches answers from memory what a Snapshot starts from.
@@ -25,42 +25,51 @@ type Caches interface {
 	Terminating(namespace string) bool
 }
 
+// Judge returns the health of an object.
+type Judge func(object.Ref, *object.Live) verdict.Verdict
+
 // Observe compares an inventory with the caches.
-func Observe(settings Settings, stored []api.RenderedResource, caches Caches) *Snapshot {
-	s := &Snapshot{Settings: settings, caches: caches, recorded: true}
+func Observe(settings Settings, entries []inventory.Entry, caches Caches) *Snapshot {
+	s := &Snapshot{Settings: settings, recorded: true}
 	kinds := kindsOf(caches)
-	byID := make(map[object.ID]*Object, len(stored))
-	for _, resource := range stored {
-		o := &Object{Entry: inventory.Parse(resource), listed: true}
-		s.lookUp(o, o.Entry.Ref)
+	byID := make(map[object.ID]*Object, len(entries))
+	for _, entry := range entries {
+		o := &Object{Entry: entry, listed: true}
+		s.lookUp(o, o.Entry.Ref, caches)
 		// An entry that was recorded before its CRD existed had to guess the scope.
 		if o.Live == nil && o.Ref.Namespace != "" && kinds(o.Ref).clusterScoped() {
 			o.Entry.Ref.Namespace = ""
-			s.lookUp(o, o.Entry.Ref)
+			s.lookUp(o, o.Entry.Ref, caches)
 		}
-		if twin := byID[o.Ref.ID()]; twin == nil || twin.Entry.UID == "" {
+		if twin := byID[o.Ref.ID()]; twin == nil || !twin.Entry.WasApplied() {
 			byID[o.Ref.ID()] = o
 		}
 	}
 	s.setObjects(byID)
-	s.completeDigests()
 	if settings.Goal == DeleteAll || settings.Goal == ReleaseAll {
-		s.noteNamespaces()
+		s.noteNamespaces(caches)
 	}
 	return s
 }
 
 // SetRender makes it the goal to match a render. It may be called again with another.
-func (s *Snapshot) SetRender(render Render) {
+func (s *Snapshot) SetRender(render Render, caches Caches) {
 	s.Goal, s.Render, s.Hooks, s.recorded = MatchRender, render, render.Hooks, false
 	byID := make(map[object.ID]*Object, len(s.Objects))
 	for _, o := range s.Objects {
-		if o.Rendered, o.Accepted = nil, false; o.listed || o.Entry.UID != "" {
+		if o.Rendered, o.Accepted = nil, false; o.listed || o.Entry.WasApplied() {
 			byID[o.Ref.ID()] = o
 		}
 	}
-	kinds := kindsOf(s.caches)
-	for _, rendered := range render.Objects {
+	distinct, shadowed := object.Distinct(render.Objects, s.Hooks.Event)
+	s.standIns = nil
+	for _, hook := range shadowed {
+		if object.RunsAt(hook, s.Hooks.Event) {
+			s.standIns = append(s.standIns, hook.ID())
+		}
+	}
+	kinds := kindsOf(caches)
+	for _, rendered := range distinct {
 		if rendered.Hook != nil {
 			continue
 		}
@@ -73,25 +82,60 @@ func (s *Snapshot) SetRender(render Render) {
 		if o == nil {
 			o = &Object{}
 			byID[rendered.ID()] = o
+		} else if o.isHook() {
+			o.changeRole(inventory.NoSource)
 		}
-		o.becomeOrdinary()
-		s.setRendered(o, rendered, kind)
+		s.setRendered(o, rendered, kind, caches)
 		o.Entry.Step = marks.Step(rendered)
 	}
-	s.addHooks(render.Objects, byID)
+	s.addHooks(distinct, byID, caches)
 	s.setObjects(byID)
 	s.retainUnrendered()
-	s.noteNamespaces()
+	s.noteNamespaces(caches)
 	s.followIgnored()
 	s.followJobs()
 }
 
-func (s *Snapshot) setRendered(o *Object, rendered object.Rendered, served kind) {
+// Refresh observes what the next plan needs and the Snapshot lacks: new delete hooks, and
+// the health of what has been written. The error is object.ErrPending.
+func (s *Snapshot) Refresh(caches Caches, judge Judge) error {
+	if s.deleteHooks != nil {
+		byID := make(map[object.ID]*Object, len(s.Objects))
+		for _, o := range s.Objects {
+			byID[o.Ref.ID()] = o
+		}
+		s.addHooks(s.deleteHooks, byID, caches)
+		s.setObjects(byID)
+		s.noteNamespaces(caches)
+		if s.deleteHooks = nil; s.AwaitsJobWatch() {
+			return object.ErrPending
+		}
+	}
+	if !s.mayAwaitHealth() {
+		return nil
+	}
+	for _, o := range s.Objects {
+		if stays := o.Rendered != nil || o.retained; stays && o.Live != nil && !o.isHook() {
+			o.health = judge(o.Ref, o.Live)
+		}
+	}
+	return nil
+}
+
+// mayAwaitHealth spares most passes the judging, which may start a watch of a CRD.
+func (s *Snapshot) mayAwaitHealth() bool {
+	if s.Goal != MatchRender {
+		return false
+	}
+	return s.Pruning.AwaitsHealth || s.Hooks.Event != "" || s.any(func(o *Object) bool { return o.Entry.Step != "" })
+}
+
+func (s *Snapshot) setRendered(o *Object, rendered object.Rendered, served kind, caches Caches) {
 	if o.Ref != rendered.Ref {
-		s.lookUp(o, rendered.Ref)
+		s.lookUp(o, rendered.Ref, caches)
 	}
 	// An existing object is read in its old version until the new one has been applied.
-	if o.Entry.UID == "" {
+	if !o.Entry.WasApplied() {
 		o.Entry.Ref = rendered.Ref
 	}
 	o.Rendered, o.Resource, o.KindErr = &rendered, served.resource, served.err
@@ -110,12 +154,12 @@ func (s *Snapshot) sort() {
 	s.place()
 }
 
-func (s *Snapshot) lookUp(o *Object, ref object.Ref) {
+func (s *Snapshot) lookUp(o *Object, ref object.Ref, caches Caches) {
 	o.Ref, o.Reading = ref, nil
-	o.Replaced, o.OldVersion = s.Replaced[ref.ID()], s.OldVersions[ref.ID()]
-	o.Live, o.CacheErr = s.caches.Rendered(ref)
-	s.noteResult(o)
-	if o.Entry.Content == "" {
+	o.Replaced, o.OldVersion = s.Memory.Replaced[ref.ID()], s.Memory.OldVersions[ref.ID()]
+	o.Live, o.CacheErr = caches.Rendered(ref)
+	s.noteRun(o)
+	if o.Entry.State() != inventory.Current {
 		s.notePaths(o)
 	}
 	o.drifted = s.hasDrifted(o)
@@ -129,13 +173,6 @@ func (s *Snapshot) notePaths(o *Object) {
 	}
 }
 
-func (o *Object) pending() bool { return errors.Is(o.CacheErr, object.ErrPending) }
-
-// contentIsCached is false for a Secret, and for a large object that nothing else reads.
-func (o *Object) contentIsCached() bool {
-	return !o.Ref.ID().Is("", "Secret") && (o.Live == nil || o.Live.ContentSize() > 0)
-}
-
 // hasDrifted gives an object that cannot be seen the benefit of the doubt.
 func (s *Snapshot) hasDrifted(o *Object) bool {
 	if o.isHook() {
@@ -147,22 +184,13 @@ func (s *Snapshot) hasDrifted(o *Object) bool {
 	if s.retired(o) {
 		return false
 	}
-	digest := o.Entry.Digest
-	return !s.isApplied(o) || o.Live.Terminating || inventory.FieldsDigest(o.Live, s.WasIgnored) != digest.Fields ||
-		digest.Values != "" && inventory.ValuesDigest(o.Live, s.WasIgnored) != digest.Values
-}
-
-// completeDigests adds to an older release's entries what they lack. It waits for
-// every cache, so that an upgrade takes one status write.
-func (s *Snapshot) completeDigests() {
-	if s.Pending() {
-		return
+	if !s.isApplied(o) || o.Live.Terminating {
+		return true
 	}
-	for _, o := range s.Objects {
-		if digest := &o.Entry.Digest; digest.Values == "" && o.Live != nil && !o.drifted && !o.isHook() {
-			digest.Values, digest.Paths = inventory.ValuesDigest(o.Live, s.WasIgnored), inventory.PathsDigest(o.Live, nil)
-		}
+	if inventory.FieldsDigest(o.Live, s.WasIgnored) != o.Entry.Fields {
+		return true
 	}
+	return o.Entry.Values != "" && inventory.ValuesDigest(o.Live, s.WasIgnored) != o.Entry.Values
 }
 
 // isApplied reports whether the live object is the one that was applied, and still has our label.
@@ -176,23 +204,27 @@ func (s *Snapshot) retainUnrendered() {
 	for _, o := range s.Objects {
 		o.retained = s.Render.Paused && o.Rendered == nil
 	}
-	if !s.Render.LooksUp || !s.Render.SameInputs || s.Render.Paused || s.any(func(o *Object) bool { return !o.listed && !o.isHook() }) {
+	lookupsMayDiffer := s.Render.LooksUp && s.Render.SameInputs && !s.Render.Paused
+	if !lookupsMayDiffer || s.any(func(o *Object) bool { return !o.listed && !o.isHook() }) {
 		return
 	}
 	for _, o := range s.Objects {
-		digest := &o.Entry.Digest
-		if o.Rendered != nil || o.isHook() || digest.Leaving || !s.owns(o) {
+		entry := &o.Entry
+		newlyMissing := o.Rendered == nil && !o.isHook() && !entry.Leaving
+		if !newlyMissing || !s.owns(o) {
 			continue
 		}
 		o.retained, o.drifted = true, false
-		digest.UID, digest.Content = inventory.UIDDigest(o.Live.UID), cmp.Or(digest.Content, inventory.ContentDigest(o.Live.UID, nil))
-		digest.Fields, digest.Values = inventory.FieldsDigest(o.Live, s.WasIgnored), inventory.ValuesDigest(o.Live, s.WasIgnored)
+		entry.UID, entry.Content = inventory.UIDDigest(o.Live.UID), cmp.Or(entry.Content, inventory.ContentDigest(o.Live.UID, nil))
+		entry.Fields, entry.Values = inventory.FieldsDigest(o.Live, s.WasIgnored), inventory.ValuesDigest(o.Live, s.WasIgnored)
 	}
 }
 
-func (s *Snapshot) noteNamespaces() {
+func (s *Snapshot) noteNamespaces(caches Caches) {
 	for _, o := range s.Objects {
-		o.namespaceGoing = o.namespaceGoing || o.Ref.Namespace != "" && s.caches.Terminating(o.Ref.Namespace)
+		if o.Ref.Namespace != "" && caches.Terminating(o.Ref.Namespace) {
+			o.namespaceGoing = true
+		}
 	}
 }
 

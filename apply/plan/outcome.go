@@ -87,13 +87,13 @@ type Awaited struct {
 // Outcome sums up the pass so far.
 func (p Plan) Outcome() Outcome {
 	s := p.snapshot
-	outcome := Outcome{Inventory: p.inventory(), Hook: p.turn.wait(), HeldPrune: p.heldPrune}
+	outcome := Outcome{Inventory: p.inventory(), Hook: p.hooks.wait(), HeldPrune: p.heldPrune, AwaitsRestore: p.Needs == NeedsRestore}
 	outcome.HooksEnded = s.Hooks.Event != "" && outcome.Hook == nil
 	for _, a := range p.Actions {
 		o := a.Object
 		outcome.noteDone(o)
 		switch {
-		case a.Verb == Fail && p.leaves(o):
+		case a.Verb == Fail && a.leaves():
 			failure := *a.Failure
 			if failure.Reason == api.ReasonApplyFailed {
 				failure.Reason = api.ReasonDisposalFailed
@@ -112,7 +112,6 @@ func (p Plan) Outcome() Outcome {
 		case a.awaitsOldObject():
 			outcome.Waiting = append(outcome.Waiting, Waiting{Ref: o.Ref, For: a.Hold, Watched: o.watched()})
 		}
-		outcome.AwaitsRestore = outcome.AwaitsRestore || a.Hold == ForRestore
 		outcome.noteHeld(s, a)
 	}
 	for _, o := range p.gate {
@@ -129,7 +128,7 @@ func (outcome *Outcome) noteHeld(s *Snapshot, a Action) {
 	outcome.PruneAwaitsRollout = outcome.PruneAwaitsRollout || a.Hold == ForRollout
 	outcome.StepWaits = outcome.StepWaits || a.Hold == ForStep
 	releasedBefore := a.Verb == Forget && o.Live != nil && marks.ParseRelease(o.Live.Marks().ReleasedFrom).From == s.Owner.Ref()
-	outcome.KeptAny = outcome.KeptAny || releasedBefore || o.done != nil && o.done.Verb == Release
+	outcome.KeptAny = outcome.KeptAny || releasedBefore || o.endedWith(Release)
 	if !isHeldChange(a) {
 		return
 	}
@@ -147,22 +146,26 @@ func (outcome *Outcome) noteDone(o *Object) {
 	if o.tookBack {
 		outcome.TakenBack = append(outcome.TakenBack, o.Ref)
 	}
-	for _, field := range o.droppedFields {
-		outcome.DroppedFields = append(outcome.DroppedFields, field+" of "+o.Ref.String())
-	}
-	if o.hookStarted {
-		outcome.HooksStarted = append(outcome.HooksStarted, o.Ref)
+	for _, write := range o.writes {
+		for _, field := range write.droppedFields {
+			outcome.DroppedFields = append(outcome.DroppedFields, field+" of "+o.Ref.String())
+		}
 	}
 	if o.isHook() && o.Rendered != nil {
+		if o.did(withVerb(Create, Update)) {
+			outcome.HooksStarted = append(outcome.HooksStarted, o.Ref)
+		}
 		return
 	}
-	if o.recreated {
+	if o.did(withVerb(Recreate)) {
 		outcome.Recreated = append(outcome.Recreated, o.Ref)
 	}
-	if o.repairedToOld {
+	repairedToOld := o.did(func(a Action) bool { return a.ToOldVersion })
+	if repairedToOld {
 		outcome.Repaired = append(outcome.Repaired, o.Ref)
 	}
-	if o.marked || o.repairedToOld || o.done != nil && o.done.Reason == Drifted {
+	repaired := o.done != nil && o.done.Reason == Drifted
+	if repaired || repairedToOld || o.did(withVerb(Mark)) {
 		outcome.Rewritten = append(outcome.Rewritten, o.Ref)
 	}
 	if o.Replaced != nil {

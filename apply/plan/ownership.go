@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // owns reports whether the live object is ours. Marks can be copied, so they
@@ -13,11 +15,17 @@ func (s *Snapshot) owns(o *Object) bool {
 	if o.Live == nil {
 		return false
 	}
-	labelled := o.Live.InstanceUID == s.Owner.UID
-	if o.Entry.Describes(o.Live) {
-		return labelled || o.Live.Marks().InstanceRef == s.Owner.Ref() || o.Entry.Origin != "" && s.leftToUs(o) != ""
+	if !o.Entry.Describes(o.Live) {
+		return s.wrote(o.Live)
 	}
-	return labelled && o.Live.Marks().WrittenByUs
+	marked := o.Live.InstanceUID == s.Owner.UID || o.Live.Marks().InstanceRef == s.Owner.Ref()
+	beingTakenBack := o.hasOrigin() && s.leftToUs(o) != inventory.NoOrigin
+	return marked || beingTakenBack
+}
+
+// wrote reports whether an object has this instance's label from us.
+func (s *Snapshot) wrote(live *object.Live) bool {
+	return live.InstanceUID == s.Owner.UID && live.Marks().WrittenByUs
 }
 
 // claim decides whether the instance may write to an existing object, and
@@ -32,7 +40,7 @@ func (s *Snapshot) claim(o *Object) (adopted bool, conflict error) {
 	case o.Entry.Describes(o.Live):
 		// Someone stripped the marks from our own object.
 		return o.Entry.Adopted, nil
-	case marks.InstanceRef == s.Owner.Ref(), s.leftToUs(o) != "":
+	case marks.InstanceRef == s.Owner.Ref(), s.leftToUs(o) != inventory.NoOrigin:
 		return marks.Adopted, nil
 	case marks.InstanceRef != "" && o.Live.InstanceUID == "":
 		return false, errors.New("it is stamped for instance " + marks.InstanceRef)

@@ -11,8 +11,10 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/marks"
+	oldformats "github.com/templet-io/templet/apply/migrate"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 const (
@@ -26,6 +28,7 @@ type instance struct {
 	*cluster
 	t        rapid.TB
 	settings plan.Settings
+	judge    plan.Judge
 	// render is the next render.
 	render plan.Render
 	// inventory and inputs are the stored status.
@@ -46,6 +49,7 @@ type instance struct {
 
 func newInstance(t rapid.TB) *instance {
 	in := &instance{t: t, settings: plan.Settings{Owner: marks.Owner{Key: object.Key{Namespace: "home", Name: "app"}, UID: "instance"}, Timeout: timeout}}
+	in.judge = func(_ object.Ref, live *object.Live) verdict.Verdict { return live.Health() }
 	in.cluster = &cluster{
 		objects: map[object.ID]*unstructured.Unstructured{}, cache: map[object.ID]*object.Live{}, refused: map[object.ID]plan.Verb{}, now: time.Unix(1e9, 0),
 		beforeWrite: func(action plan.Action, live *unstructured.Unstructured) {
@@ -103,13 +107,13 @@ func (in *instance) pass() plan.Outcome {
 	defer func() { in.crashAt = 0 }()
 	in.rounds, in.requests, in.writes, in.applyFailed = 0, 0, nil, false
 	in.settings.Now, in.settings.AppliedInputs, in.settings.Hooks = in.now, in.inputs, in.render.Hooks
-	s := plan.Observe(in.settings, in.inventory, in.cluster)
+	s := plan.Observe(in.settings, oldformats.Inventory(in.inventory, &api.Template{}), in.cluster)
 	if in.deleted() && in.render.Hooks.Event != "" {
 		s.SetDeleteHooks(in.render.Hooks, in.render.Objects)
 	}
 	outcome, ended := in.converge(s)
 	if ended && !in.deleted() && !s.Pending() {
-		s.SetRender(in.nextRender())
+		s.SetRender(in.nextRender(), in.cluster)
 		outcome, ended = in.converge(s)
 	}
 	if ended {
@@ -135,12 +139,13 @@ func (in *instance) converge(s *plan.Snapshot) (plan.Outcome, bool) {
 		if in.rounds++; in.rounds > maxRounds {
 			in.t.Fatalf("the pass does not end: %v", in.writes)
 		}
+		_ = s.Refresh(in.cluster, in.judge)
 		current := plan.Make(s)
 		switch due := current.Due(); {
 		case in.rounds == in.crashAt || current.Outcome().AwaitsRestore:
 			return current.Outcome(), false
 		case current.Needs == plan.NeedsSearch:
-			s.Searched(in.search(s.Owner))
+			s.Searched(in.search(s.Owner), in.cluster)
 		case current.Needs == plan.NeedsRecord:
 			in.store(s, current.Outcome())
 			s.Recorded()

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // Plan is one action for each object of a Snapshot, in the same order.
@@ -20,9 +21,9 @@ type Plan struct {
 	snapshot *Snapshot
 	// frozen is set when the render must not be applied after all.
 	frozen bool
-	// gate has the objects whose health a step, or pruning, waits for.
+	hooks  hookProgress
+	// gate has the objects whose health a hook, a step or pruning waits for.
 	gate []*Object
-	turn hookTurn
 	// clearance is what the prune limit gives to the deletions that have none yet, unless it holds them.
 	clearance inventory.Clearance
 	heldPrune *HeldPrune
@@ -45,12 +46,14 @@ const (
 	NeedsOutputs
 	// NeedsUpgrade asks for another render, as an upgrade, because the first install has a Snapshot.Predecessor.
 	NeedsUpgrade
+	// NeedsRestore asks for another pass, once a restore has had time to bring back the missing objects.
+	NeedsRestore
 )
 
-// Make plans. It does not change the Snapshot.
+// Make plans. It reads nothing but the Snapshot, and does not change that.
 func Make(s *Snapshot) Plan {
 	p := decide(s)
-	p.order()
+	p.runPhases()
 	return p
 }
 
@@ -58,14 +61,16 @@ func Make(s *Snapshot) Plan {
 func decide(s *Snapshot) Plan {
 	p := Plan{snapshot: s, frozen: s.Render.Suspended || s.frozenAtBackup(), Actions: make([]Action, len(s.Objects))}
 	removal := newRemoval(p)
-	p.turn = newHookTurn(p)
+	p.hooks = newHookProgress(p)
 	for i, o := range s.Objects {
 		action := &p.Actions[i]
 		switch {
 		case p.leaves(o):
-			*action = removal.decide(o)
+			fate := removal.fate(o)
+			*action = removal.decide(o, fate)
+			action.fate = &fate
 		case o.isHook():
-			*action = p.turn.decide(o)
+			*action = p.hooks.decide(o)
 		case o.Rendered != nil && !p.frozen:
 			*action = s.decideApply(o)
 		default:
@@ -88,28 +93,49 @@ func (p Plan) Due() (due []Action) {
 	return due
 }
 
-// leaves reports whether an object is on its way out of the inventory.
+// leaves reports whether an object is on its way out of the inventory. Its fate says how.
 func (p Plan) leaves(o *Object) bool {
-	if o.isHook() && (!o.unconfirmed || o.tookBack) {
-		return p.hookLeaves(o)
+	s := p.snapshot
+	switch {
+	case s.Goal == CorrectMarks:
+		return false
+	case o.unconfirmed && s.Goal == MatchRender:
+		// It is read first, and forgotten if it turns out not to be ours.
+		return o.Rendered == nil && o.Reading != nil
+	case s.Goal != MatchRender:
+		// Delete hooks may need what earlier hooks have left.
+		return !o.isHook() || !s.Hooks.isDeletion()
+	case o.Rendered != nil || p.frozen:
+		return false
+	case o.isHook():
+		// What a hook has left stays, as in Helm, since the chart may depend on it.
+		// Only a Job or Pod under a name that the chart no longer gives is pruned.
+		return object.RunsToEnd(o.Ref) && !s.hookNames[o.Ref.ID()]
 	}
-	switch p.snapshot.Goal {
-	case DeleteAll, ReleaseAll:
-		return true
-	case MatchRender:
-		if o.unconfirmed && !o.tookBack {
-			// It is read first, and forgotten if it turns out not to be ours.
-			return o.Rendered == nil && o.Reading != nil
-		}
-		return o.Rendered == nil && !o.retained && !p.frozen
-	}
-	return false
+	return !o.retained
 }
 
-func (p Plan) has(matches func(Action) bool) bool { return slices.ContainsFunc(p.Actions, matches) }
+// filter picks some of a plan's actions.
+type filter = func(Action) bool
+
+func anyAction(Action) bool { return true }
+
+func withVerb(verbs ...Verb) filter {
+	return func(a Action) bool { return slices.Contains(verbs, a.Verb) }
+}
+
+func withReason(reason Reason) filter {
+	return func(a Action) bool { return a.Reason == reason }
+}
+
+func (p Plan) has(matches filter) bool { return slices.ContainsFunc(p.Actions, matches) }
+
+func (p Plan) hasDue(matches filter) bool {
+	return p.has(func(a Action) bool { return a.isDue() && matches(a) })
+}
 
 // hold holds back the due actions that match.
-func (p Plan) hold(why Hold, matches func(Action) bool) {
+func (p Plan) hold(why Hold, matches filter) {
 	for i, action := range p.Actions {
 		if action.isDue() && matches(action) {
 			p.Actions[i].Hold = why
@@ -117,13 +143,13 @@ func (p Plan) hold(why Hold, matches func(Action) bool) {
 	}
 }
 
-// only lets the due actions that match go first, if there are any.
-func (p Plan) only(matches func(Action) bool) bool {
-	if !p.has(func(a Action) bool { return a.isDue() && matches(a) }) {
-		return false
+// startFirst starts the first of the batches that has a due action, and has all other actions wait for it.
+func (p Plan) startFirst(batches ...filter) (started bool) {
+	for _, inBatch := range batches {
+		if p.hasDue(inBatch) {
+			p.hold(ForOrder, func(a Action) bool { return !inBatch(a) })
+			return true
+		}
 	}
-	p.hold(ForTurn, func(a Action) bool { return !matches(a) })
-	return true
+	return false
 }
-
-func anyAction(Action) bool { return true }

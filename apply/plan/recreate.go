@@ -37,9 +37,6 @@ func (s *Snapshot) decideReplacement(o *Object, reason Reason, adopted bool) Act
 
 // isReplaced reports whether a terminating object is one that templet itself deletes and creates again.
 func isReplaced(o *Object) bool {
-	return o.Ref.IsJob() || !holdsData(o.Ref.ID()) && marks.MayRecreate(*o.Rendered)
-}
-
-func holdsData(id object.ID) bool {
-	return id.IsContainer() || id.Is("", "PersistentVolumeClaim") || id.Is("", "PersistentVolume")
+	optedIn := !holdsData(o.Ref.ID()) && marks.MayRecreate(*o.Rendered)
+	return o.Ref.IsJob() || optedIn
 }

@@ -22,9 +22,9 @@ func (p Plan) withRemedy(failure Failure) Failure {
 	if taken == nil && !strings.Contains(message, "exceeded quota") {
 		return failure
 	}
-	for _, o := range p.snapshot.Objects {
-		switch {
-		case !p.leaves(o) || o.Live == nil || o.Ref.Kind != failure.Ref.Kind:
+	for _, a := range p.Actions {
+		switch o := a.Object; {
+		case !a.leaves() || o.Live == nil || o.Ref.Kind != failure.Ref.Kind:
 		case taken != nil && slices.Contains(allocations(o), taken[1]):
 			failure.Err = fmt.Errorf("%w; %s holds it, and is pruned only after this object is applied: %s, or choose another port or address",
 				failure.Err, o.Ref, remedy)

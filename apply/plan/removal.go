@@ -8,14 +8,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
-	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/internal/object"
 )
 
 // removal decides about the objects that leave the inventory.
 type removal struct {
 	*Snapshot
+	occasion occasion
 	// heldUIDs are the live objects that stay, and heldDigests the UID digests of those that no cache shows.
 	heldUIDs    map[types.UID]bool
 	heldDigests map[string]bool
@@ -31,7 +32,7 @@ type removal struct {
 type container struct{ namespace, group, kind string }
 
 func newRemoval(p Plan) removal {
-	r := removal{Snapshot: p.snapshot}
+	r := removal{Snapshot: p.snapshot, occasion: occasionOf(p.snapshot.Goal)}
 	if !r.any(p.leaves) {
 		return r
 	}
@@ -46,75 +47,89 @@ func newRemoval(p Plan) removal {
 		}
 	}
 	for _, o := range r.Objects {
-		if !p.leaves(o) && !o.isHook() || r.outlivesInstance(o) {
+		if stays := !p.leaves(o) && !o.isHook(); stays || r.outlivesInstance(o) {
 			id := o.Ref.ID()
 			r.occupied[container{namespace: id.Namespace}], r.occupied[container{group: id.Group, kind: id.Kind}] = true, true
 		}
 	}
 	r.firstStep = math.MaxInt
 	for _, o := range r.Objects {
-		if p.leaves(o) && !o.isHook() && o.done == nil && !r.absent(o) && !o.namespaceGoing && !r.outlivesInstance(o) && !r.isOccupied(o) {
+		if p.leaves(o) && !o.isHook() && r.awaitsDeletion(o) {
 			r.awaiting, r.firstStep = r.awaiting || mayServeFinalizers(o.Ref.ID()), min(r.firstStep, o.position.step)
 		}
 	}
 	return r
 }
 
-func (r removal) decide(o *Object) Action {
-	awaited := r.awaiting && goesFirst(o.Ref.ID()) || o.position.step > r.firstStep && !o.isHook()
+func occasionOf(goal Goal) occasion {
+	switch goal {
+	case DeleteAll:
+		return uninstalled
+	case ReleaseAll:
+		return orphaned
+	}
+	return pruned
+}
+
+func (r removal) fate(o *Object) fate {
+	c := candidateOf(o, r.occasion)
+	c.holdsKept = r.isOccupied(o) || o.contents == holdsKept
+	return fateOf(c, r.Pruning)
+}
+
+// decide gives the next thing to do on the way to an object's fate.
+func (r removal) decide(o *Object, f fate) Action {
+	forget := Action{Verb: Forget, Reason: Gone}
+	awaited := r.mustBeGoneFirst(o)
+	holdsUpNothing := !awaited && (o.Live == nil || !o.Live.VendorFinalizer)
 	switch {
 	case o.failure != nil:
 		return Action{Verb: Fail, Failure: o.failure}
-	case o.done != nil && (o.done.Verb == Release || o.done.Verb == Delete && !awaited):
-		return Action{Verb: Forget, Reason: Gone}
-	case o.namespaceGoing && (r.absent(o) || !awaited && (o.Live == nil || !o.Live.VendorFinalizer)):
+	case o.endedWith(Release), o.endedWith(Delete) && !awaited:
+		return forget
+	case o.namespaceGoing && (o.absent() || holdsUpNothing):
 		// Kubernetes deletes it, whatever its policy and whatever we are granted.
-		return Action{Verb: Forget, Reason: Gone}
+		return forget
 	case o.Reading == nil && (!r.owns(o) || o.done != nil):
 		return Action{Verb: Read, Reason: NotRendered}
 	case o.Live == nil:
-		return Action{Verb: Forget, Reason: Gone}
+		return forget
 	case r.heldUIDs[o.Live.UID] || r.heldDigests[inventory.UIDDigest(o.Live.UID)]:
 		return Action{Verb: Forget, Reason: StillHeld}
 	case !r.owns(o):
 		return Action{Verb: Forget, Reason: NotOurs}
 	}
-	return r.decideOwned(o, awaited)
-}
-
-func (r removal) decideOwned(o *Object, awaited bool) Action {
+	going := o.Live.Terminating || o.namespaceGoing || o.done != nil
 	switch {
-	case r.kept(o) && !o.namespaceGoing:
-		return Action{Verb: Release, Reason: KeptByPolicy, Adopted: o.Entry.Adopted}
-	case r.isOccupied(o) || o.contents == holdsKept:
-		return Action{Verb: Release, Reason: HoldsKept, Adopted: o.Entry.Adopted}
+	case f.verb == Release && !o.namespaceGoing:
+		return Action{Verb: Release, Reason: f.reason, Adopted: o.Entry.Adopted}
 	case o.Live.VendorFinalizer && o.markFailure != nil:
 		return Action{Verb: Fail, Failure: o.markFailure}
 	case o.Live.VendorFinalizer:
 		return Action{Verb: Mark, Reason: MarksDiffer, Adopted: o.Entry.Adopted}
-	case o.Live.Terminating || o.namespaceGoing || o.done != nil:
-		if awaited && r.Now.Before(r.waitEnds(o)) {
-			return Action{Verb: Wait, Reason: NotRendered}
-		}
-		return Action{Verb: Forget, Reason: Gone}
+	case going && awaited && r.Now.Before(r.waitEnds(o)):
+		return Action{Verb: Wait, Reason: f.reason}
+	case going:
+		return forget
 	case o.Ref.ID().IsContainer() && o.contents == notInspected:
-		return Action{Verb: Inspect, Reason: NotRendered}
+		return Action{Verb: Inspect, Reason: f.reason}
 	}
-	return Action{Verb: Delete, Reason: NotRendered, Foreground: awaited && ownsPods(o.Ref.ID())}
+	return Action{Verb: Delete, Reason: f.reason, Foreground: awaited && ownsPods(o.Ref.ID())}
+}
+
+// mustBeGoneFirst reports whether other deletions wait for the end of this one.
+func (r removal) mustBeGoneFirst(o *Object) bool {
+	needsOperator := r.awaiting && goesFirst(o.Ref.ID())
+	inLaterStep := o.position.step > r.firstStep && !o.isHook()
+	return needsOperator || inLaterStep
 }
 
 func ownsPods(id object.ID) bool { return id.Group == "apps" || id.Group == "batch" }
 
-func (r removal) absent(o *Object) bool { return o.Live == nil && o.Reading != nil }
-
-func (r removal) kept(o *Object) bool {
-	return r.Goal == ReleaseAll || marks.Kept(o.Live.Marks(), o.Entry.Adopted) || r.mayBeChartCRD(o) || outlivesAsHook(o)
-}
-
-// mayBeChartCRD errs on the side of keeping where an older release did not note a CRD's source.
-func (r removal) mayBeChartCRD(o *Object) bool {
-	source := o.Entry.Source
-	return source == inventory.ChartCRDs || source == "" && r.MayBeChart && object.IsCRD(o.Ref.ID())
+// awaitsDeletion reports whether a leaving object may still be ours to delete.
+func (r removal) awaitsDeletion(o *Object) bool {
+	going := o.done != nil || o.absent() || o.namespaceGoing
+	return !going && !r.outlivesInstance(o) && !r.isOccupied(o)
 }
 
 // outlivesInstance reports whether a leaving object is known to stay in the cluster.
@@ -123,7 +138,7 @@ func (r removal) outlivesInstance(o *Object) bool {
 		return false
 	}
 	if r.owns(o) {
-		return r.kept(o)
+		return isKept(candidateOf(o, r.occasion))
 	}
 	return o.Reading != nil
 }
@@ -132,6 +147,29 @@ func (r removal) outlivesInstance(o *Object) bool {
 func (r removal) isOccupied(o *Object) bool {
 	held, isContainer := asContainer(o)
 	return isContainer && r.occupied[held]
+}
+
+// Occupant is an object that an Inspect has found.
+type Occupant struct {
+	Ref   object.Ref
+	Marks object.Marks
+	// Controlled is set when an ownerReference names its controller.
+	Controlled, Terminating bool
+	// Instance is the one that its marks name, or nil.
+	Instance *api.TemplateInstance
+}
+
+func (o Occupant) isKept() bool {
+	// A workload copies its annotations to these, and they go when it does.
+	copied := o.Controlled && (o.Ref.Kind == "ReplicaSet" || o.Ref.Kind == "ControllerRevision")
+	if copied || o.Terminating {
+		return false
+	}
+	c := candidate{id: o.Ref.ID(), occasion: contained, marks: o.Marks}
+	if o.Instance != nil && DeletionGoal(o.Instance) == ReleaseAll {
+		c.occasion = orphaned
+	}
+	return isKept(c)
 }
 
 func asContainer(o *Object) (_ container, ok bool) {

@@ -9,7 +9,6 @@ import (
 	"github.com/templet-io/templet/apply/ignore"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/verdict"
 )
 
 const defaultTimeout = 10 * time.Minute
@@ -51,8 +50,6 @@ type Settings struct {
 	Owner marks.Owner
 	// Tenant instances adopt only what is stamped for them.
 	Tenant bool
-	// MayBeChart is set unless the Template is known to be a gotemplate.
-	MayBeChart bool
 	// Helm3 is set for a chart that may rely on what Helm 3 lets through.
 	Helm3 bool
 	// Hooks is the stored event, until a render says which one is under way.
@@ -64,19 +61,8 @@ type Settings struct {
 	// AppliedInputs is the digest of the inputs that the inventory came from.
 	AppliedInputs string
 
-	// Judge returns the health of an object. Without it, the built-in rules do.
-	Judge func(object.Ref, *object.Live) verdict.Verdict
-	// WaitForHealth makes pruning wait until every rendered object is healthy.
-	WaitForHealth bool
-	// OnProbation makes it wait until a rollout has counted the instance.
-	OnProbation bool
-	PruneLimit  PruneLimit
-	// OldVersions is Outcome.OldVersions of the pass before.
-	OldVersions map[object.ID]*object.Rendered
-	// FinishedJobs has the last version of Jobs that were seen to finish, and may be gone already.
-	FinishedJobs map[object.ID]*object.Live
-	// Replaced is Outcome.Replaced of the pass before.
-	Replaced map[object.ID]*unstructured.Unstructured
+	Pruning Pruning
+	Memory  Memory
 
 	Now time.Time
 	// Timeout is how long objects wait for another to go.
@@ -89,14 +75,28 @@ type Settings struct {
 	InstanceRestored bool
 }
 
+// Pruning is what must come before an object is pruned.
+type Pruning struct {
+	Limit PruneLimit
+	// AwaitsHealth makes it wait until every rendered object is healthy, and AwaitsRollout until a rollout has counted the instance.
+	AwaitsHealth, AwaitsRollout bool
+}
+
+// Memory is what the caller knows of objects that the cluster no longer shows.
+type Memory struct {
+	// OldVersions and Replaced are those of the last Outcome.
+	OldVersions map[object.ID]*object.Rendered
+	Replaced    map[object.ID]*unstructured.Unstructured
+	// FinishedJobs has the last version of Jobs that were seen to finish, and may be gone already.
+	FinishedJobs map[object.ID]*object.Live
+}
+
 // Render is what the objects should be.
 type Render struct {
-	// Objects have their namespaces, and are not repeated.
+	// Objects have their namespaces. Only a hook may share its name with another.
 	Objects []object.Rendered
 	// Hooks says which of them are to run now.
 	Hooks HookRun
-	// StandIns are the ordinary objects that have the name of one of those hooks.
-	StandIns []object.ID
 	// MayBeInstalled is set on a first install with hooks, which must be an upgrade if the chart is there already.
 	MayBeInstalled bool
 	// Inputs is the digest of what they were rendered from.
@@ -106,9 +106,9 @@ type Render struct {
 	// SameInputs says that the inventory came from the same inputs. An intact
 	// object is then left alone, even if its render has changed.
 	SameInputs bool
-	// Outputs are the values that the render has read.
-	Outputs []string
-	// ValuesChanged is set when the last render read others, or had other random values. Each object is then compared.
+	// ReadsOutputs is set when it has read an output, which an apply may change.
+	ReadsOutputs bool
+	// ValuesChanged is set when the last render read other outputs, or had other random values. Each object is then compared.
 	ValuesChanged bool
 	// Paused is set when the render has stopped at an output without a value. The objects below are not known.
 	Paused bool

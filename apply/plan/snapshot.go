@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 // Snapshot is all that one pass knows about an instance's objects. It starts
@@ -17,10 +19,13 @@ type Snapshot struct {
 	// Objects holds each object of the inventory or the render once, in the inventory's order.
 	Objects []*Object
 
-	caches Caches
 	// hooks are those of the event that is under way, in their order. HookNames has those of all events.
 	hooks     []*Object
 	hookNames map[object.ID]bool
+	// standIns are the ordinary objects that have the name of one of the event's hooks.
+	standIns []object.ID
+	// deleteHooks are still to be observed.
+	deleteHooks []object.Rendered
 	// recorded is set while the stored inventory covers what is about to be written.
 	recorded bool
 	// searched is set once the cluster was searched for what a restore brought back.
@@ -54,27 +59,49 @@ type Object struct {
 	Replaced *unstructured.Unstructured
 
 	position position
+	// health is that of Live, while something may wait for it.
+	health   verdict.Verdict
+	contents contents
 	// listed is set when the stored inventory has the object.
 	listed bool
 	// retained is set when the render lacks the object only because of a pause or a lookup.
 	retained bool
-	// unconfirmed is set when only a search by marks led to the object.
+	// unconfirmed is set while only a search by marks speaks for the object.
 	unconfirmed    bool
+	tookBack       bool
 	drifted        bool
 	backingOff     bool
 	namespaceGoing bool
-	contents       contents
 	// immutable is the server's word that only immutable fields keep Live from being updated.
 	immutable error
 	// attempts counts the writes that met another object than the one they were planned for.
 	attempts int
-	// done is the write that this pass has made.
-	done                                                    *Action
-	tookBack, marked, recreated, repairedToOld, hookStarted bool
-	// droppedFields are those that the apply has left out, because the kind lacks them.
-	droppedFields        []string
+	// writes are this pass's applies, recreations and changes of marks.
+	writes []write
+	// done is the action that has ended this pass's work on the object.
+	done                 *Action
 	failure, markFailure *Failure
 }
+
+type write struct {
+	Action
+	// droppedFields are those that an apply has left out, because the kind lacks them.
+	droppedFields []string
+}
+
+func (o *Object) did(matches filter) bool {
+	return slices.ContainsFunc(o.writes, func(w write) bool { return matches(w.Action) })
+}
+
+func (o *Object) endedWith(verb Verb) bool { return o.done != nil && o.done.Verb == verb }
+
+// absent reports whether the server has said that there is no such object.
+func (o *Object) absent() bool { return o.Live == nil && o.Reading != nil }
+
+// unseen reports whether neither a cache nor the server has said anything about the object.
+func (o *Object) unseen() bool { return o.Live == nil && o.CacheErr != nil && o.Reading == nil }
+
+func (o *Object) pending() bool { return errors.Is(o.CacheErr, object.ErrPending) }
 
 // Reading is an object as the server has just given it.
 type Reading struct {
@@ -93,6 +120,19 @@ const (
 	holdsKept
 )
 
+// Copy returns a Snapshot whose objects take results of their own, as those of a dry run.
+func (s *Snapshot) Copy() *Snapshot {
+	copied := *s
+	copied.Objects, copied.hooks = make([]*Object, len(s.Objects)), nil
+	for i, o := range s.Objects {
+		copied.Objects[i] = new(*o)
+	}
+	for _, hook := range s.hooks {
+		copied.hooks = append(copied.hooks, copied.find(hook.Ref.ID()))
+	}
+	return &copied
+}
+
 // Recorded notes that the inventory of a plan has been stored.
 func (s *Snapshot) Recorded() {
 	s.noteClearances()
@@ -107,12 +147,12 @@ func (s *Snapshot) OutputsChecked() { s.outputsInDoubt = false }
 
 // Pending reports whether a cache cannot answer yet.
 func (s *Snapshot) Pending() bool {
-	return s.any(func(o *Object) bool { return o.pending() })
+	return s.any((*Object).pending)
 }
 
 // TookBack reports whether an earlier instance of this name left any of the objects.
 func (s *Snapshot) TookBack() bool {
-	return s.any(func(o *Object) bool { return o.Entry.Origin != "" })
+	return s.any((*Object).hasOrigin)
 }
 
 // Unwatched returns the first reason why a change of some object would go unseen.
@@ -131,8 +171,8 @@ func (s *Snapshot) Intact() bool {
 		if o.isHook() {
 			return o.Entry.Leaving
 		}
-		// A Job of an older release needs one render to learn its version.
-		return o.Entry.Content == "" || o.Entry.Failed || o.drifted || o.Ref.IsJob() && o.Entry.Run.Version == ""
+		settled := o.Entry.State() == inventory.Current && !o.Entry.Incomplete
+		return !settled || o.Entry.Failed || o.drifted
 	})
 }
 
@@ -141,7 +181,10 @@ func (s *Snapshot) BackOff(mayRepair func(ref object.Ref, live *object.Live) boo
 	for _, o := range s.Objects {
 		// No rival is behind a broken watch or a finalizer, and they must be reported at once.
 		visible := o.CacheErr == nil && (o.Live == nil || !o.Live.Terminating)
-		if visible && o.Entry.UID != "" && (o.drifted || s.marksAction(o).Verb != Keep) {
+		if !visible || !o.Entry.WasApplied() {
+			continue
+		}
+		if o.drifted || s.marksAction(o).Verb != Keep {
 			o.backingOff = !mayRepair(o.Ref, o.Live)
 		}
 	}

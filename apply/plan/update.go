@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/ignore"
@@ -27,8 +28,8 @@ type Result struct {
 	NamespaceGoing bool
 	// Immutable is the refusal of an Update that only immutable fields stand in the way of.
 	Immutable error
-	// HoldsKept answers an Inspect.
-	HoldsKept bool
+	// Occupants answers an Inspect.
+	Occupants []Occupant
 	// Applied is the server's answer to a Create or an Update.
 	Applied *Applied
 }
@@ -56,7 +57,9 @@ func (s *Snapshot) Update(results []Result) {
 		case result.Reading != nil:
 			s.see(o, result.Reading)
 			o.countAttempt(verb)
-			o.marked = o.marked || verb == Mark
+			if verb == Mark {
+				o.writes = append(o.writes, write{Action: result.Action})
+			}
 		case result.Immutable != nil && result.Action.ToOldVersion:
 			o.OldVersion = nil
 		case result.Immutable != nil && o.isHook() && holdsData(o.Ref.ID()):
@@ -65,7 +68,7 @@ func (s *Snapshot) Update(results []Result) {
 			o.immutable, o.Accepted = result.Immutable, false
 		case result.Accepted:
 			o.Accepted = true
-		case verb == Inspect && result.HoldsKept:
+		case verb == Inspect && slices.ContainsFunc(result.Occupants, Occupant.isKept):
 			o.contents = holdsKept
 		case verb == Inspect:
 			o.contents = holdsNothingKept
@@ -81,13 +84,13 @@ func (s *Snapshot) Update(results []Result) {
 }
 
 func (o *Object) deletedForRecreate(action Action) {
-	if o.Ref.IsJob() || o.isHook() {
+	if o.RunsOnce() {
 		o.Entry.Content = ""
 	} else {
 		o.Replaced = o.Reading.Object
 	}
 	o.Live, o.Reading, o.immutable, o.Accepted = nil, nil, nil, false
-	o.recreated, o.drifted, o.Entry.Adopted = true, true, action.Adopted
+	o.writes, o.drifted, o.Entry.Adopted = append(o.writes, write{Action: action}), true, action.Adopted
 	o.countAttempt(Recreate)
 }
 
@@ -115,40 +118,35 @@ func (s *Snapshot) see(o *Object, reading *Reading) {
 		s.takeBack(o)
 		s.notePaths(o)
 	}
-	s.noteResult(o)
+	s.noteRun(o)
 	o.drifted = !s.retired(o) && (o.drifted || s.hasDrifted(o))
 }
 
 func (s *Snapshot) applied(action Action, answer *Applied) {
 	o, live := action.Object, answer.Live
+	o.writes = append(o.writes, write{Action: action, droppedFields: answer.DroppedFields})
 	// A repair that met the rendered values has nothing to announce.
 	if action.Reason == Drifted && o.Live != nil && o.Live.SameContent(live) {
 		action.Verb = Keep
 	}
 	o.done, o.Live, o.Reading, o.Replaced = &action, live, nil, nil
-	o.Accepted, o.drifted, s.outputsInDoubt = false, false, len(s.Render.Outputs) > 0
-	if o.droppedFields = answer.DroppedFields; o.isHook() {
-		o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
-			Source: inventory.Hook, Run: inventory.Run{Version: s.Hooks.ID}, UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
-		}}
-		o.hookStarted = true
-		s.noteResult(o)
-		return
+	o.Accepted, o.drifted, s.outputsInDoubt = false, false, s.Render.ReadsOutputs
+
+	entry := inventory.Entry{
+		Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Step: o.Entry.Step, Source: o.Entry.Source,
+		UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
 	}
-	o.Entry = inventory.Entry{Ref: o.Ref, Generation: answer.Generation, Adopted: action.Adopted, Digest: inventory.Digest{
-		Step:    o.Entry.Step,
-		UID:     inventory.UIDDigest(live.UID),
-		Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
-		Fields:  inventory.FieldsDigest(live, s.Ignored),
-		Values:  inventory.ValuesDigest(live, s.Ignored),
-		Paths:   inventory.PathsDigest(live, answer.Memory.Rendered),
-		Shared:  answer.Memory.Shared,
-	}}
+	if !o.isHook() {
+		entry.Fields, entry.Values = inventory.FieldsDigest(live, s.Ignored), inventory.ValuesDigest(live, s.Ignored)
+		entry.Paths, entry.Shared = inventory.PathsDigest(live, answer.Memory.Rendered), answer.Memory.Shared
+	}
+	if o.RunsOnce() {
+		entry.Run.Version = s.RunVersion(o)
+	}
 	if action.ToOldVersion {
-		o.done, o.repairedToOld, o.Entry.Content = nil, true, ""
+		// Its change is still to come.
+		o.done, entry.Content = nil, ""
 	}
-	if o.Ref.IsJob() {
-		o.Entry.Run.Version = s.JobVersion(o)
-		s.noteResult(o)
-	}
+	o.Entry = entry
+	s.noteRun(o)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 // result is what became of one instance. Exactly one of example, held and unreadable is set.
@@ -149,7 +150,7 @@ func (s *Session) preview(r *result, stored, next *api.TemplateInstance, templat
 func (s *Session) previewDeletion(k key, stored *api.TemplateInstance) error {
 	template, _ := s.reads.templates.Followed(s.ctx, stored)
 	w := s.newWorld(stored, template)
-	p := preview.OfDeletion(stored, w, template == nil || template.Spec.Helm != nil)
+	p := preview.OfDeletion(stored, template, w)
 	r := &result{template: engine.TemplateKey(stored), assumed: w.guessed != nil}
 	s.results[k] = r
 	s.takeExample(r, p, func(e *example) { e.diff = s.unified(k, previewed{Preview: p}) })
@@ -159,3 +160,25 @@ func (s *Session) previewDeletion(k key, stored *api.TemplateInstance) error {
 	}
 	return err
 }
+
+// ExistingCRD goes by discovery for a caller who may not read CRDs.
+func (w *world) ExistingCRD(rendered object.Rendered) (*object.Live, error) {
+	found, err := w.session.reads.read(w.session.ctx, rendered.Ref)
+	if len(found) > 0 {
+		return object.NewLive(found[0]), nil
+	}
+	if !apierrors.IsForbidden(err) {
+		return nil, w.needs(err)
+	}
+	for _, kind := range object.DefinedKinds([]object.Rendered{rendered}) {
+		for _, version := range kind.ServedVersions {
+			if _, err := w.Resource(kind.WithVersion(version)); err == nil {
+				return &object.Live{}, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// Health is never asked for, since a preview waits for nothing.
+func (*world) Health(_ object.Ref, live *object.Live) verdict.Verdict { return live.Health() }

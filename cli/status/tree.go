@@ -9,6 +9,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/migrate"
 	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/health"
@@ -49,9 +50,8 @@ func (r treeReader) read(v *instanceView, depth int) error {
 	if template, _ := r.templates.Followed(r.ctx, v.instance); template != nil {
 		rules = template.Health
 	}
-	for _, stored := range v.instance.Status.RenderedResources {
-		entry := inventory.Parse(stored)
-		shown := objectView{APIVersion: stored.APIVersion, Kind: stored.Kind, Namespace: stored.Namespace, Name: stored.Name}
+	for _, entry := range migrate.Inventory(v.instance.Status.RenderedResources, nil) {
+		shown := objectView{APIVersion: entry.Ref.APIVersion, Kind: entry.Ref.Kind, Namespace: entry.Ref.Namespace, Name: entry.Ref.Name}
 		found, err := r.rendered.Get(r.ctx, entry.Ref)
 		if found != nil && found.InstanceUID != v.instance.UID {
 			found = nil
@@ -90,6 +90,7 @@ func (r treeReader) readChild(shown *objectView, found *object.Live, depth int) 
 }
 
 func (r treeReader) judge(rules health.Rules, entry inventory.Entry, found *object.Live) verdict.Verdict {
+	unapplied := entry.AwaitsApply() && entry.State() != inventory.Inherited
 	switch result := entry.Run.Result; {
 	case found == nil && result.State == object.JobComplete:
 		return verdict.Verdict{Reason: "finished and removed"}
@@ -97,7 +98,7 @@ func (r treeReader) judge(rules health.Rules, entry inventory.Entry, found *obje
 		return verdict.Verdict{State: verdict.Unhealthy, Reason: "failed and removed"}
 	case entry.Failed:
 		return verdict.Verdict{State: verdict.Unhealthy, Reason: "could not be applied"}
-	case entry.AwaitsApply() && !entry.FromVendor && (found == nil || !entry.IsHook()):
+	case unapplied && (found == nil || !entry.IsHook()):
 		return verdict.InProgress("not applied yet")
 	case found == nil:
 		return verdict.Verdict{State: verdict.Unhealthy, Reason: "missing"}

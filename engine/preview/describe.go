@@ -71,7 +71,8 @@ func (p *Preview) compare(change plan.Change) ObjectChange {
 			ignore.CarryOver(&unstructured.Unstructured{Object: next}, &unstructured.Unstructured{Object: described.Before}, ignored)
 		}
 	}
-	c := &comparison{redact: p.redact, wasFixed: described.Before != nil && p.Before != nil && p.Before.Template != nil && !p.Before.Template.Usage.Volatile}
+	drewNothing := p.Before != nil && p.Before.Template != nil && !p.Before.Template.Usage.Volatile
+	c := &comparison{redact: p.redact, wasFixed: described.Before != nil && drewNothing}
 	if described.FromLive && o.Ref.ID().Is("", "Secret") {
 		c.cachedAs = func(value any) string { return object.HashedValue(o.Live.UID, value) }
 	}

@@ -7,12 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/ignore"
-	"github.com/templet-io/templet/apply/inventory"
-	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -28,7 +24,7 @@ const Run plan.Verb = "run"
 type Subject struct {
 	// Before is nil when the revision that the instance is on is not known.
 	Before, After *engine.Evaluation
-	Caches        plan.Caches
+	Caches        engine.Caches
 	// Read returns an object whose content the caches have dropped. It is nil if they drop none.
 	Read func(object.Ref) (*object.Live, error)
 	// Instances finds the parents of a child.
@@ -94,10 +90,9 @@ func Of(ctx context.Context, subject Subject) (*Preview, error) {
 		p.Failure.Message = p.inherited.Text(p.Failure.Message)
 		return p, nil
 	}
-	if p.snapshot = observe(after.Instance, after, plan.CorrectMarks, subject.Caches); p.snapshot.Pending() {
-		return nil, object.ErrPending
+	if err := p.observe(); err != nil {
+		return nil, err
 	}
-	p.snapshot.SetRender(p.render())
 	changes := plan.Changes(p.snapshot)
 	if err := p.renderOthers(ctx, changes); err != nil {
 		return nil, err
@@ -110,11 +105,24 @@ func Of(ctx context.Context, subject Subject) (*Preview, error) {
 	return p, nil
 }
 
+func (p *Preview) observe() error {
+	after := p.After
+	planning := engine.Planning{Instance: after.Instance, Status: &after.Instance.Status, Evaluation: after, Last: after.Template, Caches: p.Caches}
+	if p.snapshot = planning.Observe(plan.CorrectMarks, engine.ObserveOptions{}); p.snapshot.Pending() {
+		return object.ErrPending
+	}
+	// A preview corrects no marks, and an object that awaits new ones would get no dry run.
+	p.snapshot.ModeKnown = false
+	return planning.SetRender(p.snapshot, engine.RenderOptions{})
+}
+
 // readUnrendered gets the content of each object that is updated, and whose applied render could not be repeated.
 func (p *Preview) readUnrendered(changes []plan.Change) error {
 	for _, change := range changes {
 		o := change.Object
-		if _, rendered := p.applied[o.Ref.ID()]; rendered || p.Read == nil || o.Rendered == nil || o.Live == nil || o.Live.ContentSize() > 0 {
+		_, repeated := p.applied[o.Ref.ID()]
+		lacksContent := o.Rendered != nil && o.Live != nil && o.Live.ContentSize() == 0
+		if repeated || !lacksContent || p.Read == nil {
 			continue
 		}
 		live, err := p.Read(o.Ref)
@@ -129,10 +137,10 @@ func (p *Preview) readUnrendered(changes []plan.Change) error {
 // HoldsPrune reports whether the deletions would pass the Template's own prune limit.
 func (p *Preview) HoldsPrune() bool { return p.snapshot != nil && plan.HoldsPrune(p.snapshot) }
 
-// OfDeletion returns what deleting an instance does. Of its Template, only whether it is a chart matters.
-func OfDeletion(instance *api.TemplateInstance, caches plan.Caches, mayBeChart bool) *Preview {
-	p := &Preview{snapshot: observe(instance, nil, plan.DeletionGoal(instance), caches)}
-	p.snapshot.MayBeChart = mayBeChart
+// OfDeletion returns what deleting an instance does. Its Template is nil if that is gone.
+func OfDeletion(instance *api.TemplateInstance, template *engine.Template, caches engine.Caches) *Preview {
+	planning := engine.Planning{Instance: instance, Status: &instance.Status, Last: template, Caches: caches}
+	p := &Preview{snapshot: planning.Observe(plan.DeletionGoal(instance), engine.ObserveOptions{})}
 	for _, change := range plan.Changes(p.snapshot) {
 		p.Objects = append(p.Objects, ObjectChange{Verb: change.Verb, Ref: change.Object.Ref})
 	}
@@ -167,39 +175,6 @@ func failureOf(e *engine.Evaluation) *Failure {
 		failure.Reason, failure.MayHeal = api.ReasonTemplateExecutionFailed, !final
 	}
 	return failure
-}
-
-func observe(instance *api.TemplateInstance, e *engine.Evaluation, goal plan.Goal, caches plan.Caches) *plan.Snapshot {
-	settings := plan.Settings{
-		Goal: goal, Owner: marks.OwnerOf(instance, ""), WasIgnored: ignore.ParseAll(instance.Status.IgnoredFields),
-		Now: time.Now(), Timeout: plan.Timeout(&instance.Status),
-	}
-	if e != nil {
-		settings.Tenant, settings.Ignored, settings.Owner.StrictMark = e.Tenant, e.Template.Ignored, marks.Strict(e.Template.Template)
-		settings.MayBeChart, settings.Helm3 = e.Template.Spec.Helm != nil, e.Template.IsHelm3()
-		settings.PruneLimit = plan.PruneLimitOf(instance, e.Template.Spec.Sync.PruneLimit, settings.Now)
-	}
-	return plan.Observe(settings, instance.Status.RenderedResources, caches)
-}
-
-func (p *Preview) render() plan.Render {
-	after := p.After
-	_, paused := engine.AwaitedValue(after.Read)
-	objects, _ := object.Distinct(after.Objects, "")
-	return plan.Render{Objects: slices.DeleteFunc(slices.Clone(objects), p.isSharedCRD), Inputs: after.Inputs.Digest, Salts: after.Inputs.Salts(objects), Paused: paused}
-}
-
-// isSharedCRD reports whether one of a chart's crds/ exists already, and is not the instance's.
-func (p *Preview) isSharedCRD(rendered object.Rendered) bool {
-	if !rendered.FromChartCRDs || inventory.Lists(inventory.Applied(p.After.Instance.Status.RenderedResources), rendered.ID()) {
-		return false
-	}
-	return slices.ContainsFunc(object.DefinedKinds([]object.Rendered{rendered}), func(kind object.DefinedKind) bool {
-		return slices.ContainsFunc(kind.ServedVersions, func(version string) bool {
-			_, err := p.Caches.Resource(kind.WithVersion(version))
-			return err == nil
-		})
-	})
 }
 
 // renderOthers renders the applied inputs between two renders of the new ones. If those two

@@ -71,6 +71,13 @@ func (s *site) Resource(kind schema.GroupVersionKind) (object.Resource, error) {
 func (s *site) Rendered(ref object.Ref) (*object.Live, error) { return s.cache[ref], nil }
 func (s *site) Terminating(string) bool                       { return false }
 
+func (s *site) ExistingCRD(object.Rendered) (*object.Live, error) {
+	if !s.servesWidgets {
+		return nil, nil
+	}
+	return &object.Live{}, nil
+}
+
 func (s *site) evaluate(r revision) *engine.Evaluation { return engine.Evaluate(s.instance, nil, r) }
 
 // install leaves the objects and the status as a pass over the revision would.
@@ -90,12 +97,13 @@ func (s *site) install(r revision) {
 		}})
 		live := object.NewRenderedLive(u)
 		s.cache[rendered.Ref], s.server[rendered.Ref] = live, live
-		s.record(rendered.Ref, inventory.Digest{UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, rendered.JSON)})
+		s.record(rendered.Ref, inventory.Entry{UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, rendered.JSON)})
 	}
 }
 
-func (s *site) record(ref object.Ref, digest inventory.Digest) {
-	s.instance.Status.RenderedResources = append(s.instance.Status.RenderedResources, inventory.Entry{Ref: ref, Digest: digest}.Stored())
+func (s *site) record(ref object.Ref, entry inventory.Entry) {
+	entry.Ref = ref
+	s.instance.Status.RenderedResources = append(s.instance.Status.RenderedResources, entry.Stored())
 }
 
 func (s *site) readFromServer(ref object.Ref) (*object.Live, error) {
@@ -200,7 +208,7 @@ func TestASharedCRDIsNoChange(t *testing.T) {
 	}
 	before := crd("old", true)
 	// A pass records an object before it applies it.
-	recorded := func(s *site) { s.record(ref, inventory.Digest{Source: inventory.ChartCRDs}) }
+	recorded := func(s *site) { s.record(ref, inventory.Entry{Source: inventory.ChartCRDs}) }
 	created := []string{"create widgets.example.com"}
 	for name, c := range map[string]struct {
 		given                 func(*site)

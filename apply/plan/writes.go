@@ -41,8 +41,8 @@ func (s *Snapshot) decideApply(o *Object) Action {
 // it, it is about to be served, and the object must not be overtaken by webhooks that would refuse it.
 func (s *Snapshot) stopsOfUnknownKind(o *Object) Stops {
 	if s.any(func(other *Object) bool {
-		held, isContainer := asContainer(other)
-		return isContainer && other.Rendered != nil && held.kind != "" && held.holds(o.Ref)
+		held, _ := asContainer(other)
+		return other.Rendered != nil && held.kind != "" && held.holds(o.Ref)
 	}) {
 		return StopsStage
 	}
@@ -59,7 +59,9 @@ func (s *Snapshot) applyReason(o *Object) Reason {
 		return ""
 	case s.outdated(o):
 		return Changed
-	case !s.Render.NoRepairs && !s.retired(o) && (o.drifted || o.Entry.Failed):
+	case s.Render.NoRepairs || s.retired(o):
+		return ""
+	case o.drifted || o.Entry.Failed:
 		return Drifted
 	}
 	return ""
@@ -67,21 +69,22 @@ func (s *Snapshot) applyReason(o *Object) Reason {
 
 // outdated reports whether an object has yet to be applied as it is rendered now.
 func (s *Snapshot) outdated(o *Object) bool {
-	content := o.Entry.Content
-	if content == "" || s.Render.isRepeat() {
-		return content == ""
-	}
-	if s.retired(o) {
+	switch {
+	case o.Entry.State() != inventory.Current:
+		return true
+	case s.Render.isRepeat():
+		return false
+	case s.retired(o):
 		return !s.isVersionOf(o, o.Entry.Run.Version)
 	}
-	return o.Live == nil || content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
+	return o.Live == nil || o.Entry.Content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
 }
 
 func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
 	switch {
-	case o.Live == nil && (o.Reading != nil || o.Entry.UID == ""):
+	case o.Live == nil && (o.Reading != nil || !o.Entry.WasApplied()):
 		// A create needs no read first, because it fails if the object exists.
-		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.recreated || o.Replaced != nil)}
+		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.did(withVerb(Recreate)) || o.Replaced != nil)}
 	case o.Reading == nil && !s.isApplied(o):
 		return Action{Verb: Read}
 	}
@@ -93,7 +96,7 @@ func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
 		return Action{Verb: Create, Hold: ForRemoval}
 	case o.Live.Terminating:
 		return fail(o, api.ReasonApplyFailed, errTerminating, StopsPruning)
-	case o.immutable != nil || reason == Changed && s.isOtherVersion(o):
+	case o.immutable != nil, reason == Changed && s.isOtherVersion(o):
 		return s.decideReplacement(o, reason, adopted)
 	case o.Reading == nil && len(s.Ignored) > 0:
 		return Action{Verb: Read}
@@ -114,25 +117,34 @@ func (s *Snapshot) marksAction(o *Object) Action {
 	switch {
 	case o.failure != nil:
 		return Action{Verb: Fail, Failure: o.failure}
-	case o.Reading == nil && (o.unconfirmed && !o.tookBack && o.Rendered == nil || s.mayTakeBack(o) || s.mustLookFirst(o)):
+	case o.Reading == nil && s.mayBeLeftToUs(o):
 		return Action{Verb: Read, Reason: TakenBack}
 	case o.markFailure != nil || !s.owns(o):
 		return Action{Verb: Keep}
-	case o.Entry.Origin != "" && o.Live.InstanceUID != s.Owner.UID:
+	case o.hasOrigin() && o.Live.InstanceUID != s.Owner.UID:
 		return Action{Verb: Mark, Reason: TakenBack, Adopted: o.Entry.Adopted}
 	case o.Live.InstanceUID != s.Owner.UID:
 		// Marks that someone removed are drift, which only an apply repairs.
 		return Action{Verb: Keep}
-	case o.Live.VendorFinalizer || o.Live.Marks().ReleasedFrom != "" || s.ModeKnown && o.Live.StrictMark != s.Owner.StrictMark:
+	case o.Live.VendorFinalizer, o.Live.Marks().ReleasedFrom != "", s.ModeKnown && o.Live.StrictMark != s.Owner.StrictMark:
 		return Action{Verb: Mark, Reason: MarksDiffer, Adopted: o.Entry.Adopted}
 	}
 	return Action{Verb: Keep}
 }
 
-func (s *Snapshot) mustLookFirst(o *Object) bool {
+// mayBeLeftToUs reports whether an object must be read before anything is written, to see whose it is.
+func (s *Snapshot) mayBeLeftToUs(o *Object) bool {
+	switch {
+	case s.mayTakeBack(o):
+		return true
+	case o.Rendered == nil:
+		return o.unconfirmed
+	case o.KindErr != nil || o.Entry.WasApplied():
+		return false
+	}
 	// Conflicts must come to light before the first hook runs.
 	beforeHooks := s.Hooks.precedesApply() && !o.isHook() && !slices.ContainsFunc(s.hooks, s.ranNow)
-	return (s.Render.LookFirst || s.Render.MayBeInstalled || beforeHooks) && o.Rendered != nil && o.KindErr == nil && o.Entry.UID == ""
+	return s.Render.LookFirst || s.Render.MayBeInstalled || beforeHooks
 }
 
 func fail(o *Object, reason string, err error, stops Stops) Action {

@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/internal/verdict"
+)
+
+// prunePhase deletes or releases the objects that leave the inventory.
+type prunePhase struct{ *Plan }
+
+func (p prunePhase) holdBack(earlier Hold) Hold {
+	p.limitPruning()
+	if earlier != "" {
+		p.hold(earlier, Action.leaves)
+	}
+	if p.heldPrune != nil {
+		p.hold(ForLimit, func(a Action) bool { return a.needsClearance() && a.Object.Entry.Clearance != inventory.Approved })
+	}
+	awaitsHealth := func(a Action) bool { return a.fatedToWait(ForHealth) }
+	if p.hasDue(awaitsHealth) {
+		if p.gate = p.unready(func(*Object, verdict.Verdict) bool { return false }); len(p.gate) > 0 {
+			p.hold(ForHealth, awaitsHealth)
+		}
+	}
+	p.hold(ForRollout, func(a Action) bool { return a.fatedToWait(ForRollout) && a.Verb != Read })
+	p.hold(ForFailure, p.endangersUndecided)
+	return ""
+}
+
+// endangersUndecided picks the deletion of a container while the fate of something in it is unknown.
+func (p prunePhase) endangersUndecided(a Action) bool {
+	held, isContainer := asContainer(a.Object)
+	return isContainer && a.deletes() && p.has(func(inner Action) bool { return inner.Verb == Fail && held.holds(inner.Object.Ref) })
+}
+
+// start finds out what stays, lets that go, and then deletes step by step backwards.
+// In a step, custom resources and child instances go first, and the rest backwards through the stages.
+func (p prunePhase) start() bool {
+	// A container is released before what it holds, so that the inventory still has the reason if that fails.
+	releasesContainer := func(a Action) bool { return a.Verb == Release && a.Object.Ref.ID().IsContainer() }
+	if p.startFirst(withVerb(Read), releasesContainer, withVerb(Release, Mark)) {
+		return true
+	}
+	lastStep := math.MinInt
+	for _, a := range p.Actions {
+		if a.isDue() || p.isAwaited(a) {
+			lastStep = max(lastStep, a.Object.position.step)
+		}
+	}
+	p.hold(ForOrder, func(a Action) bool { return a.Object.position.step < lastStep })
+	isResource := func(a Action) bool { return goesFirst(a.Object.Ref.ID()) }
+	if p.startFirst(isResource) {
+		return true
+	}
+	awaitsResource := p.has(func(a Action) bool { return isResource(a) && p.isAwaited(a) })
+	if awaitsResource && p.hasDue(func(a Action) bool { return mayServeFinalizers(a.Object.Ref.ID()) }) {
+		// An operator also needs its Secrets, settings and Services, so everything waits.
+		p.hold(ForOrder, anyAction)
+		return false
+	}
+	// The rights that show what a container holds may be among the objects to delete.
+	return p.startFirst(withVerb(Inspect), inStage(stageAdmission), inStage(stageContents), inStage(stagePrerequisites), inStage(stageContainers))
+}
+
+func inStage(wanted stage) filter {
+	return func(a Action) bool { return a.Object.position.stage == wanted }
+}
+
+// isAwaited reports whether the other objects wait for this one to go.
+func (p prunePhase) isAwaited(a Action) bool {
+	if s := p.snapshot; a.Verb == Fail && a.leaves() {
+		return s.Now.Before(s.waitEnds(a.Object))
+	}
+	return a.Verb == Wait
+}
+
+func (a Action) fatedToWait(hold Hold) bool { return a.leaves() && slices.Contains(a.fate.holds, hold) }

@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/verdict"
+)
+
+// phase plans one part of a pass.
+type phase interface {
+	// holdBack holds those of its actions that must wait past this pass. It is told why an
+	// earlier phase cannot end in this pass, and says the same of itself. The zero Hold means that it can.
+	holdBack(earlier Hold) Hold
+	// start picks the actions to carry out next, and reports whether it has any.
+	start() bool
+}
+
+// runPhases leaves one batch of actions due, from the first phase that has any.
+//
+// A phase that only waits does not stop the later ones. For example, while a pre-upgrade
+// hook runs, the apply phase holds back every change but goes on repairing drift.
+func (p *Plan) runPhases() {
+	phases := []phase{
+		takeBackPhase{p},
+		hookPhase{p, preHooks},
+		applyPhase{p},
+		hookPhase{p, postHooks},
+		prunePhase{p},
+	}
+	unfinished := p.failureHold()
+	for _, phase := range phases {
+		unfinished = cmp.Or(unfinished, phase.holdBack(unfinished))
+	}
+	for _, phase := range phases {
+		if phase.start() {
+			return
+		}
+	}
+}
+
+// failureHold is ForFailure while an object that stays is not in place, in whichever phase.
+// What would be pruned may be what that object was to replace.
+func (p Plan) failureHold() Hold {
+	stopsPruning := func(a Action) bool { return a.failsToStay() && a.Failure.Stops >= StopsPruning }
+	if p.has(stopsPruning) || p.has(Action.awaitsOldObject) {
+		return ForFailure
+	}
+	return ""
+}
+
+// unready returns the objects that stay, and are not yet applied and healthy. It has those read that no watch shows.
+func (p Plan) unready(excused func(*Object, verdict.Verdict) bool) (objects []*Object) {
+	for i, a := range p.Actions {
+		o := a.Object
+		if !a.staysOrdinary() || a.Verb == Skip || excused(o, verdict.Verdict{}) {
+			continue
+		}
+		if a.Verb == Keep && o.unseen() {
+			p.Actions[i].Verb = Read
+		}
+		applied := a.Verb == Keep || a.Verb == Mark || a.Hold == ForBackOff
+		health := p.snapshot.healthOf(o)
+		healthyEnough := health.State == verdict.Healthy || excused(o, health)
+		if !applied || !healthyEnough {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+func (s *Snapshot) healthOf(o *Object) verdict.Verdict {
+	switch {
+	case s.retired(o) && o.Entry.Run.Result.State == object.JobComplete:
+		return verdict.Verdict{}
+	case o.Live == nil:
+		return verdict.Verdict{State: verdict.Unhealthy}
+	}
+	return o.health
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/ignore"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/apply/migrate"
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/internal/object"
+)
+
+// Caches is the cluster as a plan sees it.
+type Caches interface {
+	plan.Caches
+	// ExistingCRD returns the CRD of a rendered one's name, whoever it belongs to, or nil.
+	ExistingCRD(rendered object.Rendered) (*object.Live, error)
+}
+
+// Planning builds the planner's input, for a pass and for a preview alike.
+type Planning struct {
+	Instance *api.TemplateInstance
+	// Status is the instance's newest.
+	Status *api.InstanceStatus
+	// Evaluation is nil for a deletion.
+	Evaluation *Evaluation
+	// Last is the Template that the inventory came from, or nil.
+	Last   *Template
+	Caches Caches
+}
+
+// ObserveOptions is what only a running controller knows of an instance.
+type ObserveOptions struct {
+	// Hooks is the event that the status has under way.
+	Hooks  plan.HookRun
+	Memory plan.Memory
+	// RestoreUntil is set for an instance that comes from a backup.
+	RestoreUntil time.Time
+	// PruneLimit is for a Template that has none.
+	PruneLimit *intstr.IntOrString
+	// NeedsApproval holds every prune for a person, and OnProbation for the rollout.
+	NeedsApproval, OnProbation bool
+}
+
+// Observe compares the inventory with the caches.
+func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot {
+	settings := plan.Settings{
+		Goal: goal, Owner: marks.OwnerOf(p.Instance, ""), Hooks: options.Hooks, Memory: options.Memory,
+		AppliedInputs: p.Status.InputsDigest, WasIgnored: ignore.ParseAll(p.Status.IgnoredFields),
+		Now: time.Now(), Timeout: plan.Timeout(p.Status),
+		RestoreUntil: options.RestoreUntil, InstanceRestored: !options.RestoreUntil.IsZero(),
+	}
+	if deleted := p.Instance.DeletionTimestamp; deleted != nil {
+		settings.DeletedAt = deleted.Time
+	}
+	var last *api.Template
+	if p.Last != nil {
+		last, settings.Helm3 = p.Last.Template, p.Last.IsHelm3()
+	}
+	if e := p.Evaluation; e != nil && e.Passed >= AdmitNamespace {
+		template := e.Template
+		settings.Tenant, settings.Ignored, settings.Helm3 = e.Tenant, template.Ignored, template.IsHelm3()
+		settings.ModeKnown, settings.Owner.StrictMark = true, marks.Strict(template.Template)
+		health := ptr.Deref(template.Spec.Health, api.Health{})
+		settings.Timeout = plan.Timeout(&api.InstanceStatus{HealthTimeout: health.Timeout})
+		allowed := cmp.Or(template.Spec.Sync.PruneLimit, options.PruneLimit)
+		if options.NeedsApproval {
+			allowed = new(intstr.FromInt(0))
+		}
+		settings.Pruning = plan.Pruning{
+			Limit: plan.PruneLimitOf(p.Instance, allowed, settings.Now), AwaitsHealth: template.WaitsForHealth(), AwaitsRollout: options.OnProbation,
+		}
+	}
+	snapshot := plan.Observe(settings, migrate.Inventory(p.Status.RenderedResources, last), p.Caches)
+	migrate.Hashes(snapshot)
+	return snapshot
+}
+
+// RenderOptions is what neither the evaluation nor the status tells of a render. Each field is that of plan.Render.
+type RenderOptions struct {
+	Hooks                                plan.HookRun
+	MayBeInstalled, LookFirst, Suspended bool
+	Absent                               []object.ID
+	NoRepairs                            bool
+	// ValuesChanged is about values other than outputs, which are compared here.
+	ValuesChanged bool
+}
+
+// SetRender makes the evaluation's render the snapshot's goal. The error is object.ErrPending.
+func (p Planning) SetRender(snapshot *plan.Snapshot, options RenderOptions) error {
+	objects, err := p.withoutSharedCRDs()
+	if err != nil {
+		return err
+	}
+	e := p.Evaluation
+	distinct, _ := object.Distinct(objects, options.Hooks.Event)
+	_, paused := AwaitedValue(e.Read)
+	snapshot.SetRender(plan.Render{
+		Objects:        objects,
+		Hooks:          options.Hooks,
+		MayBeInstalled: options.MayBeInstalled,
+		Inputs:         e.Inputs.Digest,
+		Salts:          e.Inputs.Salts(distinct),
+		SameInputs:     p.Status.InputsDigest == e.Inputs.Digest,
+		ReadsOutputs:   slices.ContainsFunc(e.Read, func(read api.LiveValue) bool { return !read.Missing }),
+		ValuesChanged:  options.ValuesChanged || !slices.Equal(p.Status.LiveValues, e.Read),
+		Paused:         paused,
+		LookFirst:      options.LookFirst,
+		Absent:         options.Absent,
+		NoRepairs:      options.NoRepairs,
+		LooksUp:        len(e.Inputs.Lookups()) > 0,
+		Once:           e.Template.IsOff(),
+		Suspended:      options.Suspended,
+		First:          p.Status.FirstAppliedAt == nil,
+	}, p.Caches)
+	return nil
+}
+
+// withoutSharedCRDs leaves out what a chart's crds/ holds that exists already, and is not this instance's.
+// The instance uses those as they are.
+func (p Planning) withoutSharedCRDs() (objects []object.Rendered, pending error) {
+	applied := sync.OnceValue(func() []api.RenderedResource { return inventory.Applied(p.Status.RenderedResources) })
+	objects = slices.DeleteFunc(slices.Clone(p.Evaluation.Objects), func(rendered object.Rendered) bool {
+		if !rendered.FromChartCRDs || inventory.Lists(applied(), rendered.ID()) {
+			return false
+		}
+		// Where it cannot be read, the apply says what is missing.
+		live, err := p.Caches.ExistingCRD(rendered)
+		if errors.Is(err, object.ErrPending) {
+			pending = err
+		}
+		return live != nil && live.InstanceUID != p.Instance.UID
+	})
+	return objects, pending
+}
