@@ -41,18 +41,27 @@ type Finder struct {
 type listedKind struct {
 	object.Resource
 	kind string
+	// certain is set when the controller is known to have the right to list it. Only then is a refusal an error.
+	certain bool
+}
+
+func (k listedKind) unlessExcused(err error) error {
+	if !k.certain && apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
 }
 
 type visitor func(object.Ref, metav1.Object)
 
 // inNamespace visits the objects in a namespace.
 func (f *Finder) inNamespace(ctx context.Context, namespace string, visit visitor) error {
-	kinds, certain, err := f.renderable(ctx, namespace)
+	kinds, err := f.renderable(ctx, namespace)
 	for _, kind := range kinds {
 		if !kind.Namespaced {
 			continue
 		}
-		if err := f.list(ctx, kind, namespace, "", visit); err != nil && (certain || !apierrors.IsForbidden(err)) {
+		if err := kind.unlessExcused(f.list(ctx, kind, namespace, "", visit)); err != nil {
 			return err
 		}
 	}
@@ -62,7 +71,7 @@ func (f *Finder) inNamespace(ctx context.Context, namespace string, visit visito
 // ofKind visits the objects of a kind, in the given namespaces if it may not be listed in all.
 func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces []string, visit visitor) error {
 	for _, namespace := range namespaces {
-		kinds, certain, err := f.granted(ctx, namespace, "list", func(group string) bool { return group == wanted.Group })
+		kinds, err := f.granted(ctx, namespace, "list", func(group string) bool { return group == wanted.Group })
 		if err != nil {
 			return err
 		}
@@ -71,7 +80,7 @@ func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces
 			continue
 		}
 		everywhere, err := f.listWidely(ctx, kinds[at], namespace, "", visit)
-		if everywhere || err != nil && (certain || !apierrors.IsForbidden(err)) {
+		if err = kinds[at].unlessExcused(err); everywhere || err != nil {
 			return err
 		}
 	}
@@ -81,7 +90,7 @@ func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces
 // marked returns the objects that carry the marks of an earlier instance of the snapshot's name.
 func (f *Finder) marked(ctx context.Context, snapshot *plan.Snapshot) (found []plan.Marked, err error) {
 	owner := snapshot.Owner
-	kinds, _, err := f.renderable(ctx, owner.Namespace)
+	kinds, err := f.renderable(ctx, owner.Namespace)
 	// An API that is down must not hold up a restore. Its rendered objects are still found by name.
 	if err != nil && len(kinds) == 0 {
 		return nil, err
@@ -132,38 +141,56 @@ func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector 
 }
 
 // renderable returns the kinds that the controller may apply and list in a namespace.
-func (f *Finder) renderable(ctx context.Context, namespace string) (kinds []listedKind, certain bool, err error) {
+func (f *Finder) renderable(ctx context.Context, namespace string) (kinds []listedKind, err error) {
 	return f.granted(ctx, namespace, "patch", func(string) bool { return true })
 }
 
 // granted returns the kinds of some groups on which the controller has a verb, and
-// list. Unless certain, the server could not tell and every kind is returned.
+// list. Where the server cannot name all rights, every kind is returned.
 // When an API that may serve such kinds is down, the others come with its error.
-func (f *Finder) granted(ctx context.Context, namespace, verb string, inGroup func(string) bool) (kinds []listedKind, certain bool, err error) {
+func (f *Finder) granted(ctx context.Context, namespace, verb string, inGroup func(string) bool) (kinds []listedKind, err error) {
 	if f.discover.Do(f.discoverKinds); f.err != nil {
-		return nil, false, f.err
+		return nil, f.err
 	}
 	request := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}
 	review, err := f.Rights.Create(ctx, request, metav1.CreateOptions{})
 	if err != nil {
-		return nil, false, fmt.Errorf("asking for the controller's rights: %w", err)
+		return nil, fmt.Errorf("asking for the controller's rights: %w", err)
 	}
 	rights := rights(review.Status)
-	// A server that has just started grants nothing, and would make every container look empty.
-	if !rights.allow("list", api.Group, api.ResourceInstances) {
-		return nil, false, errRightsUnknown
+	if err := f.checkRightsKnown(ctx, namespace, rights); err != nil {
+		return nil, err
 	}
 	for _, kind := range f.served {
-		if resource := kind.GroupResource(); inGroup(kind.Group) && rights.allow(verb, resource.Group, resource.Resource) && rights.allow("list", resource.Group, resource.Resource) {
+		kind.certain = rights.name(verb, kind.Group, kind.Resource.Resource) && rights.name("list", kind.Group, kind.Resource.Resource)
+		if inGroup(kind.Group) && (kind.certain || rights.Incomplete) {
 			kinds = append(kinds, kind)
 		}
 	}
 	for version, cause := range f.down {
-		if inGroup(version.Group) && rights.allow(verb, version.Group, "") {
+		if inGroup(version.Group) && (rights.name(verb, version.Group, "") || rights.Incomplete) {
 			err = fmt.Errorf("discovering API %s: %w", version, cause)
 		}
 	}
-	return kinds, !rights.Incomplete, err
+	return kinds, err
+}
+
+// checkRightsKnown asks about a right that the controller always has. A server that
+// has just started grants nothing, and would make every container look empty.
+func (f *Finder) checkRightsKnown(ctx context.Context, namespace string, rights rights) error {
+	if rights.name("list", api.Group, api.ResourceInstances) {
+		return nil
+	}
+	if !rights.Incomplete {
+		return errRightsUnknown
+	}
+	// A webhook authorizer names none of the rights that it grants, so only a request can tell.
+	instances := schema.GroupVersionResource{Group: api.Group, Version: api.Version, Resource: api.ResourceInstances}
+	_, err := f.Metadata.Resource(instances).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	if apierrors.IsForbidden(err) {
+		return errRightsUnknown
+	}
+	return err
 }
 
 func (f *Finder) discoverKinds() {
@@ -183,12 +210,13 @@ func (f *Finder) discoverKinds() {
 
 type rights authorizationv1.SubjectRulesReviewStatus
 
-// allow takes an empty resource for any resource of the group.
-func (r rights) allow(verb, group, resource string) bool {
+// name reports whether a rule grants a verb. It takes an empty resource for any resource of the group.
+func (r rights) name(verb, group, resource string) bool {
 	covers := func(granted []string, wanted string) bool {
 		return slices.Contains(granted, wanted) || slices.Contains(granted, "*")
 	}
-	return r.Incomplete || slices.ContainsFunc(r.ResourceRules, func(rule authorizationv1.ResourceRule) bool {
-		return covers(rule.Verbs, verb) && covers(rule.APIGroups, group) && (resource == "" || covers(rule.Resources, resource)) && len(rule.ResourceNames) == 0
+	return slices.ContainsFunc(r.ResourceRules, func(rule authorizationv1.ResourceRule) bool {
+		coversKind := covers(rule.APIGroups, group) && (resource == "" || covers(rule.Resources, resource))
+		return coversKind && covers(rule.Verbs, verb) && len(rule.ResourceNames) == 0
 	})
 }
