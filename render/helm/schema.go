@@ -8,56 +8,48 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 )
 
 // schemaURL is where Helm puts a chart's schema, so a relative reference names a file of the chart.
 const schemaURL = "file:///values.schema.json"
 
-type fetch = func(url string) ([]byte, error)
-
-// chartSchemas is what either Helm version knows about the values of a chart. Helm's
-// own check is not used, because it lets a schema read any file of the host.
-type chartSchemas struct {
-	name      string
-	schema    []byte
-	files     map[string][]byte
-	subcharts []chartSchemas
-}
-
-func (c chartSchemas) check(values map[string]any, remote fetch) error {
-	if complaints := c.complaints(values, remote); complaints != "" {
+// checkValues stands in for Helm's own check, which lets a schema read any file of the host.
+func (r Release) checkValues(c *chart.Chart, values map[string]any) error {
+	if complaints := r.complaints(c, values); complaints != "" {
 		return inStableOrder(errors.New("values don't meet the specifications of the schema(s) in the following chart(s):\n" + complaints))
 	}
 	return nil
 }
 
-func (c chartSchemas) complaints(values map[string]any, remote fetch) string {
+func (r Release) complaints(c *chart.Chart, values map[string]any) string {
 	var text strings.Builder
-	if err := c.validate(values, remote); err != nil {
-		fmt.Fprintf(&text, "%s:\n%s\n", c.name, strings.TrimPrefix(err.Error(), "jsonschema validation failed with '"+schemaURL+"#'\n"))
+	if err := r.validate(c, values); err != nil {
+		fmt.Fprintf(&text, "%s:\n%s\n", c.Name(), strings.TrimPrefix(err.Error(), "jsonschema validation failed with '"+schemaURL+"#'\n"))
 	}
-	for _, subchart := range c.subcharts {
-		switch own := values[subchart.name].(type) {
+	for _, subchart := range c.Dependencies() {
+		switch own := values[subchart.Name()].(type) {
 		case nil:
 		case map[string]any:
-			text.WriteString(subchart.complaints(own, remote))
+			text.WriteString(r.complaints(subchart, own))
 		default:
-			fmt.Fprintf(&text, "%s:\nthe values of this subchart must be a mapping\n", subchart.name)
+			fmt.Fprintf(&text, "%s:\nthe values of this subchart must be a mapping\n", subchart.Name())
 		}
 	}
 	return text.String()
 }
 
-func (c chartSchemas) validate(values map[string]any, remote fetch) error {
-	if c.schema == nil {
+func (r Release) validate(c *chart.Chart, values map[string]any) error {
+	if c.Schema == nil {
 		return nil
 	}
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(c.schema))
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(c.Schema))
 	if err != nil {
 		return err
 	}
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(schemaLoader{files: c.files, remote: remote})
+	compiler.UseLoader(schemaLoader{files: c.Files, remote: r.Schema})
 	if err := compiler.AddResource(schemaURL, document); err != nil {
 		return err
 	}
@@ -69,8 +61,8 @@ func (c chartSchemas) validate(values map[string]any, remote fetch) error {
 }
 
 type schemaLoader struct {
-	files  map[string][]byte
-	remote fetch
+	files  []*common.File
+	remote func(url string) ([]byte, error)
 }
 
 // Load gives the document that a schema refers to.
@@ -90,8 +82,10 @@ func (l schemaLoader) Load(reference string) (any, error) {
 		// As in Helm, a name that nothing resolves allows any value.
 		return true, nil
 	case "file":
-		if data, found := l.files[strings.TrimPrefix(location.Path, "/")]; found && location.Host == "" {
-			return jsonschema.UnmarshalJSON(bytes.NewReader(data))
+		for _, file := range l.files {
+			if location.Host == "" && file.Name == strings.TrimPrefix(location.Path, "/") {
+				return jsonschema.UnmarshalJSON(bytes.NewReader(file.Data))
+			}
 		}
 	}
 	return nil, errors.New("a values schema may refer only to a file of its chart, or to an HTTP URL")

@@ -34,7 +34,7 @@ func templateV3(r Release) (output Output, err error) {
 	if err != nil {
 		return output, err
 	}
-	rendered, err := executeV3(loaded, values, r.Overrides)
+	rendered, err := r.executeV3(loaded, values)
 	if err != nil {
 		return output, err
 	}
@@ -74,21 +74,5 @@ func valuesV3(r Release, loaded *chart.Chart) (chartutil.Values, error) {
 	capabilities.HelmVersion.Version = helm3Version
 	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.Namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade}
 	const skipHelmsCheck = true
-	values, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, r.Values, options, capabilities, skipHelmsCheck)
-	if err != nil {
-		return nil, err
-	}
-	merged, _ := values["Values"].(chartutil.Values)
-	return values, schemasV3(loaded).check(merged, r.Schema)
-}
-
-func schemasV3(loaded *chart.Chart) chartSchemas {
-	schemas := chartSchemas{name: loaded.Name(), schema: loaded.Schema, files: map[string][]byte{}}
-	for _, file := range loaded.Files {
-		schemas.files[file.Name] = file.Data
-	}
-	for _, subchart := range loaded.Dependencies() {
-		schemas.subcharts = append(schemas.subcharts, schemasV3(subchart))
-	}
-	return schemas
+	return chartutil.ToRenderValuesWithSchemaValidation(loaded, r.Values, options, capabilities, skipHelmsCheck)
 }

@@ -34,14 +34,18 @@ var runsFirst = strings.Repeat("first/", 100)
 
 // executeV3 runs a Helm 3 chart on Helm 4's engine, because only that one lets functions be replaced.
 // It undoes what a chart could tell them apart by: the functions, the top-level objects and the form of an error.
-func executeV3(loaded *chart3.Chart, values chartutil.Values, overrides template.FuncMap) (map[string]string, error) {
+func (r Release) executeV3(loaded *chart3.Chart, values chartutil.Values) (map[string]string, error) {
 	c := conversion{functions: template.FuncMap{"mustToJson": sprigsMustToJSON}}
 	for _, name := range onlyInV4 {
 		// The text that tpl is given cannot be checked beforehand.
 		c.functions[name] = func(...any) (any, error) { return nil, fmt.Errorf("function %q not defined", name) }
 	}
-	maps.Copy(c.functions, overrides)
-	converted := c.convert(loaded, values["Values"])
+	maps.Copy(c.functions, r.Overrides)
+	merged, _ := values["Values"].(chartutil.Values)
+	converted := c.convert(loaded, merged)
+	if err := r.checkValues(converted, merged); err != nil {
+		return nil, err
+	}
 	if c.mayNeedV4 {
 		// Helm 3 refuses an unknown function even where it is never called. Other failures come of the missing values.
 		if _, err := engine3.Render(loaded, nil); err != nil && strings.HasPrefix(err.Error(), "parse error") {
@@ -63,8 +67,8 @@ type conversion struct {
 	mayNeedV4 bool
 }
 
-func (c *conversion) convert(from *chart3.Chart, values any) *chart4.Chart {
-	to := &chart4.Chart{Metadata: &chart4.Metadata{Name: from.Name()}, Templates: []*common.File{c.prelude(from, values)}}
+func (c *conversion) convert(from *chart3.Chart, values chartutil.Values) *chart4.Chart {
+	to := &chart4.Chart{Metadata: &chart4.Metadata{Name: from.Name()}, Schema: from.Schema, Templates: []*common.File{c.prelude(from, values)}}
 	isLibrary := strings.EqualFold(from.Metadata.Type, "library")
 	for _, file := range from.Templates {
 		if isLibrary && !strings.HasPrefix(path.Base(file.Name), "_") {
@@ -77,7 +81,7 @@ func (c *conversion) convert(from *chart3.Chart, values any) *chart4.Chart {
 		to.Files = append(to.Files, &common.File{Name: file.Name, Data: file.Data})
 	}
 	for _, subchart := range from.Dependencies() {
-		own, err := chartutil.Values{"Values": values}.Table("Values." + subchart.Name())
+		own, err := values.Table(subchart.Name())
 		if err != nil {
 			own = chartutil.Values{}
 		}
@@ -92,7 +96,7 @@ func (c *conversion) convert(from *chart3.Chart, values any) *chart4.Chart {
 
 // prelude returns a template that prints nothing. It gives .Chart and .Values
 // Helm 3's types, in the map that all templates of a chart share as their dot.
-func (c *conversion) prelude(from *chart3.Chart, values any) *common.File {
+func (c *conversion) prelude(from *chart3.Chart, values chartutil.Values) *common.File {
 	c.charts++
 	name := fmt.Sprintf("asInHelm3Chart%d", c.charts)
 	c.functions[name] = func(dot map[string]any) string {

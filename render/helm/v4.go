@@ -38,6 +38,10 @@ func templateV4(r Release) (output Output, err error) {
 	if err != nil {
 		return output, err
 	}
+	merged, _ := values["Values"].(common.Values)
+	if err := r.checkValues(loaded, merged); err != nil {
+		return output, err
+	}
 	rendered, err := execute(loaded, values, r.Overrides)
 	if err != nil {
 		return output, err
@@ -76,21 +80,5 @@ func valuesV4(r Release, loaded *chart.Chart) (common.Values, error) {
 	capabilities.HelmVersion.Version = helm4Version
 	options := common.ReleaseOptions{Name: r.ReleaseName, Namespace: r.Namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade}
 	const skipHelmsCheck = true
-	values, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, r.Values, options, capabilities, skipHelmsCheck)
-	if err != nil {
-		return nil, err
-	}
-	merged, _ := values["Values"].(common.Values)
-	return values, schemasV4(loaded).check(merged, r.Schema)
-}
-
-func schemasV4(loaded *chart.Chart) chartSchemas {
-	schemas := chartSchemas{name: loaded.Name(), schema: loaded.Schema, files: map[string][]byte{}}
-	for _, file := range loaded.Files {
-		schemas.files[file.Name] = file.Data
-	}
-	for _, subchart := range loaded.Dependencies() {
-		schemas.subcharts = append(schemas.subcharts, schemasV4(subchart))
-	}
-	return schemas
+	return commonutil.ToRenderValuesWithSchemaValidation(loaded, r.Values, options, capabilities, skipHelmsCheck)
 }
