@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,21 +44,60 @@ func (s scenario) recordObjects() func() []string {
 	}
 }
 
-// quiet waits for a whole quiet period without a request in the namespace. Those of a deployed controller cannot be seen.
+// quiet waits until the controller catches up without a request in the namespace. Those of a deployed controller cannot be seen.
 func (s scenario) quiet() {
 	s.Helper()
-	if suite.proxy == nil {
-		s.idle()
-		return
-	}
 	s.eventually(func() error {
-		requests := s.recordAll()
-		s.idle()
-		if made := requests(); len(made) > 0 {
-			return fmt.Errorf("the controller keeps making requests: %v", made)
+		made, err := s.catchUp()
+		if err == nil && len(made) > 0 {
+			err = fmt.Errorf("the controller keeps making requests: %.1000s", strings.Join(made, ", "))
 		}
-		return nil
+		return err
 	})
+}
+
+// catchUpWithEffects also waits for the events of the controller's own requests. It accepts one that keeps retrying.
+func (s scenario) catchUpWithEffects() error {
+	for range 3 {
+		if made, err := s.catchUp(); err != nil || len(made) == 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// catchUp waits until the controller has done what the events so far call for, and returns its requests in the namespace meanwhile.
+func (s scenario) catchUp() (requests []string, err error) {
+	ctx, cancel := context.WithTimeout(s.Context(), patience)
+	defer cancel()
+	made := func() []string { return nil }
+	if suite.proxy != nil {
+		made = s.recordAll()
+	}
+	observer := cluster.Observer{Sentinel: suite.sentinel, Controller: suite.controller, Proxy: suite.proxy}
+	switch {
+	case s.client.Config.Host != suite.admin.Config.Host, controllerIsDown():
+		s.idle()
+	case s.alone:
+		// Such a test counts every request and render, or stalls a watch. The sentinel would spoil the count, or never pass.
+		s.idle()
+		observer.Drain(ctx)
+	default:
+		err = observer.CatchUp(ctx, s.ns)
+	}
+	return made(), err
+}
+
+func controllerIsDown() bool {
+	if suite.controller == nil {
+		return false
+	}
+	select {
+	case <-suite.controller.Exited():
+		return true
+	default:
+		return false
+	}
 }
 
 // fail answers the matching requests in the namespace with an error, until lift is called.
@@ -99,10 +139,8 @@ func (s scenario) stop(kill bool) {
 		s.Fatalf("the controller exited with %d:\n%s", code, suite.controller.Log())
 	}
 	s.Cleanup(func() {
-		select {
-		case <-suite.controller.Exited():
+		if controllerIsDown() {
 			s.start()
-		default:
 		}
 	})
 }

@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
@@ -25,6 +27,7 @@ const canary = "kZ7qCanaryXw9Jv4"
 var suite struct {
 	admin                    *cluster.Client
 	root, binary, kubeconfig string
+	sentinel                 *cluster.Sentinel
 	// These are nil on an existing cluster.
 	stack      *cluster.Stack
 	proxy      *cluster.Proxy
@@ -54,7 +57,7 @@ func runSuite(m *testing.M) (code int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		return m.Run(), nil
+		return m.Run(), removeSentinel()
 	}
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" && os.Getenv("CI") == "" {
 		fmt.Println("Skipping the e2e suite: it needs a control plane, which `make test` provides.")
@@ -90,7 +93,13 @@ func setUp() error {
 	if _, err := suite.admin.Kubectl("apply", "-f", filepath.Join("testdata", "setup.yaml")); err != nil {
 		return err
 	}
+	suite.sentinel = cluster.NewSentinel(suite.admin, schema.GroupVersionKind{Group: testGroup, Version: "v1", Kind: "Widget"})
 	return suite.admin.AwaitGrant(ctx, testGroup, "widgets")
+}
+
+func removeSentinel() error {
+	_, err := suite.admin.Kubectl("delete", "namespace", suite.sentinel.Namespace, "--ignore-not-found", "--wait=false")
+	return err
 }
 
 func launch(flags ...string) (*cluster.Controller, error) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -23,7 +24,7 @@ import (
 const (
 	testGroup = "e2e.example.com"
 	patience  = 90 * time.Second
-	// quietPeriod is how long a test watches for something that must not happen.
+	// quietPeriod is how long a test watches where a sentinel cannot help.
 	quietPeriod = 1500 * time.Millisecond
 )
 
@@ -35,6 +36,8 @@ type scenario struct {
 	client *cluster.Client
 	// chart makes template serve its text as a chart.
 	chart bool
+	// alone is set if the test has the controller to itself.
+	alone bool
 }
 
 // parallel starts a scenario that shares the controller.
@@ -53,7 +56,12 @@ func observed(t *testing.T) scenario {
 // exclusive starts a scenario that has the controller to itself.
 func exclusive(t *testing.T) scenario {
 	needLocal(t)
-	return newScenario(t)
+	s := newScenario(t)
+	s.alone = true
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	s.must(suite.sentinel.Remove(ctx))
+	return s
 }
 
 func needLocal(t *testing.T) {
@@ -289,21 +297,24 @@ func (s scenario) eventually(check func() error) {
 	s.must(cluster.AwaitWithin(s.Context(), patience, check))
 }
 
+// consistently checks all the while until the controller has caught up, and once more after that.
 func (s scenario) consistently(check func() error) {
 	s.Helper()
-	ctx, cancel := context.WithTimeout(s.Context(), quietPeriod)
-	defer cancel()
-	var failure error
-	_ = cluster.Await(ctx, func() error {
-		if failure = check(); failure != nil {
-			return nil
+	caughtUp := make(chan error, 1)
+	go func() { caughtUp <- s.catchUpWithEffects() }()
+	for {
+		s.must(check())
+		select {
+		case err := <-caughtUp:
+			s.must(errors.Join(err, check()))
+			return
+		case <-time.After(100 * time.Millisecond):
 		}
-		return context.DeadlineExceeded
-	})
-	s.must(failure)
+	}
 }
 
-// idle lets one quiet period pass, in which the caller expects nothing to happen.
+// idle lets time pass, for a test of something that is itself timed, such as a back-off.
+// To see that nothing happens, use quiet or consistently.
 func (s scenario) idle() { <-time.After(quietPeriod) }
 
 const (

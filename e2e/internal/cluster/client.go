@@ -130,6 +130,11 @@ func (c *Client) Instances(namespace string) dynamic.ResourceInterface {
 	return c.Resource(schema.GroupVersionResource{Group: api.Group, Version: api.Version, Resource: api.ResourceInstances}).Namespace(namespace)
 }
 
+// Templates returns the client of the Templates in a namespace.
+func (c *Client) Templates(namespace string) dynamic.ResourceInterface {
+	return c.Resource(schema.GroupVersionResource{Group: api.Group, Version: api.Version, Resource: api.ResourceTemplates}).Namespace(namespace)
+}
+
 // Instance reads one instance.
 func (c *Client) Instance(ctx context.Context, namespace, name string) (*api.TemplateInstance, error) {
 	u, err := c.Instances(namespace).Get(ctx, name, metav1.GetOptions{})

@@ -12,7 +12,10 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,12 +26,16 @@ import (
 type Proxy struct {
 	server  *httptest.Server
 	forward *httputil.ReverseProxy
+	// holding counts the requests that a rule has not let go yet.
+	holding atomic.Int32
 
 	mu       sync.Mutex
 	requests []Request
 	rules    []*Rule
 	standIns []*StandIn
 	watches  map[*Request]context.CancelFunc
+	// failures has the time of the last failed request in each namespace.
+	failures map[string]time.Time
 }
 
 // Request is one request that the proxy received.
@@ -62,6 +69,13 @@ func (cp *ControlPlane) NewProxy() (*Proxy, error) {
 	p := &Proxy{watches: map[*Request]context.CancelFunc{}, forward: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: cp.address})}
 	p.forward.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}
 	p.forward.FlushInterval, p.forward.ErrorLog = -1, quiet
+	p.failures = map[string]time.Time{}
+	p.forward.ModifyResponse = func(response *http.Response) error {
+		if response.StatusCode >= http.StatusBadRequest && response.StatusCode != http.StatusNotFound {
+			p.noteFailure(response.Request.URL.Path)
+		}
+		return nil
+	}
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.server.EnableHTTP2, p.server.TLS, p.server.Config.ErrorLog = true, &tls.Config{Certificates: []tls.Certificate{certificate}}, quiet
 	p.server.StartTLS()
@@ -97,15 +111,33 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		delete(p.watches, &request)
 	}()
 	for _, rule := range rules {
-		if fault := (*rule)(request); fault.Status != 0 {
+		p.holding.Add(1)
+		fault := (*rule)(request)
+		p.holding.Add(-1)
+		if fault.Status != 0 {
 			if fault.Lands && !request.Watch {
 				server.ServeHTTP(httptest.NewRecorder(), r)
 			}
+			p.noteFailure(request.Path)
 			refuse(w, fault.Status)
 			return
 		}
 	}
 	server.ServeHTTP(w, r.WithContext(ctx))
+}
+
+func (p *Proxy) noteFailure(path string) {
+	_, rest, _ := strings.Cut(path, "/namespaces/")
+	namespace, _, _ := strings.Cut(rest, "/")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.failures[namespace] = time.Now()
+}
+
+func (p *Proxy) lastFailure(namespace string) time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.failures[namespace]
 }
 
 func refuse(w http.ResponseWriter, code int) {
