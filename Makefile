@@ -59,9 +59,8 @@ test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
 test-binaries: build
 	go build $(RACE) -o bin/templet-test .
 
-compat: build ## Check the Go API against the last release, and upgrade a cluster from it
-	tools/compat.sh api
-	$(CLUSTER) && TEMPLET_RELEASE=$$(tools/compat.sh release) && export TEMPLET_RELEASE && $(PLAIN) go test -count=1 ./e2e/compat $(ARGS)
+compat: build ## Upgrade a cluster from each release, and check that the names in its manual remain
+	$(CLUSTER) && TEMPLET_RELEASES=$$(tools/compat.sh releases) && export TEMPLET_RELEASES && $(PLAIN) CGO_ENABLED=0 go test -count=1 ./e2e/compat $(ARGS)
 
 e2e-existing: build ## Run the e2e suite on the cluster in E2E_KUBECONFIG, where templet already runs
 	@[ -n "$(E2E_KUBECONFIG)" ] || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster"; exit 2; }

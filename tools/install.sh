@@ -1,6 +1,6 @@
 #!/bin/sh
 # Puts one tool in the cache, unless it is there, and prints its path.
-# Usage: install.sh control-plane | kwok | controller-gen | golangci-lint | actionlint | apidiff | kind | helm3 | helm4
+# Usage: install.sh control-plane | kwok | controller-gen | golangci-lint | actionlint | kind | helm3 | helm4
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -77,7 +77,6 @@ controller-gen)
 	;;
 golangci-lint) tool golangci-lint-2.12.2 golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2 ;;
 actionlint) tool actionlint-1.7.12 actionlint actionlint=1.7.12 github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 ;;
-apidiff) tool apidiff-e1094eeca1b5 apidiff "" golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5 ;;
 kind) tool kind-0.33.0 kind "" sigs.k8s.io/kind@v0.33.0 ;;
 helm3) tool helm3 helm kubernetes-helm=3 helm.sh/helm/v3/cmd/helm@v3.22.1 ;;
 helm4) tool helm4 helm kubernetes-helm=4 helm.sh/helm/v4/cmd/helm@v4.3.2 ;;

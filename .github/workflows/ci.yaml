@@ -12,7 +12,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          # make compat builds the released commit.
+          # make compat builds the released commits.
           fetch-depth: 0
       - uses: actions/setup-go@v6
         with:

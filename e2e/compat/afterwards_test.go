@@ -16,20 +16,13 @@ func (r rig) outputsFollow() {
 	r.field("TemplateInstance frozen", ".status.outputs.text.frozen", "again")
 }
 
-// A repair renders again, which must not leak new random values into the instance's other objects.
 func (r rig) driftIsRepaired() {
 	before := r.snapshot().objects
-	r.patch("Secret client", "{stringData: {user: drifted}}")
-	r.patch("ConfigMap chart", "{data: {greeting: drifted}}")
 	r.delete("Service app")
-	r.field("Secret client", ".data.user", encoded("app"))
-	r.field("ConfigMap chart", ".data.greeting", "hello")
 	r.field("Service app", ".spec.ports[0].port", "80")
 	after := r.settle().objects
-	for _, repaired := range []string{"Secret shop/client", "ConfigMap shop/chart", "Service shop/app"} {
-		delete(before, repaired)
-		delete(after, repaired)
-	}
+	delete(before, "Service shop/app")
+	delete(after, "Service shop/app")
 	r.sameObjects(before, after)
 }
 

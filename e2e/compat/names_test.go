@@ -3,7 +3,9 @@ package compat
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,27 +28,70 @@ func missing(released, current []string) error {
 	return nil
 }
 
-var flagLine = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)`)
+var (
+	commandList = regexp.MustCompile(`Available Commands:\n((?:  .*\n)+)`)
+	flagLine    = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)`)
+	metricRow   = regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (counter|gauge|histogram) \\|")
+)
 
-// keepsFlags tries each flag, because help leaves out a deprecated one that still works.
-func (r rig) keepsFlags(released, current string) {
-	help, err := exec.CommandContext(r.Context(), released, "run", "--help").Output()
-	r.must(err)
-	var flags []string
-	for _, match := range flagLine.FindAllStringSubmatch(string(help), -1) {
+// help runs a command with --help before the flags, so that none can take it as a value and start the command.
+func (r rig) help(binary string, command []string, flags ...string) (string, error) {
+	process := exec.CommandContext(r.Context(), binary, slices.Concat(command, []string{"--help"}, flags)...)
+	process.Env = []string{"KUBECONFIG=" + r.plane.Kubeconfig}
+	out, err := process.CombinedOutput()
+	return string(out), err
+}
+
+func flagsIn(help string) (flags []string) {
+	for _, match := range flagLine.FindAllStringSubmatch(help, -1) {
 		flags = append(flags, strings.Fields(match[1]+" "+match[2])...)
 	}
-	r.must(missing(flags, slices.DeleteFunc(slices.Clone(flags), func(flag string) bool {
-		// With --help first, no flag can take it as a value and start the controller.
-		out, err := exec.CommandContext(r.Context(), current, "run", "--help", flag).CombinedOutput()
-		return err != nil && !strings.Contains(string(out), "needs an argument")
-	})))
+	return flags
+}
+
+// keepsCommand checks a command, its flags and the commands below it. It returns how many commands that was.
+func (r rig) keepsCommand(released, current string, command ...string) (checked int) {
+	name := strings.Join(slices.Concat([]string{"templet"}, command), " ")
+	was, err := r.help(released, command)
+	r.must(err)
+	is, err := r.help(current, command)
+	// An unknown subcommand gets the help of its parent.
+	if err != nil || !strings.Contains(is, "Usage:\n  "+name) {
+		r.Errorf("the command %q is gone: %s", name, is)
+		return 1
+	}
+	for flag := range sets.New(flagsIn(was)...).Delete(flagsIn(is)...) {
+		// Help leaves out a deprecated flag that still works.
+		if out, err := r.help(current, command, flag); err != nil && !strings.Contains(out, "needs an argument") {
+			r.Errorf("%q has lost the flag %s", name, flag)
+		}
+	}
+	if list := commandList.FindStringSubmatch(was); list != nil {
+		for line := range strings.Lines(list[1]) {
+			checked += r.keepsCommand(released, current, slices.Concat(command, strings.Fields(line)[:1])...)
+		}
+	}
+	return checked + 1
+}
+
+// documentedMetrics gives each family in a release's manual, as metricNames does.
+func (r rig) documentedMetrics(release string) (names []string) {
+	r.Helper()
+	page, err := os.ReadFile(filepath.Join(release, "docs", "monitoring.md"))
+	r.must(err)
+	for _, row := range metricRow.FindAllStringSubmatch(string(page), -1) {
+		names = append(names, row[1]+" "+strings.ToUpper(row[2]))
+	}
+	if len(names) == 0 {
+		r.Fatal("found no metric in the release's manual")
+	}
+	return names
 }
 
 // metricNames gives each family with its type, and each of its labels.
-func (r rig) metricNames(controller *cluster.Controller) (names []string) {
+func (r rig) metricNames() (names []string) {
 	r.Helper()
-	scraped, err := controller.Scrape()
+	scraped, err := r.controller.Scrape()
 	r.must(err)
 	for name, family := range scraped {
 		// The Go version decides which of these there are.
@@ -63,7 +108,7 @@ func (r rig) metricNames(controller *cluster.Controller) (names []string) {
 	return names
 }
 
-// crdFields gives the path and type of each field in each served version.
+// crdFields gives the path, the type and the allowed values of each field in each served version.
 func (r rig) crdFields() (fields []string) {
 	r.Helper()
 	for _, resource := range []string{api.ResourceTemplates, api.ResourceInstances} {
@@ -83,6 +128,9 @@ func schemaFields(path string, schema *apiextensionsv1.JSONSchemaProps) []string
 		return nil
 	}
 	fields := []string{path + " " + schema.Type}
+	for _, value := range schema.Enum {
+		fields = append(fields, path+" = "+string(value.Raw))
+	}
 	for name, property := range schema.Properties {
 		fields = append(fields, schemaFields(path+"."+name, &property)...)
 	}

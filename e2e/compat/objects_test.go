@@ -62,10 +62,13 @@ func (r rig) patch(object, patch string, subresource ...string) {
 	r.must(r.tryPatch(object, patch, subresource...))
 }
 
+// inBackground spares a Job the finalizer that it gets by default, which would orphan its Pods.
+var inBackground = metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+
 func (r rig) delete(object string) {
 	r.Helper()
 	client, name := r.locate(object)
-	r.must(client.Delete(r.Context(), name, metav1.DeleteOptions{}))
+	r.must(client.Delete(r.Context(), name, inBackground))
 }
 
 // field waits until a JSONPath query gives want. A missing field gives "".
@@ -92,4 +95,17 @@ func (r rig) gone(object string) {
 		}
 		return nil
 	})
+}
+
+// value evaluates a JSONPath query. A missing field gives "".
+func (r rig) value(u *unstructured.Unstructured, path string) string {
+	r.Helper()
+	value, err := cluster.Field(u, path)
+	r.must(err)
+	return value
+}
+
+func (r rig) setText(template, text string) {
+	r.Helper()
+	r.patch(template, fmt.Sprintf("{spec: {gotemplate: %q}}", text))
 }

@@ -1,13 +1,15 @@
 package compat
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
-	"time"
+	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -27,29 +29,60 @@ func (r rig) snapshot() snapshot {
 	r.must(err)
 	s := snapshot{instances: objects{}, objects: objects{}}
 	for _, u := range list.Items {
-		s.instances[api.KindInstance+" "+u.GetNamespace()+"/"+u.GetName()] = &u
-		instance, err := cluster.Convert[api.TemplateInstance](&u)
-		r.must(err)
-		for _, entry := range instance.Status.RenderedResources {
-			if name := entry.Kind + " " + entry.Namespace + "/" + entry.Name; entry.Kind != api.KindInstance {
-				s.objects[name] = r.get(name)
-			}
+		if u.GetNamespace() != r.sentinel.Namespace {
+			s.instances[api.KindInstance+" "+u.GetNamespace()+"/"+u.GetName()] = &u
+			maps.Copy(s.objects, r.objectsOf(&u))
 		}
 	}
 	return s
 }
 
-// settle waits for a whole quiet period in which the controller writes nothing and nothing changes.
+// objectsOf leaves out child instances, and the Jobs that were removed when they finished.
+func (r rig) objectsOf(u *unstructured.Unstructured) objects {
+	r.Helper()
+	instance, err := cluster.Convert[api.TemplateInstance](u)
+	r.must(err)
+	found := objects{}
+	for _, entry := range instance.Status.RenderedResources {
+		if entry.Kind == api.KindInstance {
+			continue
+		}
+		name := entry.Kind + " " + entry.Namespace + "/" + entry.Name
+		live, err := r.tryGet(name)
+		if entry.Kind == "Job" && apierrors.IsNotFound(err) {
+			continue
+		}
+		r.must(err)
+		found[name] = live
+	}
+	return found
+}
+
+// quiet waits until the controller catches up without a write, other than for the sentinel.
+func (r rig) quiet() {
+	r.Helper()
+	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	defer cancel()
+	observer := cluster.Observer{Sentinel: r.sentinel, Controller: r.controller, Proxy: r.proxy}
+	r.eventually(func() error {
+		requests := r.proxy.Record()
+		r.must(observer.CatchUp(ctx, tenant))
+		made := slices.DeleteFunc(writes(requests()), func(request cluster.Request) bool { return strings.Contains(request.Path, r.sentinel.Namespace) })
+		if len(made) > 0 {
+			return fmt.Errorf("the controller keeps writing: %v", made)
+		}
+		return nil
+	})
+}
+
+// settle is quiet, and also waits for Kubernetes to be done with the workload.
 func (r rig) settle() (s snapshot) {
 	r.Helper()
 	sameVersion := func(a, b *unstructured.Unstructured) bool { return a.GetResourceVersion() == b.GetResourceVersion() }
 	r.eventually(func() error {
-		requests, earlier := r.proxy.Record(), r.snapshot()
-		<-time.After(quietPeriod)
+		earlier := r.snapshot()
+		r.quiet()
 		s = r.snapshot()
-		if made := writes(requests()); len(made) > 0 {
-			return fmt.Errorf("the controller keeps writing: %v", made)
-		}
 		if !maps.EqualFunc(earlier.objects, s.objects, sameVersion) || !maps.EqualFunc(earlier.instances, s.instances, sameVersion) {
 			return errors.New("the workload keeps changing")
 		}
@@ -59,21 +92,5 @@ func (r rig) settle() (s snapshot) {
 }
 
 func writes(requests []cluster.Request) []cluster.Request {
-	return slices.DeleteFunc(requests, func(request cluster.Request) bool { return request.Method == http.MethodGet })
-}
-
-// awaitInstances waits until the controller has worked through what it found. One that has not begun is quiet too.
-func (r rig) awaitInstances(controller *cluster.Controller, count int) {
-	r.Helper()
-	r.eventually(func() error {
-		scraped, err := controller.Scrape()
-		if err != nil {
-			return err
-		}
-		known, passes := scraped.Value("templet_instances"), scraped.Value("workqueue_work_duration_seconds")
-		if queued := scraped.Value("workqueue_depth"); known != float64(count) || passes < known || queued > 0 {
-			return fmt.Errorf("the controller knows %v of %d instances, has made %v passes and has %v queued", known, count, passes, queued)
-		}
-		return nil
-	})
+	return slices.DeleteFunc(requests, func(request cluster.Request) bool { return request.Method == http.MethodGet || request.DryRun })
 }

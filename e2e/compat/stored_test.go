@@ -3,8 +3,12 @@ package compat
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
@@ -64,23 +68,63 @@ func facts(path string, value any) (all []string) {
 	return all
 }
 
-var workloadPath = regexp.MustCompile(`/namespaces/(?:` + tenant + `|` + cluster.TrustedNamespace + `)/([^/]+)(?:/[^/]+(/status)?)?`)
+// recorded are the instances whose Templates use random values, lookup or a chart. No release so far kept a
+// recording for them, so the first pass after an upgrade makes one from the live objects.
+var recorded = []string{
+	"shop/annotated", "shop/chart", "shop/hashed", "shop/hooks", "shop/htpasswd", "shop/lookup", "shop/named",
+	"shop/random", "shop/shared", "shop/signed", "shop/single", "shop/traceless", "platform/gears",
+}
 
-// fewWrites allows each instance one status write. In the workload's namespaces only Events and Templates may get more.
+func (r rig) awaitRecordings(instances objects) {
+	r.eventually(func() error {
+		var lacking []string
+		for _, name := range recorded {
+			if instance := api.KindInstance + " " + name; instances[instance] != nil {
+				if recording, _, _ := unstructured.NestedFieldNoCopy(r.get(instance).Object, "status", "recording"); recording == nil {
+					lacking = append(lacking, name)
+				}
+			}
+		}
+		if len(lacking) > 0 {
+			return fmt.Errorf("%q have no status.recording", lacking)
+		}
+		return nil
+	})
+}
+
+var workloadPath = regexp.MustCompile(`/namespaces/(` + tenant + `|` + cluster.TrustedNamespace + `)/([^/]+)(?:/([^/]+)(/status)?)?`)
+
+// fewWrites allows each instance one status write. A recorded one gets a second, and its Secret of generated values.
+// In the workload's namespaces only Events and Templates may get more.
 func (r rig) fewWrites(requests []cluster.Request) {
 	if len(requests) == 0 {
 		r.Fatal("the controller did not go through the proxy")
 	}
-	written := map[string]bool{}
+	statusWrites := map[string]int{}
 	for _, request := range writes(requests) {
 		match := workloadPath.FindStringSubmatch(request.Path)
-		switch {
-		case match == nil || match[1] == "events" || match[1] == api.ResourceTemplates:
-		case match[1] != api.ResourceInstances || match[2] == "":
-			r.Errorf("the upgrade made the request %+v", request)
-		case written[request.Path]:
-			r.Errorf("the upgrade wrote %s more than once", request.Path)
+		if match == nil {
+			continue
 		}
-		written[request.Path] = true
+		resource, name, isStatus := match[2], match[1]+"/"+match[3], match[4] != ""
+		owner, isGenerated := strings.CutSuffix(name, "-templet-generated")
+		// The path of a POST has no name. A rendered Secret exists already, so it cannot be one of those.
+		storesRecording := resource == "secrets" && (request.Method == http.MethodPost || isGenerated && slices.Contains(recorded, owner))
+		switch {
+		case resource == "events", resource == api.ResourceTemplates, storesRecording:
+		case resource == api.ResourceInstances && isStatus:
+			statusWrites[name]++
+		default:
+			r.Errorf("the upgrade made the request %+v", request)
+		}
+	}
+	for name, count := range statusWrites {
+		allowed := 1
+		if slices.Contains(recorded, name) {
+			allowed = 2
+		}
+		if count > allowed {
+			r.Errorf("the upgrade wrote the status of %s %d times, want at most %d", name, count, allowed)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-# Nothing makes this chart render again, so its CRD is deleted or kept on what the release stored.
+# No input of this chart changes, so its CRD is deleted or kept on what the release stored.
 apiVersion: templates.v2.stakater.com/v2alpha1
 kind: Template
 metadata: {name: gears, namespace: platform}
