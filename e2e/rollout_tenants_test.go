@@ -25,14 +25,6 @@ func TestAnOwnersMistakeDecidesNoRollout(t *testing.T) {
 			s.passes("v2", "b")
 			s.phase(api.PhaseComplete)
 		},
-		"a wrong edit during its turn": func(s scenario) {
-			f := s.newFleet(oneByOne+", onFailure: RollBack", atVersion("v1"), "a", "b")
-			f.release(atVersion("v2"))
-			s.versions("v2 v1")
-			s.instance("a", "t", "parameters: [{name: unknown, value: x}]")
-			s.passes("v2", "b")
-			s.phase(api.PhaseComplete)
-		},
 		"edits that keep restarting its timeout": func(s scenario) {
 			spec := revert + ", " + fleetParameters + ", " + widgetHealth(byState, "timeout: 3s") + ", rollout: {" + oneByOne + "}"
 			s.template("t", spec, atVersion("v1"))

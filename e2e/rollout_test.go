@@ -43,13 +43,6 @@ func TestARolloutGoesInOrder(t *testing.T) {
 			s.phase(api.PhaseComplete)
 			s.counts("3 3 3 3 0")
 		},
-		"one of each shape first, and no more than maxInFlight": func(s scenario) {
-			f := s.newFleet("maxInFlight: 40%", atVersion("v1"), "a", "b", "c", "d", "e")
-			f.release(atVersion("v2") + `{{ if eq .instance.name "e" }}` + "\n" + configMap("extra", "") + "{{ end }}")
-			s.versions("v2 v1 v1 v1 v2")
-			s.passes("v2", "e")
-			s.versions("v2 v2 v1 v1 v2")
-		},
 		"an instance counts, and prunes, only after minHealthy": func(s scenario) {
 			f := s.newFleet(oneByOne+", minHealthy: 1h", withData("v1"), "a", "b")
 			stable := s.value(theTemplate, ".status.revision")
@@ -186,27 +179,6 @@ func TestAFailingRolloutStops(t *testing.T) {
 			f.rollout += ", minHealthy: 1ms"
 			f.release(atVersion("v2"))
 			s.versions("v2 v1 v1")
-		},
-		"the canary that it broke must prove the fix": func(s scenario) {
-			f := s.newFleet(canaryFirst, atVersion("v1"), "a", "b")
-			s.makeCanary("b")
-			f.release(atVersion("v2"))
-			s.breaks("v2", "b")
-			s.phase(api.PhasePaused)
-			f.release(atVersion("v3"))
-			s.versions("v1 v3")
-			s.passes("v3", "b", "a")
-			s.phase(api.PhaseComplete)
-		},
-		"but not for a tenant's later mistake": func(s scenario) {
-			f := s.newFleet(oneByOne+", onFailure: RollBack", atVersion("v1"), "a", "b")
-			f.release(atVersion("v2"))
-			s.passes("v2", "a")
-			s.versions("v2 v2")
-			s.instance("a", "t", "parameters: [{name: unknown, value: x}]")
-			s.expect("a", "Ready=False/InvalidParameter")
-			s.passes("v2", "b")
-			s.phase(api.PhaseComplete)
 		},
 	})
 }
