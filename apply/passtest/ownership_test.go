@@ -7,6 +7,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/testing/fakeapi"
 )
 
 func asTenant(in *instance) { in.tenant = true }
@@ -86,6 +87,50 @@ func TestAConflictSaysWhatToDo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkPass(t, c.given, func(_ *instance, result outcome) { checkFailure(t, result, api.ReasonOwnershipConflict, c.parts...) })
+		})
+	}
+}
+
+// beforeTheFirst has something happen between the plan and the first request of a verb. No cache sees it.
+func beforeTheFirst(v fakeapi.Verb, happens func(*instance)) func(*instance) {
+	return func(in *instance) {
+		in.intercept = func(request fakeapi.Request, serve func() error) error {
+			if request.Verb == v {
+				in.intercept = nil
+				happens(in)
+			}
+			return serve()
+		}
+	}
+}
+
+func TestAWriteMissesAnObjectThatWasJustReplaced(t *testing.T) {
+	uncached := edits(settings, loseLabel)
+	for name, c := range map[string]struct {
+		given func(*instance)
+		verb  fakeapi.Verb
+	}{
+		"a create":              {renders(plain(settings)), fakeapi.Apply},
+		"an update":             {installed(plain(settings), renders(one(settings, value("two")))), fakeapi.Apply},
+		"a repair after a read": {installed(plain(settings), uncached), fakeapi.Apply},
+		"a delete":              {installed(plain(settings), deletes), fakeapi.Delete},
+		"a delete after a read": {installed(plain(settings), uncached, deletes), fakeapi.Delete},
+		"a release":             {installed(plain(settings), orphans), fakeapi.Patch},
+		"a mark":                {installed(plain(settings), func(in *instance) { in.restore(true) }), fakeapi.Patch},
+		"a recreate": {
+			installed(one(settings, set("immutable", true)), renders(one(settings, set("immutable", true), value("two"), recreatable))), fakeapi.Delete,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var replacement *unstructured.Unstructured
+			in := newInstance(t)
+			all(asTenant, c.given, beforeTheFirst(c.verb, func(in *instance) {
+				in.putForeign(settings)
+				replacement = in.Get(settings)
+			}))(in)
+			if in.pass(); replacement == nil || in.Get(settings) != replacement {
+				t.Errorf("after %q, the replacement %v is %v", in.wrote(), replacement, in.Get(settings))
+			}
 		})
 	}
 }
