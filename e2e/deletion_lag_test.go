@@ -20,7 +20,8 @@ func TestAnInstanceThatIsGoneDeletesNoRestoredObject(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := exclusive(t)
 			s.installGenerated("")
-			var b backup
+			// Only with its managedFields does the rendered Secret pass for the instance's own, and not for a copy.
+			b := backup{managedFields: true}
 			b.take(s, "Secret a", valueStore)
 			catchUp := s.stallInstancesAtFinalizer(answer)
 			b.lose(s)
