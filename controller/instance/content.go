@@ -19,14 +19,15 @@ func (r *Reconciler) WantsContent(ref object.Ref, live *object.Live) bool {
 	status := &instance.Status
 	// The outputs and checks of an older revision are mostly the same, and a wrong guess costs one read for each change.
 	template := r.config.Templates.Get(engine.TemplateKey(instance))
-	return (plansByContent(template, status, ref) || template != nil && template.Outputs.Reads(instance.Namespace, status, ref)) &&
-		inventory.Lists(status.RenderedResources, ref.ID())
+	isRead := plansByContent(template, status, ref) || template != nil && template.Outputs.Reads(instance.Namespace, status, ref)
+	return isRead && inventory.Lists(status.RenderedResources, ref.ID())
 }
 
 // plansByContent reports whether a plan looks into the cached object. For anything else that it needs, it asks for a read.
 func plansByContent(template *engine.Template, status *api.InstanceStatus, ref object.Ref) bool {
-	return ref.IsJob() || ref.ID().Is("", "Pod") || ref.ID().Is("", "Service") || len(status.IgnoredFields) > 0 ||
-		template != nil && (len(template.Ignored) > 0 || template.Health.Checks(ref))
+	byKind := ref.IsJob() || ref.ID().Is("", "Pod") || ref.ID().Is("", "Service")
+	byTemplate := template != nil && (len(template.Ignored) > 0 || template.Health.Checks(ref))
+	return byKind || byTemplate || len(status.IgnoredFields) > 0
 }
 
 // cached returns a rendered object, with its content if that is needed.

@@ -23,7 +23,7 @@ import (
 // restoreGrace is how long after its creation a restored instance waits for missing objects.
 const restoreGrace = 15 * time.Second
 
-var hookRun, healthTimeout = report.HookRun, report.HealthTimeout
+var hookRun = report.HookRun
 
 var errPanic = errors.New("internal error; the controller's log has the stack")
 

@@ -21,8 +21,9 @@ import (
 func concernsInputs(instance *api.TemplateInstance, change informers.Change) bool {
 	previous, next := change.Previous, change.Next
 	// Only Namespaces have their labels cached, and each has one with its name.
-	if instance == nil || previous == nil || next == nil || next.Labels[corev1.LabelMetadataName] == "" ||
-		previous.UID != next.UID || previous.Terminating != next.Terminating {
+	isNamespace := next != nil && next.Labels[corev1.LabelMetadataName] != ""
+	isEdit := isNamespace && previous != nil && previous.UID == next.UID
+	if instance == nil || !isEdit || previous.Terminating != next.Terminating {
 		return true
 	}
 	if next.Labels[corev1.LabelMetadataName] == instance.Namespace && !maps.Equal(previous.Labels, next.Labels) {

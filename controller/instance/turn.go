@@ -48,12 +48,14 @@ func (r *Reconciler) follow(instance *api.TemplateInstance) (f following) {
 
 // endedTurn returns what stays in the status of a turn that is no longer open.
 func endedTurn(instance *api.TemplateInstance, stable string) *api.Turn {
-	switch last := instance.Status.Turn; {
+	last := instance.Status.Turn
+	failed := last != nil && !last.Excused && engine.FailureOf(instance) != nil
+	switch {
 	case last == nil:
 	case last.Revision == stable && !last.TakenBack:
 		// Clearing it would take a write for each instance of a rollout that has ended.
 		return last
-	case last.From == stable && (last.TakenBack || !last.Excused && engine.FailureOf(instance) != nil):
+	case last.From == stable && (last.TakenBack || failed):
 		takenBack := *last
 		takenBack.TakenBack, takenBack.Unplanned = true, false
 		return &takenBack
@@ -63,8 +65,8 @@ func endedTurn(instance *api.TemplateInstance, stable string) *api.Turn {
 
 // needsOwnApproval reports whether the instance is on its way to a revision whose deletions no plan could show.
 func (f following) needsOwnApproval(status *api.InstanceStatus) bool {
-	return f.turn != nil && f.turn.Unplanned && status.AppliedRevision != f.turn.Revision &&
-		f.current.Spec.Rollout != nil && f.current.Spec.Rollout.Approval != api.ApprovalNever
+	unplanned := f.turn != nil && f.turn.Unplanned && status.AppliedRevision != f.turn.Revision
+	return unplanned && f.current.Spec.Rollout != nil && f.current.Spec.Rollout.Approval != api.ApprovalNever
 }
 
 // awaitsTurn reports whether the Template has a newer revision than the instance is on.

@@ -113,8 +113,9 @@ func (o *round) run(canRollBack bool) (chosen []member) {
 	o.status.Message = o.describeProgress()
 	// Nothing may follow from a phase or an approval before it is stored.
 	stored := o.template.Status.Rollout
-	if !planned || len(failures)+doubtful > allowed || stored == nil || stored.Phase != api.PhaseProgressing || stored.Revision != o.revision ||
-		!slices.Equal(stored.ApprovedRisks, o.status.ApprovedRisks) {
+	phaseIsStored := stored != nil && stored.Phase == api.PhaseProgressing && stored.Revision == o.revision
+	allIsStored := phaseIsStored && slices.Equal(stored.ApprovedRisks, o.status.ApprovedRisks)
+	if !planned || !allIsStored || len(failures)+doubtful > allowed {
 		return nil
 	}
 	chosen = choose(o.members, max(1, scaled(o.template.Spec.Rollout.MaxInFlight, len(o.members)/10, len(o.members))))

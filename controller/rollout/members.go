@@ -90,11 +90,12 @@ func (m *member) judge(turn *api.Turn, now time.Time, allowed time.Duration) {
 		m.failure = engine.FailureOf(m.instance)
 	}
 	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
+	applied := status.AppliedRevision == turn.Revision || ready != nil && engine.AwaitsDeletion(ready.Reason)
 	switch {
 	case m.failure != nil && !now.Before(m.failsAt()):
 		m.stage = failed
 	case m.failure != nil:
-	case m.excused, turn.CountedGeneration != 0 && (status.AppliedRevision == turn.Revision || ready != nil && engine.AwaitsDeletion(ready.Reason)):
+	case m.excused, turn.CountedGeneration != 0 && applied:
 		m.stage = arrived
 	}
 }

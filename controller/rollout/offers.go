@@ -23,7 +23,8 @@ type offer struct {
 // Offered returns the turn that an instance may take now, or nil.
 func (r *Rollouts) Offered(instance *api.TemplateInstance, template *engine.Template) *api.Turn {
 	stored := template.Status.Rollout
-	if stored == nil || stored.Phase != api.PhaseProgressing || stored.Revision != template.Revision || template.Holds(instance) {
+	progressing := stored != nil && stored.Phase == api.PhaseProgressing && stored.Revision == template.Revision
+	if !progressing || template.Holds(instance) {
 		return nil
 	}
 	var turn *api.Turn

@@ -71,13 +71,12 @@ func (r *reporter) reportTemplate() bool {
 		r.status.ResolvedTemplateRef = &api.ResolvedTemplate{Name: e.Template.Name, Namespace: e.Template.Namespace, Generation: e.Template.Generation}
 	}
 	if r.UnknownRevision == nil {
-		r.status.HealthTimeout = HealthTimeout(e.Template)
+		r.status.HealthTimeout = healthTimeout(e.Template)
 	}
 	return true
 }
 
-// HealthTimeout gives status.HealthTimeout.
-func HealthTimeout(template *engine.Template) *metav1.Duration {
+func healthTimeout(template *engine.Template) *metav1.Duration {
 	if template.Spec.Health == nil {
 		return nil
 	}

@@ -134,10 +134,8 @@ func (w *Writer) Refresh(ctx context.Context) work.Next {
 
 // IsFault reports whether the error of a write is worth a log line.
 func IsFault(ctx context.Context, err error) bool {
-	if err == nil || ctx.Err() != nil {
-		return false
-	}
-	return !errors.Is(err, ErrOutdated) && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err)
+	lostARace := errors.Is(err, ErrOutdated) || apierrors.IsNotFound(err) || apierrors.IsConflict(err)
+	return err != nil && !lostARace && ctx.Err() == nil
 }
 
 // Store writes a pass's part of the status.
