@@ -120,7 +120,7 @@ func (f *Finder) listWidely(ctx context.Context, kind listedKind, namespace, sel
 func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector string, visit visitor) error {
 	options := metav1.ListOptions{LabelSelector: selector, Limit: pageSize}
 	if kind.Group == "" && kind.kind == "Secret" {
-		// Helm's records of its releases are many, and no template renders one.
+		// Helm's own records are many, and no template renders one.
 		options.FieldSelector = "type!=helm.sh/release.v1"
 	}
 	for {

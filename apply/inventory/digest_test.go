@@ -34,7 +34,7 @@ func TestDigestIsPinned(t *testing.T) {
 	}
 }
 
-// Every release must read what another has stored.
+// Every version of templet must read what another has stored.
 func TestCodec(t *testing.T) {
 	failed := Run{Version: "J", Result: object.Job{State: object.JobFailed, ExpiresAt: 17, Reason: "Out-Of-Time"}}
 	for digest, want := range map[string]Entry{

@@ -41,6 +41,7 @@ func (o Owner) labelled() object.Key {
 // instance of this key, as it does after a restore. The vendor's
 // objects have the labels only.
 func (o Owner) MarkedByPredecessor(instanceUID types.UID, marks object.Marks) bool {
-	return instanceUID != "" && instanceUID != o.UID && marks.LabelledRef == o.labelled().String() &&
-		(marks.InstanceRef == "" || marks.InstanceRef == o.Ref())
+	labelledByAnother := instanceUID != "" && instanceUID != o.UID
+	annotationAgrees := marks.InstanceRef == "" || marks.InstanceRef == o.Ref()
+	return labelledByAnother && annotationAgrees && marks.LabelledRef == o.labelled().String()
 }

@@ -16,7 +16,7 @@ func Inventory(stored []api.RenderedResource, template *api.Template) []inventor
 		entry := inventory.Parse(resource)
 		// The vendor's operator listed what it had applied, and stored no digest.
 		entry.Unhashed = resource.Digest == ""
-		// The first release did not note which version a Job ran, or where a CRD came from.
+		// An older templet did not note which version a Job ran, or where a CRD came from.
 		entry.Incomplete = entry.Ref.IsJob() && !entry.IsHook() && entry.Run.Version == ""
 		if mayBeChart && entry.Source == inventory.NoSource && object.IsCRD(entry.Ref.ID()) {
 			entry.Source = inventory.MaybeChartCRDs
@@ -26,7 +26,7 @@ func Inventory(stored []api.RenderedResource, template *api.Template) []inventor
 	return entries
 }
 
-// Hashes gives the entries of intact objects the hashes that the first release lacked.
+// Hashes gives the entries of intact objects the hashes that an older templet left out.
 // It waits for every cache, so that an upgrade takes one status write.
 func Hashes(snapshot *plan.Snapshot) {
 	if snapshot.Pending() {

@@ -57,7 +57,8 @@ func (p Plan) entry(a Action) inventory.Entry {
 		entry.Failed = false
 	}
 	labelled := o.Live != nil && o.Live.InstanceUID == s.Owner.UID
-	if willRun := o.Rendered != nil && !s.ranNow(o); o.isHook() && labelled && !willRun {
+	willRun := o.Rendered != nil && !s.ranNow(o)
+	if o.isHook() && labelled && !willRun {
 		// No apply will come to end its taking back.
 		entry.Origin = inventory.NoOrigin
 	}

@@ -115,7 +115,8 @@ func (s *Snapshot) Refresh(caches Caches, judge Judge) error {
 		return nil
 	}
 	for _, o := range s.Objects {
-		if stays := o.Rendered != nil || o.retained; stays && o.Live != nil && !o.isHook() {
+		stays := o.Rendered != nil || o.retained
+		if stays && o.Live != nil && !o.isHook() {
 			o.health = judge(o.Ref, o.Live)
 		}
 	}

@@ -147,7 +147,10 @@ func (outcome *Outcome) noteDone(o *Object) {
 		outcome.TakenBack = append(outcome.TakenBack, o.Ref)
 	}
 	for _, write := range o.writes {
-		for _, field := range write.droppedFields {
+		if write.Applied == nil {
+			continue
+		}
+		for _, field := range write.Applied.DroppedFields {
 			outcome.DroppedFields = append(outcome.DroppedFields, field+" of "+o.Ref.String())
 		}
 	}

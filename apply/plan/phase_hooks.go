@@ -15,29 +15,17 @@ import (
 
 var errNoHook = errors.New("a hook would replace it, but it is not this instance's and was not made by a hook: delete or rename it")
 
-// hookTime says whether the hooks of an event come before the other objects, or after them.
-type hookTime int
-
-const (
-	preHooks hookTime = iota
-	postHooks
-)
-
-// hookPhase runs the hooks of the event that is under way, one at a time, if the event is of its time.
+// hookPhase runs the hooks of the event that is under way, one at a time.
 type hookPhase struct {
 	*Plan
-	time hookTime
+	// pre is set for the phase of the events that come before the other objects.
+	pre bool
 }
 
 func (p hookPhase) isUnderWay() bool {
 	run := p.snapshot.Hooks
-	switch {
-	case run.Event == "", p.frozen:
-		return false
-	case run.precedesApply(), run.Event == object.PreDelete:
-		return p.time == preHooks
-	}
-	return p.time == postHooks
+	isPre := run.precedesApply() || run.Event == object.PreDelete
+	return run.Event != "" && !p.frozen && isPre == p.pre
 }
 
 func (p hookPhase) holdBack(Hold) Hold {
@@ -65,7 +53,7 @@ func (p hookPhase) holdForObjects(starts filter) {
 		p.hold(ForFailure, starts)
 	}
 	unready := p.unready(func(o *Object, health verdict.Verdict) bool {
-		comesLater := p.time == preHooks && !p.snapshot.goesBeforeHooks(o)
+		comesLater := p.pre && !p.snapshot.goesBeforeHooks(o)
 		return comesLater || health.AwaitsConsumer
 	})
 	if len(unready) > 0 {

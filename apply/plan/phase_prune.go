@@ -33,7 +33,8 @@ func (p prunePhase) holdBack(earlier Hold) Hold {
 // endangersUndecided picks the deletion of a container while the fate of something in it is unknown.
 func (p prunePhase) endangersUndecided(a Action) bool {
 	held, isContainer := asContainer(a.Object)
-	return isContainer && a.deletes() && p.has(func(inner Action) bool { return inner.Verb == Fail && held.holds(inner.Object.Ref) })
+	failsInside := func(inner Action) bool { return inner.Verb == Fail && held.holds(inner.Object.Ref) }
+	return isContainer && a.deletes() && p.has(failsInside)
 }
 
 // start finds out what stays, lets that go, and then deletes step by step backwards.

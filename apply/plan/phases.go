@@ -21,13 +21,8 @@ type phase interface {
 // A phase that only waits does not stop the later ones. For example, while a pre-upgrade
 // hook runs, the apply phase holds back every change but goes on repairing drift.
 func (p *Plan) runPhases() {
-	phases := []phase{
-		takeBackPhase{p},
-		hookPhase{p, preHooks},
-		applyPhase{p},
-		hookPhase{p, postHooks},
-		prunePhase{p},
-	}
+	preHooks, postHooks := hookPhase{Plan: p, pre: true}, hookPhase{Plan: p}
+	phases := []phase{takeBackPhase{p}, preHooks, applyPhase{p}, postHooks, prunePhase{p}}
 	unfinished := p.failureHold()
 	for _, phase := range phases {
 		unfinished = cmp.Or(unfinished, phase.holdBack(unfinished))

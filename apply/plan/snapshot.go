@@ -77,20 +77,14 @@ type Object struct {
 	// attempts counts the writes that met another object than the one they were planned for.
 	attempts int
 	// writes are this pass's applies, recreations and changes of marks.
-	writes []write
+	writes []Result
 	// done is the action that has ended this pass's work on the object.
 	done                 *Action
 	failure, markFailure *Failure
 }
 
-type write struct {
-	Action
-	// droppedFields are those that an apply has left out, because the kind lacks them.
-	droppedFields []string
-}
-
 func (o *Object) did(matches filter) bool {
-	return slices.ContainsFunc(o.writes, func(w write) bool { return matches(w.Action) })
+	return slices.ContainsFunc(o.writes, func(write Result) bool { return matches(write.Action) })
 }
 
 func (o *Object) endedWith(verb Verb) bool { return o.done != nil && o.done.Verb == verb }

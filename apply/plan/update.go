@@ -58,7 +58,7 @@ func (s *Snapshot) Update(results []Result) {
 			s.see(o, result.Reading)
 			o.countAttempt(verb)
 			if verb == Mark {
-				o.writes = append(o.writes, write{Action: result.Action})
+				o.writes = append(o.writes, result)
 			}
 		case result.Immutable != nil && result.Action.ToOldVersion:
 			o.OldVersion = nil
@@ -90,7 +90,7 @@ func (o *Object) deletedForRecreate(action Action) {
 		o.Replaced = o.Reading.Object
 	}
 	o.Live, o.Reading, o.immutable, o.Accepted = nil, nil, nil, false
-	o.writes, o.drifted, o.Entry.Adopted = append(o.writes, write{Action: action}), true, action.Adopted
+	o.writes, o.drifted, o.Entry.Adopted = append(o.writes, Result{Action: action}), true, action.Adopted
 	o.countAttempt(Recreate)
 }
 
@@ -124,7 +124,7 @@ func (s *Snapshot) see(o *Object, reading *Reading) {
 
 func (s *Snapshot) applied(action Action, answer *Applied) {
 	o, live := action.Object, answer.Live
-	o.writes = append(o.writes, write{Action: action, droppedFields: answer.DroppedFields})
+	o.writes = append(o.writes, Result{Action: action, Applied: answer})
 	// A repair that met the rendered values has nothing to announce.
 	if action.Reason == Drifted && o.Live != nil && o.Live.SameContent(live) {
 		action.Verb = Keep
