@@ -25,8 +25,8 @@ type sourceError struct {
 	reason  string
 	message string
 	// fallback is empty when no defaultValue may cover the failure.
-	fallback  string
-	transient bool
+	fallback           string
+	transient, noMatch bool
 }
 
 func (e *sourceError) Error() string { return e.message }
@@ -35,7 +35,7 @@ func notFoundf(format string, args ...any) *sourceError {
 	return &sourceError{reason: api.ReasonParameterResolutionFailed, fallback: api.FallbackSourceNotFound, message: fmt.Sprintf(format, args...)}
 }
 
-func noMatchf(format string, args ...any) *sourceError {
+func noValuef(format string, args ...any) *sourceError {
 	return &sourceError{reason: api.ReasonParameterResolutionFailed, fallback: api.FallbackResolutionFailed, message: fmt.Sprintf(format, args...)}
 }
 

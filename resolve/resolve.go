@@ -62,6 +62,8 @@ type Problem struct {
 	Message   string
 	// Transient is set when no watched change will announce the remedy.
 	Transient bool
+	// NoMatch is set when the source was read, and its jsonPath matches nothing.
+	NoMatch bool
 }
 
 // Problems is the error that names every failing parameter.
@@ -207,7 +209,7 @@ func (r *resolver) fromSource(definition api.ParameterDefinition, override *api.
 	status.ValueFrom = override.ValueFrom
 	read, err := r.read(override.ValueFrom, definition.Type)
 	if err == nil {
-		value.Data, value.Secrets = read.data, read.secrets
+		value.Data, value.Secrets = read.Data, read.Secrets
 		return nil
 	}
 	r.pending = r.pending || errors.Is(err, object.ErrPending)
@@ -218,7 +220,7 @@ func (r *resolver) fromSource(definition api.ParameterDefinition, override *api.
 		return nil
 	}
 	problem := problemf(definition.Name, failure.reason, "cannot be resolved: %s", failure.message)
-	problem.Transient = failure.transient
+	problem.Transient, problem.NoMatch = failure.transient, failure.noMatch
 	return problem
 }
 

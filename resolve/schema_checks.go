@@ -62,11 +62,7 @@ func checkStructure(root *structuralschema.Structural) error {
 	if faults := structuralschema.ValidateStructural(nil, root); len(faults) > 0 {
 		return faults.ToAggregate()
 	}
-	return checkParts(root)
-}
-
-// checkParts finds the mistakes that a structural schema may still have, and that only a consumer would meet.
-func checkParts(root *structuralschema.Structural) error {
+	// A structural schema may still have mistakes that only a consumer would meet.
 	var faults []string
 	visitor := structuralschema.Visitor{Structural: func(s *structuralschema.Structural) bool {
 		faults = slices.Concat(faults, unknownNames(s), brokenRules(s))

@@ -29,25 +29,20 @@ type Reader interface {
 	Namespaces(selector labels.Selector) ([]string, error)
 }
 
-// sourced is a value, and the UIDs of the Secrets that it came from.
-type sourced struct {
-	data    any
-	secrets []string
-}
-
-func (r *resolver) read(source *api.ValueSource, declared api.ParameterType) (sourced, error) {
+// read gives a Value with only its Data and Secrets.
+func (r *resolver) read(source *api.ValueSource, declared api.ParameterType) (Value, error) {
 	switch {
 	case source.SecretKeyRef != nil:
 		return r.readKey("Secret", source.SecretKeyRef)
 	case source.ConfigMapKeyRef != nil:
 		return r.readKey("ConfigMap", source.ConfigMapKeyRef)
 	case source.ObjectFieldRef == nil:
-		return sourced{}, invalidf("valueFrom names no source")
+		return Value{}, invalidf("valueFrom names no source")
 	}
 	field := source.ObjectFieldRef
 	query, err := jsonpath.ParseQuery("{" + field.JSONPath + "}")
 	if err != nil {
-		return sourced{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
+		return Value{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
 	}
 	if field.Name == "" {
 		return r.readList(field, query)
@@ -55,56 +50,53 @@ func (r *resolver) read(source *api.ValueSource, declared api.ParameterType) (so
 	return r.readField(field, query, declared)
 }
 
-func (r *resolver) readKey(kind string, key *api.KeyReference) (sourced, error) {
+func (r *resolver) readKey(kind string, key *api.KeyReference) (Value, error) {
 	ref := object.Ref{APIVersion: "v1", Kind: kind, Namespace: cmp.Or(key.Namespace, r.Instance.Namespace), Name: key.Name}
 	source, err := r.get(ref)
 	if err != nil {
-		return sourced{}, err
+		return Value{}, err
 	}
 	encodedField := "data"
 	if kind == "ConfigMap" {
 		if text, ok, _ := unstructured.NestedString(source.Object, "data", key.Key); ok {
-			return sourced{data: text}, nil
+			return Value{Data: text}, nil
 		}
 		encodedField = "binaryData"
 	}
 	encoded, ok, _ := unstructured.NestedString(source.Object, encodedField, key.Key)
 	if !ok {
-		return sourced{}, noMatchf("%s has no key %q", ref, key.Key)
+		return Value{}, noValuef("%s has no key %q", ref, key.Key)
 	}
 	decoded, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
-		return sourced{}, invalidf("key %q of %s is not base64", key.Key, ref)
+		return Value{}, invalidf("key %q of %s is not base64", key.Key, ref)
 	}
-	return sourced{data: string(decoded), secrets: secretUIDs(ref, source)}, nil
+	return Value{Data: string(decoded), Secrets: secretUIDs(ref, source)}, nil
 }
 
-func (r *resolver) readField(field *api.ObjectFieldReference, query *jsonpath.Query, declared api.ParameterType) (sourced, error) {
+func (r *resolver) readField(field *api.ObjectFieldReference, query *jsonpath.Query, declared api.ParameterType) (Value, error) {
 	ref := object.Ref{APIVersion: field.APIVersion, Kind: field.Kind, Name: field.Name}
 	namespaced, err := r.Reader.Namespaced(ref.GVK())
 	if err != nil {
-		return sourced{}, err
+		return Value{}, err
 	}
 	if namespaced {
 		ref.Namespace = cmp.Or(field.Namespace, r.Instance.Namespace)
 	}
 	source, err := r.get(ref)
 	if err != nil {
-		return sourced{}, err
+		return Value{}, err
 	}
 	dropBookkeeping(source, ref.Namespace == r.Instance.Namespace && ref.Name == r.Instance.Name)
-	matches, err := query.Find(source.Object)
+	matches, err := find(query, field.JSONPath, source.Object, ref.String())
 	if err != nil {
-		return sourced{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
+		return Value{}, err
 	}
-	if len(matches) == 0 {
-		return sourced{}, noMatchf("jsonPath %q %v in %s", field.JSONPath, jsonpath.ErrNoMatch, ref)
-	}
-	value := sourced{data: matches, secrets: secretUIDs(ref, source)}
+	value := Value{Data: matches, Secrets: secretUIDs(ref, source)}
 	// A list query keeps feeding an array when its matches shrink to one.
 	_, matchIsList := matches[0].([]any)
 	if len(matches) == 1 && (declared != api.TypeArray || !query.IsList() || matchIsList) {
-		value.data = matches[0]
+		value.Data = matches[0]
 	}
 	return value, nil
 }
@@ -120,11 +112,11 @@ func (r *resolver) get(ref object.Ref) (*unstructured.Unstructured, error) {
 	return source, err
 }
 
-func (r *resolver) readList(field *api.ObjectFieldReference, query *jsonpath.Query) (sourced, error) {
+func (r *resolver) readList(field *api.ObjectFieldReference, query *jsonpath.Query) (Value, error) {
 	kind := object.Ref{APIVersion: field.APIVersion, Kind: field.Kind}
 	sources, err := r.list(kind, field)
 	if err != nil {
-		return sourced{}, err
+		return Value{}, err
 	}
 	slices.SortFunc(sources, func(a, b *unstructured.Unstructured) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
@@ -134,19 +126,26 @@ func (r *resolver) readList(field *api.ObjectFieldReference, query *jsonpath.Que
 		dropBookkeeping(source, true)
 		items[i] = source.Object
 	}
-	value := sourced{data: items, secrets: secretUIDs(kind, sources...)}
+	value := Value{Data: items, Secrets: secretUIDs(kind, sources...)}
 	if field.JSONPath == ".items" {
 		return value, nil
 	}
-	matches, err := query.Find(map[string]any{"items": items})
+	value.Data, err = find(query, field.JSONPath, map[string]any{"items": items}, "the list of kind "+field.Kind)
+	return value, err
+}
+
+// find returns at least one match.
+func find(query *jsonpath.Query, jsonPath string, content map[string]any, where string) ([]any, error) {
+	matches, err := query.Find(content)
 	if err != nil {
-		return sourced{}, invalidf("jsonPath %q: %v", field.JSONPath, err)
+		return nil, invalidf("jsonPath %q: %v", jsonPath, err)
 	}
 	if len(matches) == 0 {
-		return sourced{}, noMatchf("jsonPath %q %v in the list of kind %s", field.JSONPath, jsonpath.ErrNoMatch, field.Kind)
+		failure := noValuef("jsonPath %q %v in %s", jsonPath, jsonpath.ErrNoMatch, where)
+		failure.noMatch = true
+		return nil, failure
 	}
-	value.data = matches
-	return value, nil
+	return matches, nil
 }
 
 func (r *resolver) list(kind object.Ref, field *api.ObjectFieldReference) ([]*unstructured.Unstructured, error) {

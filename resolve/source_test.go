@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,6 +72,20 @@ func TestWhatADefaultValueCovers(t *testing.T) {
 		})
 	}
 	expect(t, oneParameter(t, "type: number", key("secret", "name: absent, key: k")+", defaultValue: spare"), "InvalidParameter: type mismatch")
+}
+
+func TestOnlyAPathThatMatchesNothingIsNoMatch(t *testing.T) {
+	for source, want := range map[string]bool{
+		field("Service", ".status", "name: web"):        true,
+		field("Pod", ".items[*]", ""):                   true,
+		field("Service", ".status", "name: absent"):     false,
+		key("secret", "name: db, key: matches nothing"): false,
+	} {
+		_, err := Parameters(oneParameter(t, "", source))
+		if problems, _ := errors.AsType[Problems](err); len(problems) != 1 || problems[0].NoMatch != want {
+			t.Errorf("%s: got %#v", source, err)
+		}
+	}
 }
 
 func TestTheTenantLimit(t *testing.T) {
