@@ -4,7 +4,6 @@ package fieldtree
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,19 +71,6 @@ func (t Tree) Member(key string) Tree {
 	return t["f:"+key]
 }
 
-// Item returns the node of a live list item, or nil.
-func (t Tree) Item(item any) Tree {
-	if t.OwnedWhole() {
-		return t
-	}
-	for name, child := range t {
-		if NamesExactly(name, item) {
-			return child
-		}
-	}
-	return nil
-}
-
 // Merge adds the fields of another tree.
 func (t Tree) Merge(other Tree) {
 	for name, child := range other {
@@ -97,20 +83,7 @@ func (t Tree) Merge(other Tree) {
 
 // Names reports whether a list item is the one that a child's name stands for.
 // A key that the item leaves to its default, such as a port's protocol, matches.
-func Names(name string, item any) bool { return names(name, item, true) }
-
-// NamesExactly is Names for an item that must have every key.
-func NamesExactly(name string, item any) bool { return names(name, item, false) }
-
-// IndexIn returns the place of the item that a child's name stands for, or -1.
-func IndexIn(items []any, name string) int {
-	if at := slices.IndexFunc(items, func(item any) bool { return NamesExactly(name, item) }); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(items, func(item any) bool { return Names(name, item) })
-}
-
-func names(name string, item any, mayLackKeys bool) bool {
+func Names(name string, item any) bool {
 	kind, text, _ := strings.Cut(name, ":")
 	if kind != "k" && kind != "v" {
 		return false
@@ -122,7 +95,7 @@ func names(name string, item any, mayLackKeys bool) bool {
 	keys, _ := identity.(map[string]any)
 	fields, _ := item.(map[string]any)
 	for key, want := range keys {
-		if have, set := fields[key]; !set && !mayLackKeys || set && jsonvalue.Text(have) != jsonvalue.Text(want) {
+		if have, set := fields[key]; set && jsonvalue.Text(have) != jsonvalue.Text(want) {
 			return false
 		}
 	}

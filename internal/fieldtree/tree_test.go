@@ -30,8 +30,8 @@ func TestSplit(t *testing.T) {
 func TestOwnership(t *testing.T) {
 	tree := Parse(`{"f:selector":{},"f:data":{"f:a":{}},"f:env":{"k:{\"name\":\"A\"}":{}}}`)
 	item := func(list Tree, name string) Tree {
-		node := list.Item(map[string]any{"name": name})
-		return node
+		items := ItemsOf(list)
+		return items.Node(0, items.Name(map[string]any{"name": name}))
 	}
 	for name, c := range map[string]struct {
 		node Tree
@@ -44,7 +44,6 @@ func TestOwnership(t *testing.T) {
 		"a member of a whole node": {tree.Member("selector").Member("any"), true},
 		"an item":                  {item(tree.Member("env"), "A"), true},
 		"another's item":           {item(tree.Member("env"), "B"), false},
-		"an item of a whole node":  {item(tree.Member("selector"), "B"), true},
 	} {
 		if got := c.node.OwnedWhole(); got != c.want {
 			t.Errorf("%s: got %t", name, got)
@@ -57,25 +56,20 @@ func TestNames(t *testing.T) {
 	tcp, udp := map[string]any{"port": int64(53), "protocol": "TCP"}, map[string]any{"port": int64(53), "protocol": "UDP"}
 	defaulted := map[string]any{"port": int64(53)}
 	for _, c := range []struct {
-		name             string
-		item             any
-		loosely, exactly bool
+		name string
+		item any
+		want bool
 	}{
-		{port, tcp, true, true},
-		{port, defaulted, true, false},
-		{port, udp, false, false},
-		{`v:"a"`, "a", true, true},
-		{`v:"a"`, "b", false, false},
-		{"f:port", tcp, false, false},
-		{"k:{", tcp, false, false},
+		{port, tcp, true},
+		{port, defaulted, true},
+		{port, udp, false},
+		{`v:"a"`, "a", true},
+		{`v:"a"`, "b", false},
+		{"f:port", tcp, false},
+		{"k:{", tcp, false},
 	} {
-		if loosely, exactly := Names(c.name, c.item), NamesExactly(c.name, c.item); loosely != c.loosely || exactly != c.exactly {
-			t.Errorf("%s and %v: got %t, and exactly %t", c.name, c.item, loosely, exactly)
-		}
-	}
-	for want, items := range map[int][]any{-1: {udp}, 1: {udp, defaulted}, 2: {udp, defaulted, tcp}} {
-		if got := IndexIn(items, port); got != want {
-			t.Errorf("found at %d in %v", got, items)
+		if got := Names(c.name, c.item); got != c.want {
+			t.Errorf("%s and %v: got %t", c.name, c.item, got)
 		}
 	}
 }
