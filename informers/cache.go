@@ -2,6 +2,7 @@ package informers
 
 import (
 	"context"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,11 +32,10 @@ func NewCache[T any](
 	c.stream.changed = func(name types.NamespacedName, previous, next *T) { changed(ownKey(name), previous, next) }
 	c.stream.resource = func() (schema.GroupVersionResource, error) { return resource, nil }
 	c.stream.log = klog.Background().WithValues("resource", resource.GroupResource().String())
-	announced := false
+	announce := sync.OnceFunc(func() { close(c.synced) })
 	c.stream.answersChanged = func() {
-		if c.stream.status().synced && !announced {
-			announced = true
-			close(c.synced)
+		if c.stream.status().synced {
+			announce()
 		}
 	}
 	return c

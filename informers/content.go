@@ -89,7 +89,16 @@ func (s *Subscription) sourceView(ref object.Ref) view {
 func (h *Hub) isCrowded(own, shared watchKey) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.watches[own] == nil && (h.watches[shared] != nil || h.namedWatches[own.kind] >= watchesPerKind)
+	if h.watches[own] != nil || h.watches[shared] != nil {
+		return h.watches[own] == nil
+	}
+	named := 0
+	for key := range h.watches {
+		if key.kind == own.kind && key.name != "" {
+			named++
+		}
+	}
+	return named >= watchesPerKind
 }
 
 // rereads follows the failures of a Subscription's own requests, whose end no watch announces.

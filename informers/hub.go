@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
@@ -17,6 +17,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
 	"github.com/templet-io/templet/internal/roundtrip"
 )
 
@@ -33,18 +34,15 @@ type Clients struct {
 // Hub starts a watch for its first reader and stops it with its last, and
 // indexes who has read which object.
 type Hub struct {
-	ctx       context.Context
-	clients   Clients
-	kinds     kinds
-	startedAt time.Time
-	wanted    func(object.Ref, *object.Live) bool
+	ctx     context.Context
+	clients Clients
+	kinds   kinds
+	wanted  func(object.Ref, *object.Live) bool
 
 	// mu guards watches, each watch's dependants and each Subscription's
 	// interests, so that a watch cannot stop while someone starts to use it.
 	mu      sync.Mutex
 	watches map[watchKey]*sharedWatch
-	// namedWatches counts the watches of single objects.
-	namedWatches map[schema.GroupVersionKind]int
 }
 
 // watchKey says what a watch covers. One with a group and no kind stands for
@@ -78,12 +76,10 @@ type Change struct {
 // NewHub returns a Hub whose watches end with ctx. It drops the content of a large
 // rendered object unless wanted says that it will be read.
 func NewHub(ctx context.Context, clients Clients, wanted func(object.Ref, *object.Live) bool) (*Hub, error) {
-	h := &Hub{
-		ctx: ctx, clients: clients, wanted: wanted, startedAt: time.Now(),
-		watches: map[watchKey]*sharedWatch{}, namedWatches: map[schema.GroupVersionKind]int{},
-	}
+	h := &Hub{ctx: ctx, clients: clients, wanted: wanted, watches: map[watchKey]*sharedWatch{}}
 	h.kinds.discovery, h.kinds.versions = clients.Discovery, map[schema.GroupVersion]*servedVersion{}
-	return h, h.followDefinitions(ctx)
+	h.followDefinitions(ctx)
+	return h, nil
 }
 
 // Client returns a client for reads that acts as a user, or as the controller if user is empty.
@@ -128,9 +124,6 @@ func (h *Hub) acquire(key watchKey) *sharedWatch {
 	}
 	shared = &sharedWatch{key: key, dependants: map[types.NamespacedName][]*Subscription{}}
 	h.watches[key] = shared
-	if key.name != "" {
-		h.namedWatches[key.kind]++
-	}
 	ctx := h.ctx
 	if key.metadataOnly {
 		ctx = roundtrip.MetadataOnly(ctx)
@@ -152,15 +145,9 @@ func (h *Hub) release(subscription *Subscription, i interest) {
 			i.watch.stream.shrink(i.object, (*object.Live).WithoutContent)
 		}
 	}
-	if len(i.watch.dependants) > 0 {
-		return
-	}
-	key := i.watch.key
-	i.watch.stop()
-	if delete(h.watches, key); key.name != "" {
-		if h.namedWatches[key.kind]--; h.namedWatches[key.kind] == 0 {
-			delete(h.namedWatches, key.kind)
-		}
+	if len(i.watch.dependants) == 0 {
+		i.watch.stop()
+		delete(h.watches, i.watch.key)
 	}
 }
 
@@ -171,7 +158,7 @@ func (h *Hub) newStream(shared *sharedWatch) *stream[object.Live] {
 	s.log = klog.Background().WithValues("apiVersion", key.kind.GroupVersion().String(), "kind", key.kind.Kind, "namespace", key.namespace, "name", key.name)
 	s.convert = object.NewLive
 	if key.rendered {
-		s.convert, s.selectors.LabelSelector = h.newRendered, api.LabelInstanceUID
+		s.convert, s.selectors.LabelSelector, s.verbs = h.newRendered, api.LabelInstanceUID, rbac.RenderVerbs
 	} else if key.metadataOnly {
 		s.convert = versionOnly
 	}
@@ -209,24 +196,14 @@ func (h *Hub) objectChanged(shared *sharedWatch, key types.NamespacedName, chang
 
 func (h *Hub) answersChanged(shared *sharedWatch) {
 	h.mu.Lock()
-	told := shared.subscribers()
+	told := sets.New[*Subscription]()
+	for _, subscriptions := range shared.dependants {
+		told.Insert(subscriptions...)
+	}
 	h.mu.Unlock()
-	for _, subscription := range told {
+	for subscription := range told {
 		subscription.notify(Change{})
 	}
-}
-
-// subscribers needs h.mu.
-func (w *sharedWatch) subscribers() (all []*Subscription) {
-	seen := map[*Subscription]bool{}
-	for _, subscriptions := range w.dependants {
-		for _, subscription := range subscriptions {
-			if !seen[subscription] {
-				seen[subscription], all = true, append(all, subscription)
-			}
-		}
-	}
-	return all
 }
 
 // needed is false for a forbidden cluster-wide watch whose readers are all

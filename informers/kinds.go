@@ -163,11 +163,7 @@ func (k *kinds) forget(group string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.capabilities = nil
-	for version := range k.versions {
-		if version.Group == group {
-			delete(k.versions, version)
-		}
-	}
+	maps.DeleteFunc(k.versions, func(version schema.GroupVersion, _ *servedVersion) bool { return version.Group == group })
 }
 
 // Capabilities returns the cluster's version and APIs, those that are down included.

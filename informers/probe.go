@@ -44,7 +44,7 @@ type probe struct {
 	fail   func(error)
 	// watching is closed once the server has accepted a watch.
 	watching chan struct{}
-	opened   func()
+	opened   sync.Once
 	// mayStream is unset once a streaming list got stuck. Streaming is set while one is open.
 	mayStream bool
 	streaming atomic.Bool
@@ -55,12 +55,6 @@ type probe struct {
 	// mu guards reopen, which fails the informer unless another request comes in time.
 	mu     sync.Mutex
 	reopen *time.Timer
-}
-
-func newProbe(client dynamic.Interface, fail func(error), mayStream bool) *probe {
-	p := &probe{client: client, fail: fail, mayStream: mayStream, watching: make(chan struct{})}
-	p.opened = sync.OnceFunc(func() { close(p.watching) })
-	return p
 }
 
 func (p *probe) Resource(resource schema.GroupVersionResource) dynamic.NamespaceableResourceInterface {
@@ -163,7 +157,7 @@ func (r probedNamespace) Watch(ctx context.Context, options metav1.ListOptions) 
 	}
 	events, err := r.ResourceInterface.Watch(ctx, options)
 	if r.probe.streaming.Store(err == nil && options.SendInitialEvents != nil); err == nil {
-		r.probe.opened()
+		r.probe.opened.Do(func() { close(r.probe.watching) })
 		return &probedWatch{Interface: events, probe: r.probe}, nil
 	}
 	// A server without streaming lists refuses this one, and the informer lists instead.

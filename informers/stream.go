@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,6 +47,8 @@ type stream[T any] struct {
 	namespace string
 	selectors metav1.ListOptions
 	log       klog.Logger
+	// verbs are those that a refusal asks for.
+	verbs string
 
 	// changed gets nil for an object that was, or now is, absent.
 	changed func(key types.NamespacedName, previous, next *T)
@@ -73,6 +76,7 @@ type stream[T any] struct {
 
 func (s *stream[T]) init() {
 	s.items, s.poked, s.health.state = map[types.NamespacedName]*item[T]{}, make(chan struct{}, 1), StateSyncing
+	s.verbs = rbac.ReadVerbs
 }
 
 func (s *stream[T]) status() health {
@@ -158,7 +162,7 @@ func (s *stream[T]) setHealth(change func(*health)) {
 	change(&s.health)
 	after := s.health
 	s.healthMu.Unlock()
-	if errorText(before.unavailable()) == errorText(after.unavailable()) {
+	if fmt.Sprint(before.unavailable()) == fmt.Sprint(after.unavailable()) {
 		return
 	}
 	if after.err != nil {
@@ -169,13 +173,6 @@ func (s *stream[T]) setHealth(change func(*health)) {
 	s.answersChanged()
 }
 
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return err.Error()
-}
-
 // attempt runs one informer until it fails.
 func (s *stream[T]) attempt(ctx context.Context) error {
 	resource, err := s.resource()
@@ -184,7 +181,10 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	s.interrupt.Store(&stop)
-	probe := newProbe(s.client, stop, !s.listsPlainly)
+	probe := &probe{
+		client: s.client, fail: stop, mayStream: !s.listsPlainly, watching: make(chan struct{}),
+		condense: func(u *unstructured.Unstructured) any { return s.newItem(u) },
+	}
 	informer, synced, err := s.newInformer(probe, resource)
 	if err != nil {
 		stop(err)
@@ -202,14 +202,7 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 		s.reconcile(ctx, informer)
 	}
 	<-ctx.Done()
-	return rbac.WithRule(context.Cause(ctx), resource.GroupResource(), s.verbs())
-}
-
-func (s *stream[T]) verbs() string {
-	if s.selectors.LabelSelector != "" {
-		return rbac.RenderVerbs
-	}
-	return rbac.ReadVerbs
+	return rbac.WithRule(context.Cause(ctx), resource.GroupResource(), s.verbs)
 }
 
 func await[E any](ctx context.Context, event <-chan E) bool {
@@ -225,9 +218,7 @@ func (s *stream[T]) newInformer(client *probe, resource schema.GroupVersionResou
 	informer := dynamicinformer.NewFilteredDynamicInformer(client, resource, s.namespace, 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector, options.FieldSelector = s.selectors.LabelSelector, s.selectors.FieldSelector
 	}).Informer()
-	client.condense = func(u *unstructured.Unstructured) any { return s.newItem(u) }
-	err := informer.SetTransform(client.transform)
-	if err != nil {
+	if err := informer.SetTransform(client.transform); err != nil {
 		return nil, nil, err
 	}
 	handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
