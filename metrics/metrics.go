@@ -3,16 +3,14 @@
 package metrics
 
 import (
+	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-)
 
-// The values of the result label.
-const (
-	resultSuccess = "success"
-	resultFailure = "failure"
+	"github.com/templet-io/templet/internal/roundtrip"
 )
 
 // Metrics is the set of collectors on one registry.
@@ -27,9 +25,10 @@ type Metrics struct {
 	// Render, Apply and StatusWrite count and time their work by result.
 	Render, Apply, StatusWrite Timer
 
-	queues queueMetrics
-	client clientMetrics
-	state  *stateCollector
+	queues          queueMetrics
+	requests        *prometheus.CounterVec
+	requestDuration *prometheus.HistogramVec
+	state           stateCollector
 }
 
 // Timer is a histogram of durations by result.
@@ -63,7 +62,7 @@ func New(registry prometheus.Registerer) *Metrics {
 	}
 	timer := func(name, help string) Timer {
 		byResult := factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: latencyBuckets()}, []string{"result"})
-		return Timer{success: byResult.WithLabelValues(resultSuccess), failure: byResult.WithLabelValues(resultFailure)}
+		return Timer{success: byResult.WithLabelValues("success"), failure: byResult.WithLabelValues("failure")}
 	}
 	m := &Metrics{
 		OutputRefresh: histogram("templet_output_refresh_latency_seconds",
@@ -80,9 +79,29 @@ func New(registry prometheus.Registerer) *Metrics {
 		Apply:       timer("templet_apply_duration_seconds", "Time to apply and prune one instance's objects, by result."),
 		StatusWrite: timer("templet_status_write_duration_seconds", "Time to write one instance's status, by result."),
 		queues:      newQueueMetrics(factory),
-		client:      newClientMetrics(factory),
-		state:       newStateCollector(),
+		requests: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "rest_client_requests_total", Help: "Requests to the API server, by status code, method and host.",
+		}, []string{"code", "method", "host"}),
+		requestDuration: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "rest_client_request_duration_seconds", Help: "Time until the API server began to answer, by verb and host.", Buckets: latencyBuckets(),
+		}, []string{"verb", "host"}),
 	}
-	registry.MustRegister(m.state)
+	registry.MustRegister(&m.state)
 	return m
+}
+
+// Transport records the REST client series, with the names and labels that Kubernetes' own
+// components use. client-go's hooks for them are process-wide, so they are not used.
+func (m *Metrics) Transport(next http.RoundTripper) http.RoundTripper {
+	return roundtrip.RoundTripper(func(request *http.Request) (*http.Response, error) {
+		start := time.Now()
+		response, err := next.RoundTrip(request)
+		code := "<error>"
+		if err == nil {
+			code = strconv.Itoa(response.StatusCode)
+		}
+		m.requests.WithLabelValues(code, request.Method, request.URL.Host).Inc()
+		m.requestDuration.WithLabelValues(request.Method, request.URL.Host).Observe(time.Since(start).Seconds())
+		return response, err
+	})
 }

@@ -39,70 +39,58 @@ type Standing struct {
 // none but templet_leader, so that sums over replicas stay true.
 func (m *Metrics) Lead(state func() State) { m.state.source.Store(&state) }
 
-type stateCollector struct {
-	source                                                    atomic.Pointer[func() State]
-	leader, pending, instances, health, unresolved, informers *prometheus.Desc
-	templateInstances, rollouts, heldPrunes                   *prometheus.Desc
-}
+type stateCollector struct{ source atomic.Pointer[func() State] }
 
-func newStateCollector() *stateCollector {
-	describe := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(name, help, labels, nil)
-	}
-	return &stateCollector{
-		leader:    describe("templet_leader", "1 on the replica that is doing the work, 0 on a standby."),
-		pending:   describe("templet_output_oldest_pending_seconds", "Age of the oldest change that is not yet in status."),
-		instances: describe("templet_instances", "Instances by phase and by the reason of their Ready condition.", "phase", "reason"),
-		health:    describe("templet_instances_health", "Instances by the reason of their Healthy condition.", "reason"),
-		unresolved: describe("templet_outputs_unresolved_instances",
-			"Instances with at least one unresolved output, by Template.", "template_namespace", "template"),
-		informers: describe("templet_informers", "Watches by state.", "state"),
-		templateInstances: describe("templet_template_instances",
-			"Instances by Template and state: total, updated, ready, healthy or failed.", "template_namespace", "template", "state"),
-		rollouts:   describe("templet_rollouts", "1 for the phase that a Template's rollout is in.", "template_namespace", "template", "phase"),
-		heldPrunes: describe("templet_held_prunes", "Instances whose pruning waits for approval, by Template.", "template_namespace", "template"),
-	}
-}
-
-func (c *stateCollector) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{
-		c.leader, c.pending, c.instances, c.health, c.unresolved, c.informers, c.templateInstances, c.rollouts, c.heldPrunes,
-	} {
-		descriptions <- description
-	}
-}
+// Describe announces nothing, since which series there are depends on who leads.
+func (*stateCollector) Describe(chan<- *prometheus.Desc) {}
 
 func (c *stateCollector) Collect(samples chan<- prometheus.Metric) {
-	gauge := func(description *prometheus.Desc, value float64, labels ...string) {
-		samples <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
+	gauge := func(name, help string, labels ...string) func(value float64, labelValues ...string) {
+		description := prometheus.NewDesc(name, help, labels, nil)
+		return func(value float64, labelValues ...string) {
+			samples <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labelValues...)
+		}
 	}
+	var (
+		leader     = gauge("templet_leader", "1 on the replica that is doing the work, 0 on a standby.")
+		pending    = gauge("templet_output_oldest_pending_seconds", "Age of the oldest change that is not yet in status.")
+		instances  = gauge("templet_instances", "Instances by phase and by the reason of their Ready condition.", "phase", "reason")
+		health     = gauge("templet_instances_health", "Instances by the reason of their Healthy condition.", "reason")
+		unresolved = gauge("templet_outputs_unresolved_instances",
+			"Instances with at least one unresolved output, by Template.", "template_namespace", "template")
+		informers         = gauge("templet_informers", "Watches by state.", "state")
+		templateInstances = gauge("templet_template_instances",
+			"Instances by Template and state: total, updated, ready, healthy or failed.", "template_namespace", "template", "state")
+		rollouts   = gauge("templet_rollouts", "1 for the phase that a Template's rollout is in.", "template_namespace", "template", "phase")
+		heldPrunes = gauge("templet_held_prunes", "Instances whose pruning waits for approval, by Template.", "template_namespace", "template")
+	)
 	source := c.source.Load()
 	if source == nil || *source == nil {
-		gauge(c.leader, 0)
+		leader(0)
 		return
 	}
 	state := (*source)()
-	gauge(c.leader, 1)
-	gauge(c.pending, state.OldestPending.Seconds())
+	leader(1)
+	pending(state.OldestPending.Seconds())
 	for standing, count := range state.Instances {
-		gauge(c.instances, float64(count), standing.Phase, standing.Reason)
+		instances(float64(count), standing.Phase, standing.Reason)
 	}
 	for reason, count := range state.Health {
-		gauge(c.health, float64(count), reason)
+		health(float64(count), reason)
 	}
 	for template, count := range state.Unresolved {
-		gauge(c.unresolved, float64(count), template.Namespace, template.Name)
+		unresolved(float64(count), template.Namespace, template.Name)
 	}
 	for template, of := range state.Templates {
 		for name, count := range map[string]int{"total": of.Total, "updated": of.Updated, "ready": of.Ready, "healthy": of.Healthy, "failed": of.Failed} {
-			gauge(c.templateInstances, float64(count), template.Namespace, template.Name, name)
+			templateInstances(float64(count), template.Namespace, template.Name, name)
 		}
-		gauge(c.heldPrunes, float64(of.HeldPrunes), template.Namespace, template.Name)
+		heldPrunes(float64(of.HeldPrunes), template.Namespace, template.Name)
 		if of.RolloutPhase != "" {
-			gauge(c.rollouts, 1, template.Namespace, template.Name, of.RolloutPhase)
+			rollouts(1, template.Namespace, template.Name, of.RolloutPhase)
 		}
 	}
 	for name, count := range state.Informers {
-		gauge(c.informers, float64(count), name)
+		informers(float64(count), name)
 	}
 }
