@@ -4,6 +4,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/templet-io/templet/render"
@@ -37,7 +38,7 @@ func (p *Pool) Close() {
 // Template, give way together to those of other groups. An *Error is final for
 // this input; any other error is worth another try.
 func (p *Pool) Render(ctx context.Context, laneName string, in render.Input) (render.Result, error) {
-	request, err := newRequest(in)
+	request, err := packed(in)
 	if err != nil {
 		return render.Result{}, &render.Error{Message: err.Error()}
 	}
@@ -62,7 +63,7 @@ func (p *Pool) WhenFree(laneName, asker string, wake func()) {
 	p.lanes.join(laneName, waiter{name: asker, wake: wake})
 }
 
-func (p *Pool) run(ctx context.Context, r request) (_ render.Result, err error) {
+func (p *Pool) run(ctx context.Context, request render.Input) (_ render.Result, err error) {
 	var worker *process
 	select {
 	case worker = <-p.slots:
@@ -73,10 +74,10 @@ func (p *Pool) run(ctx context.Context, r request) (_ render.Result, err error) 
 	if worker == nil || worker.exited() {
 		worker.stop()
 		if worker, err = startProcess(); err != nil {
-			return render.Result{}, err
+			return render.Result{}, fmt.Errorf("starting a render worker: %w", err)
 		}
 	}
-	answer, err := worker.exchange(ctx, r)
+	answer, err := worker.exchange(ctx, request)
 	if err != nil || answer.Retire {
 		worker.stop()
 		worker = nil

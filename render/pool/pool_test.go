@@ -98,7 +98,7 @@ func TestAHugeAllocationIsAlwaysRefused(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		request, _ := newRequest(render.Input{Source: `{{ $a := repeat 600000000 "a" }}`})
+		request := render.Input{Source: `{{ $a := repeat 600000000 "a" }}`}
 		_, err = worker.exchange(t.Context(), request)
 		worker.stop()
 		mustBeLimit(t, err, "384 MiB of memory")
@@ -154,7 +154,7 @@ func TestAKilledWorkerIsReplaced(t *testing.T) {
 
 	worker = idleWorker()
 	time.AfterFunc(0, func() { _ = worker.command.Process.Kill() })
-	request, _ := newRequest(render.Input{Source: endless})
+	request := render.Input{Source: endless}
 	_, err := worker.exchange(t.Context(), request)
 	if _, final := errors.AsType[*render.Error](err); err == nil || final {
 		t.Errorf("a render whose worker is killed got %v, want an error worth a retry", err)

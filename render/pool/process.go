@@ -36,17 +36,12 @@ func (l *crashLog) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func startProcess() (p *process, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("starting a render worker: %w", err)
-		}
-	}()
+func startProcess() (*process, error) {
 	binary, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	p = &process{command: exec.Command(binary, WorkerCommand), done: make(chan struct{})}
+	p := &process{command: exec.Command(binary, WorkerCommand), done: make(chan struct{})}
 	// With cgo, glibc would spend the worker's address space on an arena for each thread.
 	p.command.Env = append(os.Environ(), "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1")
 	p.command.Stderr = &p.stderr
@@ -86,11 +81,11 @@ func (p *process) stop() {
 	}
 }
 
-func (p *process) exchange(caller context.Context, r request) (answer response, err error) {
+func (p *process) exchange(caller context.Context, request render.Input) (answer response, err error) {
 	ctx, cancel := context.WithTimeout(caller, render.TimeLimit)
 	defer cancel()
 	cancelKill := context.AfterFunc(ctx, p.stop)
-	if err = p.requests.Encode(r); err == nil {
+	if err = p.requests.Encode(request); err == nil {
 		err = p.responses.Decode(&answer)
 	}
 	if killed := !cancelKill(); err == nil {

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"syscall"
 	"time"
 
@@ -26,52 +27,36 @@ const memoryLimit = 384 << 20
 // retireAboveBytes ends a worker that a large render has grown.
 const retireAboveBytes = 96 << 20
 
-// request is an Input as gob can carry it: gob cannot encode a nil in a list,
-// and JSON cannot carry the bytes of a binary Secret.
-type request struct {
-	Input  render.Input
-	Values []wireValue
-}
-
-type wireValue struct {
-	Text string
-	JSON []byte
-}
-
 type response struct {
 	Result  render.Result
 	Failure *render.Error
 	Retire  bool
 }
 
-func newRequest(in render.Input) (request, error) {
-	r := request{Input: in}
-	r.Input.Parameters = nil
-	for _, parameter := range in.Parameters {
-		var value wireValue
-		var isString bool
-		if value.Text, isString = parameter.Data.(string); !isString {
-			var err error
-			if value.JSON, err = jsonvalue.Encode(parameter.Data); err != nil {
-				return request{}, fmt.Errorf("parameter %q: %w", parameter.Name, err)
+// packed returns an Input as gob can carry it, with each parameter but a string as the bytes of its JSON.
+// gob cannot encode a nil in a list, and JSON cannot carry the bytes of a binary Secret.
+func packed(in render.Input) (_ render.Input, err error) {
+	in.Parameters = slices.Clone(in.Parameters)
+	for i, parameter := range in.Parameters {
+		if _, isString := parameter.Data.(string); !isString {
+			if in.Parameters[i].Data, err = jsonvalue.Encode(parameter.Data); err != nil {
+				return in, fmt.Errorf("parameter %q: %w", parameter.Name, err)
 			}
 		}
-		parameter.Data = nil
-		r.Input.Parameters, r.Values = append(r.Input.Parameters, parameter), append(r.Values, value)
 	}
-	return r, nil
+	return in, nil
 }
 
-func (r request) input() (in render.Input, err error) {
-	for i, value := range r.Values {
-		r.Input.Parameters[i].Data = value.Text
-		if len(value.JSON) > 0 {
-			if r.Input.Parameters[i].Data, err = jsonvalue.Decode(value.JSON); err != nil {
-				return render.Input{}, err
+// unpack undoes packed, in place.
+func unpack(in render.Input) (err error) {
+	for i, parameter := range in.Parameters {
+		if encoded, isJSON := parameter.Data.([]byte); isJSON {
+			if in.Parameters[i].Data, err = jsonvalue.Decode(encoded); err != nil {
+				return err
 			}
 		}
 	}
-	return r.Input, nil
+	return nil
 }
 
 // ServeWorker limits this process's memory, then renders for its parent over
@@ -87,14 +72,13 @@ func ServeWorker() error {
 	requests, responses := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
 	os.Stdout = os.Stderr
 	for {
-		var next request
-		if err := requests.Decode(&next); errors.Is(err, io.EOF) {
+		var in render.Input
+		if err := requests.Decode(&in); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		in, err := next.input()
-		if err != nil {
+		if err := unpack(in); err != nil {
 			return err
 		}
 		// The parent kills a slow worker. This ends one whose parent has died.
