@@ -25,11 +25,6 @@ type Options struct {
 	PlainHTTPRegistries []string
 }
 
-// Pull downloads a packed chart.
-func Pull(ctx context.Context, source Source, credentials Credentials, options Options) ([]byte, error) {
-	return newPuller(options).pull(ctx, source, credentials, func(context.Context) error { return nil })
-}
-
 type puller struct {
 	Options
 	transport *http.Transport
@@ -69,24 +64,23 @@ func (p puller) pull(ctx context.Context, source Source, credentials Credentials
 	defer client.CloseIdleConnections()
 
 	d := download{Source: source, base: base, credentials: credentials, client: client, admitLarge: admitLarge, plainHTTP: p.PlainHTTPRegistries}
-	if source.Name == "" {
-		return d.schema(ctx)
-	}
-	var archive []byte
-	if base.Scheme == "oci" {
-		archive, err = d.fromRegistry(ctx)
-	} else {
-		archive, err = d.fromRepository(ctx)
+	// A message leaves out the query, which may be a credential.
+	shown := &url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}
+	var data []byte
+	switch {
+	case source.Name == "":
+		if data, err = d.schema(ctx); err != nil {
+			return nil, fmt.Errorf("%w %s: %w", ErrSchema, shown, explain(err))
+		}
+	case base.Scheme == "oci":
+		data, err = d.fromRegistry(ctx)
+	default:
+		data, err = d.fromRepository(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("chart %s %s from %s: %w", source.Name, source.Version, d.shownURL(), err)
+		return nil, fmt.Errorf("chart %s %s from %s: %w", source.Name, source.Version, shown, err)
 	}
-	return archive, nil
-}
-
-// shownURL leaves out the query, which may be a credential.
-func (d download) shownURL() *url.URL {
-	return &url.URL{Scheme: d.base.Scheme, Host: d.base.Host, Path: d.base.Path}
+	return data, nil
 }
 
 func (s Source) parseURL() (*url.URL, error) {
@@ -96,4 +90,32 @@ func (s Source) parseURL() (*url.URL, error) {
 		return nil, fault("the repository URL must be http://, https:// or oci://, then a host and an optional path")
 	}
 	return base, nil
+}
+
+// Memo pulls each thing once and keeps the answer, even a failure. That suits a
+// command, which waits for its pulls and soon ends. It is not safe for concurrent use.
+type Memo struct {
+	puller  puller
+	answers map[key]memoAnswer
+}
+
+type memoAnswer struct {
+	data []byte
+	err  error
+}
+
+// NewMemo returns an empty Memo.
+func NewMemo(options Options) *Memo {
+	return &Memo{puller: newPuller(options), answers: map[key]memoAnswer{}}
+}
+
+// Fetch downloads a packed chart, or returns what that gave the first time.
+func (m *Memo) Fetch(ctx context.Context, source Source, credentials Credentials) ([]byte, error) {
+	k := key{source: source, credentials: credentials}
+	answer, known := m.answers[k]
+	if !known {
+		answer.data, answer.err = m.puller.pull(ctx, source, credentials, func(context.Context) error { return nil })
+		m.answers[k] = answer
+	}
+	return answer.data, answer.err
 }

@@ -62,7 +62,7 @@ func serveIndex(t *testing.T, location, digest string, rest http.HandlerFunc) *h
 
 func mustPull(t *testing.T, source Source, credentials Credentials, want []byte) {
 	t.Helper()
-	if got, err := Pull(t.Context(), source, credentials, Options{}); err != nil || !bytes.Equal(got, want) {
+	if got, err := NewMemo(Options{}).Fetch(t.Context(), source, credentials); err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("pulling %v gave %d bytes and %v, want %d bytes", source, len(got), err, len(want))
 	}
 }
@@ -70,11 +70,11 @@ func mustPull(t *testing.T, source Source, credentials Credentials, want []byte)
 // mustFail also checks that a second attempt fails in the same words, and that they hold no secret.
 func mustFail(t *testing.T, source Source, credentials Credentials, want string) error {
 	t.Helper()
-	_, err := Pull(t.Context(), source, credentials, Options{})
+	_, err := NewMemo(Options{}).Fetch(t.Context(), source, credentials)
 	if err == nil || !strings.HasSuffix(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 		t.Fatalf("error = %v, want one that ends in %q", err, want)
 	}
-	if _, again := Pull(t.Context(), source, credentials, Options{}); again == nil || again.Error() != err.Error() {
+	if _, again := NewMemo(Options{}).Fetch(t.Context(), source, credentials); again == nil || again.Error() != err.Error() {
 		t.Fatalf("the error changed from %q to %q", err, again)
 	}
 	return err

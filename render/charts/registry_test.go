@@ -26,7 +26,7 @@ func TestAnIndexMayPointToARegistry(t *testing.T) {
 	private.Add(archive)
 	credentials := Credentials{username: "me", password: "s3cret"}
 	mustPull(t, web(private.URL), credentials, archive)
-	if _, err := Pull(t.Context(), web(serveIndex(t, private.URL+"/web:1.0.0", "", http.NotFound).URL), credentials, Options{}); err == nil {
+	if _, err := NewMemo(Options{}).Fetch(t.Context(), web(serveIndex(t, private.URL+"/web:1.0.0", "", http.NotFound).URL), credentials); err == nil {
 		t.Error("the repository's credentials followed its index to another host")
 	}
 }

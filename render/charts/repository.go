@@ -3,6 +3,8 @@ package charts
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"path"
@@ -103,4 +105,21 @@ func (d download) get(ctx context.Context, location *url.URL, header http.Header
 		refusal += " at another scheme, host or port, where credentials do not follow"
 	}
 	return nil, refusal
+}
+
+// ErrSchema is in every failure to fetch a document that a values schema refers to.
+var ErrSchema = errors.New("the chart's values schema refers to")
+
+func (d download) schema(ctx context.Context) ([]byte, error) {
+	response, err := d.get(ctx, d.base, http.Header{})
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	document, err := d.readBody(ctx, response.Body, response.ContentLength)
+	if err == nil && !json.Valid(document) {
+		// A sign-in page must not be cached as the schema.
+		return nil, fault("the server sent something other than JSON")
+	}
+	return document, err
 }
