@@ -96,9 +96,13 @@ func execute(loaded *chart.Chart, values common.Values, overrides template.FuncM
 	return files, err
 }
 
-func texts[T ~string](values []T) (converted []string) {
+func mapped[From, To any](values []From, convert func(From) To) (converted []To) {
 	for _, value := range values {
-		converted = append(converted, string(value))
+		converted = append(converted, convert(value))
 	}
 	return converted
+}
+
+func texts[T ~string](values []T) []string {
+	return mapped(values, func(value T) string { return string(value) })
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -18,7 +20,7 @@ const schemaURL = "file:///values.schema.json"
 // checkValues stands in for Helm's own check, which lets a schema read any file of the host.
 func (r Release) checkValues(c *chart.Chart, values map[string]any) error {
 	if complaints := r.complaints(c, values); complaints != "" {
-		return inStableOrder(errors.New("values don't meet the specifications of the schema(s) in the following chart(s):\n" + complaints))
+		return errors.New("values don't meet the specifications of the schema(s) in the following chart(s):\n" + inStableOrder(complaints))
 	}
 	return nil
 }
@@ -89,4 +91,45 @@ func (l schemaLoader) Load(reference string) (any, error) {
 		}
 	}
 	return nil, errors.New("a values schema may refer only to a file of its chart, or to an HTTP URL")
+}
+
+var extraProperties = regexp.MustCompile(`(additional properties )('.*')( not allowed)`)
+
+// inStableOrder sorts a values schema's complaints. They come in the order of a
+// map, and a message that keeps changing would keep rewriting the status.
+func inStableOrder(complaints string) string {
+	lines := strings.Split(strings.TrimSpace(complaints), "\n")
+	for i, line := range lines {
+		if match := extraProperties.FindStringSubmatch(line); match != nil {
+			names := slices.Sorted(strings.SplitSeq(match[2], ", "))
+			lines[i] = strings.Replace(line, match[2], strings.Join(names, ", "), 1)
+		}
+	}
+	return sortOutline(lines)
+}
+
+// sortOutline sorts the lines at the level of the first, each with the sorted lines under it.
+func sortOutline(lines []string) string {
+	var blocks []string
+	for len(lines) > 0 {
+		end := 1
+		for end < len(lines) && outlineLevel(lines[end]) > outlineLevel(lines[0]) {
+			end++
+		}
+		block := lines[0]
+		if end > 1 {
+			block += "\n" + sortOutline(lines[1:end])
+		}
+		blocks, lines = append(blocks, block), lines[end:]
+	}
+	slices.Sort(blocks)
+	return strings.Join(blocks, "\n")
+}
+
+// outlineLevel is lowest for a chart's name, under which its complaints are a nested list.
+func outlineLevel(line string) int {
+	if item := strings.TrimLeft(line, " "); strings.HasPrefix(item, "- ") {
+		return len(line) - len(item)
+	}
+	return -1
 }

@@ -21,16 +21,17 @@ func templateV4(r Release) (output Output, err error) {
 	if format := loaded.Metadata.APIVersion; format != chart.APIVersionV1 && format != chart.APIVersionV2 {
 		return output, fmt.Errorf("invalid chart apiVersion %q", format)
 	}
-	if err := r.checkInstallable(factsV4(loaded)); err != nil {
+	if err := r.checkInstallable(chartFacts{
+		kind: loaded.Metadata.Type, kubeConstraint: loaded.Metadata.KubeVersion,
+		required: mapped(loaded.Metadata.Dependencies, func(d *chart.Dependency) string { return d.Name }),
+		bundled:  mapped(loaded.Dependencies(), (*chart.Chart).Name),
+	}); err != nil {
 		return output, err
 	}
 	if err := chartutil.ProcessDependencies(loaded, r.Values); err != nil {
 		return output, err
 	}
-	var crds []File
-	for _, crd := range loaded.CRDObjects() {
-		crds = append(crds, File{Name: crd.Filename, Text: string(crd.File.Data)})
-	}
+	crds := mapped(loaded.CRDObjects(), func(crd chart.CRD) File { return File{Name: crd.Filename, Text: string(crd.File.Data)} })
 	if r.ownAPIs, err = r.InstallCRDs(crds); err != nil {
 		return output, err
 	}
@@ -57,17 +58,6 @@ func templateV4(r Release) (output Output, err error) {
 		})
 	}
 	return output, err
-}
-
-func factsV4(loaded *chart.Chart) chartFacts {
-	facts := chartFacts{kind: loaded.Metadata.Type, kubeConstraint: loaded.Metadata.KubeVersion}
-	for _, dependency := range loaded.Metadata.Dependencies {
-		facts.required = append(facts.required, dependency.Name)
-	}
-	for _, subchart := range loaded.Dependencies() {
-		facts.bundled = append(facts.bundled, subchart.Name())
-	}
-	return facts
 }
 
 func valuesV4(r Release, loaded *chart.Chart) (common.Values, error) {
