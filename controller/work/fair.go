@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/templet-io/templet/metrics"
 )
@@ -38,8 +38,7 @@ func NewFairQueue(
 	name string, maxDelay time.Duration, retriesPerSecond int, m *metrics.Metrics, shareOf func(Key) Share, process func(context.Context, Key) Next,
 ) *FairQueue {
 	s := &schedule{shareOf: shareOf, queued: map[Key]queued{}, running: map[Key]run{}, changed: make(chan struct{}, 1)}
-	inner := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Key]{Name: name, MetricsProvider: m.Queues(), Queue: s})
-	return &FairQueue{Queue: newQueue(name, inner, maxDelay, retriesPerSecond, m, process), schedule: s}
+	return &FairQueue{Queue: newQueue(name, s, maxDelay, retriesPerSecond, m, process), schedule: s}
 }
 
 // Dispatch processes keys until stop ends, and then waits for those under way. One share gets so many workers.
@@ -48,7 +47,7 @@ func (q *FairQueue) Dispatch(ctx, stop context.Context, workers int) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	if q.Held != nil {
-		running.Go(func() { q.reportHeld(stop) })
+		running.Go(func() { wait.Until(q.reportHeld, hangsAfter, stop.Done()) })
 	}
 	// Nobody else takes keys, so the one that may start is still there for Get.
 	for q.schedule.await(stop) {
@@ -61,15 +60,8 @@ func (q *FairQueue) Dispatch(ctx, stop context.Context, workers int) {
 	}
 }
 
-func (q *FairQueue) reportHeld(stop context.Context) {
-	for {
-		select {
-		case <-stop.Done():
-			return
-		case <-time.After(hangsAfter):
-			for _, k := range q.schedule.newlyHeld() {
-				q.Held(k)
-			}
-		}
+func (q *FairQueue) reportHeld() {
+	for _, k := range q.schedule.newlyHeld() {
+		q.Held(k)
 	}
 }

@@ -42,17 +42,17 @@ type Queue struct {
 // NewQueue backs each key off up to maxDelay, and bounds all retries together
 // so that a fleet of failing instances cannot flood the server.
 func NewQueue(name string, maxDelay time.Duration, retriesPerSecond int, m *metrics.Metrics, process func(context.Context, Key) Next) *Queue {
-	inner := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Key]{Name: name, MetricsProvider: m.Queues()})
-	return newQueue(name, inner, maxDelay, retriesPerSecond, m, process)
+	return newQueue(name, workqueue.DefaultQueue[Key](), maxDelay, retriesPerSecond, m, process)
 }
 
 func newQueue(
-	name string, inner workqueue.TypedInterface[Key], maxDelay time.Duration, retriesPerSecond int, m *metrics.Metrics, process func(context.Context, Key) Next,
+	name string, order workqueue.Queue[Key], maxDelay time.Duration, retriesPerSecond int, m *metrics.Metrics, process func(context.Context, Key) Next,
 ) *Queue {
 	limiter := retryLimiter{
 		TypedRateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[Key](maxDelay/128, maxDelay),
 		together:         rate.NewLimiter(rate.Limit(retriesPerSecond), 10*retriesPerSecond),
 	}
+	inner := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Key]{Name: name, MetricsProvider: m.Queues(), Queue: order})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[Key]{Name: name, MetricsProvider: m.Queues(), Queue: inner})
 	limited := workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[Key]{DelayingQueue: delaying})
 	return &Queue{TypedRateLimitingInterface: limited, name: name, metrics: m, process: process}

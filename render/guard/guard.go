@@ -7,7 +7,6 @@ package guard
 import (
 	"fmt"
 	"hash/fnv"
-	"iter"
 	"reflect"
 	"regexp"
 	"slices"
@@ -110,26 +109,17 @@ func (g *Guard) Worse(a, b int) int {
 	return b
 }
 
-// originsIn yields the origin of each token in a shadow.
-func (g *Guard) originsIn(shadow string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for rest := shadow; ; {
-			var found bool
-			if _, rest, found = strings.Cut(rest, marker); !found || len(rest) < 6 {
-				return
-			}
-			if origin, err := strconv.Atoi(rest[:6]); err == nil && origin >= 0 && origin < len(g.origins) && !yield(origin) {
-				return
-			}
+// hasToken reports whether a shadow still holds the start of a token, up to its origin.
+func (g *Guard) hasToken(shadow string) bool {
+	for rest := shadow; ; {
+		var found bool
+		if _, rest, found = strings.Cut(rest, marker); !found || len(rest) < 6 {
+			return false
+		}
+		if origin, err := strconv.Atoi(rest[:6]); err == nil && origin >= 0 && origin < len(g.origins) {
+			return true
 		}
 	}
-}
-
-func (g *Guard) hasToken(shadow string) bool {
-	for range g.originsIn(shadow) {
-		return true
-	}
-	return false
 }
 
 func isToken(text string) bool { return text != "" && tokenPattern.FindString(text) == text }
