@@ -173,7 +173,13 @@ type InstanceStatus struct {
 	// The parameters for which a value has been generated and stored.
 	// +listType=atomic
 	Generated []string `json:"generated,omitempty"`
-	// An object has been released, so the generated values outlive the instance too.
+	// Where the random values and lookups of the last render are recorded.
+	Recording *Recording `json:"recording,omitempty"`
+	// The answer to the last request of `templet rotate`.
+	Rotation *RotationStatus `json:"rotation,omitempty"`
+	// The controller's namespace holds the old versions of objects whose change is under way.
+	StoresOldVersions bool `json:"storesOldVersions,omitempty"`
+	// An object has been released, so the generated and random values outlive the instance too.
 	KeepsGenerated bool `json:"keepsGenerated,omitempty"`
 	// An opaque digest of the spec and the Template as they were last applied.
 	AppliedSpec string `json:"appliedSpec,omitempty"`
@@ -275,4 +281,26 @@ type RenderedResource struct {
 	Adopted bool `json:"adopted,omitempty"`
 	// An opaque digest of the last apply.
 	Digest string `json:"digest,omitempty"`
+}
+
+// Recording says where to find what would repeat a render. It is empty if there is nothing to record.
+type Recording struct {
+	// The time, and the values that land only in labels, annotations or a Job's name. Its form is not promised.
+	Passing string `json:"passing,omitempty"`
+	// It changes when a lasting value does, and tells nothing about any.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// The instance's Secret of generated values holds a part.
+	InNamespace bool `json:"inNamespace,omitempty"`
+	// A Secret in the controller's namespace holds a part.
+	InController bool `json:"inController,omitempty"`
+	// What the lookups found is recorded.
+	Lookups bool `json:"lookups,omitempty"`
+}
+
+// RotationStatus is how a rotation has ended.
+type RotationStatus struct {
+	// The first word of the annotation templates.v2.stakater.com/rotate.
+	ID string `json:"id"`
+	// Why nothing was rotated. Without it, the new value has been applied.
+	Refusal string `json:"refusal,omitempty"`
 }

@@ -204,3 +204,10 @@ type RecentPrune struct {
 	// How many they were.
 	Count int32 `json:"count"`
 }
+
+const (
+	// AnnotationRotate on an instance asks for a new value. `templet rotate` sets it.
+	AnnotationRotate = Group + "/rotate"
+	// AnnotationRecordOf names the instance that a Secret in the controller's namespace belongs to.
+	AnnotationRecordOf = Group + "/record-of"
+)

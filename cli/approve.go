@@ -66,7 +66,7 @@ func approve(command *cobra.Command, flags *clusterFlags, args []string, yes boo
 	if !yes && !confirms(command, ref) {
 		return errors.New("not approved; answer y, or pass --yes")
 	}
-	if err := annotate(command.Context(), cluster, ref, waiting.ID); err != nil {
+	if err := annotate(command.Context(), cluster, ref, api.AnnotationApprove, waiting.ID); err != nil {
 		return err
 	}
 	if flags.wantsJSON() {
@@ -112,13 +112,13 @@ func confirms(command *cobra.Command, ref object.Ref) bool {
 	return answer == "y" || answer == "yes"
 }
 
-// annotate needs no precondition: the ID approves only what was shown.
-func annotate(ctx context.Context, cluster *live.Cluster, ref object.Ref, id string) error {
+// annotate needs no precondition: the value names what it is for.
+func annotate(ctx context.Context, cluster *live.Cluster, ref object.Ref, key, value string) error {
 	client, err := cluster.For(ref)
 	if err != nil {
 		return err
 	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{api.AnnotationApprove: id}}})
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{key: value}}})
 	if err == nil {
 		_, err = client.Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "templet-approve"})
 	}

@@ -76,7 +76,7 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 	}
 	root.SetVersionTemplate("templet {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newDiffCommand(crds), newStatusCommand(), newApproveCommand())
-	root.AddCommand(newDescribeCommand())
+	root.AddCommand(newRotateCommand(), newDescribeCommand())
 	root.AddCommand(newVersionCommand(), &cobra.Command{
 		Use:    pool.WorkerCommand,
 		Hidden: true,

@@ -36,18 +36,17 @@ type clients struct {
 }
 
 func newClients(base *rest.Config, qps float32) (c clients, err error) {
-	var errs [8]error
+	var errs [7]error
 	watches := budget(base, qps, 0)
 	watches.Wrap(roundtrip.Abridging)
 	c.Dynamic, c.Impersonating, errs[0] = newReaders(watches)
-	c.Metadata, errs[1] = metadata.NewForConfig(watches)
-	c.Discovery, errs[2] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))
-	c.apply, errs[3] = leanjson.NewClient(budget(base, qps, requestTimeout))
-	c.outputs, errs[4] = leanjson.NewClient(budget(base, qps, requestTimeout))
-	c.events, errs[5] = corev1client.NewForConfig(budget(base, eventQPS, requestTimeout))
+	c.Discovery, errs[1] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))
+	c.apply, errs[2] = leanjson.NewClient(budget(base, qps, requestTimeout))
+	c.outputs, errs[3] = leanjson.NewClient(budget(base, qps, requestTimeout))
+	c.events, errs[4] = corev1client.NewForConfig(budget(base, eventQPS, requestTimeout))
 	searches := budget(base, qps, requestTimeout)
-	c.metadata, errs[6] = metadata.NewForConfig(searches)
-	c.rights, errs[7] = authorizationv1client.NewForConfig(searches)
+	c.metadata, errs[5] = metadata.NewForConfig(searches)
+	c.rights, errs[6] = authorizationv1client.NewForConfig(searches)
 	return c, errors.Join(errs[:]...)
 }
 

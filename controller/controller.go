@@ -58,9 +58,7 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 		return nil, err
 	}
 	wantsContent := func(ref object.Ref, live *object.Live) bool { return c.instanceReconciler.WantsContent(ref, live) }
-	if c.hub, err = informers.NewHub(ctx, clients.Clients, wantsContent); err != nil {
-		return nil, err
-	}
+	c.hub = informers.NewHub(ctx, clients.Clients, wantsContent)
 	c.templates = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceTemplates), c.decodeTemplate, c.templateChanged)
 	c.instances = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceInstances), ownapi.Decode[api.TemplateInstance], c.instanceChanged)
 	recorder := events.NewRecorder(ctx, clients.events)
@@ -81,7 +79,7 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 			return &execute.Finder{Metadata: clients.metadata, Discovery: clients.Discovery, Rights: clients.rights.SelfSubjectRulesReviews()}
 		},
 		Hub: c.hub, Templates: c.templates, Instances: c.instances, Renderer: renderer, Events: recorder, Metrics: m,
-		TrustedNamespaces: options.TrustedNamespaces, EmptyListOutputs: options.EmptyListOutputs, DefaultPruneLimit: defaultPruneLimit,
+		Namespace: options.LeaseNamespace, TrustedNamespaces: options.TrustedNamespaces, EmptyListOutputs: options.EmptyListOutputs, DefaultPruneLimit: defaultPruneLimit,
 		Rollouts: c.rollouts, Moved: func(k object.Key) { c.templateReconciler.InstanceMoved(k) },
 	})
 	c.rollouts.Reconciler = c.instanceReconciler

@@ -14,7 +14,7 @@ type Options struct {
 	MetricsAddress, HealthAddress, PprofAddress string
 
 	LeaderElect bool
-	// LeaseNamespace holds the Lease of the leader election.
+	// LeaseNamespace is the controller's own. It holds the Lease of the leader election, and the private records of instances.
 	LeaseNamespace string
 
 	// TrustedNamespaces are those whose instances are not tenants. "*" is all.

@@ -94,8 +94,9 @@ func TestWhileAStepWaits(t *testing.T) {
 			s.waitsFor("Widget $NS/w")
 			// One quiet period could fall between two retries.
 			requests := s.record()
-			s.consistently(s.missing("ConfigMap c"))
-			s.consistently(s.missing("ConfigMap c"))
+			s.idle()
+			s.idle()
+			s.absent("ConfigMap c")
 			same(s, nil, requests())
 		},
 		"no worker is held": func(s scenario) {

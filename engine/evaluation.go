@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/templet-io/templet/render/random"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
@@ -62,6 +64,8 @@ type Evaluation struct {
 	Instance *api.TemplateInstance
 	Tenant   bool
 	History  History
+	// Past must be set before the render, unless that is to draw every value anew.
+	Past *Past
 
 	Template     *Template
 	Inputs       *Inputs
@@ -69,6 +73,8 @@ type Evaluation struct {
 	SkippedHooks []string
 	// Read lists the outputs that the render has read.
 	Read []api.LiveValue
+	// Random is what the render has made of its random values.
+	Random random.Output
 
 	// Passed is the last check that has passed. Err is the failure of the one after it.
 	Passed Check
@@ -139,6 +145,11 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 }
 
 func (e *Evaluation) render(ctx context.Context) error {
+	if e.Past != nil {
+		if err := e.Past.recall(ctx, e); err != nil {
+			return err
+		}
+	}
 	result, err := e.renderer.Render(ctx, e.Inputs)
 	if err != nil {
 		return err
@@ -146,18 +157,9 @@ func (e *Evaluation) render(ctx context.Context) error {
 	if err := cmp.Or(e.Inputs.checkRead(result.Read), checkSteps(result.Objects)); err != nil {
 		return err
 	}
-	e.SkippedHooks, e.Read = result.SkippedHooks, result.Read
+	e.SkippedHooks, e.Read, e.Random = result.SkippedHooks, result.Read, result.Random
 	e.Objects, err = e.Place(result.Objects)
 	return err
-}
-
-// RenderAgain returns the objects of another render of the same inputs.
-func (e *Evaluation) RenderAgain(ctx context.Context) ([]object.Rendered, error) {
-	result, err := e.renderer.Render(ctx, e.Inputs)
-	if err != nil {
-		return nil, err
-	}
-	return e.Place(result.Objects)
 }
 
 // Redact takes the values of the Secrets that have been read out of what others wrote.

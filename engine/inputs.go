@@ -27,12 +27,13 @@ type Inputs struct {
 	Redactor *redacttext.Redactor
 	// Release is set when the Template runs hooks.
 	Release Release
-	// LookedUp is the Secrets that a render has found.
-	LookedUp []LookedUpSecret
-
 	// Template is what they are the inputs of.
 	Template *Template
 	input    render.Input
+	past     *Past
+	lookedUp []lookedUpSecret
+	// repeatsLookups is set when the answers are those of the applied render, where any other lookup found nothing.
+	repeatsLookups bool
 }
 
 // isTenant reports whether a namespace is outside the trusted ones, where "*" is all.
@@ -56,7 +57,7 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 		Source:   t.source(),
 		Tenant:   tenant,
 		Answers:  external.Answers{Lookups: map[external.Lookup][]byte{}, Schemas: map[string][]byte{}},
-		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: withoutApproval(instance.Annotations)},
+		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: withoutRequests(instance.Annotations)},
 	}}
 	for _, value := range result.Values {
 		in.input.Parameters = append(in.input.Parameters, render.Parameter{Name: value.Name, Data: value.Data, Untrusted: value.Overridden})
@@ -70,12 +71,11 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 	return in
 }
 
-// withoutApproval keeps the approval of a held prune from being a change of inputs.
-func withoutApproval(annotations map[string]string) map[string]string {
-	if _, approved := annotations[api.AnnotationApprove]; approved {
-		annotations = maps.Clone(annotations)
-		delete(annotations, api.AnnotationApprove)
-	}
+// withoutRequests keeps an approval or a rotation from being a change of inputs.
+func withoutRequests(annotations map[string]string) map[string]string {
+	annotations = maps.Clone(annotations)
+	delete(annotations, api.AnnotationApprove)
+	delete(annotations, api.AnnotationRotate)
 	return annotations
 }
 
@@ -97,7 +97,7 @@ func (in *Inputs) digest() string {
 	if in.Template.RunsHooks() {
 		add("hooks")
 	}
-	// Tools annotate all the time, which must not rotate a password.
+	// Tools annotate all the time, which must not restart Pods.
 	if in.Template.Usage.Labels && len(in.input.Instance.Labels) > 0 {
 		add("labels", jsonvalue.Text(in.input.Instance.Labels))
 	}
@@ -118,14 +118,14 @@ func (in *Inputs) Salts(objects []object.Rendered) []string {
 	for _, value := range in.Values {
 		uids = append(uids, value.Secrets...)
 	}
-	for _, secret := range in.LookedUp {
+	for _, secret := range in.lookedUp {
 		// What a lookup finds differs from render to render, and a new salt could run a finished Job again.
 		var redactor redacttext.Redactor
-		secret.AddTo(&redactor)
+		secret.addTo(&redactor)
 		if slices.ContainsFunc(objects, func(job object.Rendered) bool {
 			return job.IsJob() && redactor.Text(string(job.JSON)) != string(job.JSON)
 		}) {
-			uids = append(uids, secret.uid)
+			uids = append(uids, secret.Metadata.UID)
 		}
 	}
 	slices.Sort(uids)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/json"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,28 +41,59 @@ func Asks(lookup, ref object.Ref) bool {
 	return ref.ID().Is(lookup.ID().Group, lookup.Kind) && cmp.Or(lookup.Name, ref.Name) == ref.Name && cmp.Or(lookup.Namespace, ref.Namespace) == ref.Namespace
 }
 
-// LookedUpSecret is what must be kept out of messages and digests.
-type LookedUpSecret struct {
-	name, uid string
-	data      any
+// lookedUpSecret is what must be kept out of messages and digests.
+type lookedUpSecret struct {
+	Metadata struct{ Name, UID string }
+	Data     any
 }
 
-// AddTo makes a redactor hide the Secret's values.
-func (s LookedUpSecret) AddTo(redactor *redacttext.Redactor) {
-	redactor.Add(s.data, fmt.Sprintf("[redacted: Secret %s]", s.name))
+func (s lookedUpSecret) addTo(redactor *redacttext.Redactor) {
+	redactor.Add(s.Data, fmt.Sprintf("[redacted: Secret %s]", s.Metadata.Name))
 }
 
-// AddLookedUp takes in the Secrets that a render of these inputs has found.
-func (in *Inputs) AddLookedUp(secrets ...LookedUpSecret) {
-	for _, secret := range secrets {
-		in.LookedUp = append(in.LookedUp, secret)
-		secret.AddTo(in.Redactor)
+// noteAnswer takes in what a lookup has found. A Secret that is to be rotated counts as absent, so that a template which keeps its values draws them.
+func (in *Inputs) noteAnswer(query external.Lookup, data []byte) {
+	if query.Kind != "Secret" || len(data) == 0 {
+		in.input.Answers.Lookups[query] = data
+		return
 	}
+	var found struct {
+		lookedUpSecret
+		Items []lookedUpSecret
+	}
+	// A lookup has encoded it.
+	_ = json.Unmarshal(data, &found)
+	for _, secret := range append(found.Items, found.lookedUpSecret) {
+		in.lookedUp = append(in.lookedUp, secret)
+		secret.addTo(in.Redactor)
+	}
+	if query.Name != "" && query.Name == in.input.Random.Rotation.Secret {
+		data = nil
+	}
+	in.input.Answers.Lookups[query] = data
+}
+
+// TakeAnswers takes in the lookups of an earlier render of the same inputs.
+func (in *Inputs) TakeAnswers(answers external.Answers) {
+	for query, data := range answers.Lookups {
+		in.noteAnswer(query, data)
+	}
+}
+
+// HideLookedUp adds the Secrets that a render has found to a redactor.
+func (in *Inputs) HideLookedUp(redactor *redacttext.Redactor) {
+	for _, secret := range in.lookedUp {
+		secret.addTo(redactor)
+	}
+}
+
+// LookedUpSecret reports whether a render of these inputs has found a Secret.
+func (in *Inputs) LookedUpSecret() bool {
+	return slices.ContainsFunc(in.lookedUp, func(secret lookedUpSecret) bool { return secret.Metadata.UID != "" || secret.Data != nil })
 }
 
 // search is one lookup under way.
 type search struct {
-	inputs *Inputs
 	// room is how many more bytes the render may look up.
 	room  int
 	found []*unstructured.Unstructured
@@ -70,7 +103,7 @@ type search struct {
 // lookUp finds the instance's own objects, and what valueFrom could read in its namespace. It returns JSON, or nothing.
 func (in *Inputs) lookUp(ctx context.Context, objects Objects, query external.Lookup, room int) ([]byte, error) {
 	ref, home := object.Ref(query), in.input.Instance.Namespace
-	if objects == nil || !isValidLookup(ref) {
+	if objects == nil || in.repeatsLookups || !isValidLookup(ref) {
 		return nil, nil
 	}
 	namespaced, err := objects.Namespaced(ref.GVK())
@@ -82,7 +115,7 @@ func (in *Inputs) lookUp(ctx context.Context, objects Objects, query external.Lo
 	case !namespaced:
 		ref.Namespace = ""
 	}
-	s := &search{inputs: in, room: room, seen: map[[2]string]bool{}}
+	s := &search{room: room, seen: map[[2]string]bool{}}
 	if err := objects.Own(ctx, ref, s.add); err != nil {
 		return nil, err
 	}
@@ -119,7 +152,6 @@ func (s *search) add(u *unstructured.Unstructured) error {
 	if secretdata.IsSecret(u) {
 		// The annotation can hold older values, which nothing would redact.
 		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-		s.inputs.AddLookedUp(LookedUpSecret{name: u.GetName(), uid: string(u.GetUID()), data: u.Object["data"]})
 	}
 	if s.room -= len(jsonvalue.Text(u.Object)); s.room < 0 {
 		return render.Limitf("the lookups find more than %d MiB", maxLookupBytes>>20)

@@ -89,10 +89,7 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 type RenderOptions struct {
 	Hooks                                plan.HookRun
 	MayBeInstalled, LookFirst, Suspended bool
-	Absent                               []object.ID
-	NoRepairs                            bool
-	// ValuesChanged is about values other than outputs, which are compared here.
-	ValuesChanged bool
+	NoRepairs bool
 }
 
 // SetRender makes the evaluation's render the snapshot's goal. The error is object.ErrPending.
@@ -112,10 +109,10 @@ func (p Planning) SetRender(snapshot *plan.Snapshot, options RenderOptions) erro
 		Salts:          e.Inputs.Salts(distinct),
 		SameInputs:     p.Status.InputsDigest == e.Inputs.Digest,
 		ReadsOutputs:   slices.ContainsFunc(e.Read, func(read api.LiveValue) bool { return !read.Missing }),
-		ValuesChanged:  options.ValuesChanged || !slices.Equal(p.Status.LiveValues, e.Read),
+		ValuesChanged:  e.valuesChanged() || !slices.Equal(p.Status.LiveValues, e.Read),
 		Paused:         paused,
 		LookFirst:      options.LookFirst,
-		Absent:         options.Absent,
+		Absent:         ptr.Deref(e.Past, Past{}).absent,
 		NoRepairs:      options.NoRepairs,
 		LooksUp:        len(e.Inputs.Lookups()) > 0,
 		Once:           e.Template.IsOff(),

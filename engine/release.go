@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -31,4 +33,11 @@ func releaseOf(status *api.InstanceStatus, inputsDigest string, history History)
 		return Release{Revision: 2, Upgrade: true}
 	}
 	return Release{Revision: 1}
+}
+
+// DeleteHooks returns the hooks that run when their instance is deleted.
+func DeleteHooks(objects []object.Rendered) []object.Rendered {
+	return slices.DeleteFunc(slices.Clone(objects), func(rendered object.Rendered) bool {
+		return !object.RunsAt(rendered, object.PreDelete, object.PostDelete)
+	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -9,6 +10,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/templet-io/templet/render/random"
 
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
@@ -60,6 +63,9 @@ func (r *Rendering) Run(ctx context.Context, processes *pool.Pool) (render.Resul
 	answers := r.Input.Answers
 	for depth, start := 0, time.Now(); time.Since(start) < maxRoundsTime; {
 		result, failure := processes.Render(ctx, r.Lane(), r.Input)
+		for _, value := range result.Random.Hidden {
+			r.inputs.Redactor.Add(value, "[redacted: random value]")
+		}
 		if location := result.Requests.Schema; location != "" {
 			if len(answers.Schemas) == maxSchemas {
 				return render.Result{}, render.Limitf("the values schema refers to more than %d URLs", maxSchemas)
@@ -77,7 +83,10 @@ func (r *Rendering) Run(ctx context.Context, processes *pool.Pool) (render.Resul
 		}
 		if !foundAny {
 			// The render took these lookups to find nothing, and was right.
-			return result, failure
+			if again, err := r.recoverValues(ctx, result.Random); err != nil || !again {
+				return result, cmp.Or(failure, err)
+			}
+			continue
 		}
 		// A round that failed for want of one answer did not get as far as the next lookup.
 		if failure == nil {
@@ -89,6 +98,17 @@ func (r *Rendering) Run(ctx context.Context, processes *pool.Pool) (render.Resul
 	}
 	// The API server may be the slow one, so this is worth another try.
 	return render.Result{}, fmt.Errorf("the render and its lookups took more than %s", maxRoundsTime)
+}
+
+// recoverValues reports whether a render has drawn values that turn out to exist. If not, it leaves an Input that repeats the render.
+func (r *Rendering) recoverValues(ctx context.Context, drawn random.Output) (foundAny bool, err error) {
+	if past := r.inputs.past; past != nil {
+		if foundAny, err = past.answer(ctx, &r.Input.Random, drawn.Wanted, r.Input.Instance.Namespace); err != nil || foundAny {
+			return foundAny, err
+		}
+	}
+	r.Input.Random = random.Input{Log: drawn.Log}
+	return false, nil
 }
 
 // Answer makes lookups, for the next render of the inputs.
@@ -112,7 +132,8 @@ func (in *Inputs) Answer(ctx context.Context, objects Objects, lookups []externa
 			// A name may be made from a Secret, and the server's refusal repeats it.
 			return false, errors.New(in.Redactor.Text(fmt.Sprintf("looking up %s: %v", object.Ref(query), err)))
 		}
-		answers[query], room, foundAny = data, room-len(data), foundAny || len(data) > 0
+		in.noteAnswer(query, data)
+		room, foundAny = room-len(data), foundAny || len(answers[query]) > 0
 	}
 	return foundAny, nil
 }

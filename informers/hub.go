@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
@@ -27,7 +26,6 @@ type Clients struct {
 	Dynamic dynamic.Interface
 	// Impersonating returns a client like Dynamic that acts as a user. It is called for each read, so it must be cheap.
 	Impersonating func(user string) dynamic.Interface
-	Metadata      metadata.Interface
 	Discovery     discovery.DiscoveryInterface
 }
 
@@ -75,11 +73,11 @@ type Change struct {
 
 // NewHub returns a Hub whose watches end with ctx. It drops the content of a large
 // rendered object unless wanted says that it will be read.
-func NewHub(ctx context.Context, clients Clients, wanted func(object.Ref, *object.Live) bool) (*Hub, error) {
+func NewHub(ctx context.Context, clients Clients, wanted func(object.Ref, *object.Live) bool) *Hub {
 	h := &Hub{ctx: ctx, clients: clients, wanted: wanted, watches: map[watchKey]*sharedWatch{}}
 	h.kinds.discovery, h.kinds.versions = clients.Discovery, map[schema.GroupVersion]*servedVersion{}
 	h.followDefinitions(ctx)
-	return h, nil
+	return h
 }
 
 // Client returns a client for reads that acts as a user, or as the controller if user is empty.

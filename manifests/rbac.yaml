@@ -95,3 +95,23 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: templet-leader-election}
 subjects:
   - {kind: ServiceAccount, name: templet, namespace: templet-system}
+---
+# The random values that tenants must not see or set.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: templet-records
+  namespace: templet-system
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: templet-records
+  namespace: templet-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: templet-records}
+subjects:
+  - {kind: ServiceAccount, name: templet, namespace: templet-system}

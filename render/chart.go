@@ -19,14 +19,6 @@ func renderChart(in Input, from *outside) (Result, error) {
 	} else if err != nil {
 		return Result{}, err
 	}
-	result, err := renderRelease(in, from)
-	if err != nil {
-		return Result{}, err
-	}
-	return result, checkLookupsStayData(in, from, result)
-}
-
-func renderRelease(in Input, from *outside) (Result, error) {
 	values, err := chartValues(in, from)
 	if err != nil {
 		return Result{}, err

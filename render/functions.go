@@ -60,15 +60,6 @@ func (e *execution) functions() template.FuncMap {
 	return functions
 }
 
-// isVolatile reports whether a function can give two results for the same arguments.
-func isVolatile(name string) bool {
-	switch name {
-	case lookupFunc, "now", "ago", "uuidv4", "shuffle", "bcrypt", "htpasswd", "encryptAES", "keys", "values", "durationRound":
-		return true
-	}
-	// The date functions take the current time for an argument that is no time.
-	return strings.HasPrefix(name, "rand") || strings.HasPrefix(name, "gen") || strings.HasPrefix(name, "date") || strings.HasPrefix(name, "htmlDate")
-}
 
 func required(message string, value any) (any, error) {
 	if text, isString := value.(string); value == nil || isString && text == "" {

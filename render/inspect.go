@@ -6,13 +6,15 @@ import (
 	"strings"
 	"text/template"
 	"text/template/parse"
+
+	"github.com/templet-io/templet/render/random"
 )
 
 // Usage is what a template's text shows without running it.
 type Usage struct {
 	// Labels and Annotations are set when the template may read the instance's.
 	Labels, Annotations bool
-	// Volatile is set when two renders of the same input may differ.
+	// Volatile is set when a render may have something to record.
 	Volatile    bool
 	References  []Reference
 	OutputCalls []OutputCall
@@ -207,7 +209,7 @@ func spells(node parse.Node, text string) bool {
 func (i *inspector) argument(node parse.Node, s scope) {
 	switch node := node.(type) {
 	case *parse.IdentifierNode:
-		i.usage.Volatile = i.usage.Volatile || isVolatile(node.Ident)
+		i.usage.Volatile = i.usage.Volatile || node.Ident == lookupFunc || random.Draws(node.Ident)
 	case *parse.PipeNode:
 		i.pipe(node, s)
 	case *parse.ChainNode:

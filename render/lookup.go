@@ -7,6 +7,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"text/template"
+
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render/random"
 
 	"github.com/templet-io/templet/internal/chartsafe"
 	"github.com/templet-io/templet/internal/external"
@@ -92,14 +96,17 @@ func checkLookupsStayData(in Input, from *outside, result Result) error {
 	if !in.Tenant || len(from.unsafe) == 0 || len(from.requests.Lookups) > 0 {
 		return nil
 	}
-	defused := newOutside(in)
-	defused.defuse = true
-	harmless, err := renderRelease(in, defused)
-	same := err == nil && len(harmless.Objects) == len(result.Objects)
+	harmless, err := random.Unrecorded(func(overrides template.FuncMap) ([]object.Rendered, error) {
+		defused := newOutside(in, overrides)
+		defused.defuse = true
+		result, err := renderChart(in, defused)
+		return result.Objects, err
+	})
+	same := err == nil && len(harmless) == len(result.Objects)
 	for i := 0; same && i < len(result.Objects); i++ {
 		actual, _ := jsonvalue.Decode(result.Objects[i].JSON)
-		model, _ := jsonvalue.Decode(harmless.Objects[i].JSON)
-		same = result.Objects[i].GVK() == harmless.Objects[i].GVK() && result.Objects[i].Namespace == harmless.Objects[i].Namespace && sameOutline(actual, model)
+		model, _ := jsonvalue.Decode(harmless[i].JSON)
+		same = result.Objects[i].GVK() == harmless[i].GVK() && result.Objects[i].Namespace == harmless[i].Namespace && sameOutline(actual, model)
 	}
 	if same {
 		return nil

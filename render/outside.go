@@ -14,7 +14,6 @@ type outside struct {
 	answers  external.Answers
 	requests external.Requests
 	// overrides replace the functions of their names, in a gotemplate, a valuesTemplate and a chart.
-	// The guard may call one a second time, with shadows for its untrusted arguments.
 	overrides template.FuncMap
 	// defuse takes out of each looked-up string what a tenant may not pass to a chart.
 	defuse bool
@@ -22,9 +21,9 @@ type outside struct {
 	unsafe []string
 }
 
-func newOutside(in Input) *outside {
-	o := &outside{answers: in.Answers}
-	o.overrides = template.FuncMap{lookupFunc: o.lookup}
+func newOutside(in Input, overrides template.FuncMap) *outside {
+	o := &outside{answers: in.Answers, overrides: overrides}
+	o.overrides[lookupFunc] = o.lookup
 	return o
 }
 

@@ -4,51 +4,50 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/templet-io/templet/internal/external"
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
-func overridden(in Input) (Result, *Error) {
-	from := newOutside(in)
-	from.overrides["randAlphaNum"] = func(count int) string { return strings.Repeat("r", count) }
-	from.overrides["shuffle"] = func(text string) string { return text + "!" }
-	return run(in, from)
-}
-
-func TestOverridesReachAGoTemplate(t *testing.T) {
-	source := `{{ define "t" }}{{ randAlphaNum 1 }}{{ end }}` + header + `v: {{ randAlphaNum $x }}-{{ include "t" . }}`
-	result, failure := overridden(withValue(source, int64(3)))
+// mustRepeat renders twice, the second time with the log of the first, and returns how many calls that has.
+func mustRepeat(t *testing.T, in Input) int {
+	t.Helper()
+	first, failure := Run(in)
 	if failure != nil {
 		t.Fatal(failure)
 	}
-	if got := bodyOf(t, result)["v"]; got != "rrr-r" {
-		t.Errorf("got %v", got)
+	in.Random.Log = first.Random.Log
+	second, _ := Run(in)
+	if diff := cmp.Diff(first.Objects, second.Objects); diff != "" {
+		t.Errorf("the second render differs:\n%s", diff)
+	}
+	return len(first.Random.Log)
+}
+
+func TestAGoTemplateIsRepeatedFromItsLog(t *testing.T) {
+	source := `{{ define "t" }}{{ randAlpha 9 }}{{ end }}` + header + `v: {{ randAlpha (len $x) }}-{{ include "t" . }}-{{ now | unixEpoch }}-{{ htpasswd $x $x }}`
+	if calls := mustRepeat(t, withValue(source, "a tenant's text")); calls != 4 {
+		t.Errorf("%d calls were recorded, want 4", calls)
 	}
 }
 
-func TestAnOverrideIsGuarded(t *testing.T) {
-	_, failure := overridden(withValue(header+"v: {{ shuffle $x }}", "a\nadmin: true"))
+func TestAChartIsRepeatedFromItsLog(t *testing.T) {
+	archive := chartWith(t, map[string]string{
+		"templates/_h.tpl": `{{ define "t" }}{{ randAlpha 9 }}{{ end }}`,
+		"templates/a.yaml": chartConfigMap("a", `  v: {{ .Values.v }}-{{ randAlpha 9 }}-{{ include "t" . }}-{{ tpl "{{ randAlpha 9 }}" . }}-{{ now | unixEpoch }}`),
+		"charts/db/Chart.yaml":       charttest.ChartYAML("db", "1.0.0"),
+		"charts/db/templates/a.yaml": chartConfigMap("db", `  v: {{ (genCAWithKey "ca" 1 (genPrivateKey "ecdsa")).Cert | quote }}`),
+	})
+	helmVersions(t, func(t *testing.T, helm string) {
+		if calls := mustRepeat(t, chartInput(helm, archive, "v: {{ randAlpha 9 }}")); calls != 7 {
+			t.Errorf("%d calls were recorded, want 7", calls)
+		}
+	})
+}
+
+func TestARecordedFunctionIsGuarded(t *testing.T) {
+	_, failure := Run(withValue(header+`v: {{ htpasswd $x "password" }}`, "a\nadmin"))
 	if failure == nil || !strings.Contains(failure.Message, `parameter "x" would change the structure`) {
 		t.Errorf("got %v", failure)
 	}
-}
-
-func TestOverridesReachEveryPartOfAChart(t *testing.T) {
-	archive := chartWith(t, map[string]string{
-		"templates/_h.tpl":     `{{ define "t" }}{{ randAlphaNum 2 }}{{ end }}`,
-		"charts/db/Chart.yaml": charttest.ChartYAML("db", "1.0.0"),
-		"charts/db/templates/a.yaml": chartConfigMap("a", `  v: {{ randAlphaNum 1 }} {{ include "t" . }} {{ tpl "{{ randAlphaNum 3 }}" . }} {{ .Values.given }}`+
-			` {{ tpl "{{ (lookup \"v1\" \"Pod\" \"store\" \"p\").kind }}" . }}`),
-	})
-	helmVersions(t, func(t *testing.T, helm string) {
-		in := chartInput(helm, archive, "db: {given: {{ randAlphaNum 4 }} }")
-		in.Answers.Lookups = map[external.Lookup][]byte{{APIVersion: "v1", Kind: "Pod", Namespace: "store", Name: "p"}: []byte(`{"kind": "Pod"}`)}
-		result, failure := overridden(in)
-		if failure != nil {
-			t.Fatal(failure)
-		}
-		if got := string(result.Objects[0].JSON); !strings.Contains(got, `"r rr rrr rrrr Pod"`) {
-			t.Errorf("got %s", got)
-		}
-	})
 }

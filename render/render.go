@@ -6,7 +6,10 @@ package render
 import (
 	"errors"
 	"fmt"
+	"text/template"
 	"time"
+
+	"github.com/templet-io/templet/render/random"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/external"
@@ -41,6 +44,8 @@ type Input struct {
 	Tenant bool
 	// Answers is what the render may read from outside.
 	Answers external.Answers
+	// Random is what is known of its random values.
+	Random random.Input
 }
 
 // Parameter is one value under .parameters.
@@ -68,6 +73,8 @@ type Result struct {
 	Read []api.LiveValue
 	// Requests is what Input.Answers lacked. It is also set beside a failure, which an answer may cure.
 	Requests external.Requests
+	// Random is what it has made of its random values.
+	Random random.Output
 }
 
 // ErrBusy means that slow renders are under way which this one has to wait for. Try again later.
@@ -94,22 +101,29 @@ func (in Input) Context() map[string]any {
 }
 
 // Run renders in this process, with no limit on time or memory. It is the work of a pool's child.
-func Run(in Input) (Result, *Error) { return run(in, newOutside(in)) }
-
-func run(in Input, from *outside) (result Result, failure *Error) {
+func Run(in Input) (result Result, failure *Error) {
+	var from *outside
+	var drawn random.Output
 	defer func() {
 		if cause := recover(); cause != nil {
 			result, failure = Result{}, &Error{Message: fmt.Sprintf("the render panicked: %v", cause)}
 		}
-		result.Requests = from.requests
+		result.Requests, result.Random = from.requests, drawn
 	}()
-	var err error
+	once := renderGoTemplate
 	if in.Chart != nil {
-		result, err = renderChart(in, from)
-	} else {
-		result, err = renderGoTemplate(in, from)
+		once = renderChart
 	}
-	if err == nil {
+	in.Random.Namespace, in.Random.Now = in.Instance.Namespace, time.Now()
+	objects, drawn, err := random.Replay(in.Random, func(overrides template.FuncMap) (_ []object.Rendered, err error) {
+		from = newOutside(in, overrides)
+		result, err = once(in, from)
+		return result.Objects, err
+	})
+	if err == nil && in.Chart != nil {
+		err = checkLookupsStayData(in, from, result)
+	}
+	if result.Objects = objects; err == nil {
 		return result, nil
 	}
 	if known, ok := errors.AsType[*Error](err); ok {

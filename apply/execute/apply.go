@@ -83,7 +83,7 @@ func (w *write) build() (err error) {
 	o, ignored := w.Object, w.snapshot.Ignored
 	rendered := o.Rendered
 	if w.ToOldVersion {
-		rendered = o.OldVersion
+		rendered = &object.Rendered{Ref: o.Ref, JSON: o.Old.JSON}
 	}
 	if w.body, err = marks.Decode(*rendered); err != nil {
 		return err
@@ -103,8 +103,12 @@ func (w *write) build() (err error) {
 		w.memory = ignore.Preserve(w.body, o.Reading.Object, ignored, before)
 	case w.Verb == plan.Recreate && !w.ref.IsJob():
 		ignore.CarryOver(w.body, o.Reading.Object, ignored)
-	case w.Verb == plan.Create && o.Replaced != nil:
-		ignore.CarryOver(w.body, o.Replaced, ignored)
+	case w.Verb == plan.Create && o.Old != nil && o.Old.Replaced:
+		old := &unstructured.Unstructured{}
+		if err := old.UnmarshalJSON(o.Old.JSON); err != nil {
+			return err
+		}
+		ignore.CarryOver(w.body, old, ignored)
 	}
 	w.snapshot.Owner.Mark(w.body, w.Adopted)
 	if o.RunsOnce() {

@@ -40,15 +40,12 @@ type Executor struct {
 }
 
 // Run plans and acts until nothing is due. It returns the last plan, whose Needs
-// may ask the caller for something and then for another Run. The error is that of a search, or object.ErrPending.
+// may ask the caller for something and then for another Run. The error is that of a search.
 func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, error) {
 	logged := decisions{}
 	for {
-		err := snapshot.Refresh(e.Cluster, e.Cluster.Health)
+		snapshot.JudgeHealth(e.Cluster.Health)
 		current := plan.Make(snapshot)
-		if err != nil {
-			return current, err
-		}
 		logged.note(snapshot.Owner.Key, current)
 		if current.Needs == plan.NeedsSearch {
 			found, err := e.Finder.marked(ctx, snapshot)

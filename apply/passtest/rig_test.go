@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
@@ -20,8 +19,7 @@ import (
 
 // memory is what the controller carries from one pass to the next, and a restart loses.
 type memory struct {
-	oldVersions map[object.ID]*object.Rendered
-	replaced    map[object.ID]*unstructured.Unstructured
+	oldVersions []plan.OldVersion
 	// finishedJobs are those that the watch has seen end.
 	finishedJobs map[object.ID]*object.Live
 }
@@ -38,14 +36,14 @@ func (in *instance) runPass() outcome {
 	oldformats.Hashes(s)
 	if in.deleted() && in.event != "" {
 		objects, _ := object.Distinct(in.objects, in.event)
-		s.SetDeleteHooks(in.hookRun(), objects)
+		s.SetDeleteHooks(in.hookRun(), objects, in.cluster)
 	}
 	before := *in.Status.DeepCopy()
 	last, ended := in.converge(s, before)
 	if ended && !in.deleted() && !s.Pending() {
 		s.SetRender(in.render(), in.cluster)
 		if last, ended = in.converge(s, before); ended {
-			in.memory.oldVersions, in.memory.replaced = last.OldVersions, last.Replaced
+			in.memory.oldVersions = last.OldVersions
 		}
 	}
 	if ended {
@@ -59,7 +57,7 @@ func (in *instance) settings() plan.Settings {
 		Owner: marks.OwnerOf(&in.TemplateInstance, ""), AppliedInputs: in.Status.InputsDigest, Hooks: in.hookRun(),
 		Tenant:  in.tenant,
 		Pruning: plan.Pruning{Limit: plan.PruneLimitOf(&in.TemplateInstance, in.pruneLimit, in.Now), AwaitsHealth: in.waitsForHealth, AwaitsRollout: in.onProbation},
-		Memory:  plan.Memory{OldVersions: in.memory.oldVersions, Replaced: in.memory.replaced, FinishedJobs: in.memory.finishedJobs},
+		Memory:  plan.Memory{OldVersions: in.memory.oldVersions, FinishedJobs: in.memory.finishedJobs},
 		Now:     in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
 	}
 	if in.deleted() {

@@ -1,12 +1,22 @@
 package plan
 
 import (
+	"encoding/json"
+
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
 
 // An object whose change is held back must still be repaired, and to its old
 // version. That render is gone, so the fields that we own in the intact object stand in for it.
+
+// OldVersion is what an object was before its change. It is stored, since the cluster may not show it again.
+type OldVersion struct {
+	object.Ref
+	JSON json.RawMessage
+	// Replaced is set for the whole of an object that a Recreate deletes. The new one gets its ignored fields.
+	Replaced bool `json:",omitempty"`
+}
 
 func isHeldChange(a Action) bool {
 	o := a.Object
@@ -20,9 +30,9 @@ func (p applyPhase) repairHeld() {
 		o := a.Object
 		switch {
 		case !isHeldChange(a):
-		case o.OldVersion == nil && s.IsIntact(o) && !o.contentIsKnown():
+		case !o.hasOld(false) && s.IsIntact(o) && !o.contentIsKnown():
 			p.Actions[i].Verb, p.Actions[i].Reason, p.Actions[i].Hold = Read, Drifted, ""
-		case o.OldVersion != nil && o.drifted && !o.backingOff:
+		case o.hasOld(false) && o.drifted && !o.backingOff:
 			if repair := s.decideWrite(o, Drifted); repair.isDue() && repair.Verb != Recreate {
 				repair.Object, repair.UID, repair.Reason, repair.ToOldVersion = o, a.UID, Drifted, true
 				p.Actions[i] = repair
@@ -34,23 +44,33 @@ func (p applyPhase) repairHeld() {
 // IsIntact reports whether an object is there, and as the last apply left it.
 func (s *Snapshot) IsIntact(o *Object) bool { return !o.drifted && s.isApplied(o) }
 
-// oldVersion returns what to repair a held object to, or nil if that is not known.
-func (s *Snapshot) oldVersion(o *Object) *object.Rendered {
-	if o.OldVersion != nil || !s.IsIntact(o) {
-		return o.OldVersion
-	}
-	if !o.contentIsKnown() {
+func (o *Object) hasOld(replaced bool) bool { return o.Old != nil && o.Old.Replaced == replaced }
+
+// oldVersion returns what must be remembered of an object, or nil.
+func (s *Snapshot) oldVersion(a Action) *OldVersion {
+	o := a.Object
+	switch {
+	case a.Verb == Recreate && s.outlastsRecreate(o) && o.Reading != nil:
+		return replaced(o)
+	case o.hasOld(true) && (o.Live == nil || o.Live.Terminating), o.hasOld(false) && isHeldChange(a):
+		return o.Old
+	case !isHeldChange(a) || !s.IsIntact(o) || !o.contentIsKnown():
 		return nil
 	}
 	content := o.Live.Content()
 	if o.Reading != nil {
 		content = o.Reading.Object.Object
 	}
-	data, err := jsonvalue.Encode(OwnedContent(o.Live, content))
-	if err != nil {
-		return nil
-	}
-	return &object.Rendered{Ref: o.Ref, JSON: data}
+	return &OldVersion{Ref: o.Ref, JSON: []byte(jsonvalue.Text(OwnedContent(o.Live, content)))}
+}
+
+// outlastsRecreate reports whether the new object takes anything from the old one.
+func (s *Snapshot) outlastsRecreate(o *Object) bool {
+	return !o.RunsOnce() && (len(s.Ignored) > 0 || o.Entry.Adopted)
+}
+
+func replaced(o *Object) *OldVersion {
+	return &OldVersion{Ref: o.Ref, JSON: []byte(jsonvalue.Text(o.Reading.Object.Object)), Replaced: true}
 }
 
 // contentIsKnown takes a reading for a Secret, and for a large object that nothing else reads.

@@ -31,8 +31,15 @@ func (r HookRun) isDeletion() bool {
 func (o *Object) isHook() bool { return o.Entry.IsHook() }
 
 // SetDeleteHooks makes a deletion wait for the hooks of an event. The next Refresh observes them.
-func (s *Snapshot) SetDeleteHooks(run HookRun, objects []object.Rendered) {
-	s.Hooks, s.deleteHooks, s.recorded = run, objects, false
+func (s *Snapshot) SetDeleteHooks(run HookRun, objects []object.Rendered, caches Caches) {
+	s.Hooks, s.recorded = run, false
+	byID := make(map[object.ID]*Object, len(s.Objects))
+	for _, o := range s.Objects {
+		byID[o.Ref.ID()] = o
+	}
+	s.addHooks(objects, byID, caches)
+	s.setObjects(byID)
+	s.noteNamespaces(caches)
 }
 
 // addHooks adds the hooks of the event that is under way.

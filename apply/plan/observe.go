@@ -30,7 +30,10 @@ type Judge func(object.Ref, *object.Live) verdict.Verdict
 
 // Observe compares an inventory with the caches.
 func Observe(settings Settings, entries []inventory.Entry, caches Caches) *Snapshot {
-	s := &Snapshot{Settings: settings, recorded: true}
+	s := &Snapshot{Settings: settings, recorded: true, oldVersions: map[object.ID]*OldVersion{}}
+	for _, old := range settings.Memory.OldVersions {
+		s.oldVersions[old.ID()] = &old
+	}
 	kinds := kindsOf(caches)
 	byID := make(map[object.ID]*Object, len(entries))
 	for _, entry := range entries {
@@ -96,23 +99,10 @@ func (s *Snapshot) SetRender(render Render, caches Caches) {
 	s.followJobs()
 }
 
-// Refresh observes what the next plan needs and the Snapshot lacks: new delete hooks, and
-// the health of what has been written. The error is object.ErrPending.
-func (s *Snapshot) Refresh(caches Caches, judge Judge) error {
-	if s.deleteHooks != nil {
-		byID := make(map[object.ID]*Object, len(s.Objects))
-		for _, o := range s.Objects {
-			byID[o.Ref.ID()] = o
-		}
-		s.addHooks(s.deleteHooks, byID, caches)
-		s.setObjects(byID)
-		s.noteNamespaces(caches)
-		if s.deleteHooks = nil; s.AwaitsJobWatch() {
-			return object.ErrPending
-		}
-	}
+// JudgeHealth observes the health of what has been written, for the next plan.
+func (s *Snapshot) JudgeHealth(judge Judge) {
 	if !s.mayAwaitHealth() {
-		return nil
+		return
 	}
 	for _, o := range s.Objects {
 		stays := o.Rendered != nil || o.retained
@@ -120,7 +110,6 @@ func (s *Snapshot) Refresh(caches Caches, judge Judge) error {
 			o.health = judge(o.Ref, o.Live)
 		}
 	}
-	return nil
 }
 
 // mayAwaitHealth spares most passes the judging, which may start a watch of a CRD.
@@ -157,7 +146,7 @@ func (s *Snapshot) sort() {
 
 func (s *Snapshot) lookUp(o *Object, ref object.Ref, caches Caches) {
 	o.Ref, o.Reading = ref, nil
-	o.Replaced, o.OldVersion = s.Memory.Replaced[ref.ID()], s.Memory.OldVersions[ref.ID()]
+	o.Old = s.oldVersions[ref.ID()]
 	o.Live, o.CacheErr = caches.Rendered(ref)
 	s.noteRun(o)
 	if o.Entry.State() != inventory.Current {

@@ -3,8 +3,6 @@ package plan
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/marks"
@@ -22,15 +20,13 @@ type Outcome struct {
 	Recreated []object.Ref
 	// Rewritten has every object that was written because of an outside change, whatever came of it.
 	Rewritten []object.Ref
-	// Replaced has the objects that were deleted, and whose successors are still to be created.
-	Replaced map[object.ID]*unstructured.Unstructured
 	// Waiting are the objects whose apply waits for the old one to end or to go.
 	Waiting []Waiting
 	// Unready are the objects whose health is waited for: by a later step if StepWaits, and else by pruning.
 	Unready   []Unready
 	StepWaits bool
-	// OldVersions has what to repair the objects to whose changes are held back.
-	OldVersions map[object.ID]*object.Rendered
+	// OldVersions are those that a later pass may need.
+	OldVersions []OldVersion
 	// KeptAny is set when the instance has released an object, in this pass or in one that was cut short.
 	KeptAny bool
 	// Skipped counts objects bound for a terminating namespace.
@@ -129,14 +125,8 @@ func (outcome *Outcome) noteHeld(s *Snapshot, a Action) {
 	outcome.StepWaits = outcome.StepWaits || a.Hold == ForStep
 	releasedBefore := a.Verb == Forget && o.Live != nil && marks.ParseRelease(o.Live.Marks().ReleasedFrom).From == s.Owner.Ref()
 	outcome.KeptAny = outcome.KeptAny || releasedBefore || o.endedWith(Release)
-	if !isHeldChange(a) {
-		return
-	}
-	if old := s.oldVersion(o); old != nil {
-		if outcome.OldVersions == nil {
-			outcome.OldVersions = map[object.ID]*object.Rendered{}
-		}
-		outcome.OldVersions[o.Ref.ID()] = old
+	if old := s.oldVersion(a); old != nil {
+		outcome.OldVersions = append(outcome.OldVersions, *old)
 	}
 }
 
@@ -170,12 +160,6 @@ func (outcome *Outcome) noteDone(o *Object) {
 	repaired := o.done != nil && o.done.Reason == Drifted
 	if repaired || repairedToOld || o.did(withVerb(Mark)) {
 		outcome.Rewritten = append(outcome.Rewritten, o.Ref)
-	}
-	if o.Replaced != nil {
-		if outcome.Replaced == nil {
-			outcome.Replaced = map[object.ID]*unstructured.Unstructured{}
-		}
-		outcome.Replaced[o.Ref.ID()] = o.Replaced
 	}
 	switch done := o.done; {
 	case done == nil:

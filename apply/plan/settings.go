@@ -3,8 +3,6 @@ package plan
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/ignore"
 	"github.com/templet-io/templet/apply/marks"
@@ -84,9 +82,8 @@ type Pruning struct {
 
 // Memory is what the caller knows of objects that the cluster no longer shows.
 type Memory struct {
-	// OldVersions and Replaced are those of the last Outcome.
-	OldVersions map[object.ID]*object.Rendered
-	Replaced    map[object.ID]*unstructured.Unstructured
+	// OldVersions are those of the last Outcome.
+	OldVersions []OldVersion
 	// FinishedJobs has the last version of Jobs that were seen to finish, and may be gone already.
 	FinishedJobs map[object.ID]*object.Live
 }

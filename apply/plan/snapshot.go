@@ -23,9 +23,8 @@ type Snapshot struct {
 	hooks     []*Object
 	hookNames map[object.ID]bool
 	// standIns are the ordinary objects that have the name of one of the event's hooks.
-	standIns []object.ID
-	// deleteHooks are still to be observed.
-	deleteHooks []object.Rendered
+	standIns    []object.ID
+	oldVersions map[object.ID]*OldVersion
 	// recorded is set while the stored inventory covers what is about to be written.
 	recorded bool
 	// searched is set once the cluster was searched for what a restore brought back.
@@ -53,10 +52,7 @@ type Object struct {
 	Reading *Reading
 	// Accepted is set when a dry run of the next apply has passed.
 	Accepted bool
-	// OldVersion is what the object is repaired to while its change is held back.
-	OldVersion *object.Rendered
-	// Replaced is the object that a Recreate has deleted, whose ignored fields the new one gets.
-	Replaced *unstructured.Unstructured
+	Old      *OldVersion
 
 	position position
 	// health is that of Live, while something may wait for it.

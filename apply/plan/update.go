@@ -61,11 +61,12 @@ func (s *Snapshot) Update(results []Result) {
 				o.writes = append(o.writes, result)
 			}
 		case result.Immutable != nil && result.Action.ToOldVersion:
-			o.OldVersion = nil
+			o.Old = nil
 		case result.Immutable != nil && o.isHook() && holdsData(o.Ref.ID()):
 			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable, Stops: StopsPruning}
 		case result.Immutable != nil:
 			o.immutable, o.Accepted = result.Immutable, false
+			s.recorded = s.recorded && !s.outlastsRecreate(o)
 		case result.Accepted:
 			o.Accepted = true
 		case verb == Inspect && slices.ContainsFunc(result.Occupants, Occupant.isKept):
@@ -75,7 +76,7 @@ func (s *Snapshot) Update(results []Result) {
 		case result.Applied != nil:
 			s.applied(result.Action, result.Applied)
 		case verb == Recreate:
-			o.deletedForRecreate(result.Action)
+			s.deletedForRecreate(o, result.Action)
 		default:
 			// Only another look can tell whether finalizers keep a deleted object.
 			o.done, o.Reading = &result.Action, nil
@@ -83,11 +84,11 @@ func (s *Snapshot) Update(results []Result) {
 	}
 }
 
-func (o *Object) deletedForRecreate(action Action) {
+func (s *Snapshot) deletedForRecreate(o *Object, action Action) {
 	if o.RunsOnce() {
 		o.Entry.Content = ""
-	} else {
-		o.Replaced = o.Reading.Object
+	} else if s.outlastsRecreate(o) {
+		o.Old = replaced(o)
 	}
 	o.Live, o.Reading, o.immutable, o.Accepted = nil, nil, nil, false
 	o.writes, o.drifted, o.Entry.Adopted = append(o.writes, Result{Action: action}), true, action.Adopted
@@ -129,7 +130,9 @@ func (s *Snapshot) applied(action Action, answer *Applied) {
 	if action.Reason == Drifted && o.Live != nil && o.Live.SameContent(live) {
 		action.Verb = Keep
 	}
-	o.done, o.Live, o.Reading, o.Replaced = &action, live, nil, nil
+	if o.done, o.Live, o.Reading = &action, live, nil; !action.ToOldVersion {
+		o.Old = nil
+	}
 	o.Accepted, o.drifted, s.outputsInDoubt = false, false, s.Render.ReadsOutputs
 
 	entry := inventory.Entry{

@@ -84,7 +84,7 @@ func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
 	switch {
 	case o.Live == nil && (o.Reading != nil || !o.Entry.WasApplied()):
 		// A create needs no read first, because it fails if the object exists.
-		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.did(withVerb(Recreate)) || o.Replaced != nil)}
+		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.did(withVerb(Recreate)) || o.hasOld(true))}
 	case o.Reading == nil && !s.isApplied(o):
 		return Action{Verb: Read}
 	}

@@ -6,11 +6,9 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
-	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
@@ -68,7 +66,7 @@ func (s *Session) previewChange(k key, stored, next *api.TemplateInstance) error
 	})
 	for _, change := range p.Objects {
 		if p.Failure == nil {
-			err = cmp.Or(err, s.follow(change.Verb, change.Ref, p.contentOf(change)))
+			err = cmp.Or(err, s.follow(change.Verb, change.Ref, change.After))
 		}
 	}
 	return err
@@ -101,17 +99,6 @@ type previewed struct {
 	readSecrets bool
 }
 
-func (p previewed) contentOf(change preview.ObjectChange) map[string]any {
-	var stored map[string]any
-	if change.Ref.ID().Is(api.Group, api.KindInstance) && change.Verb != plan.Create {
-		if child := p.after.Instance(key{Namespace: change.Ref.Namespace, Name: change.Ref.Name}); child != nil {
-			// It was decoded from just that.
-			stored, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(child)
-		}
-	}
-	return change.Unmasked(stored)
-}
-
 // preview tries with what the cluster has, and else with what the last render gave.
 func (s *Session) preview(r *result, stored, next *api.TemplateInstance, template *engine.Template) (p previewed, err error) {
 	var applied *engine.Template
@@ -122,7 +109,7 @@ func (s *Session) preview(r *result, stored, next *api.TemplateInstance, templat
 	attempt := func(stored, next *api.TemplateInstance, assumed map[object.Ref]*object.Live) (p previewed, err error) {
 		p.after = s.newWorld(next, template)
 		p.after.assumed = assumed
-		subject := preview.Subject{After: p.after.evaluate(), Caches: p.after, Instances: p.after.Instance}
+		subject := preview.Subject{After: p.after.evaluate(), Caches: p.after, Instances: p.after.Instance, Past: engine.Past{Find: p.after.find}}
 		if stored != nil {
 			subject.Failing, p.readSecrets = engine.WasFailing(stored, cmp.Or(applied, template)), engine.ReadsSecrets(stored, &stored.Status)
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/templet-io/templet/internal/redacttext"
+
 	"github.com/aymanbagabas/go-udiff"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -28,8 +30,10 @@ const (
 
 // masker hides the Secret values in the objects of one render.
 type masker struct {
-	secrets         redactobjects.Secrets
-	decoys, repeats map[object.ID]map[string]any
+	secrets redactobjects.Secrets
+	decoys  map[object.ID]map[string]any
+	// random knows the random values of the render.
+	random redacttext.Redactor
 }
 
 func (s *Session) maskerFor(w *world, e *engine.Evaluation) *masker {
@@ -37,13 +41,14 @@ func (s *Session) maskerFor(w *world, e *engine.Evaluation) *masker {
 	if w == nil || e.Passed < engine.RenderObjects {
 		return m
 	}
+	for _, text := range e.Random.Texts() {
+		m.random.Add(text, "(random)")
+	}
 	input := m.secrets.WithDecoys(w.input, func(parameter int, scalar any) bool {
 		return len(e.Inputs.Values[parameter].Secrets) > 0 || s.inherited[jsonvalue.Text(scalar)]
 	})
 	if !m.secrets.Empty() {
-		if m.decoys = s.counterparts(e, input); e.Template.Usage.Volatile {
-			m.repeats = s.counterparts(e, w.input)
-		}
+		m.decoys = s.counterparts(e, input)
 	}
 	return m
 }
@@ -67,7 +72,16 @@ func (m *masker) mask(ref object.Ref, content map[string]any) any {
 		return nil
 	}
 	// The result is changed in place, and shares with its argument.
-	return m.secrets.Object(runtime.DeepCopyJSON(content), m.decoys[ref.ID()], m.repeats[ref.ID()])
+	return m.secrets.Object(runtime.DeepCopyJSON(content), m.decoys[ref.ID()])
+}
+
+func (m *masker) maskRandom(content any) any {
+	return jsonvalue.Map(content, func(scalar any) any {
+		if text, isText := scalar.(string); isText && strings.Contains(m.random.Text(text), "(random)") {
+			return m.random.Text(text)
+		}
+		return scalar
+	})
 }
 
 // inherit hides the parameters that a child has now, if its parent may have taken them from a Secret.
@@ -114,7 +128,9 @@ func (s *Session) unified(k key, p previewed) string {
 	for _, change := range changes[:min(len(changes), maxObjectsShown)] {
 		// A live object may hold a Secret's old value, which nothing knows.
 		unknown := change.FromLive && (p.readSecrets || !after.secrets.Empty() || len(s.inherited) > 0)
-		shownBefore, shownAfter := before.mask(change.Ref, change.Before), after.mask(change.Ref, change.After)
+		// The old object may be a live one, whose values only the new render knows.
+		shownBefore := after.maskRandom(before.maskRandom(before.mask(change.Ref, change.Before)))
+		shownAfter := after.maskRandom(after.mask(change.Ref, change.After))
 		if change.After == nil && (change.Before == nil || unknown) {
 			shownBefore = map[string]any{"apiVersion": change.Ref.APIVersion, "kind": change.Ref.Kind, "metadata": map[string]any{"name": change.Ref.Name}}
 		} else if change.Before != nil && change.After != nil {

@@ -11,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
@@ -118,8 +120,14 @@ func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Resul
 	if err != nil {
 		return render.Result{}, err
 	}
-	w.input = rendering.Input
+	defer func() { w.input = rendering.Input }()
 	return rendering.Run(ctx, w.session.pool)
+}
+
+// find takes an object that the caller may not read for one without random values.
+func (w *world) find(ctx context.Context, snapshot *plan.Snapshot, ref object.Ref) ([]*plan.Reading, error) {
+	found, err := execute.Executor{Client: w.session.cluster.Client, Cluster: w}.Find(ctx, snapshot, ref)
+	return found, unlessRefused(err)
 }
 
 func (w *world) Secret(ctx context.Context, ref object.Ref) (map[string]any, error) {

@@ -31,13 +31,10 @@ func (s *Session) mask(ctx context.Context, passes []*pass) {
 
 func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bool) {
 	p.secrets, p.shown = &redactobjects.Secrets{}, nil
-	decoys, repeats := make([]map[string]any, len(p.marked)), make([]map[string]any, len(p.marked))
+	decoys := make([]map[string]any, len(p.marked))
 	if !s.options.ShowSecrets {
 		if input := p.withDecoys(inherited); !p.secrets.Empty() {
 			decoys = s.counterparts(ctx, p, input)
-			if p.template.template.Usage.Volatile {
-				repeats = s.counterparts(ctx, p, p.input)
-			}
 		}
 	}
 	owned := map[object.Ref]bool{}
@@ -50,7 +47,7 @@ func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bo
 		case s.options.ShowSecrets:
 			p.shown = append(p.shown, u)
 		default:
-			p.shown = append(p.shown, &unstructured.Unstructured{Object: p.secrets.Object(u.Object, decoys[i], repeats[i])})
+			p.shown = append(p.shown, &unstructured.Unstructured{Object: p.secrets.Object(u.Object, decoys[i])})
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/cli/redactobjects"
 	"github.com/templet-io/templet/engine"
-	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -128,11 +126,10 @@ func (p *pass) failParameters(err error, sources *reader) {
 	for _, problem := range problems {
 		override, position := p.override(problem.Parameter)
 		unresolved := problem.Reason == api.ReasonParameterResolutionFailed
-		matchedNothing := strings.Contains(problem.Message, jsonpath.ErrNoMatch.Error())
 		switch {
 		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && sources.missed(override.ValueFrom):
 			p.absentf(position, "%s in the input", problem.Message)
-		case unresolved && (matchedNothing && readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
+		case unresolved && (problem.NoMatch && readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
 			p.absentf(position, "%s; only a running cluster may have that value, so add the live object to check the rest", problem.Message)
 		default:
 			p.failf(position, "%s", problem.Message)
@@ -168,7 +165,7 @@ func (s *Session) apply(ctx context.Context, p *pass) {
 // describeRefusal quotes no value that could come from a Secret, since a template may have disguised it.
 func (p *pass) describeRefusal(e *entry, refusal admission.Refusal) string {
 	message := refusal.Message
-	if p.mayInherit() || len(p.inputs.LookedUp) > 0 || slices.ContainsFunc(p.inputs.Values, func(value resolve.Value) bool { return len(value.Secrets) > 0 }) {
+	if p.mayInherit() || p.inputs.LookedUpSecret() || slices.ContainsFunc(p.inputs.Values, func(value resolve.Value) bool { return len(value.Secrets) > 0 }) {
 		message = cmp.Or(refusal.Discreet, message)
 	}
 	return fmt.Sprintf("the server would refuse %s: %s", e.ref, message)

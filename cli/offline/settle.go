@@ -80,9 +80,7 @@ func (s *Session) withRendered(passes []*pass) *cluster {
 }
 
 func (s *Session) notePassedOn(p *pass) {
-	for _, secret := range p.inputs.LookedUp {
-		secret.AddTo(&s.passedOn)
-	}
+	p.inputs.HideLookedUp(&s.passedOn)
 	for _, value := range p.inputs.Values {
 		if len(value.Secrets) > 0 {
 			s.passedOn.Add(value.Data, fmt.Sprintf("[redacted: parameter %s]", value.Name))

@@ -69,7 +69,7 @@ func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schema
 	}
 	if template.usable() {
 		renders := slices.DeleteFunc(append([]*pass{own}, passes...), func(p *pass) bool { return !p.isComplete() })
-		for _, warning := range append(warnings(own, passes, renders), s.risks(ctx, template, renders)...) {
+		for _, warning := range append(warnings(own, passes, renders), risks(template, renders)...) {
 			if template.rendered {
 				warning.Message = s.withoutPassedOn(warning.Message)
 			}

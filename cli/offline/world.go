@@ -79,8 +79,8 @@ type renderKey struct {
 
 type renderAnswer struct {
 	result render.Result
-	// inputs have the answers to the render's lookups.
-	inputs *engine.Inputs
+	// input repeats the render.
+	input render.Input
 	err    error
 }
 
@@ -91,16 +91,15 @@ func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Resul
 		p.failPull(err)
 		return render.Result{}, errNoChart
 	}
-	p.input = rendering.Input
 	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Identity()}
 	answer, known := s.renders[key]
 	if known {
-		inputs.AddLookedUp(answer.inputs.LookedUp...)
-		p.input.Answers = answer.inputs.RenderInput().Answers
+		inputs.TakeAnswers(answer.input.Answers)
 	} else {
-		answer.inputs = inputs
 		answer.result, answer.err = rendering.Run(ctx, s.pool)
+		answer.input = rendering.Input
 		s.renders[key] = answer
 	}
+	p.input = answer.input
 	return answer.result, answer.err
 }

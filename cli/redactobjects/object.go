@@ -14,13 +14,11 @@ const maxSearchedLine = 32 << 10
 
 // Object returns a masked copy of actual. Decoy is the same object rendered with
 // decoys; where it is nil or has another shape, the values are searched for.
-// Repeat is the object rendered once more with the real values, which tells
-// random text from secret text; it is nil for a template without randomness.
 // The data of a Secret is always masked.
-func (s *Secrets) Object(actual, decoy, repeat map[string]any) map[string]any {
+func (s *Secrets) Object(actual, decoy map[string]any) map[string]any {
 	masked := maps.Clone(actual)
 	if !s.Empty() {
-		masked = newComparison(s).members(actual, decoy, repeat)
+		masked = newComparison(s).members(actual, decoy)
 		masked["apiVersion"], masked["kind"] = actual["apiVersion"], actual["kind"]
 	}
 	if actual["apiVersion"] == "v1" && actual["kind"] == "Secret" {
@@ -47,24 +45,23 @@ func newComparison(s *Secrets) comparison {
 	return comparison{Secrets: s, reveal: replacer(s.actual), conceal: replacer(markers)}
 }
 
-func (c comparison) value(actual, decoy, repeat any) any {
+func (c comparison) value(actual, decoy any) any {
 	switch actual := actual.(type) {
 	case nil:
 		return nil
 	case map[string]any:
 		decoys, _ := decoy.(map[string]any)
-		repeats, _ := repeat.(map[string]any)
-		return c.members(actual, decoys, repeats)
+		return c.members(actual, decoys)
 	case []any:
-		decoys, repeats := aligned(decoy, len(actual)), aligned(repeat, len(actual))
+		decoys := aligned(decoy, len(actual))
 		masked := make([]any, len(actual))
 		for i := range actual {
-			masked[i] = c.value(actual[i], decoys[i], repeats[i])
+			masked[i] = c.value(actual[i], decoys[i])
 		}
 		return masked
 	}
 	text := jsonvalue.Text(actual)
-	shown := c.scalar(text, decoy, repeat)
+	shown := c.scalar(text, decoy)
 	if shown == text {
 		return actual
 	}
@@ -79,7 +76,7 @@ func aligned(value any, length int) []any {
 	return make([]any, length)
 }
 
-func (c comparison) members(actual, decoy, repeat map[string]any) map[string]any {
+func (c comparison) members(actual, decoy map[string]any) map[string]any {
 	masked := make(map[string]any, len(actual))
 	for _, key := range slices.Sorted(maps.Keys(actual)) {
 		shown := key
@@ -89,37 +86,34 @@ func (c comparison) members(actual, decoy, repeat map[string]any) map[string]any
 		if _, taken := masked[shown]; taken {
 			shown = fmt.Sprintf("%s-%d", shown, len(masked))
 		}
-		masked[shown] = c.value(actual[key], decoy[key], repeat[key])
+		masked[shown] = c.value(actual[key], decoy[key])
 	}
 	return masked
 }
 
-func (c comparison) scalar(text string, decoy, repeat any) string {
+func (c comparison) scalar(text string, decoy any) string {
 	decoyText := jsonvalue.Text(decoy)
 	switch {
 	case decoy == nil:
-		return c.lines(text, "", func(string) bool { return false })
+		return c.lines(text, "", false)
 	case decoyText == text:
 		return text
 	case c.reveal.Replace(decoyText) == text:
 		return c.conceal.Replace(decoyText)
-	case repeat == nil:
-		return c.lines(text, decoyText, func(string) bool { return true })
 	}
-	repeated := lineSet(jsonvalue.Text(repeat))
-	return c.lines(text, decoyText, func(line string) bool { return repeated[line] })
+	return c.lines(text, decoyText, true)
 }
 
 // lines masks the lines of text that the decoy lacks. One in which no value is
 // found is hidden whole if it is derived from one, as a checksum is.
-func (c comparison) lines(text, decoy string, derived func(line string) bool) string {
+func (c comparison) lines(text, decoy string, derived bool) string {
 	unaffected := lineSet(decoy)
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if unaffected[line] || strings.TrimSpace(line) == "" {
 			continue
 		}
-		if lines[i] = c.search(line); lines[i] == line && derived(line) {
+		if lines[i] = c.search(line); lines[i] == line && derived {
 			lines[i] = strings.TrimSuffix(line, strings.TrimLeft(line, " \t")) + marker
 		}
 	}

@@ -44,9 +44,13 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 		return
 	}
 	outcome := p.found.Outcome
+	// A render that changes no object has asked for no record.
+	if err := p.saveRecords(snapshot, *outcome); err != nil {
+		p.stop(err)
+		return
+	}
 	p.reconciler.config.Metrics.Apply.Observe(start, !p.found.FailedObjects())
 	p.reconciler.config.Metrics.DriftRepairs.Add(float64(len(outcome.Repaired)))
-	p.memory.replaced, p.memory.oldVersions = outcome.Replaced, outcome.OldVersions
 	if p.memory.staleRenders++; p.found.Pause == nil {
 		p.memory.staleRenders = 0
 	}

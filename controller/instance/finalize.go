@@ -60,7 +60,7 @@ func (p *pass) endDeletion() {
 	}
 }
 
-// disposeOfObjects deletes or releases the rendered objects, and then the Secret of the generated values.
+// disposeOfObjects deletes or releases the rendered objects, and then the records.
 func (p *pass) disposeOfObjects() (done bool) {
 	if !p.noteOrphaning() {
 		p.found.Pause = withBackOff
@@ -75,10 +75,8 @@ func (p *pass) disposeOfObjects() (done bool) {
 	if !p.runDeleteHooks(snapshot) || !p.carryOut(snapshot) || len(p.found.Outcome.Inventory) > 0 {
 		return false
 	}
-	if len(p.status.Generated) > 0 && !p.world.Terminating(p.key.Namespace) {
-		keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.Outcome.KeptAny
-		p.found.Refusal = p.world.generated.dispose(p.ctx, keep)
-	}
+	keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.Outcome.KeptAny
+	p.found.Refusal = p.world.records.Dispose(p.ctx, keep, p.world.Terminating(p.key.Namespace))
 	return p.found.Refusal == nil
 }
 

@@ -85,7 +85,7 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 		return false
 	}
 	p.found.Deadline = deadline
-	objects, hopeless, err := p.deleteHooks()
+	objects, hopeless, err := p.deleteHooks(snapshot)
 	if hopeless {
 		p.endDeleteHooks("the chart cannot be rendered: " + err.Error())
 		return false
@@ -101,7 +101,7 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 		return false
 	}
 	distinct, _ := object.Distinct(objects, hooks.Event)
-	if snapshot.SetDeleteHooks(hookRun(hooks, p.status.InputsDigest), distinct); snapshot.AwaitsJobWatch() {
+	if snapshot.SetDeleteHooks(hookRun(hooks, p.status.InputsDigest), distinct, p.world); snapshot.AwaitsJobWatch() {
 		p.found.Pause = untilWoken
 	} else if p.carryOut(snapshot) && p.found.Outcome.HooksEnded {
 		p.endEvent(snapshot, *hooks, objects)
@@ -148,22 +148,24 @@ func (p *pass) restartAfter(err error) (stored bool) {
 	return err == nil
 }
 
-// deleteHooks needs the Template and the sources, which may have gone with the instance. It is hopeless to wait for those.
-func (p *pass) deleteHooks() (_ []object.Rendered, hopeless bool, err error) {
+// deleteHooks prefers those that were recorded. A render needs the Template and the sources, which
+// may have gone with the instance. It is hopeless to wait for those.
+func (p *pass) deleteHooks(snapshot *plan.Snapshot) (_ []object.Rendered, hopeless bool, err error) {
+	if recorded, err := p.world.records.DeleteHooks(p.ctx); err != nil || len(recorded) > 0 {
+		return recorded, false, err
+	}
 	if unknown := p.found.following.unknown; unknown != nil {
 		return nil, !isPending(unknown), unknown
 	}
 	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
-	if !evaluation.Through(p.ctx, engine.CheckPolicies) {
+	if evaluation.Past = p.past(snapshot); !evaluation.Through(p.ctx, engine.CheckPolicies) {
 		err = evaluation.Err
 		renderMayHeal := evaluation.Failed(engine.RenderObjects) && !report.IsFinal(err)
 		mayHeal := isPending(err) || report.IsTransient(err) || renderMayHeal
 		return nil, !mayHeal, errRedacted{err, evaluation.Redact(err.Error())}
 	}
 	p.found.Redactor = evaluation.Inputs.Redactor
-	return slices.DeleteFunc(evaluation.Objects, func(rendered object.Rendered) bool {
-		return !object.RunsAt(rendered, object.PreDelete, object.PostDelete)
-	}), false, nil
+	return engine.DeleteHooks(evaluation.Objects), false, nil
 }
 
 type errRedacted struct {

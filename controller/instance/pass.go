@@ -41,6 +41,12 @@ type pass struct {
 	// status is the instance's as the pass found it, or as it last stored it.
 	status api.InstanceStatus
 	found  findings
+	// thawed is set while a frozen instance applies a rotation.
+	thawed bool
+	// redrawn are the objects whose lost values the render replaces.
+	redrawn []object.Ref
+	// valuesSaved is set once the records have what the evaluation needs.
+	valuesSaved bool
 	// needsHealth is set when the status may not be written before the health of every object is known.
 	needsHealth bool
 	// finishedJobs are those whose results the pass has taken into its inventory.
@@ -72,7 +78,7 @@ var (
 // findings returns all that is to be reported so far.
 func (p *pass) findings() report.Findings {
 	found, f := p.found.Findings, p.found.following
-	found.Evaluation, found.Hooks, found.Generated = p.found.evaluation, p.found.hooks, p.world.generated.saved(p.status.Generated)
+	found.Evaluation, found.Hooks, found.Generated = p.found.evaluation, p.found.hooks, p.world.records.Saved(p.status.Generated)
 	found.Turn, found.TurnIsNew, found.UnknownRevision = f.turn, f.isNew, f.unknown
 	found.AwaitsTurn, found.NeedsOwnApproval = f.awaitsTurn(), f.current != nil && f.needsOwnApproval(&p.instance.Status)
 	return found
@@ -82,6 +88,7 @@ func (r *Reconciler) newPass(ctx context.Context, k object.Key, state *state, in
 	// The cache shares its instance, and migrate changes this one.
 	instance = new(*instance)
 	p := &pass{reconciler: r, ctx: ctx, key: k, instance: instance, state: state, memory: state.memoryOf(instance), status: instance.Status}
+	p.found.StoresOldVersions = p.status.StoresOldVersions
 	p.world = r.newWorld(ctx, k, state, state.inputs, instance, &p.status, p.memory)
 	p.executor = execute.Executor{Client: r.config.ApplyClient, Cluster: p.world, Finder: r.config.NewFinder()}
 	return p
@@ -122,6 +129,10 @@ func (p *pass) run() {
 	evaluation.History.Installed = p.status.Predecessor != ""
 	p.found.evaluation, p.found.hooks = evaluation, p.status.Hooks
 	admitted := p.evaluate(engine.AdmitNamespace)
+	if err := p.loadOldVersions(); err != nil {
+		p.stop(err)
+		return
+	}
 	snapshot := p.observe(plan.CorrectMarks)
 	snapshot.BackOff(p.memory.backOff.Allow)
 	defer func() {
@@ -141,11 +152,14 @@ func (p *pass) run() {
 	if !admitted || !p.storeResults(snapshot) {
 		return
 	}
-	if p.found.Hold = holdOf(p.instance, p.found.following); p.found.Hold != report.NotHeld {
+	evaluation.History.Restored, evaluation.Past = snapshot.InstanceRestored && snapshot.TookBack(), p.past(snapshot)
+	if p.found.Hold = holdOf(p.instance, p.found.following); !p.beginRotation() {
+		return
+	}
+	if p.found.Hold != report.NotHeld {
 		p.hold(snapshot)
 		return
 	}
-	evaluation.History.Restored = snapshot.InstanceRestored && snapshot.TookBack()
 	if !p.resolve() {
 		return
 	}
@@ -161,7 +175,7 @@ func (p *pass) run() {
 	}
 	if p.found.Matched {
 		p.keepFinalizer()
-		p.keepGenerated(snapshot)
+		p.keepValues(snapshot)
 	}
 }
 
@@ -226,5 +240,5 @@ func (p *pass) isSettled(snapshot *plan.Snapshot) bool {
 	sameRender := p.status.InputsDigest == evaluation.Inputs.Digest && engine.StillRead(p.status.LiveValues, evaluation.Inputs.Outputs())
 	sameIgnored := slices.Equal(p.status.IgnoredFields, evaluation.Template.Spec.Sync.IgnoreFields)
 	unchanged := sameRender && sameIgnored
-	return complete && unchanged && snapshot.Intact()
+	return complete && unchanged && p.found.Rotation == nil && snapshot.Intact()
 }

@@ -19,7 +19,7 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	following := p.found.following
 	options := engine.ObserveOptions{
 		Hooks:         hookRun(p.status.Hooks, p.status.InputsDigest),
-		Memory:        plan.Memory{FinishedJobs: p.finishedJobs, Replaced: p.memory.replaced, OldVersions: p.memory.oldVersions},
+		Memory:        plan.Memory{FinishedJobs: p.finishedJobs, OldVersions: p.memory.oldVersions},
 		PruneLimit:    p.reconciler.config.DefaultPruneLimit,
 		NeedsApproval: following.current != nil && following.needsOwnApproval(&p.instance.Status),
 		OnProbation:   following.onProbation(),
@@ -32,11 +32,13 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 
 // setRender makes the evaluation's render the snapshot's goal, or pauses the pass.
 func (p *pass) setRender(snapshot *plan.Snapshot) bool {
-	hooks := p.found.hooks
+	hooks, evaluation := p.found.hooks, p.found.evaluation
+	p.redrawn = evaluation.Redrawn()
 	err := p.planning().SetRender(snapshot, engine.RenderOptions{
-		Hooks:          hookRun(hooks, p.found.evaluation.Inputs.Digest),
+		Hooks:          hookRun(hooks, evaluation.Inputs.Digest),
 		MayBeInstalled: hooks != nil && p.status.Hooks == nil && !hooks.Upgrade,
-		LookFirst:      p.mayHaveLostGenerated() || p.world.generated.isUnchecked(),
+		LookFirst:      p.world.records.MayBeLost() || p.world.records.IsUnchecked(),
+		NoRepairs: p.thawed,
 		Suspended:      p.instance.Spec.Suspend,
 	})
 	p.pauseFor(err)

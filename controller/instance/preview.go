@@ -29,13 +29,14 @@ func (r *Reconciler) Preview(
 		return engine.Evaluate(instance, r.config.TrustedNamespaces, w), w
 	}
 	after, w := evaluate(template)
-	subject := preview.Subject{After: after, Caches: listedOnly{w}, Instances: w.Instance, Failing: engine.WasFailing(instance, template)}
+	executor := execute.Executor{Client: r.config.ApplyClient, Cluster: w}
+	subject := preview.Subject{Past: engine.Past{Records: w.records, Find: executor.Find}, After: after, Caches: listedOnly{w}, Instances: w.Instance, Failing: engine.WasFailing(instance, template)}
 	subject.Read = func(ref object.Ref) (*object.Live, error) { return w.Uncached(ctx, ref) }
 	if followed, unknown := r.config.Rollouts.At(template, template.Followed(&instance.Status)); unknown == nil {
 		subject.Before, _ = evaluate(followed)
 	}
 	p, err := preview.Of(ctx, subject)
-	return p, func() { p.DryRun(ctx, execute.Executor{Client: r.config.ApplyClient, Cluster: w}, false) }, err
+	return p, func() { p.DryRun(ctx, executor, false) }, err
 }
 
 // listedOnly starts no watch for a kind that only the new revision renders.

@@ -40,6 +40,8 @@ type Config struct {
 	Events    events.Recorder
 	Metrics   *metrics.Metrics
 
+	// Namespace is the controller's own.
+	Namespace string
 	TrustedNamespaces []string
 	EmptyListOutputs  bool
 	DefaultPruneLimit *intstr.IntOrString

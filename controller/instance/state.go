@@ -5,8 +5,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/templet-io/templet/apply/plan"
+
 	"golang.org/x/time/rate"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
@@ -46,9 +47,8 @@ type memory struct {
 	backOff     backoff.Repairs
 	pace        *rate.Limiter
 	drafts      engine.Generated
-	// oldVersions and replaced are those of the last plan.Outcome.
-	oldVersions map[object.ID]*object.Rendered
-	replaced    map[object.ID]*unstructured.Unstructured
+	// oldVersions is a copy of what the records have, unless that was too large for them.
+	oldVersions []plan.OldVersion
 	deletion    deletionProgress
 	// staleRenders counts the passes in a row that were cut short by a changed output.
 	staleRenders int

@@ -32,19 +32,21 @@ func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
 	if err := writer.CheckInventory(p.instance, status); err != nil {
 		return err
 	}
-	if p.mayHaveLostGenerated() && snapshot.TookBack() {
-		return p.world.generated.lost(p.world.generated.unasked[0])
-	}
-	if p.world.generated.isUnchecked() && snapshot.TookBack() {
-		return p.world.generated.cameTooSoon()
+	if snapshot.TookBack() {
+		if err := p.world.records.CheckTakeBack(); err != nil {
+			return err
+		}
 	}
 	if err := p.setFinalizer(true); err != nil {
 		return err
 	}
-	if err := p.world.generated.save(p.ctx, p.mayHaveLostGenerated() && snapshot.Render.Paused); err != nil {
-		return err
+	if snapshot.Goal == plan.MatchRender && !snapshot.Render.Suspended || p.world.records.HasDrafts() {
+		if err := p.saveRecords(snapshot, planned); err != nil {
+			return err
+		}
 	}
-	status.Generated = p.world.generated.saved(status.Generated)
+	status = p.withInventory(snapshot, planned)
+	status.Generated = p.world.records.Saved(status.Generated)
 	return p.storeRecord(snapshot, status)
 }
 
@@ -56,21 +58,7 @@ func (p *pass) storeRecord(snapshot *plan.Snapshot, status api.InstanceStatus) e
 	return nil
 }
 
-// mayHaveLostGenerated reports whether an instance without a past is about to generate a
-// value. If an earlier one of its name left objects, they hold the value that must not change.
-func (p *pass) mayHaveLostGenerated() bool {
-	return len(p.world.generated.unasked) > 0 && p.status.InputsDigest == ""
-}
 
-// keepGenerated stores a generated value that no object has needed yet.
-func (p *pass) keepGenerated(snapshot *plan.Snapshot) {
-	if len(p.world.generated.unsaved) > 0 && p.found.FinalizerErr == nil {
-		if err := p.record(snapshot, *p.found.Outcome); err != nil {
-			p.found.Matched = false
-			p.stop(err)
-		}
-	}
-}
 
 // withInventory is the status of a pass that has not ended: a new inventory under the old conditions.
 func (p *pass) withInventory(snapshot *plan.Snapshot, outcome plan.Outcome) api.InstanceStatus {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/templet-io/templet/controller/instance/records"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
@@ -29,11 +31,11 @@ type world struct {
 	state    *state
 	instance *api.TemplateInstance
 	// template is the instance's, at the revision that it is evaluated with.
-	template  *engine.Template
-	memory    *memory
-	sources   *informers.Sources
-	generated *generatedSecret
-	asker     renders.Asker
+	template *engine.Template
+	memory   *memory
+	sources  *informers.Sources
+	records  *records.Store
+	asker    renders.Asker
 	// extract gives the outputs as the status writer would.
 	extract func(*engine.Template) engine.Outputs
 }
@@ -45,7 +47,7 @@ func (r *Reconciler) newWorld(
 	w := &world{
 		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: inputs}, inputs: inputs,
 		config: &r.config, state: state, instance: instance, memory: memory, sources: inputs.Sources(ctx, instance),
-		generated: newGeneratedSecret(r.config.ApplyClient, instance, inputs, &memory.drafts),
+		records: records.Open(r.config.ApplyClient, r.config.Namespace, instance, status, inputs, &memory.drafts),
 		extract: func(template *engine.Template) engine.Outputs {
 			return state.writer.Extract(template, instance, status).Values
 		},
@@ -66,7 +68,7 @@ func (w *world) Instance(key object.Key) *api.TemplateInstance {
 func (w *world) Sources() resolve.Reader { return w.sources }
 
 func (w *world) Generated(ctx context.Context, definitions []api.ParameterDefinition) (engine.Generated, error) {
-	return w.generated.values(ctx, definitions)
+	return w.records.Values(ctx, definitions)
 }
 
 func (w *world) Outputs(inputs *engine.Inputs) engine.Outputs { return w.extract(inputs.Template) }

@@ -16,7 +16,7 @@ import (
 
 // describe turns the planner's changes into the preview's.
 func (p *Preview) describe(changes []plan.Change) {
-	p.Objects, p.redrawn, p.Failure = nil, nil, nil
+	p.Objects, p.Failure = nil, nil
 	for _, change := range changes {
 		if change.Verb == plan.Fail {
 			change.Verb = plan.Update
@@ -52,7 +52,7 @@ func (p *Preview) redact(text string) string {
 
 func (p *Preview) compare(change plan.Change) ObjectChange {
 	o := change.Object
-	described := ObjectChange{Verb: change.Verb, Ref: o.Ref, rendered: o.Rendered}
+	described := ObjectChange{Verb: change.Verb, Ref: o.Ref}
 	if applied, known := p.applied[o.Ref.ID()]; known && change.Verb != plan.Create {
 		described.Before = Content(applied)
 	} else if change.Verb != plan.Create && o.Live != nil {
@@ -62,28 +62,16 @@ func (p *Preview) compare(change plan.Change) ObjectChange {
 		return described
 	}
 	described.After = Content(*o.Rendered)
-	twin := described.After
-	if rendered, known := p.twins[o.Ref.ID()]; known {
-		twin = Content(rendered)
+	if described.Before == nil {
+		return described
 	}
-	if ignored := p.snapshot.Ignored; described.Before != nil && len(ignored) > 0 {
-		for _, next := range []map[string]any{described.After, twin} {
-			ignore.CarryOver(&unstructured.Unstructured{Object: next}, &unstructured.Unstructured{Object: described.Before}, ignored)
-		}
-	}
-	drewNothing := p.Before != nil && p.Before.Template != nil && !p.Before.Template.Usage.Volatile
-	c := &comparison{redact: p.redact, wasFixed: described.Before != nil && drewNothing}
+	ignore.CarryOver(&unstructured.Unstructured{Object: described.After}, &unstructured.Unstructured{Object: described.Before}, p.snapshot.Ignored)
+	c := &comparison{redact: p.redact}
 	if described.FromLive && o.Ref.ID().Is("", "Secret") {
 		c.cachedAs = func(value any) string { return object.HashedValue(o.Live.UID, value) }
 	}
-	if described.Before == nil {
-		_, described.After = c.members("", described.After, described.After, twin)
-		return described
-	}
-	described.Before, described.After = c.members("", described.Before, described.After, twin)
-	if slices.Sort(c.paths); c.drawn {
-		p.redrawn = append(p.redrawn, o.Ref)
-	}
+	c.value("", described.Before, described.After)
+	slices.Sort(c.paths)
 	described.Fields = slices.Compact(c.paths)
 	return described
 }

@@ -25,6 +25,8 @@ type Subject struct {
 	// Before is nil when the revision that the instance is on is not known.
 	Before, After *engine.Evaluation
 	Caches        engine.Caches
+	// Past says how to read the random values. The preview fills in the rest.
+	Past engine.Past
 	// Read returns an object whose content the caches have dropped. It is nil if they drop none.
 	Read func(object.Ref) (*object.Live, error)
 	// Instances finds the parents of a child.
@@ -40,12 +42,10 @@ type Preview struct {
 	// Failure is set when the instance would fail.
 	Failure *Failure
 
-	// redrawn are the objects that get new drawn values, which do not count as changes.
-	redrawn   []object.Ref
 	snapshot  *plan.Snapshot
 	inherited redacttext.Redactor
-	// applied and twins are two more renders by ID: of the applied inputs, and of the new ones again.
-	applied, twins map[object.ID]object.Rendered
+	// applied is the render of the applied inputs.
+	applied map[object.ID]object.Rendered
 }
 
 // ObjectChange is what happens to one object.
@@ -54,13 +54,10 @@ type ObjectChange struct {
 	Ref  object.Ref
 	// Fields are the paths that change.
 	Fields []string
-	// Before and After are the object without its drawn values, or nil. They may hold values from Secrets.
+	// Before and After are the object, or nil. They may hold values from Secrets.
 	Before, After map[string]any
 	// FromLive is set when Before is not a render, but was read from the cluster.
 	FromLive bool
-
-	// rendered has the drawn values. It is nil for an object that is not rendered.
-	rendered *object.Rendered
 }
 
 // Failure is why an instance would fail. Its message is redacted.
@@ -82,38 +79,25 @@ func Of(ctx context.Context, subject Subject) (*Preview, error) {
 	if after.Through(ctx, engine.CheckBlockers) && isApplied(after) && after.Instance.Status.HeldPrune == nil {
 		return p, nil
 	}
-	if !after.Through(ctx, engine.CheckPolicies) {
-		if mustWait(after.Err) {
-			return nil, after.Err
+	if after.Err == nil {
+		if err := p.render(ctx); err != nil {
+			return nil, err
 		}
-		p.Failure = failureOf(after)
-		p.Failure.Message = p.inherited.Text(p.Failure.Message)
+	}
+	if mustWait(after.Err) {
+		return nil, after.Err
+	} else if after.Err != nil {
+		p.Failure, p.snapshot = failureOf(after), nil
+		p.Failure.Message = p.redact(p.Failure.Message)
 		return p, nil
 	}
-	if err := p.observe(); err != nil {
-		return nil, err
-	}
 	changes := plan.Changes(p.snapshot)
-	if err := p.renderOthers(ctx, changes); err != nil {
-		return nil, err
-	}
 	if err := p.readUnrendered(changes); err != nil {
 		p.Failure = &Failure{Reason: api.ReasonApplyFailed, Message: p.redact(err.Error()), MayHeal: true}
 		return p, nil //nolint:nilerr // The plan reports it, and tries again.
 	}
 	p.describe(changes)
 	return p, nil
-}
-
-func (p *Preview) observe() error {
-	after := p.After
-	planning := engine.Planning{Instance: after.Instance, Status: &after.Instance.Status, Evaluation: after, Last: after.Template, Caches: p.Caches}
-	if p.snapshot = planning.Observe(plan.CorrectMarks, engine.ObserveOptions{}); p.snapshot.Pending() {
-		return object.ErrPending
-	}
-	// A preview corrects no marks, and an object that awaits new ones would get no dry run.
-	p.snapshot.ModeKnown = false
-	return planning.SetRender(p.snapshot, engine.RenderOptions{})
 }
 
 // readUnrendered gets the content of each object that is updated, and whose applied render could not be repeated.
@@ -177,28 +161,33 @@ func failureOf(e *engine.Evaluation) *Failure {
 	return failure
 }
 
-// renderOthers renders the applied inputs between two renders of the new ones. If those two
-// agree on the time, all three do.
-func (p *Preview) renderOthers(ctx context.Context, changes []plan.Change) error {
-	if len(changes) == 0 {
-		return nil
+// render renders the applied inputs first, so that the new ones go on from their random values.
+func (p *Preview) render(ctx context.Context) error {
+	after, before := p.After, p.Before
+	if p.snapshot = p.planning().Observe(plan.CorrectMarks, engine.ObserveOptions{}); p.snapshot.Pending() {
+		return object.ErrPending
 	}
-	if before := p.Before; before != nil {
-		if before.Through(ctx, engine.CheckBlockers) && isApplied(before) && before.Through(ctx, engine.RenderObjects) {
-			p.applied = byID(before.Objects)
-		} else if mustWait(before.Err) {
-			return before.Err
+	// A preview corrects no marks, and an object that awaits new ones would get no dry run.
+	p.snapshot.ModeKnown = false
+	past := p.Past
+	past.Status, past.Snapshot = &after.Instance.Status, p.snapshot
+	if before != nil && before.Through(ctx, engine.CheckBlockers) && isApplied(before) {
+		if before.Past = new(past); before.Through(ctx, engine.RenderObjects) {
+			p.applied, past.Before = byID(before.Objects), before
 		}
 	}
-	if !p.After.Template.Usage.Volatile {
+	if before != nil && mustWait(before.Err) {
+		return before.Err
+	}
+	if after.Past = &past; !after.Through(ctx, engine.CheckPolicies) {
 		return nil
 	}
-	twins, err := p.After.RenderAgain(ctx)
-	if mustWait(err) {
-		return err
-	}
-	p.twins = byID(twins)
-	return nil
+	return p.planning().SetRender(p.snapshot, engine.RenderOptions{})
+}
+
+func (p *Preview) planning() engine.Planning {
+	after := p.After
+	return engine.Planning{Instance: after.Instance, Status: &after.Instance.Status, Evaluation: after, Last: after.Template, Caches: p.Caches}
 }
 
 func byID(objects []object.Rendered) map[object.ID]object.Rendered {

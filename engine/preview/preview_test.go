@@ -17,7 +17,7 @@ import (
 )
 
 func TestComparison(t *testing.T) {
-	for name, c := range map[string]struct{ before, after, twin, paths, shown string }{
+	for name, c := range map[string]struct{ before, after, paths string }{
 		"equal":           {before: "a: {b: [1]}", after: "a: {b: [1]}"},
 		"an item's field": {before: "l: [{a: 1}, {a: 2}]", after: "l: [{a: 1}, {a: 3}]", paths: "l[*].a"},
 		"a longer list":   {before: "l: [1]", after: "l: [1, 2]", paths: "l"},
@@ -26,24 +26,13 @@ func TestComparison(t *testing.T) {
 		"a dotted key":    {before: "m: {a.b: 1}", after: "m: {a.b: 2}", paths: `m.a\.b`},
 		"a secret key":    {before: "m: {}", after: "m: {hunter2: 1}", paths: "m.[redacted]"},
 		"a null":          {before: "{a: null}", after: "{b: null}"},
-		"drawn":           {before: "p: aaa", after: "p: bbb", twin: "p: ccc", shown: `{"p":"(random)"}`},
-		"drawn in text":   {before: "p: u:aaa@h", after: "p: u:bbb@h", twin: "p: u:ccc@h", shown: `{"p":"u:(random)@h"}`},
-		"beside drawn":    {before: "p: u:aaa@old", after: "p: u:bbb@new", twin: "p: u:ccc@new", paths: "p", shown: `{"p":"u:(random)@new"}`},
-		"newly drawn":     {before: "{}", after: "m: {p: bbb}", twin: "m: {p: ccc}", paths: "m", shown: `{"m":{"p":"(random)"}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			compared := &comparison{redact: strings.NewReplacer("hunter2", "[redacted]").Replace}
-			twin := c.twin
-			if twin == "" {
-				twin = c.after
-			}
 			parsed := yamltest.Parse[map[string]any]
-			_, shown := compared.members("", parsed(t, c.before), parsed(t, c.after), parsed(t, twin))
+			compared.value("", parsed(t, c.before), parsed(t, c.after))
 			if got := strings.Join(slices.Sorted(slices.Values(compared.paths)), " "); got != c.paths {
 				t.Errorf("the paths are %q, want %q", got, c.paths)
-			}
-			if c.shown != "" && jsonvalue.Text(shown) != c.shown {
-				t.Errorf("it shows %s, want %s", jsonvalue.Text(shown), c.shown)
 			}
 		})
 	}

@@ -27,7 +27,7 @@ const (
 // Group is the instances of one shape.
 type Group struct {
 	Shape Shape
-	// Message is one instance's failure, or a note.
+	// Message is one instance's failure.
 	Message string
 	// Instances are NAMESPACE/NAME.
 	Instances []string
@@ -35,13 +35,10 @@ type Group struct {
 
 // Note returns the message for the group that a preview is the example of.
 func (p *Preview) Note() string {
-	switch {
-	case p.Failure != nil:
-		return object.KeyOf(p.After.Instance).String() + ": " + p.Failure.Message
-	case len(p.redrawn) > 0:
-		return fmt.Sprintf("random values are drawn anew, as in %s %s", p.redrawn[0].Kind, p.redact(p.redrawn[0].Name))
+	if p.Failure == nil {
+		return ""
 	}
-	return ""
+	return object.KeyOf(p.After.Instance).String() + ": " + p.Failure.Message
 }
 
 // Order puts the groups in the order of a plan, and joins those of equal shape.

@@ -423,8 +423,8 @@ spec:
                 description: An opaque digest of what the inventory was rendered from.
                 type: string
               keepsGenerated:
-                description: An object has been released, so the generated values
-                  outlive the instance too.
+                description: An object has been released, so the generated and random
+                  values outlive the instance too.
                 type: boolean
               liveValues:
                 description: The outputs that the last render read.
@@ -515,6 +515,29 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              recording:
+                description: Where the random values and lookups of the last render
+                  are recorded.
+                properties:
+                  fingerprint:
+                    description: It changes when a lasting value does, and tells nothing
+                      about any.
+                    type: string
+                  inController:
+                    description: A Secret in the controller's namespace holds a part.
+                    type: boolean
+                  inNamespace:
+                    description: The instance's Secret of generated values holds a
+                      part.
+                    type: boolean
+                  lookups:
+                    description: What the lookups found is recorded.
+                    type: boolean
+                  passing:
+                    description: The time, and the values that land only in labels,
+                      annotations or a Job's name. Its form is not promised.
+                    type: string
+                type: object
               renderedResources:
                 description: |-
                   The inventory. An object is listed before it is created, and until its
@@ -732,11 +755,28 @@ spec:
                 description: The instance came from a backup without its status, so
                   the objects of its earlier self are taken back.
                 type: boolean
+              rotation:
+                description: The answer to the last request of `templet rotate`.
+                properties:
+                  id:
+                    description: The first word of the annotation templates.v2.stakater.com/rotate.
+                    type: string
+                  refusal:
+                    description: Why nothing was rotated. Without it, the new value
+                      has been applied.
+                    type: string
+                required:
+                - id
+                type: object
               skippedResources:
                 description: How many rendered objects were left out because their
                   namespace is terminating.
                 format: int32
                 type: integer
+              storesOldVersions:
+                description: The controller's namespace holds the old versions of
+                  objects whose change is under way.
+                type: boolean
               trackedGVKs:
                 description: The kinds in the inventory, as GROUP/VERSION/KIND.
                 items:

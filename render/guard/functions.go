@@ -19,6 +19,9 @@ func (g *Guard) Follow(name string, function any) any {
 		derive = g.derivePieces
 	case "toStrings", "sortAlpha":
 		derive = g.deriveItems
+	case "shuffle", "bcrypt", "htpasswd", "encryptAES", "genPrivateKey":
+		// Each call of these is recorded, so none is made with shadows.
+		derive = func(call call, result any) (any, error) { return g.pair(result.(string), "", call.origin), nil }
 	case "kindOf", "typeOf":
 		return function
 	default:

@@ -23,10 +23,11 @@ func (f Findings) NoteRender(status *api.InstanceStatus, outcome plan.Outcome) {
 	status.SkippedResources, status.Hooks = int32(outcome.Skipped), f.Hooks
 	// The hooks now say whether this is an upgrade.
 	status.Turn, status.Predecessor = f.Turn, ""
+	status.Recording, status.StoresOldVersions = cmp.Or(f.Recording, status.Recording), f.StoresOldVersions
 	notePrunes(status, &evaluation.Instance.Status, outcome)
 	if evaluation.Passed >= engine.RenderObjects {
 		status.LiveValues = evaluation.Read
-		status.LookedUpSecret = status.LookedUpSecret || len(evaluation.Inputs.LookedUp) > 0
+		status.LookedUpSecret = status.LookedUpSecret || evaluation.Inputs.LookedUpSecret()
 	}
 }
 
@@ -55,6 +56,7 @@ func (r *reporter) reportApplied() {
 	}
 	r.status.OutputSources = sources
 	if r.clean() {
+		r.status.Rotation = cmp.Or(r.Rotation, r.status.Rotation)
 		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
 		r.status.AppliedSpec, r.status.AppliedRevision = SpecDigest(r.instance, r.Evaluation.Template), r.Evaluation.Template.Revision
 	}

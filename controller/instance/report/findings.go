@@ -33,6 +33,11 @@ type Findings struct {
 	Hold       Hold
 	// Generated has the parameters whose values are stored, or once were.
 	Generated []string
+	// Recording is set once the render's values are stored, and RecordingFailed if that is to be tried again.
+	Recording                          *api.Recording
+	RecordingFailed, StoresOldVersions bool
+	// Rotation is the answer to give once everything is applied.
+	Rotation *api.RotationStatus
 	// Hooks is the status that belongs to the evaluation's inputs. Deadline is when delete hooks are given up.
 	Hooks    *api.HookStatus
 	Deadline time.Time
@@ -96,7 +101,7 @@ func (f Findings) nextWithoutHooks(now time.Time) (next work.Next) {
 		return *f.Pause
 	}
 	refusalMayEnd := f.Refusal != nil && !IsFinal(f.Refusal)
-	writeFailed := f.FinalizerErr != nil || f.FailedObjects()
+	writeFailed := f.FinalizerErr != nil || f.FailedObjects() || f.RecordingFailed
 	readMayHeal := f.evaluationMayHeal() || IsTransient(f.NamingErr)
 	next.Retry = refusalMayEnd || writeFailed || readMayHeal
 	if f.SourcesUnwatched != nil && (f.Hold == NotHeld || f.NamingErr != nil) {

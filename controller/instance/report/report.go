@@ -34,7 +34,8 @@ func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Fin
 	r.conditions = conditions.Of(&r.status.Conditions, instance.Generation)
 	if r.Outcome != nil {
 		r.status.RenderedResources = r.Outcome.Inventory
-		r.status.KeepsGenerated = r.status.KeepsGenerated || r.Outcome.KeptAny && len(r.status.Generated) > 0
+		hasValues := len(r.status.Generated) > 0 || r.status.Recording != nil && r.status.Recording.Fingerprint != ""
+		r.status.KeepsGenerated = r.status.KeepsGenerated || r.Outcome.KeptAny && hasValues
 	}
 	if r.Evaluation != nil && r.reportTemplate() {
 		if r.Hold != NotHeld {
