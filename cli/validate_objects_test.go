@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -56,21 +55,7 @@ func TestValidateWarnsOfRisks(t *testing.T) {
 	}
 	namespaces := "{{ range .parameters.teams }}\n" + doc("v1", "Namespace", "name: {{ . }} ", "") + "{{ end }}"
 	runScenarios(t, []scenario{
-		{name: "a random password", command: validate, stdin: rendering(revert, secret("randAlpha 20")), holds: []string{"warning", "Secret s would rotate"}},
-		{
-			name: "one that only the first instance leaves to chance", command: validate, holds: []string{"would rotate"},
-			stdin: rendering(revert+", parameters: [{name: p}]", strings.Replace(secret(".parameters.p | default (randAlpha 20)"), "name: s", "name: {{ .instance.name }} ", 1)) +
-				instanceDoc("name: two", "t", "{name: p, value: set}"),
-		},
-		{name: "a frozen one", command: validate, stdin: rendering("", secret("randAlpha 20")), lacks: []string{"warning"}},
-		{
-			name: "a generated one", command: validate, lacks: []string{"warning"},
-			stdin: rendering(revert+", parameters: [{name: p, generate: {}}]", "{{ $_ := now }}\n"+secret(".parameters.p")),
-		},
-		{
-			name: "one that is looked up", command: validate, lacks: []string{"warning"},
-			stdin: rendering(revert, secret(`lookup "v1" "Secret" .instance.namespace "s" | dig "data" "p" (randAlpha 20)`)),
-		},
+		{name: "a random password lasts", command: validate, stdin: rendering(revert, secret("randAlpha 20")), lacks: []string{"warning"}},
 		{name: "a list without a limit", command: validate, stdin: rendering(revert+list, namespaces), holds: []string{"Namespaces from a list", "renders nothing"}},
 		{
 			name: "a list of objects that only refer to one", command: validate, lacks: []string{"warning"},

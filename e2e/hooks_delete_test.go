@@ -87,20 +87,26 @@ func TestDeleteHooksAfterARestart(t *testing.T) {
 			s.deleteHooksRun(ran)
 		},
 		"a refused one quotes no Secret": func(s scenario, restart func(func())) {
+			s.apply(secret("source", "key: "+canary))
 			s.beginHooks(testChart{text: lookedUpValue + "\n" + asHook("pre-delete", configMap(`c, labels: {a: "{{ $v }}!"}`, ""))})
 			s.ready("i")
-			s.apply(secret("source", "key: "+canary))
 			restart(func() { s.delete(theInstance) })
-			s.expect("i", "Ready=False/ApplyFailed", "[redacted: Secret source]")
+			s.expect("i", "Ready=False/ApplyFailed", "could quote a Secret")
 			s.leaksNothing()
 			s.patch(theInstance, "{spec: {deletionPolicy: Orphan}}")
 		},
-		"a lost source does not hold the instance": func(s scenario, restart func(func())) {
-			ran := s.installWithDeleteHooks("")
-			s.apply(configMap("source", "v: two"))
-			s.instance("i", "t", "parameters: [{name: v, valueFrom: {configMapKeyRef: {name: source, key: v}}}]")
-			s.field("ConfigMap app", ".data.v", "two")
+		"they need no source": func(s scenario, restart func(func())) {
+			ran := s.installWithSourceAndDeleteHooks()
 			restart(func() {
+				s.delete("ConfigMap source")
+				s.delete(theInstance)
+			})
+			s.deleteHooksRun(ran)
+		},
+		"a lost record and a lost source do not hold the instance": func(s scenario, restart func(func())) {
+			ran := s.installWithSourceAndDeleteHooks()
+			restart(func() {
+				s.loseRecords()
 				s.delete("ConfigMap source")
 				s.delete(theInstance)
 			})
@@ -109,4 +115,14 @@ func TestDeleteHooksAfterARestart(t *testing.T) {
 			ran("")
 		},
 	})
+}
+
+func (s scenario) installWithSourceAndDeleteHooks() (ran func(string)) {
+	s.Helper()
+	ran = s.installWithDeleteHooks("")
+	s.apply(configMap("source", "v: two"))
+	s.instance("i", "t", "parameters: [{name: v, valueFrom: {configMapKeyRef: {name: source, key: v}}}]")
+	s.field("ConfigMap app", ".data.v", "two")
+	s.ready("i")
+	return ran
 }
