@@ -61,10 +61,10 @@ func TestDiff(t *testing.T) {
 			s.install(immutableConfigMap("c", "one"))
 			s.templet(templateFile("t", revert, immutableConfigMap("c", "two")), diffOfInput, 1, "fail with ApplyFailed", "immutable")
 		},
-		"takes no drawn value for a change": func(s scenario) {
+		"takes no lasting value for a change": func(s scenario) {
 			text := randomSecret("s") + configMap("c", `url: "db://u:{{ randAlphaNum 16 }}@old"`)
 			s.install(text)
-			s.templet(templateFile("t", revert, "# a comment\n"+text), diffOfInput, 0, "no change", "drawn anew")
+			s.templet(templateFile("t", revert, "# a comment\n"+text), diffOfInput, 0, "no change")
 			s.templet(templateFile("t", revert, strings.Replace(text, "@old", "@new", 1)), diffOfInput, 1, "-  url: db://u:(random)@old\n+  url: db://u:(random)@new")
 		},
 		"hides Secrets, also in a child and in an old version": func(s scenario) {

@@ -19,7 +19,7 @@ import (
 
 func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 	s := parallel(t)
-	cases, err := filepath.Glob(filepath.Join(suite.root, "internal", "cli", "admission", "testdata", "*", "*.yaml"))
+	cases, err := filepath.Glob(filepath.Join(suite.root, "cli", "admission", "testdata", "*", "*.yaml"))
 	s.must(err)
 	same(s, true, len(cases) > 50)
 	for _, path := range cases {

@@ -106,7 +106,9 @@ func restoresItsValue(b backup, order ...string) func(scenario) {
 		b.take(s, order...)
 		b.lose(s)
 		for _, object := range order {
-			s.consistently(s.missing(object))
+			// The instance waits by the clock, which a sentinel on a busy machine could outlast.
+			s.idle()
+			s.absent(object)
 			b.restore(s, object)
 		}
 		s.owned("i", "Secret a")

@@ -179,7 +179,7 @@ func TestARepairAfterARestartKeepsACertificateWithItsCA(t *testing.T) {
 		`{{ with lookup "v1" "Secret" "$NS" "tls" }}{{ $tls = dict "ca" .data.ca "crt" (b64dec .data.crt) }}{{ end }}` + "\n"
 	text := certificates + document("v1", "Secret", "tls", "data: {ca: {{ $tls.ca }}, crt: {{ b64enc $tls.crt }} }") +
 		configMap("webhook", "caBundle: {{ $tls.ca }}, path: /validate, checksum: {{ genCAWithKey `other` 1 "+key+" | toJson | sha256sum | quote }}")
-	repaired := func(harm func(scenario), rotates bool) restartCase {
+	repaired := func(harm func(scenario)) restartCase {
 		return func(s scenario, restart func(func())) {
 			s.install(text)
 			ca := s.value("Secret tls", ".data.ca")
@@ -187,12 +187,12 @@ func TestARepairAfterARestartKeepsACertificateWithItsCA(t *testing.T) {
 			s.get("Secret tls")
 			s.settlesAt("ConfigMap webhook", fieldValues{".data.path": "/validate"})
 			same(s, s.value("Secret tls", ".data.ca"), s.value("ConfigMap webhook", ".data.caBundle"))
-			same(s, rotates, ca != s.value("Secret tls", ".data.ca"))
+			same(s, ca, s.value("Secret tls", ".data.ca"))
 		}
 	}
 	acrossARestart(t, forEachSource(map[string]restartCase{
-		"the webhook is edited": repaired(func(s scenario) { s.patch("ConfigMap webhook", "{data: {path: /, caBundle: none}}") }, false),
-		"the Secret is lost":    repaired(func(s scenario) { s.delete("Secret tls") }, true),
+		"the webhook is edited": repaired(func(s scenario) { s.patch("ConfigMap webhook", "{data: {path: /, caBundle: none}}") }),
+		"the Secret is lost":    repaired(func(s scenario) { s.delete("Secret tls") }),
 	}))
 }
 

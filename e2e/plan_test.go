@@ -154,15 +154,14 @@ func TestAPlan(t *testing.T) {
 			f.release(atVersion("v1") + configMap("new", `ip: {{ output "ip" "a" }}`))
 			s.awaitsApproval("1 defer ConfigMap")
 		},
-		"does not count drawn values": func(s scenario) {
+		"counts the time, and no lasting value": func(s scenario) {
 			text := func(host string) string {
 				return atVersion("v1") + randomSecret("s") + configMap("c", `at: "{{ now }}", url: "db://u:{{ randAlphaNum 16 }}@`+host+`"`)
 			}
 			f := s.newFleet(always, text("old"), "a")
 			f.release(text("new"))
 			entry := s.awaitsApproval("1 update ConfigMap").Changes[0]
-			same(s, []string{"data.url"}, entry.Objects[0].Fields)
-			same(s, true, strings.Contains(entry.Message, "drawn anew"))
+			same(s, []string{"data.at", "data.url"}, entry.Objects[0].Fields)
 		},
 		"holds no value of a Secret": func(s scenario) {
 			s.apply(secret("source", "key: "+canary))

@@ -30,7 +30,9 @@ func TestARestoredInstanceTakesItsObjectsBack(t *testing.T) {
 			d.backUpAndLose(s)
 			if c.instanceFirst {
 				d.restore(s, "TemplateInstance i")
-				s.consistently(s.missing("Secret a"))
+				// The instance waits by the clock, which a sentinel on a busy machine could outlast.
+				s.idle()
+				s.absent("Secret a")
 			}
 			d.restore(s, databaseObjects...)
 			survived := s.surviving(databaseObjects...)

@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/events"
+	"github.com/templet-io/templet/controller/instance/writer"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -24,8 +25,8 @@ const (
 
 // converge brings the objects to the evaluation's render.
 func (p *pass) converge(snapshot *plan.Snapshot) {
-	start, evaluation := time.Now(), p.found.evaluation
-	p.found.hooks = p.hookStatus()
+	start, evaluation := time.Now(), p.found.Evaluation
+	p.found.Hooks = p.hookStatus()
 	if !p.setRender(snapshot) {
 		return
 	}
@@ -58,7 +59,7 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 		p.found.Pause = inASecond
 	}
 	if outcome.HooksEnded && p.found.Pause == nil {
-		p.endEvent(snapshot, *p.found.hooks, evaluation.Objects)
+		p.endEvent(snapshot, *p.found.Hooks, evaluation.Objects)
 		return
 	}
 	if p.found.Matched = p.found.Pause == nil; !p.found.Matched {
@@ -72,7 +73,7 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 // outputsHold reports whether the applies so far have left the outputs as the render read them.
 // One that never rests is let pass after a few renders, or the later objects would never be applied.
 func (p *pass) outputsHold() bool {
-	evaluation := p.found.evaluation
+	evaluation := p.found.Evaluation
 	return p.memory.staleRenders >= maxStaleRenders || engine.StillRead(evaluation.Read, p.world.Outputs(evaluation.Inputs))
 }
 
@@ -120,7 +121,7 @@ func (p *pass) stop(err error) {
 	switch p.found.Outcome = nil; {
 	case errors.Is(err, errPaced):
 		p.found.Pause = inASecond
-	case errors.Is(err, errOutdated):
+	case errors.Is(err, writer.ErrOutdated):
 		p.found.Pause = withBackOff
 	default:
 		p.found.Refusal = err

@@ -9,6 +9,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/instance/report"
+	"github.com/templet-io/templet/controller/instance/writer"
 )
 
 var errOtherFinalizers = errors.New("its objects are deleted or released, and it waits only for the rest of its metadata.finalizers")
@@ -39,7 +40,7 @@ func (p *pass) finalize() {
 	case err == nil:
 		p.memory.deletion = finalizerRemoved
 		p.endDeletion()
-	case errors.Is(err, errOutdated):
+	case errors.Is(err, writer.ErrOutdated):
 		p.found.Pause = withBackOff
 	default:
 		p.found.Refusal = err

@@ -50,7 +50,7 @@ func (p *pass) lostItsStatus() bool {
 
 // nameOutputSources resolves parameters only for a source name that is not stored, as after an edit of the outputs.
 func (p *pass) nameOutputSources() {
-	evaluation, inventory := p.found.evaluation, p.found.Outcome.Inventory
+	evaluation, inventory := p.found.Evaluation, p.found.Outcome.Inventory
 	sources := map[string]string{}
 	expressions := evaluation.Template.Outputs.Expressions()
 	for _, expression := range expressions {

@@ -49,7 +49,7 @@ func afterEvent(hooks api.HookStatus, objects []object.Rendered) *api.HookStatus
 
 // hookStatus goes on with the stored install or upgrade, or starts one for new inputs.
 func (p *pass) hookStatus() *api.HookStatus {
-	evaluation, last := p.found.evaluation, p.status.Hooks
+	evaluation, last := p.found.Evaluation, p.status.Hooks
 	if !evaluation.Template.RunsHooks() {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 		return false
 	}
 	distinct, _ := object.Distinct(objects, hooks.Event)
-	if snapshot.SetDeleteHooks(hookRun(hooks, p.status.InputsDigest), distinct, p.world); snapshot.AwaitsJobWatch() {
+	if snapshot.SetDeleteHooks(report.HookRun(hooks, p.status.InputsDigest), distinct, p.world); snapshot.AwaitsJobWatch() {
 		p.found.Pause = untilWoken
 	} else if p.carryOut(snapshot) && p.found.Outcome.HooksEnded {
 		p.endEvent(snapshot, *hooks, objects)

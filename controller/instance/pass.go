@@ -56,9 +56,7 @@ type pass struct {
 // findings adds to what is reported the parts that steer the pass.
 type findings struct {
 	report.Findings
-	evaluation *engine.Evaluation
-	following  following
-	hooks      *api.HookStatus
+	following following
 	// awaitsRender is set by a pause behind a slow render, and finalized once the instance is no longer ours to keep.
 	awaitsRender, finalized bool
 }
@@ -78,7 +76,7 @@ var (
 // findings returns all that is to be reported so far.
 func (p *pass) findings() report.Findings {
 	found, f := p.found.Findings, p.found.following
-	found.Evaluation, found.Hooks, found.Generated = p.found.evaluation, p.found.hooks, p.world.records.Saved(p.status.Generated)
+	found.Generated = p.world.records.Saved(p.status.Generated)
 	found.Turn, found.TurnIsNew, found.UnknownRevision = f.turn, f.isNew, f.unknown
 	found.AwaitsTurn, found.NeedsOwnApproval = f.awaitsTurn(), f.current != nil && f.needsOwnApproval(&p.instance.Status)
 	return found
@@ -127,7 +125,7 @@ func (p *pass) run() {
 	}
 	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
 	evaluation.History.Installed = p.status.Predecessor != ""
-	p.found.evaluation, p.found.hooks = evaluation, p.status.Hooks
+	p.found.Evaluation, p.found.Hooks = evaluation, p.status.Hooks
 	admitted := p.evaluate(engine.AdmitNamespace)
 	if err := p.loadOldVersions(); err != nil {
 		p.stop(err)
@@ -194,14 +192,14 @@ func (p *pass) awaitsHealth() bool {
 	if !p.needsHealth {
 		return false
 	}
-	_, pending := p.state.writer.Health(p.found.evaluation.Template, p.instance, &p.status)
+	_, pending := p.state.writer.Health(p.found.Evaluation.Template, p.instance, &p.status)
 	return isPending(pending)
 }
 
 // evaluate runs the checks up to last, and pauses the pass if one of them only has to wait.
 func (p *pass) evaluate(last engine.Check) bool {
-	passed := p.found.evaluation.Through(p.ctx, last)
-	p.pauseFor(p.found.evaluation.Err)
+	passed := p.found.Evaluation.Through(p.ctx, last)
+	p.pauseFor(p.found.Evaluation.Err)
 	return passed
 }
 
@@ -234,7 +232,7 @@ func (p *pass) resolve() bool {
 
 // isSettled reports whether the objects are what the inputs give, which takes no render to tell.
 func (p *pass) isSettled(snapshot *plan.Snapshot) bool {
-	evaluation := p.found.evaluation
+	evaluation := p.found.Evaluation
 	_, paused := engine.AwaitedValue(p.status.LiveValues)
 	complete := !paused && snapshot.Hooks.Event == "" && p.status.SkippedResources == 0
 	sameRender := p.status.InputsDigest == evaluation.Inputs.Digest && engine.StillRead(p.status.LiveValues, evaluation.Inputs.Outputs())

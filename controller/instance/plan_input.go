@@ -5,20 +5,21 @@ import (
 
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
 )
 
 func (p *pass) planning() engine.Planning {
-	return engine.Planning{Instance: p.instance, Status: &p.status, Evaluation: p.found.evaluation, Last: p.reconciler.templateOf(&p.status), Caches: p.world}
+	return engine.Planning{Instance: p.instance, Status: &p.status, Evaluation: p.found.Evaluation, Last: p.reconciler.templateOf(&p.status), Caches: p.world}
 }
 
 func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	p.finishedJobs = p.state.finished.all()
 	following := p.found.following
 	options := engine.ObserveOptions{
-		Hooks:         hookRun(p.status.Hooks, p.status.InputsDigest),
+		Hooks:         report.HookRun(p.status.Hooks, p.status.InputsDigest),
 		Memory:        plan.Memory{FinishedJobs: p.finishedJobs, OldVersions: p.memory.oldVersions},
 		PruneLimit:    p.reconciler.config.DefaultPruneLimit,
 		NeedsApproval: following.current != nil && following.needsOwnApproval(&p.instance.Status),
@@ -32,13 +33,13 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 
 // setRender makes the evaluation's render the snapshot's goal, or pauses the pass.
 func (p *pass) setRender(snapshot *plan.Snapshot) bool {
-	hooks, evaluation := p.found.hooks, p.found.evaluation
+	hooks, evaluation := p.found.Hooks, p.found.Evaluation
 	p.redrawn = evaluation.Redrawn()
 	err := p.planning().SetRender(snapshot, engine.RenderOptions{
-		Hooks:          hookRun(hooks, evaluation.Inputs.Digest),
+		Hooks:          report.HookRun(hooks, evaluation.Inputs.Digest),
 		MayBeInstalled: hooks != nil && p.status.Hooks == nil && !hooks.Upgrade,
 		LookFirst:      p.world.records.MayBeLost() || p.world.records.IsUnchecked(),
-		NoRepairs: p.thawed,
+		NoRepairs:      p.thawed,
 		Suspended:      p.instance.Spec.Suspend,
 	})
 	p.pauseFor(err)

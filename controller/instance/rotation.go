@@ -16,7 +16,7 @@ func (p *pass) beginRotation() (goOn bool) {
 	if !pending {
 		return true
 	}
-	p.found.evaluation.Past.Rotation = rotation.OfSecret()
+	p.found.Evaluation.Past.Rotation = rotation.OfSecret()
 	refusal := p.checkRotation(rotation)
 	switch store := p.world.records; {
 	case p.found.Pause != nil:
@@ -42,7 +42,7 @@ func (p *pass) beginRotation() (goOn bool) {
 
 // checkRotation returns why a rotation cannot be made, or "". It may pause the pass instead.
 func (p *pass) checkRotation(rotation engine.Rotation) (refusal string) {
-	evaluation, store, ofSecret := p.found.evaluation, p.world.records, rotation.OfSecret().ID != ""
+	evaluation, store, ofSecret := p.found.Evaluation, p.world.records, rotation.OfSecret().ID != ""
 	switch {
 	case p.found.Hold == report.Suspended:
 		return "the instance is suspended; resume it first"

@@ -17,10 +17,7 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-var (
-	errPaced    = errors.New("the instance changes too often")
-	errOutdated = writer.ErrOutdated
-)
+var errPaced = errors.New("the instance changes too often")
 
 // record stores the inventory before any object in it is created or changed.
 func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
@@ -52,13 +49,11 @@ func (p *pass) record(snapshot *plan.Snapshot, planned plan.Outcome) error {
 
 func (p *pass) storeRecord(snapshot *plan.Snapshot, status api.InstanceStatus) error {
 	if err := p.storePlanned(status); err != nil {
-		return errOutdated
+		return writer.ErrOutdated
 	}
 	snapshot.Recorded()
 	return nil
 }
-
-
 
 // withInventory is the status of a pass that has not ended: a new inventory under the old conditions.
 func (p *pass) withInventory(snapshot *plan.Snapshot, outcome plan.Outcome) api.InstanceStatus {

@@ -23,7 +23,7 @@ func (p *pass) past(snapshot *plan.Snapshot) *engine.Past {
 // saveRecords stores the generated and random values before any object gets one, and the old versions before any is lost.
 func (p *pass) saveRecords(snapshot *plan.Snapshot, planned plan.Outcome) (err error) {
 	if store := p.world.records; !p.valuesSaved {
-		if p.found.Recording, err = store.Save(p.ctx, p.found.evaluation, store.MayBeLost() && snapshot.Render.Paused); err != nil {
+		if p.found.Recording, err = store.Save(p.ctx, p.found.Evaluation, store.MayBeLost() && snapshot.Render.Paused); err != nil {
 			return err
 		}
 		if p.valuesSaved = true; len(p.redrawn) > 0 {
@@ -49,7 +49,7 @@ func (p *pass) keepValues(snapshot *plan.Snapshot) {
 			return
 		}
 	}
-	if p.status.Recording == nil && p.found.evaluation.Passed < engine.RenderObjects {
+	if p.status.Recording == nil && p.found.Evaluation.Passed < engine.RenderObjects {
 		p.recordLiveValues()
 	}
 }
@@ -57,7 +57,7 @@ func (p *pass) keepValues(snapshot *plan.Snapshot) {
 // recordLiveValues copies the random values out of objects that were applied without a record, before one of those is lost.
 // The objects are fine without that, so a failure is only tried again.
 func (p *pass) recordLiveValues() {
-	evaluation := *p.found.evaluation
+	evaluation := *p.found.Evaluation
 	if !evaluation.Template.Usage.Volatile {
 		p.found.Recording = &api.Recording{}
 		return

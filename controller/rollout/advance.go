@@ -31,7 +31,7 @@ func begin(template *engine.Template) *api.RolloutStatus {
 	if stored == nil || stored.Revision != template.Revision {
 		return fresh
 	}
-	status, edited := stored.DeepCopy(), stored.StoppedGeneration != template.Generation
+	status, edited := api.Clone(stored), stored.StoppedGeneration != template.Generation
 	switch {
 	case stable == template.Revision:
 		fresh.Plan = status.Plan

@@ -110,7 +110,7 @@ func (r *Reconciler) Sync(ctx context.Context, k object.Key) work.Next {
 		r.config.Rollouts.Forget(k)
 		return work.Next{}
 	}
-	v := &validation{config: &r.config, ctx: ctx, key: k, template: template, state: state, status: *template.Status.DeepCopy()}
+	v := &validation{config: &r.config, ctx: ctx, key: k, template: template, state: state, status: api.Clone(template.Status)}
 	v.conditions = conditions.Of(&v.status.Conditions, template.Generation)
 	state.inputs.Begin()
 	err := v.run()
@@ -151,7 +151,7 @@ func (v *validation) run() error {
 	unchecked := errors.Join(v.validate(), v.reportEnforcement())
 	if unchecked != nil {
 		// The last verdict stands, and says which generation it is about.
-		v.status = *v.template.Status.DeepCopy()
+		v.status = api.Clone(v.template.Status)
 		// The default status has generation -1, which no condition may name.
 		v.conditions = conditions.Of(&v.status.Conditions, max(v.status.ObservedGeneration, 0))
 	} else {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
 )
@@ -19,7 +19,7 @@ type Key struct {
 // Keyed is an instance or a Template.
 type Keyed interface {
 	metav1.Object
-	runtime.Object
+	GetObjectKind() schema.ObjectKind
 }
 
 // KeyOf returns the key of an instance or a Template.

@@ -44,7 +44,8 @@ func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Fin
 			r.reportApplied()
 			r.reportSynced()
 		}
-		if r.status.Turn = r.Turn.DeepCopy(); r.status.Turn != nil {
+		if r.status.Turn = r.Turn; r.Turn != nil {
+			r.status.Turn = new(*r.Turn)
 			r.status.Turn.Reported = true
 			r.status.Turn.Unplanned = r.status.Turn.Unplanned || r.TurnIsNew && r.Evaluation.Err != nil
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -55,13 +56,12 @@ func (o Observer) Drain(ctx context.Context) {
 	}
 	var busy map[string]float64
 	_ = AwaitWithin(ctx, drainLimit, func() error {
-		scraped, err := o.Controller.Scrape()
+		open, err := o.Controller.unfinished()
 		if err != nil {
 			return err
 		}
-		open := scraped.unfinished()
 		if busy == nil {
-			busy = open
+			busy = maps.Clone(open)
 		}
 		// A pass whose request a test holds back cannot end.
 		held := float64(o.Proxy.holding.Load())
@@ -71,6 +71,29 @@ func (o Observer) Drain(ctx context.Context) {
 		}
 		return nil
 	})
+}
+
+// sharedScrape lets the tests that wait together share one scrape, which costs more than most passes.
+type sharedScrape struct {
+	mu    sync.Mutex
+	begun time.Time
+	open  map[string]float64
+}
+
+// unfinished gives the result of a scrape that began after the call.
+func (c *Controller) unfinished() (map[string]float64, error) {
+	asked, last := time.Now(), &c.lastScrape
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	if last.begun.Before(asked) {
+		begun := time.Now()
+		scraped, err := c.Scrape()
+		if err != nil {
+			return nil, err
+		}
+		last.begun, last.open = begun, scraped.unfinished()
+	}
+	return last.open, nil
 }
 
 // unfinished counts the keys of each queue that wait or are under way, and the watches that a pass may wait for.
@@ -117,15 +140,19 @@ func (o Observer) isReported(ctx context.Context, template *api.Template) error 
 	if enforced := meta.FindStatusCondition(status.Conditions, api.ConditionEnforcementActive); enforced != nil && enforced.Status != metav1.ConditionTrue {
 		return fmt.Errorf("the Template %s is not yet enforced", template.Name)
 	}
-	counted, err := o.count(ctx, template)
+	// Most Templates are used in their own namespace only, and a list of all instances is long.
+	counted, err := o.count(ctx, template, template.Namespace)
+	if err == nil && status.Instances != nil && status.Instances.Total > counted.Total {
+		counted, err = o.count(ctx, template, metav1.NamespaceAll)
+	}
 	if err == nil && (status.Instances == nil || *status.Instances != counted) {
 		err = fmt.Errorf("the Template %s has not counted its instances", template.Name)
 	}
 	return err
 }
 
-func (o Observer) count(ctx context.Context, template *api.Template) (counts api.InstanceCounts, err error) {
-	list, err := o.Sentinel.admin.Instances("").List(ctx, metav1.ListOptions{})
+func (o Observer) count(ctx context.Context, template *api.Template, namespace string) (counts api.InstanceCounts, err error) {
+	list, err := o.Sentinel.admin.Instances(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return counts, err
 	}

@@ -18,6 +18,8 @@ type Controller struct {
 	*Process
 	// MetricsAddress and HealthAddress are on loopback.
 	MetricsAddress, HealthAddress string
+
+	lastScrape sharedScrape
 }
 
 // Launch says how to start a Controller.
