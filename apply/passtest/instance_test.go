@@ -23,7 +23,8 @@ const timeout = time.Minute
 type instance struct {
 	*cluster
 	api.TemplateInstance
-	memory memory
+	memory  memory
+	records records
 
 	objects []object.Rendered
 	// inputs is the digest of what the objects were rendered from.
@@ -137,6 +138,7 @@ func (in *instance) orphan() {
 func (in *instance) recreate() {
 	in.UID += "-2"
 	in.DeletionTimestamp, in.Spec, in.Status, in.first = nil, api.InstanceSpec{}, api.InstanceStatus{}, true
+	in.records = records{}
 	in.restart()
 }
 

@@ -2,6 +2,7 @@ package passtest
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -60,5 +61,22 @@ func TestWhatHoldsDataIsNeverRecreated(t *testing.T) {
 				checkFailure(t, result, api.ReasonApplyFailed, "never recreated", "restore", "new name")
 			})
 		})
+	}
+}
+
+// A crash is not tried here: the old version is given up before each try of the change, which may succeed.
+func TestAnObjectIsRepairedWhileItsRecreationIsHeld(t *testing.T) {
+	version := func(text string) []object.Rendered {
+		fixed := set("immutable", true)
+		return slices.Concat(one(settings, fixed, value(text), recreatable), one(configMap("stuck"), fixed, value(text)))
+	}
+	in := newInstance(t)
+	in.putForeign(settings)
+	installed(version("one"), renders(version("two")), (*instance).settle, loses(settings))(in)
+	if got, want := in.summary(in.pass()), "create settings; ApplyFailed stuck"; got != want {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+	if got := in.valueOf(settings); got != "one" {
+		t.Errorf("the held object has %q", got)
 	}
 }

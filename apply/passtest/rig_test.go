@@ -19,10 +19,12 @@ import (
 
 // memory is what the controller carries from one pass to the next, and a restart loses.
 type memory struct {
-	oldVersions []plan.OldVersion
 	// finishedJobs are those that the watch has seen end.
 	finishedJobs map[object.ID]*object.Live
 }
+
+// records is what the controller stores beside the status.
+type records struct{ oldVersions []plan.OldVersion }
 
 func (m *memory) sawJobEnd(id object.ID, job *object.Live) {
 	m.finishedJobs = with(m.finishedJobs, id, job)
@@ -42,9 +44,7 @@ func (in *instance) runPass() outcome {
 	last, ended := in.converge(s, before)
 	if ended && !in.deleted() && !s.Pending() {
 		s.SetRender(in.render(), in.cluster)
-		if last, ended = in.converge(s, before); ended {
-			in.memory.oldVersions = last.OldVersions
-		}
+		last, ended = in.converge(s, before)
 	}
 	if ended {
 		in.record(s, last, before)
@@ -57,7 +57,7 @@ func (in *instance) settings() plan.Settings {
 		Owner: marks.OwnerOf(&in.TemplateInstance, ""), AppliedInputs: in.Status.InputsDigest, Hooks: in.hookRun(),
 		Tenant:  in.tenant,
 		Pruning: plan.Pruning{Limit: plan.PruneLimitOf(&in.TemplateInstance, in.pruneLimit, in.Now), AwaitsHealth: in.waitsForHealth, AwaitsRollout: in.onProbation},
-		Memory:  plan.Memory{OldVersions: in.memory.oldVersions, FinishedJobs: in.memory.finishedJobs},
+		Memory:  plan.Memory{OldVersions: in.records.oldVersions, FinishedJobs: in.memory.finishedJobs},
 		Now:     in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
 	}
 	if in.deleted() {
@@ -107,7 +107,10 @@ func (in *instance) record(s *plan.Snapshot, outcome plan.Outcome, status api.In
 	if held := outcome.HeldPrune; held != nil {
 		status.HeldPrune = &api.HeldPrune{ID: held.ID, Count: int32(len(held.Objects)), OutOf: int32(held.OutOf), Objects: namesOf(held.Objects)}
 	}
-	return in.store(status)
+	if stored = in.store(status); stored {
+		in.records.oldVersions = outcome.OldVersions
+	}
+	return stored
 }
 
 func outcomeOf(from plan.Outcome) outcome {

@@ -91,17 +91,47 @@ func TestWhatAStepWaitsFor(t *testing.T) {
 
 func TestRepairsGoOnWhileAStepWaits(t *testing.T) {
 	waiting := scene{upgrading(plain(password), plain(password)), "update operator; unhealthy operator"}
-	checkStories(t, map[string]story{"in an earlier step": {waiting, {loses(password), "create password; unhealthy operator"}}})
+	checkStories(t, map[string]story{
+		"in an earlier step":     {waiting, {loses(password), "create password; unhealthy operator"}},
+		"in the step that waits": {waiting, {all(restarts, edits(settings, drift)), "update settings; unhealthy operator"}, {comesUp(operator), "update settings"}},
+	})
 
-	// A crash is not tried here: the old version is gone with the controller's memory.
-	in := newInstance(t)
-	all(waiting.when, (*instance).settle, edits(settings, drift))(in)
-	for _, version := range []string{"one", "two"} {
-		in.settle()
-		if got := in.Get(settings).Object["data"].(map[string]any)["key"]; got != version {
-			t.Errorf("the held object has %q, want %q", got, version)
+	for name, before := range map[string]func(*instance){
+		"at once":               nothing,
+		"after a failed repair": all(refuses(update, settings), (*instance).settle, heals),
+	} {
+		in := newInstance(t)
+		all(waiting.when, (*instance).settle, edits(settings, drift), before)(in)
+		for _, version := range []string{"one", "two"} {
+			in.settle()
+			if got := in.valueOf(settings); got != version {
+				t.Errorf("%s: the held object has %q, want %q", name, got, version)
+			}
+			comesUp(operator)(in)
 		}
-		comesUp(operator)(in)
+	}
+}
+
+func (c *cluster) valueOf(ref object.Ref) any {
+	return c.Get(ref).Object["data"].(map[string]any)["key"]
+}
+
+// The step opens in the pass that stored its old version, and is closed again by the time of the restart.
+func TestACrashNeverUndoesAChangeThatWasHeld(t *testing.T) {
+	version := func(text string) []object.Rendered {
+		return slices.Concat(twoSteps(text)[1:], plain(operator), one(password, annotation("version", text)))
+	}
+	for crashAt, crashed := 1, true; crashed; crashAt++ {
+		in := newInstance(t)
+		installed(version("one"), comesUp(operator), (*instance).settle, renders(version("two")))(in)
+		in.crashAt = crashAt
+		in.pass()
+		crashed = in.attempts >= crashAt
+		reached := in.valueOf(settings)
+		all(breaks(operator), (*instance).settle)(in)
+		if got := in.valueOf(settings); got != reached {
+			t.Errorf("a crash before request %d took the object from %q to %q", crashAt, reached, got)
+		}
 	}
 }
 

@@ -24,6 +24,10 @@ func isHeldChange(a Action) bool {
 	return a.Reason == Changed && a.awaitsOthers() && repairable
 }
 
+// overtakesOldVersion picks a change that was held when the old versions were stored. They must be
+// stored again without it, or after a crash the new version would look like drift and be undone.
+func overtakesOldVersion(a Action) bool { return a.Reason == Changed && a.Object.recordedAsHeld }
+
 func (p applyPhase) repairHeld() {
 	s := p.snapshot
 	for i, a := range p.Actions {
@@ -49,10 +53,13 @@ func (o *Object) hasOld(replaced bool) bool { return o.Old != nil && o.Old.Repla
 // oldVersion returns what must be remembered of an object, or nil.
 func (s *Snapshot) oldVersion(a Action) *OldVersion {
 	o := a.Object
+	aboutToGo := a.Verb == Recreate && !a.awaitsOthers()
+	repairFailed := a.Verb == Fail && o.triedOldVersion
+	stillHeld := isHeldChange(a) || a.ToOldVersion || repairFailed
 	switch {
-	case a.Verb == Recreate && s.outlastsRecreate(o) && o.Reading != nil:
+	case aboutToGo && s.outlastsRecreate(o) && o.Reading != nil:
 		return replaced(o)
-	case o.hasOld(true) && (o.Live == nil || o.Live.Terminating), o.hasOld(false) && isHeldChange(a):
+	case o.hasOld(true) && (o.Live == nil || o.Live.Terminating), o.hasOld(false) && stillHeld:
 		return o.Old
 	case !isHeldChange(a) || !s.IsIntact(o) || !o.contentIsKnown():
 		return nil

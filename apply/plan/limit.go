@@ -116,17 +116,3 @@ func (p Plan) clearanceOf(a Action) inventory.Clearance {
 	}
 	return a.Object.Entry.Clearance
 }
-
-// noteClearances takes in what the inventory that was just stored has cleared, or held.
-func (s *Snapshot) noteClearances() {
-	if s.Pruning.Limit.Allowed == nil {
-		return
-	}
-	p := decide(s)
-	if p.limitPruning(); p.heldPrune != nil {
-		s.Pruning.Limit.OutOf = p.heldPrune.OutOf
-	}
-	for _, a := range p.Actions {
-		a.Object.Entry.Clearance = p.clearanceOf(a)
-	}
-}

@@ -43,7 +43,7 @@ func (p takeBackPhase) needBeforeWrites() Need {
 		return NeedsUpgrade
 	case s.restoreUnderWay() && p.has(withVerb(Create)) && p.hasDue(anyAction):
 		return NeedsRestore
-	case p.clearance != inventory.NoClearance, !s.recorded && p.has(mustBeRecorded):
+	case p.clearance != inventory.NoClearance, !s.recorded && p.has(mustBeRecorded), p.hasDue(overtakesOldVersion):
 		return NeedsRecord
 	}
 	return NeedsNothing

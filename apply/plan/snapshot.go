@@ -68,6 +68,10 @@ type Object struct {
 	drifted        bool
 	backingOff     bool
 	namespaceGoing bool
+	// recordedAsHeld is set while the stored old versions may have the object.
+	recordedAsHeld bool
+	// triedOldVersion is set when its last action was a repair to Old.
+	triedOldVersion bool
 	// immutable is the server's word that only immutable fields keep Live from being updated.
 	immutable error
 	// attempts counts the writes that met another object than the one they were planned for.
@@ -125,11 +129,19 @@ func (s *Snapshot) Copy() *Snapshot {
 
 // Recorded notes that the inventory of a plan has been stored.
 func (s *Snapshot) Recorded() {
-	s.noteClearances()
-	s.recorded = true
-	for _, o := range s.Objects {
-		o.listed = o.listed || o.tookBack || !s.Render.Suspended
+	stored := Make(s)
+	if stored.heldPrune != nil {
+		s.Pruning.Limit.OutOf = stored.heldPrune.OutOf
 	}
+	for _, a := range stored.Actions {
+		o := a.Object
+		if s.Pruning.Limit.Allowed != nil {
+			o.Entry.Clearance = stored.clearanceOf(a)
+		}
+		o.listed = o.listed || o.tookBack || !s.Render.Suspended
+		o.recordedAsHeld = o.Entry.WasApplied() && (isHeldChange(a) || a.ToOldVersion)
+	}
+	s.recorded = true
 }
 
 // OutputsChecked notes that the render may go on being applied.

@@ -47,6 +47,7 @@ type Applied struct {
 func (s *Snapshot) Update(results []Result) {
 	for _, result := range results {
 		o, verb := result.Action.Object, result.Action.Verb
+		o.triedOldVersion = result.Action.ToOldVersion
 		switch {
 		case result.Failure != nil && verb == Mark:
 			o.markFailure = result.Failure
