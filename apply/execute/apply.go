@@ -150,9 +150,9 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	case err != nil || w.dryRun:
 		return plan.Result{Accepted: err == nil}, err
 	}
-	applied := &plan.Applied{Generation: answer.GetGeneration(), Memory: w.memory, DroppedFields: w.droppedFields}
-	applied.Live = w.Cluster.Applied(w.ref, answer)
-	return plan.Result{Applied: applied}, nil
+	result := plan.Result{Generation: answer.GetGeneration(), Memory: w.memory, DroppedFields: w.droppedFields}
+	result.Applied = w.Cluster.Applied(w.ref, answer)
+	return result, nil
 }
 
 // dropWhatHelm3Would takes out of the body what the server has refused, and would have dropped from a plain create.

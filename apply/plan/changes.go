@@ -12,19 +12,15 @@ import (
 const Defer Verb = "defer"
 
 // Change is what a render does to one object in the end, however long that has to wait.
-type Change struct {
-	Object *Object
-	// Verb is Create, Update, Recreate, Release, Delete, Defer or Fail.
-	Verb    Verb
-	Failure *Failure
-}
+// Its Verb is Create, Update, Recreate, Release, Delete, Defer or Fail.
+type Change = Action
 
 // Changes previews a render. It leaves out hooks and repairs, and takes the caches at their word.
 func Changes(s *Snapshot) (changes []Change) {
 	p := decide(s)
 	for _, a := range p.Actions {
-		if verb := p.eventualVerb(a); verb != Keep && !a.Object.isHook() {
-			changes = append(changes, Change{Object: a.Object, Verb: verb, Failure: a.Failure})
+		if a.Verb = p.eventualVerb(a); a.Verb != Keep && !a.Object.isHook() {
+			changes = append(changes, a)
 		}
 	}
 	return changes

@@ -28,7 +28,7 @@ func isHeldChange(a Action) bool {
 // stored again without it, or after a crash the new version would look like drift and be undone.
 func overtakesOldVersion(a Action) bool { return a.Reason == Changed && a.Object.recordedAsHeld }
 
-func (p applyPhase) repairHeld() {
+func (p Plan) repairHeld() {
 	s := p.snapshot
 	for i, a := range p.Actions {
 		o := a.Object

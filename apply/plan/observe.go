@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -132,10 +133,7 @@ func (s *Snapshot) setRendered(o *Object, rendered object.Rendered, served kind,
 }
 
 func (s *Snapshot) setObjects(byID map[object.ID]*Object) {
-	s.Objects = make([]*Object, 0, len(byID))
-	for _, o := range byID {
-		s.Objects = append(s.Objects, o)
-	}
+	s.Objects = slices.Collect(maps.Values(byID))
 	s.sort()
 }
 

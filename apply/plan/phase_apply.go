@@ -6,8 +6,42 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
 )
+
+// stage is a place in the order of an apply. Removal goes through the stages backwards.
+type stage int
+
+const (
+	stageContainers stage = iota
+	stagePrerequisites
+	stageContents
+	stageAdmission
+)
+
+func stageOf(id object.ID) stage {
+	if id.IsContainer() {
+		return stageContainers
+	}
+	switch id.Group + "/" + id.Kind {
+	case "/ServiceAccount", "/ResourceQuota", "/LimitRange", "rbac.authorization.k8s.io/Role", "rbac.authorization.k8s.io/ClusterRole",
+		"scheduling.k8s.io/PriorityClass", "node.k8s.io/RuntimeClass":
+		return stagePrerequisites
+	case "admissionregistration.k8s.io/MutatingWebhookConfiguration", "admissionregistration.k8s.io/ValidatingWebhookConfiguration",
+		"apiregistration.k8s.io/APIService":
+		// Last, or they would call servers that the same render has yet to create.
+		return stageAdmission
+	}
+	return stageContents
+}
+
+// MayCureSibling reports whether applying an object may end the refusal of another: it is
+// a namespace, a kind, a quota or an account, or a child instance that may bring one.
+func MayCureSibling(id object.ID) bool {
+	return stageOf(id) < stageContents || id.Is(api.Group, api.KindInstance)
+}
 
 // position is a place in the order of an apply.
 type position struct {
@@ -38,11 +72,10 @@ func (s *Snapshot) place() {
 	}
 }
 
-// applyPhase creates, updates and repairs the ordinary objects, step by step and stage by stage.
-type applyPhase struct{ *Plan }
+// The apply phase creates, updates and repairs the ordinary objects, step by step and stage by stage.
 
-// holdBack holds only changes. A repair waits for nothing.
-func (p applyPhase) holdBack(Hold) Hold {
+// holdApply holds only changes, and says why the phase cannot end in this pass. A repair waits for nothing.
+func (p *Plan) holdApply() Hold {
 	p.holdForFailedStage()
 	if s := p.snapshot; s.Hooks.precedesApply() {
 		p.hold(ForStep, func(a Action) bool { return a.Reason == Changed && !s.goesBeforeHooks(a.Object) })
@@ -52,13 +85,13 @@ func (p applyPhase) holdBack(Hold) Hold {
 	return unfinished
 }
 
-func (p applyPhase) start() bool {
+func (p Plan) startApply() bool {
 	applies := func(a Action) bool { return a.applies() && !a.Object.isHook() }
 	next := p.earliest(func(a Action) bool { return a.isDue() && applies(a) })
 	return p.startFirst(func(a Action) bool { return applies(a) && a.Object.position == next })
 }
 
-func (p applyPhase) earliest(matches filter) position {
+func (p Plan) earliest(matches filter) position {
 	found := lastPosition
 	for _, a := range p.Actions {
 		if matches(a) && a.Object.position.before(found) {
@@ -68,7 +101,7 @@ func (p applyPhase) earliest(matches filter) position {
 	return found
 }
 
-func (p applyPhase) holdForFailedStage() {
+func (p Plan) holdForFailedStage() {
 	failed := p.earliest(func(a Action) bool { return a.failsToStay() && a.Failure.Stops == StopsStage })
 	p.hold(ForFailure, func(a Action) bool { return a.applies() && a.Reason == Changed && !a.Object.position.before(failed) })
 }
@@ -77,7 +110,7 @@ func (p applyPhase) holdForFailedStage() {
 //
 // For example, steps 1 and 3 change, and step 2 is unhealthy. At first step 1 is the gate, since it is not
 // applied yet. Once it is healthy the gate is step 2, although nothing changes there, and step 3 goes on waiting.
-func (p applyPhase) holdForSteps() Hold {
+func (p *Plan) holdForSteps() Hold {
 	s := p.snapshot
 	first, lastChanged := math.MaxInt, math.MinInt
 	for _, a := range p.Actions {

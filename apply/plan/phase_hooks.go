@@ -15,21 +15,20 @@ import (
 
 var errNoHook = errors.New("a hook would replace it, but it is not this instance's and was not made by a hook: delete or rename it")
 
-// hookPhase runs the hooks of the event that is under way, one at a time.
-type hookPhase struct {
-	*Plan
-	// pre is set for the phase of the events that come before the other objects.
-	pre bool
-}
+// hookPhase is one of the two phases that run the hooks of the event that is under way, one at a time.
+type hookPhase bool
 
-func (p hookPhase) isUnderWay() bool {
+const beforeObjects, afterObjects hookPhase = true, false
+
+func (p Plan) isUnderWay(phase hookPhase) bool {
 	run := p.snapshot.Hooks
 	isPre := run.precedesApply() || run.Event == object.PreDelete
-	return run.Event != "" && !p.frozen && isPre == p.pre
+	return run.Event != "" && !p.frozen && hookPhase(isPre) == phase
 }
 
-func (p hookPhase) holdBack(Hold) Hold {
-	if !p.isUnderWay() {
+// holdHooks says why the phase cannot end in this pass.
+func (p *Plan) holdHooks(phase hookPhase) Hold {
+	if !p.isUnderWay(phase) {
 		return ""
 	}
 	run, starts := p.snapshot.Hooks, withReason(HookDue)
@@ -47,13 +46,13 @@ func (p hookPhase) holdBack(Hold) Hold {
 }
 
 // holdForObjects has the next hook wait until the objects that come before it are healthy.
-func (p hookPhase) holdForObjects(starts filter) {
+func (p *Plan) holdForObjects(starts filter) {
 	// As in Helm, nothing is started for objects that belong to someone else.
 	if p.has(func(a Action) bool { return a.Verb == Fail && a.Failure.Reason == api.ReasonOwnershipConflict }) {
 		p.hold(ForFailure, starts)
 	}
 	unready := p.unready(func(o *Object, health verdict.Verdict) bool {
-		comesLater := p.pre && !p.snapshot.goesBeforeHooks(o)
+		comesLater := p.snapshot.Hooks.precedesApply() && !p.snapshot.goesBeforeHooks(o)
 		return comesLater || health.AwaitsConsumer
 	})
 	if len(unready) > 0 {
@@ -64,8 +63,8 @@ func (p hookPhase) holdForObjects(starts filter) {
 	}
 }
 
-func (p hookPhase) start() bool {
-	return p.isUnderWay() && p.startFirst(withReason(HookEnded), withReason(HookDue))
+func (p Plan) startHooks(phase hookPhase) bool {
+	return p.isUnderWay(phase) && p.startFirst(withReason(HookEnded), withReason(HookDue))
 }
 
 // hookProgress is how far the hooks of an event have come.

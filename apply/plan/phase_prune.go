@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
 )
 
-// prunePhase deletes or releases the objects that leave the inventory.
-type prunePhase struct{ *Plan }
+// The prune phase deletes or releases the objects that leave the inventory.
 
-func (p prunePhase) holdBack(earlier Hold) Hold {
+// holdPrune is told why an earlier phase cannot end in this pass. The zero Hold means that all can.
+func (p *Plan) holdPrune(earlier Hold) {
 	p.limitPruning()
 	if earlier != "" {
 		p.hold(earlier, Action.leaves)
@@ -27,23 +28,22 @@ func (p prunePhase) holdBack(earlier Hold) Hold {
 	}
 	p.hold(ForRollout, func(a Action) bool { return a.fatedToWait(ForRollout) && a.Verb != Read })
 	p.hold(ForFailure, p.endangersUndecided)
-	return ""
 }
 
 // endangersUndecided picks the deletion of a container while the fate of something in it is unknown.
-func (p prunePhase) endangersUndecided(a Action) bool {
+func (p Plan) endangersUndecided(a Action) bool {
 	held, isContainer := asContainer(a.Object)
 	failsInside := func(inner Action) bool { return inner.Verb == Fail && held.holds(inner.Object.Ref) }
 	return isContainer && a.deletes() && p.has(failsInside)
 }
 
-// start finds out what stays, lets that go, and then deletes step by step backwards.
+// startPrune finds out what stays, lets that go, and then deletes step by step backwards.
 // In a step, custom resources and child instances go first, and the rest backwards through the stages.
-func (p prunePhase) start() bool {
+func (p Plan) startPrune() {
 	// A container is released before what it holds, so that the inventory still has the reason if that fails.
 	releasesContainer := func(a Action) bool { return a.Verb == Release && a.Object.Ref.ID().IsContainer() }
 	if p.startFirst(withVerb(Read), releasesContainer, withVerb(Release, Mark)) {
-		return true
+		return
 	}
 	lastStep := math.MinInt
 	for _, a := range p.Actions {
@@ -54,16 +54,16 @@ func (p prunePhase) start() bool {
 	p.hold(ForOrder, func(a Action) bool { return a.Object.position.step < lastStep })
 	isResource := func(a Action) bool { return goesFirst(a.Object.Ref.ID()) }
 	if p.startFirst(isResource) {
-		return true
+		return
 	}
 	awaitsResource := p.has(func(a Action) bool { return isResource(a) && p.isAwaited(a) })
 	if awaitsResource && p.hasDue(func(a Action) bool { return mayServeFinalizers(a.Object.Ref.ID()) }) {
 		// An operator also needs its Secrets, settings and Services, so everything waits.
 		p.hold(ForOrder, anyAction)
-		return false
+		return
 	}
 	// The rights that show what a container holds may be among the objects to delete.
-	return p.startFirst(withVerb(Inspect), inStage(stageAdmission), inStage(stageContents), inStage(stagePrerequisites), inStage(stageContainers))
+	p.startFirst(withVerb(Inspect), inStage(stageAdmission), inStage(stageContents), inStage(stagePrerequisites), inStage(stageContainers))
 }
 
 func inStage(wanted stage) filter {
@@ -71,7 +71,7 @@ func inStage(wanted stage) filter {
 }
 
 // isAwaited reports whether the other objects wait for this one to go.
-func (p prunePhase) isAwaited(a Action) bool {
+func (p Plan) isAwaited(a Action) bool {
 	if s := p.snapshot; a.Verb == Fail && a.leaves() {
 		return s.Now.Before(s.waitEnds(a.Object))
 	}
@@ -79,3 +79,17 @@ func (p prunePhase) isAwaited(a Action) bool {
 }
 
 func (a Action) fatedToWait(hold Hold) bool { return a.leaves() && slices.Contains(a.fate.holds, hold) }
+
+// goesFirst reports whether an object is deleted before all others.
+func goesFirst(id object.ID) bool { return id.IsCustom() }
+
+// mayServeFinalizers reports whether an operator could be this object, or stop working without it.
+func mayServeFinalizers(id object.ID) bool {
+	switch id.Group {
+	case "apps", "batch", "rbac.authorization.k8s.io":
+		return true
+	case "":
+		return id.Kind == "Pod" || id.Kind == "ReplicationController" || id.Kind == "ServiceAccount" || id.Kind == "Namespace"
+	}
+	return id.IsContainer()
+}

@@ -8,13 +8,10 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// takeBackPhase finds out what is there, has the inventory stored, and puts the marks right.
+// The take-back phase finds out what is there, has the inventory stored, and puts the marks right.
 // So every later phase acts on objects that are known and listed.
-type takeBackPhase struct{ *Plan }
 
-func (takeBackPhase) holdBack(Hold) Hold { return "" }
-
-func (p takeBackPhase) start() bool {
+func (p *Plan) startTakeBack() bool {
 	staying := func(verb Verb) filter {
 		return func(a Action) bool { return a.Verb == verb && !a.leaves() }
 	}
@@ -25,14 +22,14 @@ func (p takeBackPhase) start() bool {
 }
 
 // ask has every action wait for a need, and reports whether there is one.
-func (p takeBackPhase) ask(need Need) bool {
+func (p *Plan) ask(need Need) bool {
 	if p.Needs = need; need != NeedsNothing {
 		p.hold(ForOrder, anyAction)
 	}
 	return need != NeedsNothing
 }
 
-func (p takeBackPhase) needBeforeWrites() Need {
+func (p Plan) needBeforeWrites() Need {
 	s := p.snapshot
 	switch {
 	case s.holderAppeared():

@@ -7,31 +7,22 @@ import (
 	"github.com/templet-io/templet/internal/verdict"
 )
 
-// phase plans one part of a pass.
-type phase interface {
-	// holdBack holds those of its actions that must wait past this pass. It is told why an
-	// earlier phase cannot end in this pass, and says the same of itself. The zero Hold means that it can.
-	holdBack(earlier Hold) Hold
-	// start picks the actions to carry out next, and reports whether it has any.
-	start() bool
-}
-
-// runPhases leaves one batch of actions due, from the first phase that has any.
+// runPhases leaves one batch of actions due, from the first phase that has any:
+// take back, pre-hooks, apply, post-hooks, prune.
 //
-// A phase that only waits does not stop the later ones. For example, while a pre-upgrade
-// hook runs, the apply phase holds back every change but goes on repairing drift.
+// First each phase holds those of its actions that must wait past this pass. A phase that only
+// waits does not stop the later ones. For example, while a pre-upgrade hook runs, the apply phase
+// holds back every change but goes on repairing drift. Only pruning waits for all the others to end.
 func (p *Plan) runPhases() {
-	preHooks, postHooks := hookPhase{Plan: p, pre: true}, hookPhase{Plan: p}
-	phases := []phase{takeBackPhase{p}, preHooks, applyPhase{p}, postHooks, prunePhase{p}}
-	unfinished := p.failureHold()
-	for _, phase := range phases {
-		unfinished = cmp.Or(unfinished, phase.holdBack(unfinished))
+	unfinished := cmp.Or(p.failureHold(), p.holdHooks(beforeObjects), p.holdApply(), p.holdHooks(afterObjects))
+	p.holdPrune(unfinished)
+	if p.startTakeBack() || p.startHooks(beforeObjects) {
+		return
 	}
-	for _, phase := range phases {
-		if phase.start() {
-			return
-		}
+	if p.startApply() || p.startHooks(afterObjects) {
+		return
 	}
+	p.startPrune()
 }
 
 // failureHold is ForFailure while an object that stays is not in place, in whichever phase.

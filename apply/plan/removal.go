@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
@@ -17,9 +15,8 @@ import (
 type removal struct {
 	*Snapshot
 	occasion occasion
-	// heldUIDs are the live objects that stay, and heldDigests the UID digests of those that no cache shows.
-	heldUIDs    map[types.UID]bool
-	heldDigests map[string]bool
+	// staying has the UID digests of the objects that stay. That of the entry stands in where no cache shows one.
+	staying map[string]bool
 	// occupied are the containers of the objects that are known to stay.
 	occupied map[container]bool
 	// awaiting is set when something leaves that may be an operator, or one of its needs.
@@ -32,21 +29,19 @@ type removal struct {
 type container struct{ namespace, group, kind string }
 
 func newRemoval(p Plan) removal {
-	r := removal{Snapshot: p.snapshot, occasion: occasionOf(p.snapshot.Goal)}
+	r := removal{Snapshot: p.snapshot, occasion: occasions[p.snapshot.Goal]}
 	if !r.any(p.leaves) {
 		return r
 	}
-	r.heldUIDs, r.heldDigests, r.occupied = map[types.UID]bool{}, map[string]bool{}, map[container]bool{}
+	r.staying, r.occupied = map[string]bool{}, map[container]bool{}
 	for _, o := range r.Objects {
 		switch {
 		case p.leaves(o):
 		case o.Live != nil:
-			r.heldUIDs[o.Live.UID] = true
+			r.staying[inventory.UIDDigest(o.Live.UID)] = true
 		default:
-			r.heldDigests[o.Entry.UID] = true
+			r.staying[o.Entry.UID] = true
 		}
-	}
-	for _, o := range r.Objects {
 		if stays := !p.leaves(o) && !o.isHook(); stays || r.outlivesInstance(o) {
 			id := o.Ref.ID()
 			r.occupied[container{namespace: id.Namespace}], r.occupied[container{group: id.Group, kind: id.Kind}] = true, true
@@ -61,19 +56,12 @@ func newRemoval(p Plan) removal {
 	return r
 }
 
-func occasionOf(goal Goal) occasion {
-	switch goal {
-	case DeleteAll:
-		return uninstalled
-	case ReleaseAll:
-		return orphaned
-	}
-	return pruned
-}
+// occasions leaves out the goals that only prune.
+var occasions = map[Goal]occasion{DeleteAll: uninstalled, ReleaseAll: orphaned}
 
 func (r removal) fate(o *Object) fate {
 	c := candidateOf(o, r.occasion)
-	c.holdsKept = r.isOccupied(o) || o.contents == holdsKept
+	c.holdsKept = r.isOccupied(o) || o.holdsKept
 	return fateOf(c, r.Pruning)
 }
 
@@ -94,7 +82,7 @@ func (r removal) decide(o *Object, f fate) Action {
 		return Action{Verb: Read, Reason: NotRendered}
 	case o.Live == nil:
 		return forget
-	case r.heldUIDs[o.Live.UID] || r.heldDigests[inventory.UIDDigest(o.Live.UID)]:
+	case r.staying[inventory.UIDDigest(o.Live.UID)]:
 		return Action{Verb: Forget, Reason: StillHeld}
 	case !r.owns(o):
 		return Action{Verb: Forget, Reason: NotOurs}
@@ -111,7 +99,7 @@ func (r removal) decide(o *Object, f fate) Action {
 		return Action{Verb: Wait, Reason: f.reason}
 	case going:
 		return forget
-	case o.Ref.ID().IsContainer() && o.contents == notInspected:
+	case o.Ref.ID().IsContainer() && !o.inspected:
 		return Action{Verb: Inspect, Reason: f.reason}
 	}
 	return Action{Verb: Delete, Reason: f.reason, Foreground: awaited && ownsPods(o.Ref.ID())}

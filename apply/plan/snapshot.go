@@ -56,8 +56,9 @@ type Object struct {
 
 	position position
 	// health is that of Live, while something may wait for it.
-	health   verdict.Verdict
-	contents contents
+	health verdict.Verdict
+	// inspected is set once the contents of a Namespace or CRD are known, and holdsKept if any of them stays.
+	inspected, holdsKept bool
 	// listed is set when the stored inventory has the object.
 	listed bool
 	// retained is set when the render lacks the object only because of a pause or a lookup.
@@ -104,15 +105,6 @@ type Reading struct {
 	// OtherOwner names another instance whose marks and inventory both claim the object.
 	OtherOwner string
 }
-
-// contents is what an inspection found in a Namespace or CRD.
-type contents int
-
-const (
-	notInspected contents = iota
-	holdsNothingKept
-	holdsKept
-)
 
 // Copy returns a Snapshot whose objects take results of their own, as those of a dry run.
 func (s *Snapshot) Copy() *Snapshot {
@@ -194,4 +186,11 @@ func (s *Snapshot) BackOff(mayRepair func(ref object.Ref, live *object.Live) boo
 
 func (s *Snapshot) any(matches func(*Object) bool) bool {
 	return slices.ContainsFunc(s.Objects, matches)
+}
+
+func (s *Snapshot) find(id object.ID) *Object {
+	if at, found := slices.BinarySearchFunc(s.Objects, id, func(o *Object, id object.ID) int { return o.Ref.ID().Compare(id) }); found {
+		return s.Objects[at]
+	}
+	return nil
 }

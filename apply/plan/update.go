@@ -30,13 +30,8 @@ type Result struct {
 	Immutable error
 	// Occupants answers an Inspect.
 	Occupants []Occupant
-	// Applied is the server's answer to a Create or an Update.
-	Applied *Applied
-}
-
-// Applied is an object after an apply.
-type Applied struct {
-	Live       *object.Live
+	// Applied is the server's answer to a Create or an Update, and the rest comes with it.
+	Applied    *object.Live
 	Generation int64
 	Memory     ignore.Memory
 	// DroppedFields were left out, because the kind lacks them.
@@ -70,12 +65,10 @@ func (s *Snapshot) Update(results []Result) {
 			s.recorded = s.recorded && !s.outlastsRecreate(o)
 		case result.Accepted:
 			o.Accepted = true
-		case verb == Inspect && slices.ContainsFunc(result.Occupants, Occupant.isKept):
-			o.contents = holdsKept
 		case verb == Inspect:
-			o.contents = holdsNothingKept
+			o.inspected, o.holdsKept = true, slices.ContainsFunc(result.Occupants, Occupant.isKept)
 		case result.Applied != nil:
-			s.applied(result.Action, result.Applied)
+			s.applied(result)
 		case verb == Recreate:
 			s.deletedForRecreate(o, result.Action)
 		default:
@@ -124,9 +117,9 @@ func (s *Snapshot) see(o *Object, reading *Reading) {
 	o.drifted = !s.retired(o) && (o.drifted || s.hasDrifted(o))
 }
 
-func (s *Snapshot) applied(action Action, answer *Applied) {
-	o, live := action.Object, answer.Live
-	o.writes = append(o.writes, Result{Action: action, Applied: answer})
+func (s *Snapshot) applied(answer Result) {
+	action, o, live := answer.Action, answer.Action.Object, answer.Applied
+	o.writes = append(o.writes, answer)
 	// A repair that met the rendered values has nothing to announce.
 	if action.Reason == Drifted && o.Live != nil && o.Live.SameContent(live) {
 		action.Verb = Keep
