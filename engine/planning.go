@@ -85,40 +85,27 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 	return snapshot
 }
 
-// RenderOptions is what neither the evaluation nor the status tells of a render. Each field is that of plan.Render.
-type RenderOptions struct {
-	Hooks                                plan.HookRun
-	MayBeInstalled, LookFirst, Suspended bool
-	NoRepairs bool
-}
+// RenderOptions is a plan.Render with only what neither the evaluation nor the status tells:
+// Hooks, MayBeInstalled, LookFirst, Suspended and NoRepairs.
+type RenderOptions = plan.Render
 
 // SetRender makes the evaluation's render the snapshot's goal. The error is object.ErrPending.
-func (p Planning) SetRender(snapshot *plan.Snapshot, options RenderOptions) error {
+func (p Planning) SetRender(snapshot *plan.Snapshot, render RenderOptions) error {
 	objects, err := p.withoutSharedCRDs()
 	if err != nil {
 		return err
 	}
 	e := p.Evaluation
-	distinct, _ := object.Distinct(objects, options.Hooks.Event)
-	_, paused := AwaitedValue(e.Read)
-	snapshot.SetRender(plan.Render{
-		Objects:        objects,
-		Hooks:          options.Hooks,
-		MayBeInstalled: options.MayBeInstalled,
-		Inputs:         e.Inputs.Digest,
-		Salts:          e.Inputs.Salts(distinct),
-		SameInputs:     p.Status.InputsDigest == e.Inputs.Digest,
-		ReadsOutputs:   slices.ContainsFunc(e.Read, func(read api.LiveValue) bool { return !read.Missing }),
-		ValuesChanged:  e.valuesChanged() || !slices.Equal(p.Status.LiveValues, e.Read),
-		Paused:         paused,
-		LookFirst:      options.LookFirst,
-		Absent:         ptr.Deref(e.Past, Past{}).absent,
-		NoRepairs:      options.NoRepairs,
-		LooksUp:        len(e.Inputs.Lookups()) > 0,
-		Once:           e.Template.IsOff(),
-		Suspended:      options.Suspended,
-		First:          p.Status.FirstAppliedAt == nil,
-	}, p.Caches)
+	distinct, _ := object.Distinct(objects, render.Hooks.Event)
+	render.Objects, render.Salts = objects, e.Inputs.Salts(distinct)
+	render.Inputs, render.SameInputs = e.Inputs.Digest, p.Status.InputsDigest == e.Inputs.Digest
+	render.ReadsOutputs = slices.ContainsFunc(e.Read, func(read api.LiveValue) bool { return !read.Missing })
+	render.ValuesChanged = e.valuesChanged() || !slices.Equal(p.Status.LiveValues, e.Read)
+	_, render.Paused = AwaitedValue(e.Read)
+	render.Absent = ptr.Deref(e.Past, Past{}).absent
+	render.LooksUp = len(e.Inputs.Lookups()) > 0
+	render.Once, render.First = e.Template.IsOff(), p.Status.FirstAppliedAt == nil
+	snapshot.SetRender(render, p.Caches)
 	return nil
 }
 

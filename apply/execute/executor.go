@@ -48,7 +48,7 @@ func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, 
 		current := plan.Make(snapshot)
 		logged.note(snapshot.Owner.Key, current)
 		if current.Needs == plan.NeedsSearch {
-			found, err := e.Finder.marked(ctx, snapshot)
+			found, err := e.Finder.marked(ctx, snapshot.Owner)
 			if err != nil {
 				return current, fmt.Errorf("searching for the objects of a restore: %w", err)
 			}
@@ -63,14 +63,23 @@ func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, 
 	}
 }
 
-// decisions has what was last logged about each object.
-type decisions map[*plan.Object]decision
-
-type decision struct {
-	verb   plan.Verb
-	reason plan.Reason
-	hold   plan.Hold
+// DryRun asks the server about every change of a snapshot, whatever it waits for, and writes
+// nothing. The snapshot then knows which changes are refused, and which need a recreation.
+func (e Executor) DryRun(ctx context.Context, snapshot *plan.Snapshot) {
+	for untried := plan.Untried(snapshot); len(untried) > 0; untried = plan.Untried(snapshot) {
+		b := newBatch(e, snapshot)
+		b.readOnly = true
+		snapshot.Update(each(untried, func(action plan.Action) plan.Result {
+			if action.Verb == plan.Read {
+				return b.runOne(ctx, action)
+			}
+			return b.apply(ctx, action, true)
+		}))
+	}
 }
+
+// decisions has what was last logged about each object.
+type decisions map[*plan.Object]plan.Action
 
 // note logs each decision that differs from the last. It leaves out failures' messages, which may quote values.
 func (d decisions) note(instance object.Key, current plan.Plan) {
@@ -79,7 +88,7 @@ func (d decisions) note(instance object.Key, current plan.Plan) {
 		return
 	}
 	for _, a := range current.Actions {
-		if next := (decision{a.Verb, a.Reason, a.Hold}); next != d[a.Object] {
+		if next := (plan.Action{Verb: a.Verb, Reason: a.Reason, Hold: a.Hold}); next != d[a.Object] {
 			d[a.Object] = next
 			log.InfoS("Planned", "instance", instance, "object", a.Object.Ref, "verb", a.Verb, "reason", a.Reason, "hold", a.Hold)
 		}
@@ -142,7 +151,7 @@ func (b batch) targetOf(action plan.Action) (target, error) {
 
 // each runs work on every item, several at a time when there are many. A panic
 // is passed on to the caller, where it fails one instance only.
-func each[T any](items []T, work func(T) plan.Result) []plan.Result {
+func each(items []plan.Action, work func(plan.Action) plan.Result) []plan.Result {
 	const many, width = 16, 4
 	results := make([]plan.Result, len(items))
 	if len(items) < many {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -52,72 +53,67 @@ func (k listedKind) unlessExcused(err error) error {
 	return err
 }
 
-type visitor func(object.Ref, metav1.Object)
-
-// inNamespace visits the objects in a namespace.
-func (f *Finder) inNamespace(ctx context.Context, namespace string, visit visitor) error {
+// inNamespace returns the objects in a namespace.
+func (f *Finder) inNamespace(ctx context.Context, namespace string) (found []plan.Found, err error) {
 	kinds, err := f.renderable(ctx, namespace)
 	for _, kind := range kinds {
 		if !kind.Namespaced {
 			continue
 		}
-		if err := kind.unlessExcused(f.list(ctx, kind, namespace, "", visit)); err != nil {
-			return err
+		items, err := f.list(ctx, kind, namespace, "")
+		if found = append(found, items...); kind.unlessExcused(err) != nil {
+			return nil, err
 		}
 	}
-	return err
+	return found, err
 }
 
-// ofKind visits the objects of a kind, in the given namespaces if it may not be listed in all.
-func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces []string, visit visitor) error {
+// ofKind returns the objects of a kind, in the given namespaces if it may not be listed in all.
+func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces []string) (found []plan.Found, err error) {
 	for _, namespace := range namespaces {
 		kinds, err := f.granted(ctx, namespace, "list", func(group string) bool { return group == wanted.Group })
 		if err != nil {
-			return err
+			return nil, err
 		}
 		at := slices.IndexFunc(kinds, func(kind listedKind) bool { return kind.kind == wanted.Kind })
 		if at < 0 {
 			continue
 		}
-		everywhere, err := f.listWidely(ctx, kinds[at], namespace, "", visit)
-		if err = kinds[at].unlessExcused(err); everywhere || err != nil {
-			return err
+		items, everywhere, err := f.listWidely(ctx, kinds[at], namespace, "")
+		if found, err = append(found, items...), kinds[at].unlessExcused(err); everywhere || err != nil {
+			return found, err
 		}
 	}
-	return nil
+	return found, nil
 }
 
-// marked returns the objects that carry the marks of an earlier instance of the snapshot's name.
-func (f *Finder) marked(ctx context.Context, snapshot *plan.Snapshot) (found []plan.Marked, err error) {
-	owner := snapshot.Owner
+// marked returns the objects that carry the marks of an earlier instance of the owner's name.
+func (f *Finder) marked(ctx context.Context, owner marks.Owner) (found []plan.Found, err error) {
 	kinds, err := f.renderable(ctx, owner.Namespace)
 	// An API that is down must not hold up a restore. Its rendered objects are still found by name.
 	if err != nil && len(kinds) == 0 {
 		return nil, err
 	}
 	for _, kind := range kinds {
-		_, err := f.listWidely(ctx, kind, owner.Namespace, owner.Selector(), func(ref object.Ref, metadata metav1.Object) {
-			// An operator may pass its own marks on to what it makes.
-			if metadata.GetLabels()[api.LabelInstanceUID] != string(owner.UID) && metav1.GetControllerOf(metadata) == nil {
-				found = append(found, plan.Marked{Ref: ref, Marks: object.MarksOf(metadata)})
-			}
-		})
-		if err != nil && !apierrors.IsForbidden(err) {
+		items, _, err := f.listWidely(ctx, kind, owner.Namespace, owner.Selector()+","+api.LabelInstanceUID+"!="+string(owner.UID))
+		if found = append(found, items...); err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}
 	}
-	return found, nil
+	// An operator may pass its own marks on to what it makes.
+	return slices.DeleteFunc(found, func(item plan.Found) bool { return item.Controlled }), nil
 }
 
 // listWidely lists in every namespace, or in one if that is forbidden.
-func (f *Finder) listWidely(ctx context.Context, kind listedKind, namespace, selector string, visit visitor) (everywhere bool, err error) {
-	if err = f.list(ctx, kind, "", selector, visit); apierrors.IsForbidden(err) && kind.Namespaced {
-		return false, f.list(ctx, kind, namespace, selector, visit)
+func (f *Finder) listWidely(ctx context.Context, kind listedKind, namespace, selector string) (found []plan.Found, everywhere bool, err error) {
+	found, err = f.list(ctx, kind, "", selector)
+	if everywhere = err == nil; apierrors.IsForbidden(err) && kind.Namespaced {
+		found, err = f.list(ctx, kind, namespace, selector)
 	}
-	return err == nil, err
+	return found, everywhere, err
 }
 
-func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector string, visit visitor) error {
+func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector string) (found []plan.Found, err error) {
 	options := metav1.ListOptions{LabelSelector: selector, Limit: pageSize}
 	if kind.Group == "" && kind.kind == "Secret" {
 		// Helm's own records are many, and no template renders one.
@@ -125,17 +121,20 @@ func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector 
 	}
 	for {
 		page, err := f.Metadata.Resource(kind.GroupVersionResource).Namespace(namespace).List(ctx, options)
-		if isGone(err) {
-			return nil
+		if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) {
+			return found, nil
 		}
 		if err != nil {
-			return err
+			return found, err
 		}
-		for i, item := range page.Items {
-			visit(object.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.kind, Namespace: item.Namespace, Name: item.Name}, &page.Items[i])
+		for _, item := range page.Items {
+			found = append(found, plan.Found{
+				Ref:   object.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.kind, Namespace: item.Namespace, Name: item.Name},
+				Marks: object.MarksOf(&item), Controlled: metav1.GetControllerOf(&item) != nil, Terminating: item.DeletionTimestamp != nil,
+			})
 		}
 		if options.Continue = page.Continue; options.Continue == "" {
-			return nil
+			return found, nil
 		}
 	}
 }

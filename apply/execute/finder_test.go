@@ -16,7 +16,6 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/object"
 )
 
 type review authorizationv1.SubjectRulesReviewStatus
@@ -59,11 +58,13 @@ func TestAContainerNeverLooksEmptyForLackOfRights(t *testing.T) {
 		"a webhook that grants the rights": {review{Incomplete: true}, granted, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var found []string
-			visit := func(ref object.Ref, _ metav1.Object) { found = append(found, ref.Kind) }
 			finder := finderWith(c.rights, c.listable)
-			inNamespace := finder.inNamespace(t.Context(), "shop", visit)
-			ofKind := finder.ofKind(t.Context(), schema.GroupKind{Kind: "ConfigMap"}, []string{"shop"}, visit)
+			held, inNamespace := finder.inNamespace(t.Context(), "shop")
+			defined, ofKind := finder.ofKind(t.Context(), schema.GroupKind{Kind: "ConfigMap"}, []string{"shop"})
+			var found []string
+			for _, item := range slices.Concat(held, defined) {
+				found = append(found, item.Ref.Kind)
+			}
 			if (inNamespace != nil) != c.fails || (ofKind != nil) != c.fails {
 				t.Errorf("the errors are %v and %v", inNamespace, ofKind)
 			}

@@ -19,8 +19,8 @@ import (
 // metadataPatch is a merge patch. A nil label or annotation removes it.
 type metadataPatch struct {
 	ResourceVersion string                      `json:"resourceVersion"`
-	Labels          map[string]*string          `json:"labels,omitempty"`
-	Annotations     map[string]*string          `json:"annotations,omitempty"`
+	Labels          map[string]any              `json:"labels,omitempty"`
+	Annotations     map[string]any              `json:"annotations,omitempty"`
 	Finalizers      []string                    `json:"finalizers,omitzero"`
 	ManagedFields   []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
 }
@@ -28,16 +28,14 @@ type metadataPatch struct {
 // mark always returns a reading: of the marked object, or of what it met instead.
 func (b batch) mark(ctx context.Context, t target) (*plan.Reading, error) {
 	reading, _, err := b.patchMetadata(ctx, t, func(live *unstructured.Unstructured) metadataPatch {
-		patch := metadataPatch{Labels: map[string]*string{}, Annotations: removal(object.AnnotationReleasedFrom)}
-		labels, annotations := b.snapshot.Owner.For(live, t.Adopted)
-		if t.Reason == plan.TakenBack {
-			setAll(patch.Labels, labels)
-			setAll(patch.Annotations, annotations)
-		}
+		patch := metadataPatch{Labels: removal(), Annotations: removal(object.AnnotationReleasedFrom)}
 		if b.snapshot.ModeKnown {
-			patch.Labels[api.LabelStrict] = valueOrNil(labels, api.LabelStrict)
-			patch.Annotations[api.AnnotationStrictObject] = valueOrNil(annotations, api.AnnotationStrictObject)
+			patch.Labels[api.LabelStrict], patch.Annotations[api.AnnotationStrictObject] = nil, nil
 		}
+		// An object that is taken back gets every mark. Any other gets only those named above.
+		labels, annotations := b.snapshot.Owner.For(live, t.Adopted)
+		fill(patch.Labels, labels, t.Reason == plan.TakenBack)
+		fill(patch.Annotations, annotations, t.Reason == plan.TakenBack)
 		return patch
 	})
 	return reading, err
@@ -58,7 +56,7 @@ func (b batch) release(ctx context.Context, t target) (*plan.Reading, error) {
 			release.Inputs = b.snapshot.AppliedInputs
 		}
 		patch := metadataPatch{Labels: removal(marks.LabelKeys()...), Annotations: removal(marks.AnnotationKeys()...), ManagedFields: managers}
-		patch.Annotations[object.AnnotationReleasedFrom] = new(release.String())
+		patch.Annotations[object.AnnotationReleasedFrom] = release.String()
 		return patch
 	})
 	if patched {
@@ -101,23 +99,18 @@ func (b batch) patchMetadata(ctx context.Context, t target, build func(live *uns
 	return b.reading(t, answer), true, nil
 }
 
-func removal(keys ...string) map[string]*string {
-	removed := make(map[string]*string, len(keys))
+func removal(keys ...string) map[string]any {
+	removed := make(map[string]any, len(keys))
 	for _, key := range keys {
 		removed[key] = nil
 	}
 	return removed
 }
 
-func setAll(patch map[string]*string, values map[string]string) {
+func fill(patch map[string]any, values map[string]string, all bool) {
 	for key, value := range values {
-		patch[key] = &value
+		if _, named := patch[key]; named || all {
+			patch[key] = value
+		}
 	}
-}
-
-func valueOrNil(values map[string]string, key string) *string {
-	if value, set := values[key]; set {
-		return &value
-	}
-	return nil
 }

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
@@ -133,4 +137,62 @@ func (b batch) delete(ctx context.Context, t target) (*plan.Reading, error) {
 		return b.read(ctx, t)
 	}
 	return nil, err
+}
+
+// occupants lists what deleting a Namespace or CRD would take with it. It asks
+// the server, because a released object is in no cache or inventory.
+func (b batch) occupants(ctx context.Context, t target) (found []plan.Found, err error) {
+	if t.ref.Kind == "Namespace" {
+		found, err = b.Finder.inNamespace(ctx, t.ref.Name)
+	} else {
+		_, group, _ := strings.Cut(t.ref.Name, ".")
+		found, err = b.Finder.ofKind(ctx, schema.GroupKind{Group: group, Kind: t.Object.Live.Definition().Kind}, b.namespacesInUse())
+	}
+	for i, occupant := range found {
+		found[i].Instance = b.instance(occupant.Marks.InstanceRef)
+	}
+	return found, err
+}
+
+// namespacesInUse is where to look for a kind that is granted in some namespaces only.
+func (b batch) namespacesInUse() []string {
+	namespaces := map[string]bool{b.snapshot.Owner.Namespace: true}
+	for _, o := range b.snapshot.Objects {
+		if o.Ref.Namespace != "" {
+			namespaces[o.Ref.Namespace] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(namespaces))
+}
+
+// Find reads an object. Without a name it reads those of a kind that carry the marks of the snapshot's instance, or of an earlier one of its name.
+func (e Executor) Find(ctx context.Context, snapshot *plan.Snapshot, ref object.Ref) (found []*plan.Reading, err error) {
+	resource, err := e.Cluster.Resource(ref.GVK())
+	if errors.Is(err, object.ErrUnknownKind) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if !resource.Namespaced {
+		ref.Namespace = ""
+	}
+	b, t := newBatch(e, snapshot), target{ref: ref, client: e.Client.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)}
+	if ref.Name != "" {
+		var reading *plan.Reading
+		if reading, err = b.read(ctx, t); err == nil && reading.Object != nil {
+			found = append(found, reading)
+		}
+	} else if list, listErr := t.client.List(ctx, metav1.ListOptions{LabelSelector: snapshot.Owner.Selector()}); listErr != nil {
+		err = listErr
+	} else {
+		for i := range list.Items {
+			t.ref = object.RefTo(&list.Items[i])
+			found = append(found, b.reading(t, &list.Items[i]))
+		}
+	}
+	// The apply of a new object says which grant is missing.
+	if rbac.Denied(err) && !snapshot.IsApplied(ref.ID()) {
+		return nil, nil
+	}
+	return found, rbac.WithRule(err, resource.GroupResource(), rbac.RenderVerbs)
 }

@@ -53,11 +53,7 @@ func RecentPrunes(status *api.InstanceStatus, now time.Time) []api.RecentPrune {
 }
 
 // HoldsPrune reports whether a render's deletions would wait for approval.
-func HoldsPrune(s *Snapshot) bool {
-	p := decide(s)
-	p.limitPruning()
-	return p.heldPrune != nil
-}
+func HoldsPrune(s *Snapshot) bool { return Make(s).heldPrune != nil }
 
 // HeldPrune is the deletions that wait for approval.
 type HeldPrune struct {

@@ -130,18 +130,12 @@ func (s *Snapshot) needsSearch() bool {
 	return mayLackNames && (s.restoreUnderWay() || s.any(isRestored))
 }
 
-// Marked is an object with the marks of an earlier instance of this name.
-type Marked struct {
-	Ref   object.Ref
-	Marks object.Marks
-}
-
 // Searched takes in the objects that a search by marks found. Only managedFields
 // tell such an object from someone's copy of one. Where the restore dropped them
 // it is taken back as adopted, and so never deleted.
-func (s *Snapshot) Searched(found []Marked, caches Caches) {
+func (s *Snapshot) Searched(found []Found, caches Caches) {
 	s.searched = true
-	managersKept := slices.ContainsFunc(found, func(marked Marked) bool { return marked.Marks.WrittenByUs })
+	managersKept := slices.ContainsFunc(found, func(marked Found) bool { return marked.Marks.WrittenByUs })
 	var added []*Object
 	for _, marked := range found {
 		isCopy := managersKept && !marked.Marks.WrittenByUs

@@ -137,17 +137,17 @@ func (r removal) isOccupied(o *Object) bool {
 	return isContainer && r.occupied[held]
 }
 
-// Occupant is an object that an Inspect has found.
-type Occupant struct {
+// Found is an object that a list has shown: to an Inspect, or to a search by marks.
+type Found struct {
 	Ref   object.Ref
 	Marks object.Marks
 	// Controlled is set when an ownerReference names its controller.
 	Controlled, Terminating bool
-	// Instance is the one that its marks name, or nil.
+	// Instance is the one that its marks name, or nil. Only an Inspect fills it in.
 	Instance *api.TemplateInstance
 }
 
-func (o Occupant) isKept() bool {
+func (o Found) isKept() bool {
 	// A workload copies its annotations to these, and they go when it does.
 	copied := o.Controlled && (o.Ref.Kind == "ReplicaSet" || o.Ref.Kind == "ControllerRevision")
 	if copied || o.Terminating {

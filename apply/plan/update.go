@@ -29,7 +29,7 @@ type Result struct {
 	// Immutable is the refusal of an Update that only immutable fields stand in the way of.
 	Immutable error
 	// Occupants answers an Inspect.
-	Occupants []Occupant
+	Occupants []Found
 	// Applied is the server's answer to a Create or an Update, and the rest comes with it.
 	Applied    *object.Live
 	Generation int64
@@ -66,7 +66,7 @@ func (s *Snapshot) Update(results []Result) {
 		case result.Accepted:
 			o.Accepted = true
 		case verb == Inspect:
-			o.inspected, o.holdsKept = true, slices.ContainsFunc(result.Occupants, Occupant.isKept)
+			o.inspected, o.holdsKept = true, slices.ContainsFunc(result.Occupants, Found.isKept)
 		case result.Applied != nil:
 			s.applied(result)
 		case verb == Recreate:

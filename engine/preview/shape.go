@@ -31,7 +31,6 @@ func (p *Preview) Shape() Shape {
 	for _, change := range p.Objects {
 		shape.add(api.PlannedChange{Verb: string(change.Verb), Kind: change.Ref.Kind, Fields: change.Fields})
 	}
-	shape.sort()
 	return shape
 }
 
@@ -42,26 +41,20 @@ func ShapeOf(changes []plan.Change) (shape Shape) {
 			shape.add(api.PlannedChange{Verb: string(change.Verb), Kind: change.Object.Ref.Kind})
 		}
 	}
-	shape.sort()
 	return shape
 }
 
+// add keeps the changes in the order of their urgency, and the fields of each sorted.
 func (s *Shape) add(change api.PlannedChange) {
-	at := slices.IndexFunc(s.Objects, func(other api.PlannedChange) bool { return other.Verb == change.Verb && other.Kind == change.Kind })
-	if at < 0 {
-		at, s.Objects = len(s.Objects), append(s.Objects, api.PlannedChange{Verb: change.Verb, Kind: change.Kind})
-	}
-	s.Objects[at].Fields = append(s.Objects[at].Fields, change.Fields...)
-}
-
-func (s *Shape) sort() {
-	for i := range s.Objects {
-		slices.Sort(s.Objects[i].Fields)
-		s.Objects[i].Fields = slices.Compact(s.Objects[i].Fields)
-	}
-	slices.SortFunc(s.Objects, func(a, b api.PlannedChange) int {
+	at, found := slices.BinarySearchFunc(s.Objects, change, func(a, b api.PlannedChange) int {
 		return cmp.Or(Urgency(plan.Verb(a.Verb))-Urgency(plan.Verb(b.Verb)), cmp.Compare(a.Kind, b.Kind))
 	})
+	if !found {
+		s.Objects = slices.Insert(s.Objects, at, api.PlannedChange{Verb: change.Verb, Kind: change.Kind})
+	}
+	fields := append(s.Objects[at].Fields, change.Fields...)
+	slices.Sort(fields)
+	s.Objects[at].Fields = slices.Compact(fields)
 }
 
 // Urgency is lowest for the verb that a reader must see first.

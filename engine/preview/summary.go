@@ -107,7 +107,6 @@ func mergedEntry(groups []Group) api.PlanEntry {
 			merged.Shape.add(api.PlannedChange{Verb: change.Verb, Kind: change.Kind})
 		}
 	}
-	merged.Shape.sort()
 	entry := entryOf(merged)
 	entry.Summary = fmt.Sprintf("%d more shapes, among them: %s", len(groups), entry.Summary)
 	return entry

@@ -3,6 +3,7 @@ package object
 import (
 	"encoding/json"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -46,4 +47,34 @@ func DefinedKinds(objects []Rendered) (kinds []DefinedKind) {
 		kinds = append(kinds, kind)
 	}
 	return kinds
+}
+
+// Definition is what is kept of a CRD.
+type Definition struct {
+	Kind string
+	// WithConditions are the versions whose schema declares status.conditions.
+	WithConditions []string
+}
+
+func definitionOf(crd *unstructured.Unstructured) *Definition {
+	definition := &Definition{}
+	definition.Kind, _, _ = unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	found, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
+	versions, _ := found.([]any)
+	for _, item := range versions {
+		version, _ := item.(map[string]any)
+		name, _ := version["name"].(string)
+		if _, declared, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema", "properties", "status", "properties", "conditions"); declared {
+			definition.WithConditions = append(definition.WithConditions, name)
+		}
+	}
+	return definition
+}
+
+// Definition is empty unless the object is a CRD.
+func (l *Live) Definition() Definition {
+	if l.definition == nil {
+		return Definition{}
+	}
+	return *l.definition
 }

@@ -214,3 +214,26 @@ func lastWriters(managers []metav1.ManagedFieldsEntry) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Health returns what the built-in rules made of a rendered object when its event arrived.
+func (l *Live) Health() verdict.Verdict {
+	if l.health == nil {
+		return verdict.Verdict{}
+	}
+	return *l.health
+}
+
+type checkedHealth struct {
+	rule    any
+	verdict verdict.Verdict
+}
+
+// HealthBy returns the verdict of a Template's own rule, which judges each version of an object once.
+func (l *Live) HealthBy(rule any, judge func() verdict.Verdict) verdict.Verdict {
+	if last, known := l.checked.Load().(checkedHealth); known && last.rule == rule {
+		return last.verdict
+	}
+	result := judge()
+	l.checked.Store(checkedHealth{rule: rule, verdict: result})
+	return result
+}
