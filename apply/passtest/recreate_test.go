@@ -37,6 +37,14 @@ func TestWhenAnObjectIsRecreated(t *testing.T) {
 			{all(changing(), edits(settings, finalized)), "recreate settings; replacing settings"},
 			{finalizes, "create settings"},
 		},
+		"what is adopted by being recreated stays kept": {
+			{
+				all(func(in *instance) { in.putForeign(settings, set("immutable", true), finalized) }, renders(immutable("two", recreatable))),
+				"recreate settings; replacing settings",
+			},
+			{finalizes, "create settings"},
+			{deletes, "release settings; gone"},
+		},
 		"not without the annotation":        {{installed(immutable("one"), renders(immutable("two"))), "ApplyFailed settings"}},
 		"not if the new one is invalid":     {{changing(invalid), "ApplyFailed settings"}},
 		"not if the new one is not allowed": {{all(changing(), refuses(create, settings)), "ApplyFailed settings"}},

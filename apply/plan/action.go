@@ -139,6 +139,8 @@ func (a Action) awaitsOldObject() bool { return a.Hold == ForJob || a.Hold == Fo
 
 func (a Action) applies() bool { return a.Verb == Create || a.Verb == Update || a.Verb == Recreate }
 
+func (a Action) recreatesNow() bool { return a.Verb == Recreate && !a.awaitsOthers() }
+
 func (a Action) leaves() bool { return a.fate != nil }
 
 func (a Action) deletes() bool { return a.Verb == Delete || a.Verb == Inspect }

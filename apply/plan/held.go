@@ -53,11 +53,10 @@ func (o *Object) hasOld(replaced bool) bool { return o.Old != nil && o.Old.Repla
 // oldVersion returns what must be remembered of an object, or nil.
 func (s *Snapshot) oldVersion(a Action) *OldVersion {
 	o := a.Object
-	aboutToGo := a.Verb == Recreate && !a.awaitsOthers()
 	repairFailed := a.Verb == Fail && o.triedOldVersion
 	stillHeld := isHeldChange(a) || a.ToOldVersion || repairFailed
 	switch {
-	case aboutToGo && s.outlastsRecreate(o) && o.Reading != nil:
+	case a.recreatesNow() && s.outlastsRecreate(a) && o.Reading != nil:
 		return replaced(o)
 	case o.hasOld(true) && (o.Live == nil || o.Live.Terminating), o.hasOld(false) && stillHeld:
 		return o.Old
@@ -72,8 +71,8 @@ func (s *Snapshot) oldVersion(a Action) *OldVersion {
 }
 
 // outlastsRecreate reports whether the new object takes anything from the old one.
-func (s *Snapshot) outlastsRecreate(o *Object) bool {
-	return !o.RunsOnce() && (len(s.Ignored) > 0 || o.Entry.Adopted)
+func (s *Snapshot) outlastsRecreate(a Action) bool {
+	return !a.Object.RunsOnce() && (len(s.Ignored) > 0 || a.Adopted)
 }
 
 func replaced(o *Object) *OldVersion {

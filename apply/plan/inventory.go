@@ -56,6 +56,10 @@ func (p Plan) entry(a Action) inventory.Entry {
 	case a.Verb == Skip, a.Verb == Wait, a.awaitsOldObject(), p.frozen, s.retired(o) && !a.intended():
 		entry.Failed = false
 	}
+	if a.recreatesNow() && s.outlastsRecreate(a) {
+		// Once the old object is gone, only the entry can tell that it was adopted.
+		entry.Adopted = a.Adopted
+	}
 	labelled := o.Live != nil && o.Live.InstanceUID == s.Owner.UID
 	willRun := o.Rendered != nil && !s.ranNow(o)
 	if o.isHook() && labelled && !willRun {

@@ -62,7 +62,7 @@ func (s *Snapshot) Update(results []Result) {
 			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable, Stops: StopsPruning}
 		case result.Immutable != nil:
 			o.immutable, o.Accepted = result.Immutable, false
-			s.recorded = s.recorded && !s.outlastsRecreate(o)
+			s.recorded = s.recorded && !s.outlastsRecreate(result.Action)
 		case result.Accepted:
 			o.Accepted = true
 		case verb == Inspect:
@@ -81,7 +81,7 @@ func (s *Snapshot) Update(results []Result) {
 func (s *Snapshot) deletedForRecreate(o *Object, action Action) {
 	if o.RunsOnce() {
 		o.Entry.Content = ""
-	} else if s.outlastsRecreate(o) {
+	} else if s.outlastsRecreate(action) {
 		o.Old = replaced(o)
 	}
 	o.Live, o.Reading, o.immutable, o.Accepted = nil, nil, nil, false
