@@ -88,3 +88,16 @@ func TestAnObjectIsRepairedWhileItsRecreationIsHeld(t *testing.T) {
 		t.Errorf("the held object has %q", got)
 	}
 }
+
+func TestTheOldVersionGoesWithItsEntry(t *testing.T) {
+	in := newInstance(t)
+	in.putForeign(settings, set("immutable", true), finalized)
+	in.install(one(settings, recreatable, value("two")))
+	if stored := len(in.records.oldVersions); stored != 1 {
+		t.Fatalf("%d old versions are stored during the recreation", stored)
+	}
+	in.install()
+	if stored := len(in.records.oldVersions); stored != 0 || in.listed() != "" {
+		t.Errorf("%d old versions are stored beside the inventory %q", stored, in.listed())
+	}
+}

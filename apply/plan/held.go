@@ -56,6 +56,8 @@ func (s *Snapshot) oldVersion(a Action) *OldVersion {
 	repairFailed := a.Verb == Fail && o.triedOldVersion
 	stillHeld := isHeldChange(a) || a.ToOldVersion || repairFailed
 	switch {
+	case a.leaves():
+		return nil
 	case a.recreatesNow() && s.outlastsRecreate(a) && o.Reading != nil:
 		return replaced(o)
 	case o.hasOld(true) && (o.Live == nil || o.Live.Terminating), o.hasOld(false) && stillHeld:
