@@ -72,14 +72,7 @@ func (d *diffCommand) run(command *cobra.Command) error {
 	}
 	aside := display.NewPrinter(command.ErrOrStderr())
 	d.options.Progress = func(done, total int) { aside.Progress("Previewing instance", done, total) }
-	session := diff.Open(command.Context(), cluster, schemas, d.options)
-	defer session.Close()
-	for _, u := range objects {
-		if err := session.Apply(u); err != nil {
-			return fmt.Errorf("%s %s/%s: %w", u.GetKind(), u.GetNamespace(), u.GetName(), err)
-		}
-	}
-	report, err := session.Run()
+	report, err := diff.Run(command.Context(), cluster, schemas, objects, d.options)
 	if err != nil {
 		return err
 	}

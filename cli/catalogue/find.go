@@ -61,26 +61,16 @@ func (v Viewer) namespaces(ctx context.Context) (names []string, complete bool) 
 		return names, true
 	}
 	names = []string{v.Cluster.Namespace}
-	instances, _ := v.Cluster.List(ctx, live.Own(api.KindInstance, object.Key{Namespace: v.Cluster.Namespace}), metav1.ListOptions{})
-	for _, u := range instances {
-		if instance, err := live.Decode[api.TemplateInstance](u, nil); err == nil {
-			names = append(names, engine.TemplateKey(instance).Namespace)
-		}
+	instances, _ := live.ListOwn[api.TemplateInstance](ctx, v.Cluster, api.KindInstance, v.Cluster.Namespace, metav1.ListOptions{})
+	for _, instance := range instances {
+		names = append(names, engine.TemplateKey(instance).Namespace)
 	}
 	slices.Sort(names)
 	return slices.Compact(names), false
 }
 
-func (v Viewer) listIn(ctx context.Context, namespace string) (templates []*api.Template, err error) {
-	found, err := v.Cluster.List(ctx, live.Own(api.KindTemplate, object.Key{Namespace: namespace}), metav1.ListOptions{})
-	for _, u := range found {
-		template, err := live.Decode[api.Template](u, nil)
-		if err != nil {
-			return nil, err
-		}
-		templates = append(templates, template)
-	}
-	return templates, err
+func (v Viewer) listIn(ctx context.Context, namespace string) ([]*api.Template, error) {
+	return live.ListOwn[api.Template](ctx, v.Cluster, api.KindTemplate, namespace, metav1.ListOptions{})
 }
 
 func withRemedy(err error) error {

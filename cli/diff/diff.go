@@ -8,15 +8,18 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
 	"github.com/templet-io/templet/render/charts"
@@ -36,15 +39,16 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Session holds the cluster as it is, and as it would be.
-type Session struct {
+// session holds the cluster as it is, and as it would be.
+type session struct {
 	ctx     context.Context
-	cluster *live.Cluster
+	cluster *live.Cache
 	schemas *admission.Schemas
 	options Options
 	pool    *pool.Pool
 	charts  *charts.Memo
-	reads   *reads
+	// capabilities asks the cluster once.
+	capabilities func() (external.Capabilities, error)
 
 	// templates, instances and namespaces are what would be applied. A nil instance would be deleted.
 	templates  map[key]*engine.Template
@@ -52,7 +56,6 @@ type Session struct {
 	namespaces map[string]map[string]string
 
 	due     []key
-	visits  map[key]int
 	results map[key]*result
 	shapes  map[string]*example
 	// inherited and passedOn know the Secret values that a parent hands to its children.
@@ -61,20 +64,37 @@ type Session struct {
 	notes     []string
 }
 
-// Open returns a Session, which the caller must close.
-func Open(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas, options Options) *Session {
-	return &Session{
-		ctx: ctx, cluster: cluster, schemas: schemas, options: options, pool: pool.New(1), charts: charts.NewMemo(options.Charts), reads: newReads(cluster),
+// Run previews every instance that the objects reach, and those that their changes reach in turn.
+// Each object is a Template or an instance that has been admitted, or a Namespace.
+func Run(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas, objects []*unstructured.Unstructured, options Options) (*Report, error) {
+	s := &session{
+		ctx: ctx, cluster: live.NewCache(ctx, cluster), schemas: schemas, options: options,
+		pool: pool.New(1), charts: charts.NewMemo(options.Charts), capabilities: sync.OnceValues(cluster.Capabilities),
 		templates: map[key]*engine.Template{}, instances: map[key]*api.TemplateInstance{}, namespaces: map[string]map[string]string{},
-		visits: map[key]int{}, results: map[key]*result{}, shapes: map[string]*example{}, inherited: map[string]bool{},
+		results: map[key]*result{}, shapes: map[string]*example{}, inherited: map[string]bool{},
 	}
+	defer s.pool.Close()
+	for _, u := range objects {
+		if err := s.apply(u); err != nil {
+			return nil, fmt.Errorf("%s %s/%s: %w", u.GetKind(), u.GetNamespace(), u.GetName(), err)
+		}
+	}
+	defer options.Progress(0, 0)
+	visits := map[key]int{}
+	for done := 0; done < len(s.due); done++ {
+		options.Progress(done, len(s.due))
+		k := s.due[done]
+		if visits[k]++; visits[k] > maxVisits {
+			continue
+		}
+		if err := s.visit(k); err != nil {
+			return nil, fmt.Errorf("%s: %w", live.Own(api.KindInstance, k), err)
+		}
+	}
+	return s.report(), nil
 }
 
-// Close ends the render process.
-func (s *Session) Close() { s.pool.Close() }
-
-// Apply takes in a Template or an instance that has been admitted, or a Namespace.
-func (s *Session) Apply(u *unstructured.Unstructured) error {
+func (s *session) apply(u *unstructured.Unstructured) error {
 	k := key{Namespace: u.GetNamespace(), Name: u.GetName()}
 	switch u.GetKind() {
 	case api.KindTemplate:
@@ -83,19 +103,12 @@ func (s *Session) Apply(u *unstructured.Unstructured) error {
 		return s.applyInstance(k, u)
 	}
 	// One that cannot be read has only the labels that are applied.
-	labels, _ := s.namespaceLabels(k.Name)
-	s.namespaces[k.Name] = merged(labels, u.GetLabels())
+	stored, _ := s.namespaceLabels(k.Name)
+	s.namespaces[k.Name] = labels.Merge(stored, u.GetLabels())
 	return nil
 }
 
-func merged(old, applied map[string]string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, old)
-	maps.Copy(all, applied)
-	return all
-}
-
-func (s *Session) applyTemplate(k key, u *unstructured.Unstructured) error {
+func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
 	applied, err := live.Decode[api.Template](u, nil)
 	if err != nil {
 		return err
@@ -106,23 +119,23 @@ func (s *Session) applyTemplate(k key, u *unstructured.Unstructured) error {
 		s.notes = append(s.notes, fmt.Sprintf("you may not list instances in all namespaces, so only those of Template %s in its own are shown", k))
 	}
 	for _, user := range users {
-		userKey := key{Namespace: user.Namespace, Name: user.Name}
-		s.reads.instances[userKey], s.due = user, append(s.due, userKey)
+		s.cluster.Remember(user)
+		s.due = append(s.due, object.KeyOf(user))
 	}
 	return err
 }
 
-func (s *Session) applyInstance(k key, u *unstructured.Unstructured) error {
+func (s *session) applyInstance(k key, u *unstructured.Unstructured) error {
 	applied, err := live.Decode[api.TemplateInstance](u, nil)
 	if err != nil {
 		return err
 	}
-	stored, err := s.reads.instance(s.ctx, k)
+	stored, err := s.cluster.Instance(k)
 	if applied.UID, applied.Status = "", (api.InstanceStatus{}); stored != nil {
 		next := stored.DeepCopy()
 		// An apply leaves alone what it does not name, and suspend is mostly set by hand.
 		applied.Spec.Suspend = applied.Spec.Suspend || stored.Spec.Suspend && !namesSuspend(u)
-		next.Spec, next.Labels, next.Annotations = applied.Spec, merged(stored.Labels, applied.Labels), merged(stored.Annotations, applied.Annotations)
+		next.Spec, next.Labels, next.Annotations = applied.Spec, labels.Merge(stored.Labels, applied.Labels), labels.Merge(stored.Annotations, applied.Annotations)
 		applied = next
 	}
 	if !reflect.DeepEqual(s.instances[k], applied) {
@@ -136,25 +149,8 @@ func namesSuspend(u *unstructured.Unstructured) bool {
 	return named
 }
 
-// Run previews every instance that the applied objects reach, and those that their changes reach in turn.
-func (s *Session) Run() (*Report, error) {
-	for done := 0; done < len(s.due); done++ {
-		s.options.Progress(done, len(s.due))
-		k := s.due[done]
-		if s.visits[k]++; s.visits[k] > maxVisits {
-			continue
-		}
-		if err := s.visit(k); err != nil {
-			s.options.Progress(0, 0)
-			return nil, fmt.Errorf("%s: %w", live.Own(api.KindInstance, k), err)
-		}
-	}
-	s.options.Progress(0, 0)
-	return s.report(), nil
-}
-
-func (s *Session) visit(k key) error {
-	stored, err := s.reads.instance(s.ctx, k)
+func (s *session) visit(k key) error {
+	stored, err := s.cluster.Instance(k)
 	if err != nil {
 		return err
 	}
@@ -173,22 +169,22 @@ func (s *Session) visit(k key) error {
 	return s.previewChange(k, stored, next)
 }
 
-func (s *Session) admits(instance *api.TemplateInstance) bool {
+func (s *session) admits(instance *api.TemplateInstance) bool {
 	return s.evaluate(instance, s.templates[engine.TemplateKey(instance)]).Through(s.ctx, engine.AdmitNamespace)
 }
 
 // follow takes in what a change does to a rendered instance, Template or Namespace.
-func (s *Session) follow(verb plan.Verb, ref object.Ref, content map[string]any) error {
+func (s *session) follow(verb plan.Verb, ref object.Ref, content map[string]any) error {
 	k, u := key{Namespace: ref.Namespace, Name: ref.Name}, &unstructured.Unstructured{Object: content}
 	switch id := ref.ID(); {
 	case verb == plan.Delete && id.Is(api.Group, api.KindInstance):
 		s.instances[k], s.due = nil, append(s.due, k)
 	case content == nil:
 	case id.Is("", "Namespace"):
-		return s.Apply(u)
+		return s.apply(u)
 	case id.Group == api.Group:
 		if admitted, refusals := s.schemas.Admit(s.ctx, u); len(refusals) == 0 {
-			return s.Apply(admitted)
+			return s.apply(admitted)
 		}
 	}
 	return nil

@@ -38,12 +38,12 @@ type example struct {
 	failing bool
 }
 
-func (s *Session) previewChange(k key, stored, next *api.TemplateInstance) error {
+func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error {
 	r := &result{template: engine.TemplateKey(next)}
 	s.results[k] = r
 	template, applied := s.templates[r.template]
 	if !applied {
-		template, r.unreadable = s.reads.templates.Followed(s.ctx, next)
+		template, r.unreadable = s.cluster.Followed(next)
 	}
 	if r.held = template != nil && template.Holds(next); r.held || r.unreadable != nil {
 		return unlessRefused(r.unreadable)
@@ -79,7 +79,7 @@ func unlessRefused(err error) error {
 	return err
 }
 
-func (s *Session) takeExample(r *result, p *preview.Preview, examine func(*example)) {
+func (s *session) takeExample(r *result, p *preview.Preview, examine func(*example)) {
 	shapeKey := r.template.String() + " " + p.Shape().Key()
 	if r.example = s.shapes[shapeKey]; r.example == nil {
 		r.example = &example{}
@@ -100,11 +100,11 @@ type previewed struct {
 }
 
 // preview tries with what the cluster has, and else with what the last render gave.
-func (s *Session) preview(r *result, stored, next *api.TemplateInstance, template *engine.Template) (p previewed, err error) {
+func (s *session) preview(r *result, stored, next *api.TemplateInstance, template *engine.Template) (p previewed, err error) {
 	var applied *engine.Template
 	if stored != nil {
 		// Without it, the live objects say what was applied.
-		applied, _ = s.reads.templates.Followed(s.ctx, stored)
+		applied, _ = s.cluster.Followed(stored)
 	}
 	attempt := func(stored, next *api.TemplateInstance, assumed map[object.Ref]*object.Live) (p previewed, err error) {
 		p.after = s.newWorld(next, template)
@@ -134,8 +134,8 @@ func (s *Session) preview(r *result, stored, next *api.TemplateInstance, templat
 	return attempt(assumedStored, assumedNext, objects)
 }
 
-func (s *Session) previewDeletion(k key, stored *api.TemplateInstance) error {
-	template, _ := s.reads.templates.Followed(s.ctx, stored)
+func (s *session) previewDeletion(k key, stored *api.TemplateInstance) error {
+	template, _ := s.cluster.Followed(stored)
 	w := s.newWorld(stored, template)
 	p := preview.OfDeletion(stored, template, w)
 	r := &result{template: engine.TemplateKey(stored), assumed: w.guessed != nil}
@@ -150,7 +150,7 @@ func (s *Session) previewDeletion(k key, stored *api.TemplateInstance) error {
 
 // ExistingCRD goes by discovery for a caller who may not read CRDs.
 func (w *world) ExistingCRD(rendered object.Rendered) (*object.Live, error) {
-	found, err := w.session.reads.read(w.session.ctx, rendered.Ref)
+	found, err := w.session.cluster.Read(rendered.Ref)
 	if len(found) > 0 {
 		return object.NewLive(found[0]), nil
 	}

@@ -44,7 +44,7 @@ func (r *Report) Differs() bool {
 	})
 }
 
-func (s *Session) report() *Report {
+func (s *session) report() *Report {
 	report := &Report{Templates: []TemplateReport{}, Notes: s.notes}
 	byTemplate := map[key]map[key]*result{}
 	for k := range s.templates {
@@ -78,7 +78,7 @@ func (s *Session) report() *Report {
 	return report
 }
 
-func (s *Session) reportTemplate(template key, results map[key]*result) TemplateReport {
+func (s *session) reportTemplate(template key, results map[key]*result) TemplateReport {
 	report := TemplateReport{Template: template.String(), Changes: []Entry{}}
 	instances := map[*example][]string{}
 	for k, r := range results {
@@ -112,8 +112,8 @@ func (s *Session) reportTemplate(template key, results map[key]*result) Template
 	return report
 }
 
-func (s *Session) startsRollout(template key, revision string) bool {
-	stored, _ := s.reads.templates.Stored(s.ctx, template)
+func (s *session) startsRollout(template key, revision string) bool {
+	stored, _ := s.cluster.Template(template)
 	return stored != nil && stored.StableRevision() != revision
 }
 

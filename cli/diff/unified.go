@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/templet-io/templet/internal/redacttext"
-
 	"github.com/aymanbagabas/go-udiff"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -18,8 +16,9 @@ import (
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/redacttext"
 	"github.com/templet-io/templet/internal/yamlvalue"
-	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/resolve"
 )
 
 const (
@@ -31,12 +30,12 @@ const (
 // masker hides the Secret values in the objects of one render.
 type masker struct {
 	secrets redactobjects.Secrets
-	decoys  map[object.ID]map[string]any
+	decoys  map[object.ID]object.Rendered
 	// random knows the random values of the render.
 	random redacttext.Redactor
 }
 
-func (s *Session) maskerFor(w *world, e *engine.Evaluation) *masker {
+func (s *session) maskerFor(w *world, e *engine.Evaluation) *masker {
 	m := &masker{}
 	if w == nil || e.Passed < engine.RenderObjects {
 		return m
@@ -44,27 +43,9 @@ func (s *Session) maskerFor(w *world, e *engine.Evaluation) *masker {
 	for _, text := range e.Random.Texts() {
 		m.random.Add(text, "(random)")
 	}
-	input := m.secrets.WithDecoys(w.input, func(parameter int, scalar any) bool {
-		return len(e.Inputs.Values[parameter].Secrets) > 0 || s.inherited[jsonvalue.Text(scalar)]
-	})
-	if !m.secrets.Empty() {
-		m.decoys = s.counterparts(e, input)
-	}
+	inherits := func(_ resolve.Value, scalar any) bool { return s.inherited[jsonvalue.Text(scalar)] }
+	m.decoys = m.secrets.RenderDecoys(s.ctx, s.pool, redactobjects.Render{Evaluation: e, Input: w.input, Inherits: inherits})
 	return m
-}
-
-// counterparts is empty if the template refuses a decoy. The values are then searched for.
-func (s *Session) counterparts(e *engine.Evaluation, input render.Input) map[object.ID]map[string]any {
-	found := map[object.ID]map[string]any{}
-	result, _ := s.pool.Render(s.ctx, "", input)
-	placed, _ := e.Place(result.Objects)
-	for i, rendered := range placed {
-		// A name may itself come from a Secret.
-		if len(placed) == len(e.Objects) && rendered.Kind == e.Objects[i].Kind {
-			found[e.Objects[i].ID()] = preview.Content(rendered)
-		}
-	}
-	return found
 }
 
 func (m *masker) mask(ref object.Ref, content map[string]any) any {
@@ -72,7 +53,7 @@ func (m *masker) mask(ref object.Ref, content map[string]any) any {
 		return nil
 	}
 	// The result is changed in place, and shares with its argument.
-	return m.secrets.Object(runtime.DeepCopyJSON(content), m.decoys[ref.ID()])
+	return m.secrets.Object(runtime.DeepCopyJSON(content), preview.Content(m.decoys[ref.ID()]))
 }
 
 func (m *masker) maskRandom(content any) any {
@@ -85,7 +66,7 @@ func (m *masker) maskRandom(content any) any {
 }
 
 // inherit hides the parameters that a child has now, if its parent may have taken them from a Secret.
-func (s *Session) inherit(child *api.TemplateInstance) {
+func (s *session) inherit(child *api.TemplateInstance) {
 	if child == nil || !engine.MayInheritSecrets(child, s.newWorld(child, nil).Instance) {
 		return
 	}
@@ -103,7 +84,7 @@ func (s *Session) inherit(child *api.TemplateInstance) {
 }
 
 // passOn learns which values of the children's specs come from Secrets.
-func (s *Session) passOn(p previewed) {
+func (s *session) passOn(p previewed) {
 	before, after := s.maskerFor(p.before, p.Before), s.maskerFor(p.after, p.After)
 	for _, change := range p.Objects {
 		if change.Ref.ID().Group == api.Group {
@@ -118,7 +99,7 @@ func (s *Session) passOn(p previewed) {
 }
 
 // unified returns the diff of one instance's objects, deletions first.
-func (s *Session) unified(k key, p previewed) string {
+func (s *session) unified(k key, p previewed) string {
 	changes := slices.DeleteFunc(slices.Clone(p.Objects), func(change preview.ObjectChange) bool {
 		return change.Verb == preview.Run || change.Verb == plan.Release || change.Verb == plan.Defer
 	})

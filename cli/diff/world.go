@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,19 +15,17 @@ import (
 	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/cli/standin"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/secretdata"
 	"github.com/templet-io/templet/render"
-	"github.com/templet-io/templet/render/charts"
-	"github.com/templet-io/templet/resolve"
 )
 
 // world is the engine.World and engine.Source of one evaluation, and the execute.Cluster of its preview.
 type world struct {
-	session  *Session
-	instance *api.TemplateInstance
+	standin.World
+	session  *session
 	template *engine.Template
 	// assumed stands in for the live objects, unless it is nil.
 	assumed map[object.Ref]*object.Live
@@ -38,16 +37,18 @@ type world struct {
 	guessed, unreadable error
 }
 
-func (s *Session) newWorld(instance *api.TemplateInstance, template *engine.Template) *world {
-	return &world{session: s, instance: instance, template: template}
+func (s *session) newWorld(instance *api.TemplateInstance, template *engine.Template) *world {
+	w := &world{session: s, template: template}
+	w.World = standin.World{Store: w, Memo: s.charts, Owner: instance}
+	return w
 }
 
-func (s *Session) evaluate(instance *api.TemplateInstance, template *engine.Template) *engine.Evaluation {
+func (s *session) evaluate(instance *api.TemplateInstance, template *engine.Template) *engine.Evaluation {
 	return s.newWorld(instance, template).evaluate()
 }
 
 func (w *world) evaluate() *engine.Evaluation {
-	return engine.Evaluate(w.instance, w.session.options.TrustedNamespaces, w)
+	return engine.Evaluate(w.Owner, w.session.options.TrustedNamespaces, w)
 }
 
 // needs notes an error that ends the preview.
@@ -66,6 +67,34 @@ func (w *world) guesses(err error) bool {
 	return apierrors.IsForbidden(err)
 }
 
+// Read reads as the caller, whatever the instance's serviceAccountRef. Of what the caller may not read, a generated
+// value or what lookup asks for is taken to be absent, and a secretKeyRef gets a stand-in.
+func (w *world) Read(ref object.Ref, purpose standin.Purpose) ([]*unstructured.Unstructured, error) {
+	found, err := w.session.cluster.Read(ref)
+	switch purpose {
+	case standin.GeneratedValues, standin.Lookup:
+		if w.guesses(err) {
+			return nil, nil
+		}
+	case standin.Source:
+		if data := w.standInData(ref); len(data) > 0 && w.guesses(err) {
+			return []*unstructured.Unstructured{{Object: map[string]any{"data": data}}}, nil
+		}
+	}
+	return found, w.needs(err)
+}
+
+// standInData has each key that the instance's parameters take from a Secret.
+func (w *world) standInData(ref object.Ref) map[string]any {
+	data := map[string]any{}
+	for _, parameter := range w.Owner.Spec.Parameters {
+		if from := parameter.ValueFrom; ref.Kind == "Secret" && from != nil && from.SecretKeyRef != nil && from.SecretKeyRef.Name == ref.Name {
+			data[from.SecretKeyRef.Key] = base64.StdEncoding.EncodeToString([]byte("unreadable0secret0value"))
+		}
+	}
+	return data
+}
+
 func (w *world) Template(key) *engine.Template { return w.template }
 
 func (w *world) Instance(k object.Key) *api.TemplateInstance {
@@ -73,7 +102,7 @@ func (w *world) Instance(k object.Key) *api.TemplateInstance {
 		return nil
 	}
 	// One that cannot be read is neither a parent nor an owner.
-	instance, _ := w.session.reads.instance(w.session.ctx, k)
+	instance, _ := w.session.cluster.Instance(k)
 	return instance
 }
 
@@ -82,38 +111,18 @@ func (w *world) NamespaceLabels(name string) (map[string]string, error) {
 	return labels, w.needs(err)
 }
 
-func (s *Session) namespaceLabels(name string) (map[string]string, error) {
+func (s *session) namespaceLabels(name string) (map[string]string, error) {
 	if labels, applied := s.namespaces[name]; applied {
 		return labels, nil
 	}
-	found, err := s.reads.read(s.ctx, object.Ref{APIVersion: "v1", Kind: "Namespace", Name: name})
+	found, err := s.cluster.Read(object.Ref{APIVersion: "v1", Kind: "Namespace", Name: name})
 	if len(found) == 0 {
 		return map[string]string{corev1.LabelMetadataName: name}, err
 	}
 	return found[0].GetLabels(), nil
 }
 
-func (w *world) Sources() resolve.Reader { return sources{w} }
-
-// Generated leaves the values that it cannot read to the engine's stand-ins.
-func (w *world) Generated(ctx context.Context, _ []api.ParameterDefinition) (engine.Generated, error) {
-	generated := engine.Generated{Values: map[string]string{}}
-	found, err := w.session.reads.read(ctx, engine.GeneratedSecret(w.instance))
-	if len(found) == 0 && !w.guesses(err) {
-		return generated, w.needs(err)
-	}
-	for _, secret := range found {
-		// The server admits only base64.
-		data, _ := secretdata.Decode(secret.Object)
-		for name, value := range data {
-			generated.Values[name] = string(value)
-		}
-		generated.Salt = secret.GetAnnotations()[engine.AnnotationSalt]
-	}
-	return generated, nil
-}
-
-func (w *world) Outputs(*engine.Inputs) engine.Outputs { return w.instance.Status.Outputs }
+func (w *world) Outputs(*engine.Inputs) engine.Outputs { return w.Owner.Status.Outputs }
 
 func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
 	rendering, err := inputs.Prepare(ctx, w)
@@ -130,28 +139,36 @@ func (w *world) find(ctx context.Context, snapshot *plan.Snapshot, ref object.Re
 	return found, unlessRefused(err)
 }
 
-func (w *world) Secret(ctx context.Context, ref object.Ref) (map[string]any, error) {
-	found, err := w.session.reads.read(ctx, ref)
-	if len(found) == 0 {
-		return nil, cmp.Or(w.needs(err), engine.ErrNoSecret)
-	}
-	return found[0].Object, nil
-}
-
-func (w *world) Fetch(ctx context.Context, from charts.Source, credentials charts.Credentials) ([]byte, error) {
-	return w.session.charts.Fetch(ctx, from, credentials)
-}
-
 func (w *world) Capabilities() (external.Capabilities, error) {
-	capabilities, err := w.session.reads.capabilities()
+	capabilities, err := w.session.capabilities()
 	return capabilities, w.needs(err)
 }
 
-func (w *world) Objects() engine.Objects { return lookups{w} }
+func (w *world) Objects() engine.Objects { return w }
 
-func (w *world) ClusterScoped(kind schema.GroupVersionKind) bool {
+func (w *world) Own(ctx context.Context, wanted object.Ref, visit func(*unstructured.Unstructured) error) error {
+	for _, entry := range w.Owner.Status.RenderedResources {
+		ref := object.RefOf(entry)
+		if !engine.Asks(wanted, ref) {
+			continue
+		}
+		ref.APIVersion = wanted.APIVersion
+		err := w.Readable(ctx, ref, func(u *unstructured.Unstructured) error {
+			if u.GetLabels()[api.LabelInstanceUID] != string(w.Owner.UID) {
+				return nil
+			}
+			return visit(u)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *world) Namespaced(kind schema.GroupVersionKind) (bool, error) {
 	resource, err := w.Resource(kind)
-	return err == nil && !resource.Namespaced
+	return resource.Namespaced, err
 }
 
 func (w *world) Resource(kind schema.GroupVersionKind) (object.Resource, error) {
@@ -164,17 +181,14 @@ func (w *world) AnyResource(kind schema.GroupVersionKind) (object.Resource, erro
 
 func (w *world) Rendered(ref object.Ref) (*object.Live, error) {
 	// An object that the inventory lacks is not the instance's, so it takes no request.
-	if stored, listed := inventory.Find(w.instance.Status.RenderedResources, ref.ID()); listed {
-		return w.listed(stored)
+	ref, listed := inventory.Find(w.Owner.Status.RenderedResources, ref.ID())
+	if !listed {
+		return nil, nil
 	}
-	return nil, nil
-}
-
-func (w *world) listed(ref object.Ref) (*object.Live, error) {
 	if w.assumed != nil {
 		return w.assumed[ref], nil
 	}
-	found, err := w.session.reads.rendered.Get(w.session.ctx, ref)
+	found, err := w.session.cluster.Rendered(ref)
 	if w.guesses(err) {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -156,24 +157,28 @@ func (c *Cluster) Instance(ctx context.Context, key object.Key) (*api.TemplateIn
 	return Decode[api.TemplateInstance](c.Get(ctx, Own(api.KindInstance, key)))
 }
 
+// ListOwn returns the objects of one of the API's kinds with their Go type, in all namespaces for "".
+func ListOwn[T any](ctx context.Context, c *Cluster, kind, namespace string, options metav1.ListOptions) ([]*T, error) {
+	found, err := c.List(ctx, Own(kind, object.Key{Namespace: namespace}), options)
+	decoded := make([]*T, len(found))
+	for i, u := range found {
+		if decoded[i], err = Decode[T](u, nil); err != nil {
+			return nil, err
+		}
+	}
+	return decoded, err
+}
+
 // InstancesOf returns the instances that name a Template. For a caller who may not list them
 // in all namespaces, it returns those in the Template's own, and says so.
 func (c *Cluster) InstancesOf(ctx context.Context, template object.Key) (instances []*api.TemplateInstance, partial bool, err error) {
 	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.templateRef.name", template.Name).String()}
-	found, err := c.List(ctx, Own(api.KindInstance, object.Key{}), options)
+	instances, err = ListOwn[api.TemplateInstance](ctx, c, api.KindInstance, "", options)
 	if partial = apierrors.IsForbidden(err); partial {
-		found, err = c.List(ctx, Own(api.KindInstance, object.Key{Namespace: template.Namespace}), options)
+		instances, err = ListOwn[api.TemplateInstance](ctx, c, api.KindInstance, template.Namespace, options)
 	}
-	for _, u := range found {
-		instance, err := Decode[api.TemplateInstance](u, nil)
-		if err != nil {
-			return nil, false, err
-		}
-		if engine.TemplateKey(instance) == template {
-			instances = append(instances, instance)
-		}
-	}
-	return instances, partial, err
+	ofNamesake := func(instance *api.TemplateInstance) bool { return engine.TemplateKey(instance) != template }
+	return slices.DeleteFunc(instances, ofNamesake), partial, err
 }
 
 // Name reads KIND/NAME or KIND NAME, where KIND is any of kubectl's names for the two kinds.
@@ -190,4 +195,25 @@ func (c *Cluster) Name(args []string) (object.Ref, error) {
 		return Own(api.KindInstance, key), nil
 	}
 	return object.Ref{}, fmt.Errorf("the kind %q is neither template (tpl) nor templateinstance (tpli)", kind)
+}
+
+// Capabilities returns what a chart may know about the cluster.
+func (c *Cluster) Capabilities() (served external.Capabilities, err error) {
+	version, err := c.Discovery.ServerVersion()
+	if err != nil {
+		return served, err
+	}
+	_, lists, err := c.Discovery.ServerGroupsAndResources()
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+		return served, err
+	}
+	for _, list := range lists {
+		served.APIVersions = append(served.APIVersions, list.GroupVersion)
+		for _, resource := range list.APIResources {
+			served.APIVersions = append(served.APIVersions, list.GroupVersion+"/"+resource.Kind)
+		}
+	}
+	slices.Sort(served.APIVersions)
+	served.KubeVersion, served.APIVersions = version.GitVersion, slices.Compact(served.APIVersions)
+	return served, nil
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -38,22 +39,26 @@ func (c *cluster) find(ref object.Ref) *entry {
 	return nil
 }
 
-func (c *cluster) ofKind(group, kind string) (entries []*entry) {
+func (c *cluster) ours(kind string) (entries []*entry) {
 	for _, e := range c.entries {
-		if e.ref.Kind == kind && e.ref.ID().Group == group {
+		if e.ref.ID().Is(api.Group, kind) {
 			entries = append(entries, e)
 		}
 	}
 	return entries
 }
 
-func (c *cluster) ours(kind string) []*entry { return c.ofKind(api.Group, kind) }
-
-func (c *cluster) instance(namespace, name string) *api.TemplateInstance {
-	if e := c.find(object.Ref{APIVersion: api.GroupVersion, Kind: api.KindInstance, Namespace: namespace, Name: name}); e != nil {
-		return e.instance
+// read gives copies of one object, or of a list when ref has no name.
+func (c *cluster) read(ref object.Ref) (copies []*unstructured.Unstructured) {
+	if e := c.find(ref); e != nil {
+		return []*unstructured.Unstructured{e.stored.DeepCopy()}
 	}
-	return nil
+	for _, e := range c.entries {
+		if ref.Name == "" && engine.Asks(ref, e.ref) {
+			copies = append(copies, e.stored.DeepCopy())
+		}
+	}
+	return copies
 }
 
 func namespaceRef(name string) object.Ref {

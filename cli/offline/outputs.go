@@ -13,8 +13,8 @@ func (s *Session) extract(p *pass) outputs.Result {
 	status := &api.InstanceStatus{RenderedResources: p.inventory()}
 	status.OutputSources = p.inputs.OutputSources(status.RenderedResources)
 	return p.template.template.Outputs.Extract(outputs.Request{
-		Namespace: p.instance.Namespace, Status: status, EmptyLists: s.options.EmptyListOutputs,
-		Read: func(ref object.Ref) (map[string]any, error) { return s.live(ref, p.instance), nil },
+		Namespace: p.Owner.Namespace, Status: status, EmptyLists: s.options.EmptyListOutputs,
+		Read: func(ref object.Ref) (map[string]any, error) { return s.liveObject(ref, p.Owner), nil },
 	})
 }
 
@@ -36,8 +36,8 @@ func (s *Session) outputs(p *pass) (*unstructured.Unstructured, manifestfiles.Pr
 	}
 	instance := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"outputs": fields}}}
 	instance.SetGroupVersionKind(p.subject.ref.GVK())
-	instance.SetNamespace(p.instance.Namespace)
-	instance.SetName(p.instance.Name)
+	instance.SetNamespace(p.Owner.Namespace)
+	instance.SetName(p.Owner.Name)
 	return instance, unresolved
 }
 
@@ -49,8 +49,8 @@ func (p *pass) inventory() []api.RenderedResource {
 	return inventory
 }
 
-// live returns an object of the input, unless it is marked as another instance's.
-func (s *Session) live(ref object.Ref, instance *api.TemplateInstance) map[string]any {
+// liveObject returns an object of the input, unless it is marked as another instance's.
+func (s *Session) liveObject(ref object.Ref, instance *api.TemplateInstance) map[string]any {
 	e := s.input.find(ref)
 	if e == nil && ref.Namespace == "" {
 		// Only the render may have known that the kind is cluster-scoped.

@@ -12,8 +12,10 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/cli/redactobjects"
+	"github.com/templet-io/templet/cli/standin"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -21,13 +23,18 @@ import (
 )
 
 // pass is what the controller would make of one instance, or of a Template's dry run.
+// It is also the engine.World and engine.Source of its own evaluation.
 type pass struct {
+	standin.World
+	session *Session
 	cluster *cluster
 	// subject is the instance, or the Template in a dry run.
 	subject  *entry
 	template *entry
-	instance *api.TemplateInstance
 	failures []failure
+	misses   map[miss]bool
+	// outputs are those that an earlier round has found in the input.
+	outputs engine.Outputs
 
 	evaluation *engine.Evaluation
 	inputs     *engine.Inputs
@@ -41,6 +48,12 @@ type pass struct {
 	secrets *redactobjects.Secrets
 }
 
+func (s *Session) newPass(c *cluster, subject *entry, instance *api.TemplateInstance) *pass {
+	p := &pass{session: s, cluster: c, subject: subject, misses: map[miss]bool{}}
+	p.World = standin.World{Store: p, Memo: s.charts, Owner: instance}
+	return p
+}
+
 func (p *pass) failf(position manifestfiles.Position, format string, args ...any) {
 	p.failures = append(p.failures, failure{position: position, message: fmt.Sprintf(format, args...)})
 }
@@ -52,16 +65,16 @@ func (p *pass) absentf(position manifestfiles.Position, format string, args ...a
 // mayInherit reports whether another instance's Secret values can reach this one.
 func (p *pass) mayInherit() bool {
 	return p.subject.rendered || p.template != nil && p.template.rendered ||
-		slices.ContainsFunc(p.instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil })
+		slices.ContainsFunc(p.Owner.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil })
 }
 
 // reconcile renders again for as long as the objects of a paused render give the output that it awaits.
 func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) (p *pass) {
 	var outputs engine.Outputs
 	for range maxRounds {
-		p = &pass{cluster: c, subject: instance, instance: instance.instance}
-		w := &world{session: s, pass: p, outputs: outputs}
-		if !p.evaluate(ctx, engine.Evaluate(p.instance, s.options.TrustedNamespaces, w), w) {
+		p = s.newPass(c, instance, instance.instance)
+		p.outputs = outputs
+		if !p.evaluate(ctx, engine.Evaluate(p.Owner, s.options.TrustedNamespaces, p)) {
 			break
 		}
 		if s.apply(ctx, p); len(p.evaluation.Read) == 0 || !p.rendered {
@@ -79,23 +92,29 @@ func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) (p
 }
 
 // evaluate runs the controller's checks, and points a failure to its place in the input.
-func (p *pass) evaluate(ctx context.Context, evaluation *engine.Evaluation, w *world) bool {
+func (p *pass) evaluate(ctx context.Context, evaluation *engine.Evaluation) bool {
 	passed := evaluation.Through(ctx, engine.CheckPolicies)
 	p.evaluation, p.inputs = evaluation, evaluation.Inputs
 	switch err := evaluation.Err; {
 	case passed:
-		if p.marked, err = p.mark(evaluation.Objects); err != nil {
-			p.failures = append(p.failures, renderFailure(p.template, err.Error()))
+		distinct, _ := object.Distinct(evaluation.Objects, object.PreInstall)
+		for _, rendered := range distinct {
+			u, err := p.mark(rendered)
+			if err != nil {
+				p.failures = append(p.failures, renderFailure(p.template, err.Error()))
+				return false
+			}
+			p.marked = append(p.marked, u)
 		}
 	case evaluation.Failed(engine.FindTemplate):
 		// A Template that is there but unusable has been reported already.
-		if ref := templateRef(engine.TemplateKey(p.instance)); p.cluster.find(ref) == nil {
+		if ref := live.Own(api.KindTemplate, engine.TemplateKey(p.Owner)); p.cluster.find(ref) == nil {
 			p.absentf(p.subject.at("spec.templateRef"), "%s is not in the input", ref)
 		}
 	case evaluation.Failed(engine.AdmitNamespace):
 		p.failNamespace(err)
 	case evaluation.Failed(engine.ResolveParameters):
-		p.failParameters(err, w.sources)
+		p.failParameters(err)
 	case evaluation.Failed(engine.CheckBlockers):
 		for _, fault := range p.template.template.Blockers {
 			p.failf(p.template.at(fault.Path.String()), "%s", fault.Message)
@@ -111,14 +130,14 @@ func (p *pass) evaluate(ctx context.Context, evaluation *engine.Evaluation, w *w
 }
 
 func (p *pass) failNamespace(err error) {
-	namespace := p.cluster.find(namespaceRef(p.instance.Namespace))
+	namespace := p.cluster.find(namespaceRef(p.Owner.Namespace))
 	if targets := p.template.template.Spec.TargetNamespaces; targets != nil && targets.Selector != nil && namespace.implied() {
 		err = fmt.Errorf("%w (the input does not define %s, so it has no labels to select)", err, namespace.ref)
 	}
 	p.failf(p.subject.at("spec.templateRef"), "%v", err)
 }
 
-func (p *pass) failParameters(err error, sources *reader) {
+func (p *pass) failParameters(err error) {
 	problems, ok := errors.AsType[resolve.Problems](err)
 	if !ok {
 		p.failf(p.subject.at("spec.parameters"), "%v", err)
@@ -127,7 +146,7 @@ func (p *pass) failParameters(err error, sources *reader) {
 		override, position := p.override(problem.Parameter)
 		unresolved := problem.Reason == api.ReasonParameterResolutionFailed
 		switch {
-		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && sources.missed(override.ValueFrom):
+		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && p.missed(override.ValueFrom):
 			p.absentf(position, "%s in the input", problem.Message)
 		case unresolved && (problem.NoMatch && readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
 			p.absentf(position, "%s; only a running cluster may have that value, so add the live object to check the rest", problem.Message)
@@ -139,7 +158,7 @@ func (p *pass) failParameters(err error, sources *reader) {
 
 // override returns the instance's entry for a parameter, and where it is or would be.
 func (p *pass) override(name string) (api.Parameter, manifestfiles.Position) {
-	for i, parameter := range p.instance.Spec.Parameters {
+	for i, parameter := range p.Owner.Spec.Parameters {
 		if parameter.Name == name {
 			return parameter, p.subject.at(fmt.Sprintf("spec.parameters[%d]", i))
 		}
@@ -171,19 +190,15 @@ func (p *pass) describeRefusal(e *entry, refusal admission.Refusal) string {
 	return fmt.Sprintf("the server would refuse %s: %s", e.ref, message)
 }
 
-// mark turns placed objects into those that would be sent.
-func (p *pass) mark(placed []object.Rendered) (_ []*unstructured.Unstructured, err error) {
-	placed, _ = object.Distinct(placed, object.PreInstall)
-	marked := make([]*unstructured.Unstructured, len(placed))
-	owner := marks.OwnerOf(p.instance, marks.Strict(p.template.template.Template))
-	for i, rendered := range placed {
-		if marked[i], err = marks.Decode(rendered); err != nil {
-			return nil, err
-		}
-		owner.Mark(marked[i], false)
-		if p.instance.UID == "" {
-			unstructured.RemoveNestedField(marked[i].Object, "metadata", "labels", api.LabelInstanceUID)
-		}
+// mark turns a placed object into the one that would be sent.
+func (p *pass) mark(rendered object.Rendered) (*unstructured.Unstructured, error) {
+	u, err := marks.Decode(rendered)
+	if err != nil {
+		return nil, err
 	}
-	return marked, nil
+	marks.OwnerOf(p.Owner, marks.Strict(p.template.template.Template)).Mark(u, false)
+	if p.Owner.UID == "" {
+		unstructured.RemoveNestedField(u.Object, "metadata", "labels", api.LabelInstanceUID)
+	}
+	return u, nil
 }

@@ -96,25 +96,22 @@ func (s *Session) report(p *pass, reported []failure) (problems manifestfiles.Pr
 
 // dryRun checks a Template by itself.
 func (s *Session) dryRun(ctx context.Context, c *cluster, template *entry) *pass {
-	p := &pass{
-		cluster: c, subject: template, template: template,
-		instance: &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: template.ref.Namespace, Name: "dry-run"}},
-	}
+	p := s.newPass(c, template, &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: template.ref.Namespace, Name: "dry-run"}})
+	p.template = template
 	if p.addFaults(); len(p.failures) > 0 || !template.usable() {
 		return p
 	}
-	w := &world{session: s, pass: p}
 	if template.template.Spec.Helm != nil {
-		if _, err := template.template.PullChart(ctx, w); err != nil {
+		if _, err := template.template.PullChart(ctx, p); err != nil {
 			p.failPull(err)
 			return p
 		}
 	}
-	evaluation := template.template.DryRun(w)
+	evaluation := template.template.DryRun(p)
 	if evaluation == nil {
 		return p
 	}
-	if !p.evaluate(ctx, evaluation, w) {
+	if !p.evaluate(ctx, evaluation) {
 		if evaluation.NeedsInstance(errors.New(p.failures[0].message)) != "" {
 			p.failures = nil
 		}

@@ -129,7 +129,7 @@ func (p *pass) renders(source object.Ref) bool {
 		}
 	}
 	if source.Name != "" && source.Namespace == "" {
-		source.Namespace = p.instance.Namespace
+		source.Namespace = p.Owner.Namespace
 	}
 	return slices.ContainsFunc(p.entries, func(e *entry) bool {
 		return e.ref.ID().Is(source.ID().Group, source.Kind) && (source.Name == "" || e.ref.Name == source.Name) &&

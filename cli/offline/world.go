@@ -3,72 +3,77 @@ package offline
 import (
 	"context"
 	"errors"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/cli/live"
+	"github.com/templet-io/templet/cli/standin"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/secretdata"
 	"github.com/templet-io/templet/render"
-	"github.com/templet-io/templet/resolve"
 )
 
 // errNoChart stands for a failure that the pass has recorded, with its place in the input.
 var errNoChart = errors.New("the chart cannot be pulled")
 
-// world is the engine.World and engine.Source of one pass.
-type world struct {
-	session *Session
-	pass    *pass
-	sources *reader
-	// outputs are those that an earlier round has found in the input.
-	outputs engine.Outputs
-}
-
-func templateRef(key object.Key) object.Ref {
-	return object.Ref{APIVersion: api.GroupVersion, Kind: api.KindTemplate, Namespace: key.Namespace, Name: key.Name}
-}
-
-func (w *world) Template(key object.Key) *engine.Template {
-	found := w.pass.cluster.find(templateRef(key))
+func (p *pass) Template(key object.Key) *engine.Template {
+	found := p.cluster.find(live.Own(api.KindTemplate, key))
 	if found == nil || found.template == nil || !found.usable() {
 		return nil
 	}
-	w.pass.template = found
+	p.template = found
 	return found.template
 }
 
-func (w *world) NamespaceLabels(name string) (map[string]string, error) {
-	return w.pass.cluster.find(namespaceRef(name)).stored.GetLabels(), nil
+func (p *pass) NamespaceLabels(name string) (map[string]string, error) {
+	return p.cluster.find(namespaceRef(name)).stored.GetLabels(), nil
 }
 
-func (w *world) Sources() resolve.Reader {
-	w.sources = &reader{cluster: w.pass.cluster, misses: map[miss]bool{}}
-	return w.sources
+func (p *pass) Namespaced(kind schema.GroupVersionKind) (bool, error) {
+	return !p.cluster.scopes.clusterScoped(kind), nil
 }
 
-// Generated takes the values from the instance's Secret if that is in the input.
-func (w *world) Generated(context.Context, []api.ParameterDefinition) (engine.Generated, error) {
-	generated := engine.Generated{Values: map[string]string{}}
-	if secret := w.pass.cluster.find(engine.GeneratedSecret(w.pass.instance)); secret != nil {
-		// Admission has reported a value that is not base64.
-		data, _ := secretdata.Decode(secret.stored.Object)
-		for name, value := range data {
-			generated.Values[name] = string(value)
-		}
+// Read notes the sources that it does not find. A lookup reads the input, and nothing that
+// was rendered from it: a render that found its own result would never settle.
+func (p *pass) Read(ref object.Ref, purpose standin.Purpose) ([]*unstructured.Unstructured, error) {
+	if purpose == standin.Lookup {
+		return p.session.input.read(ref), nil
 	}
-	return generated, nil
+	found := p.cluster.read(ref)
+	if len(found) == 0 && purpose == standin.Source {
+		p.misses[miss{kind: ref.Kind, name: ref.Name}] = true
+	}
+	return found, nil
 }
 
-func (w *world) Outputs(*engine.Inputs) engine.Outputs { return w.outputs }
-
-func (w *world) ClusterScoped(kind schema.GroupVersionKind) bool {
-	return w.pass.cluster.scopes.clusterScoped(kind)
+func (p *pass) Objects() engine.Objects {
+	if p.subject == p.template {
+		return nil
+	}
+	return p
 }
 
-func (w *world) Instance(key object.Key) *api.TemplateInstance {
-	return w.pass.cluster.instance(key.Namespace, key.Name)
+func (p *pass) Own(ctx context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error {
+	return p.Readable(ctx, ref, func(u *unstructured.Unstructured) error {
+		if u.GetAnnotations()[api.AnnotationInstanceRef] != marks.OwnerOf(p.Owner, "").Ref() {
+			return nil
+		}
+		return visit(u)
+	})
+}
+
+func (p *pass) Outputs(*engine.Inputs) engine.Outputs { return p.outputs }
+
+func (p *pass) Instance(key object.Key) *api.TemplateInstance {
+	if e := p.cluster.find(live.Own(api.KindInstance, key)); e != nil {
+		return e.instance
+	}
+	return nil
 }
 
 // renderKey lets random values stay the same from one round to the next.
@@ -81,12 +86,12 @@ type renderAnswer struct {
 	result render.Result
 	// input repeats the render.
 	input render.Input
-	err    error
+	err   error
 }
 
-func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
-	s, p := w.session, w.pass
-	rendering, err := inputs.Prepare(ctx, w)
+func (p *pass) Render(ctx context.Context, inputs *engine.Inputs) (render.Result, error) {
+	s := p.session
+	rendering, err := inputs.Prepare(ctx, p)
 	if err != nil {
 		p.failPull(err)
 		return render.Result{}, errNoChart
@@ -102,4 +107,28 @@ func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Resul
 	}
 	p.input = answer.input
 	return answer.result, answer.err
+}
+
+func (p *pass) Capabilities() (external.Capabilities, error) {
+	capabilities := external.Capabilities{APIVersions: p.session.options.APIVersions, WithBuiltIn: true}
+	if version := p.session.options.KubeVersion; version != "" {
+		capabilities.KubeVersion = "v" + strings.TrimPrefix(version, "v")
+	}
+	return capabilities, nil
+}
+
+const repositoryPath = "spec.helm.chart.repository"
+
+// failPull points the failure of a pull to its place in the Template.
+func (p *pass) failPull(err error) {
+	credentials, aboutSecret := errors.AsType[*engine.CredentialsError](err)
+	secretRef := p.template.at(repositoryPath + ".auth.secretRef")
+	switch {
+	case !aboutSecret:
+		p.failf(p.template.at(repositoryPath), "%v", err)
+	case errors.Is(err, engine.ErrNoSecret):
+		p.absentf(secretRef, "%s, which opens the chart's repository, is not in the input", credentials.Secret)
+	default:
+		p.failf(secretRef, "%s: %v", credentials.Secret, credentials.Err)
+	}
 }

@@ -1,22 +1,64 @@
 package redactobjects
 
 import (
+	"context"
 	"encoding/base64"
 	"maps"
 	"slices"
 
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/pool"
+	"github.com/templet-io/templet/resolve"
 )
 
-// WithDecoys returns the input with decoys for the data of each Secret that was
-// looked up, and for the scalars that isSecret picks in the parameter at an index.
-func (s *Secrets) WithDecoys(input render.Input, isSecret func(parameter int, scalar any) bool) render.Input {
+// Render is a render that has been made.
+type Render struct {
+	*engine.Evaluation
+	// Input repeats it.
+	Input render.Input
+	// Event picks among the hooks that have one name.
+	Event string
+	// Inherits picks the scalars of a parameter that a parent took from a Secret.
+	Inherits func(parameter resolve.Value, scalar any) bool
+}
+
+// RenderDecoys registers the secret values of a render, repeats it with decoys, and returns the
+// counterpart of each object. There is none if the template refuses a decoy. The values are then searched for.
+func (s *Secrets) RenderDecoys(ctx context.Context, processes *pool.Pool, r Render) map[object.ID]object.Rendered {
+	input := s.withDecoys(r)
+	if s.Empty() {
+		return nil
+	}
+	result, err := processes.Render(ctx, "", input)
+	if err != nil {
+		return nil
+	}
+	placed, _ := r.Place(result.Objects)
+	decoys, _ := object.Distinct(placed, r.Event)
+	actual, _ := object.Distinct(r.Objects, r.Event)
+	counterparts := map[object.ID]object.Rendered{}
+	for _, decoy := range decoys {
+		counterparts[decoy.ID()] = decoy
+	}
+	for i, rendered := range actual {
+		// A name may itself come from a Secret.
+		if _, named := counterparts[rendered.ID()]; !named && len(decoys) == len(actual) && decoys[i].Kind == rendered.Kind {
+			counterparts[rendered.ID()] = decoys[i]
+		}
+	}
+	return counterparts
+}
+
+// withDecoys replaces the data of each Secret that was looked up, and the secret scalars of the parameters.
+func (s *Secrets) withDecoys(r Render) render.Input {
+	input := r.Input
 	input.Parameters = slices.Clone(input.Parameters)
-	for i, parameter := range input.Parameters {
-		input.Parameters[i].Data = jsonvalue.Map(parameter.Data, func(scalar any) any {
-			if isSecret(i, scalar) {
+	for i, value := range r.Inputs.Values {
+		input.Parameters[i].Data = jsonvalue.Map(value.Data, func(scalar any) any {
+			if len(value.Secrets) > 0 || r.Inherits(value, scalar) {
 				return s.Decoy(scalar)
 			}
 			return scalar

@@ -76,7 +76,7 @@ func newInstanceView(instance *api.TemplateInstance) *instanceView {
 }
 
 func (v *instanceView) complete(ctx context.Context, cluster *live.Cluster) error {
-	return newTreeReader(ctx, cluster).read(v, 1)
+	return treeReader{live.NewCache(ctx, cluster)}.read(v, 1)
 }
 
 func (v *instanceView) progress() progress {

@@ -1,7 +1,6 @@
 package status
 
 import (
-	"context"
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,26 +32,17 @@ type objectView struct {
 	Instance *instanceView `json:"instance,omitempty"`
 }
 
-type treeReader struct {
-	ctx       context.Context
-	cluster   *live.Cluster
-	rendered  *live.Rendered
-	templates *live.Templates
-}
-
-func newTreeReader(ctx context.Context, cluster *live.Cluster) treeReader {
-	return treeReader{ctx: ctx, cluster: cluster, rendered: live.NewRendered(cluster), templates: live.NewTemplates(cluster)}
-}
+type treeReader struct{ *live.Cache }
 
 func (r treeReader) read(v *instanceView, depth int) error {
 	// Without the Template, the built-in rules judge.
 	var rules health.Rules
-	if template, _ := r.templates.Followed(r.ctx, v.instance); template != nil {
+	if template, _ := r.Followed(v.instance); template != nil {
 		rules = template.Health
 	}
 	for _, entry := range migrate.Inventory(v.instance.Status.RenderedResources, nil) {
 		shown := objectView{APIVersion: entry.Ref.APIVersion, Kind: entry.Ref.Kind, Namespace: entry.Ref.Namespace, Name: entry.Ref.Name}
-		found, err := r.rendered.Get(r.ctx, entry.Ref)
+		found, err := r.Rendered(entry.Ref)
 		if found != nil && found.InstanceUID != v.instance.UID {
 			found = nil
 		}
@@ -109,9 +99,9 @@ func (r treeReader) judge(rules health.Rules, entry inventory.Entry, found *obje
 }
 
 func (r treeReader) definition(ref object.Ref) (*object.Live, error) {
-	if resource, err := r.cluster.Resource(ref.GVK()); err == nil {
-		if crd, _ := r.cluster.Get(r.ctx, object.DefinitionOf(resource)); crd != nil {
-			return object.NewLive(crd), nil
+	if resource, err := r.Resource(ref.GVK()); err == nil {
+		if crd, _ := r.Read(object.DefinitionOf(resource)); len(crd) > 0 {
+			return object.NewLive(crd[0]), nil
 		}
 	}
 	return nil, nil
