@@ -56,7 +56,7 @@ func CheckBuiltIn(u *unstructured.Unstructured) (refusals []Refusal, known bool)
 		return []Refusal{explainDecoding(err)}, true
 	}
 	for _, fault := range unknown {
-		refusals = append(refusals, Refusal{Message: fault.Error(), Unknown: true})
+		refusals = append(refusals, Refusal{Field: fault.(strictjson.FieldError).FieldPath(), Message: fault.Error(), Unknown: true})
 	}
 	return refusals, true
 }

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,28 +23,20 @@ type Schemas struct {
 // Load compiles every file of crds, each of which holds one CRD.
 func Load(crds fs.FS) (*Schemas, error) {
 	s := &Schemas{}
-	err := fs.WalkDir(crds, ".", func(path string, entry fs.DirEntry, err error) error {
+	return s, fs.WalkDir(crds, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		if err := s.add(crds, path); err != nil {
+		data, err := fs.ReadFile(crds, path)
+		if err != nil {
+			return err
+		}
+		var crd unstructured.Unstructured
+		if err := cmp.Or(yaml.Unmarshal(data, &crd), s.Define(&crd)); err != nil {
 			return fmt.Errorf("CRD %s: %w", path, err)
 		}
 		return nil
 	})
-	return s, err
-}
-
-func (s *Schemas) add(crds fs.FS, path string) error {
-	data, err := fs.ReadFile(crds, path)
-	if err != nil {
-		return err
-	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal(data, &crd); err != nil {
-		return err
-	}
-	return s.define(&crd)
 }
 
 // Define adds the served versions of a CRD's kind.
@@ -52,10 +45,6 @@ func (s *Schemas) Define(u *unstructured.Unstructured) error {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &crd); err != nil {
 		return err
 	}
-	return s.define(&crd)
-}
-
-func (s *Schemas) define(crd *apiextensionsv1.CustomResourceDefinition) error {
 	if s.kinds == nil {
 		s.kinds = map[schema.GroupVersionKind]*crdschema.Schema{}
 	}
@@ -63,7 +52,10 @@ func (s *Schemas) define(crd *apiextensionsv1.CustomResourceDefinition) error {
 		if !version.Served {
 			continue
 		}
-		compiled, err := compile(version.Schema)
+		if version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
+			return errors.New("a version has no schema")
+		}
+		compiled, err := crdschema.Compile(version.Schema.OpenAPIV3Schema, crdschema.Resource, nil)
 		if err != nil {
 			return err
 		}
@@ -80,11 +72,4 @@ func (s *Schemas) Defines(kind schema.GroupKind) bool {
 		}
 	}
 	return false
-}
-
-func compile(versioned *apiextensionsv1.CustomResourceValidation) (*crdschema.Schema, error) {
-	if versioned == nil || versioned.OpenAPIV3Schema == nil {
-		return nil, errors.New("a version has no schema")
-	}
-	return crdschema.Compile(versioned.OpenAPIV3Schema, crdschema.Resource, nil)
 }

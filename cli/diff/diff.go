@@ -109,11 +109,11 @@ func (s *session) apply(u *unstructured.Unstructured) error {
 }
 
 func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
-	applied, err := live.Decode[api.Template](u, nil)
+	applied, err := live.Compile(u, nil)
 	if err != nil {
 		return err
 	}
-	s.templates[k] = engine.Compile(applied)
+	s.templates[k] = applied
 	users, partial, err := s.cluster.InstancesOf(s.ctx, k)
 	if partial {
 		s.notes = append(s.notes, fmt.Sprintf("you may not list instances in all namespaces, so only those of Template %s in its own are shown", k))

@@ -140,16 +140,24 @@ func Decode[T any](u *unstructured.Unstructured, err error) (*T, error) {
 	}
 	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
 	decoded := new(T)
-	return decoded, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, decoded)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, decoded); err != nil {
+		return nil, err
+	}
+	return decoded, nil
+}
+
+// Compile decodes a Template, and parses it. It gives nil for nil.
+func Compile(u *unstructured.Unstructured, err error) (*engine.Template, error) {
+	template, err := Decode[api.Template](u, err)
+	if template == nil {
+		return nil, err
+	}
+	return engine.Compile(template), nil
 }
 
 // Template returns nil for one that does not exist.
 func (c *Cluster) Template(ctx context.Context, key object.Key) (*engine.Template, error) {
-	template, err := Decode[api.Template](c.Get(ctx, Own(api.KindTemplate, key)))
-	if template == nil || err != nil {
-		return nil, err
-	}
-	return engine.Compile(template), nil
+	return Compile(c.Get(ctx, Own(api.KindTemplate, key)))
 }
 
 // Instance returns nil for one that does not exist.

@@ -3,12 +3,12 @@ package manifestfiles
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
@@ -18,9 +18,45 @@ func jsonRoots(text string) ([]*yaml.Node, error) {
 	if err := checkJSON(text); err != nil {
 		return nil, err
 	}
-	parser := &jsonParser{decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1}
-	parser.decoder.UseNumber()
-	return parser.nodes()
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	// open holds the stream, and the objects and arrays that have not ended yet.
+	open := []*yaml.Node{{}}
+	for line := 1; ; {
+		start := decoder.InputOffset()
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return open[0].Content, nil
+		} else if err != nil {
+			return nil, err
+		}
+		line += strings.Count(text[start:decoder.InputOffset()], "\n")
+		if token == json.Delim('}') || token == json.Delim(']') {
+			open = open[:len(open)-1]
+			continue
+		}
+		node, parent := jsonNode(token, line), open[len(open)-1]
+		if parent.Content = append(parent.Content, node); node.Kind != yaml.ScalarNode {
+			open = append(open, node)
+		}
+	}
+}
+
+// jsonNode returns the node that a token starts.
+func jsonNode(token json.Token, line int) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Line: line}
+	switch text, isString := token.(string); {
+	case token == json.Delim('{'):
+		node.Kind = yaml.MappingNode
+	case token == json.Delim('['):
+		node.Kind = yaml.SequenceNode
+	case isString:
+		node.Style, node.Value = yaml.DoubleQuotedStyle, text
+	default:
+		node.Value = jsonvalue.Text(token)
+	}
+	node.Tag = node.ShortTag()
+	return node
 }
 
 // checkJSON finds what reading by token would not: the offset of an error, and
@@ -40,59 +76,4 @@ func checkJSON(text string) error {
 			return &yamlvalue.Error{Line: 1 + strings.Count(strings.TrimRight(text[:end], "\n"), "\n"), Message: "invalid JSON: " + err.Error()}
 		}
 	}
-}
-
-type jsonParser struct {
-	decoder *json.Decoder
-	text    string
-	offset  int64
-	line    int
-}
-
-// nodes reads values up to the end of the enclosing object, array or text.
-func (p *jsonParser) nodes() (nodes []*yaml.Node, err error) {
-	for p.decoder.More() {
-		node, err := p.node()
-		if err != nil {
-			return nil, err
-		}
-		nodes = append(nodes, node)
-	}
-	return nodes, nil
-}
-
-func (p *jsonParser) node() (*yaml.Node, error) {
-	token, err := p.decoder.Token()
-	if err != nil {
-		return nil, err
-	}
-	end := p.decoder.InputOffset()
-	p.line += strings.Count(p.text[p.offset:end], "\n")
-	p.offset = end
-
-	node := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line}
-	switch token := token.(type) {
-	case json.Delim:
-		return node, p.fill(node, token)
-	case string:
-		node.Style, node.Value = yaml.DoubleQuotedStyle, token
-	case nil:
-		node.Value = "null"
-	default:
-		node.Value = fmt.Sprint(token)
-	}
-	node.Tag = node.ShortTag()
-	return node, nil
-}
-
-func (p *jsonParser) fill(node *yaml.Node, opening json.Delim) (err error) {
-	node.Kind = yaml.SequenceNode
-	if opening == '{' {
-		node.Kind = yaml.MappingNode
-	}
-	if node.Content, err = p.nodes(); err != nil {
-		return err
-	}
-	_, err = p.decoder.Token()
-	return err
 }

@@ -3,13 +3,12 @@ package offline
 import (
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/internal/object"
@@ -21,13 +20,13 @@ import (
 func admitBuiltIn(u *unstructured.Unstructured) (refusals []admission.Refusal) {
 	switch id := object.RefTo(u).ID(); {
 	case id.Is("", "ConfigMap"):
-		refusals = slices.Concat(checkStrings(u, "data"), checkBase64(u, "binaryData"), unknownFields(u, &corev1.ConfigMap{}))
+		refusals = slices.Concat(checkStrings(u, "data"), checkBase64(u, "binaryData"), unknownFields(u))
 	case id.Is("", "Secret"):
-		refusals = slices.Concat(checkStrings(u, "stringData"), checkBase64(u, "data"), unknownFields(u, &corev1.Secret{}))
+		refusals = slices.Concat(checkStrings(u, "stringData"), checkBase64(u, "data"), unknownFields(u))
 		// checkStrings has reported what Fold refuses.
 		_ = secretdata.Fold(u)
 	case id.Is("", "Namespace"):
-		refusals = slices.Concat(checkStrings(u, "metadata.labels"), unknownFields(u, &corev1.Namespace{}))
+		refusals = slices.Concat(checkStrings(u, "metadata.labels"), unknownFields(u))
 		if len(refusals) == 0 {
 			labelWithName(u)
 		}
@@ -36,10 +35,7 @@ func admitBuiltIn(u *unstructured.Unstructured) (refusals []admission.Refusal) {
 }
 
 func labelWithName(namespace *unstructured.Unstructured) {
-	labels := map[string]string{}
-	maps.Copy(labels, namespace.GetLabels())
-	labels[corev1.LabelMetadataName] = namespace.GetName()
-	namespace.SetLabels(labels)
+	namespace.SetLabels(labels.Merge(namespace.GetLabels(), labels.Set{corev1.LabelMetadataName: namespace.GetName()}))
 }
 
 func checkStrings(u *unstructured.Unstructured, path string) (refusals []admission.Refusal) {
@@ -69,14 +65,8 @@ func checkBase64(u *unstructured.Unstructured, field string) []admission.Refusal
 	return refusals
 }
 
-func unknownFields(u *unstructured.Unstructured, typed runtime.Object) (refusals []admission.Refusal) {
-	strict, ok := runtime.AsStrictDecodingError(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(u.Object, typed, true))
-	if !ok {
-		return nil
-	}
-	for _, err := range strict.Errors() {
-		_, path, _ := strings.Cut(strings.TrimSuffix(err.Error(), `"`), `"`)
-		refusals = append(refusals, admission.Refusal{Field: path, Message: err.Error(), Unknown: true})
-	}
-	return refusals
+// unknownFields leaves out the wrong types, whose messages may quote a value.
+func unknownFields(u *unstructured.Unstructured) []admission.Refusal {
+	refusals, _ := admission.CheckBuiltIn(u)
+	return slices.DeleteFunc(refusals, func(refusal admission.Refusal) bool { return !refusal.Unknown })
 }

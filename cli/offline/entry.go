@@ -2,7 +2,6 @@ package offline
 
 import (
 	"context"
-	"encoding/json"
 	"reflect"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -73,33 +73,23 @@ func (s *Session) admitRendered(ctx context.Context, u *unstructured.Unstructure
 
 // withIdentity gives a rendered object the UID and status of its export in the input.
 func (s *Session) withIdentity(u *unstructured.Unstructured) *unstructured.Unstructured {
-	live := s.input.find(object.RefTo(u))
-	if live == nil {
+	exported := s.input.find(object.RefTo(u))
+	if exported == nil {
 		return u
 	}
 	u = u.DeepCopy()
-	u.SetUID(live.stored.GetUID())
-	if status, exported := live.stored.Object["status"]; exported {
+	u.SetUID(exported.stored.GetUID())
+	if status, has := exported.stored.Object["status"]; has {
 		u.Object["status"] = status
 	}
 	return u
 }
 
-func (e *entry) decode(admitted *unstructured.Unstructured) error {
-	data, err := admitted.MarshalJSON()
-	if err != nil {
-		return err
-	}
+func (e *entry) decode(admitted *unstructured.Unstructured) (err error) {
 	if e.ref.Kind == api.KindInstance {
-		var instance api.TemplateInstance
-		if err = json.Unmarshal(data, &instance); err == nil {
-			e.instance = &instance
-		}
-		return err
-	}
-	var template api.Template
-	if err = json.Unmarshal(data, &template); err == nil {
-		e.template = engine.Compile(&template)
+		e.instance, err = live.Decode[api.TemplateInstance](admitted, nil)
+	} else {
+		e.template, err = live.Compile(admitted, nil)
 	}
 	return err
 }

@@ -24,42 +24,26 @@ func (s scopes) learn(u *unstructured.Unstructured) {
 
 // clusterScoped takes a kind that it does not know as namespaced.
 func (s scopes) clusterScoped(kind schema.GroupVersionKind) bool {
-	return s[kind.GroupKind()] || slices.Contains(builtInClusterKinds(kind.Group), kind.Kind)
+	return s[kind.GroupKind()] || slices.Contains(builtInClusterKinds[kind.Group], kind.Kind)
 }
 
-func builtInClusterKinds(group string) []string {
-	switch group {
-	case "":
-		return []string{"ComponentStatus", "Namespace", "Node", "PersistentVolume"}
-	case "admissionregistration.k8s.io":
-		return []string{
-			"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
-			"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
-		}
-	case "apiextensions.k8s.io":
-		return []string{"CustomResourceDefinition"}
-	case "apiregistration.k8s.io":
-		return []string{"APIService"}
-	case "certificates.k8s.io":
-		return []string{"CertificateSigningRequest", "ClusterTrustBundle"}
-	case "flowcontrol.apiserver.k8s.io":
-		return []string{"FlowSchema", "PriorityLevelConfiguration"}
-	case "internal.apiserver.k8s.io":
-		return []string{"StorageVersion"}
-	case "networking.k8s.io":
-		return []string{"IngressClass", "IPAddress", "ServiceCIDR"}
-	case "node.k8s.io":
-		return []string{"RuntimeClass"}
-	case "rbac.authorization.k8s.io":
-		return []string{"ClusterRole", "ClusterRoleBinding"}
-	case "resource.k8s.io":
-		return []string{"DeviceClass", "DeviceTaintRule", "ResourcePoolStatusRequest", "ResourceSlice"}
-	case "scheduling.k8s.io":
-		return []string{"PriorityClass"}
-	case "storage.k8s.io":
-		return []string{"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"}
-	case "storagemigration.k8s.io":
-		return []string{"StorageVersionMigration"}
-	}
-	return nil
+// builtInClusterKinds is by group.
+var builtInClusterKinds = map[string][]string{
+	"": {"ComponentStatus", "Namespace", "Node", "PersistentVolume"},
+	"admissionregistration.k8s.io": {
+		"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
+		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
+	},
+	"apiextensions.k8s.io":         {"CustomResourceDefinition"},
+	"apiregistration.k8s.io":       {"APIService"},
+	"certificates.k8s.io":          {"CertificateSigningRequest", "ClusterTrustBundle"},
+	"flowcontrol.apiserver.k8s.io": {"FlowSchema", "PriorityLevelConfiguration"},
+	"internal.apiserver.k8s.io":    {"StorageVersion"},
+	"networking.k8s.io":            {"IngressClass", "IPAddress", "ServiceCIDR"},
+	"node.k8s.io":                  {"RuntimeClass"},
+	"rbac.authorization.k8s.io":    {"ClusterRole", "ClusterRoleBinding"},
+	"resource.k8s.io":              {"DeviceClass", "DeviceTaintRule", "ResourcePoolStatusRequest", "ResourceSlice"},
+	"scheduling.k8s.io":            {"PriorityClass"},
+	"storage.k8s.io":               {"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"},
+	"storagemigration.k8s.io":      {"StorageVersionMigration"},
 }

@@ -76,7 +76,7 @@ func (p *pass) Instance(key object.Key) *api.TemplateInstance {
 	return nil
 }
 
-// renderKey lets random values stay the same from one round to the next.
+// renderKey saves a render in each round whose inputs are the same, and so keeps its random values.
 type renderKey struct {
 	subject object.ID
 	digest  string

@@ -40,11 +40,11 @@ type templateView struct {
 	updated int32
 }
 
-func newTemplateView(template *api.Template) *templateView {
+func newTemplateView(template *engine.Template) *templateView {
 	status := &template.Status
 	v := &templateView{
 		Namespace: template.Namespace, Name: template.Name, Phase: status.Phase, Revision: status.Revision,
-		Counts: ptr.Deref(status.Instances, api.InstanceCounts{}), Rollout: status.Rollout, template: engine.Compile(template),
+		Counts: ptr.Deref(status.Instances, api.InstanceCounts{}), Rollout: status.Rollout, template: template,
 	}
 	if valid := meta.FindStatusCondition(status.Conditions, api.ConditionValid); valid != nil {
 		v.Message = valid.Message

@@ -52,10 +52,16 @@ type progress struct {
 func (v Viewer) viewOf(u *unstructured.Unstructured) (view, error) {
 	if v.Ref.Kind == api.KindInstance {
 		instance, err := live.Decode[api.TemplateInstance](u, nil)
-		return newInstanceView(instance), err
+		if err != nil {
+			return nil, err
+		}
+		return newInstanceView(instance), nil
 	}
-	template, err := live.Decode[api.Template](u, nil)
-	return newTemplateView(template), err
+	template, err := live.Compile(u, nil)
+	if err != nil {
+		return nil, err
+	}
+	return newTemplateView(template), nil
 }
 
 func (v Viewer) get(ctx context.Context) (view, error) {
