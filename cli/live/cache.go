@@ -16,7 +16,7 @@ import (
 // getsBeforeList is how many rendered objects of a kind are read one by one before the rest are listed.
 const getsBeforeList = 30
 
-// Cache remembers a cluster's answers, errors included, since a fleet asks the same many times.
+// Cache remembers a cluster's answers, most errors included, since a fleet asks the same many times.
 // It is safe for concurrent use, apart from Rendered.
 type Cache struct {
 	*Cluster
@@ -64,7 +64,12 @@ func (c *Cache) Read(ref object.Ref) (copies []*unstructured.Unstructured, err e
 
 // Instance returns nil for one that does not exist.
 func (c *Cache) Instance(key object.Key) (*api.TemplateInstance, error) {
-	return c.instances.get(key, func() (*api.TemplateInstance, error) { return c.Cluster.Instance(c.ctx, key) })
+	instance, err := c.instances.get(key, func() (*api.TemplateInstance, error) { return c.Cluster.Instance(c.ctx, key) })
+	if err != nil {
+		// A parent tells whether its children's parameters are secret, so one failed read must not stand for all.
+		c.instances.answers.Delete(key)
+	}
+	return instance, err
 }
 
 // Remember takes in an instance that came in a list.
