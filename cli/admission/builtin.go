@@ -56,7 +56,9 @@ func CheckBuiltIn(u *unstructured.Unstructured) (refusals []Refusal, known bool)
 		return []Refusal{explainDecoding(err)}, true
 	}
 	for _, fault := range unknown {
-		refusals = append(refusals, Refusal{Field: fault.(strictjson.FieldError).FieldPath(), Message: fault.Error(), Unknown: true})
+		// Every strict error names its field.
+		inField, _ := errors.AsType[strictjson.FieldError](fault)
+		refusals = append(refusals, Refusal{Field: inField.FieldPath(), Message: fault.Error(), Unknown: true})
 	}
 	return refusals, true
 }
