@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
 )
@@ -86,6 +87,7 @@ func (a *audit) checkLeftovers() {
 	for _, at := range sortedIDs(a.live) {
 		switch live := a.live[at]; {
 		case a.expected[at] || a.bystanders[at] != "":
+		case a.isRecordOfAnInstance(live):
 		// Kubernetes takes seconds to empty a Namespace. An estate checks its own plot.
 		case strings.HasPrefix(at.namespace, plotPrefix):
 		case !a.orphans[at]:
@@ -94,6 +96,11 @@ func (a *audit) checkLeftovers() {
 			a.report(at, "is an orphan that still has its marks")
 		}
 	}
+}
+
+func (a *audit) isRecordOfAnInstance(live *unstructured.Unstructured) bool {
+	namespace, name, _ := strings.Cut(live.GetAnnotations()[api.AnnotationRecordOf], "/")
+	return a.live[id{api.KindInstance, namespace, name}] != nil
 }
 
 func (a *audit) checkInstance(i *instance) {

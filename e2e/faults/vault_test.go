@@ -15,17 +15,16 @@ const (
 	valueLength = 24
 )
 
-// vault models passwords. Three objects hold a generated value, which never
-// changes, and a drawn one, which changes only with the instance's inputs.
+// vault models passwords. Three objects hold a generated value and a drawn one, and neither ever changes.
 type vault struct {
 	*run
 	instance, template id
 	holders            []id
 	edition            int
-	// anchor is never damaged, since a value that no object holds may be drawn again.
+	// anchor is left intact until it has shown the values.
 	anchor id
-	// generated and drawn are empty until the objects have shown them. replaced is the draw before.
-	generated, drawn, replaced string
+	// generated and drawn are empty until the objects have shown them.
+	generated, drawn string
 }
 
 func newVault(r *run, name string) *vault {
@@ -47,6 +46,7 @@ func newVault(r *run, name string) *vault {
 		GoTemplate: text, Sync: api.Sync{Mode: api.SyncRevert},
 		Parameters: []api.ParameterDefinition{{Name: "edition", Required: true}, {Name: "password", Generate: &api.Generate{Length: valueLength}}},
 	}})
+	v.anchor = v.holders[0]
 	v.changeInputs()
 	return v
 }
@@ -62,12 +62,15 @@ func (v *vault) prefix(holder id) string {
 func (v *vault) store() id { return id{secret, vaults, v.instance.name + "-templet-generated"} }
 
 func (v *vault) changeInputs() {
-	v.edition, v.anchor, v.replaced, v.drawn = v.serial(), pick(v.run, v.holders), v.drawn, ""
+	v.edition = v.serial()
 	v.put(v.instance, instanceOf(v.template, fields{"edition": strconv.Itoa(v.edition)}))
 }
 
 func (v *vault) move() {
-	at := pick(v.run, without(v.holders, v.anchor))
+	at := pick(v.run, v.holders)
+	if v.drawn == "" && at == v.anchor {
+		at = v.holders[1]
+	}
 	switch v.random.IntN(4) {
 	case 0:
 		v.moved(v.instance, "change the inputs")
@@ -101,8 +104,8 @@ func (v *vault) check(a *audit) {
 	a.expectTemplate(v.template)
 	a.expectInstance(v.instance, api.PhaseReady)
 	generated, drawn := v.values(a)
-	if len(generated) != valueLength || len(drawn) != valueLength || drawn == v.replaced {
-		a.report(v.anchor, "holds the generated value %q and the drawn one %q, after %q", generated, drawn, v.replaced)
+	if len(generated) != valueLength || len(drawn) != valueLength {
+		a.report(v.anchor, "holds the generated value %q and the drawn one %q", generated, drawn)
 	}
 	for _, at := range v.holders {
 		a.expectChild(at, v.instance, map[string]string{"edition": strconv.Itoa(v.edition), "generated": generated, "drawn": v.prefix(at) + drawn})
@@ -128,7 +131,7 @@ func (v *vault) judge(w write) error {
 		return fmt.Errorf("the generated value changed from %q to %q", v.generated, got)
 	}
 	if got := strings.TrimPrefix(held["drawn"], v.prefix(w.at)); v.drawn != "" && got != v.drawn && got != tampered {
-		return fmt.Errorf("the drawn value changed from %q to %q, although no input did", v.drawn, got)
+		return fmt.Errorf("the drawn value changed from %q to %q", v.drawn, got)
 	}
 	return nil
 }

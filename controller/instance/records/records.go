@@ -70,7 +70,9 @@ func (s *Store) recording() api.Recording {
 }
 
 // decode reports whether a key is there, and readable. What is not is taken from the live objects.
-func decode(from *secret, key string, into any) bool { return json.Unmarshal(from.data(key), into) == nil }
+func decode(from *secret, key string, into any) bool {
+	return json.Unmarshal(from.data(key), into) == nil
+}
 
 // Read implements engine.Records. It asks the server, because a cache may lag behind a rotation.
 func (s *Store) Read(ctx context.Context, everywhere bool) (record engine.Record, whole bool, err error) {
@@ -186,11 +188,10 @@ func (s *Store) SaveOldVersions(ctx context.Context, versions []plan.OldVersion)
 // Dispose deletes the Secrets with their instance, or keeps them for the next one of its name.
 func (s *Store) Dispose(ctx context.Context, keep, namespaceGoing bool) (err error) {
 	recording := s.recording()
-	if recording.InController || s.status.StoresOldVersions {
-		err = s.private.dispose(ctx, s.instance, keep && !namespaceGoing && recording.Fingerprint != "")
-	}
+	// A pass may have been cut short between writing the private one and saying so, and no namespace's deletion would remove that.
+	err = s.private.dispose(ctx, s.instance, keep && !namespaceGoing && recording.Fingerprint != "", recording.InController)
 	if hasLocal := recording.InNamespace || len(s.status.Generated) > 0; hasLocal && !namespaceGoing {
-		err = errors.Join(err, s.local.dispose(ctx, s.instance, keep))
+		err = errors.Join(err, s.local.dispose(ctx, s.instance, keep, true))
 	}
 	return err
 }

@@ -117,12 +117,13 @@ func (s *secret) delete(ctx context.Context, version *string) error {
 }
 
 // dispose deletes the Secret with its instance, or marks it as kept beside the objects that need it.
-func (s *secret) dispose(ctx context.Context, instance *api.TemplateInstance, keep bool) error {
+func (s *secret) dispose(ctx context.Context, instance *api.TemplateInstance, keep, inUse bool) error {
 	if err := s.read(ctx); err != nil || s.stored == nil {
 		return err
 	}
 	// The instance may not have got as far as the objects that an earlier one left with the Secret.
-	wasKept := instance.Status.FirstAppliedAt == nil && s.annotation(object.AnnotationReleasedFrom) != ""
+	takenOver := inUse && instance.Status.FirstAppliedAt != nil
+	wasKept := !takenOver && s.annotation(object.AnnotationReleasedFrom) != ""
 	var err error
 	switch {
 	case s.stored.CreationTimestamp.After(instance.DeletionTimestamp.Time), wasKept:
