@@ -126,7 +126,10 @@ func (p *Past) answer(ctx context.Context, in *random.Input, wanted []random.Wan
 
 func (p *Past) holders(ctx context.Context, wanted random.Wanted, home string) (holders []random.Holder, err error) {
 	// With a whole log and new inputs, what an applied object has in the field was no random value.
-	appliedMayTell := !wanted.Logged && (!p.whole || p.sameInputs)
+	lacksValues := !wanted.Logged && (!p.whole || p.sameInputs)
+	// A rotation hides its Secret from lookups, so calls come back whose logged values may be long out of use.
+	rotates := p.Rotation.ID != ""
+	appliedMayTell := lacksValues || rotates
 	for _, ref := range p.candidates(wanted.Ref, home) {
 		if p.Snapshot.IsApplied(ref.ID()) && !appliedMayTell {
 			continue
@@ -143,7 +146,7 @@ func (p *Past) holders(ctx context.Context, wanted random.Wanted, home string) (
 		}
 		for _, reading := range readings {
 			standing := p.Snapshot.StandingOf(object.RefTo(reading.Object), reading)
-			inUse := standing == plan.LeftToUs || standing == plan.Adoptable
+			inUse := standing == plan.LeftToUs || standing == plan.Adoptable || standing == plan.Ours && rotates
 			if random.Matches(wanted.Name, reading.Object.GetName()) && (inUse || appliedMayTell && standing != plan.Foreign) {
 				holders = append(holders, random.Holder{JSON: []byte(jsonvalue.Text(reading.Object.Object)), Rank: int(standing), OverridesLog: inUse})
 			}

@@ -19,7 +19,7 @@ import (
 	"github.com/templet-io/templet/render/helm"
 )
 
-// TimeLimit is how long one render may take.
+// TimeLimit is how long one run of a template may take. A render with random values has several.
 const TimeLimit = 10 * time.Second
 
 // The limits on what one render gives.
@@ -101,7 +101,10 @@ func (in Input) Context() map[string]any {
 }
 
 // Run renders in this process, with no limit on time or memory. It is the work of a pool's child.
-func Run(in Input) (result Result, failure *Error) {
+func Run(in Input) (Result, *Error) { return RunWatched(in, func() {}) }
+
+// RunWatched is Run that calls begin before each run of the template.
+func RunWatched(in Input, begin func()) (result Result, failure *Error) {
 	var from *outside
 	var drawn random.Output
 	defer func() {
@@ -116,6 +119,7 @@ func Run(in Input) (result Result, failure *Error) {
 	}
 	in.Random.Namespace, in.Random.Now = in.Instance.Namespace, time.Now()
 	objects, drawn, err := random.Replay(in.Random, func(overrides template.FuncMap) (_ []object.Rendered, err error) {
+		begin()
 		from = newOutside(in, overrides)
 		result, err = once(in, from)
 		return result.Objects, err

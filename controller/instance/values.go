@@ -30,7 +30,8 @@ func (p *pass) saveRecords(snapshot *plan.Snapshot, planned plan.Outcome) (err e
 			p.announce(corev1.EventTypeWarning, "ValuesRedrawn", "No record and no object still holds a random value of "+events.SomeOf(p.redrawn)+", so it is drawn anew")
 		}
 	}
-	if len(planned.OldVersions) == 0 || !reflect.DeepEqual(planned.OldVersions, p.memory.oldVersions) {
+	mayDiffer := len(planned.OldVersions) == 0 || !reflect.DeepEqual(planned.OldVersions, p.memory.oldVersions)
+	if mayDiffer && snapshot.Goal == plan.MatchRender {
 		stored, err := p.world.records.SaveOldVersions(p.ctx, planned.OldVersions)
 		if err != nil {
 			return err

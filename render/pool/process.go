@@ -15,6 +15,9 @@ import (
 
 var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack overflow|stack exceeds|failed to create new OS thread|pthread_create failed`)
 
+// allRunsLimit bounds the runs of one render together.
+const allRunsLimit = 6 * render.TimeLimit
+
 // process is the parent's end of one worker.
 type process struct {
 	command   *exec.Cmd
@@ -82,7 +85,7 @@ func (p *process) stop() {
 }
 
 func (p *process) exchange(caller context.Context, request render.Input) (answer response, err error) {
-	ctx, cancel := context.WithTimeout(caller, render.TimeLimit)
+	ctx, cancel := context.WithTimeout(caller, allRunsLimit)
 	defer cancel()
 	cancelKill := context.AfterFunc(ctx, p.stop)
 	if err = p.requests.Encode(request); err == nil {
@@ -100,6 +103,8 @@ func (p *process) exchange(caller context.Context, request render.Input) (answer
 	case caller.Err() != nil:
 		return response{}, caller.Err()
 	case timedOut:
+		return response{}, render.Limitf("more than %.0f s to find where its random values land", allRunsLimit.Seconds())
+	case p.command.ProcessState.ExitCode() == exitTooSlow:
 		return response{}, render.Limitf("more than %.0f s", render.TimeLimit.Seconds())
 	}
 	return response{}, fmt.Errorf("the render worker ended: %s", p.command.ProcessState)

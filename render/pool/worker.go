@@ -24,6 +24,9 @@ const WorkerCommand = "render-worker"
 // memoryLimit is what one render may take.
 const memoryLimit = 384 << 20
 
+// exitTooSlow is the exit code of a worker whose template has passed the time limit.
+const exitTooSlow = 3
+
 // retireAboveBytes ends a worker that a large render has grown.
 const retireAboveBytes = 96 << 20
 
@@ -81,11 +84,11 @@ func ServeWorker() error {
 		if err := unpack(in); err != nil {
 			return err
 		}
-		// The parent kills a slow worker. This ends one whose parent has died.
-		orphaned := time.AfterFunc(2*render.TimeLimit, func() { os.Exit(1) })
+		// This also ends a worker whose parent has died.
+		watchdog := time.AfterFunc(render.TimeLimit, func() { os.Exit(exitTooSlow) })
 		var answer response
-		answer.Result, answer.Failure = render.Run(in)
-		orphaned.Stop()
+		answer.Result, answer.Failure = render.RunWatched(in, func() { watchdog.Reset(render.TimeLimit) })
+		watchdog.Stop()
 		answer.Retire = mappedBytes() > retireAboveBytes
 		if err := responses.Encode(answer); err != nil {
 			return err

@@ -135,11 +135,14 @@ func isWordByte(c byte) bool {
 }
 
 // pemLength is less than any key or certificate has.
-const pemLength = 100
+const (
+	pemLength = 100
+	pemStart  = "-----BEGIN "
+)
 
 // difference returns the whole words in which a text differs from another. Two random texts agree in places by chance.
 func difference(text, other string) span {
-	if strings.HasPrefix(text, "-----BEGIN ") || len(text) > pemLength && isBase64(text) {
+	if strings.HasPrefix(text, pemStart) || len(text) > pemLength && isBase64(text) {
 		return span{0, len(text)}
 	}
 	s, shorter := span{0, len(text)}, min(len(text), len(other))
@@ -156,6 +159,32 @@ func difference(text, other string) span {
 		s.end++
 	}
 	return s
+}
+
+var token = regexp.MustCompile(`[A-Za-z0-9+/]+=*|[^A-Za-z0-9+/]+`)
+
+// differences is difference for each line, and then for each word, as far as the texts have as many of those.
+func differences(text, other string) (spans []span) {
+	if strings.HasPrefix(text, pemStart) {
+		return []span{{0, len(text)}}
+	}
+	ours, theirs := strings.SplitAfter(text, "\n"), strings.SplitAfter(other, "\n")
+	if len(ours) == 1 || len(ours) == 2 && ours[1] == "" {
+		ours, theirs = token.FindAllString(text, -1), token.FindAllString(other, -1)
+	}
+	if len(ours) != len(theirs) || len(ours) <= 1 {
+		return []span{difference(text, other)}
+	}
+	at := 0
+	for i, part := range ours {
+		if part != theirs[i] {
+			for _, s := range differences(part, theirs[i]) {
+				spans = append(spans, span{at + s.start, at + s.end})
+			}
+		}
+		at += len(part)
+	}
+	return spans
 }
 
 // Wildcard stands for the random part of a name. No name may hold it.
@@ -220,7 +249,7 @@ func divide(gap string) (first, second string) {
 
 // wordsAround returns the nearest words that belong to the value between pieces i and i+1.
 func wordsAround(pieces []string, i int) []string {
-	const reach, eachSide = 400, 6
+	const eachSide = 6
 	before, after, last := pieces[i], pieces[i+1], len(pieces)-2
 	// A file's head and tail belong to none of several values. The outer ones get as many lines as their neighbours have.
 	if i > 0 {
@@ -237,6 +266,35 @@ func wordsAround(pieces []string, i int) []string {
 		lines := strings.Split(after, "\n")
 		after = strings.Join(lines[:min(strings.Count(like, "\n")+1, len(lines))], "\n")
 	}
-	leading := word.FindAllString(before[max(len(before)-reach, 0):], -1)
-	return append(leading[max(len(leading)-eachSide, 0):], word.FindAllString(after[:min(len(after), reach)], eachSide)...)
+	return append(lastWords(before, eachSide), firstWords(after, eachSide)...)
+}
+
+// wordsOfRecord returns the words of the list item, section or JSON object that the value between pieces i and i+1 is in, if any.
+func wordsOfRecord(pieces []string, i int) []string {
+	const eachSide, valuesEachSide = 8, 8
+	before, after := strings.Join(pieces[max(i-valuesEachSide, 0):i+1], " "), strings.Join(pieces[i+1:min(i+valuesEachSide, len(pieces))], " ")
+	if i <= valuesEachSide {
+		before = "\n" + before
+	}
+	starts := recordStart.FindAllStringIndex(before, -1)
+	if len(starts) == 0 {
+		return nil
+	}
+	if end := recordStart.FindStringIndex(after); end != nil {
+		after = after[:end[0]]
+	}
+	record := before[starts[len(starts)-1][0]:]
+	return slices.Concat(firstWords(record, eachSide), firstWords(after, eachSide))
+}
+
+// reach bounds the search for a few words.
+const reach = 400
+
+func firstWords(text string, count int) []string {
+	return word.FindAllString(text[:min(len(text), reach)], count)
+}
+
+func lastWords(text string, count int) []string {
+	words := word.FindAllString(text[max(len(text)-reach, 0):], -1)
+	return words[max(len(words)-count, 0):]
 }

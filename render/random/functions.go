@@ -22,7 +22,7 @@ type function struct {
 	fits func(c call, value Value, now time.Time) bool
 	// derived is set when the value is made from its arguments, as a hash is.
 	derived bool
-	// standIn gives a result of the same form in no time. It is nil for a function that is quick anyway.
+	// standIn gives a result of the same form in no time, which no YAML around it can trip over. It is nil where the real one will do.
 	standIn func(c call) (Value, error)
 }
 
@@ -30,24 +30,26 @@ const (
 	familyText        = "text"
 	familyCertificate = "certificate"
 	familyAuthority   = "authority"
+	familyKey         = "key"
+	familyBytes       = "bytes"
 	familyInteger     = "integer"
 	functionNow       = "now"
 )
 
 var functions = map[string]function{
-	"randAlphaNum": {family: familyText},
+	"randAlphaNum": {family: familyText, standIn: letters},
 	"randAlpha":    {family: familyText},
-	"randAscii":    {family: familyText},
+	"randAscii":    {family: familyText, standIn: letters},
 	"randNumeric":  {family: familyText},
 	"uuidv4":       {family: familyText},
-	"randBytes":    {family: "bytes", fits: func(_ call, value Value, _ time.Time) bool { return isBase64(value.Text) }},
+	"randBytes":    {family: familyBytes, fits: func(_ call, value Value, _ time.Time) bool { return isBase64(value.Text) }, standIn: lettersAsBytes},
 	"randInt":      {family: familyInteger, fits: isInRange},
 	"shuffle":      {family: "shuffle", fits: isShuffled, derived: true},
 	"bcrypt":       {family: "hash", fits: isHashOf, derived: true, standIn: standInHash},
 	"htpasswd":     {family: "hash", fits: isHashOf, derived: true, standIn: standInHash},
 	"encryptAES":   {family: "cipher", fits: isEncrypted, derived: true},
 
-	"genPrivateKey":            {family: "key", fits: isKeyOfType, standIn: func(call) (Value, error) { return Value{Text: quickKey()}, nil }},
+	"genPrivateKey":            {family: familyKey, fits: isKeyOfType, standIn: func(call) (Value, error) { return Value{Text: quickKey()}, nil }},
 	"genCA":                    {family: familyAuthority, fits: isCertificateFor, derived: true, standIn: withQuickKey},
 	"genSelfSignedCert":        {family: familyCertificate, fits: isCertificateFor, derived: true, standIn: withQuickKey},
 	"genSignedCert":            {family: familyCertificate, fits: isCertificateFor, derived: true, standIn: withQuickKey},
@@ -59,6 +61,9 @@ var functions = map[string]function{
 func (f function) isCertificate() bool {
 	return f.family == familyCertificate || f.family == familyAuthority
 }
+
+// isPlain is false for a key, and for what is made from other values.
+func (f function) isPlain() bool { return !f.derived && f.family != familyKey }
 
 // Draws reports whether a function's result is recorded.
 func Draws(name string) bool {
@@ -190,6 +195,13 @@ func isHashOf(c call, value Value, _ time.Time) bool {
 	hashed, sameUser := strings.CutPrefix(value.Text, c.userPrefix())
 	password := c.args[len(c.args)-1].(string)
 	return sameUser && bcryptHash.MatchString(hashed) && bcrypt.CompareHashAndPassword([]byte(hashed), []byte(password)) == nil
+}
+
+func letters(c call) (Value, error) { return call{name: "randAlpha", args: c.args}.draw() }
+
+func lettersAsBytes(c call) (Value, error) {
+	drawn, err := c.draw()
+	return Value{Text: strings.NewReplacer("+", "p", "/", "s").Replace(drawn.Text)}, err
 }
 
 func standInHash(c call) (Value, error) {

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// maxUnusedBytes bounds the values that are remembered for fields which are no longer rendered.
-	maxUnusedBytes = 128 << 10
+	// maxBytes is the size of a log beyond which it forgets the values of fields that are no longer rendered.
+	maxBytes = 448 << 10
 	// maxPublicBytes keeps the status small, since each write of an output pays for all of it.
 	maxPublicBytes = 1 << 10
 )
@@ -49,6 +49,8 @@ type Place struct {
 	Field string `json:"field"`
 	// Near has the words beside the value, which tell it from the others in the same field.
 	Near []string `json:"near,omitempty"`
+	// Order counts the values before it that have the same words.
+	Order int `json:"order,omitempty"`
 }
 
 // Substitution shows one text in place of another, in a field and in any other where the text is unmistakable.
@@ -115,7 +117,7 @@ func (l Log) Fingerprint() string {
 }
 
 func (e Entry) size() int {
-	const overhead, placeSize = 40, 120
+	const overhead, placeSize = 80, 160
 	size := overhead + len(e.Text) + len(e.Key) + placeSize*len(e.Places)
 	for _, substitution := range e.Substitutions {
 		size += overhead + len(substitution.From) + len(substitution.To)
@@ -125,7 +127,7 @@ func (e Entry) size() int {
 
 // fit drops the oldest unused entries, and takes the public ones out of the status if they are many.
 func (l Log) fit() (fitted Log) {
-	var unused, public int
+	var size, public int
 	for _, entry := range l.In(Public) {
 		public += entry.size()
 	}
@@ -133,12 +135,9 @@ func (l Log) fit() (fitted Log) {
 		if entry.Home == Public && public > maxPublicBytes {
 			entry.Home = Private
 		}
-		if entry.Unused {
-			if unused += entry.size(); unused > maxUnusedBytes {
-				continue
-			}
+		if size += entry.size(); !entry.Unused || size <= maxBytes {
+			fitted = append(fitted, entry)
 		}
-		fitted = append(fitted, entry)
 	}
 	return fitted
 }

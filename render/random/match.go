@@ -2,7 +2,9 @@ package random
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/templet-io/templet/internal/chartsafe"
 )
@@ -18,8 +20,8 @@ func (r *replay) matchLog() {
 	for _, id := range r.order {
 		r.draws[id] = &draw{entry: Entry{Function: id.name}}
 	}
-	// What a tenant may have written comes last, so that it never wins.
-	r.Log = slices.Concat(r.Log.In(Private), r.Log.In(Public), r.Log.In(Local))
+	r.Log = slices.Clone(r.Log)
+	slices.SortStableFunc(r.Log, func(a, b Entry) int { return a.rank() - b.rank() })
 	r.matchLasting()
 	r.matchPassing()
 }
@@ -66,21 +68,40 @@ func (r *replay) matchLasting() {
 // slots sorts the lasting landings, and notes their places in the calls' entries. A call counts once in each field.
 func (r *replay) slots() (order []slot, landings map[slot][]landing, places map[slot][]Place) {
 	landings, places = map[slot][]landing{}, map[slot][]Place{}
+	callOrder := map[callID]int{}
+	for i, id := range r.order {
+		callOrder[id] = i
+	}
 	for _, id := range sortedFields(r.byField) {
 		if r.isPassing(id) {
 			continue
 		}
-		placeOf, counted := r.placesIn(id, r.Namespace), map[callID]bool{}
+		a, counted := r.address(id), map[callID]bool{}
+		placeOf := r.placesIn(id, a)
+		// The order must not depend on how a value was found.
+		var spans []span
 		for _, l := range r.byField[id] {
+			spans = append(spans, l.span)
+		}
+		spans = merged(spans)
+		inOrder := func(a, b landing) int {
+			return cmp.Or(enclosing(spans, a.span)-enclosing(spans, b.span), callOrder[a.call]-callOrder[b.call])
+		}
+		for _, l := range slices.SortedFunc(slices.Values(r.byField[id]), inOrder) {
 			if counted[l.call] {
 				continue
 			}
-			in, entry := slot{placeOf[l].Field, r.results[l.call].function().family}, &r.draws[l.call].entry
-			if len(landings[in]) == 0 {
+			in := slot{fieldHash(a.ref, a.path, r.Namespace), r.results[l.call].function().family}
+			if counted[l.call] = true; len(landings[in]) == 0 {
 				order = append(order, in)
 			}
-			landings[in], places[in] = append(landings[in], l), append(places[in], placeOf[l])
-			entry.Places, counted[l.call] = append(entry.Places, placeOf[l]), true
+			landings[in], places[in] = append(landings[in], l), append(places[in], Place{Field: in.field, Near: placeOf[l].Near})
+		}
+	}
+	for _, in := range order {
+		for i, place := range numbered(places[in]) {
+			entry := &r.draws[landings[in][i].call].entry
+			entry.Places = append(entry.Places, place)
 		}
 	}
 	return order, landings, places
@@ -90,19 +111,24 @@ func (r *replay) slots() (order []slot, landings map[slot][]landing, places map[
 func (r *replay) offer(l landing, logged *Entry) {
 	d := r.draws[l.call]
 	d.paired = append(d.paired, l)
-	rank := func(e *Entry) int {
-		if e.Unused {
-			return int(e.Home) + int(Public)
-		}
-		return int(e.Home)
-	}
 	// A name that the server has refused must change with the call that made it.
 	standIn := r.results[l.call]
 	misfitsName := r.field(l.field).path == namePath && standIn.function().family == familyText &&
 		(logged.Function != standIn.name || len(logged.Text) != len(standIn.value.Text))
-	if !misfitsName && (d.logged == nil || rank(logged) < rank(d.logged)) {
+	if !misfitsName && (d.logged == nil || logged.rank() < d.logged.rank()) {
 		d.take(logged)
 	}
+}
+
+// rank is lowest for the entry that wins a place. One in use goes before an unused one, and what a tenant may have written goes last.
+func (e Entry) rank() (rank int) {
+	if e.Unused {
+		rank += 2
+	}
+	if e.Home == Local {
+		rank++
+	}
+	return rank
 }
 
 func (d *draw) take(logged *Entry) {
@@ -154,7 +180,7 @@ func (r *replay) homeOf(id callID) Home {
 		if entry.Home = Local; showsMore || slices.ContainsFunc(r.lasting(id), func(l landing) bool { return !r.isLocal(l) }) {
 			return Private
 		}
-	case made.derived || made.standIn != nil:
+	case !made.isPlain() || r.isArgument(entry.Text):
 		return Private
 	default:
 		entry.Home = Public
@@ -163,6 +189,13 @@ func (r *replay) homeOf(id callID) Home {
 		return Private
 	}
 	return entry.Home
+}
+
+// isArgument reports whether a value goes into a hash or a certificate.
+func (r *replay) isArgument(text string) bool {
+	return slices.ContainsFunc(r.order, func(id callID) bool {
+		return r.results[id].function().derived && strings.Contains(fmt.Sprint(r.last.results[id].args...), text)
+	})
 }
 
 // newLog has the entries in use, and then the old ones that a later render may need again.

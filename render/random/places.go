@@ -3,6 +3,7 @@ package random
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/templet-io/templet/internal/object"
@@ -68,42 +69,77 @@ func fieldHash(ref object.Ref, path, home string) string {
 
 func (s *survey) address(id fieldID) address { return s.addressOf(id, s.other, s.changed[id]) }
 
-// placesIn returns the place of each landing in a field.
-func (s *survey) placesIn(id fieldID, home string) map[landing]Place {
-	a, landings, places := s.address(id), s.byField[id], map[landing]Place{}
+// placesIn returns the place of each landing in a field. It has only its words yet.
+func (s *survey) placesIn(id fieldID, a address) map[landing]Place {
+	places := map[landing]Place{}
 	for depth := range maxDepth + 1 {
+		spans := spansAt(s.byField[id], depth)
+		if len(spans) == 0 {
+			continue
+		}
+		// A word that other values change would make each log differ from the last.
+		var fixed string
+		if counterpart := s.changed[id]; counterpart != nil {
+			fixed, _ = counterpart.decoded(depth)
+		}
 		text, _ := s.field(id).decoded(depth)
-		spans := spansAt(landings, depth)
-		pieces, fixed := between(text, spans), s.fixedWords(id, depth)
-		for _, l := range landings {
-			if l.depth != depth {
-				continue
+		near := nearWords(text, spans, a.words, wordSet(fixed))
+		for _, l := range s.byField[id] {
+			if l.depth == depth {
+				places[l] = Place{Near: near[enclosing(spans, l.span)]}
 			}
-			place := Place{Field: fieldHash(a.ref, a.path, home)}
-			for _, one := range slices.Concat(a.words, wordsAround(pieces, enclosing(spans, l.span))) {
-				if fixed[one] || slices.Contains(a.words, one) {
-					place.Near = append(place.Near, hash(4, one))
-				}
-			}
-			slices.Sort(place.Near)
-			place.Near = slices.Compact(place.Near)
-			places[l] = place
 		}
 	}
 	return places
 }
 
-// fixedWords are those that a field also has beside other values. Any other would make each log differ from the last.
-func (s *survey) fixedWords(id fieldID, depth int) map[string]bool {
+func wordSet(text string) map[string]bool {
 	words := map[string]bool{}
-	if counterpart := s.changed[id]; counterpart != nil {
-		text, _ := counterpart.decoded(depth)
-		for _, one := range word.FindAllString(text, -1) {
-			words[one] = true
-		}
+	for _, one := range word.FindAllString(text, -1) {
+		words[one] = true
 	}
 	return words
 }
+
+// nearWords returns what tells each of a text's values from the others, as sorted hashes. Those are the words
+// of the field, the value's own, and its label joined to each word of its record: "token ann" for Y in
+//
+//   - user: ann
+//     password: X
+//     token: Y
+func nearWords(text string, spans []span, ofField []string, counts map[string]bool) [][]string {
+	pieces, near := between(text, spans), make([][]string, len(spans))
+	fixed := func(words []string) []string {
+		return slices.DeleteFunc(words, func(one string) bool { return !counts[one] })
+	}
+	for i := range spans {
+		words := slices.Concat(ofField, fixed(wordsAround(pieces, i)))
+		if label := fixed(lastWords(pieces[i][strings.LastIndex(pieces[i], "\n")+1:], 1)); len(label) > 0 {
+			for _, one := range fixed(wordsOfRecord(pieces, i)) {
+				words = append(words, label[0]+" "+one)
+			}
+		}
+		for _, one := range words {
+			near[i] = append(near[i], hash(5, one))
+		}
+		slices.Sort(near[i])
+		near[i] = slices.Compact(near[i])
+	}
+	return near
+}
+
+// numbered gives each place of a slot its Order.
+func numbered(places []Place) []Place {
+	seen := map[string]int{}
+	for i, place := range places {
+		near := strings.Join(place.Near, "")
+		places[i].Order = seen[near]
+		seen[near]++
+	}
+	return places
+}
+
+func (p Place) key() string { return strings.Join(p.Near, "") + strconv.Itoa(p.Order) }
 
 // enclosing returns which of the merged spans a span has gone into.
 func enclosing(spans []span, s span) int {
@@ -120,18 +156,20 @@ func enclosing(spans []span, s span) int {
 // words near them. With "alice:X bob:Y" before and "bob:? carol:?" now, bob keeps Y and carol gets nobody's.
 func pairUp(old, current []Place) []int {
 	pairs, taken := slices.Repeat([]int{-1}, len(current)), make([]bool, len(old))
-	if len(old) == 1 && len(current) == 1 {
-		return []int{0}
+	if len(old) == len(current) && areAlike(old) && areAlike(current) {
+		for j := range old {
+			pairs[j] = j
+		}
+		slices.SortStableFunc(pairs, func(a, b int) int { return old[a].Order - old[b].Order })
+		return pairs
 	}
-	unchanged := map[string][]int{}
-	for j, place := range old {
-		near := strings.Join(place.Near, "")
-		unchanged[near] = append(unchanged[near], j)
+	unchanged := map[string]int{}
+	for j, place := range slices.Backward(old) {
+		unchanged[place.key()] = j
 	}
 	for i, place := range current {
-		if near := strings.Join(place.Near, ""); len(unchanged[near]) > 0 {
-			pairs[i], unchanged[near] = unchanged[near][0], unchanged[near][1:]
-			taken[pairs[i]] = true
+		if j, found := unchanged[place.key()]; found {
+			pairs[i], taken[j] = j, true
 		}
 	}
 	for _, c := range candidates(old, current, pairs, taken) {
@@ -142,32 +180,40 @@ func pairUp(old, current []Place) []int {
 	return pairs
 }
 
+// areAlike reports whether some places are those of one value, which may be made of several.
+func areAlike(places []Place) bool {
+	return !slices.ContainsFunc(places, func(place Place) bool { return !slices.Equal(place.Near, places[0].Near) })
+}
+
 type candidate struct {
 	old, current int
 	score        float64
 }
 
-// candidates are the pairs of open places that share a word which is their own, the likeliest first.
+// candidates are the pairs of open places that share a word which is their own, the likeliest first. Values with the same words count as one.
 func candidates(old, current []Place, pairs []int, taken []bool) (found []candidate) {
-	holders, uses := map[string][]int{}, map[string]int{}
+	type orderedWord struct {
+		word  string
+		order int
+	}
+	holders, uses := map[orderedWord][]int{}, map[orderedWord]int{}
 	for j, place := range old {
 		for _, one := range place.Near {
-			holders[one] = append(holders[one], j)
+			holders[orderedWord{one, place.Order}] = append(holders[orderedWord{one, place.Order}], j)
 		}
 	}
 	for _, place := range current {
 		for _, one := range place.Near {
-			uses[one]++
+			uses[orderedWord{one, place.Order}]++
 		}
 	}
 	for i, place := range current {
 		for _, one := range place.Near {
 			// A word that several places have, such as "password" or a role, says nothing about who is who.
-			if pairs[i] >= 0 || uses[one] > 1 || len(holders[one]) != 1 || taken[holders[one][0]] {
-				continue
+			key := orderedWord{one, place.Order}
+			if isOwn := uses[key] == 1 && len(holders[key]) == 1; isOwn && pairs[i] < 0 && !taken[holders[key][0]] {
+				found = append(found, candidate{old: holders[key][0], current: i, score: likeness(old[holders[key][0]].Near, place.Near)})
 			}
-			j := holders[one][0]
-			found = append(found, candidate{old: j, current: i, score: likeness(old[j].Near, place.Near)})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })

@@ -29,11 +29,6 @@ type Input struct {
 	Rotation Rotation
 }
 
-// Rotation asks that the value in a key of a rendered Secret be drawn again, once for each ID.
-type Rotation struct {
-	ID, Secret, Key string
-}
-
 // Output is what a render has made of its values.
 type Output struct {
 	Log Log
@@ -64,6 +59,8 @@ type replay struct {
 	Input
 	render Render
 	*survey
+	// last is the render with the real values.
+	last *run
 	// draws has one for each call of the survey.
 	draws map[callID]*draw
 	// leftOver are the log's entries, less the places that a call has now.
@@ -112,7 +109,10 @@ func Replay(in Input, render Render) ([]object.Rendered, Output, error) {
 			break
 		}
 		r.matchLog()
-		rotated := r.rotate()
+		var rotated bool
+		if rotated, err = r.rotate(); err != nil {
+			break
+		}
 		r.recoverValues()
 		if base, err = r.renderWithValues(); err != nil {
 			return nil, Output{Hidden: r.hidden()}, err
@@ -121,6 +121,7 @@ func Replay(in Input, render Render) ([]object.Rendered, Output, error) {
 		if surveys < maxSurveys && slices.ContainsFunc(base.order, func(id callID) bool { return r.draws[id] == nil }) {
 			continue
 		}
+		r.last = base
 		if err := r.learnSubstitutions(base); err != nil {
 			return nil, Output{Hidden: r.hidden()}, err
 		}
@@ -162,7 +163,6 @@ func (r *replay) renderWithValues() (*run, error) {
 		}
 	}
 }
-
 
 func (r *replay) valueFor(id callID, c call) (value Value, err error) {
 	d := r.draws[id]
@@ -230,29 +230,6 @@ func (d *draw) settle(value Value, from source) {
 	}
 }
 
-// rotate forgets the value in the Rotation's key, unless it was drawn for this Rotation.
-func (r *replay) rotate() (found bool) {
-	for _, id := range sortedFields(r.byField) {
-		ref := r.objects[id.object].Ref
-		if r.Rotation.ID == "" || !ref.ID().Is("", "Secret") || r.field(id).path != "/data/"+r.Rotation.Key || !Matches(r.address(id).ref.Name, r.Rotation.Secret) {
-			continue
-		}
-		landings := r.byField[id]
-		// A certificate is drawn again without its CA.
-		if slices.ContainsFunc(landings, func(l landing) bool { return l.literal }) {
-			landings = slices.DeleteFunc(slices.Clone(landings), func(l landing) bool { return !l.literal })
-		}
-		for _, l := range landings {
-			d := r.draws[l.call]
-			if d.entry.Rotation != r.Rotation.ID {
-				d.entry.Rotation, d.source = r.Rotation.ID, nowhere
-			}
-			d.rotated, found = true, true
-		}
-	}
-	return found
-}
-
 func (r *replay) drawnIn() (objects []int) {
 	for id, d := range r.draws {
 		isNew := d.source == drawnAnew || d.source == madeAgain && d.logged == nil
@@ -273,6 +250,9 @@ func (r *replay) isShownAsBefore(id callID) bool {
 	})
 }
 
+// minHidden is the shortest value that a message would not hold by chance.
+const minHidden = 4
+
 // hidden leaves out what messages need, and show anyway: numbers, certificates and the parts of names.
 func (r *replay) hidden() (values []string) {
 	for _, id := range r.order {
@@ -283,7 +263,7 @@ func (r *replay) hidden() (values []string) {
 		}
 		if made.isCertificate() {
 			values = append(values, entry.Key)
-		} else {
+		} else if len(entry.Text) >= minHidden {
 			values = append(values, entry.Text)
 		}
 		for _, substitution := range entry.Substitutions {

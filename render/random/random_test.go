@@ -53,9 +53,17 @@ var lasting = map[string]string{
 	"a part of an ID in a name": "{{ $id := uuidv4 }}\n" + configMap("a-{{ trunc 8 $id }}", "id: {{ $id }}"),
 	"a list": document("v1", "Pod", "a", "spec: {containers: [{name: c, args: [--key, {{ randAlpha 20 }}, --salt, {{ randAlpha 20 }}], "+
 		"env: [{name: A, value: {{ randAlpha 20 }} }]}]}"),
-	"a private key":      secret("a", `key: {{ genPrivateKey "ed25519" | quote }}`),
-	"a CA":               `{{ $ca := genCA "ca" 30 }}` + "\n" + secret("a", "crt: {{ quote $ca.Cert }}, key: {{ quote $ca.Key }}"),
-	"a CA's certificate": ca + signed("web") + configMap("bundle", "crt: {{ b64enc $ca.Cert }}"),
+	"two with no word between": `{{ $p := randAlphaNum 24 }}{{ $u := randAlpha 6 }}` + "\n" + secret("a", `auth: "{{ $u }}:{{ $p }}"`),
+	"one of each class": `{{ $p := print (lower (randAlpha 1)) "_" (randNumeric 1) (regexReplaceAllLiteral "\\W" (randAscii 16) "@" | substr 5 16) | shuffle }}` + "\n" +
+		document("v1", "Secret", "a", "data: {p: {{ b64enc $p | quote }} }"),
+	"one of a few":        secret("a", `p: "{{ randAlphaNum 16 }}{{ index (list "!" "#" "_" "+") (mod (randInt 0 100) 4) }}"`),
+	"digits among digits": configMap("a", `cron: "{{ mod (randInt 0 900) 9 }} {{ mod (randInt 0 900) 9 }} 1,2,3,4,5,6,7,8 * 0"`),
+	"escaped":             document("v1", "Secret", "a", `data: {p: {{ dict "p" (print (randAscii 20)) | toJson | b64enc }} }`),
+	"bytes for URLs":      secret("a", `p: "{{ randBytes 30 | replace "+" "-" | replace "/" "_" }}"`),
+	"a combined PEM":      `{{ $c := genSelfSignedCert "web" nil nil 3 }}` + "\n" + secret("a", "pem: {{ print $c.Cert $c.Key | quote }}"),
+	"a private key":       secret("a", `key: {{ genPrivateKey "ed25519" | quote }}`),
+	"a CA":                `{{ $ca := genCA "ca" 30 }}` + "\n" + secret("a", "crt: {{ quote $ca.Cert }}, key: {{ quote $ca.Key }}"),
+	"a CA's certificate":  ca + signed("web") + configMap("bundle", "crt: {{ b64enc $ca.Cert }}"),
 	"a CA that only signs": `{{ $ca := genCA "ca" 30 }}{{ $cert := genSignedCert "web" (list "127.0.0.1") nil 3 $ca }}` + "\n" +
 		secret("tls", "crt: {{ quote $cert.Cert }}, key: {{ quote $cert.Key }}"),
 }
@@ -141,6 +149,7 @@ var userLists = map[string]string{
 	"one line":     configMap("a", `file: "{{ range USERS }}{{ . }}=PASSWORD,{{ end }}"`),
 	"sections":     configMap("a", `file: "{{ range USERS }}[{{ . }}]\npassword = PASSWORD\n{{ end }}"`),
 	"a YAML file":  configMap("a", `file: "users:\n{{ range USERS }}- password: PASSWORD\n  username: {{ . }}\n{{ end }}"`),
+	"two for each": configMap("a", `file: "{{ range USERS }}- user: {{ . }}\n  pin: {{ randAlpha 9 }}\n  password: PASSWORD\n{{ end }}"`),
 	"a JSON file":  configMap("a", `file: '[{{ range USERS }}{"password": "PASSWORD", "user": "{{ . }}"},{{ end }}]'`),
 }
 
@@ -161,6 +170,11 @@ func TestUsersKeepTheirOwnPasswords(t *testing.T) {
 		s, owners, known := newSite(t), map[string]string{}, map[string]string{}
 		for range rapid.IntRange(2, 4).Draw(t, "edits") {
 			users := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"ann", "bob", "cat", "dan", "eve"}), 2, 5, rapid.ID).Draw(t, "users")
+			if len(known) > 0 && rapid.IntRange(0, 3).Draw(t, "loss") == 0 {
+				// Without a log, a user is known only while it stays.
+				s.log, known = nil, s.live["witness"].GetAnnotations()
+				maps.DeleteFunc(known, func(user, _ string) bool { return !slices.Contains(users, user) })
+			}
 			for user, password := range passwordsOf(s, list, users) {
 				if before, had := known[user]; had && before != password || owners[password] != "" && owners[password] != user {
 					t.Fatalf("%s had %q, and has %q, which was %q's", user, before, password, owners[password])
@@ -330,6 +344,9 @@ func TestHomes(t *testing.T) {
 		"a CA without its key": {
 			`{{ $ca := genCA "ca" 1 }}` + "\n" + secret("a", "crt: {{ quote $ca.Cert }}"), []random.Home{random.Private},
 		},
+		"a password for a hash in an annotation": {
+			configMap(`a, annotations: {auth: {{ randAlpha 20 | htpasswd "app" | quote }} }`, "k: v"), []random.Home{random.Private, random.Private},
+		},
 		"a key in a checksum": {
 			configMap(`a, annotations: {sum: {{ genPrivateKey "ecdsa" | sha256sum | quote }} }`, "k: v"), []random.Home{random.Private},
 		},
@@ -398,7 +415,7 @@ func TestAStoredLogIsPinned(t *testing.T) {
 	s := newSite(t)
 	s.edit(secret("a", `file: "user:{{ randAlpha 9 }}"`))
 	got := regexp.MustCompile(`"(value|id)":"\w+"`).ReplaceAllString(jsonvalue.Text(s.log), `"$1":"?"`)
-	if want := `[{"function":"randAlpha","value":"?","id":"?","places":[{"field":"DGmLH1ct0Qn","near":["BPiZ"]}]}]`; got != want {
+	if want := `[{"function":"randAlpha","value":"?","id":"?","places":[{"field":"DGmLH1ct0Qn","near":["BPiZb"]}]}]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -413,5 +430,61 @@ func TestACallThatOnlyARealValueLeadsToIsRecorded(t *testing.T) {
 	clear(s.live)
 	if s.edit(text); s.objects() != before {
 		t.Errorf("got %s, want %s", s.objects(), before)
+	}
+}
+
+func TestManyChangedValuesInOneFieldGoByTheirNames(t *testing.T) {
+	for _, value := range []string{"{{ randAlphaNum 16 | b64enc }}\\n", "{{ randAlphaNum 16 | lower }},"} {
+		users := func(first int) string {
+			return configMap("a", fmt.Sprintf(`file: "{{ range untilStep %d 30 1 }}user{{ . }}:%s{{ end }}"`, first, value))
+		}
+		s := newSite(t)
+		s.edit(users(0))
+		before := s.value("a/file")
+		if s.edit(users(1)); !strings.HasSuffix(before, s.value("a/file")) {
+			t.Errorf("%s became %s", before, s.value("a/file"))
+		}
+	}
+}
+
+func TestAValueIsAlsoKnownByItsChangedCopies(t *testing.T) {
+	encoded := configMap("b", `auth: "basic {{ printf "app:%s" $password | b64enc }}"`)
+	s := newSite(t)
+	s.edit(password + secret("a", "p: {{ $password }}") + encoded)
+	before := s.value("b/auth")
+	if len(s.log.In(random.Private)) != 1 {
+		t.Errorf("a tenant could set the ConfigMap: %+v", s.log)
+	}
+	if s.edit(password + encoded); s.value("b/auth") != before {
+		t.Errorf("%s became %s", before, s.value("b/auth"))
+	}
+}
+
+func TestAValueThatHasRenderedAlwaysDoes(t *testing.T) {
+	const text = "p: '{{ randAscii 24 }}'"
+	s := newSite(t)
+	s.edit(secret("a", "p: '{{ randAlpha 24 }}'"))
+	for range 30 {
+		s.edit(secret("a", text))
+	}
+	if len(s.out.Drawn) > 0 {
+		t.Error("it was drawn again")
+	}
+}
+
+func TestARotationRestartsPodsAndRunsNoJob(t *testing.T) {
+	text := secret("a", "p: {{ randAlpha 20 }}") +
+		configMap("pods, annotations: {sum: {{ randAlpha 20 | sha256sum | quote }} }", "k: v") + document("batch/v1", "Job", "j-{{ randAlpha 5 | lower }}", "")
+	s := newSite(t)
+	s.edit(text)
+	sum, names := s.live["pods"].GetAnnotations()["sum"], slices.Sorted(maps.Keys(s.live))
+	s.rotation = random.Rotation{ID: "1", Secret: "a", Key: "p"}
+	s.repair(text)
+	rotated := s.objects()
+	if s.live["pods"].GetAnnotations()["sum"] == sum || !slices.Equal(slices.Sorted(maps.Keys(s.live)), names) {
+		t.Errorf("the checksum was %s beside %v: %s", sum, names, rotated)
+	}
+	if s.repair(text); s.objects() != rotated {
+		t.Errorf("the same rotation gave %s after %s", s.objects(), rotated)
 	}
 }

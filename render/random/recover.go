@@ -58,123 +58,61 @@ type sighting struct {
 	landing
 	Holder
 	text string
+	// wasLiteral is set when the value lands as it is, even if the live text cannot be told from its neighbour's.
+	wasLiteral bool
 }
 
-// look finds the landings of one field in the live object.
-func (r *replay) look(in *run, landings []landing, a address, logged bool) (seen []sighting) {
-	from, live, found := a.in(r.holdersOf(Wanted{Ref: a.ref, Logged: logged, Lasts: !in.isPassing(landings[0].field)}))
-	if !found {
-		return nil
+// look finds landings in the live objects. Live values are paired with rendered ones as those of a log are.
+func (r *replay) look(in *run, byField map[fieldID][]landing, addressOf func(fieldID) address) (seen []sighting) {
+	type group struct {
+		ref   object.Ref
+		path  string
+		depth int
 	}
-	for depth := range maxDepth + 1 {
-		text, _ := in.field(landings[0].field).decoded(depth)
-		liveText, decodes := live.decoded(depth)
-		spans := spansAt(landings, depth)
-		if len(spans) == 0 || !decodes {
+	var order []group
+	rendered := map[group][]spot{}
+	for _, id := range sortedFields(byField) {
+		a, landings := addressOf(id), byField[id]
+		isOpen := func(l landing) bool { return r.draws[l.call].source == nowhere || r.draws[l.call].source == drawnAnew }
+		if len(r.holdersOf(Wanted{Ref: a.ref, Logged: !slices.ContainsFunc(landings, isOpen), Lasts: !in.isPassing(id)})) == 0 {
 			continue
 		}
-		parts := align(text, spans, liveText)
-		for _, l := range landings {
-			if at := enclosing(spans, l.span); l.depth == depth && spans[at] == l.span && parts[at] != "" {
-				seen = append(seen, sighting{landing: l, Holder: from, text: parts[at]})
+		for depth := range maxDepth + 1 {
+			text, _ := in.field(id).decoded(depth)
+			if g, spans := (group{a.ref, a.path, depth}), spansAt(landings, depth); len(spans) > 0 {
+				if len(rendered[g]) == 0 {
+					order = append(order, g)
+				}
+				rendered[g] = append(rendered[g], spot{text: text, spans: spans, words: a.words, landings: landings})
 			}
 		}
+	}
+	for _, g := range order {
+		seen = append(seen, pairSpots(rendered[g], liveSpots(r.holders[g.ref], g.path, g.depth, rendered[g]), g.depth)...)
 	}
 	return seen
 }
 
-// in returns the live field of an address. Among several, as in a list of users, it is the one that has the most of its words.
-func (a address) in(holders []holder) (from Holder, best field, found bool) {
-	bestScore := -1.0
-	for _, h := range holders {
-		var own []string
-		if len(holders) > 1 {
-			own = word.FindAllString(h.text(), -1)
-		}
-		for _, f := range h.fields {
-			if !Matches(a.path, f.path) {
-				continue
-			}
-			if score := likeness(a.words, slices.Concat(own, word.FindAllString(f.beside, -1))); score > bestScore {
-				from, best, bestScore, found = h.Holder, f, score, true
-			}
-		}
-	}
-	return from, best, found
-}
-
-// align returns what a live text has in place of each span of a rendered one, or "" where that cannot be told.
-func align(text string, spans []span, live string) []string {
-	if spans[0] == (span{0, len(text)}) {
-		return []string{live}
-	}
-	pieces := between(text, spans)
-	if parts, whole := alignWhole(pieces, spans, live); whole {
-		return parts
-	}
-	// The text around the values has changed. Each is then known by how its line starts, and by the character that ends it.
-	parts := make([]string, len(spans))
-	for i := range spans {
-		start := pieces[i][strings.LastIndex(pieces[i], "\n")+1:]
-		if i == 0 || start != pieces[i] {
-			start = "\n" + start
-		}
-		if lines := "\n" + live + "\n"; strings.Count(lines[:len(lines)-1], start) == 1 {
-			_, rest, _ := strings.Cut(lines, start)
-			line, _, _ := strings.Cut(rest, "\n")
-			if part, _, ends := strings.Cut(line+"\n", (pieces[i+1] + "\n")[:1]); ends {
-				parts[i] = part
-			}
-		}
-	}
-	return parts
-}
-
-func alignWhole(pieces []string, spans []span, live string) (parts []string, ok bool) {
-	rest, starts := strings.CutPrefix(live, pieces[0])
-	rest, ends := strings.CutSuffix(rest, pieces[len(spans)])
-	if !starts || !ends {
-		return nil, false
-	}
-	for i, s := range spans[:len(spans)-1] {
-		// The length goes first, since a value may hold the text that follows it.
-		next, length := pieces[i+1], s.end-s.start
-		if length > len(rest) || !strings.HasPrefix(rest[length:], next) {
-			length = strings.Index(rest, next)
-		}
-		if length <= 0 {
-			return nil, false
-		}
-		parts, rest = append(parts, rest[:length]), rest[length+len(next):]
-	}
-	parts = append(parts, rest)
-	// A line that has since left the render would otherwise pass for a part of the value before it.
-	for i, part := range parts {
-		if isLine := spans[i].end-spans[i].start < pemLength; isLine && strings.Contains(part, "\n") {
-			return nil, false
-		}
-	}
-	return parts, true
-}
-
 // recoverValues takes from the live objects each value that lands in one as it is.
 func (r *replay) recoverValues() {
-	sightings := map[callID][]sighting{}
-	for _, id := range sortedFields(r.byField) {
-		landings := r.byField[id]
-		isOpen := func(l landing) bool { return r.draws[l.call].source == nowhere }
-		if r.isPassing(id) && !(r.RecoverPassing && slices.ContainsFunc(landings, isOpen)) {
-			continue
+	sought, sightings := map[fieldID][]landing{}, map[callID][]sighting{}
+	for id, landings := range r.byField {
+		isOpen := slices.ContainsFunc(landings, func(l landing) bool { return r.draws[l.call].source == nowhere })
+		if !r.isPassing(id) || r.RecoverPassing && isOpen {
+			sought[id] = r.uncovered(landings)
 		}
-		for _, seen := range r.look(r.run, uncovered(landings), r.address(id), !slices.ContainsFunc(landings, isOpen)) {
-			if seen.literal && r.draws[seen.call].heeds(seen) {
+	}
+	for _, seen := range r.look(r.run, sought, r.address) {
+		if d := r.draws[seen.call]; d.heeds(seen) {
+			d.sighted = d.sighted || seen.wasLiteral
+			if seen.literal {
 				sightings[seen.call] = append(sightings[seen.call], seen)
 			}
 		}
 	}
 	for _, id := range r.order {
 		d := r.draws[id]
-		if d.sighted = len(sightings[id]) > 0; !d.sighted || slices.ContainsFunc(sightings[id], d.agreesWith) {
+		if len(sightings[id]) == 0 || slices.ContainsFunc(sightings[id], d.agreesWith) {
 			continue
 		}
 		if value, usable := r.valueIn(id, sightings[id]); usable {
@@ -186,10 +124,11 @@ func (r *replay) recoverValues() {
 }
 
 // uncovered leaves out a landing that is only in another value, as a CA is in the certificates that it signs.
-func uncovered(landings []landing) []landing {
+func (r *replay) uncovered(landings []landing) []landing {
 	return slices.DeleteFunc(slices.Clone(landings), func(l landing) bool {
 		return !l.literal && slices.ContainsFunc(landings, func(other landing) bool {
-			return other.literal && other.depth == l.depth && other.span.start < l.span.end && l.span.start < other.span.end
+			overlaps := other.depth == l.depth && other.span.start < l.span.end && l.span.start < other.span.end
+			return overlaps && other.literal && r.isDerived(other)
 		})
 	})
 }
@@ -231,11 +170,14 @@ func (r *replay) valueIn(id callID, sightings []sighting) (value Value, usable b
 		// No key that lands in an object could be made for the certificate.
 		return value, !slices.ContainsFunc(r.byCall[id], func(l landing) bool { return l.isKey })
 	}
-	return value, r.results[id].function().family != familyText || r.staysData(id, value)
+	if made := r.results[id]; made.function().family != familyText {
+		return value, !made.function().isPlain() || made.fits(value, r.Now)
+	}
+	return value, r.staysData(id, value, sightings[0])
 }
 
 // staysData reports whether a text from a live object, which a tenant may have written, can be given to the template.
-func (r *replay) staysData(id callID, value Value) bool {
+func (r *replay) staysData(id callID, value Value, seen sighting) bool {
 	if harmless.MatchString(value.Text) {
 		return true
 	}
@@ -259,5 +201,8 @@ func (r *replay) staysData(id callID, value Value) bool {
 			return false
 		}
 	}
-	return true
+	// A template may escape the value, and the live object then holds more than the value.
+	before, _ := r.field(seen.field).decoded(seen.depth)
+	after, _ := tried.field(seen.field).decoded(seen.depth)
+	return after == strings.ReplaceAll(before, r.results[id].value.Text, value.Text)
 }

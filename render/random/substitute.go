@@ -65,15 +65,40 @@ func (r *replay) noteSubstitutions(last, other *run, surveyed map[fieldID]*field
 			byField[l.field] = append(byField[l.field], l)
 		}
 	}
-	for _, id := range sortedFields(byField) {
-		f := last.field(id)
-		for _, seen := range r.look(last, byField[id], r.addressOf(id, other, surveyed[id]), false) {
-			if from := seen.span.in(f.shown()); f.set != nil && from != "" && r.mayShow(seen) {
-				entry := &r.draws[seen.call].entry
-				entry.Substitutions = append(entry.Substitutions, Substitution{Field: fieldHash(last.objects[id.object].Ref, f.path, r.Namespace), From: from, To: seen.text})
-			}
+	shown := map[fieldID][]sighting{}
+	for _, seen := range r.look(last, byField, func(id fieldID) address { return r.addressOf(id, other, surveyed[id]) }) {
+		if last.field(seen.field).set != nil && seen.span.end > seen.span.start && r.mayShow(seen) {
+			shown[seen.field] = append(shown[seen.field], seen)
 		}
 	}
+	for _, id := range sortedFields(shown) {
+		f := last.field(id)
+		field := fieldHash(last.objects[id.object].Ref, f.path, r.Namespace)
+		for _, seen := range unambiguous(f.shown(), shown[id]) {
+			entry := &r.draws[seen.call].entry
+			entry.Substitutions = append(entry.Substitutions, Substitution{Field: field, From: seen.span.in(f.shown()), To: seen.text})
+		}
+	}
+}
+
+// unambiguous returns one sighting for the whole text if a part that is to be replaced, such as a digit, also stands elsewhere in it.
+func unambiguous(text string, sightings []sighting) []sighting {
+	isShortAndRepeated := func(seen sighting) bool {
+		from := seen.span.in(text)
+		return len(from) < unmistakable && strings.Count(text, from) > 1
+	}
+	if !slices.ContainsFunc(sightings, isShortAndRepeated) {
+		return sightings
+	}
+	whole, from := sightings[0], 0
+	whole.span, whole.text = span{0, len(text)}, ""
+	for _, seen := range slices.SortedFunc(slices.Values(sightings), func(a, b sighting) int { return a.span.start - b.span.start }) {
+		if seen.span.start >= from {
+			whole.text, from = whole.text+text[from:seen.span.start]+seen.text, seen.span.end
+		}
+	}
+	whole.text += text[from:]
+	return []sighting{whole}
 }
 
 // mayShow is false for a certificate or a hash that was found whole, and was wrong for its call.
@@ -81,7 +106,7 @@ func (r *replay) mayShow(seen sighting) bool {
 	return !slices.ContainsFunc(r.byField[seen.field], func(l landing) bool {
 		made := r.results[l.call].function()
 		if l.call == seen.call {
-			return l.literal && made.family != familyText
+			return l.literal && !made.isPlain()
 		}
 		return l.literal && made.isCertificate() && !r.draws[l.call].onlySignerDiffers
 	})
@@ -117,9 +142,14 @@ func (r *replay) substitute(last *run) []object.Rendered {
 		decoded, changed := flatten(rendered.JSON), false
 		for _, f := range decoded.fields {
 			text := f.shown()
+			var pairs []string
 			for _, substitution := range slices.Concat(byField[fieldHash(rendered.Ref, f.path, r.Namespace)], anywhere) {
-				text = strings.ReplaceAll(text, substitution.From, substitution.To)
+				if strings.Contains(text, substitution.From) {
+					pairs = append(pairs, substitution.From, substitution.To)
+				}
 			}
+			// One pass keeps a short text from being replaced inside another's old one.
+			text = strings.NewReplacer(pairs...).Replace(text)
 			if f.set != nil && text != f.shown() {
 				f.show(text)
 				changed = true
@@ -135,6 +165,6 @@ func (r *replay) substitute(last *run) []object.Rendered {
 }
 
 func (r *replay) showsWornCertificate(substitution Substitution) bool {
-	certificate := parseCertificate(substitution.To)
+	certificate := parseCertificate(pemBlock.FindString(substitution.To))
 	return certificate != nil && isWorn(certificate, r.Now)
 }

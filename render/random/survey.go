@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/templet-io/templet/internal/object"
@@ -19,6 +20,8 @@ type landing struct {
 	depth int
 	// literal is set when the span is the value itself, or with isKey a certificate's key. Otherwise it was made from the value.
 	literal, isKey bool
+	// counterpart is the field in a render that has traced the value, if it is there.
+	counterpart *field
 }
 
 // survey is where the values of a run land. It finds that out by rendering with other values.
@@ -44,22 +47,38 @@ func newSurvey(render Render, base *run) (*survey, error) {
 	s.changed = base.changedIn(s.other)
 
 	// Most values land as they are, and are found by their text. The others take further renders.
-	ours, theirs, hidesValues := indexValues(base), indexValues(s.other), false
+	ours, theirs := indexValues(base), indexValues(s.other)
+	var unexplained, derived bool
 	for _, id := range sortedFields(s.changed) {
 		found := ours.find(id, s.field(id))
 		s.add(found...)
 		if !s.isPassing(id) {
 			counterpart := s.changed[id]
 			explained := counterpart != nil && slices.Equal(without(s.field(id), found), without(*counterpart, theirs.find(id, *counterpart)))
-			hidesValues = hidesValues || !explained || slices.ContainsFunc(found, s.isDerived)
+			unexplained, derived = unexplained || !explained, derived || slices.ContainsFunc(found, s.isDerived)
 		}
 	}
-	if !hidesValues {
-		return s, nil
+	// A value that is found by its text may also land in another form.
+	traced, err := base.trace(render, slices.DeleteFunc(calls, func(id callID) bool {
+		mayHide := derived && !s.lasts(id) || s.results[id].isCoarse() && len(s.byCall[id]) == 0
+		return !unexplained && !mayHide
+	}))
+	literal := maps.Clone(s.byField)
+	for _, l := range traced {
+		if s.changed[l.field] == nil {
+			s.changed[l.field] = l.counterpart
+		}
+		if !slices.ContainsFunc(literal[l.field], func(known landing) bool { return known.call == l.call }) {
+			s.add(l)
+		}
 	}
-	traced, err := base.trace(render, slices.DeleteFunc(calls, s.lasts))
-	s.add(traced...)
 	return s, err
+}
+
+// isCoarse reports whether a value is a number or a few letters, which templates fold into a handful of outcomes.
+func (r result) isCoarse() bool {
+	_, err := strconv.Atoi(r.value.Text)
+	return err == nil || len(r.value.Text) < minHidden
 }
 
 func (s *survey) isDerived(l landing) bool { return s.results[l.call].function().derived }
@@ -150,19 +169,37 @@ func spansAt(landings []landing, depth int) []span {
 }
 
 // trace finds the fields that depend on each of some calls, whatever was done to the value on its way.
-// A field depends on a call if it has changed in every render in which that call was varied.
 func (r *run) trace(render Render, calls []callID) (landings []landing, err error) {
-	spans := map[callID]map[fieldID]span{}
+	// A value with few outcomes may give the same text in two renders.
+	const tries = 14
+	for try := 0; try < tries && len(calls) > 0; try++ {
+		found, err := r.traceOnce(render, calls)
+		if err != nil {
+			return nil, err
+		}
+		landed := map[callID]bool{}
+		for _, l := range found {
+			landed[l.call] = true
+		}
+		landings = append(landings, found...)
+		calls = slices.DeleteFunc(slices.Clone(calls), func(id callID) bool { return landed[id] || !r.results[id].isCoarse() })
+	}
+	return landings, nil
+}
+
+// traceOnce takes a field to depend on a call if it has changed in every render in which that call was varied.
+func (r *run) traceOnce(render Render, calls []callID) (landings []landing, err error) {
+	spans, counterparts := map[callID]map[fieldID][]span{}, map[fieldID]*field{}
 	for _, group := range groupsOf(calls) {
 		other, err := r.vary(render, group)
 		if err != nil {
 			return nil, err
 		}
-		changed := map[fieldID]span{}
+		changed := map[fieldID][]span{}
 		for id, counterpart := range r.changedIn(other) {
 			text := r.field(id).shown()
-			if changed[id] = (span{0, len(text)}); counterpart != nil {
-				changed[id] = difference(text, counterpart.shown())
+			if changed[id] = []span{{0, len(text)}}; counterpart != nil {
+				changed[id], counterparts[id] = differences(text, counterpart.shown()), counterpart
 			}
 		}
 		for _, id := range group {
@@ -171,30 +208,48 @@ func (r *run) trace(render Render, calls []callID) (landings []landing, err erro
 	}
 	for _, id := range calls {
 		for _, at := range sortedFields(spans[id]) {
-			f := r.field(at)
-			l := landing{call: id, field: at, span: spans[id][at], depth: f.depth()}
-			if value := r.results[id].value.Text; value != "" && strings.Count(l.span.in(f.shown()), value) == 1 {
-				start := l.span.start + strings.Index(l.span.in(f.shown()), value)
-				l.span, l.literal = span{start, start + len(value)}, true
+			text := r.field(at).shown()
+			for _, s := range joinedByLine(text, spans[id][at]) {
+				literal := s.in(text) == r.results[id].value.Text
+				landings = append(landings, landing{call: id, field: at, span: s, depth: r.field(at).depth(), literal: literal, counterpart: counterparts[at]})
 			}
-			landings = append(landings, l)
 		}
 	}
 	return landings, nil
 }
 
 // common returns what two renders have both changed. The first is nil before any render.
-func common(before, changed map[fieldID]span) map[fieldID]span {
+func common(before, changed map[fieldID][]span) map[fieldID][]span {
 	if before == nil {
 		return changed
 	}
-	both := map[fieldID]span{}
-	for id, a := range before {
-		if b, again := changed[id]; again && max(a.start, b.start) <= min(a.end, b.end) {
-			both[id] = span{max(a.start, b.start), min(a.end, b.end)}
+	both := map[fieldID][]span{}
+	for id, ours := range before {
+		for theirs := changed[id]; len(ours) > 0 && len(theirs) > 0; {
+			a, b := ours[0], theirs[0]
+			if a == b || max(a.start, b.start) < min(a.end, b.end) {
+				both[id] = append(both[id], span{max(a.start, b.start), min(a.end, b.end)})
+			}
+			if a.end < b.end {
+				ours = ours[1:]
+			} else {
+				theirs = theirs[1:]
+			}
 		}
 	}
 	return both
+}
+
+// joinedByLine joins the words of one value, such as those of a UUID.
+func joinedByLine(text string, spans []span) (joined []span) {
+	for _, s := range spans {
+		if last := len(joined) - 1; last >= 0 && !strings.Contains(text[joined[last].end:s.start], "\n") {
+			joined[last].end = s.end
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
 }
 
 // groupsOf says which calls to vary together. A few get a render each. Many are halved by each bit of

@@ -28,7 +28,7 @@ const (
 
 // What can be had in another way gives way to the values, in a Secret of 1 MiB.
 const (
-	maxLookupBytes = 512 << 10
+	maxLookupBytes = 256 << 10
 	maxObjectBytes = 128 << 10
 )
 
