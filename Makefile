@@ -95,12 +95,12 @@ lint: ## Run go vet, golangci-lint and actionlint
 	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache "$$($(INSTALL) golangci-lint)" run
 	"$$($(INSTALL) actionlint)" .github/workflows/*.yaml
 
-generate: ## Write the CRDs, the deep-copy code and docs/api.md
-	"$$($(INSTALL) controller-gen)" object crd:allowDangerousTypes=true paths=./api output:crd:dir=manifests/crds
+generate: ## Write the CRDs and docs/api.md
+	"$$($(INSTALL) controller-gen)" crd:allowDangerousTypes=true paths=./api output:crd:dir=manifests/crds
 	CGO_ENABLED=0 go run ./tools/apidocs manifests/crds > docs/api.md
 
 verify: generate ## Fail if generated files or go.mod are out of date
-	git diff --exit-code -- api/zz_generated.deepcopy.go manifests/crds docs/api.md
+	git diff --exit-code -- manifests/crds docs/api.md
 	go mod tidy -diff
 
 image: ## Build the container image IMAGE (templet:dev) with Docker or podman

@@ -3,7 +3,6 @@
 //
 // +groupName=templates.v2.stakater.com
 // +versionName=v2alpha1
-// +kubebuilder:object:generate=true
 package api
 
 // The API's group, version, kinds and resources.

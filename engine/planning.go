@@ -85,12 +85,9 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 	return snapshot
 }
 
-// RenderOptions is a plan.Render with only what neither the evaluation nor the status tells:
-// Hooks, MayBeInstalled, LookFirst, Suspended and NoRepairs.
-type RenderOptions = plan.Render
-
 // SetRender makes the evaluation's render the snapshot's goal. The error is object.ErrPending.
-func (p Planning) SetRender(snapshot *plan.Snapshot, render RenderOptions) error {
+// The caller sets only what neither the evaluation nor the status tells: Hooks, MayBeInstalled, LookFirst, Suspended and NoRepairs.
+func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 	objects, err := p.withoutSharedCRDs()
 	if err != nil {
 		return err

@@ -40,7 +40,7 @@ func (in *instance) runPass() outcome {
 		objects, _ := object.Distinct(in.objects, in.event)
 		s.SetDeleteHooks(in.hookRun(), objects, in.cluster)
 	}
-	before := *in.Status.DeepCopy()
+	before := api.Clone(in.Status)
 	last, ended := in.converge(s, before)
 	if ended && !in.deleted() && !s.Pending() {
 		s.SetRender(in.render(), in.cluster)

@@ -8,15 +8,12 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// Defer is the verb of a Change for an object below a pause of the render. What happens to it is not known yet.
+// Defer is the verb that Changes gives an object below a pause of the render. What happens to it is not known yet.
 const Defer Verb = "defer"
 
-// Change is what a render does to one object in the end, however long that has to wait.
-// Its Verb is Create, Update, Recreate, Release, Delete, Defer or Fail.
-type Change = Action
-
 // Changes previews a render. It leaves out hooks and repairs, and takes the caches at their word.
-func Changes(s *Snapshot) (changes []Change) {
+// Each action is what happens in the end: Create, Update, Recreate, Release, Delete, Defer or Fail.
+func Changes(s *Snapshot) (changes []Action) {
 	p := decide(s)
 	for _, a := range p.Actions {
 		if a.Verb = p.eventualVerb(a); a.Verb != Keep && !a.Object.isHook() {

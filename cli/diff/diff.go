@@ -132,7 +132,7 @@ func (s *session) applyInstance(k key, u *unstructured.Unstructured) error {
 	}
 	stored, err := s.cluster.Instance(k)
 	if applied.UID, applied.Status = "", (api.InstanceStatus{}); stored != nil {
-		next := stored.DeepCopy()
+		next := api.Clone(stored)
 		// An apply leaves alone what it does not name, and suspend is mostly set by hand.
 		applied.Spec.Suspend = applied.Spec.Suspend || stored.Spec.Suspend && !namesSuspend(u)
 		next.Spec, next.Labels, next.Annotations = applied.Spec, labels.Merge(stored.Labels, applied.Labels), labels.Merge(stored.Annotations, applied.Annotations)

@@ -128,7 +128,7 @@ func (s *session) preview(r *result, stored, next *api.TemplateInstance, templat
 		return p, p.after.guessed
 	}
 	r.assumed = true
-	assumedStored, assumedNext := stored.DeepCopy(), next.DeepCopy()
+	assumedStored, assumedNext := api.Clone(stored), api.Clone(next)
 	objects := assumeApplied(&assumedStored.Status, before)
 	assumedNext.Status = assumedStored.Status
 	return attempt(assumedStored, assumedNext, objects)

@@ -35,7 +35,7 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 func (p *pass) setRender(snapshot *plan.Snapshot) bool {
 	hooks, evaluation := p.found.Hooks, p.found.Evaluation
 	p.redrawn = evaluation.Redrawn()
-	err := p.planning().SetRender(snapshot, engine.RenderOptions{
+	err := p.planning().SetRender(snapshot, plan.Render{
 		Hooks:          report.HookRun(hooks, evaluation.Inputs.Digest),
 		MayBeInstalled: hooks != nil && p.status.Hooks == nil && !hooks.Upgrade,
 		LookFirst:      p.world.records.MayBeLost() || p.world.records.IsUnchecked(),
@@ -58,9 +58,9 @@ func (w *world) Health(ref object.Ref, live *object.Live) verdict.Verdict {
 }
 
 // triedChanges asks the server about an update that may turn into a recreation. The plan has asked only for one instance of each shape.
-func (p *pass) triedChanges(snapshot *plan.Snapshot) []plan.Change {
+func (p *pass) triedChanges(snapshot *plan.Snapshot) []plan.Action {
 	changes := plan.Changes(snapshot)
-	if !slices.ContainsFunc(changes, func(change plan.Change) bool {
+	if !slices.ContainsFunc(changes, func(change plan.Action) bool {
 		return change.Verb == plan.Update && marks.MayRecreate(*change.Object.Rendered)
 	}) {
 		return changes

@@ -41,7 +41,7 @@ func (o *oneInstance) UpdateStatus(_ context.Context, u *unstructured.Unstructur
 
 type cacheOf struct{ server *oneInstance }
 
-func (c cacheOf) Get(object.Key) *api.TemplateInstance { return c.server.instance.DeepCopy() }
+func (c cacheOf) Get(object.Key) *api.TemplateInstance { return api.Clone(&c.server.instance) }
 func (cacheOf) Wrote(*unstructured.Unstructured)       {}
 func (cacheOf) Read(*unstructured.Unstructured)        {}
 
@@ -53,7 +53,7 @@ func (o *oneInstance) passAfterRestart(t *testing.T) *pass {
 		Followed: func(*api.InstanceStatus) (*engine.Template, error) { return nil, object.ErrPending },
 	}
 	o.instance.UID = "u"
-	s, instance := &state{writer: writer.New(config, object.Key{}, writer.Objects{})}, o.instance.DeepCopy()
+	s, instance := &state{writer: writer.New(config, object.Key{}, writer.Objects{})}, api.Clone(&o.instance)
 	return &pass{ctx: t.Context(), instance: instance, status: instance.Status, state: s, memory: s.memoryOf(instance)}
 }
 

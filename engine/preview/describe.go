@@ -15,7 +15,7 @@ import (
 )
 
 // describe turns the planner's changes into the preview's.
-func (p *Preview) describe(changes []plan.Change) {
+func (p *Preview) describe(changes []plan.Action) {
 	p.Objects, p.Failure = nil, nil
 	for _, change := range changes {
 		if change.Verb == plan.Fail {
@@ -50,7 +50,7 @@ func (p *Preview) redact(text string) string {
 	return p.inherited.Text(p.After.Redact(text))
 }
 
-func (p *Preview) compare(change plan.Change) ObjectChange {
+func (p *Preview) compare(change plan.Action) ObjectChange {
 	o := change.Object
 	described := ObjectChange{Verb: change.Verb, Ref: o.Ref}
 	if applied, known := p.applied[o.Ref.ID()]; known && change.Verb != plan.Create {

@@ -40,12 +40,12 @@ func refusesCaller(err error) bool {
 }
 
 // mayNotHappen reports whether a failure may only come from trying an object before those that it needs.
-func (p *Preview) mayNotHappen(failure plan.Failure, changes []plan.Change) bool {
+func (p *Preview) mayNotHappen(failure plan.Failure, changes []plan.Action) bool {
 	if failure.Err == nil {
 		return true
 	}
 	brings := func(matches func(object.ID) bool) bool {
-		return slices.ContainsFunc(changes, func(change plan.Change) bool {
+		return slices.ContainsFunc(changes, func(change plan.Action) bool {
 			return change.Object.Rendered != nil && change.Verb != plan.Fail && matches(change.Object.Ref.ID())
 		})
 	}

@@ -101,7 +101,7 @@ func Of(ctx context.Context, subject Subject) (*Preview, error) {
 }
 
 // readUnrendered gets the content of each object that is updated, and whose applied render could not be repeated.
-func (p *Preview) readUnrendered(changes []plan.Change) error {
+func (p *Preview) readUnrendered(changes []plan.Action) error {
 	for _, change := range changes {
 		o := change.Object
 		_, repeated := p.applied[o.Ref.ID()]
@@ -182,7 +182,7 @@ func (p *Preview) render(ctx context.Context) error {
 	if after.Past = &past; !after.Through(ctx, engine.CheckPolicies) {
 		return nil
 	}
-	return p.planning().SetRender(p.snapshot, engine.RenderOptions{})
+	return p.planning().SetRender(p.snapshot, plan.Render{})
 }
 
 func (p *Preview) planning() engine.Planning {

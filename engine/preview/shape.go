@@ -35,7 +35,7 @@ func (p *Preview) Shape() Shape {
 }
 
 // ShapeOf gives the planner's changes a shape without fields, which is enough to tell its risks.
-func ShapeOf(changes []plan.Change) (shape Shape) {
+func ShapeOf(changes []plan.Action) (shape Shape) {
 	for _, change := range changes {
 		if change.Verb != plan.Fail {
 			shape.add(api.PlannedChange{Verb: string(change.Verb), Kind: change.Object.Ref.Kind})

@@ -39,7 +39,7 @@ type server struct {
 func (s *server) Get(object.Key) *api.TemplateInstance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.instance.DeepCopy()
+	return api.Clone(&s.instance)
 }
 
 func (*server) Wrote(*unstructured.Unstructured) {}
