@@ -40,13 +40,13 @@ func (s scenario) secretValue(name, key string) string {
 	return string(value)
 }
 
-// records returns the instance's Secrets in the controller's namespace, as NAMESPACE/NAME.
-func (s scenario) records(instance string) (names []string) {
+// records returns the Secrets of the instance "i" in the controller's namespace, as NAMESPACE/NAME.
+func (s scenario) records() (names []string) {
 	s.Helper()
 	controller := s
 	controller.ns = "templet-system"
 	for _, record := range controller.list("Secret") {
-		if record.GetAnnotations()[api.AnnotationRecordOf] == s.ns+"/"+instance {
+		if record.GetAnnotations()[api.AnnotationRecordOf] == s.ns+"/i" {
 			names = append(names, record.GetNamespace()+"/"+record.GetName())
 		}
 	}
@@ -56,7 +56,7 @@ func (s scenario) records(instance string) (names []string) {
 // loseRecords deletes what the instance "i" has recorded of its lasting values.
 func (s scenario) loseRecords() {
 	s.Helper()
-	for _, name := range s.records("i") {
+	for _, name := range s.records() {
 		s.delete("Secret " + name)
 	}
 	if s.status("i").Recording.InNamespace {
@@ -137,7 +137,7 @@ func TestNoEditChangesARandomValue(t *testing.T) {
 		if w.secretValue("first", "password") == password {
 			w.Error("a new value has taken the old one's place")
 		}
-		same(w.scenario, 0, len(w.records("i")))
+		same(w.scenario, 0, len(w.records()))
 		w.showsNowhere(password)
 		w.uninstall("i")
 		w.gone("Secret i-templet-generated")
@@ -189,7 +189,7 @@ func TestPassingValuesAreDrawnAtEachChangeOfInputs(t *testing.T) {
 		w.eventually(pods)
 		w.eventually(at)
 		// The status holds them, so such a Template needs no grant for Secrets.
-		same(w.scenario, 0, len(w.records("i"))+len(w.list("Secret")))
+		same(w.scenario, 0, len(w.records())+len(w.list("Secret")))
 		if w.setParameter("two"); pods() == nil || at() == nil {
 			w.Error("the annotation or the time has stayed")
 		}
@@ -212,7 +212,7 @@ func TestAKeyThatNoObjectHoldsStaysWithTheController(t *testing.T) {
 			w.Error("the certificate was not made again for its new host")
 		}
 		w.showsNowhere("PRIVATE KEY")
-		records := w.records("i")
+		records := w.records()
 		same(w.scenario, 1, len(records))
 		w.uninstall("i")
 		w.gone("Secret " + records[0])

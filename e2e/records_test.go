@@ -49,7 +49,7 @@ func TestWhatWasDecidedOutlastsARestart(t *testing.T) {
 			s.setState("w", "up")
 			s.field("ConfigMap c", ".data.version", "v2")
 			s.ready("i")
-			same(s, 0, len(s.records("i")))
+			same(s, 0, len(s.records()))
 		},
 		"the ignored fields of an object that is being recreated": func(s scenario, restart func(func())) {
 			const ignoring = "sync: {mode: revert, ignoreFields: [metadata.labels.team]}"
@@ -64,7 +64,7 @@ func TestWhatWasDecidedOutlastsARestart(t *testing.T) {
 			s.field("ConfigMap c", ".data.v", "two")
 			same(s, "shop", s.value("ConfigMap c", ".metadata.labels.team"))
 			s.ready("i")
-			same(s, 0, len(s.records("i")))
+			same(s, 0, len(s.records()))
 		},
 		"what a lookup has found": func(s scenario, restart func(func())) {
 			s.apply(secret("source", "key: first"))

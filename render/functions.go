@@ -60,7 +60,6 @@ func (e *execution) functions() template.FuncMap {
 	return functions
 }
 
-
 func required(message string, value any) (any, error) {
 	if text, isString := value.(string); value == nil || isString && text == "" {
 		return nil, errors.New(message)

@@ -33,8 +33,8 @@ func TestAGoTemplateIsRepeatedFromItsLog(t *testing.T) {
 
 func TestAChartIsRepeatedFromItsLog(t *testing.T) {
 	archive := chartWith(t, map[string]string{
-		"templates/_h.tpl": `{{ define "t" }}{{ randAlpha 9 }}{{ end }}`,
-		"templates/a.yaml": chartConfigMap("a", `  v: {{ .Values.v }}-{{ randAlpha 9 }}-{{ include "t" . }}-{{ tpl "{{ randAlpha 9 }}" . }}-{{ now | unixEpoch }}`),
+		"templates/_h.tpl":           `{{ define "t" }}{{ randAlpha 9 }}{{ end }}`,
+		"templates/a.yaml":           chartConfigMap("a", `  v: {{ .Values.v }}-{{ randAlpha 9 }}-{{ include "t" . }}-{{ tpl "{{ randAlpha 9 }}" . }}-{{ now | unixEpoch }}`),
 		"charts/db/Chart.yaml":       charttest.ChartYAML("db", "1.0.0"),
 		"charts/db/templates/a.yaml": chartConfigMap("db", `  v: {{ (genCAWithKey "ca" 1 (genPrivateKey "ecdsa")).Cert | quote }}`),
 	})

@@ -23,8 +23,6 @@ import (
 // restoreGrace is how long after its creation a restored instance waits for missing objects.
 const restoreGrace = 15 * time.Second
 
-var hookRun = report.HookRun
-
 var errPanic = errors.New("internal error; the controller's log has the stack")
 
 // pass is one run of the apply path over one instance.

@@ -41,7 +41,7 @@ type Config struct {
 	Metrics   *metrics.Metrics
 
 	// Namespace is the controller's own.
-	Namespace string
+	Namespace         string
 	TrustedNamespaces []string
 	EmptyListOutputs  bool
 	DefaultPruneLimit *intstr.IntOrString

@@ -57,8 +57,8 @@ func (p *pass) checkRotation(rotation engine.Rotation) (refusal string) {
 	}
 	sameSpec := p.status.AppliedSpec == report.SpecDigest(p.instance, evaluation.Template)
 	sameInputs := p.status.InputsDigest == evaluation.Inputs.Digest || store.WasRotated(rotation)
-	switch {
-	case p.found.Hold == report.Frozen && !(sameSpec && sameInputs):
+	switch unchanged := sameSpec && sameInputs; {
+	case p.found.Hold == report.Frozen && !unchanged:
 		return "the instance is frozen, and its spec, Template or sources have changed since it was applied; " +
 			"a rotation would apply those changes too, so set the Template's sync.mode to revert first"
 	case !p.evaluate(engine.CheckPolicies):

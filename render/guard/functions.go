@@ -21,7 +21,7 @@ func (g *Guard) Follow(name string, function any) any {
 		derive = g.deriveItems
 	case "shuffle", "bcrypt", "htpasswd", "encryptAES", "genPrivateKey":
 		// Each call of these is recorded, so none is made with shadows.
-		derive = func(call call, result any) (any, error) { return g.pair(result.(string), "", call.origin), nil }
+		derive = g.deriveWhole
 	case "kindOf", "typeOf":
 		return function
 	default:
@@ -81,6 +81,10 @@ func (c call) shadowResult() (result any) {
 }
 
 func failed(results []reflect.Value) bool { return len(results) == 2 && !results[1].IsNil() }
+
+func (g *Guard) deriveWhole(call call, result any) (any, error) {
+	return g.pair(result.(string), "", call.origin), nil
+}
 
 func (g *Guard) deriveString(call call, result any) (any, error) {
 	text, shadow := result.(string), ""
