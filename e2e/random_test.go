@@ -280,12 +280,22 @@ func TestRandomValuesAfterARestart(t *testing.T) {
 		"no record, and a password from a URL": putBack("", passwordIn("lost")+passwordInURL("sibling"), unrecorded(remove)),
 		"no record, and a URL from a password": putBack("", passwordInURL("lost")+passwordIn("sibling"), unrecorded(remove)),
 		"no record and no copy":                redrawsALostPassword,
+		"a switch from the vendor":             keepsTheVendorsValue,
 		"no record, and a random name":         keepsARandomName,
 	}
 	for name, helm := range helmVersions {
 		cases["one of two is deleted/"+name] = putBack(helm, passwordIn("lost")+ownPassword("sibling"), remove)
 	}
 	acrossARestart(t, cases)
+}
+
+func keepsTheVendorsValue(s scenario, restart func(func())) {
+	restart(func() {
+		s.template("old", "parameters: [{name: name}], "+revert, drawPassword+configMap("old", "k: {{ $password }}")+passwordIn("added"))
+		s.leaveAsVendor("old")
+	})
+	same(s, "old", s.secretValue("added", "password"))
+	s.field("ConfigMap old", ".data", `{"k":"old"}`)
 }
 
 func keepsARandomName(s scenario, restart func(func())) {

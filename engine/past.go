@@ -188,9 +188,11 @@ func (e *Evaluation) Redrawn() (refs []object.Ref) {
 	if p := e.Past; p == nil || p.whole && !p.sameInputs {
 		return nil
 	}
-	for i, rendered := range e.Objects {
-		wasThere := e.Past.Snapshot.IsApplied(rendered.ID()) && e.Past.keepsPassing || e.Past.Snapshot.TookBack()
-		if wasThere && rendered.Hook == nil && !rendered.IsJob() && slices.Contains(e.Random.Drawn, i) {
+	tookBack := len(e.Random.Drawn) > 0 && e.Past.Snapshot.TookBack()
+	for _, i := range e.Random.Drawn {
+		rendered := e.Objects[i]
+		wasThere := tookBack || e.Past.keepsPassing && e.Past.Snapshot.IsApplied(rendered.ID())
+		if wasThere && rendered.Hook == nil && !rendered.IsJob() {
 			refs = append(refs, rendered.Ref)
 		}
 	}

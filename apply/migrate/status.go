@@ -1,4 +1,4 @@
-// Package migrate turns what older releases and the vendor's operator stored into today's form.
+// Package migrate turns what older versions and the vendor's operator stored into today's form.
 // It runs before a pass and makes no request, so that no other code knows an old format.
 package migrate
 
@@ -27,7 +27,7 @@ func Status(status *api.InstanceStatus, frozen *Frozen, now metav1.Time) (needsH
 	}
 	if frozen != nil && status.FirstAppliedAt != nil {
 		if status.AppliedSpec == "" {
-			// An older release did not note it, so changes count from now.
+			// An older version did not note it, so changes count from now.
 			status.AppliedSpec = frozen.Spec
 		}
 		if status.AppliedRevision == "" && frozen.Generation == 1 {
@@ -39,7 +39,7 @@ func Status(status *api.InstanceStatus, frozen *Frozen, now metav1.Time) (needsH
 }
 
 // appliedByVendor reads a status that the vendor's operator left without
-// firstAppliedAt. Its older releases did not freeze, and only said Ready.
+// firstAppliedAt. Its older versions did not freeze, and only said Ready.
 func appliedByVendor(status *api.InstanceStatus) bool {
 	synced := meta.FindStatusCondition(status.Conditions, api.ConditionSynced)
 	frozen := synced != nil && synced.Reason == api.ReasonFrozen

@@ -235,7 +235,9 @@ func (r *replay) drawnIn() (objects []int) {
 		isNew := d.source == drawnAnew || d.source == madeAgain && d.logged == nil
 		if isNew && !d.rotated && !r.isShownAsBefore(id) {
 			for _, l := range r.lasting(id) {
-				objects = append(objects, l.field.object)
+				if l.field.object < len(r.last.objects) {
+					objects = append(objects, l.field.object)
+				}
 			}
 		}
 	}

@@ -18,7 +18,7 @@ type trial struct {
 	floor, subject figures
 }
 
-// compare runs the small scenarios for templet, then for kro. Each has the floor
+// compare runs the small scenarios for templet, kro and the last release. Each has the floor
 // beside it, so its ratios hold even if the machine has slowed down in between.
 func (b *bench) compare(ctx context.Context) error {
 	var status map[string]any
@@ -47,14 +47,21 @@ func (b *bench) compare(ctx context.Context) error {
 			return err
 		})(ctx)
 	}
-	if err := run("templet", b.rounds, b.startTemplet); err != nil || b.kro == "" {
-		return err
+	err := run("templet", b.rounds, b.startTemplet)
+	if err == nil && b.kro != "" {
+		err = run("kro, tuned", b.rounds, func(ctx context.Context, l *lab) (*fleet, error) { return b.startKro(ctx, l, kroTuning()) })
 	}
-	if err := run("kro, tuned", b.rounds, func(ctx context.Context, l *lab) (*fleet, error) { return b.startKro(ctx, l, kroTuning()) }); err != nil {
-		return err
+	if err == nil && b.kro != "" {
+		// A round takes minutes here, and is bound by kro's own rate limit.
+		err = run("kro, defaults", 1, func(ctx context.Context, l *lab) (*fleet, error) { return b.startKro(ctx, l, nil) })
 	}
-	// A round takes minutes here, and is bound by kro's own rate limit.
-	return run("kro, defaults", 1, func(ctx context.Context, l *lab) (*fleet, error) { return b.startKro(ctx, l, nil) })
+	if err == nil && b.release != "" {
+		err = run("the last release", b.rounds, func(ctx context.Context, l *lab) (*fleet, error) {
+			l.Binary = b.release
+			return b.startTemplet(ctx, l)
+		})
+	}
+	return err
 }
 
 // warmUp gives the subject and a new floor their first few parents. Without a
