@@ -10,6 +10,8 @@ LDFLAGS = -s -w -X github.com/templet-io/templet/cli.version=$(VERSION)
 
 # The race detector needs a C compiler on Linux.
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
+# These long tables share nothing between goroutines, and would take six times as long under it.
+SEQUENTIAL = /(apply/passtest|apply/ignore|cli|render|render/random)$$
 # By default it makes each process sleep for a second at its exit, and the tests start many.
 export GORACE ?= atexit_sleep_ms=0
 
@@ -46,7 +48,8 @@ test: test-unit test-e2e ## Run the unit tests and the e2e suite, with the race 
 
 test-unit: ## Run the tests that need no cluster
 	@[ -n "$(RACE)" ] || echo "No C compiler: running without the race detector"
-	$(ORACLES) && go test $(RACE) $$(go list ./... | grep -v /e2e)
+	$(ORACLES) && go test $(RACE) $$(go list ./... | grep -v /e2e | grep -vE '$(SEQUENTIAL)')
+	$(ORACLES) && CGO_ENABLED=0 go test $$(go list ./... | grep -E '$(SEQUENTIAL)')
 	@# The kernel's memory limit does not apply under the race detector.
 	CGO_ENABLED=0 go test ./render/pool -run 'Limits|HugeAllocation'
 

@@ -18,6 +18,8 @@ import (
 const (
 	// pace is how long the controller may put off a write of a Template's status. Its first retries come sooner.
 	pace = time.Second
+	// spacing gathers the tests that wait, so that scrapes and sentinel rounds leave the processor to the others.
+	spacing = 300 * time.Millisecond
 	// drainLimit ends the wait for queues that other tests keep busy.
 	drainLimit = 5 * time.Second
 )
@@ -86,6 +88,7 @@ func (c *Controller) unfinished() (map[string]float64, error) {
 	last.mu.Lock()
 	defer last.mu.Unlock()
 	if last.begun.Before(asked) {
+		time.Sleep(time.Until(last.begun.Add(spacing)))
 		begun := time.Now()
 		scraped, err := c.Scrape()
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -43,6 +44,7 @@ type Sentinel struct {
 	// mu is held for a whole round, and guards the fields below.
 	mu       sync.Mutex
 	finished int64
+	ended    time.Time
 	placed   bool
 }
 
@@ -66,6 +68,7 @@ func (s *Sentinel) Pass(ctx context.Context) error {
 	if s.finished > earlier {
 		return nil
 	}
+	time.Sleep(time.Until(s.ended.Add(spacing)))
 	round := s.begun.Add(1)
 	err := s.edit(ctx, round)
 	if err == nil {
@@ -74,7 +77,7 @@ func (s *Sentinel) Pass(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the sentinel did not pass: %w", err)
 	}
-	s.finished = round
+	s.finished, s.ended = round, time.Now()
 	return nil
 }
 
