@@ -56,7 +56,9 @@ func (cp *ControlPlane) StartController(admin *Client, launch Launch) (*Controll
 	args := slices.Concat(launch.Args, []string{
 		"--kubeconfig=" + dir + "/kubeconfig", "--metrics-bind-address=" + c.MetricsAddress, "--health-probe-bind-address=" + c.HealthAddress,
 	})
-	if c.Process, err = StartProcess(dir+"/log", launch.Env, launch.Binary, args...); err != nil {
+	// The controller paces its collections as it does in a Pod, whatever is set for the tests.
+	env := append([]string{"GOGC="}, launch.Env...)
+	if c.Process, err = StartProcess(dir+"/log", env, launch.Binary, args...); err != nil {
 		return nil, err
 	}
 	if err := c.await(func() error { _, err := Fetch(c.HealthAddress, "/readyz"); return err }); err != nil {
