@@ -64,8 +64,12 @@ const (
 	ReasonDisposalFailed               = "DisposalFailed"
 	ReasonDeletionBlocked              = "DeletionBlocked"
 	ReasonPruneHeld                    = "PruneHeld"
+	ReasonRenderChanged                = "RenderChanged"
 	ReasonRevisionNotStored            = "RevisionNotStored"
 )
+
+// MessageFrozen is in the message of Synced while an instance is frozen, also where a held prune gives the reason.
+const MessageFrozen = "the instance is frozen"
 
 // Reasons that only the conditions of a Template use.
 const (

@@ -179,13 +179,19 @@ type InstanceStatus struct {
 	Rotation *RotationStatus `json:"rotation,omitempty"`
 	// The controller's namespace holds the old versions of objects whose change is under way.
 	StoresOldVersions bool `json:"storesOldVersions,omitempty"`
-	// An object has been released, so the generated and random values outlive the instance too.
+	// An object has been released or a claim left behind, so the generated and random values outlive the instance too.
 	KeepsGenerated bool `json:"keepsGenerated,omitempty"`
 	// An opaque digest of the spec and the Template as they were last applied.
 	AppliedSpec string `json:"appliedSpec,omitempty"`
+	// What an instance has yet to apply, or is to ignore, while its Template's sync.mode is off.
+	Freeze *Freeze `json:"freeze,omitempty"`
+	// The version of templet's rules of rendering that the objects were last compared with.
+	RenderRules int32 `json:"renderRules,omitempty"`
+	// What those rules would change in the objects. It waits for the next change of inputs.
+	Withheld string `json:"withheld,omitempty"`
 	// The Template's health.timeout, for a deletion that outlasts the Template.
 	HealthTimeout *metav1.Duration `json:"healthTimeout,omitempty"`
-	// The instance was deleted with --cascade=orphan, so its objects are released.
+	// The instance was deleted with --cascade=orphan, or with its CRD, so its objects are released.
 	Orphaning bool `json:"orphaning,omitempty"`
 	// The instance came from a backup without its status, so the objects of its earlier self are taken back.
 	Restored bool `json:"restored,omitempty"`
@@ -200,11 +206,22 @@ type InstanceStatus struct {
 	AppliedRevision string `json:"appliedRevision,omitempty"`
 	// The instance's part in the last rollout that reached it.
 	Turn *Turn `json:"turn,omitempty"`
-	// The deletions that wait for approval, because they are past the prune limit.
+	// The deletions that wait for approval, because they would lose data or are past the prune limit.
 	HeldPrune *HeldPrune `json:"heldPrune,omitempty"`
 	// The deletions that count against the prune limit.
 	// +listType=atomic
 	RecentPrunes []RecentPrune `json:"recentPrunes,omitempty"`
+}
+
+// Freeze is what thaws a frozen instance, beyond what its appliedSpec shows.
+type Freeze struct {
+	// An edit, or a source that has arrived, is being applied.
+	Thawed bool `json:"thawed,omitempty"`
+	// An opaque digest of a spec whose edit an older version of templet has ignored.
+	IgnoredSpec string `json:"ignoredSpec,omitempty"`
+	// The parameters whose source such a version may have ignored.
+	// +listType=atomic
+	IgnoredSources []string `json:"ignoredSources,omitempty"`
 }
 
 // The values of status.predecessor.

@@ -8,6 +8,9 @@ import (
 // AnnotationApprove holds the ID of a Template's plan, or of an instance's held prune.
 const AnnotationApprove = Group + "/approve"
 
+// AnnotationApprovePrunes on a Template holds the IDs of its instances' held prunes, with commas between them.
+const AnnotationApprovePrunes = Group + "/approve-prunes"
+
 // The values of Rollout.Approval, then of Rollout.OnFailure.
 const (
 	ApprovalOnRisk = "OnRisk"
@@ -184,17 +187,22 @@ type Turn struct {
 	CountedGeneration int64 `json:"countedGeneration,omitempty"`
 }
 
-// HeldPrune is the deletions that the prune limit has stopped.
+// HeldPrune is the deletions that wait for approval.
 type HeldPrune struct {
 	// Covers exactly these objects. The approve annotation takes it.
 	ID string `json:"id"`
+	// When the instance began to hold a prune.
+	Since *metav1.Time `json:"since,omitempty"`
 	// How many they are.
 	Count int32 `json:"count"`
-	// How many objects the instance had, which a percentage is of.
+	// How many objects the instance had, which a percentage is of. It is set when the prune limit holds them.
 	OutOf int32 `json:"outOf,omitempty"`
 	// The first 50 of them.
 	// +listType=atomic
 	Objects []string `json:"objects,omitempty"`
+	// Why each of those is held.
+	// +mapType=atomic
+	Reasons map[string]string `json:"reasons,omitempty"`
 }
 
 // RecentPrune counts deletions against the prune limit.

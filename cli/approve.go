@@ -1,6 +1,8 @@
 package cli
 
 import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"bufio"
 	"cmp"
 	"context"
@@ -16,14 +18,71 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/cli/live"
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
 
-// approval is what waits for a person: a Template's plan, or an instance's held prune.
+// maxPrunesAtOnce keeps their IDs well within the size that annotations may have.
+const maxPrunesAtOnce = 10_000
+
+// approval is what waits for a person: an instance's held prune, or a Template's plan and the held prunes of its instances.
 type approval struct {
-	ID        string         `json:"id"`
+	// ID is that of Plan or HeldPrune.
+	ID        string         `json:"id,omitempty"`
 	Plan      *api.Plan      `json:"plan,omitempty"`
 	HeldPrune *api.HeldPrune `json:"heldPrune,omitempty"`
+	Instances []heldInstance `json:"instances,omitempty"`
+	// Partial is set when there may be more instances with a held prune.
+	Partial bool `json:"partial,omitempty"`
+}
+
+type heldInstance struct {
+	Namespace string         `json:"namespace"`
+	Name      string         `json:"name"`
+	HeldPrune *api.HeldPrune `json:"heldPrune"`
+}
+
+// annotations are those that give the approval.
+func (a approval) annotations() map[string]string {
+	annotations := map[string]string{}
+	if a.ID != "" {
+		annotations[api.AnnotationApprove] = a.ID
+	}
+	var ids []string
+	for _, instance := range a.Instances {
+		ids = append(ids, instance.HeldPrune.ID)
+	}
+	if len(ids) > 0 {
+		annotations[api.AnnotationApprovePrunes] = strings.Join(ids, ",")
+	}
+	return annotations
+}
+
+func (a approval) print(out *display.Printer) {
+	if a.Plan != nil {
+		out.Plan(a.Plan)
+	}
+	if a.HeldPrune != nil {
+		out.HeldPrune(a.HeldPrune)
+	}
+	for _, instance := range a.Instances {
+		out.Line(display.Bold.Sprintf("%s %s/%s", api.KindInstance, instance.Namespace, instance.Name))
+		out.HeldPrune(instance.HeldPrune)
+	}
+	if a.Partial {
+		out.Line(display.Faint.Sprintf("Other instances may hold prunes too: you may not list them all, or they are more than %s.", display.Number(maxPrunesAtOnce)))
+	}
+}
+
+func (a approval) String() string {
+	var parts []string
+	if a.ID != "" {
+		parts = append(parts, a.ID)
+	}
+	if len(a.Instances) > 0 {
+		parts = append(parts, "the held prunes of "+display.Count(int32(len(a.Instances)), "instance"))
+	}
+	return strings.Join(parts, " and ")
 }
 
 func newApproveCommand() *cobra.Command {
@@ -31,9 +90,10 @@ func newApproveCommand() *cobra.Command {
 	var yes bool
 	command := &cobra.Command{
 		Use:   "approve KIND/NAME",
-		Short: "Approve a Template's plan, or an instance's held prune",
-		Long: `Show the plan or the held prune that waits for approval, ask, and set the annotation
-` + api.AnnotationApprove + ` to its ID. That takes the right to edit the object.`,
+		Short: "Approve a Template's plan, or held prunes",
+		Long: `Show what waits for approval, ask, and annotate the object with its ID. That takes the right to edit the object.
+
+For an instance that is its held prune. For a Template it is its plan, and the held prunes of all its instances.`,
 		Example: `  templet approve tpl/web -n platform
   templet approve tpli/teams -n platform --yes`,
 		Args: cobra.RangeArgs(1, 2),
@@ -58,21 +118,17 @@ func approve(command *cobra.Command, flags *clusterFlags, args []string, yes boo
 	if flags.wantsJSON() {
 		shown = display.NewPrinter(command.ErrOrStderr())
 	}
-	if waiting.Plan != nil {
-		shown.Plan(waiting.Plan)
-	} else {
-		shown.HeldPrune(waiting.HeldPrune)
-	}
+	waiting.print(shown)
 	if !yes && !confirms(command, ref) {
 		return errors.New("not approved; answer y, or pass --yes")
 	}
-	if err := annotate(command.Context(), cluster, ref, api.AnnotationApprove, waiting.ID); err != nil {
+	if err := annotate(command.Context(), cluster, ref, waiting.annotations()); err != nil {
 		return err
 	}
 	if flags.wantsJSON() {
 		return out.JSON(waiting)
 	}
-	out.Line(display.Green.Sprintf("Approved %s for %s.", waiting.ID, ref))
+	out.Line(display.Green.Sprintf("Approved %s for %s.", waiting, ref))
 	return nil
 }
 
@@ -92,15 +148,46 @@ func findApproval(ctx context.Context, cluster *live.Cluster, ref object.Ref) (a
 	if err != nil || template == nil {
 		return approval{}, cmp.Or(err, live.ErrNotFound)
 	}
+	waiting, err := findHeldPrunes(ctx, cluster, key)
+	if err != nil {
+		return approval{}, err
+	}
+	plan, whyNot := waitingPlan(template)
+	switch {
+	case plan != nil:
+		waiting.ID, waiting.Plan = plan.ID, plan
+	case len(waiting.Instances) == 0:
+		return approval{}, whyNot
+	}
+	return waiting, nil
+}
+
+func findHeldPrunes(ctx context.Context, cluster *live.Cluster, template object.Key) (waiting approval, err error) {
+	instances, partial, err := cluster.InstancesOf(ctx, template)
+	// Whoever may edit the Template may approve its plan.
+	if err != nil && !apierrors.IsForbidden(err) {
+		return approval{}, err
+	}
+	for _, instance := range instances {
+		if held := instance.Status.HeldPrune; held != nil && instance.DeletionTimestamp == nil {
+			waiting.Instances = append(waiting.Instances, heldInstance{Namespace: instance.Namespace, Name: instance.Name, HeldPrune: held})
+		}
+	}
+	waiting.Partial = partial || len(waiting.Instances) > maxPrunesAtOnce
+	waiting.Instances = waiting.Instances[:min(len(waiting.Instances), maxPrunesAtOnce)]
+	return waiting, nil
+}
+
+func waitingPlan(template *engine.Template) (_ *api.Plan, whyNot error) {
 	switch rollout := template.Status.Rollout; {
 	case template.Spec.Rollout == nil:
-		return approval{}, errors.New("there is nothing to approve: it has no spec.rollout")
+		return nil, errors.New("there is nothing to approve: it has no spec.rollout, and no instance that you may list holds a prune")
 	case rollout == nil || rollout.Revision != template.Revision || rollout.Phase == api.PhasePlanning:
-		return approval{}, errors.New("its plan is not ready yet; try again in a moment")
+		return nil, errors.New("its plan is not ready yet; try again in a moment")
 	case rollout.Phase != api.PhaseAwaitingApproval || rollout.Plan == nil:
-		return approval{}, fmt.Errorf("there is nothing to approve: its rollout is %s", rollout.Phase)
+		return nil, fmt.Errorf("there is nothing to approve: its rollout is %s, and no instance that you may list holds a prune", rollout.Phase)
 	default:
-		return approval{ID: rollout.Plan.ID, Plan: rollout.Plan}, nil
+		return rollout.Plan, nil
 	}
 }
 
@@ -112,13 +199,13 @@ func confirms(command *cobra.Command, ref object.Ref) bool {
 	return answer == "y" || answer == "yes"
 }
 
-// annotate needs no precondition: the value names what it is for.
-func annotate(ctx context.Context, cluster *live.Cluster, ref object.Ref, key, value string) error {
+// annotate needs no precondition: each value names what it is for.
+func annotate(ctx context.Context, cluster *live.Cluster, ref object.Ref, annotations map[string]string) error {
 	client, err := cluster.For(ref)
 	if err != nil {
 		return err
 	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{key: value}}})
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": annotations}})
 	if err == nil {
 		_, err = client.Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "templet-approve"})
 	}

@@ -75,7 +75,7 @@ func requestRotation(ctx context.Context, cluster *live.Cluster, ref object.Ref,
 	if err != nil {
 		return rotation, err
 	}
-	return rotation, annotate(ctx, cluster, ref, api.AnnotationRotate, rotation.String())
+	return rotation, annotate(ctx, cluster, ref, map[string]string{api.AnnotationRotate: rotation.String()})
 }
 
 func awaitRotation(ctx context.Context, cluster *live.Cluster, ref object.Ref, rotation engine.Rotation, timeout time.Duration) error {

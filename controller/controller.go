@@ -60,7 +60,7 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 	wantsContent := func(ref object.Ref, live *object.Live) bool { return c.instanceReconciler.WantsContent(ref, live) }
 	c.hub = informers.NewHub(ctx, clients.Clients, wantsContent)
 	c.templates = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceTemplates), c.decodeTemplate, c.templateChanged)
-	c.instances = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceInstances), ownapi.Decode[api.TemplateInstance], c.instanceChanged)
+	c.instances = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceInstances), ownapi.DecodeInstance, c.instanceChanged)
 	recorder := events.NewRecorder(ctx, clients.events)
 	renderer := renders.Renderer{
 		Pool: c.renderers, Hub: c.hub, Metrics: m,

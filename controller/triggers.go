@@ -26,6 +26,9 @@ func (c *controller) decodeTemplate(u *unstructured.Unstructured) *engine.Templa
 
 func (c *controller) templateChanged(k object.Key, previous, current *engine.Template) {
 	c.templateQueue.Add(k)
+	if previous != nil && current != nil && previous.Annotations[api.AnnotationApprovePrunes] != current.Annotations[api.AnnotationApprovePrunes] {
+		c.instanceReconciler.PrunesApproved(k)
+	}
 	// A watch brings a new phase only when a restore writes the status, or a write that we took for failed has landed.
 	if previous != nil && current != nil && previous.UID == current.UID && previous.Generation == current.Generation && previous.StableRevision() == current.StableRevision() &&
 		phaseOf(previous) == phaseOf(current) {

@@ -135,6 +135,11 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 	if e.Inputs, err = e.Template.Resolve(e.Instance, e.Tenant, e.world.Sources(), generated); err != nil {
 		return err
 	}
+	if e.Past != nil {
+		if err := e.Past.keepSalts(ctx, e.Inputs); err != nil {
+			return err
+		}
+	}
 	if len(e.Template.Usage.OutputCalls) > 0 {
 		e.Inputs.setOutputs(e.world.Outputs(e.Inputs))
 	}

@@ -23,8 +23,9 @@ import (
 
 // Record is what makes a render repeatable: its random values, and what its lookups found.
 type Record struct {
-	Values  random.Log    `json:"values,omitempty"`
-	Lookups []FoundLookup `json:"lookups,omitempty"`
+	Values   random.Log    `json:"values,omitempty"`
+	Lookups  []FoundLookup `json:"lookups,omitempty"`
+	Saltings []Salting     `json:"saltings,omitempty"`
 }
 
 // FoundLookup is a lookup with its answer.
@@ -52,7 +53,8 @@ type Past struct {
 	Before *Evaluation
 
 	// absent are the objects that could have told values, and were not there.
-	absent []object.ID
+	absent   []object.ID
+	saltings []Salting
 	// whole is set when the log is known to have every value that the applied objects hold.
 	whole, sameInputs bool
 	// keepsPassing is set when the passing values of the last render still count.
@@ -69,6 +71,7 @@ func (p *Past) recall(ctx context.Context, e *Evaluation) error {
 	}
 	if p.Before != nil {
 		in.input.Random.Log, p.whole, p.readEverywhere = p.Before.Random.Log.Lasting(), true, true
+		p.saltings = p.Before.Past.saltings
 		return nil
 	}
 	record, err := p.read(ctx, false)
@@ -101,7 +104,7 @@ func (p *Past) read(ctx context.Context, everywhere bool) (record Record, err er
 	if record.Values = slices.Concat(record.Values, public.From(random.Public)); !p.keepsPassing {
 		record.Values = record.Values.Lasting()
 	}
-	p.whole = whole && p.Status.Recording != nil
+	p.whole, p.saltings = whole && p.Status.Recording != nil, record.Saltings
 	return record, nil
 }
 
@@ -212,7 +215,7 @@ func (e *Evaluation) valuesChanged() bool {
 
 // Record returns what would repeat the render.
 func (e *Evaluation) Record() Record {
-	record := Record{Values: e.Random.Log}
+	record := Record{Values: e.Random.Log, Saltings: e.saltings()}
 	for query, answer := range e.Inputs.input.Answers.Lookups {
 		if len(answer) > 0 {
 			record.Lookups = append(record.Lookups, FoundLookup{Query: query, Answer: answer})

@@ -47,8 +47,10 @@ type ObserveOptions struct {
 	RestoreUntil time.Time
 	// PruneLimit is for a Template that has none.
 	PruneLimit *intstr.IntOrString
-	// NeedsApproval holds every prune for a person, and OnProbation for the rollout.
+	// NeedsApproval holds every prune and recreation for a person, and OnProbation every prune for the rollout.
 	NeedsApproval, OnProbation bool
+	// Approvals are the IDs of held prunes on the Template.
+	Approvals string
 }
 
 // Observe compares the inventory with the caches.
@@ -58,6 +60,7 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 		AppliedInputs: p.Status.InputsDigest, WasIgnored: ignore.ParseAll(p.Status.IgnoredFields),
 		Now: time.Now(), Timeout: plan.Timeout(p.Status),
 		RestoreUntil: options.RestoreUntil, InstanceRestored: !options.RestoreUntil.IsZero(),
+		ValuesAtStake: HasValues(p.Status) && !p.Status.KeepsGenerated && goal != plan.ReleaseAll,
 	}
 	if deleted := p.Instance.DeletionTimestamp; deleted != nil {
 		settings.DeletedAt = deleted.Time
@@ -77,7 +80,9 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 			allowed = new(intstr.FromInt(0))
 		}
 		settings.Pruning = plan.Pruning{
-			Limit: plan.PruneLimitOf(p.Instance, allowed, settings.Now), AwaitsHealth: template.WaitsForHealth(), AwaitsRollout: options.OnProbation,
+			Limit: plan.PruneLimitOf(&p.Instance.Status, allowed, settings.Now), Unplanned: options.NeedsApproval,
+			Approvals: p.Instance.Annotations[api.AnnotationApprove] + "," + options.Approvals,
+			HeldSince: plan.HeldSince(&p.Instance.Status, settings.Now), AwaitsHealth: template.WaitsForHealth(), AwaitsRollout: options.OnProbation,
 		}
 	}
 	snapshot := plan.Observe(settings, migrate.Inventory(p.Status.RenderedResources, last), p.Caches)
@@ -86,7 +91,7 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 }
 
 // SetRender makes the evaluation's render the snapshot's goal. The error is object.ErrPending.
-// The caller sets only what neither the evaluation nor the status tells: Hooks, MayBeInstalled, LookFirst, Suspended and NoRepairs.
+// The caller sets only what neither the evaluation nor the status tells: Hooks, MayBeInstalled, LookFirst, Suspended, NoRepairs, Consents and NewRules.
 func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 	objects, err := p.withoutSharedCRDs()
 	if err != nil {
@@ -99,11 +104,44 @@ func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 	render.ReadsOutputs = slices.ContainsFunc(e.Read, func(read api.LiveValue) bool { return !read.Missing })
 	render.ValuesChanged = e.valuesChanged() || !slices.Equal(p.Status.LiveValues, e.Read)
 	_, render.Paused = AwaitedValue(e.Read)
-	render.Absent = ptr.Deref(e.Past, Past{}).absent
+	if e.Past != nil {
+		render.Absent, render.FormerSalts = e.Past.absent, e.Past.formerSalts()
+	}
+	render.Random, render.ReadBack = e.withRandomValues(), e.readBack()
+	render.OwnEdit = e.Template.isOwnEdit(p.Instance)
 	render.LooksUp = len(e.Inputs.Lookups()) > 0
 	render.Once, render.First = e.Template.IsOff(), p.Status.FirstAppliedAt == nil
 	snapshot.SetRender(render, p.Caches)
 	return nil
+}
+
+// HasValues reports whether an instance has generated or random values that last.
+func HasValues(status *api.InstanceStatus) bool {
+	return len(status.Generated) > 0 || status.Recording != nil && status.Recording.Fingerprint != ""
+}
+
+func (e *Evaluation) withRandomValues() map[object.ID]bool {
+	ids := map[object.ID]bool{}
+	for _, i := range e.Random.Irreplaceable {
+		ids[e.Objects[i].ID()] = true
+	}
+	return ids
+}
+
+// readBack returns the rendered Secrets that the render has also found by a lookup, as a chart does to keep a password.
+func (e *Evaluation) readBack() map[object.ID]bool {
+	ids := map[object.ID]bool{}
+	for query, answer := range e.Inputs.input.Answers.Lookups {
+		if query.Kind != "Secret" || len(answer) == 0 {
+			continue
+		}
+		for _, rendered := range e.Objects {
+			if Asks(object.Ref(query), rendered.Ref) {
+				ids[rendered.ID()] = true
+			}
+		}
+	}
+	return ids
 }
 
 // withoutSharedCRDs leaves out what a chart's crds/ holds that exists already, and is not this instance's.

@@ -37,8 +37,6 @@ spec:
       name: {{ $db }}
     spec:
       serviceName: {{ $db }}
-      # The data goes with the instance, as its password does.
-      persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}
       selector:
         matchLabels: {app: {{ $db }}}
       template:

@@ -39,8 +39,6 @@ metadata:
 spec:
   sync:
     mode: revert
-    # If the list of namespaces comes back empty, the children stay until someone approves.
-    pruneLimit: 1
   parameters:
     - {name: namespaces, type: array, required: true}
   gotemplate: |
@@ -78,4 +76,5 @@ spec:
           namespaceSelector:
             matchExpressions: [{key: example.com/team, operator: Exists}]
           jsonPath: .items[*].metadata.name
+      # If the list comes back empty, the children stay until someone approves.
       defaultValue: "[]"

@@ -26,6 +26,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # To see whether a deletion would take a claim along.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list]
   # The revisions of Templates that have a rollout.
   - apiGroups: [apps]
     resources: [controllerrevisions]

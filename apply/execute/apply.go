@@ -111,6 +111,11 @@ func (w *write) build() (err error) {
 		ignore.CarryOver(w.body, old, ignored)
 	}
 	w.snapshot.Owner.Mark(w.body, w.Adopted)
+	if o.Ref.IsJob() {
+		if err := object.DeferTTL(w.body); err != nil {
+			return err
+		}
+	}
 	if o.RunsOnce() {
 		return unstructured.SetNestedField(w.body.Object, w.snapshot.RunVersion(o), "metadata", "annotations", object.AnnotationJobVersion)
 	}

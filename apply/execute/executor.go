@@ -5,6 +5,7 @@ package execute
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,7 +36,7 @@ type Cluster interface {
 type Executor struct {
 	Client  dynamic.Interface
 	Cluster Cluster
-	// Finder is not needed for a dry run.
+	// Finder is not needed for a dry run, which then inspects nothing.
 	Finder *Finder
 }
 
@@ -76,6 +77,10 @@ func (e Executor) DryRun(ctx context.Context, snapshot *plan.Snapshot) {
 			return b.apply(ctx, action, true)
 		}))
 	}
+	if e.Finder != nil {
+		inspections := newBatch(e, snapshot).run(ctx, plan.Uninspected(snapshot))
+		snapshot.Update(slices.DeleteFunc(inspections, func(result plan.Result) bool { return result.Failure != nil }))
+	}
 }
 
 // decisions has what was last logged about each object.
@@ -115,7 +120,7 @@ func newBatch(e Executor, snapshot *plan.Snapshot) batch {
 }
 
 func (b batch) run(ctx context.Context, due []plan.Action) []plan.Result {
-	if verb := due[0].Verb; verb == plan.Create || verb == plan.Update || verb == plan.Recreate {
+	if len(due) > 0 && slices.Contains([]plan.Verb{plan.Create, plan.Update, plan.Recreate}, due[0].Verb) {
 		return b.applyStage(ctx, due)
 	}
 	for _, action := range due {

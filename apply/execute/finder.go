@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	authorizationv1client "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/metadata"
@@ -19,14 +20,17 @@ import (
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
 )
 
 const pageSize = 500
 
-var errRightsUnknown = errors.New("the API server does not know the controller's rights yet")
+var (
+	errRightsUnknown = errors.New("the API server does not know the controller's rights yet")
+	errNotGranted    = errors.New("the controller may not list them in all namespaces")
+)
 
-// Finder lists objects that no cache holds. It fetches metadata only, and only of
-// the kinds that the controller may render. One Finder serves one pass.
+// Finder lists objects that no cache holds. It fetches metadata only. One Finder serves one pass.
 type Finder struct {
 	Metadata  metadata.Interface
 	Discovery discovery.DiscoveryInterface
@@ -37,6 +41,43 @@ type Finder struct {
 	// down has the APIs that could not say which kinds they serve.
 	down map[schema.GroupVersion]error
 	err  error
+
+	// listing guards lists, and is held during a request so that objects which are inspected side by side share it.
+	listing sync.Mutex
+	lists   map[listKey]listResult
+}
+
+type listKey struct {
+	resource  schema.GroupVersionResource
+	namespace string
+}
+
+type listResult struct {
+	items []item
+	err   error
+}
+
+// item is a listed object.
+type item struct {
+	plan.Found
+	uid        types.UID
+	references []metav1.OwnerReference
+}
+
+// listOnce makes each list once in a pass. The caller must not change it.
+func (f *Finder) listOnce(ctx context.Context, kind listedKind, namespace string) ([]item, error) {
+	f.listing.Lock()
+	defer f.listing.Unlock()
+	key := listKey{kind.GroupVersionResource, namespace}
+	result, made := f.lists[key]
+	if !made {
+		result.items, result.err = f.list(ctx, kind, namespace, "")
+		if result.err = rbac.WithRule(result.err, kind.GroupResource(), "list"); f.lists == nil {
+			f.lists = map[listKey]listResult{}
+		}
+		f.lists[key] = result
+	}
+	return result.items, result.err
 }
 
 type listedKind struct {
@@ -54,7 +95,7 @@ func (k listedKind) unlessExcused(err error) error {
 }
 
 // inNamespace returns the objects in a namespace.
-func (f *Finder) inNamespace(ctx context.Context, namespace string) (found []plan.Found, err error) {
+func (f *Finder) inNamespace(ctx context.Context, namespace string) (found []item, err error) {
 	kinds, err := f.renderable(ctx, namespace)
 	for _, kind := range kinds {
 		if !kind.Namespaced {
@@ -68,8 +109,8 @@ func (f *Finder) inNamespace(ctx context.Context, namespace string) (found []pla
 	return found, err
 }
 
-// ofKind returns the objects of a kind, in the given namespaces if it may not be listed in all.
-func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces []string) (found []plan.Found, err error) {
+// ofKind returns the objects of a kind. If it may not be listed in all namespaces, it returns those in the given ones, with errNotGranted.
+func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces []string) (found []item, err error) {
 	for _, namespace := range namespaces {
 		kinds, err := f.granted(ctx, namespace, "list", func(group string) bool { return group == wanted.Group })
 		if err != nil {
@@ -84,6 +125,11 @@ func (f *Finder) ofKind(ctx context.Context, wanted schema.GroupKind, namespaces
 			return found, err
 		}
 	}
+	for _, kind := range f.served {
+		if kind.Group == wanted.Group && kind.kind == wanted.Kind {
+			return found, fmt.Errorf("%s: %w; %s", kind.GroupResource(), errNotGranted, rbac.Remedy(kind.GroupResource(), "list"))
+		}
+	}
 	return found, nil
 }
 
@@ -96,16 +142,21 @@ func (f *Finder) marked(ctx context.Context, owner marks.Owner) (found []plan.Fo
 	}
 	for _, kind := range kinds {
 		items, _, err := f.listWidely(ctx, kind, owner.Namespace, owner.Selector()+","+api.LabelInstanceUID+"!="+string(owner.UID))
-		if found = append(found, items...); err != nil && !apierrors.IsForbidden(err) {
+		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}
+		for _, one := range items {
+			// An operator may pass its own marks on to what it makes.
+			if !one.Controlled {
+				found = append(found, one.Found)
+			}
+		}
 	}
-	// An operator may pass its own marks on to what it makes.
-	return slices.DeleteFunc(found, func(item plan.Found) bool { return item.Controlled }), nil
+	return found, nil
 }
 
 // listWidely lists in every namespace, or in one if that is forbidden.
-func (f *Finder) listWidely(ctx context.Context, kind listedKind, namespace, selector string) (found []plan.Found, everywhere bool, err error) {
+func (f *Finder) listWidely(ctx context.Context, kind listedKind, namespace, selector string) (found []item, everywhere bool, err error) {
 	found, err = f.list(ctx, kind, "", selector)
 	if everywhere = err == nil; apierrors.IsForbidden(err) && kind.Namespaced {
 		found, err = f.list(ctx, kind, namespace, selector)
@@ -113,7 +164,7 @@ func (f *Finder) listWidely(ctx context.Context, kind listedKind, namespace, sel
 	return found, everywhere, err
 }
 
-func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector string) (found []plan.Found, err error) {
+func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector string) (found []item, err error) {
 	options := metav1.ListOptions{LabelSelector: selector, Limit: pageSize}
 	if kind.Group == "" && kind.kind == "Secret" {
 		// Helm's own records are many, and no template renders one.
@@ -127,11 +178,11 @@ func (f *Finder) list(ctx context.Context, kind listedKind, namespace, selector 
 		if err != nil {
 			return found, err
 		}
-		for _, item := range page.Items {
-			found = append(found, plan.Found{
-				Ref:   object.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.kind, Namespace: item.Namespace, Name: item.Name},
-				Marks: object.MarksOf(&item), Controlled: metav1.GetControllerOf(&item) != nil, Terminating: item.DeletionTimestamp != nil,
-			})
+		for _, u := range page.Items {
+			found = append(found, item{uid: u.UID, references: u.OwnerReferences, Found: plan.Found{
+				Ref:   object.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.kind, Namespace: u.Namespace, Name: u.Name},
+				Marks: object.MarksOf(&u), Controlled: metav1.GetControllerOf(&u) != nil, Terminating: u.DeletionTimestamp != nil,
+			}})
 		}
 		if options.Continue = page.Continue; options.Continue == "" {
 			return found, nil

@@ -25,6 +25,11 @@ type metadataPatch struct {
 	ManagedFields   []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
 }
 
+// jobPatch gives a Job the TTL that it was created without.
+type jobPatch struct {
+	TTL int64 `json:"ttlSecondsAfterFinished"`
+}
+
 // mark always returns a reading: of the marked object, or of what it met instead.
 func (b batch) mark(ctx context.Context, t target) (*plan.Reading, error) {
 	reading, _, err := b.patchMetadata(ctx, t, func(live *unstructured.Unstructured) metadataPatch {
@@ -84,7 +89,14 @@ func (b batch) patchMetadata(ctx context.Context, t target, build func(live *uns
 	patch := build(live)
 	patch.ResourceVersion = live.GetResourceVersion()
 	patch.Finalizers = slices.DeleteFunc(live.GetFinalizers(), func(name string) bool { return name == object.VendorFinalizer })
-	body, err := json.Marshal(map[string]metadataPatch{"metadata": patch})
+	whole := struct {
+		Metadata metadataPatch `json:"metadata"`
+		Spec     *jobPatch     `json:"spec,omitempty"`
+	}{Metadata: patch}
+	if ttl, deferred := object.DeferredTTL(live); deferred && t.ref.IsJob() && (t.Reason == plan.TTLDue || t.Verb == plan.Release) {
+		whole.Spec = &jobPatch{TTL: ttl}
+	}
+	body, err := json.Marshal(whole)
 	if err != nil {
 		return nil, false, err
 	}

@@ -23,7 +23,7 @@ func (w *write) recreate(ctx context.Context) (plan.Result, error) {
 		return plan.Result{Accepted: true}, nil
 	}
 	propagation := metav1.DeletePropagationBackground
-	if w.ref.ID().Is("apps", "StatefulSet") {
+	if w.ref.ID().IsStatefulSet() {
 		// The new StatefulSet takes over the Pods and their claims.
 		propagation = metav1.DeletePropagationOrphan
 	}

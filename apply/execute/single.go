@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
@@ -33,8 +29,8 @@ func (b batch) runOne(ctx context.Context, action plan.Action) plan.Result {
 	var result plan.Result
 	switch action.Verb {
 	case plan.Inspect:
-		if result.Occupants, err = b.occupants(ctx, t); err != nil {
-			return failed(action, api.ReasonDeletionBlocked, fmt.Errorf("looking for kept objects in it: %w", err), plan.StopsNothing)
+		if result.Inspection, err = b.inspect(ctx, t); err != nil {
+			return failed(action, api.ReasonDeletionBlocked, fmt.Errorf("looking for what would go with it: %w", err), plan.StopsNothing)
 		}
 	case plan.Mark:
 		result.Reading, err = b.mark(ctx, t)
@@ -137,32 +133,6 @@ func (b batch) delete(ctx context.Context, t target) (*plan.Reading, error) {
 		return b.read(ctx, t)
 	}
 	return nil, err
-}
-
-// occupants lists what deleting a Namespace or CRD would take with it. It asks
-// the server, because a released object is in no cache or inventory.
-func (b batch) occupants(ctx context.Context, t target) (found []plan.Found, err error) {
-	if t.ref.Kind == "Namespace" {
-		found, err = b.Finder.inNamespace(ctx, t.ref.Name)
-	} else {
-		_, group, _ := strings.Cut(t.ref.Name, ".")
-		found, err = b.Finder.ofKind(ctx, schema.GroupKind{Group: group, Kind: t.Object.Live.Definition().Kind}, b.namespacesInUse())
-	}
-	for i, occupant := range found {
-		found[i].Instance = b.instance(occupant.Marks.InstanceRef)
-	}
-	return found, err
-}
-
-// namespacesInUse is where to look for a kind that is granted in some namespaces only.
-func (b batch) namespacesInUse() []string {
-	namespaces := map[string]bool{b.snapshot.Owner.Namespace: true}
-	for _, o := range b.snapshot.Objects {
-		if o.Ref.Namespace != "" {
-			namespaces[o.Ref.Namespace] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(namespaces))
 }
 
 // Find reads an object. Without a name it reads those of a kind that carry the marks of the snapshot's instance, or of an earlier one of its name.

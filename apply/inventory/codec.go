@@ -21,6 +21,10 @@ const (
 	partSource    = 'k'
 	partLeaving   = 'l'
 	partClearance = 'x'
+	partLoss      = 'h'
+	partConsented = 'a'
+	partPlain     = 'q'
+	partRender    = 'r'
 	partValues    = 'v'
 	partPaths     = 'p'
 	partVersion   = 'j'
@@ -35,6 +39,7 @@ var (
 	originCodes    = []string{Restored: "r", RestoredWithStatus: "s", Released: "o", ReleasedUnchanged: "u"}
 	sourceCodes    = []string{ChartCRDs: "c", Templates: "t", Hook: "h", MaybeChartCRDs: ""}
 	clearanceCodes = []string{WithinLimit: "w", Approved: "a"}
+	lossCodes      = []string{Storage: "s", Claims: "c", RandomValue: "r", ChildData: "i", Everything: "e", UnknownLoss: "u"}
 )
 
 // decode gives the zero value for an unknown code.
@@ -70,6 +75,14 @@ func (e *Entry) parsePart(letter byte, value string) {
 		e.Leaving = true
 	case partClearance:
 		e.Clearance = decode[Clearance](clearanceCodes, value)
+	case partLoss:
+		e.Loss = decode[Loss](lossCodes, value)
+	case partConsented:
+		e.Consented = true
+	case partPlain:
+		e.Plain = true
+	case partRender:
+		e.Version = value
 	case partValues:
 		e.Values = value
 	case partPaths:
@@ -118,6 +131,10 @@ func (e Entry) digest() string {
 	part(partSource, sourceCodes[e.Source])
 	flag(partLeaving, e.Leaving)
 	part(partClearance, clearanceCodes[e.Clearance])
+	part(partLoss, lossCodes[e.Loss])
+	flag(partConsented, e.Consented)
+	flag(partPlain, e.Plain)
+	part(partRender, e.Version)
 	part(partValues, e.Values)
 	part(partVersion, e.Run.Version)
 	flag(partComplete, result.State == object.JobComplete)

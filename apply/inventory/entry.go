@@ -39,7 +39,14 @@ type Entry struct {
 	// Leaving is set while the object is only waiting to be removed.
 	Leaving   bool
 	Clearance Clearance
-	Run       Run
+	// Loss is set while the object's prune is held. Consented is set when an approved plan has listed that prune.
+	Loss      Loss
+	Consented bool
+	// Plain is set for a Secret that is known to hold no random value.
+	Plain bool
+	// Version tells whether the render has changed, also of an object that is gone. Only an instance that freezes needs that.
+	Version string
+	Run     Run
 
 	// Only package migrate sets these, and they are not stored. The object of an Unhashed
 	// entry was applied although nothing above says so. An Incomplete one lacks what only a render can tell.
@@ -84,7 +91,26 @@ const (
 	MaybeChartCRDs
 )
 
-// Clearance is the prune limit's consent to one deletion.
+// Loss is what would go with a pruned object, and so why its prune needs consent.
+type Loss int
+
+// The losses.
+const (
+	NoLoss Loss = iota
+	// Storage is a claim, a volume, a Namespace or a CRD.
+	Storage
+	// Claims would be deleted with their owner.
+	Claims
+	RandomValue
+	// ChildData is any of the above in a child instance.
+	ChildData
+	// Everything is lost when a render has become empty.
+	Everything
+	// UnknownLoss is that of an object whose claims may not be looked for.
+	UnknownLoss
+)
+
+// Clearance is the prune limit's or a person's consent to one deletion.
 type Clearance int
 
 // The clearances. Only WithinLimit counts against the limit.

@@ -25,7 +25,7 @@ func LabelKeys() []string {
 
 // AnnotationKeys lists the annotations that are marks of an instance's own object.
 func AnnotationKeys() []string {
-	return []string{api.AnnotationInstanceRef, api.AnnotationAdopted, api.AnnotationStrictObject}
+	return []string{api.AnnotationInstanceRef, api.AnnotationAdopted, api.AnnotationStrictObject, object.AnnotationJobTTL}
 }
 
 // Strict returns the value of api.LabelStrict on the objects of a Template, or

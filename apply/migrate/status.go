@@ -13,11 +13,13 @@ import (
 type Frozen struct {
 	// Spec and Revision are in the form of status.appliedSpec and status.appliedRevision.
 	Spec, Revision string
-	// Generation is the Template's.
-	Generation int64
+	// InstanceSpec is the instance's part of Spec.
+	InstanceSpec string
+	// Generation is the Template's, and InstanceGeneration the instance's.
+	Generation, InstanceGeneration int64
 }
 
-// Status fills in what an older writer left out. Frozen is nil if the instance is suspended, or its Template is not off.
+// Status fills in what an older writer left out. Frozen is nil unless the Template is off.
 //
 // It reports whether the status predates the condition Healthy. The pass must then wait until
 // it can judge every object, so that the upgrade takes one write.
@@ -34,8 +36,25 @@ func Status(status *api.InstanceStatus, frozen *Frozen, now metav1.Time) (needsH
 			// Nor did it note the revision, which is certain only for a Template that was never edited.
 			status.AppliedRevision = frozen.Revision
 		}
+		if status.RenderRules == 0 && status.Freeze == nil {
+			status.Freeze = ignoredSoFar(status, frozen)
+		}
 	}
 	return len(status.Conditions) > 0 && meta.FindStatusCondition(status.Conditions, api.ConditionHealthy) == nil
+}
+
+// ignoredSoFar keeps an upgrade from applying what an older version has ignored: an edit, or a source that came late.
+func ignoredSoFar(status *api.InstanceStatus, frozen *Frozen) *api.Freeze {
+	ignored := &api.Freeze{}
+	if status.ObservedGeneration >= frozen.InstanceGeneration {
+		ignored.IgnoredSpec = frozen.InstanceSpec
+	}
+	for _, parameter := range status.ResolvedParameters {
+		if parameter.UsedDefault {
+			ignored.IgnoredSources = append(ignored.IgnoredSources, parameter.Name)
+		}
+	}
+	return ignored
 }
 
 // appliedByVendor reads a status that the vendor's operator left without

@@ -24,22 +24,32 @@ func TestStatus(t *testing.T) {
 		firstApplied   *metav1.Time
 		spec, revision string
 		needsHealth    bool
+		freeze         *api.Freeze
 	}{
 		"new":                           {frozen: unedited},
 		"the vendor's, by its phase":    {stored: status{Phase: api.PhaseReady}, firstApplied: &now},
 		"the vendor's, ready":           {stored: status{Conditions: ready}, firstApplied: &now, needsHealth: true},
-		"the vendor's, frozen":          {stored: status{Conditions: froze}, frozen: unedited, firstApplied: &now, spec: "s", revision: "r", needsHealth: true},
+		"the vendor's, frozen":          {stored: status{Conditions: froze}, frozen: unedited, firstApplied: &now, spec: "s", revision: "r", needsHealth: true, freeze: &api.Freeze{}},
 		"the vendor's, failed":          {stored: status{Conditions: failed}, frozen: unedited, needsHealth: true},
 		"an older release's":            {stored: status{Conditions: ready, InputsDigest: "d", FirstAppliedAt: &earlier}, firstApplied: &earlier, needsHealth: true},
-		"frozen, of an edited Template": {stored: status{FirstAppliedAt: &earlier}, frozen: edited, firstApplied: &earlier, spec: "s"},
+		"frozen, of an edited Template": {stored: status{FirstAppliedAt: &earlier}, frozen: edited, firstApplied: &earlier, spec: "s", freeze: &api.Freeze{}},
 		"today's, not fully applied":    {stored: status{Conditions: judged, InputsDigest: "d"}, frozen: unedited},
 		"today's, frozen": {
-			stored: status{Conditions: judged, FirstAppliedAt: &earlier, AppliedSpec: "a", AppliedRevision: "b"}, frozen: unedited, firstApplied: &earlier, spec: "a", revision: "b",
+			stored: status{Conditions: judged, FirstAppliedAt: &earlier, AppliedSpec: "a", AppliedRevision: "b", RenderRules: 1}, frozen: unedited, firstApplied: &earlier, spec: "a", revision: "b",
+		},
+		"with an ignored edit and a fallback": {
+			stored: status{FirstAppliedAt: &earlier, AppliedSpec: "a", ObservedGeneration: 2, ResolvedParameters: []api.ResolvedParameter{{Name: "late", UsedDefault: true}, {Name: "read"}}},
+			frozen: &Frozen{InstanceSpec: "edited", InstanceGeneration: 2}, firstApplied: &earlier, spec: "a",
+			freeze: &api.Freeze{IgnoredSpec: "edited", IgnoredSources: []string{"late"}},
+		},
+		"with an edit that nobody has seen": {
+			stored: status{FirstAppliedAt: &earlier, AppliedSpec: "a", ObservedGeneration: 1},
+			frozen: &Frozen{InstanceSpec: "edited", InstanceGeneration: 2}, firstApplied: &earlier, spec: "a", freeze: &api.Freeze{},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, want := c.stored, c.stored
-			want.FirstAppliedAt, want.AppliedSpec, want.AppliedRevision = c.firstApplied, c.spec, c.revision
+			want.FirstAppliedAt, want.AppliedSpec, want.AppliedRevision, want.Freeze = c.firstApplied, c.spec, c.revision, c.freeze
 			// A second run must change nothing.
 			for _, at := range []metav1.Time{now, metav1.NewTime(now.Add(time.Hour))} {
 				if needsHealth := Status(&got, c.frozen, at); needsHealth != c.needsHealth || !reflect.DeepEqual(got, want) {

@@ -29,11 +29,11 @@ func TestApplying(t *testing.T) {
 			in.want(plain(account, settings, operator))
 			in.refuse(create, operator)
 		}, "create account", "settings, event, account, operator Failed"},
-		"a tenant does not adopt, and goes on": {func(in *instance) {
+		"a tenant does not adopt": {func(in *instance) {
 			in.tenant = true
 			in.putForeign(settings)
 			in.want(plain(settings, operator))
-		}, "create operator", "settings Failed, operator"},
+		}, "", "settings Failed, operator"},
 		"a terminating namespace gets nothing new": {func(in *instance) {
 			in.install(plain(namespace, widget))
 			in.lose(namespace)

@@ -14,8 +14,11 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
+// prunesAll comes with consent for what holds data.
+var prunesAll = all(planLists(volume.Kind, namespace.Kind, crd.Kind), renders())
+
 // departures are the ways in which all objects leave an instance.
-var departures = map[string]func(*instance){"prune": renders(), "delete": deletes, "orphan": orphans}
+var departures = map[string]func(*instance){"prune": prunesAll, "delete": deletes, "orphan": orphans}
 
 func TestTheFateOfAnObject(t *testing.T) {
 	none := policy("")
@@ -24,14 +27,15 @@ func TestTheFateOfAnObject(t *testing.T) {
 		// These are the fates of an object that the instance has created, and of one that it has adopted.
 		created, adopted verb
 	}{
-		"no policy":           {none, none, remove, release},
-		"Delete":              {policy(api.PolicyDelete), none, remove, remove},
-		"Orphan":              {policy(api.PolicyOrphan), none, release, release},
-		"Helm's keep":         {keep, none, release, release},
-		"Delete and keep":     {policy(api.PolicyDelete), keep, release, release},
-		"Orphan, added later": {none, policy(api.PolicyOrphan), release, release},
-		"a misspelled policy": {none, policy("delete"), release, release},
-		"Orphan as a label":   {none, label(api.AnnotationDeletionPolicy, api.PolicyOrphan), release, release},
+		"no policy":                {none, none, remove, release},
+		"Delete":                   {policy(api.PolicyDelete), none, remove, remove},
+		"Orphan":                   {policy(api.PolicyOrphan), none, release, release},
+		"Helm's keep":              {keep, none, release, release},
+		"Helm's keep, in capitals": {annotation(helmPolicy, " Keep "), none, release, release},
+		"Delete and keep":          {policy(api.PolicyDelete), keep, release, release},
+		"Orphan, added later":      {none, policy(api.PolicyOrphan), release, release},
+		"a misspelled policy":      {none, policy("delete"), release, release},
+		"Orphan as a label":        {none, label(api.AnnotationDeletionPolicy, api.PolicyOrphan), release, release},
 	}
 	for name, p := range policies {
 		for _, ref := range []object.Ref{settings, password, volume, operator, gadget, namespace, crd} {
@@ -209,7 +213,7 @@ func TestWhatOutlivesACustomResource(t *testing.T) {
 	for how, c := range map[string]struct {
 		depart func(*instance)
 		end    string
-	}{"prune": {renders(), ""}, "delete": {deletes, "; gone"}} {
+	}{"prune": {prunesAll, ""}, "delete": {deletes, "; gone"}} {
 		stories[how+"/the operator and all that it needs"] = story{
 			{installed(plain(namespace, crd, account, role, password, service, operator, resource), c.depart), "delete widget; going widget"},
 			{waits(timeout - time.Second), "going widget"},

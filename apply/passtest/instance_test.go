@@ -34,7 +34,13 @@ type instance struct {
 	runs  int
 
 	tenant, once, waitsForHealth, onProbation bool
-	pruneLimit                                *intstr.IntOrString
+	// unplanned is set while a rollout has not seen the change, and newRules after an upgrade.
+	unplanned, newRules bool
+	// bySource is set when the render has changed without an edit of the instance, and thawed when a frozen one applies an edit.
+	bySource, thawed bool
+	// consents are the kinds whose deletion the plan of a new turn has listed.
+	consents   []string
+	pruneLimit *intstr.IntOrString
 	// first is set on an instance that may have a predecessor, and has no past of its own.
 	first, restored bool
 	restoreUntil    time.Time
@@ -45,7 +51,7 @@ type outcome struct {
 	failures []failure
 	// The pass waits for these to become healthy, to make way for their new version, and to be gone.
 	unhealthy, replacing, going []string
-	repaired                    []string
+	repaired, withheld          []string
 	skipped                     int
 	hook                        *hookWait
 	hooksEnded                  bool

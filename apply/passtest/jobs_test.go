@@ -1,9 +1,13 @@
 package passtest
 
 import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"testing"
 
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/testing/fakeapi"
 )
 
 // job renders the Job "migrate".
@@ -45,9 +49,9 @@ func TestAJobRunsOnceForEachVersionOfItsRender(t *testing.T) {
 			{all(restarts, edits(settings, drift)), "update settings; replacing migrate"},
 			{completes(migrate), replaced},
 		},
-		"a complete Job that its TTL removed stays away": {expiring, complete, {all(loses(migrate), restarts), ""}},
-		"a failed Job that its TTL removed stays away":   {expiring, failed, {all(loses(migrate), restarts), ""}},
-		"a Job that vanished unseen runs again":          {expiring, {all(completes(migrate), loses(migrate), restarts), "create migrate"}, {nothing, ""}},
+		"a complete Job gets its TTL, and stays away":  {expiring, {completes(migrate), "mark migrate"}, {all(loses(migrate), restarts), ""}},
+		"a failed Job gets its TTL, and stays away":    {expiring, {fails(migrate), "mark migrate"}, {all(loses(migrate), restarts), ""}},
+		"a Job that someone deleted unseen runs again": {expiring, {all(completes(migrate), loses(migrate), restarts), "create migrate"}, {nothing, ""}},
 	})
 }
 
@@ -57,5 +61,24 @@ func TestAJobThatOnlyTheWatchSawEndStaysAway(t *testing.T) {
 	installed(job("one"), completes(migrate), loses(migrate), (*instance).settle, restarts, (*instance).settle)(in)
 	if runs := in.creations[migrate.Name]; runs != 1 {
 		t.Errorf("it ran %d times", runs)
+	}
+}
+
+func TestAJobCannotExpireBeforeItsResultIsStored(t *testing.T) {
+	hasTTL := func(live *unstructured.Unstructured) bool {
+		_, found, _ := unstructured.NestedInt64(live.Object, "spec", "ttlSecondsAfterFinished")
+		return found
+	}
+	for name, end := range map[string]func(*instance){"it ends": completes(migrate), "it is released": orphans} {
+		in := newInstance(t)
+		in.check = func(v verb, w fakeapi.Write) {
+			if hasTTL(w.New) && v != release && inventory.Parse(in.Status.RenderedResources[0]).Run.Result.State != object.JobComplete {
+				t.Errorf("%s: a %s gave it a TTL too early", name, v)
+			}
+		}
+		installed(job("one", set("spec.ttlSecondsAfterFinished", int64(0))), end, restarts, (*instance).settle)(in)
+		if !hasTTL(in.Get(migrate)) {
+			t.Errorf("%s: it never got its TTL", name)
+		}
 	}
 }

@@ -31,6 +31,7 @@ var kinds = fakeapi.NewKinds([]fakeapi.Kind{
 	{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "Role"},
 	{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration", ClusterScoped: true},
 	{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", ClusterScoped: true, Immutable: []string{"spec.scope"}},
+	{APIVersion: api.GroupVersion, Kind: api.KindInstance},
 	{APIVersion: "example.com/v1", Kind: "Widget"},
 	{APIVersion: "example.com/v1", Kind: "Gadget", ClusterScoped: true},
 }...)
@@ -145,3 +146,13 @@ func label(key, text string) change {
 
 // invalid makes the server refuse an object, whether it is new or changed.
 var invalid = label("note", "not a label!")
+
+// random stands for a value of randAlphaNum.
+var random = set("data.random", "eA==")
+
+func hasRandomValue(u *unstructured.Unstructured) bool {
+	_, found, _ := unstructured.NestedString(u.Object, "data", "random")
+	return found
+}
+
+var deletesItsClaims = set("spec.persistentVolumeClaimRetentionPolicy.whenDeleted", "Delete")

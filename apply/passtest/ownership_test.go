@@ -39,9 +39,9 @@ func TestWhoseAnObjectIs(t *testing.T) {
 	rivalHasIt := all(func(in *instance) { in.add("rival").install(plain(settings)) }, renders(one(settings, value("ours"))))
 	checkStories(t, map[string]story{
 		"a tenant adopts only what is stamped for it": {
-			{all(asTenant, exists(settings), renders(plain(settings, stale))), "create stale; OwnershipConflict settings"},
-			{renders(plain(settings, fresh)), "create fresh, delete stale; OwnershipConflict settings"},
-			{edits(settings, stampedFor("home/app")), "update settings"},
+			{all(asTenant, exists(settings), renders(plain(settings, stale))), "OwnershipConflict settings"},
+			{renders(plain(settings, fresh)), "OwnershipConflict settings"},
+			{edits(settings, stampedFor("home/app")), "create fresh, update settings"},
 			{deletes, "delete fresh, delete settings; gone"},
 		},
 		"nobody adopts what is stamped for another": {

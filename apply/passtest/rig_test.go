@@ -55,10 +55,14 @@ func (in *instance) runPass() outcome {
 func (in *instance) settings() plan.Settings {
 	settings := plan.Settings{
 		Owner: marks.OwnerOf(&in.TemplateInstance, ""), AppliedInputs: in.Status.InputsDigest, Hooks: in.hookRun(),
-		Tenant:  in.tenant,
-		Pruning: plan.Pruning{Limit: plan.PruneLimitOf(&in.TemplateInstance, in.pruneLimit, in.Now), AwaitsHealth: in.waitsForHealth, AwaitsRollout: in.onProbation},
-		Memory:  plan.Memory{OldVersions: in.records.oldVersions, FinishedJobs: in.memory.finishedJobs},
-		Now:     in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
+		Tenant: in.tenant,
+		Pruning: plan.Pruning{
+			Limit: plan.PruneLimitOf(&in.Status, in.pruneLimit, in.Now), Approvals: in.Annotations[api.AnnotationApprove], Unplanned: in.unplanned,
+			HeldSince: plan.HeldSince(&in.Status, in.Now), AwaitsHealth: in.waitsForHealth, AwaitsRollout: in.onProbation,
+		},
+		ValuesAtStake: len(in.Status.Generated) > 0 && !in.Status.KeepsGenerated,
+		Memory:        plan.Memory{OldVersions: in.records.oldVersions, FinishedJobs: in.memory.finishedJobs},
+		Now:           in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
 	}
 	if in.deleted() {
 		settings.Goal, settings.DeletedAt = plan.DeletionGoal(&in.TemplateInstance), in.DeletionTimestamp.Time
@@ -69,7 +73,14 @@ func (in *instance) settings() plan.Settings {
 func (in *instance) hookRun() plan.HookRun { return plan.HookRun{Event: in.event, ID: in.runID()} }
 
 func (in *instance) render() plan.Render {
-	return plan.Render{Objects: in.objects, Hooks: in.hookRun(), Inputs: in.inputs, SameInputs: in.inputs == in.Status.InputsDigest, Once: in.once, First: in.first}
+	render := plan.Render{
+		Objects: in.objects, Hooks: in.hookRun(), Inputs: in.inputs, SameInputs: in.inputs == in.Status.InputsDigest, Once: in.once, First: in.first,
+		OwnEdit: !in.bySource, Consents: in.consents, NewRules: in.newRules, NoRepairs: in.thawed, Random: map[object.ID]bool{},
+	}
+	for _, r := range in.objects {
+		render.Random[r.ID()] = hasRandomValue(decode(r))
+	}
+	return render
 }
 
 func (*cluster) Health(_ object.Ref, live *object.Live) verdict.Verdict { return live.Health() }
@@ -82,7 +93,7 @@ func (in *instance) converge(s *plan.Snapshot, before api.InstanceStatus) (_ pla
 		last, err := executor.Run(context.Background(), s)
 		outcome := last.Outcome()
 		switch {
-		case err != nil || outcome.AwaitsRestore:
+		case err != nil || last.Needs == plan.NeedsRestore:
 			return outcome, false
 		case last.Needs == plan.NeedsNothing:
 			return outcome, true
@@ -97,6 +108,7 @@ func (in *instance) converge(s *plan.Snapshot, before api.InstanceStatus) (_ pla
 
 // record starts from the status that the pass found, since an outcome covers the whole pass.
 func (in *instance) record(s *plan.Snapshot, outcome plan.Outcome, status api.InstanceStatus) (stored bool) {
+	status.KeepsGenerated = in.Status.KeepsGenerated || outcome.KeptAny && len(status.Generated) > 0
 	if status.RenderedResources = outcome.Inventory; s.Goal != plan.MatchRender {
 		return in.store(status)
 	}
@@ -105,7 +117,11 @@ func (in *instance) record(s *plan.Snapshot, outcome plan.Outcome, status api.In
 	}
 	status.InputsDigest, status.HeldPrune = in.inputs, nil
 	if held := outcome.HeldPrune; held != nil {
-		status.HeldPrune = &api.HeldPrune{ID: held.ID, Count: int32(len(held.Objects)), OutOf: int32(held.OutOf), Objects: namesOf(held.Objects)}
+		status.HeldPrune = &api.HeldPrune{ID: held.ID, Since: held.Since, Count: int32(len(held.Objects)), OutOf: int32(held.OutOf)}
+		for _, one := range held.Objects {
+			status.HeldPrune.Objects = append(status.HeldPrune.Objects, one.Name)
+			status.HeldPrune.Reasons = with(status.HeldPrune.Reasons, one.Name, one.Why())
+		}
 	}
 	if stored = in.store(status); stored {
 		in.records.oldVersions = outcome.OldVersions
@@ -114,7 +130,7 @@ func (in *instance) record(s *plan.Snapshot, outcome plan.Outcome, status api.In
 }
 
 func outcomeOf(from plan.Outcome) outcome {
-	to := outcome{skipped: from.Skipped, hooksEnded: from.HooksEnded, repaired: namesOf(from.Repaired)}
+	to := outcome{skipped: from.Skipped, hooksEnded: from.HooksEnded, repaired: namesOf(from.Repaired), withheld: namesOf(from.Withheld)}
 	for _, f := range slices.Concat(from.Unapplied, from.Unremoved, from.Unmarked) {
 		to.failures = append(to.failures, failure{ref: f.Ref, reason: f.Reason, message: f.Err.Error()})
 	}

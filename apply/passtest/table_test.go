@@ -164,7 +164,8 @@ func (in *instance) summary(result outcome) string {
 	add("unhealthy", result.unhealthy...)
 	add("replacing", result.replacing...)
 	add("going", result.going...)
-	if held := in.Status.HeldPrune; held != nil {
+	add("withheld", result.withheld...)
+	if held := in.Status.HeldPrune; held != nil && !in.deleted() {
 		add("held", held.Objects...)
 	}
 	if hook := result.hook; hook != nil && hook.Failure != "" {

@@ -3,6 +3,7 @@ package plan
 import (
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -27,7 +28,7 @@ const (
 const (
 	// Read fetches the object.
 	Read Verb = "read"
-	// Inspect lists the objects in a Namespace, or of a CRD's kind.
+	// Inspect lists what deleting the object would take along, or leave behind.
 	Inspect Verb = "inspect"
 )
 
@@ -58,6 +59,7 @@ const (
 	NotOurs     Reason = "it is not this instance's"
 	HookDue     Reason = "it is the next hook"
 	HookEnded   Reason = "its hook-delete-policy says so"
+	TTLDue      Reason = "its result is stored, so it may expire"
 	StillHeld   Reason = "the render has it under another name"
 )
 
@@ -69,6 +71,8 @@ const (
 	WasAdopted     Reason = "it existed before its instance"
 	FromChartCRDs  Reason = "it may be from a chart's crds/"
 	HoldsKept      Reason = "it holds a kept object"
+	HoldsOthers    Reason = "it holds someone else's data"
+	MayHoldOthers  Reason = "it may hold someone else's data"
 	MayHoldData    Reason = "it is a hook that may hold data"
 )
 
@@ -89,6 +93,8 @@ const (
 	ForHealth Hold = "health"
 	// ForLimit lasts until a person approves the deletions, or the render has the objects again.
 	ForLimit Hold = "the prune limit"
+	// ForConsent is the same for an object whose deletion would be a loss. A deletion policy or an approved plan ends it too.
+	ForConsent Hold = "consent"
 	// ForRollout lasts until the instance has been healthy on its new revision for long enough.
 	ForRollout Hold = "the rollout"
 	// ForJob lasts until the Job that is running has ended.
@@ -116,6 +122,8 @@ type Action struct {
 
 	// fate is set for an object that is on its way out of the inventory.
 	fate *fate
+	// clearance is what the object's entry is to have.
+	clearance inventory.Clearance
 }
 
 // isDue reports whether the action needs a request, and may be carried out now.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/fieldtree"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -30,6 +31,9 @@ func (p Plan) eventualVerb(a Action) Verb {
 	switch {
 	case a.Verb == Release:
 		return Release
+	case a.awaitsConsent() && o.Entry.Loss != inventory.NoLoss:
+		// It is held already, whatever comes of this change.
+		return Keep
 	case a.leaves() && exists && !alreadyGoing:
 		return Delete
 	case s.Render.Paused && o.Rendered == nil && exists:
@@ -61,6 +65,11 @@ func Untried(s *Snapshot) (untried []Action) {
 		}
 	}
 	return untried
+}
+
+// Uninspected returns an Inspect for each object whose prune may turn out to need consent.
+func Uninspected(s *Snapshot) []Action {
+	return slices.DeleteFunc(decide(s).Actions, func(a Action) bool { return a.Verb != Inspect || a.Object.Ref.ID().IsContainer() || a.awaitsConsent() })
 }
 
 // OwnedContent returns the fields of a live object that were rendered.

@@ -31,12 +31,31 @@ type candidate struct {
 	source  inventory.Source
 	// holdsKept is set for a container of an object that stays.
 	holdsKept bool
+	// holdsHeld is set for a container of an object whose prune is held.
+	holdsHeld bool
+	// plain is that of the entry, and consented is set once a person has approved the prune.
+	plain, consented bool
+	// deletesClaims is that of the live object.
+	deletesClaims bool
+	// emptied is set when the object has left with all the others.
+	emptied bool
+	// contents is what an inspection has shown, in this pass or an earlier one.
+	contents contents
 }
 
 func candidateOf(o *Object, why occasion) candidate {
-	c := candidate{id: o.Ref.ID(), occasion: why, adopted: o.Entry.Adopted, source: o.Entry.Source}
+	entry := o.Entry
+	c := candidate{
+		id: o.Ref.ID(), occasion: why, adopted: entry.Adopted, source: entry.Source, plain: entry.Plain, emptied: o.emptied,
+		consented: entry.Consented || entry.Clearance == inventory.Approved,
+	}
+	if o.contents != nil {
+		c.contents = *o.contents
+	} else if entry.Loss != inventory.UnknownLoss {
+		c.contents.loss = entry.Loss
+	}
 	if o.Live != nil {
-		c.marks = o.Live.Marks()
+		c.marks, c.deletesClaims = o.Live.Marks(), o.Live.DeletesClaims
 	}
 	return c
 }
@@ -48,17 +67,22 @@ type fate struct {
 	reason Reason
 	// holds must all have ended first. The prune phase tells when they have.
 	holds []Hold
+	// loss comes with ForConsent.
+	loss inventory.Loss
+	// dependsOnContents is set when an inspection could still change the fate.
+	dependsOnContents bool
 }
 
 // fateOf is the one place that decides whether an object is deleted, released or held.
 //
 // For example, a claim without a policy that a chart made as a hook is deleted when its
-// hook-delete-policy says so, but released when its instance is deleted.
+// hook-delete-policy says so, but released when its instance is deleted. An ordinary claim
+// is deleted with its instance, and held when it leaves the render.
 func fateOf(c candidate, pruning Pruning) fate {
 	policy, isHook := c.marks.Policy, c.source == inventory.Hook
 	adopted := c.adopted || c.marks.Adopted
 	// Charts make such an object a hook so that an uninstall leaves it.
-	hookWithData := isHook && (holdsData(c.id) || c.id.Is("", "Secret"))
+	hookWithData := isHook && (isStorage(c.id) || c.id.Is("", "Secret"))
 
 	f := fate{verb: Release}
 	switch {
@@ -75,6 +99,10 @@ func fateOf(c candidate, pruning Pruning) fate {
 		f.reason = FromChartCRDs
 	case c.holdsKept:
 		f.reason = HoldsKept
+	case c.occasion == uninstalled && policy == "" && c.contents.ofOthers:
+		f.reason = HoldsOthers
+	case c.occasion == uninstalled && policy == "" && c.id.IsContainer() && c.contents.unseen != nil:
+		f.reason = MayHoldOthers
 	case c.occasion == spent && c.id.IsContainer():
 		f.reason = MayHoldData
 	case c.occasion == spent:
@@ -84,8 +112,18 @@ func fateOf(c candidate, pruning Pruning) fate {
 	default:
 		f.verb, f.reason = Delete, NotRendered
 	}
-	if c.occasion != pruned {
+	if f.dependsOnContents = c.id.IsContainer(); c.occasion != pruned {
 		return f
+	}
+
+	// A Namespace's own policy says nothing about a held claim in it.
+	byPolicy := policy == api.PolicyDelete && !c.holdsHeld
+	if needsConsent := f.verb == Delete && !isHook && !byPolicy && !c.consented; needsConsent {
+		if f.loss = lossOf(c); f.loss == inventory.NoLoss {
+			f.dependsOnContents = true
+		} else {
+			f.holds = append(f.holds, ForConsent)
+		}
 	}
 
 	limited := pruning.Limit.Allowed != nil && !isHook
@@ -104,6 +142,25 @@ func fateOf(c candidate, pruning Pruning) fate {
 // isKept reports whether an object outlives the occasion.
 func isKept(c candidate) bool { return fateOf(c, Pruning{}).verb == Release }
 
-func holdsData(id object.ID) bool {
-	return id.IsContainer() || id.Is("", "PersistentVolumeClaim") || id.Is("", "PersistentVolume")
+// lossOf says what data an object holds.
+func lossOf(c candidate) inventory.Loss {
+	switch {
+	case isStorage(c.id):
+		return inventory.Storage
+	case c.deletesClaims:
+		return inventory.Claims
+	case c.id.Is("", "Secret") && !c.plain:
+		return inventory.RandomValue
+	case c.contents.loss != inventory.NoLoss:
+		return c.contents.loss
+	case c.emptied:
+		return inventory.Everything
+	case c.contents.unseen != nil:
+		return inventory.UnknownLoss
+	}
+	return inventory.NoLoss
+}
+
+func isStorage(id object.ID) bool {
+	return id.IsContainer() || id.IsClaim() || id.Is("", "PersistentVolume")
 }

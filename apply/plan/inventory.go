@@ -66,6 +66,9 @@ func (p Plan) entry(a Action) inventory.Entry {
 		// No apply will come to end its taking back.
 		entry.Origin = inventory.NoOrigin
 	}
+	if entry.Clearance = a.clearance; a.loss() != inventory.NoLoss {
+		entry.Loss = a.loss()
+	}
 	if s.Goal != MatchRender || p.frozen {
 		return entry
 	}
@@ -83,7 +86,7 @@ func (p Plan) entry(a Action) inventory.Entry {
 	default:
 		entry.Leaving, outdated = a.leaves(), a.leaves()
 	}
-	if entry.Clearance = p.clearanceOf(a); outdated {
+	if outdated {
 		entry.Content = ""
 	}
 	return entry

@@ -94,10 +94,14 @@ func (s *Snapshot) SetRender(render Render, caches Caches) {
 	}
 	s.addHooks(distinct, byID, caches)
 	s.setObjects(byID)
+	s.withholdNew()
 	s.retainUnrendered()
+	s.withholdPrunes()
 	s.noteNamespaces(caches)
 	s.followIgnored()
 	s.followJobs()
+	s.followSecrets()
+	s.followDepartures()
 }
 
 // JudgeHealth observes the health of what has been written, for the next plan.

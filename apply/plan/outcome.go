@@ -34,7 +34,11 @@ type Outcome struct {
 	StepWaits bool
 	// OldVersions are those that a later pass may need.
 	OldVersions []OldVersion
-	// KeptAny is set when the instance has released an object, in this pass or in one that was cut short.
+	// Spared are the containers that were released for what they hold.
+	Spared []Spared
+	// Withheld are the objects whose render has changed with templet's rules alone.
+	Withheld []object.Ref
+	// KeptAny is set when the instance has released an object or left a claim behind, in this pass or in one that was cut short.
 	KeptAny bool
 	// Skipped counts objects bound for a terminating namespace.
 	Skipped int
@@ -50,13 +54,19 @@ type Outcome struct {
 	HooksEnded   bool
 	// DroppedFields names the fields that were left out, each with its object.
 	DroppedFields []string
-	// HeldPrune is set when the prune limit holds deletions. Pruned counts those within it that have left the inventory.
+	// HeldPrune is set when deletions wait for approval. Pruned counts those within the prune limit that have left the inventory.
 	HeldPrune *HeldPrune
 	Pruned    int
 	// PruneAwaitsRollout is set when objects stay until a rollout has counted the instance.
 	PruneAwaitsRollout bool
-	// AwaitsRestore is set while missing objects are given time to come back.
-	AwaitsRestore bool
+}
+
+// Spared is a Namespace or CRD that outlives its instance, although nothing asks for that.
+type Spared struct {
+	Ref    object.Ref
+	Reason Reason
+	// Denied comes with MayHoldOthers.
+	Denied error
 }
 
 // Waiting is an object that cannot be applied yet.
@@ -90,7 +100,7 @@ type Awaited struct {
 // Outcome sums up the pass so far.
 func (p Plan) Outcome() Outcome {
 	s := p.snapshot
-	outcome := Outcome{Inventory: p.inventory(), Hook: p.hooks.wait(), HeldPrune: p.heldPrune, AwaitsRestore: p.Needs == NeedsRestore}
+	outcome := Outcome{Inventory: p.inventory(), Hook: p.hooks.wait(), HeldPrune: p.heldPrune, Withheld: s.allWithheld(), KeptAny: s.leavesClaims()}
 	outcome.HooksEnded = s.Hooks.Event != "" && outcome.Hook == nil
 	for _, a := range p.Actions {
 		o := a.Object
@@ -162,7 +172,7 @@ func (outcome *Outcome) noteDone(o *Object) {
 		outcome.Repaired = append(outcome.Repaired, o.Ref)
 	}
 	repaired := o.done != nil && o.done.Reason == Drifted
-	if repaired || repairedToOld || o.did(withVerb(Mark)) {
+	if repaired || repairedToOld || o.did(func(a Action) bool { return a.Verb == Mark && a.Reason != TTLDue }) {
 		outcome.Rewritten = append(outcome.Rewritten, o.Ref)
 	}
 	switch done := o.done; {
@@ -171,6 +181,9 @@ func (outcome *Outcome) noteDone(o *Object) {
 		outcome.Deleted = append(outcome.Deleted, o.Ref)
 	case done.Verb == Release:
 		outcome.Released = append(outcome.Released, o.Ref)
+		if done.Reason == HoldsOthers || done.Reason == MayHoldOthers {
+			outcome.Spared = append(outcome.Spared, Spared{Ref: o.Ref, Reason: done.Reason, Denied: o.contents.unseen})
+		}
 	case done.applies() && done.Reason == Drifted:
 		outcome.Repaired = append(outcome.Repaired, o.Ref)
 	case done.applies():

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
 )
@@ -40,7 +39,7 @@ func stageOf(id object.ID) stage {
 // MayCureSibling reports whether applying an object may end the refusal of another: it is
 // a namespace, a kind, a quota or an account, or a child instance that may bring one.
 func MayCureSibling(id object.ID) bool {
-	return stageOf(id) < stageContents || id.Is(api.Group, api.KindInstance)
+	return stageOf(id) < stageContents || id.IsInstance()
 }
 
 // position is a place in the order of an apply.
@@ -77,6 +76,7 @@ func (s *Snapshot) place() {
 // holdApply holds only changes, and says why the phase cannot end in this pass. A repair waits for nothing.
 func (p *Plan) holdApply() Hold {
 	p.holdForFailedStage()
+	p.holdForConflicts()
 	if s := p.snapshot; s.Hooks.precedesApply() {
 		p.hold(ForStep, func(a Action) bool { return a.Reason == Changed && !s.goesBeforeHooks(a.Object) })
 	}

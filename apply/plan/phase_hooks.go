@@ -48,7 +48,7 @@ func (p *Plan) holdHooks(phase hookPhase) Hold {
 // holdForObjects has the next hook wait until the objects that come before it are healthy.
 func (p *Plan) holdForObjects(starts filter) {
 	// As in Helm, nothing is started for objects that belong to someone else.
-	if p.has(func(a Action) bool { return a.Verb == Fail && a.Failure.Reason == api.ReasonOwnershipConflict }) {
+	if p.has(Action.conflicts) {
 		p.hold(ForFailure, starts)
 	}
 	unready := p.unready(func(o *Object, health verdict.Verdict) bool {
@@ -173,7 +173,7 @@ func (h hookProgress) decideRun(o *Object) Action {
 		return fail(o, api.ReasonOwnershipConflict, conflict, StopsPruning)
 	case o.Live.Terminating:
 		return Action{Verb: Create, Hold: ForRemoval}
-	case holdsData(o.Ref.ID()):
+	case isStorage(o.Ref.ID()):
 		return Action{Verb: Update, Adopted: adopted}
 	case adopted && !o.Live.Marks().HelmHook:
 		return fail(o, api.ReasonOwnershipConflict, errNoHook, StopsPruning)

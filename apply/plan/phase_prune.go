@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
 )
@@ -13,12 +12,9 @@ import (
 
 // holdPrune is told why an earlier phase cannot end in this pass. The zero Hold means that all can.
 func (p *Plan) holdPrune(earlier Hold) {
-	p.limitPruning()
+	p.holdForApproval()
 	if earlier != "" {
 		p.hold(earlier, Action.leaves)
-	}
-	if p.heldPrune != nil {
-		p.hold(ForLimit, func(a Action) bool { return a.needsClearance() && a.Object.Entry.Clearance != inventory.Approved })
 	}
 	awaitsHealth := func(a Action) bool { return a.fatedToWait(ForHealth) }
 	if p.hasDue(awaitsHealth) {

@@ -40,16 +40,18 @@ func (p Plan) needBeforeWrites() Need {
 		return NeedsUpgrade
 	case s.restoreUnderWay() && p.has(withVerb(Create)) && p.hasDue(anyAction):
 		return NeedsRestore
-	case p.clearance != inventory.NoClearance, !s.recorded && p.has(mustBeRecorded), p.hasDue(overtakesOldVersion):
+	case p.has(gainsClearance), s.ValuesAtStake && s.leavesClaims(), !s.recorded && p.has(mustBeRecorded), p.hasDue(overtakesOldVersion):
 		return NeedsRecord
 	}
 	return NeedsNothing
 }
 
+func gainsClearance(a Action) bool { return a.clearance != a.Object.Entry.Clearance }
+
 // mustBeRecorded picks the writes after which a crash would leave something that only the inventory can tell.
 func mustBeRecorded(a Action) bool {
 	takesBack := a.Verb == Mark && a.Reason == TakenBack
-	leavesTrace := a.applies() || takesBack || a.Reason == HookEnded
+	leavesTrace := a.applies() || takesBack || a.Reason == HookEnded || a.Reason == TTLDue
 	return leavesTrace && a.intended()
 }
 
@@ -103,6 +105,7 @@ func (s *Snapshot) takeBack(o *Object) {
 	entry.UID, entry.Origin = inventory.UIDDigest(o.Live.UID), s.leftToUs(o)
 	entry.Adopted = before.Adopted || found.Adopted || marks.ParseRelease(found.ReleasedFrom).Adopted
 	entry.Shared, entry.Paths, entry.Step, entry.Source = before.Shared, before.Paths, before.Step, before.Source
+	entry.Plain = before.Plain
 	if before.IsHook() {
 		entry.Run = before.Run
 	}

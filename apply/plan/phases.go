@@ -16,6 +16,7 @@ import (
 func (p *Plan) runPhases() {
 	unfinished := cmp.Or(p.failureHold(), p.holdHooks(beforeObjects), p.holdApply(), p.holdHooks(afterObjects))
 	p.holdPrune(unfinished)
+	p.readAhead()
 	if p.startTakeBack() || p.startHooks(beforeObjects) {
 		return
 	}
@@ -40,6 +41,9 @@ func (p Plan) unready(excused func(*Object, verdict.Verdict) bool) (objects []*O
 	for i, a := range p.Actions {
 		o := a.Object
 		if !a.staysOrdinary() || a.Verb == Skip || excused(o, verdict.Verdict{}) {
+			continue
+		}
+		if staysDeleted := p.snapshot.Render.NoRepairs && a.Verb == Keep && o.Live == nil && !o.unseen(); staysDeleted && !p.snapshot.retired(o) {
 			continue
 		}
 		if a.Verb == Keep && o.unseen() {

@@ -23,9 +23,7 @@ type Plan struct {
 	frozen bool
 	hooks  hookProgress
 	// gate has the objects whose health a hook, a step or pruning waits for.
-	gate []*Object
-	// clearance is what the prune limit gives to the deletions that have none yet, unless it holds them.
-	clearance inventory.Clearance
+	gate      []*Object
 	heldPrune *HeldPrune
 }
 
@@ -76,7 +74,7 @@ func decide(s *Snapshot) Plan {
 		default:
 			*action = s.decideMarks(o)
 		}
-		if action.Object = o; o.Live != nil {
+		if action.Object, action.clearance = o, o.Entry.Clearance; o.Live != nil {
 			action.UID = o.Live.UID
 		}
 	}
@@ -99,6 +97,8 @@ func (p Plan) leaves(o *Object) bool {
 	switch {
 	case s.Goal == CorrectMarks:
 		return false
+	case s.Goal == EndHolds:
+		return o.Entry.Loss != inventory.NoLoss
 	case o.unconfirmed && s.Goal == MatchRender:
 		// It is read first, and forgotten if it turns out not to be ours.
 		return o.Rendered == nil && o.Reading != nil

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -19,6 +18,8 @@ type removal struct {
 	staying map[string]bool
 	// occupied are the containers of the objects that are known to stay.
 	occupied map[container]bool
+	// guarded are those of the objects whose prune is held.
+	guarded map[container]bool
 	// awaiting is set when something leaves that may be an operator, or one of its needs.
 	awaiting bool
 	// firstStep is the lowest step that has something left to delete.
@@ -33,7 +34,7 @@ func newRemoval(p Plan) removal {
 	if !r.any(p.leaves) {
 		return r
 	}
-	r.staying, r.occupied = map[string]bool{}, map[container]bool{}
+	r.staying, r.occupied, r.guarded = map[string]bool{}, map[container]bool{}, map[container]bool{}
 	for _, o := range r.Objects {
 		switch {
 		case p.leaves(o):
@@ -43,8 +44,9 @@ func newRemoval(p Plan) removal {
 			r.staying[o.Entry.UID] = true
 		}
 		if stays := !p.leaves(o) && !o.isHook(); stays || r.outlivesInstance(o) {
-			id := o.Ref.ID()
-			r.occupied[container{namespace: id.Namespace}], r.occupied[container{group: id.Group, kind: id.Kind}] = true, true
+			addContainers(r.occupied, o)
+		} else if r.isHeld(o) {
+			addContainers(r.guarded, o)
 		}
 	}
 	r.firstStep = math.MaxInt
@@ -56,12 +58,25 @@ func newRemoval(p Plan) removal {
 	return r
 }
 
+func addContainers(containers map[container]bool, of *Object) {
+	id := of.Ref.ID()
+	containers[container{namespace: id.Namespace}], containers[container{group: id.Group, kind: id.Kind}] = true, true
+}
+
+// isHeld reports whether a leaving object awaits consent.
+func (r removal) isHeld(o *Object) bool {
+	going := o.done != nil || o.namespaceGoing || o.Live == nil || o.Live.Terminating
+	return !going && fateOf(candidateOf(o, r.occasion), r.Pruning).loss != inventory.NoLoss
+}
+
 // occasions leaves out the goals that only prune.
 var occasions = map[Goal]occasion{DeleteAll: uninstalled, ReleaseAll: orphaned}
 
 func (r removal) fate(o *Object) fate {
 	c := candidateOf(o, r.occasion)
-	c.holdsKept = r.isOccupied(o) || o.holdsKept
+	if held, isContainer := asContainer(o); isContainer {
+		c.holdsKept, c.holdsHeld = r.occupied[held] || c.contents.kept, r.guarded[held]
+	}
 	return fateOf(c, r.Pruning)
 }
 
@@ -99,7 +114,7 @@ func (r removal) decide(o *Object, f fate) Action {
 		return Action{Verb: Wait, Reason: f.reason}
 	case going:
 		return forget
-	case o.Ref.ID().IsContainer() && !o.inspected:
+	case o.contents == nil && (f.dependsOnContents || r.ValuesAtStake && mayLeaveClaims(o.Ref.ID())):
 		return Action{Verb: Inspect, Reason: f.reason}
 	}
 	return Action{Verb: Delete, Reason: f.reason, Foreground: awaited && ownsPods(o.Ref.ID())}
@@ -117,7 +132,7 @@ func ownsPods(id object.ID) bool { return id.Group == "apps" || id.Group == "bat
 // awaitsDeletion reports whether a leaving object may still be ours to delete.
 func (r removal) awaitsDeletion(o *Object) bool {
 	going := o.done != nil || o.absent() || o.namespaceGoing
-	return !going && !r.outlivesInstance(o) && !r.isOccupied(o)
+	return !going && !r.outlivesInstance(o) && !r.isOccupied(o) && !r.isHeld(o)
 }
 
 // outlivesInstance reports whether a leaving object is known to stay in the cluster.
@@ -135,29 +150,6 @@ func (r removal) outlivesInstance(o *Object) bool {
 func (r removal) isOccupied(o *Object) bool {
 	held, isContainer := asContainer(o)
 	return isContainer && r.occupied[held]
-}
-
-// Found is an object that a list has shown: to an Inspect, or to a search by marks.
-type Found struct {
-	Ref   object.Ref
-	Marks object.Marks
-	// Controlled is set when an ownerReference names its controller.
-	Controlled, Terminating bool
-	// Instance is the one that its marks name, or nil. Only an Inspect fills it in.
-	Instance *api.TemplateInstance
-}
-
-func (o Found) isKept() bool {
-	// A workload copies its annotations to these, and they go when it does.
-	copied := o.Controlled && (o.Ref.Kind == "ReplicaSet" || o.Ref.Kind == "ControllerRevision")
-	if copied || o.Terminating {
-		return false
-	}
-	c := candidate{id: o.Ref.ID(), occasion: contained, marks: o.Marks}
-	if o.Instance != nil && DeletionGoal(o.Instance) == ReleaseAll {
-		c.occasion = orphaned
-	}
-	return isKept(c)
 }
 
 func asContainer(o *Object) (_ container, ok bool) {

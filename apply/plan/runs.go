@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/templet-io/templet/apply/inventory"
@@ -30,7 +31,13 @@ func (s *Snapshot) ranNow(o *Object) bool {
 }
 
 func (s *Snapshot) isVersionOf(o *Object, version string) bool {
-	return inventory.IsJobVersion(version, s.Render.Salts, o.Rendered.JSON)
+	matches := func(salts []string) bool { return inventory.IsJobVersion(version, salts, o.Rendered.JSON) }
+	return matches(s.Render.Salts) || slices.ContainsFunc(s.Render.FormerSalts, matches)
+}
+
+// mayExpire reports whether a Job has ended, and has yet to get its TTL.
+func mayExpire(o *Object) bool {
+	return o.Live != nil && o.Live.AwaitsTTL && o.Live.Job.Finished() && !o.Live.Terminating
 }
 
 // AwaitsJobWatch reports whether a Job could be created, finish and be removed before its watch has begun.
@@ -63,8 +70,8 @@ func (s *Snapshot) noteRun(o *Object) {
 	case live.Job.Finished():
 		o.Entry.Run.Result = live.Job
 	}
-	// A hook's result must be stored before anything follows from it.
-	if changed := o.Entry.UID != before.UID || o.Entry.Run != before.Run; changed && o.isHook() {
+	// A result must be stored before anything follows from it.
+	if changed := o.Entry.UID != before.UID || o.Entry.Run != before.Run; changed && (o.isHook() || mayExpire(o)) {
 		s.recorded = false
 	}
 }

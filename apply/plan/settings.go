@@ -1,6 +1,8 @@
 package plan
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"time"
 
 	"github.com/templet-io/templet/api"
@@ -16,8 +18,10 @@ type Goal int
 
 // The goals.
 const (
-	// CorrectMarks is all that happens to a frozen, suspended or failing instance.
+	// CorrectMarks is all that happens to a suspended or failing instance.
 	CorrectMarks Goal = iota
+	// EndHolds is for a frozen one. It also prunes what was held, once there is consent.
+	EndHolds
 	// MatchRender applies what changed or drifted, and prunes the rest.
 	MatchRender
 	// DeleteAll removes every object, as its own policy says.
@@ -59,6 +63,9 @@ type Settings struct {
 	// AppliedInputs is the digest of the inputs that the inventory came from.
 	AppliedInputs string
 
+	// ValuesAtStake is set while the instance has generated or random values that would be deleted with it.
+	ValuesAtStake bool
+
 	Pruning Pruning
 	Memory  Memory
 
@@ -76,6 +83,12 @@ type Settings struct {
 // Pruning is what must come before an object is pruned.
 type Pruning struct {
 	Limit PruneLimit
+	// Approvals are the IDs that people have given, with commas between them.
+	Approvals string
+	// HeldSince is when the hold began, or would. It goes into the ID, so that an old approval is none for a later hold.
+	HeldSince *metav1.Time
+	// Unplanned is set when a rollout has not seen the change. Each recreation then counts against the limit too.
+	Unplanned bool
 	// AwaitsHealth makes it wait until every rendered object is healthy, and AwaitsRollout until a rollout has counted the instance.
 	AwaitsHealth, AwaitsRollout bool
 }
@@ -98,8 +111,17 @@ type Render struct {
 	MayBeInstalled bool
 	// Inputs is the digest of what they were rendered from.
 	Inputs string
-	// Salts keep what is derived from Secrets out of the versions of Jobs.
-	Salts []string
+	// Salts keep what is derived from Secrets out of the versions of Jobs. FormerSalts are those of earlier renders.
+	Salts       []string
+	FormerSalts [][]string
+	// Random has the objects with a random value that cannot be made again, and ReadBack those that a lookup has found.
+	Random, ReadBack map[object.ID]bool
+	// OwnEdit is set when nothing but an edit of the instance's own spec has led to it.
+	OwnEdit bool
+	// Consents are the kinds whose deletion an approved plan has listed for it.
+	Consents []string
+	// NewRules is set when the same inputs may have been applied under other rules of rendering.
+	NewRules bool
 	// SameInputs says that the inventory came from the same inputs. An intact
 	// object is then left alone, even if its render has changed.
 	SameInputs bool

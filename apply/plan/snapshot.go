@@ -25,6 +25,8 @@ type Snapshot struct {
 	// standIns are the ordinary objects that have the name of one of the event's hooks.
 	standIns    []object.ID
 	oldVersions map[object.ID]*OldVersion
+	// withheld are the objects that only today's rules render, or no longer do.
+	withheld []object.Ref
 	// recorded is set while the stored inventory covers what is about to be written.
 	recorded bool
 	// searched is set once the cluster was searched for what a restore brought back.
@@ -57,8 +59,10 @@ type Object struct {
 	position position
 	// health is that of Live, while something may wait for it.
 	health verdict.Verdict
-	// inspected is set once the contents of a Namespace or CRD are known, and holdsKept if any of them stays.
-	inspected, holdsKept bool
+	// contents is set once the object has been inspected.
+	contents *contents
+	// emptied is set when it leaves because the render has become empty, and its instance's owner has not asked for that.
+	emptied bool
 	// listed is set when the stored inventory has the object.
 	listed bool
 	// retained is set when the render lacks the object only because of a pause or a lookup.
@@ -127,13 +131,16 @@ func (s *Snapshot) Recorded() {
 	}
 	for _, a := range stored.Actions {
 		o := a.Object
-		if s.Pruning.Limit.Allowed != nil {
-			o.Entry.Clearance = stored.clearanceOf(a)
-		}
+		o.Entry.Clearance = a.clearance
 		o.listed = o.listed || o.tookBack || !s.Render.Suspended
 		o.recordedAsHeld = o.Entry.WasApplied() && (isHeldChange(a) || a.ToOldVersion)
 	}
-	s.recorded = true
+	s.recorded, s.ValuesAtStake = true, s.ValuesAtStake && !s.leavesClaims()
+}
+
+// leavesClaims reports whether a claim outlives an object that is deleted.
+func (s *Snapshot) leavesClaims() bool {
+	return s.any(func(o *Object) bool { return o.contents != nil && o.contents.leavesClaims })
 }
 
 // OutputsChecked notes that the render may go on being applied.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/ignore"
@@ -28,8 +27,8 @@ type Result struct {
 	NamespaceGoing bool
 	// Immutable is the refusal of an Update that only immutable fields stand in the way of.
 	Immutable error
-	// Occupants answers an Inspect.
-	Occupants []Found
+	// Inspection answers an Inspect.
+	Inspection Inspection
 	// Applied is the server's answer to a Create or an Update, and the rest comes with it.
 	Applied    *object.Live
 	Generation int64
@@ -58,7 +57,7 @@ func (s *Snapshot) Update(results []Result) {
 			}
 		case result.Immutable != nil && result.Action.ToOldVersion:
 			o.Old = nil
-		case result.Immutable != nil && o.isHook() && holdsData(o.Ref.ID()):
+		case result.Immutable != nil && o.isHook() && isStorage(o.Ref.ID()):
 			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable, Stops: StopsPruning}
 		case result.Immutable != nil:
 			o.immutable, o.Accepted = result.Immutable, false
@@ -66,7 +65,7 @@ func (s *Snapshot) Update(results []Result) {
 		case result.Accepted:
 			o.Accepted = true
 		case verb == Inspect:
-			o.inspected, o.holdsKept = true, slices.ContainsFunc(result.Occupants, Found.isKept)
+			o.contents = new(s.contentsOf(o, result.Inspection))
 		case result.Applied != nil:
 			s.applied(result)
 		case verb == Recreate:
@@ -142,7 +141,9 @@ func (s *Snapshot) applied(answer Result) {
 	}
 	if action.ToOldVersion {
 		// Its change is still to come.
-		o.done, entry.Content = nil, ""
+		o.done, entry.Content, entry.Plain = nil, "", o.Entry.Plain
+	} else {
+		entry.Plain, entry.Version = s.isPlain(o), s.versionToNote(o)
 	}
 	o.Entry = entry
 	s.noteRun(o)

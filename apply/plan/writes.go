@@ -61,7 +61,7 @@ func (s *Snapshot) applyReason(o *Object) Reason {
 		return ""
 	case s.outdated(o):
 		return Changed
-	case s.Render.NoRepairs || s.retired(o):
+	case s.Render.NoRepairs || s.retired(o) || s.isWithheld(o):
 		return ""
 	case o.drifted || o.Entry.Failed:
 		return Drifted
@@ -79,11 +79,31 @@ func (s *Snapshot) outdated(o *Object) bool {
 	case s.retired(o):
 		return !s.isVersionOf(o, o.Entry.Run.Version)
 	}
-	return o.Live == nil || o.Entry.Content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
+	return s.rendersDifferently(o)
+}
+
+// rendersDifferently says yes when it cannot tell. An entry's Content can be compared only beside the object that it describes.
+func (s *Snapshot) rendersDifferently(o *Object) bool {
+	if o.Entry.Describes(o.Live) {
+		return o.Entry.Content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
+	}
+	return !s.Render.NoRepairs || !s.isVersionOf(o, o.Entry.Version)
+}
+
+// versionToNote is empty for an object whose short random or looked-up value could be guessed from it.
+func (s *Snapshot) versionToNote(o *Object) string {
+	if !s.Render.Once || o.isHook() || s.Render.Random[o.Ref.ID()] || s.Render.LooksUp {
+		return ""
+	}
+	return inventory.JobVersion(s.Render.Salts, o.Rendered.JSON)
 }
 
 func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
+	// If it fails again, the changes that it holds back must keep their old versions.
+	holdsOthers := o.Entry.Failed && len(s.oldVersions) > 0
 	switch {
+	case o.Live == nil && o.Reading == nil && holdsOthers:
+		return Action{Verb: Read}
 	case o.Live == nil && (o.Reading != nil || !o.Entry.WasApplied()):
 		// A create needs no read first, because it fails if the object exists.
 		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.did(withVerb(Recreate)) || o.hasOld(true))}
@@ -130,6 +150,8 @@ func (s *Snapshot) marksAction(o *Object) Action {
 		return Action{Verb: Keep}
 	case o.Live.VendorFinalizer, o.Live.Marks().ReleasedFrom != "", s.ModeKnown && o.Live.StrictMark != s.Owner.StrictMark:
 		return Action{Verb: Mark, Reason: MarksDiffer, Adopted: o.Entry.Adopted}
+	case mayExpire(o) && o.Entry.Describes(o.Live):
+		return Action{Verb: Mark, Reason: TTLDue, Adopted: o.Entry.Adopted}
 	}
 	return Action{Verb: Keep}
 }
@@ -169,7 +191,7 @@ func (s *Snapshot) decideReplacement(o *Object, reason Reason, adopted bool) Act
 		// The cache may not show yet that a suspended Job was started.
 		return Action{Verb: Read}
 	case o.Ref.IsJob():
-	case holdsData(o.Ref.ID()):
+	case isStorage(o.Ref.ID()):
 		return fail(o, api.ReasonApplyFailed, fmt.Errorf("%w; a %s is never recreated: restore the field, or render the object under a new name",
 			o.immutable, o.Ref.Kind), stops)
 	case !marks.MayRecreate(*o.Rendered):
@@ -182,6 +204,6 @@ func (s *Snapshot) decideReplacement(o *Object, reason Reason, adopted bool) Act
 
 // isReplaced reports whether a terminating object is one that templet itself deletes and creates again.
 func isReplaced(o *Object) bool {
-	optedIn := !holdsData(o.Ref.ID()) && marks.MayRecreate(*o.Rendered)
+	optedIn := !isStorage(o.Ref.ID()) && marks.MayRecreate(*o.Rendered)
 	return o.Ref.IsJob() || optedIn
 }

@@ -121,7 +121,7 @@ func alwaysIgnored() ignore.Paths {
 		ignore.Keys("status"), ignore.Keys("metadata", "finalizers"), ignore.Keys("metadata", "generation"),
 		ignore.Keys("metadata", "managedFields"), ignore.Keys("metadata", "resourceVersion"),
 		// A rendered Template or instance must stay open to approval.
-		ignore.Keys("metadata", "annotations", api.AnnotationApprove),
+		ignore.Keys("metadata", "annotations", api.AnnotationApprove), ignore.Keys("metadata", "annotations", api.AnnotationApprovePrunes),
 	)
 }
 

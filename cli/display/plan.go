@@ -55,7 +55,7 @@ func styleOf(verb plan.Verb) Style {
 func (p *Printer) HeldPrune(held *api.HeldPrune) {
 	p.Line(Red.Of("! "), Bold.Sprintf("Held prune %s: ", held.ID), Red.Of("delete "+Count(held.Count, "object")))
 	for _, name := range held.Objects {
-		p.Line(Red.Of("    delete   "), Plain.Of(name))
+		p.Line(Red.Of("    delete   "), Plain.Of(name), Faint.Of(strings.TrimRight("  "+held.Reasons[name], " ")))
 	}
 	if more := int(held.Count) - len(held.Objects); more > 0 {
 		p.Line(Faint.Of("    and " + Number(more) + " more"))

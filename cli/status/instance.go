@@ -23,9 +23,12 @@ type instanceView struct {
 	Template        string `json:"template"`
 	AppliedRevision string `json:"appliedRevision,omitempty"`
 	// State is Healthy, Progressing, Failed, Unhealthy, Suspended or Deleting.
-	State     string                       `json:"state"`
-	Reason    string                       `json:"reason,omitempty"`
-	Message   string                       `json:"message,omitempty"`
+	State   string `json:"state"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Frozen says what a frozen instance ignores, and Withheld what a new version of templet would change.
+	Frozen    string                       `json:"frozen,omitempty"`
+	Withheld  string                       `json:"withheld,omitempty"`
 	Outputs   map[string]map[string]string `json:"outputs,omitempty"`
 	HeldPrune *api.HeldPrune               `json:"heldPrune,omitempty"`
 	Objects   []objectView                 `json:"objects,omitempty"`
@@ -52,6 +55,12 @@ func newInstanceView(instance *api.TemplateInstance) *instanceView {
 	}
 	condition := func(conditionType string) metav1.Condition {
 		return ptr.Deref(meta.FindStatusCondition(status.Conditions, conditionType), metav1.Condition{})
+	}
+	switch synced := condition(api.ConditionSynced); {
+	case synced.Reason == api.ReasonRenderChanged:
+		v.Withheld = synced.Message
+	case synced.Reason == api.ReasonFrozen, synced.Reason == api.ReasonPruneHeld && strings.Contains(synced.Message, api.MessageFrozen):
+		v.Frozen = synced.Message[max(strings.Index(synced.Message, api.MessageFrozen), 0):]
 	}
 	ready, health := condition(api.ConditionReady), condition(api.ConditionHealthy)
 	switch {
@@ -108,12 +117,29 @@ func (v *instanceView) print(out *display.Printer) {
 		from += ", revision " + v.AppliedRevision
 	}
 	out.Line(display.Faint.Of(from))
+	for _, note := range []string{v.Frozen, v.Withheld} {
+		if note != "" {
+			out.Line(display.Yellow.Of("Note: " + note))
+		}
+	}
 	v.printTree(out, "")
 	if v.HeldPrune != nil {
 		out.Line()
 		out.HeldPrune(v.HeldPrune)
 		out.Line(display.Plain.Sprintf("To let these go: templet approve tpli/%s -n %s", v.Name, v.Namespace))
 	}
+}
+
+// remarks are what an instance's line in a list says beside its state.
+func (v *instanceView) remarks() display.Text {
+	var text string
+	if v.Frozen != "" {
+		text += ", frozen"
+	}
+	if held := v.HeldPrune; held != nil {
+		text += ", holds the prune of " + display.Count(held.Count, "object")
+	}
+	return display.Yellow.Of(text)
 }
 
 func (v *instanceView) printTree(out *display.Printer, indent string) {

@@ -157,10 +157,13 @@ func (v *templateView) printInstances(out *display.Printer) {
 			revision = "outdated"
 		}
 		state := describe(instance.State, instance.Reason, fmt.Sprintf("%.100s", instance.Message))
-		out.Line(display.Plain.Sprintf("%-*s  ", width, instance.Namespace+"/"+instance.Name), display.Faint.Of(revision+"  "), state)
+		out.Line(display.Plain.Sprintf("%-*s  ", width, instance.Namespace+"/"+instance.Name), display.Faint.Of(revision+"  "), state, instance.remarks())
 	}
 	if more := len(v.Instances) - len(shown); more > 0 {
 		out.Line(display.Faint.Sprintf("and %s more; -o json lists them all", display.Number(more)))
+	}
+	if slices.ContainsFunc(v.Instances, func(instance *instanceView) bool { return instance.HeldPrune != nil }) {
+		out.Line(display.Plain.Sprintf("To see the held prunes, and let them go: templet approve tpl/%s -n %s", v.Name, v.Namespace))
 	}
 	if v.Partial {
 		out.Line(display.Faint.Of("You may not list the instances of all namespaces."))

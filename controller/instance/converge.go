@@ -2,6 +2,7 @@ package instance
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -85,7 +86,7 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 		outcome := last.Outcome()
 		switch {
 		case err != nil:
-		case outcome.AwaitsRestore:
+		case last.Needs == plan.NeedsRestore:
 			p.found.Pause = &work.Next{}
 			p.found.Pause.NotAfter(time.Until(snapshot.RestoreUntil))
 			return false
@@ -159,6 +160,13 @@ func (p *pass) announceOutcome(outcome plan.Outcome) {
 		if len(done.objects) > 0 {
 			p.announce(corev1.EventTypeNormal, done.reason, done.verb+" "+events.SomeOf(done.objects))
 		}
+	}
+	for _, spared := range outcome.Spared {
+		why := string(spared.Reason)
+		if spared.Denied != nil {
+			why += ": " + spared.Denied.Error()
+		}
+		p.announce(corev1.EventTypeWarning, "DataKept", fmt.Sprintf("Released %s instead of deleting it, because %s", spared.Ref, why))
 	}
 	if len(outcome.DroppedFields) > 0 {
 		p.announce(corev1.EventTypeWarning, "UnknownFields", "Left out, as Helm 3 does, fields that the kind lacks: "+p.redact(events.SomeOf(outcome.DroppedFields)))

@@ -1,6 +1,12 @@
 package instance
 
 import (
+	"context"
+	"fmt"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/fields"
+
 	"errors"
 	"slices"
 
@@ -10,6 +16,9 @@ import (
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/controller/instance/writer"
+	"github.com/templet-io/templet/controller/ownapi"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/roundtrip"
 )
 
 var errOtherFinalizers = errors.New("its objects are deleted or released, and it waits only for the rest of its metadata.finalizers")
@@ -63,8 +72,8 @@ func (p *pass) endDeletion() {
 
 // disposeOfObjects deletes or releases the rendered objects, and then the records.
 func (p *pass) disposeOfObjects() (done bool) {
-	if !p.noteOrphaning() {
-		p.found.Pause = withBackOff
+	if err := p.noteOrphaning(); err != nil {
+		p.stop(err)
 		return false
 	}
 	goal := plan.DeletionGoal(&api.TemplateInstance{Spec: p.instance.Spec, Status: p.status})
@@ -81,14 +90,34 @@ func (p *pass) disposeOfObjects() (done bool) {
 	return p.found.Refusal == nil
 }
 
-// noteOrphaning stores a delete with --cascade=orphan before any object is
-// touched, because the instance itself shows it only for a moment.
-func (p *pass) noteOrphaning() (stored bool) {
-	orphaning := isOrphaning(p.instance) || p.state.writer.IsOrphaning(p.instance.UID)
-	if p.status.Orphaning || !orphaning {
-		return true
+// noteOrphaning stores that the objects are to stay, before any is touched.
+func (p *pass) noteOrphaning() (err error) {
+	if plan.DeletionGoal(p.instance) == plan.ReleaseAll {
+		return nil
+	}
+	orphaning := ownapi.IsOrphaning(&p.instance.ObjectMeta) || p.state.writer.IsOrphaning(p.instance.UID)
+	if !orphaning {
+		if orphaning, err = p.goesWithItsKind(); !orphaning {
+			return err
+		}
 	}
 	status := p.status
-	status.Orphaning = true
-	return p.store(status) == nil
+	if status.Orphaning = true; p.store(status) != nil {
+		return writer.ErrOutdated
+	}
+	return nil
+}
+
+// goesWithItsKind reports whether the instance's CRD is being deleted. It asks the server, because a watch of CRDs may lag behind that of instances.
+func (p *pass) goesWithItsKind() (bool, error) {
+	definition := object.DefinitionOf(object.Resource{GroupVersionResource: ownapi.Resource(api.ResourceInstances)})
+	definitions := p.reconciler.config.SourceClient.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
+	ctx, cancel := context.WithTimeout(roundtrip.MetadataOnly(p.ctx), lookupTimeout)
+	defer cancel()
+	// The controller's role may list them, but not get one.
+	found, err := definitions.List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", definition.Name).String()})
+	if err != nil {
+		return false, fmt.Errorf("looking whether %s is being deleted: %w", definition, err)
+	}
+	return len(found.Items) == 0 || found.Items[0].GetDeletionTimestamp() != nil, nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/instance/report"
@@ -14,7 +16,7 @@ func holdOf(instance *api.TemplateInstance, f following) report.Hold {
 	switch {
 	case instance.Spec.Suspend:
 		return report.Suspended
-	case f.template.IsOff() && instance.Status.FirstAppliedAt != nil:
+	case f.template.IsOff() && instance.Status.FirstAppliedAt != nil && !f.template.Thaws(instance):
 		return report.Frozen
 	case f.unknown != nil:
 		return report.RevisionNotStored
@@ -29,6 +31,9 @@ func (p *pass) hold(snapshot *plan.Snapshot) {
 		p.found.Pause = untilWoken
 		return
 	}
+	if p.found.Hold == report.Frozen && (!p.endHolds(snapshot) || !p.followFallbacks()) {
+		return
+	}
 	if p.found.following.unknown != nil {
 		p.found.HeldSources = p.status.OutputSources
 		return
@@ -39,6 +44,44 @@ func (p *pass) hold(snapshot *plan.Snapshot) {
 		}
 	}
 	p.nameOutputSources()
+}
+
+// endHolds prunes what a frozen instance has held, if someone has consented since. It reports whether the pass goes on.
+func (p *pass) endHolds(snapshot *plan.Snapshot) (goOn bool) {
+	if p.found.EndsHolds = p.status.HeldPrune != nil; !p.found.EndsHolds {
+		return true
+	}
+	snapshot.EndHolds()
+	return p.carryOut(snapshot)
+}
+
+// followFallbacks thaws an instance that was applied with a defaultValue, once the source has the real one.
+func (p *pass) followFallbacks() (goOn bool) {
+	freeze := api.Clone(ptr.Deref(p.status.Freeze, api.Freeze{}))
+	for _, parameter := range p.status.ResolvedParameters {
+		if !parameter.UsedDefault {
+			continue
+		}
+		err := engine.ReadSource(p.found.Evaluation, parameter, p.world.sources)
+		switch ignored := slices.Contains(freeze.IgnoredSources, parameter.Name); {
+		case isPending(err):
+			p.found.Pause = untilWoken
+			return false
+		case err == nil && !ignored:
+			freeze.Thawed = true
+		case err != nil && ignored && !report.IsTransient(err):
+			// It is still missing, so nothing has been ignored.
+			freeze.IgnoredSources = slices.DeleteFunc(freeze.IgnoredSources, func(name string) bool { return name == parameter.Name })
+			p.status.Freeze = &freeze
+		}
+	}
+	if p.found.SourcesUnwatched = p.world.sources.Unwatched; !freeze.Thawed {
+		return true
+	}
+	status := p.status
+	status.Freeze = &freeze
+	p.restartAfter(p.store(status))
+	return false
 }
 
 // lostItsStatus reports whether a suspended instance was once applied, as its

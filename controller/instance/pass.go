@@ -39,8 +39,8 @@ type pass struct {
 	// status is the instance's as the pass found it, or as it last stored it.
 	status api.InstanceStatus
 	found  findings
-	// thawed is set while a frozen instance applies a rotation.
-	thawed bool
+	// rotatesFrozen is set while a frozen instance applies a rotation.
+	rotatesFrozen bool
 	// redrawn are the objects whose lost values the render replaces.
 	redrawn []object.Ref
 	// valuesSaved is set once the records have what the evaluation needs.
@@ -76,7 +76,7 @@ func (p *pass) findings() report.Findings {
 	found, f := p.found.Findings, p.found.following
 	found.Generated = p.world.records.Saved(p.status.Generated)
 	found.Turn, found.TurnIsNew, found.UnknownRevision = f.turn, f.isNew, f.unknown
-	found.AwaitsTurn, found.NeedsOwnApproval = f.awaitsTurn(), f.current != nil && f.needsOwnApproval(&p.instance.Status)
+	found.AwaitsTurn, found.NeedsOwnApproval = f.awaitsTurn(), f.needsOwnApproval(p.instance)
 	return found
 }
 
@@ -103,14 +103,18 @@ func (p *pass) runSafely() {
 		p.finalize()
 	} else {
 		p.run()
+		p.keepWatchingOrphaning()
 	}
 }
 
 // migrate gives the pass a status in today's form. It is stored with whatever the pass writes first.
 func (p *pass) migrate() {
 	var frozen *migrate.Frozen
-	if f := p.found.following; f.template != nil && f.template.IsOff() && !p.instance.Spec.Suspend {
-		frozen = &migrate.Frozen{Spec: report.SpecDigest(p.instance, f.template), Revision: f.template.Revision, Generation: f.template.Generation}
+	if template := p.found.following.template; template != nil && template.IsOff() {
+		spec := engine.SpecOf(p.instance, template)
+		frozen = &migrate.Frozen{
+			Spec: spec.String(), InstanceSpec: spec.Instance, Revision: template.Revision, Generation: template.Generation, InstanceGeneration: p.instance.Generation,
+		}
 	}
 	p.needsHealth = migrate.Status(&p.status, frozen, conditions.Now())
 	p.instance.Status = p.status
@@ -156,7 +160,7 @@ func (p *pass) run() {
 		p.hold(snapshot)
 		return
 	}
-	if !p.resolve() {
+	if p.found.Thawed = evaluation.Template.Thaws(p.instance); !p.resolve() {
 		return
 	}
 	if snapshot.Pending() {
@@ -172,6 +176,7 @@ func (p *pass) run() {
 	if p.found.Matched {
 		p.keepFinalizer()
 		p.keepValues(snapshot)
+		p.review(snapshot)
 	}
 }
 

@@ -3,6 +3,8 @@ package instance
 import (
 	"slices"
 
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/instance/report"
@@ -22,8 +24,11 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 		Hooks:         report.HookRun(p.status.Hooks, p.status.InputsDigest),
 		Memory:        plan.Memory{FinishedJobs: p.finishedJobs, OldVersions: p.memory.oldVersions},
 		PruneLimit:    p.reconciler.config.DefaultPruneLimit,
-		NeedsApproval: following.current != nil && following.needsOwnApproval(&p.instance.Status),
+		NeedsApproval: following.needsOwnApproval(p.instance),
 		OnProbation:   following.onProbation(),
+	}
+	if following.current != nil {
+		options.Approvals = following.current.Annotations[api.AnnotationApprovePrunes]
 	}
 	if created := p.instance.CreationTimestamp; p.memory.arrivedUsed || p.status.FirstAppliedAt.Before(&created) {
 		options.RestoreUntil = created.Add(restoreGrace)
@@ -39,7 +44,9 @@ func (p *pass) setRender(snapshot *plan.Snapshot) bool {
 		Hooks:          report.HookRun(hooks, evaluation.Inputs.Digest),
 		MayBeInstalled: hooks != nil && p.status.Hooks == nil && !hooks.Upgrade,
 		LookFirst:      p.world.records.MayBeLost() || p.world.records.IsUnchecked(),
-		NoRepairs:      p.thawed,
+		NoRepairs:      p.rotatesFrozen || p.found.Thawed,
+		Consents:       p.found.following.consents(),
+		NewRules:       p.predatesRules(),
 		Suspended:      p.instance.Spec.Suspend,
 	})
 	p.pauseFor(err)
@@ -66,6 +73,6 @@ func (p *pass) triedChanges(snapshot *plan.Snapshot) []plan.Action {
 		return changes
 	}
 	trial := snapshot.Copy()
-	p.executor.DryRun(p.ctx, trial)
+	execute.Executor{Client: p.executor.Client, Cluster: p.world}.DryRun(p.ctx, trial)
 	return plan.Changes(trial)
 }

@@ -34,7 +34,7 @@ func (p *pass) beginRotation() (goOn bool) {
 			p.found.Pause = untilWoken
 		}
 	default:
-		p.found.Rotation, p.thawed, p.found.Hold = &api.RotationStatus{ID: rotation.ID}, p.found.Hold == report.Frozen, report.NotHeld
+		p.found.Rotation, p.rotatesFrozen, p.found.Hold = &api.RotationStatus{ID: rotation.ID}, p.found.Hold == report.Frozen, report.NotHeld
 		return true
 	}
 	return false
@@ -55,12 +55,12 @@ func (p *pass) checkRotation(rotation engine.Rotation) (refusal string) {
 	case !ofSecret && !store.Generates(rotation.What):
 		return fmt.Sprintf("%q is not a parameter with a generated value; name a random value as SECRET/KEY", rotation.What)
 	}
-	sameSpec := p.status.AppliedSpec == report.SpecDigest(p.instance, evaluation.Template)
+	sameSpec := p.status.AppliedSpec == engine.SpecOf(p.instance, evaluation.Template).String()
 	sameInputs := p.status.InputsDigest == evaluation.Inputs.Digest || store.WasRotated(rotation)
 	switch unchanged := sameSpec && sameInputs; {
 	case p.found.Hold == report.Frozen && !unchanged:
 		return "the instance is frozen, and its spec, Template or sources have changed since it was applied; " +
-			"a rotation would apply those changes too, so set the Template's sync.mode to revert first"
+			"a rotation would apply those changes too, so apply them first: edit a parameter, or set the Template's sync.mode to revert"
 	case !p.evaluate(engine.CheckPolicies):
 		return "the instance cannot be rendered: " + evaluation.Redact(evaluation.Err.Error())
 	case ofSecret && !evaluation.Random.Rotated:

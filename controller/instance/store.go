@@ -58,7 +58,10 @@ func (p *pass) storeRecord(snapshot *plan.Snapshot, status api.InstanceStatus) e
 // withInventory is the status of a pass that has not ended: a new inventory under the old conditions.
 func (p *pass) withInventory(snapshot *plan.Snapshot, outcome plan.Outcome) api.InstanceStatus {
 	status := p.status
-	if status.RenderedResources = outcome.Inventory; snapshot.Goal == plan.MatchRender && !snapshot.Render.Suspended {
+	if report.NoteOutcome(&status, outcome); snapshot.Goal == plan.EndHolds {
+		report.NotePrunes(&status, &p.instance.Status, outcome)
+	}
+	if snapshot.Goal == plan.MatchRender && !snapshot.Render.Suspended {
 		p.findings().NoteRender(&status, outcome)
 		if p.found.Hold == report.NotHeld {
 			// Under a hold, an object that is about to be created would count as missing.
@@ -121,6 +124,14 @@ func (p *pass) setFinalizer(present bool) error {
 func (p *pass) keepFinalizer() {
 	if p.found.FinalizerErr = p.setFinalizer(true); p.found.FinalizerErr != nil {
 		p.logError(p.found.FinalizerErr, "Could not add the finalizer")
+	}
+}
+
+// keepWatchingOrphaning does the same for the trace of an orphaning delete, which even a frozen or failing instance needs.
+func (p *pass) keepWatchingOrphaning() {
+	hasFinalizer := slices.Contains(p.instance.Finalizers, api.FinalizerInstance)
+	if hasFinalizer && !ownapi.WatchesOrphaning(&p.instance.ObjectMeta) && p.found.Pause == nil && p.found.FinalizerErr == nil {
+		p.keepFinalizer()
 	}
 }
 

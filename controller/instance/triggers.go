@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/instance/writer"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
@@ -24,9 +24,18 @@ func (r *Reconciler) TemplateChanged(template object.Key) {
 	}
 }
 
+// PrunesApproved makes those of them due that hold a prune.
+func (r *Reconciler) PrunesApproved(template object.Key) {
+	for _, instance := range r.Users(template) {
+		if instance.Status.HeldPrune != nil {
+			r.ApplyQueue.Add(object.KeyOf(instance))
+		}
+	}
+}
+
 // Changed takes an event of an instance. It returns the Templates whose users may have changed, or may count differently.
 func (r *Reconciler) Changed(k object.Key, previous, current *api.TemplateInstance) (templates []object.Key) {
-	if current != nil && isOrphaning(current) {
+	if current != nil && ownapi.IsOrphaning(&current.ObjectMeta) {
 		// The garbage collector takes its finalizer off again, often before a pass begins.
 		if state := r.state(k); state != nil {
 			state.writer.NoteOrphaning(current.UID)
@@ -52,18 +61,16 @@ func (r *Reconciler) Changed(k object.Key, previous, current *api.TemplateInstan
 	return templates
 }
 
-func isOrphaning(instance *api.TemplateInstance) bool {
-	return instance.DeletionTimestamp != nil && slices.Contains(instance.Finalizers, metav1.FinalizerOrphanDependents)
-}
-
 func concernsApply(previous, current *api.TemplateInstance) bool {
 	edited := previous.UID != current.UID || previous.Generation != current.Generation
 	relabelled := !maps.Equal(previous.Labels, current.Labels) || !maps.Equal(previous.Annotations, current.Annotations)
-	deleted := (previous.DeletionTimestamp == nil) != (current.DeletionTimestamp == nil) || isOrphaning(previous) != isOrphaning(current)
+	deleted := (previous.DeletionTimestamp == nil) != (current.DeletionTimestamp == nil)
+	orphaned := ownapi.IsOrphaning(&previous.ObjectMeta) != ownapi.IsOrphaning(&current.ObjectMeta)
+	lostWatch := ownapi.WatchesOrphaning(&previous.ObjectMeta) && !ownapi.WatchesOrphaning(&current.ObjectMeta)
 	lostFinalizer := slices.Contains(previous.Finalizers, api.FinalizerInstance) && !slices.Contains(current.Finalizers, api.FinalizerInstance)
 	// A restore writes the status after it has created the instance.
 	restored := !ptr.Equal(previous.Status.Hooks, current.Status.Hooks) || !slices.Equal(previous.Status.RenderedResources, current.Status.RenderedResources)
-	return cmp.Or(edited, relabelled, deleted, lostFinalizer, restored)
+	return cmp.Or(edited, relabelled, deleted, orphaned, lostWatch, lostFinalizer, restored)
 }
 
 // renderedChanged sends every change down the outputs path, and down the apply

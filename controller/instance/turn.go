@@ -2,6 +2,7 @@ package instance
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
@@ -63,10 +64,28 @@ func endedTurn(instance *api.TemplateInstance, stable string) *api.Turn {
 	return nil
 }
 
-// needsOwnApproval reports whether the instance is on its way to a revision whose deletions no plan could show.
-func (f following) needsOwnApproval(status *api.InstanceStatus) bool {
-	unplanned := f.turn != nil && f.turn.Unplanned && status.AppliedRevision != f.turn.Revision
-	return unplanned && f.current.Spec.Rollout != nil && f.current.Spec.Rollout.Approval != api.ApprovalNever
+// needsOwnApproval reports whether the instance is on its way to a revision whose risks no plan could show:
+// it could not be rendered at its turn, or was frozen when the rollout came by.
+func (f following) needsOwnApproval(instance *api.TemplateInstance) bool {
+	if f.current == nil || f.current.Spec.Rollout == nil || f.current.Spec.Rollout.Approval == api.ApprovalNever {
+		return false
+	}
+	applied := instance.Status.AppliedRevision
+	unplanned := f.turn != nil && f.turn.Unplanned && applied != f.turn.Revision
+	return unplanned || f.current.Thaws(instance) && applied != f.current.StableRevision()
+}
+
+// consents returns the kinds whose deletion a person has approved, in the pass in which the instance takes its turn.
+func (f following) consents() (kinds []string) {
+	if !f.isNew {
+		return nil
+	}
+	for _, risk := range f.current.Status.Rollout.ApprovedRisks {
+		if kind, deletes := strings.CutPrefix(risk, string(plan.Delete)+" "); deletes {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
 }
 
 // awaitsTurn reports whether the Template has a newer revision than the instance is on.

@@ -1,18 +1,13 @@
 package instance
 
 import (
-	"cmp"
-	"errors"
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/events"
-	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/engine"
-	"github.com/templet-io/templet/render"
 )
 
 // past is where a render of the pass finds its random values.
@@ -41,35 +36,13 @@ func (p *pass) saveRecords(snapshot *plan.Snapshot, planned plan.Outcome) (err e
 	return nil
 }
 
-// keepValues stores the values of an instance that needs no apply: one that no object uses yet, or those of an older release.
+// keepValues stores the values of an instance that needs no apply, since no object uses them yet.
 func (p *pass) keepValues(snapshot *plan.Snapshot) {
 	if p.world.records.HasDrafts() && p.found.FinalizerErr == nil {
 		if err := p.record(snapshot, *p.found.Outcome); err != nil {
 			p.found.Matched = false
 			p.stop(err)
-			return
 		}
-	}
-	if p.status.Recording == nil && p.found.Evaluation.Passed < engine.RenderObjects {
-		p.recordLiveValues()
-	}
-}
-
-// recordLiveValues copies the random values out of objects that were applied without a record, before one of those is lost.
-// The objects are fine without that, so a failure is only tried again.
-func (p *pass) recordLiveValues() {
-	evaluation := *p.found.Evaluation
-	if !evaluation.Template.Usage.Volatile {
-		p.found.Recording = &api.Recording{}
-		return
-	}
-	var err error
-	if evaluation.Through(p.ctx, engine.CheckPolicies) {
-		p.found.Recording, err = p.world.records.Save(p.ctx, &evaluation, false)
-	}
-	if err = cmp.Or(evaluation.Err, err); err != nil && !isPending(err) && !errors.Is(err, render.ErrBusy) {
-		p.found.Recording, p.found.RecordingFailed = nil, !report.IsFinal(err)
-		p.logError(err, "Could not record the instance's random values")
 	}
 }
 

@@ -37,6 +37,7 @@ func Decode[T any](u *unstructured.Unstructured) *T {
 
 // UpdateStatus leaves out the spec, which the server would ignore.
 func UpdateStatus(ctx context.Context, client dynamic.ResourceInterface, kind string, metadata metav1.ObjectMeta, status any) (*unstructured.Unstructured, error) {
+	metadata.ManagedFields = nil
 	// The client looks into the metadata. The status is only encoded, for which it needs no map.
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&metadata)
 	if err != nil {
@@ -49,18 +50,32 @@ func UpdateStatus(ctx context.Context, client dynamic.ResourceInterface, kind st
 // SetFinalizer adds or removes a finalizer on exactly the given version of an
 // object. The answer is nil when there was nothing to change.
 func SetFinalizer(ctx context.Context, client dynamic.ResourceInterface, on *metav1.ObjectMeta, name string, present bool) (*unstructured.Unstructured, error) {
-	if slices.Contains(on.Finalizers, name) == present {
+	var patch []operation
+	if slices.Contains(on.Finalizers, name) != present {
+		finalizers := slices.DeleteFunc(append([]string{}, on.Finalizers...), func(other string) bool { return other == name })
+		if present {
+			finalizers = append(finalizers, name)
+		}
+		patch = append(patch, operation{"add", "/metadata/finalizers", finalizers})
+	}
+	if present && name == api.FinalizerInstance && !WatchesOrphaning(on) {
+		patch = append(patch, watchOrphaning(on))
+	}
+	if len(patch) == 0 {
 		return nil, nil
 	}
-	finalizers := slices.DeleteFunc(slices.Clone(on.Finalizers), func(other string) bool { return other == name })
-	if present {
-		finalizers = append(finalizers, name)
-	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": on.ResourceVersion, "finalizers": finalizers}})
+	body, err := json.Marshal(append(patch, operation{"replace", "/metadata/resourceVersion", on.ResourceVersion}))
 	if err != nil {
 		return nil, err
 	}
-	return client.Patch(ctx, on.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: object.BookkeepingManager})
+	return client.Patch(ctx, on.Name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: object.BookkeepingManager})
+}
+
+// operation is one part of a JSON patch.
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
 }
 
 // Namespaces reads the labels that decide whether a namespace may use a Template.

@@ -74,7 +74,13 @@ func (s site) upgrade(tag string) {
 func (s site) uninstall() {
 	s.Helper()
 	s.remove(instance)
-	s.gone(app, migration, database, service, secret, claim, generated)
+	s.gone(app, migration, database, service, secret, instance)
+	// The data and its password outlive the instance.
+	for _, kept := range []string{claim, generated} {
+		s.same(kept, ".metadata.deletionTimestamp", "")
+		s.remove(kept)
+	}
+	s.gone(claim, generated)
 }
 
 func create(ctx context.Context, u *unstructured.Unstructured) error {

@@ -112,6 +112,8 @@ func (r rig) fewWrites(requests []cluster.Request) {
 		storesRecording := resource == "secrets" && (request.Method == http.MethodPost || isGenerated && slices.Contains(recorded, owner))
 		switch {
 		case resource == "events", resource == api.ResourceTemplates, storesRecording:
+		case resource == api.ResourceInstances && request.Method == http.MethodPatch:
+			// It gets the entry in managedFields that shows an orphaning delete.
 		case resource == api.ResourceInstances && isStatus:
 			statusWrites[name]++
 		default:

@@ -119,7 +119,7 @@ func (p *Preview) readUnrendered(changes []plan.Action) error {
 }
 
 // HoldsPrune reports whether the deletions would pass the Template's own prune limit.
-func (p *Preview) HoldsPrune() bool { return p.snapshot != nil && plan.HoldsPrune(p.snapshot) }
+func (p *Preview) HoldsPrune() bool { return p.snapshot != nil && plan.Held(p.snapshot) != nil }
 
 // OfDeletion returns what deleting an instance does. Its Template is nil if that is gone.
 func OfDeletion(instance *api.TemplateInstance, template *engine.Template, caches engine.Caches) *Preview {

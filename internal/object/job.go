@@ -2,7 +2,9 @@ package object
 
 import (
 	"errors"
+	"math"
 	"regexp"
+	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -76,11 +78,35 @@ func hookPodAsJob(pod *unstructured.Unstructured) Job {
 }
 
 func expiry(job *unstructured.Unstructured, failure map[string]any) int64 {
-	ttl, expires, _ := unstructured.NestedInt64(job.Object, "spec", "ttlSecondsAfterFinished")
+	ttl, expires := DeferredTTL(job)
+	if !expires {
+		ttl, expires, _ = unstructured.NestedInt64(job.Object, "spec", fieldTTL)
+	}
 	text, _ := failure["lastTransitionTime"].(string)
 	failedAt, err := time.Parse(time.RFC3339, text)
 	if !expires || err != nil {
 		return 0
 	}
 	return failedAt.Unix() + ttl
+}
+
+const fieldTTL = "ttlSecondsAfterFinished"
+
+// DeferTTL moves a Job's TTL to an annotation. Kubernetes could otherwise remove the Job before anyone has seen how it ended.
+func DeferTTL(job *unstructured.Unstructured) error {
+	ttl, isSet, _ := unstructured.NestedInt64(job.Object, "spec", fieldTTL)
+	// The server is to refuse what is no TTL.
+	if !isSet || ttl < 0 || ttl > math.MaxInt32 {
+		return nil
+	}
+	unstructured.RemoveNestedField(job.Object, "spec", fieldTTL)
+	return unstructured.SetNestedField(job.Object, strconv.FormatInt(ttl, 10), "metadata", "annotations", AnnotationJobTTL)
+}
+
+// DeferredTTL returns the TTL that a Job has yet to get.
+func DeferredTTL(job *unstructured.Unstructured) (seconds int64, deferred bool) {
+	text, _, _ := unstructured.NestedString(job.Object, "metadata", "annotations", AnnotationJobTTL)
+	seconds, err := strconv.ParseInt(text, 10, 32)
+	current, isSet, _ := unstructured.NestedInt64(job.Object, "spec", fieldTTL)
+	return seconds, err == nil && (!isSet || current != seconds)
 }

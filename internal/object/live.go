@@ -58,6 +58,8 @@ type Live struct {
 	Job             Job
 	Terminating     bool
 	VendorFinalizer bool
+	// AwaitsTTL is set for a Job with a deferred TTL, and DeletesClaims for a StatefulSet whose claims go with it.
+	AwaitsTTL, DeletesClaims bool
 
 	// marks is interned, since the objects of one instance mostly share it.
 	marks      unique.Handle[Marks]
@@ -112,6 +114,13 @@ func NewRenderedLive(u *unstructured.Unstructured) *Live {
 	}
 	if health := verdict.Of(u); health != (verdict.Verdict{}) {
 		live.health = &health
+	}
+	switch id := RefTo(u).ID(); {
+	case id.Is("batch", "Job"):
+		_, live.AwaitsTTL = DeferredTTL(u)
+	case id.IsStatefulSet():
+		whenDeleted, _, _ := unstructured.NestedString(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+		live.DeletesClaims = whenDeleted == "Delete"
 	}
 	live.Job, live.OwnedValues = jobOf(u), fieldtree.ParseShared(live.OwnedFields).HashValues(u.Object)
 	live.body = jsonvalue.Text(u.Object)

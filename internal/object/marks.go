@@ -17,6 +17,9 @@ const AnnotationReleasedFrom = api.Group + "/released-from"
 // AnnotationJobVersion says which version of its render a Job runs, or which run a hook belongs to.
 const AnnotationJobVersion = api.Group + "/job-version"
 
+// AnnotationJobTTL holds a Job's ttlSecondsAfterFinished, which goes into its spec only once its result is stored.
+const AnnotationJobTTL = api.Group + "/job-ttl"
+
 // AnnotationHelmRelease is on each object that Helm has installed.
 const AnnotationHelmRelease = "meta.helm.sh/release-name"
 
@@ -57,7 +60,7 @@ func marksIn(labels, annotations map[string]string, managers []metav1.ManagedFie
 		ReleasedFrom: annotations[AnnotationReleasedFrom],
 		JobVersion:   annotations[AnnotationJobVersion],
 		Policy:       cmp.Or(annotations[api.AnnotationDeletionPolicy], labels[api.AnnotationDeletionPolicy]),
-		HelmKeep:     annotations[helmResourcePolicy] == "keep",
+		HelmKeep:     strings.EqualFold(strings.TrimSpace(annotations[helmResourcePolicy]), "keep"),
 		HelmHook:     annotations[helmHook] != "",
 		Adopted:      annotations[api.AnnotationAdopted] != "",
 		WrittenByUs:  slices.ContainsFunc(managers, wroteMarks),

@@ -30,6 +30,11 @@ func WithRule(err error, resource schema.GroupResource, verbs string) error {
 	if !Denied(err) {
 		return err
 	}
-	return fmt.Errorf(`%w; add the rule {apiGroups: [%q], resources: [%q], verbs: [%s]} to a ClusterRole labelled %s: "true"`,
-		err, resource.Group, resource.Resource, verbs, aggregationLabel)
+	return fmt.Errorf("%w; %s", err, Remedy(resource, verbs))
+}
+
+// Remedy says how to grant the controller some verbs.
+func Remedy(resource schema.GroupResource, verbs string) string {
+	return fmt.Sprintf(`add the rule {apiGroups: [%q], resources: [%q], verbs: [%s]} to a ClusterRole labelled %s: "true"`,
+		resource.Group, resource.Resource, verbs, aggregationLabel)
 }

@@ -348,6 +348,25 @@ spec:
                 description: When the first fully clean pass ended.
                 format: date-time
                 type: string
+              freeze:
+                description: What an instance has yet to apply, or is to ignore, while
+                  its Template's sync.mode is off.
+                properties:
+                  ignoredSources:
+                    description: The parameters whose source such a version may have
+                      ignored.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  ignoredSpec:
+                    description: An opaque digest of a spec whose edit an older version
+                      of templet has ignored.
+                    type: string
+                  thawed:
+                    description: An edit, or a source that has arrived, is being applied.
+                    type: boolean
+                type: object
               generated:
                 description: The parameters for which a value has been generated and
                   stored.
@@ -360,8 +379,8 @@ spec:
                   the Template.
                 type: string
               heldPrune:
-                description: The deletions that wait for approval, because they are
-                  past the prune limit.
+                description: The deletions that wait for approval, because they would
+                  lose data or are past the prune limit.
                 properties:
                   count:
                     description: How many they are.
@@ -379,9 +398,19 @@ spec:
                     x-kubernetes-list-type: atomic
                   outOf:
                     description: How many objects the instance had, which a percentage
-                      is of.
+                      is of. It is set when the prune limit holds them.
                     format: int32
                     type: integer
+                  reasons:
+                    additionalProperties:
+                      type: string
+                    description: Why each of those is held.
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  since:
+                    description: When the instance began to hold a prune.
+                    format: date-time
+                    type: string
                 required:
                 - count
                 - id
@@ -423,8 +452,8 @@ spec:
                 description: An opaque digest of what the inventory was rendered from.
                 type: string
               keepsGenerated:
-                description: An object has been released, so the generated and random
-                  values outlive the instance too.
+                description: An object has been released or a claim left behind, so
+                  the generated and random values outlive the instance too.
                 type: boolean
               liveValues:
                 description: The outputs that the last render read.
@@ -465,8 +494,8 @@ spec:
                 format: int64
                 type: integer
               orphaning:
-                description: The instance was deleted with --cascade=orphan, so its
-                  objects are released.
+                description: The instance was deleted with --cascade=orphan, or with
+                  its CRD, so its objects are released.
                 type: boolean
               outputSources:
                 additionalProperties:
@@ -538,6 +567,11 @@ spec:
                       annotations or a Job's name. Its form is not promised.
                     type: string
                 type: object
+              renderRules:
+                description: The version of templet's rules of rendering that the
+                  objects were last compared with.
+                format: int32
+                type: integer
               renderedResources:
                 description: |-
                   The inventory. An object is listed before it is created, and until its
@@ -835,6 +869,10 @@ spec:
                 - from
                 - revision
                 type: object
+              withheld:
+                description: What those rules would change in the objects. It waits
+                  for the next change of inputs.
+                type: string
             type: object
         required:
         - spec

@@ -103,8 +103,8 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: "{{ $value }} instances of {{ $labels.template_namespace }}/{{ $labels.template }} would prune more than their limit."
-            description: Read the instance's Applied condition. Restore its input, or approve the deletions.
+            summary: "{{ $value }} instances of {{ $labels.template_namespace }}/{{ $labels.template }} hold a prune that awaits consent."
+            description: See what is held and why with templet approve. Undo the edit, or approve the deletions.
             runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetpruneheld
         # Kubernetes' own components serve these names too; the join keeps templet's.
         - alert: TempletQueueBacklog

@@ -37,6 +37,8 @@ type Output struct {
 	Wanted []Wanted
 	// Drawn has the index of each object in which a lasting value lands that is new, and follows none of the log.
 	Drawn []int
+	// Irreplaceable has the index of each object in which a lasting value lands, other than a certificate and its key.
+	Irreplaceable []int
 	// Rotated is set when the Rotation has found its value.
 	Rotated bool
 	// Hidden are the values that no message may show. They are also given beside a failure.
@@ -126,7 +128,7 @@ func Replay(in Input, render Render) ([]object.Rendered, Output, error) {
 			return nil, Output{Hidden: r.hidden()}, err
 		}
 		objects := r.substitute(base)
-		return objects, Output{Log: r.newLog(), Wanted: r.unanswered(), Drawn: r.drawnIn(), Rotated: rotated, Hidden: r.hidden()}, nil
+		return objects, Output{Log: r.newLog(), Wanted: r.unanswered(), Drawn: r.drawnIn(), Irreplaceable: r.irreplaceableIn(), Rotated: rotated, Hidden: r.hidden()}, nil
 	}
 	return nil, Output{}, err
 }
@@ -230,14 +232,36 @@ func (d *draw) settle(value Value, from source) {
 	}
 }
 
-func (r *replay) drawnIn() (objects []int) {
-	for id, d := range r.draws {
+func (r *replay) drawnIn() []int {
+	return r.objectsOf(func(id callID, d *draw) bool {
 		isNew := d.source == drawnAnew || d.source == madeAgain && d.logged == nil
-		if isNew && !d.rotated && !r.isShownAsBefore(id) {
-			for _, l := range r.lasting(id) {
-				if l.field.object < len(r.last.objects) {
-					objects = append(objects, l.field.object)
-				}
+		return isNew && !d.rotated && !r.isShownAsBefore(id)
+	})
+}
+
+func (r *replay) irreplaceableIn() []int {
+	keysOfCertificates := map[string]bool{}
+	for _, made := range r.last.results {
+		if made.function().isCertificate() {
+			keysOfCertificates[requestOf(made.call).key] = true
+		}
+	}
+	return r.objectsOf(func(id callID, d *draw) bool {
+		made := r.results[id].function()
+		isItsKey := made.family == familyKey && keysOfCertificates[d.entry.Text]
+		return id != clockID && !made.isCertificate() && !isItsKey
+	})
+}
+
+// objectsOf returns the index of each object in which the value of a matching call lands, and lasts.
+func (r *replay) objectsOf(matches func(callID, *draw) bool) (objects []int) {
+	for id, d := range r.draws {
+		if !matches(id, d) {
+			continue
+		}
+		for _, l := range r.lasting(id) {
+			if l.field.object < len(r.last.objects) {
+				objects = append(objects, l.field.object)
 			}
 		}
 	}

@@ -23,6 +23,7 @@ import (
 const (
 	keyValues      = "random.json"
 	keyRender      = "render.json"
+	keySaltings    = "salts.json"
 	keyOldVersions = "old-versions.json"
 )
 
@@ -85,6 +86,7 @@ func (s *Store) Read(ctx context.Context, everywhere bool) (record engine.Record
 	var last lastRender
 	if everywhere || recording.InController {
 		err = errors.Join(err, s.private.read(ctx))
+		decode(s.private, keySaltings, &record.Saltings)
 		hasValues := decode(s.private, keyValues, &private)
 		hasRender := decode(s.private, keyRender, &last) && last.Inputs == s.status.InputsDigest
 		if whole = whole && (hasValues && hasRender || !recording.InController); !hasRender {
@@ -94,7 +96,8 @@ func (s *Store) Read(ctx context.Context, everywhere bool) (record engine.Record
 	if err != nil {
 		return record, false, fmt.Errorf("reading the recorded values in %w", err)
 	}
-	return engine.Record{Values: slices.Concat(private, last.Passing, local.From(random.Local)), Lookups: last.Lookups}, whole, nil
+	record.Values, record.Lookups = slices.Concat(private, last.Passing, local.From(random.Local)), last.Lookups
+	return record, whole, nil
 }
 
 // Save stores what is new in an evaluation, and returns what the status is to say about it. It must succeed before any object gets one of the values.
@@ -113,8 +116,8 @@ func (s *Store) Save(ctx context.Context, e *engine.Evaluation, unchecked bool) 
 		last.DeleteHooks = hooks
 	}
 	// The private part goes first, so that a crash cannot lose a value that moves there.
-	data := map[string][]byte{keyValues: nil, keyRender: nil}
-	if recording.InController = len(private)+len(last.Lookups)+len(last.DeleteHooks) > 0; recording.InController {
+	data := map[string][]byte{keyValues: nil, keyRender: nil, keySaltings: encode(record.Saltings)}
+	if recording.InController = len(private)+len(last.Lookups)+len(last.DeleteHooks)+len(record.Saltings) > 0; recording.InController {
 		data[keyValues], data[keyRender] = []byte(jsonvalue.Text(private.Lasting())), []byte(jsonvalue.Text(last))
 		if err := s.savePrivate(ctx, data); err != nil {
 			return nil, err

@@ -3,6 +3,7 @@
 package records
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -68,16 +69,13 @@ func (s *secret) take(answer *unstructured.Unstructured, err error) error {
 // write sets some keys, where nil removes one. It fails with writer.ErrOutdated unless the Secret is as it was seen.
 // A Secret whose last key goes is deleted.
 func (s *secret) write(ctx context.Context, data map[string][]byte, annotations map[string]string) error {
-	left, changed := maps.Clone(cmp.Or(s.stored, &corev1.Secret{}).Data), false
+	after := map[string][]byte{}
+	maps.Copy(after, cmp.Or(s.stored, &corev1.Secret{}).Data)
+	data = maps.Clone(data)
+	maps.DeleteFunc(data, func(key string, value []byte) bool { return bytes.Equal(value, after[key]) })
 	for key, value := range data {
-		changed = changed || string(value) != string(s.data(key))
-		if delete(left, key); value == nil && s.data(key) == nil {
-			delete(data, key)
-		}
-	}
-	for _, value := range data {
-		if value != nil {
-			left = data
+		if after[key] = value; value == nil {
+			delete(after, key)
 		}
 	}
 	var answer *unstructured.Unstructured
@@ -86,13 +84,13 @@ func (s *secret) write(ctx context.Context, data map[string][]byte, annotations 
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Name: s.ref.Name, Annotations: annotations}, Data: data,
 	}
 	switch {
-	case !changed:
+	case len(data) == 0:
 		return nil
 	case s.stored == nil:
 		// A Secret converts.
 		body, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(secret)
 		answer, err = s.client.Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: object.BookkeepingManager})
-	case len(left) == 0:
+	case len(after) == 0:
 		err = s.delete(ctx, &s.stored.ResourceVersion)
 	default:
 		secret.ResourceVersion = s.stored.ResourceVersion

@@ -24,11 +24,32 @@ func (f Findings) NoteRender(status *api.InstanceStatus, outcome plan.Outcome) {
 	// The hooks now say whether this is an upgrade.
 	status.Turn, status.Predecessor = f.Turn, ""
 	status.Recording, status.StoresOldVersions = cmp.Or(f.Recording, status.Recording), f.StoresOldVersions
-	notePrunes(status, &evaluation.Instance.Status, outcome)
+	NotePrunes(status, &evaluation.Instance.Status, outcome)
+	if f.Thawed {
+		status.Freeze = &api.Freeze{Thawed: true}
+	}
+	if f.Reviewed {
+		status.RenderRules, status.Withheld = engine.RenderRules, f.Withheld
+	}
 	if evaluation.Passed >= engine.RenderObjects {
+		status.RenderRules, status.Withheld = engine.RenderRules, DescribeWithheld(outcome)
 		status.LiveValues = evaluation.Read
 		status.LookedUpSecret = status.LookedUpSecret || evaluation.Inputs.LookedUpSecret()
 	}
+}
+
+// NoteOutcome says in a status what any plan has left.
+func NoteOutcome(status *api.InstanceStatus, outcome plan.Outcome) {
+	status.RenderedResources = outcome.Inventory
+	status.KeepsGenerated = status.KeepsGenerated || outcome.KeptAny && engine.HasValues(status)
+}
+
+// DescribeWithheld gives status.withheld.
+func DescribeWithheld(outcome plan.Outcome) string {
+	if len(outcome.Withheld) == 0 {
+		return ""
+	}
+	return "it would create, change or prune " + events.SomeOf(outcome.Withheld)
 }
 
 func (r *reporter) reportApplied() {
@@ -41,8 +62,8 @@ func (r *reporter) reportApplied() {
 		r.conditions.Fail(api.ConditionApplied, failure.Reason, failure.Message)
 		// The objects of the old names are still the ones that exist.
 		sources = overlay(sources, r.status.OutputSources)
-	case r.Outcome.HeldPrune != nil:
-		r.conditions.Fail(api.ConditionApplied, api.ReasonPruneHeld, describeHeldPrune(r.Outcome.HeldPrune, r.NeedsOwnApproval))
+	case overLimit(r.Outcome):
+		r.conditions.Fail(api.ConditionApplied, api.ReasonPruneHeld, r.describeLimit())
 		sources = overlay(sources, r.sourcesStillInUse(sources))
 	case planWaits || r.renderPaused() || len(r.stopping()) > 0:
 		r.conditions.Set(api.ConditionApplied, metav1.ConditionUnknown, api.ReasonProgressing, r.describeWaiting())
@@ -58,7 +79,8 @@ func (r *reporter) reportApplied() {
 	if r.clean() {
 		r.status.Rotation = cmp.Or(r.Rotation, r.status.Rotation)
 		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
-		r.status.AppliedSpec, r.status.AppliedRevision = SpecDigest(r.instance, r.Evaluation.Template), r.Evaluation.Template.Revision
+		r.status.AppliedSpec, r.status.AppliedRevision = engine.SpecOf(r.instance, r.Evaluation.Template).String(), r.Evaluation.Template.Revision
+		r.status.Freeze = nil
 	}
 }
 
@@ -114,6 +136,10 @@ func (r *reporter) reportSynced() {
 	switch {
 	case r.freezes():
 		r.reportFrozen()
+	case r.reportLosses(""):
+	case r.status.Withheld != "":
+		r.conditions.Fail(api.ConditionSynced, api.ReasonRenderChanged, "this version of templet renders the same inputs differently: "+r.status.Withheld+
+			"; that waits for the next change of inputs, and so do repairs of those objects; \"templet diff\" shows it")
 	case r.ObjectsUnwatched != nil:
 		r.conditions.Fail(api.ConditionSynced, api.ReasonSyncActive, "drift cannot be seen"+r.watchNote())
 	case r.Contested != "":

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
@@ -31,6 +32,11 @@ type Findings struct {
 	// Evaluation is nil for an instance that is being deleted.
 	Evaluation *engine.Evaluation
 	Hold       Hold
+	// Thawed is set while a frozen instance applies an edit or a source, and EndsHolds when it has looked at its held prune.
+	Thawed, EndsHolds bool
+	// Reviewed is set when settled objects have been compared with today's render. Withheld says what differs.
+	Reviewed bool
+	Withheld string
 	// Generated has the parameters whose values are stored, or once were.
 	Generated []string
 	// Recording is set once the render's values are stored, and RecordingFailed if that is to be tried again.
@@ -103,8 +109,10 @@ func (f Findings) nextWithoutHooks(now time.Time) (next work.Next) {
 	refusalMayEnd := f.Refusal != nil && !IsFinal(f.Refusal)
 	writeFailed := f.FinalizerErr != nil || f.FailedObjects() || f.RecordingFailed
 	readMayHeal := f.evaluationMayHeal() || IsTransient(f.NamingErr)
-	next.Retry = refusalMayEnd || writeFailed || readMayHeal
-	if f.SourcesUnwatched != nil && (f.Hold == NotHeld || f.NamingErr != nil) {
+	// No watch tells of a new grant.
+	lacksGrant := holdsLoss(f.Outcome, func(loss inventory.Loss) bool { return loss == inventory.UnknownLoss })
+	next.Retry = refusalMayEnd || writeFailed || readMayHeal || lacksGrant
+	if f.SourcesUnwatched != nil {
 		next.NotAfter(pollSources)
 	}
 	if f.Recheck > 0 {
@@ -140,7 +148,7 @@ func (f Findings) FailedObjects() bool {
 	return f.Outcome != nil && len(f.Outcome.Unapplied)+len(f.Outcome.Unremoved)+len(f.Outcome.Unmarked) > 0
 }
 
-// clean reports whether the objects are all as rendered, and nothing is left to prune.
+// clean reports whether the objects are all as rendered, and nothing is left to prune but what awaits consent.
 func (f Findings) clean() bool {
 	if !f.Matched || f.renderPaused() {
 		return false
@@ -148,7 +156,7 @@ func (f Findings) clean() bool {
 	o := f.Outcome
 	failed := len(o.Unapplied)+len(o.Unremoved) > 0
 	waits := len(o.Awaited)+len(o.Waiting)+len(o.Unready) > 0 || o.Hook != nil
-	pruneIsLeft := o.HeldPrune != nil || o.PruneAwaitsRollout
+	pruneIsLeft := overLimit(o) || o.PruneAwaitsRollout
 	return !failed && !waits && !pruneIsLeft
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/events"
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -38,5 +39,5 @@ func HookRun(hooks *api.HookStatus, inputsDigest string) plan.HookRun {
 	if hooks == nil || hooks.Event == "" {
 		return plan.HookRun{}
 	}
-	return plan.HookRun{Event: hooks.Event, ID: fmt.Sprintf("%s-%d-%s", hooks.Event, hooks.Revision, shortDigest(inputsDigest))}
+	return plan.HookRun{Event: hooks.Event, ID: fmt.Sprintf("%s-%d-%s", hooks.Event, hooks.Revision, engine.ShortDigest(inputsDigest))}
 }

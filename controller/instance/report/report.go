@@ -33,9 +33,10 @@ func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Fin
 	r.status.ObservedGeneration, r.status.Conditions = instance.Generation, slices.Clone(stored.Conditions)
 	r.conditions = conditions.Of(&r.status.Conditions, instance.Generation)
 	if r.Outcome != nil {
-		r.status.RenderedResources = r.Outcome.Inventory
-		hasValues := len(r.status.Generated) > 0 || r.status.Recording != nil && r.status.Recording.Fingerprint != ""
-		r.status.KeepsGenerated = r.status.KeepsGenerated || r.Outcome.KeptAny && hasValues
+		NoteOutcome(&r.status, *r.Outcome)
+	}
+	if instance.DeletionTimestamp != nil {
+		r.status.HeldPrune = nil
 	}
 	if r.Evaluation != nil && r.reportTemplate() {
 		if r.Hold != NotHeld {
@@ -97,6 +98,9 @@ func (r *reporter) reportHold() {
 		r.reportHeld(api.ReasonRevisionNotStored, r.UnknownRevision.Error()+"; the instance is left as it is until its turn")
 		return
 	}
+	if r.EndsHolds && r.Outcome != nil {
+		NotePrunes(&r.status, &r.instance.Status, *r.Outcome)
+	}
 	r.reportFrozen()
 	// These failures and waits are about inputs that no longer count, and nothing would clear them.
 	for _, check := range []string{api.ConditionParametersValid, api.ConditionRendered} {
@@ -110,11 +114,28 @@ func (r *reporter) reportHold() {
 }
 
 func (r *reporter) reportFrozen() {
-	message, current := "sync.mode is off, so changes are no longer applied", SpecDigest(r.instance, r.Evaluation.Template)
-	if changed := changedSince(r.status.AppliedSpec, current); changed != "" && r.UnknownRevision == nil {
+	message := api.MessageFrozen + ": sync.mode is off, so only an edit of its parameters or templateRef is applied"
+	if changed := changedSince(engine.AppliedSpecIn(&r.status), engine.SpecOf(r.instance, r.Evaluation.Template)); changed != "" && r.UnknownRevision == nil {
 		message += "; " + changed
 	}
-	r.reportHeld(api.ReasonFrozen, message)
+	if r.reportLosses("; " + message) {
+		r.conditions.Remove(api.ConditionParameterWatchesActive)
+	} else {
+		r.reportHeld(api.ReasonFrozen, message)
+	}
+}
+
+// changedSince says what a frozen instance is missing, or "".
+func changedSince(applied, current engine.AppliedSpec) string {
+	switch spec, template := applied.Instance != current.Instance, applied.Template != current.Template; {
+	case spec && template:
+		return "its spec and its Template have changed since"
+	case spec:
+		return "its spec has changed since"
+	case template:
+		return "its Template has changed since"
+	}
+	return ""
 }
 
 func (r *reporter) reportHeld(reason, message string) {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/controller/work"
@@ -68,9 +69,12 @@ func TestFindingsGiveConditionsAndAPhase(t *testing.T) {
 		"too large to list": {
 			change: func(f *Findings) { f.Matched, f.Refusal = false, &render.Error{Limit: true} }, condition: api.ConditionRendered, reason: api.ReasonRenderLimitExceeded, fails: true,
 		},
-		"a refused apply": {change: func(f *Findings) { f.Outcome.Unapplied = refused }, condition: api.ConditionApplied, reason: api.ReasonApplyFailed, fails: true, next: retry},
-		"a refused prune": {change: func(f *Findings) { f.Outcome.Unremoved = refused }, condition: api.ConditionReady, reason: api.ReasonApplyFailed, fails: true, next: retry},
-		"a held prune":    {change: func(f *Findings) { f.Outcome.HeldPrune = &plan.HeldPrune{} }, condition: api.ConditionApplied, reason: api.ReasonPruneHeld, fails: true},
+		"a refused apply":            {change: func(f *Findings) { f.Outcome.Unapplied = refused }, condition: api.ConditionApplied, reason: api.ReasonApplyFailed, fails: true, next: retry},
+		"a refused prune":            {change: func(f *Findings) { f.Outcome.Unremoved = refused }, condition: api.ConditionReady, reason: api.ReasonApplyFailed, fails: true, next: retry},
+		"the prune limit":            {change: func(f *Findings) { f.Outcome.HeldPrune = &plan.HeldPrune{OutOf: 1} }, condition: api.ConditionApplied, reason: api.ReasonPruneHeld, fails: true},
+		"a held claim":               {change: holding(inventory.Storage), condition: api.ConditionSynced, reason: api.ReasonPruneHeld, applied: true},
+		"a hold for want of a grant": {change: holding(inventory.UnknownLoss), condition: api.ConditionSynced, reason: api.ReasonPruneHeld, applied: true, next: retry},
+		"a change of the rules":      {change: func(f *Findings) { f.Outcome.Withheld = []object.Ref{configMap} }, condition: api.ConditionSynced, reason: api.ReasonRenderChanged, applied: true},
 		"a running Job": {
 			change: func(f *Findings) { f.Outcome.Waiting = []plan.Waiting{{Ref: configMap, Watched: true}} }, condition: api.ConditionApplied, reason: api.ReasonProgressing,
 		},
@@ -157,4 +161,8 @@ func TestATurnThatCannotBeRenderedIsUnplanned(t *testing.T) {
 			t.Errorf("%+v: the turn is %+v", c, turn)
 		}
 	}
+}
+
+func holding(loss inventory.Loss) func(*Findings) {
+	return func(f *Findings) { f.Outcome.HeldPrune = &plan.HeldPrune{Objects: []plan.HeldObject{{Loss: loss}}} }
 }

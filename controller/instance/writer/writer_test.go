@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptrace"
@@ -53,8 +54,8 @@ func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if request.Method != http.MethodGet {
-		var sent api.TemplateInstance
-		if err := json.NewDecoder(request.Body).Decode(&sent); err != nil {
+		sent, err := decodeWrite(request)
+		if err != nil {
 			return nil, err
 		}
 		if sent.ResourceVersion != s.instance.ResourceVersion {
@@ -69,6 +70,25 @@ func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	body, err := json.Marshal(s.instance)
 	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(bytes.NewReader(body))}, err
+}
+
+// decodeWrite reads a whole instance, or the parts that a patch of the finalizer sets.
+func decodeWrite(request *http.Request) (sent api.TemplateInstance, err error) {
+	if request.Method == http.MethodPut {
+		err = json.NewDecoder(request.Body).Decode(&sent)
+		return sent, err
+	}
+	var patch []struct {
+		Path  string
+		Value json.RawMessage
+	}
+	err = json.NewDecoder(request.Body).Decode(&patch)
+	for _, operation := range patch {
+		if into := map[string]any{"/metadata/finalizers": &sent.Finalizers, "/metadata/resourceVersion": &sent.ResourceVersion}[operation.Path]; into != nil {
+			err = errors.Join(err, json.Unmarshal(operation.Value, into))
+		}
+	}
+	return sent, err
 }
 
 type slowLimiter struct {

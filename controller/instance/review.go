@@ -1,0 +1,64 @@
+package instance
+
+import (
+	"errors"
+
+	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/conditions"
+	"github.com/templet-io/templet/controller/instance/report"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/render"
+)
+
+const maxWithheldBytes = 1 << 10
+
+// predatesRules reports whether the objects may differ from today's render of their inputs.
+func (p *pass) predatesRules() bool {
+	status := &p.status
+	// What was skipped is no more in the inventory than what only the new rules render.
+	complete := status.FirstAppliedAt != nil && status.SkippedResources == 0
+	return complete && (status.RenderRules < engine.RenderRules || status.Withheld != "")
+}
+
+// review renders, once, an instance that an older version has settled. It records the random values before one of
+// their objects is lost, and notes what today's rules would change. It writes no object, so a failure is only tried again.
+func (p *pass) review(snapshot *plan.Snapshot) {
+	rendered := p.found.Evaluation.Passed >= engine.RenderObjects
+	if rendered || !p.found.Matched || p.status.RenderRules >= engine.RenderRules {
+		return
+	}
+	evaluation := *p.found.Evaluation
+	switch err := p.compareWith(&evaluation, snapshot.Copy()); {
+	case err == nil:
+		p.found.Reviewed = true
+	case isPending(err), errors.Is(err, render.ErrBusy):
+	case report.IsFinal(err):
+		p.found.Reviewed, p.found.Withheld = true, conditions.Clip("the render now fails: "+evaluation.Redact(err.Error()), maxWithheldBytes)
+	default:
+		p.found.RecordingFailed = true
+		p.logError(err, "Could not render an instance that an older version has applied")
+	}
+}
+
+func (p *pass) compareWith(evaluation *engine.Evaluation, trial *plan.Snapshot) error {
+	if !evaluation.Through(p.ctx, engine.CheckPolicies) {
+		return evaluation.Err
+	}
+	recording, err := p.world.records.Save(p.ctx, evaluation, false)
+	if err != nil {
+		return err
+	}
+	p.found.Recording = recording
+	planning := p.planning()
+	planning.Evaluation = evaluation
+	if err := planning.SetRender(trial, plan.Render{NewRules: true}); err != nil {
+		return err
+	}
+	planned := plan.Make(trial)
+	outcome := planned.Outcome()
+	if p.found.Withheld = report.DescribeWithheld(outcome); len(planned.Due()) == 0 && planned.Needs == plan.NeedsNothing {
+		// The entries now say which Secrets hold no random value.
+		p.found.Outcome.Inventory = outcome.Inventory
+	}
+	return nil
+}

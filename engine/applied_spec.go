@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/resolve"
+)
+
+// RenderRules is raised whenever a version of templet may render the same inputs differently.
+const RenderRules = 1
+
+// AppliedSpec is what of an instance, and what of its Template, decides the render. Both are digests.
+type AppliedSpec struct{ Instance, Template string }
+
+// SpecOf returns what an instance would be applied from now.
+func SpecOf(instance *api.TemplateInstance, template *Template) AppliedSpec {
+	return AppliedSpec{Instance: ShortDigest(TemplateKey(instance).String(), instance.Spec.Parameters), Template: template.SourceDigest}
+}
+
+// AppliedSpecIn reads status.appliedSpec.
+func AppliedSpecIn(status *api.InstanceStatus) (applied AppliedSpec) {
+	applied.Instance, applied.Template, _ = strings.Cut(status.AppliedSpec, ".")
+	return applied
+}
+
+func (a AppliedSpec) String() string { return a.Instance + "." + a.Template }
+
+// ShortDigest is stored in status, so it must stay the same from release to release.
+func ShortDigest(parts ...any) string {
+	sum := sha256.Sum256([]byte(jsonvalue.Text(parts)))
+	return base64.RawURLEncoding.EncodeToString(sum[:4])
+}
+
+// Thaws reports whether a frozen instance has something to apply: an edit of its parameters or templateRef, or a change that has begun.
+func (t *Template) Thaws(instance *api.TemplateInstance) bool {
+	status := &instance.Status
+	if !t.IsOff() || status.FirstAppliedAt == nil {
+		return false
+	}
+	freeze, current := ptr.Deref(status.Freeze, api.Freeze{}), SpecOf(instance, t).Instance
+	return freeze.Thawed || current != AppliedSpecIn(status).Instance && current != freeze.IgnoredSpec
+}
+
+// isOwnEdit reports whether an instance's spec has just been edited, and nothing else is known to have changed.
+func (t *Template) isOwnEdit(instance *api.TemplateInstance) bool {
+	status := &instance.Status
+	applied, current := AppliedSpecIn(status), SpecOf(instance, t)
+	edited := instance.Generation != status.ObservedGeneration && status.AppliedSpec != "" && current.Instance != applied.Instance
+	choseTemplate := status.ResolvedTemplateRef != nil && !t.IsResolvedIn(status)
+	return edited && (current.Template == applied.Template || choseTemplate)
+}
+
+// ReadSource fails unless the source of one parameter has a value now.
+func ReadSource(e *Evaluation, parameter api.ResolvedParameter, sources resolve.Reader) error {
+	instance := *e.Instance
+	instance.Spec.Parameters = []api.Parameter{{Name: parameter.Name, ValueFrom: parameter.ValueFrom}}
+	template := &api.TemplateSpec{Parameters: []api.ParameterDefinition{{Name: parameter.Name}}}
+	_, err := resolve.Parameters(resolve.Request{Template: template, Instance: &instance, Tenant: e.Tenant, Reader: sources})
+	return err
+}
