@@ -49,7 +49,7 @@ func chartValues(in Input, from *outside) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := fromYAML(out.text.String())
+	parsed, err := oneDocument(out.documents())
 	if err != nil {
 		return nil, located("valuesTemplate", err)
 	}
@@ -98,5 +98,5 @@ func (s *objectStream) addChartFile(file helm.File) error {
 	if s.textBytes += len(file.Text); s.textBytes > maxTextBytes {
 		return Limitf("more than %d MiB of text", maxTextBytes>>20)
 	}
-	return s.add(file.Name+": ", file.Text+"\n")
+	return s.add(file.Name+": ", yamlvalue.Documents(file.Text+"\n"))
 }

@@ -3,14 +3,18 @@ package render
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"strings"
 	"text/template"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/yamlvalue"
 	"github.com/templet-io/templet/render/guard"
+	"github.com/templet-io/templet/render/verbatim"
 )
 
 func renderGoTemplate(in Input, from *outside) (Result, error) {
@@ -19,7 +23,7 @@ func renderGoTemplate(in Input, from *outside) (Result, error) {
 		return Result{}, err
 	}
 	stream := objectStream{keys: yamlvalue.UniqueKeys}
-	err = stream.add("", out.text.String())
+	err = stream.add("", out.documents())
 	return Result{Objects: stream.objects, Read: out.read}, err
 }
 
@@ -35,28 +39,29 @@ type execution struct {
 	input    Input
 	outside  *outside
 	guard    *guard.Guard
+	values   *verbatim.Tracker
 	template *template.Template
 	out      *output
 	nesting  int
 	read     []api.LiveValue
 }
 
-// output collects the text, and beside it the guard's shadow of the text.
+// output collects the text, and beside it the guard's shadow of the text. Both have placeholders for the values to keep.
 type output struct {
 	text, shadow strings.Builder
+	// size is that of the text with its values.
+	size int
 	// origin is the worst of what was printed, or -1.
 	origin int
-	// read is set on the result of a whole execution.
-	read []api.LiveValue
 }
 
 func (o *output) Write(literal []byte) (int, error) {
 	text := string(literal)
-	return len(literal), o.add(text, text)
+	return len(literal), o.add(text, text, len(text))
 }
 
-func (o *output) add(text, shadow string) error {
-	if o.text.Len()+len(text) > maxTextBytes || o.shadow.Len()+len(shadow) > 3*maxTextBytes {
+func (o *output) add(text, shadow string, size int) error {
+	if o.size += size; o.size > maxTextBytes || o.shadow.Len()+len(shadow) > 3*maxTextBytes {
 		return Limitf("more than %d MiB of text", maxTextBytes>>20)
 	}
 	o.text.WriteString(text)
@@ -64,8 +69,18 @@ func (o *output) add(text, shadow string) error {
 	return nil
 }
 
-func execute(in Input, from *outside, g *guard.Guard) (*output, error) {
-	e := &execution{input: in, outside: from, guard: g, out: &output{origin: -1}}
+// rendition is what a whole execution has given.
+type rendition struct {
+	text, shadow string
+	values       *verbatim.Tracker
+	origin       int
+	read         []api.LiveValue
+}
+
+func (r *rendition) documents() iter.Seq2[*yaml.Node, error] { return r.values.Documents(r.text) }
+
+func execute(in Input, from *outside, g *guard.Guard) (*rendition, error) {
+	e := &execution{input: in, outside: from, guard: g, values: verbatim.New(g), out: &output{origin: -1}}
 	var err error
 	if e.template, err = parseSource(in.sourceName(), in.Source, e.functions()); err != nil {
 		return nil, err
@@ -75,31 +90,43 @@ func execute(in Input, from *outside, g *guard.Guard) (*output, error) {
 			rewrite(defined.Tree, defined.Root)
 		}
 	}
-	if err := e.template.Execute(e.out, in.context(g)); errors.Is(err, errPaused) {
-		e.out = e.out.completeDocuments()
-	} else if err != nil {
+	err = e.template.Execute(e.out, e.context())
+	paused := errors.Is(err, errPaused)
+	if err != nil && !paused {
 		if strings.Contains(err.Error(), "exceeded maximum template depth") {
 			return nil, Limitf("a template calls itself without end")
 		}
 		return nil, err
 	}
-	e.out.read = e.read
-	return e.out, nil
+	text, shadow := e.values.Settle(e.out.text.String(), e.out.shadow.String())
+	if paused {
+		text, shadow = completeDocuments(text), completeDocuments(shadow)
+	}
+	return &rendition{text: text, shadow: shadow, values: e.values, origin: e.out.origin, read: e.read}, nil
 }
 
 func parseSource(name, source string, functions template.FuncMap) (*template.Template, error) {
 	return template.New(name).Option("missingkey=error").Funcs(functions).Parse(source)
 }
 
-func (e *execution) print(value any) (string, error) {
+func (e *execution) print(given any) (string, error) {
+	value := asText(given)
+	switch given := given.(type) {
+	case boolText:
+		value = e.values.Mark(string(given), verbatim.Bool)
+	case verbatim.Empty:
+		value = given
+	}
 	text := printed(value)
+	model, _ := e.values.Model(value)
 	// What include gives may yet be decoded, so there even a plain value needs its shadow.
 	if e.nesting == 0 && guard.IsPlain(text) {
-		return "", e.out.add(text, text)
+		return "", e.out.add(printed(model), printed(model), len(text))
 	}
-	shadow, origin := e.guard.Shadow(value)
+	_, origin := e.guard.Shadow(value)
 	e.out.origin = e.guard.Worse(e.out.origin, origin)
-	return "", e.out.add(text, printed(shadow))
+	shadow, _ := e.guard.Shadow(model)
+	return "", e.out.add(printed(model), printed(shadow), len(text))
 }
 
 // printed differs from text/template in giving no "<no value>" and no exponent on an integer.
@@ -134,5 +161,5 @@ func (e *execution) include(name string, data any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return e.guard.Remember(inner.text.String(), inner.shadow.String(), inner.origin), nil
+	return e.values.Join(inner.text.String(), inner.shadow.String(), inner.origin), nil
 }

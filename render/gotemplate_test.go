@@ -92,6 +92,7 @@ func TestFaultsSayWhere(t *testing.T) {
 		`{{ fromYaml "a: 1\n---\nb: 2" }}`:                  "more than one YAML document",
 		`{{ until "3" }}`:                                   "expected int; got string",
 		`{{ seq 1.5 }}`:                                     "expected int; got float64",
+		`{{ dict (list 1) 1 }}`:                             "a key must be a scalar",
 		`{{ div 1 0 }}`:                                     "divide by zero",
 		"text":                                              "document 1, line 1: an object must be a mapping",
 		"kind: List\nitems: a":                              "document 1, line 2: the items of a List must be a list",

@@ -14,6 +14,7 @@ import (
 
 	"github.com/templet-io/templet/render/helm"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
@@ -196,7 +197,13 @@ var wrongFailure = regexp.MustCompile(`panicked|:  would change|^document.*key "
 // checkStaysData fails if the render gives more than the keys v and w.
 func checkStaysData(t failer, source, value string) {
 	t.Helper()
-	result, failure := Run(withValue(header+source+"\nw: end\n", value))
+	checkInputStaysData(t, withValue(header+source+"\nw: end\n", value))
+}
+
+func checkInputStaysData(t failer, in Input) {
+	t.Helper()
+	source, value := in.Source, in.Parameters[0].Data
+	result, failure := Run(in)
 	if failure != nil {
 		if wrongFailure.MatchString(failure.Message) {
 			t.Fatalf("%s with %q: %v", source, value, failure)
@@ -209,9 +216,8 @@ func checkStaysData(t failer, source, value string) {
 	}
 }
 
-func TestNoFunctionLaundersAValue(t *testing.T) {
-	t.Parallel()
-	var calls []string
+// libraryCalls returns some calls of each function with $x.
+func libraryCalls() (calls []string) {
 	functions := library()
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		// These take a tenth of a second each, and go the same way as any other.
@@ -223,9 +229,16 @@ func TestNoFunctionLaundersAValue(t *testing.T) {
 			}
 		}
 	}
-	// The leaves are printed as well as the whole, whose brackets would spoil an injection.
-	const leaves = `{{ define "leaves" }}{{ if kindIs "map" . }}{{ range $k, $v := . }}{{ $k }}{{ template "leaves" $v }}{{ end }}` +
-		`{{ else if kindIs "slice" . }}{{ range . }}{{ template "leaves" . }}{{ end }}{{ else }}{{ . }}{{ end }}{{ end }}`
+	return calls
+}
+
+// The leaves are printed as well as the whole, whose brackets would spoil an injection.
+const leaves = `{{ define "leaves" }}{{ if kindIs "map" . }}{{ range $k, $v := . }}{{ $k }}{{ template "leaves" $v }}{{ end }}` +
+	`{{ else if kindIs "slice" . }}{{ range . }}{{ template "leaves" . }}{{ end }}{{ else }}{{ . }}{{ end }}{{ end }}`
+
+func TestNoFunctionLaundersAValue(t *testing.T) {
+	t.Parallel()
+	calls := libraryCalls()
 	for _, call := range calls {
 		checkStaysData(t, leaves+`v: {{ template "leaves" (`+call+") }}", "a\nevil: ")
 	}
@@ -235,7 +248,8 @@ func TestNoFunctionLaundersAValue(t *testing.T) {
 			source += "{{ $x = " + rapid.SampledFrom(calls).Draw(t, "call") + " }}"
 		}
 		source += rapid.SampledFrom([]string{"v: {{ $x }}", `v: {{ template "leaves" $x }}`}).Draw(t, "print")
-		checkStaysData(t, source, hostileText().Draw(t, "before")+injection)
+		declared := rapid.SampledFrom([]api.ParameterType{"", api.TypeString}).Draw(t, "type")
+		checkInputStaysData(t, withTyped(header+source+"\nw: end\n", declared, hostileText().Draw(t, "before")+injection))
 	})
 }
 

@@ -2,39 +2,15 @@ package render
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/templet-io/templet/internal/chartsafe"
 	"github.com/templet-io/templet/render/guard"
 )
 
-// context copies the input for a template, which may change it.
-func (in Input) context(g *guard.Guard) map[string]any {
-	parameters := make(map[string]any, len(in.Parameters))
-	for _, parameter := range in.Parameters {
-		parameters[parameter.Name] = g.Admit(parameter.Data, parameter.Untrusted, guard.Origin{Name: fmt.Sprintf("parameter %q", parameter.Name)})
-	}
-	metadata := func(noun string, entries map[string]string) map[string]any {
-		admitted := make(map[string]any, len(entries))
-		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			value := entries[key]
-			admitted[key] = g.Admit(value, true, guard.Origin{Name: fmt.Sprintf("instance %s %q", noun, key), UnsafeInChart: chartsafe.Unsafe(value)})
-		}
-		return admitted
-	}
-	return map[string]any{"parameters": parameters, "instance": map[string]any{
-		"name":        in.Instance.Name,
-		"namespace":   in.Instance.Namespace,
-		"labels":      metadata("label", in.Instance.Labels),
-		"annotations": metadata("annotation", in.Instance.Annotations),
-	}}
-}
-
 // executeGuarded runs the template, and fails if an untrusted string became structure.
-func executeGuarded(in Input, from *outside) (*output, error) {
+func executeGuarded(in Input, from *outside) (*rendition, error) {
 	start := time.Now()
 	g := guard.New(func(string) bool { return true })
 	out, err := execute(in, from, g)
@@ -67,6 +43,6 @@ func culprits(in Input, from *outside, suspects []string, start time.Time) []str
 	return guilty
 }
 
-func (o *output) reshaped(in Input) int {
-	return guard.Reshaped(o.text.String(), o.shadow.String(), in.Chart != nil)
+func (r *rendition) reshaped(in Input) int {
+	return guard.Reshaped(r.text, r.shadow, in.Chart != nil)
 }

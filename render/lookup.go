@@ -87,7 +87,7 @@ func (e *execution) lookup(apiVersion, kind, namespace, name string) (map[string
 	if err != nil {
 		return nil, err
 	}
-	return e.guard.Admit(found, true, guard.Origin{Name: describeLookup(external.Lookup{Kind: kind, Name: name})}).(map[string]any), nil
+	return e.admit(found, guard.Origin{Name: describeLookup(external.Lookup{Kind: kind, Name: name})}).(map[string]any), nil
 }
 
 // checkLookupsStayData guards a chart against a tenant, who can write the objects that it looks up.

@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -27,10 +28,10 @@ type objectStream struct {
 	textBytes, bytes int
 }
 
-// add parses text. The prefix says which file of a chart it is.
-func (s *objectStream) add(prefix, text string) error {
+// add takes the documents of one text. The prefix says which file of a chart it is.
+func (s *objectStream) add(prefix string, documents iter.Seq2[*yaml.Node, error]) error {
 	number := 0
-	for root, err := range yamlvalue.Documents(text) {
+	for root, err := range documents {
 		number++
 		document := fmt.Sprintf("%sdocument %d", prefix, number)
 		if err == nil {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -100,13 +99,11 @@ func anyJSON(text *rapid.Generator[string], depth int) *rapid.Generator[any] {
 }
 
 func TestEncodedValuesAreExact(t *testing.T) {
-	// toJson leaves U+0085 as it is, and YAML then folds it.
-	jsonSafe := rapid.Map(hostileText(), strings.NewReplacer("\u0085", "", "\uFEFF", "").Replace)
 	rapid.Check(t, func(t *rapid.T) {
 		checkExact(t, "v: {{ quote $x }}", hostileText().Draw(t, "text"))
-		value := rapid.MapOfN(hostileText(), anyJSON(hostileText(), 2), 0, 6).Draw(t, "for YAML")
+		value := rapid.MapOfN(hostileText(), anyJSON(hostileText(), 2), 0, 6).Draw(t, "value")
 		checkExact(t, "v: {{ toYaml $x | nindent 2 }}", value)
 		checkExact(t, "v: {{ toYaml $x | fromYaml | toYaml | nindent 6 }}", value)
-		checkExact(t, "v: {{ toJson $x }}", rapid.MapOfN(jsonSafe, anyJSON(jsonSafe, 2), 0, 6).Draw(t, "for JSON"))
+		checkExact(t, "v: {{ toJson $x }}", value)
 	})
 }

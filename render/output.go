@@ -33,22 +33,16 @@ func (e *execution) readOutput(field, key string) (string, error) {
 	if !known {
 		return "", errPaused
 	}
-	return e.guard.Admit(value, true, guard.Origin{Name: fmt.Sprintf("output %q", field)}).(string), nil
+	return e.admit(value, guard.Origin{Name: fmt.Sprintf("output %q", field)}).(string), nil
 }
 
 var documentStart = regexp.MustCompile(`(?m)^---(\s|$)`)
 
 // completeDocuments returns the text without the document that a pause has cut short.
-func (o *output) completeDocuments() *output {
-	complete := &output{origin: o.origin}
-	cut := func(text string) string {
-		starts := documentStart.FindAllStringIndex(text, -1)
-		if len(starts) == 0 {
-			return ""
-		}
-		return text[:starts[len(starts)-1][0]]
+func completeDocuments(text string) string {
+	starts := documentStart.FindAllStringIndex(text, -1)
+	if len(starts) == 0 {
+		return ""
 	}
-	complete.text.WriteString(cut(o.text.String()))
-	complete.shadow.WriteString(cut(o.shadow.String()))
-	return complete
+	return text[:starts[len(starts)-1][0]]
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/yamlvalue"
-	"github.com/templet-io/templet/render/guard"
 	"github.com/templet-io/templet/render/helm"
 )
 
@@ -53,6 +52,11 @@ type Parameter struct {
 	Name string
 	// Data is a decoded JSON value.
 	Data any
+	// Type and Schema, which is JSON, are as the Template declares them.
+	Type   api.ParameterType
+	Schema []byte
+	// SoleMatch is set when Data lists the only match of a query, which it then also stands for.
+	SoleMatch bool
 	// Untrusted strings must stay data. A Template's own defaults are trusted.
 	Untrusted bool
 }
@@ -93,11 +97,6 @@ func (e *Error) Error() string { return e.Message }
 // Limitf returns the failure of a render that has met a limit.
 func Limitf(format string, args ...any) *Error {
 	return &Error{Limit: true, Message: "render limit exceeded: " + fmt.Sprintf(format, args...)}
-}
-
-// Context returns a fresh copy of what templates see: .parameters and .instance.
-func (in Input) Context() map[string]any {
-	return in.context(guard.New(func(string) bool { return false }))
 }
 
 // Run renders in this process, with no limit on time or memory. It is the work of a pool's child.

@@ -9,10 +9,14 @@ const (
 	// formatFunc stands for a time's Format, the one method that copies its
 	// argument into its result. The guard can follow functions only.
 	formatFunc = "_format"
+	// testFunc takes each value that if, with, and or or tests. They are built in, and would find any string true.
+	testFunc = "_test"
+	// rangeFunc takes what range goes over, which may be a number.
+	rangeFunc = "_range"
 )
 
-// rewrite turns each {{ pipeline }} into {{ pipeline | _print }}, and each
-// time.Format layout into _format time layout.
+// rewrite turns each {{ pipeline }} into {{ pipeline | _print }}, and puts
+// the other functions where they belong.
 func rewrite(tree *parse.Tree, list *parse.ListNode) {
 	if list == nil {
 		return
@@ -20,23 +24,41 @@ func rewrite(tree *parse.Tree, list *parse.ListNode) {
 	for _, node := range list.Nodes {
 		switch node := node.(type) {
 		case *parse.ActionNode:
-			rewriteFormats(tree, node.Pipe)
+			rewriteCommands(tree, node.Pipe)
 			if len(node.Pipe.Decl) == 0 {
-				call := parse.NewIdentifier(printFunc).SetTree(tree).SetPos(node.Pos)
-				node.Pipe.Cmds = append(node.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Pos: node.Pos, Args: []parse.Node{call}})
+				node.Pipe.Cmds = append(node.Pipe.Cmds, callOf(tree, printFunc, node.Pos))
 			}
 		case *parse.TemplateNode:
 			if node.Pipe != nil {
-				rewriteFormats(tree, node.Pipe)
+				rewriteCommands(tree, node.Pipe)
 			}
 		default:
 			if branch := branchOf(node); branch != nil {
-				rewriteFormats(tree, branch.Pipe)
+				rewriteCommands(tree, branch.Pipe)
+				rewriteCondition(tree, branch)
 				rewrite(tree, branch.List)
 				rewrite(tree, branch.ElseList)
 			}
 		}
 	}
+}
+
+// rewriteCondition turns if pipeline into if _test (pipeline), so that an error still quotes the pipeline.
+func rewriteCondition(tree *parse.Tree, branch *parse.BranchNode) {
+	function := testFunc
+	if branch.NodeType == parse.NodeRange {
+		function = rangeFunc
+	}
+	branch.Pipe.Cmds = []*parse.CommandNode{callOf(tree, function, branch.Pos, pipeOf(branch.Pipe.Cmds...))}
+}
+
+func pipeOf(commands ...*parse.CommandNode) *parse.PipeNode {
+	return &parse.PipeNode{NodeType: parse.NodePipe, Pos: commands[0].Pos, Cmds: commands}
+}
+
+func callOf(tree *parse.Tree, function string, at parse.Pos, args ...parse.Node) *parse.CommandNode {
+	name := parse.NewIdentifier(function).SetTree(tree).SetPos(at)
+	return &parse.CommandNode{NodeType: parse.NodeCommand, Pos: at, Args: append([]parse.Node{name}, args...)}
 }
 
 func branchOf(node parse.Node) *parse.BranchNode {
@@ -51,21 +73,31 @@ func branchOf(node parse.Node) *parse.BranchNode {
 	return nil
 }
 
-func rewriteFormats(tree *parse.Tree, node parse.Node) {
+func rewriteCommands(tree *parse.Tree, node parse.Node) {
 	switch node := node.(type) {
 	case *parse.ChainNode:
-		rewriteFormats(tree, node.Node)
+		rewriteCommands(tree, node.Node)
 	case *parse.PipeNode:
 		for i, command := range node.Cmds {
 			for _, arg := range command.Args {
-				rewriteFormats(tree, arg)
+				rewriteCommands(tree, arg)
 			}
+			rewriteOperands(tree, command, i > 0)
 			// Without an argument, Format is the key of a map.
 			if receiver := formatReceiver(command.Args[0]); receiver != nil && (i > 0 || len(command.Args) > 1) {
-				call := parse.NewIdentifier(formatFunc).SetTree(tree).SetPos(command.Pos)
-				command.Args = append([]parse.Node{call, receiver}, command.Args[1:]...)
+				command.Args = append(callOf(tree, formatFunc, command.Pos, receiver).Args, command.Args[1:]...)
 			}
 		}
+	}
+}
+
+// rewriteOperands turns and a b into and (_test a) b. The last operand is returned, and not tested.
+func rewriteOperands(tree *parse.Tree, command *parse.CommandNode, lastIsPiped bool) {
+	if !spells(command.Args[0], "and") && !spells(command.Args[0], "or") {
+		return
+	}
+	for i := 1; i < len(command.Args)-1 || lastIsPiped && i < len(command.Args); i++ {
+		command.Args[i] = pipeOf(callOf(tree, testFunc, command.Args[i].Position(), command.Args[i]))
 	}
 }
 

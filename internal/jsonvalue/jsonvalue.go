@@ -1,7 +1,7 @@
 // Package jsonvalue reads and prints decoded JSON without losing a digit.
 //
-// A value is nil, a bool, a string, an int64, a float64, a json.Number for an
-// integer beyond int64, a []any or a map[string]any.
+// A value is nil, a bool, a string, an int64, a float64, a json.Number for a
+// number that neither can hold, a []any or a map[string]any.
 package jsonvalue
 
 import (
@@ -15,8 +15,25 @@ import (
 	"strings"
 )
 
-// Decode parses one JSON value.
-func Decode(data []byte) (any, error) {
+// Decode parses one JSON value. It rounds a fraction to a float64, as the API server does.
+func Decode(data []byte) (any, error) { return decode(data, Number) }
+
+// DecodeExact is Decode that rounds nothing.
+func DecodeExact(data []byte) (any, error) {
+	return decode(data, func(text string) any {
+		if number := Number(text); significantDigits(Text(number)) == significantDigits(text) {
+			return number
+		}
+		return json.Number(text)
+	})
+}
+
+func significantDigits(number string) string {
+	mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
+	return strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0")
+}
+
+func decode(data []byte, convert func(number string) any) (any, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	var value any
@@ -28,7 +45,7 @@ func Decode(data []byte) (any, error) {
 	}
 	return Map(value, func(scalar any) any {
 		if number, ok := scalar.(json.Number); ok {
-			return Number(number.String())
+			return convert(number.String())
 		}
 		return scalar
 	}), nil

@@ -7,28 +7,38 @@ import (
 	"unicode/utf8"
 )
 
-// Follow wraps a function that makes new strings, so that they get shadows.
-// Other functions hand on the strings they were given, shadows and all.
-func (g *Guard) Follow(name string, function any) any {
-	fn := reflect.ValueOf(function)
-	var derive func(call call, result any) (any, error)
+// derivation gives the strings in a function's result their shadows.
+type derivation func(g *Guard, call call, result any) (any, error)
+
+// derivationOf is nil for a function that makes no new strings.
+func derivationOf(name string, function any) derivation {
 	switch name {
 	case "fromYaml", "fromJson", "mustFromJson":
-		derive = g.deriveParsed
+		return (*Guard).deriveParsed
 	case "split", "splitn", "splitList", "regexSplit", "mustRegexSplit", "regexFindAll", "mustRegexFindAll", "urlParse", "buildCustomCert":
-		derive = g.derivePieces
+		return (*Guard).derivePieces
 	case "toStrings", "sortAlpha":
-		derive = g.deriveItems
+		return (*Guard).deriveItems
 	case "shuffle", "bcrypt", "htpasswd", "encryptAES", "genPrivateKey":
 		// Each call of these is recorded, so none is made with shadows.
-		derive = g.deriveWhole
+		return (*Guard).deriveWhole
 	case "kindOf", "typeOf":
+		return nil
+	}
+	if reflect.TypeOf(function).Out(0).Kind() != reflect.String {
+		return nil
+	}
+	return (*Guard).deriveString
+}
+
+// HandsOn reports whether a function only hands on the strings that it was given, shadows and all.
+func HandsOn(name string, function any) bool { return derivationOf(name, function) == nil }
+
+// Follow wraps a function that makes new strings, so that they get shadows.
+func (g *Guard) Follow(name string, function any) any {
+	fn, derive := reflect.ValueOf(function), derivationOf(name, function)
+	if derive == nil {
 		return function
-	default:
-		if fn.Type().Out(0).Kind() != reflect.String {
-			return function
-		}
-		derive = g.deriveString
 	}
 	return reflect.MakeFunc(fn.Type(), func(args []reflect.Value) []reflect.Value {
 		call := g.newCall(fn, args)
@@ -36,7 +46,7 @@ func (g *Guard) Follow(name string, function any) any {
 		if call.origin < 0 || failed(results) || results[0].Interface() == nil {
 			return results
 		}
-		derived, err := derive(call, results[0].Interface())
+		derived, err := derive(g, call, results[0].Interface())
 		if err != nil {
 			// text/template turns this into the call's error; not every function returns one.
 			panic(err)
@@ -109,7 +119,7 @@ func (g *Guard) derivePieces(call call, result any) (any, error) {
 	pieces, isList := result.([]string)
 	shadows, _ := call.shadowResult().([]string)
 	if !isList || len(pieces) != len(shadows) {
-		return g.distrust(result, call.origin), nil
+		return g.Distrust(result, call.origin), nil
 	}
 	paired := make([]string, len(pieces))
 	for i, piece := range pieces {
@@ -141,5 +151,5 @@ func (g *Guard) deriveParsed(call call, result any) (any, error) {
 	if !isToken(strings.TrimSpace(shadow)) && Reshaped(text, shadow, true) != 0 {
 		return nil, errors.New(g.origins[call.origin].Name + MustStayData)
 	}
-	return g.distrust(result, call.origin), nil
+	return g.Distrust(result, call.origin), nil
 }

@@ -47,7 +47,7 @@ func (g *Guard) Admit(value any, untrusted bool, from Origin) any {
 		return MapStrings(value, func(text string, _ bool) string { return text })
 	}
 	g.origins = append(g.origins, from)
-	return g.distrust(value, len(g.origins)-1)
+	return g.Distrust(value, len(g.origins)-1)
 }
 
 // Origin returns what a number from Shadow or Worse stands for.
@@ -58,8 +58,24 @@ func (g *Guard) Remember(text, shadow string, origin int) string {
 	return g.shadows.remember(text, shadow, origin)
 }
 
-// distrust gives every string in value a token.
-func (g *Guard) distrust(value any, origin int) any {
+// ShadowOf returns the shadow and the origin of one string, or the string and -1. It makes no suspect of the origin.
+func (g *Guard) ShadowOf(text string) (shadow string, origin int) {
+	if entry, untrusted := g.shadows.find(text); untrusted {
+		return entry.shadow, entry.origin
+	}
+	return text, -1
+}
+
+// Copy returns text at an address of its own, with the shadow that it had.
+func (g *Guard) Copy(text string) string {
+	if shadow, origin := g.ShadowOf(text); origin >= 0 {
+		return g.Remember(text, shadow, origin)
+	}
+	return strings.Clone(text)
+}
+
+// Distrust gives every string in value a token.
+func (g *Guard) Distrust(value any, origin int) any {
 	return MapStrings(value, func(text string, _ bool) string { return g.shadows.remember(text, token(text, origin), origin) })
 }
 
