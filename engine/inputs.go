@@ -60,7 +60,7 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: withoutRequests(instance.Annotations)},
 	}}
 	for _, value := range result.Values {
-		in.input.Parameters = append(in.input.Parameters, render.Parameter{Name: value.Name, Data: value.Data, Untrusted: value.Overridden})
+		in.input.Parameters = append(in.input.Parameters, t.parameter(value))
 		if len(value.Secrets) > 0 {
 			in.Redactor.Add(value.Data, fmt.Sprintf("[redacted: parameter %s]", value.Name))
 		}
@@ -69,6 +69,17 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 		in.setOutputs(nil)
 	}
 	return in
+}
+
+// parameter joins a value with what its definition says of its type.
+func (t *Template) parameter(value resolve.Value) render.Parameter {
+	at := slices.IndexFunc(t.Spec.Parameters, func(definition api.ParameterDefinition) bool { return definition.Name == value.Name })
+	definition := t.Spec.Parameters[at]
+	parameter := render.Parameter{Name: value.Name, Data: value.Data, Type: definition.Type, SoleMatch: value.SoleMatch, Untrusted: value.Overridden}
+	if definition.Schema != nil {
+		parameter.Schema = definition.Schema.Raw
+	}
+	return parameter
 }
 
 // withoutRequests keeps an approval or a rotation from being a change of inputs.
@@ -105,8 +116,8 @@ func (in *Inputs) digest() string {
 		add("annotations", jsonvalue.Text(in.input.Instance.Annotations))
 	}
 	for _, value := range slices.SortedFunc(slices.Values(in.Values), func(a, b resolve.Value) int { return cmp.Compare(a.Name, b.Name) }) {
-		_, isString := value.Data.(string)
-		add("parameter", value.Name, fmt.Sprint(isString), jsonvalue.Text(value.Data))
+		_, isString := value.Bare().(string)
+		add("parameter", value.Name, fmt.Sprint(isString), jsonvalue.Text(value.Bare()))
 		add(value.Secrets...)
 	}
 	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
@@ -151,12 +162,16 @@ func (in *Inputs) OutputSources(inventory []api.RenderedResource) map[string]str
 	if len(in.Template.Outputs.Expressions()) == 0 {
 		return nil
 	}
-	context := in.input.Context()
+	context, parameters := in.input.Context(), map[string]any{}
+	for _, value := range in.Values {
+		parameters[value.Name] = value.Bare()
+	}
+	context["parameters"] = parameters
 	sources := in.Template.Outputs.Sources(context)
 	// Searching the results would miss a short value, so see which ones need a Secret.
 	for _, value := range in.Values {
 		if len(value.Secrets) > 0 {
-			delete(context["parameters"].(map[string]any), value.Name)
+			delete(parameters, value.Name)
 		}
 	}
 	public := in.Template.Outputs.Sources(context)

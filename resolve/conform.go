@@ -45,6 +45,9 @@ func defaultOf(definition api.ParameterDefinition) (any, *Problem) {
 	schema, _ := schemaOf(definition)
 	data := rawDefault(definition)
 	switch {
+	case definition.Type == api.TypeString && hasFractionDefault(definition):
+		return nil, problemf(definition.Name, api.ReasonInvalidParameter,
+			"is a string with the unquoted default %s, which may have lost digits: quote it", definition.Value.Raw)
 	case data == nil && schema == nil:
 		return emptyValue(definition.Type), nil
 	case data == nil:
@@ -79,8 +82,8 @@ func rawDefault(definition api.ParameterDefinition) any {
 	return data
 }
 
-// conform checks data against the type and the constraints, and returns it in
-// the form that templates see.
+// conform checks data against the type and the constraints. Digests cover the form
+// that it returns, so what a type means to a template is left to the render.
 func conform(definition api.ParameterDefinition, data any, secret bool) (any, *Problem) {
 	typed, ok := asType(definition, data)
 	if !ok {
@@ -150,6 +153,13 @@ func hasNativeDefault(definition api.ParameterDefinition) bool {
 	data := rawDefault(definition)
 	_, isString := data.(string)
 	return data != nil && !isString
+}
+
+// hasFractionDefault reads the text, since decoding makes an integer of 1.0.
+func hasFractionDefault(definition api.ParameterDefinition) bool {
+	data := rawDefault(definition)
+	_, isFraction := data.(float64)
+	return isFraction || hasNativeDefault(definition) && isScalar(data) && slices.Contains(definition.Value.Raw, '.')
 }
 
 func isScalar(data any) bool {

@@ -42,10 +42,20 @@ type Value struct {
 	Name string
 	// Data is a decoded JSON value.
 	Data any
+	// SoleMatch is set when Data lists the only match of a list query in one object, for a parameter without a type.
+	SoleMatch bool
 	// Overridden is set when the value came from the instance or its sources.
 	Overridden bool
 	// Secrets holds the UID of each Secret that the value was read from.
 	Secrets []string
+}
+
+// Bare returns Data without the list around a sole match. The status has that form, in its values, names and digests.
+func (v Value) Bare() any {
+	if v.SoleMatch {
+		return v.Data.([]any)[0]
+	}
+	return v.Data
 }
 
 // Result holds the values in the order of their definitions.
@@ -185,7 +195,7 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 		return problem
 	}
 	if definition.ExposeInStatus && len(value.Secrets) == 0 {
-		status.Value = r.expose(value.Data)
+		status.Value = r.expose(value.Bare())
 	}
 	r.result.Values = append(r.result.Values, value)
 	r.result.Status = append(r.result.Status, status)
@@ -209,17 +219,22 @@ func (r *resolver) fromSource(definition api.ParameterDefinition, override *api.
 	status.ValueFrom = override.ValueFrom
 	read, err := r.read(override.ValueFrom, definition.Type)
 	if err == nil {
-		value.Data, value.Secrets = read.Data, read.Secrets
+		value.Data, value.SoleMatch, value.Secrets = read.Data, read.SoleMatch, read.Secrets
 		return nil
 	}
 	r.pending = r.pending || errors.Is(err, object.ErrPending)
 	failure := classify(err)
+	message := failure.message
 	if failure.fallback != "" && override.DefaultValue != "" {
-		value.Data = override.DefaultValue
-		status.UsedDefault, status.FallbackReason = true, failure.fallback
-		return nil
+		remedy := r.remedyForLoss(override.ValueFrom, failure)
+		if remedy == "" {
+			value.Data = override.DefaultValue
+			status.UsedDefault, status.FallbackReason = true, failure.fallback
+			return nil
+		}
+		message += "; defaultValue does not replace a value that has been read: " + remedy + ", or give the parameter a value or another source"
 	}
-	problem := problemf(definition.Name, failure.reason, "cannot be resolved: %s", failure.message)
+	problem := problemf(definition.Name, failure.reason, "cannot be resolved: %s", message)
 	problem.Transient, problem.NoMatch = failure.transient, failure.noMatch
 	return problem
 }

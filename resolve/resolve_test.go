@@ -90,6 +90,11 @@ func TestLiterals(t *testing.T) {
 		{`type: number, value: "1"`, "value: 1000000", `"1000000"`},
 		{"type: bool", "value: true", `"true"`},
 		{"type: string", "value: 1.10", invalid + "has the unquoted value 1.1, which YAML may have altered: quote it"},
+		{"type: string, value: 16.10", "", invalid + "is a string with the unquoted default 16.1, which may have lost digits: quote it"},
+		{"type: string, value: 16.10", `value: "17.0"`, `"17.0"`},
+		{`type: string, value: "16.10"`, "", `"16.10"`},
+		{"type: string, value: 16", "", "16"},
+		{"value: 0.5", "", "0.5"},
 		{"", "value: no", invalid + "has the unquoted value false"},
 		{"enum: [a, b]", "value: b", `"b"`},
 		{"enum: [a, b]", "value: {x: d, z: c}", invalid + `must be one of ["a","b"], got "c"`},
@@ -140,6 +145,7 @@ func TestDefaults(t *testing.T) {
 		`[{name: a, value: ""}]`:                "1 true ",
 		"[{name: a, value: b}, {name: c}]":      "2 false ",
 		"[{name: a, value: b, required: true}]": "1 false ",
+		"[{name: a, type: string, value: 1.5}]": `1 true parameter "a" is a string with the unquoted default 1.5, which may have lost digits: quote it`,
 		"[{name: a, value: b, enum: [c]}]":      `1 true parameter "a" must be one of ["c"], got "b"`,
 	} {
 		values, complete, problems := Defaults(yamltest.Parse[[]api.ParameterDefinition](t, definitions))

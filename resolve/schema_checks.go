@@ -107,6 +107,8 @@ func brokenRules(s *structuralschema.Structural) (faults []string) {
 	for i, result := range results {
 		if result.Error != nil {
 			faults = append(faults, fmt.Sprintf("rule %q: %s", s.XValidations[i].Rule, generatedType.ReplaceAllString(result.Error.Detail, "object")))
+		} else if result.UsesOldSelf {
+			faults = append(faults, fmt.Sprintf("rule %q uses oldSelf, and a parameter is never compared with an earlier value: remove the rule", s.XValidations[i].Rule))
 		}
 	}
 	return faults

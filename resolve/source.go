@@ -29,7 +29,7 @@ type Reader interface {
 	Namespaces(selector labels.Selector) ([]string, error)
 }
 
-// read gives a Value with only its Data and Secrets.
+// read gives a Value with only its Data, SoleMatch and Secrets.
 func (r *resolver) read(source *api.ValueSource, declared api.ParameterType) (Value, error) {
 	switch {
 	case source.SecretKeyRef != nil:
@@ -93,12 +93,21 @@ func (r *resolver) readField(field *api.ObjectFieldReference, query *jsonpath.Qu
 		return Value{}, err
 	}
 	value := Value{Data: matches, Secrets: secretUIDs(ref, source)}
-	// A list query keeps feeding an array when its matches shrink to one.
-	_, matchIsList := matches[0].([]any)
-	if len(matches) == 1 && (declared != api.TypeArray || !query.IsList() || matchIsList) {
+	if len(matches) > 1 {
+		return value, nil
+	}
+	if !query.IsList() || asksForMatch(declared, matches[0]) {
 		value.Data = matches[0]
+	} else {
+		value.SoleMatch = declared == ""
 	}
 	return value, nil
+}
+
+// asksForMatch reports whether a type asks for the only match of a list query, and not for the list of it.
+func asksForMatch(declared api.ParameterType, match any) bool {
+	_, isList := match.([]any)
+	return declared != "" && (declared != api.TypeArray || isList)
 }
 
 func (r *resolver) get(ref object.Ref) (*unstructured.Unstructured, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
 const gold = "namespaceSelector: {matchLabels: {tier: gold}}"
@@ -33,6 +34,10 @@ func TestSources(t *testing.T) {
 		{"", field("Service", ".spec.ports[*].port", "name: web"), "[80,9007199254740993]"},
 		{"type: number", field("Service", ".spec.ports[?(@.port<99)].port", "name: web"), "80"},
 		{"type: array", field("Service", ".spec.ports[?(@.port<99)].port", "name: web"), "[80]"},
+		{"", field("Service", ".spec.ports[?(@.port<99)].port", "name: web"), "[80]"},
+		{"", field("Service", ".spec.ports[?(@.port<99)]", "name: web"), `[{"port":80}]`},
+		{"", field("Service", ".spec.ports[0].port", "name: web"), "80"},
+		{"type: object", field("Service", ".spec.ports[?(@.port<99)]", "name: web"), `{"port":80}`},
 		{"type: string", field("Service", ".spec.ports", "name: web"), "InvalidParameter: type mismatch: expected string, got a list"},
 		{"", field("ConfigMap", ".items[*].data.k", ""), `["bank-c","mall-a","shop-a","shop-b"]`},
 		{"", field("ConfigMap", ".items[*].data.k", gold), `["bank-c","shop-a","shop-b"]`},
@@ -72,6 +77,44 @@ func TestWhatADefaultValueCovers(t *testing.T) {
 		})
 	}
 	expect(t, oneParameter(t, "type: number", key("secret", "name: absent, key: k")+", defaultValue: spare"), "InvalidParameter: type mismatch")
+}
+
+func TestWhatADefaultValueCoversOnceASourceHasBeenRead(t *testing.T) {
+	const restore, grant = "restore the Secret", "grant the read again"
+	for source, remedy := range map[string]string{
+		key("secret", "name: absent, key: k"):                  restore,
+		key("secret", "name: db, key: absent"):                 restore,
+		field("Secret", ".data.password", "name: absent"):      restore,
+		field("Secret", ".data.absent", "name: db"):            restore,
+		field("Secret", ".items[*].data.k", "namespace: mall"): restore,
+		key("secret", "name: db, key: k, namespace: denied"):   grant,
+		key("configMap", "name: a, key: k, namespace: denied"): grant,
+		field("Pod", ".items", "namespace: denied"):            grant,
+		key("configMap", "name: absent, key: k"):               "",
+		field("Service", ".status", "name: web"):               "",
+	} {
+		request := oneParameter(t, "", source+", defaultValue: spare")
+		for _, usedDefault := range []bool{true, false} {
+			request.Instance.Status.ResolvedParameters = []api.ResolvedParameter{{Name: "p", ValueFrom: request.Instance.Spec.Parameters[0].ValueFrom, UsedDefault: usedDefault}}
+			result, err := Parameters(request)
+			if covered := usedDefault || remedy == ""; covered && (err != nil || result.Values[0].Data != "spare") || !covered && !strings.Contains(fmt.Sprint(err), remedy) {
+				t.Errorf("%s, after usedDefault %t: got %v, %v", source, usedDefault, result.Values, err)
+			}
+		}
+	}
+}
+
+func TestOnlyTheSameSourceCountsAsRead(t *testing.T) {
+	for before, want := range map[string]string{
+		"{name: p}": `"spare" SourceNotFound`,
+		"{name: p, " + key("secret", "name: other, key: k") + "}":                   `"spare" SourceNotFound`,
+		"{name: p, " + key("secret", "name: absent, key: k, namespace: shop") + "}": "ParameterResolutionFailed",
+		"{name: renamed, " + key("secret", "name: absent, key: k") + "}":            "ParameterResolutionFailed",
+	} {
+		request := oneParameter(t, "", key("secret", "name: absent, key: k")+", defaultValue: spare")
+		request.Instance.Status.ResolvedParameters = yamltest.Parse[[]api.ResolvedParameter](t, "["+before+"]")
+		expect(t, request, want)
+	}
 }
 
 func TestOnlyAPathThatMatchesNothingIsNoMatch(t *testing.T) {
