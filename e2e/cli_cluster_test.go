@@ -19,8 +19,8 @@ func TestStatusAndApprove(t *testing.T) {
 			s.setStatus("Widget a", "{state: error, value: here}")
 			s.expect("parent", "Healthy=False/Unhealthy")
 			s.outputs("a", "{value: {a: here}}")
-			s.templet("", "status tpli/parent", 0, "TemplateInstance $NS/parent  Unhealthy", "├─ PersistentVolumeClaim data  Progressing: Pending",
-				"└─ TemplateInstance a  Unhealthy", "   ├─ ConfigMap a-data  Healthy", "Widget a  Unhealthy", "output value[a] = here")
+			s.templet("", "status tpli/parent", 0, "TemplateInstance $NS/parent  Failed: Unhealthy", "├─ PersistentVolumeClaim data  Progressing: Pending",
+				"└─ TemplateInstance a  Failed: Unhealthy", "   ├─ ConfigMap a-data  Healthy", "Widget a  Unhealthy", "output value[a] = here")
 			same(s, true, json.Valid([]byte(s.templet("", "status templateinstance parent -o json", 0, `"kind": "Widget"`))))
 			s.templet("", "status tpli/a --watch", 1, "has failed")
 			s.templet("", "status tpli/none", 1, "TemplateInstance $NS/none: not found")

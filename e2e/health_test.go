@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
@@ -36,15 +38,14 @@ func (s scenario) setState(name, state string) {
 	s.setStatus("Widget "+name, fmt.Sprintf("{state: %s, observedGeneration: %d}", state, s.get("Widget "+name).GetGeneration()))
 }
 
-func TestHealthIsReportedInEveryModeAndLeavesReadyAlone(t *testing.T) {
+func TestHealthIsReportedInEveryMode(t *testing.T) {
 	sideBySide(t, map[string]string{"off": frozen, "revert": revert, "strict": strictMode}, func(s scenario, mode string) {
 		s.installWith(mode+","+widgetHealth(byState, ""), widget("w", "")+configMap("a", "")+configMap("b", ""))
 		s.expect("i", isProgressing, "1 of 3 objects", "Widget $NS/w")
 		s.setState("w", "up")
 		same(s, "all 3 objects are healthy", s.expect("i", isHealthy).Message)
 		s.setState("w", "error")
-		s.expect("i", isUnhealthy, "1 of 3 objects is unhealthy: Widget $NS/w (")
-		same(s, api.PhaseReady, s.ready("i").Phase)
+		s.failed("i", "Healthy", "Unhealthy", "1 of 3 objects is unhealthy: Widget $NS/w (")
 
 		table, err := suite.admin.Kubectl("get", api.ResourceInstances, "--namespace="+s.ns)
 		s.must(err)
@@ -63,6 +64,7 @@ func TestTheBuiltInRulesOfHealth(t *testing.T) {
 			s.expect("i", isHealthy)
 			s.delete("ConfigMap c")
 			s.expect("i", isUnhealthy, "ConfigMap $NS/c")
+			s.staysAt("Ready=True/Reconciled")
 		},
 		"workloads": func(s scenario) {
 			s.install(deployment("web", "0") + statefulSet("db", ""))
@@ -117,9 +119,10 @@ func TestTheBuiltInRulesOfHealth(t *testing.T) {
 			s.ready("child")
 			s.staysAt(isProgressing, "TemplateInstance $NS/child")
 			s.setState("w", "error")
-			s.expect("i", isUnhealthy, "TemplateInstance $NS/child")
+			s.failed("i", "Healthy", "Unhealthy", "TemplateInstance $NS/child")
 			s.setState("w", "up")
 			s.expect("i", isHealthy)
+			s.ready("i")
 
 			lift := s.fail(http.MethodPut, "templateinstances/child/status", cluster.Fault{Status: http.StatusServiceUnavailable})
 			s.edit(revert, document(api.GroupVersion, api.KindInstance, "child", "spec: {templateRef: {name: inner}, parameters: [{name: size, value: large}] }"))
@@ -136,6 +139,66 @@ func TestTheBuiltInRulesOfHealth(t *testing.T) {
 			}
 		},
 	})
+}
+
+func TestAJobHasFailed(t *testing.T) {
+	eachSource(t, func(s scenario) {
+		s.install(manualJob("one", ""))
+		s.endJob("Failed")
+		s.failed("i", "Healthy", "Unhealthy", "Job $NS/j")
+		s.readsAs(theInstance, kstatus.FailedStatus)
+		s.quiet()
+		s.edit(revert, manualJob("two", ""))
+		s.ready("i")
+		s.readsAs(theInstance, kstatus.CurrentStatus)
+	})
+}
+
+func TestReadyFailsWithAnObject(t *testing.T) {
+	stories(t, map[string]func(scenario){
+		"a Deployment past its deadline": func(s scenario) {
+			withDeadline := func(replicas string) string {
+				return strings.Replace(deployment("web", replicas), "  replicas:", "  progressDeadlineSeconds: 1\n  replicas:", 1)
+			}
+			s.begin(revert, withDeadline("1"))
+			s.failed("i", "Healthy", "Unhealthy", "Deployment $NS/web", "ProgressDeadlineExceeded")
+			s.edit(revert, withDeadline("0"))
+			s.expect("i", isHealthy)
+			s.ready("i")
+		},
+		"a suspended instance": func(s scenario) {
+			s.installWith(checked, widget("w", ""))
+			s.instance("i", "t", "suspend: true")
+			s.expect("i", "Synced=False/Suspended")
+			s.setState("w", "error")
+			s.failed("i", "Healthy", "Unhealthy", "Widget $NS/w")
+			s.setState("w", "up")
+			s.ready("i")
+		},
+		"not with a child that only misses one": func(s scenario) {
+			s.template("inner", frozen+", parameters: [{name: size, value: small}]", configMap("c", ""))
+			s.install(childInstance())
+			s.expect("i", isHealthy)
+			s.delete("ConfigMap c")
+			s.expect("i", isUnhealthy, "TemplateInstance $NS/child")
+			s.staysAt("Ready=True/Reconciled")
+		},
+	})
+}
+
+func TestAFailureOutlastsARestart(t *testing.T) {
+	failsIn := func(mode string) restartCase {
+		return func(s scenario, restart func(func())) {
+			s.installWith(mode, manualJob("one", ""))
+			s.endJob("Failed")
+			s.failed("i", "Healthy", "Unhealthy", "Job $NS/j")
+			s.quiet()
+			unwritten := s.unchanged(theInstance)
+			restart(func() {})
+			s.consistently(unwritten)
+		}
+	}
+	acrossARestart(t, map[string]restartCase{"off": failsIn(frozen), "revert": failsIn(revert)})
 }
 
 // awaitsItsGeneration changes a healthy Widget. The status has a slot for the generation that it describes.
@@ -156,14 +219,14 @@ func TestAChangeOfHealthCostsOneWrite(t *testing.T) {
 	sideBySide(t, map[string]string{"alone": checked, "with an output": checked + "," + widgetOutput}, func(s scenario, spec string) {
 		s.installWith(spec, widget("w", ""))
 		s.staysAt(isProgressing)
-		for _, change := range [][2]string{{"up", isHealthy}, {"error", isUnhealthy}} {
+		for _, change := range [][2]string{{"up", isHealthy}, {"error", "Ready=False/Unhealthy"}, {"starting", "Ready=True/Reconciled"}} {
 			requests := s.record()
 			s.setStatus("Widget w", fmt.Sprintf("{state: %s, value: %[1]s}", change[0]))
 			s.staysAt(change[1])
 			same(s, []string{"PUT templateinstances/i/status"}, requests())
 		}
 		if spec != checked {
-			s.outputs("i", "{value: {w: error}}")
+			s.outputs("i", "{value: {w: starting}}")
 		}
 	})
 }

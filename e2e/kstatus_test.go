@@ -67,10 +67,13 @@ func TestOtherToolsReadBothKinds(t *testing.T) {
 			s.inProgress("Widget $NS/w")
 			s.readsAs("TemplateInstance i", kstatus.InProgressStatus)
 		},
-		"an unhealthy instance that does not wait": func(s scenario) {
+		"an instance that does not wait": func(s scenario) {
 			s.installWith(checked, widget("w", ""))
+			s.expect("i", isProgressing)
+			s.readsAs("TemplateInstance i", kstatus.CurrentStatus)
 			s.setState("w", "error")
-			s.expect("i", isUnhealthy)
+			s.readsAs("TemplateInstance i", kstatus.FailedStatus)
+			s.setState("w", "starting")
 			s.readsAs("TemplateInstance i", kstatus.CurrentStatus)
 		},
 	})

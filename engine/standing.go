@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/verdict"
 )
 
 // FailureOf returns the condition that an instance fails with, or nil. A deletion that waits says nothing about its revision.
@@ -21,9 +22,7 @@ func FailureOf(instance *api.TemplateInstance) *metav1.Condition {
 }
 
 // AwaitsDeletion reports whether a reason of Ready=False is only about objects that are to go.
-func AwaitsDeletion(reason string) bool {
-	return reason == api.ReasonPruneHeld || reason == api.ReasonDeletionBlocked
-}
+func AwaitsDeletion(reason string) bool { return verdict.AwaitsDeletion(reason) }
 
 // WasFailing reports whether an instance was failing before the rollout. A canary that
 // an earlier revision of it has broken was not, so it still has to prove the fix.

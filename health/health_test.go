@@ -84,3 +84,56 @@ func TestSummaryNamesTheWorstAndCanHideTheirWords(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestOnlyAnObjectThatReportsAFailureHasFailed(t *testing.T) {
+	const (
+		deployment = "apiVersion: apps/v1, kind: Deployment, "
+		late       = "conditions: [{type: Progressing, status: 'False', reason: ProgressDeadlineExceeded}]"
+		pod        = "apiVersion: v1, kind: Pod, "
+		database   = "apiVersion: example.com/v1, kind: Database, "
+	)
+	child := func(ready, reason, healthy string) string {
+		return "apiVersion: " + api.GroupVersion + ", kind: TemplateInstance, status: {conditions: [" +
+			"{type: Ready, status: '" + ready + "', reason: " + reason + "}, {type: Healthy, status: '" + healthy + "'}]}"
+	}
+	rules, _ := Compile(&api.Health{Checks: []api.HealthCheck{{APIVersion: "example.com/v1", Kind: "Database", Healthy: "true", Failed: "self.status.errors > 0"}}})
+	for name, c := range map[string]struct {
+		text   string
+		state  verdict.State
+		failed bool
+	}{
+		"a failed Job":                {"apiVersion: batch/v1, kind: Job, status: {conditions: [{type: Failed, status: 'True'}]}", verdict.Unhealthy, true},
+		"a Job that retries":          {"apiVersion: batch/v1, kind: Job, status: {failed: 2}", verdict.Progressing, false},
+		"a late Deployment":           {deployment + "status: {observedGeneration: 2, " + late + "}", verdict.Unhealthy, true},
+		"one that was edited since":   {deployment + "status: {observedGeneration: 1, " + late + "}", verdict.Progressing, false},
+		"a failed Pod":                {pod + "status: {phase: Failed}", verdict.Unhealthy, true},
+		"a Pod without a node":        {pod + "status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}", verdict.Unhealthy, false},
+		"a stalled resource":          {"apiVersion: example.com/v1, kind: Beacon, status: {conditions: [{type: Stalled, status: 'True'}]}", verdict.Unhealthy, true},
+		"a check that says so":        {database + "status: {errors: 1}", verdict.Unhealthy, true},
+		"a check that is broken":      {database + "status: {errors: many}", verdict.Unhealthy, false},
+		"a child with a failure":      {child("False", api.ReasonUnhealthy, "False"), verdict.Unhealthy, true},
+		"a child that was refused":    {child("False", api.ReasonApplyFailed, "True"), verdict.Unhealthy, true},
+		"a child that is still Ready": {child("True", api.ReasonReconciled, "False"), verdict.Unhealthy, false},
+		"a child with a held prune":   {child("False", api.ReasonPruneHeld, "True"), verdict.Unhealthy, false},
+	} {
+		ref, one := live(t, c.text)
+		if got, err := rules.Judge(ref, one, nil); err != nil || got.State != c.state || got.Failed != c.failed {
+			t.Errorf("%s: got %+v and %v", name, got, err)
+		}
+	}
+}
+
+func TestSummaryNamesAFailureBeforeWhatIsMissing(t *testing.T) {
+	var summary Summary
+	for _, name := range []string{"a", "b", "c"} {
+		summary.Add(object.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: name}, verdict.Verdict{State: verdict.Unhealthy})
+	}
+	if summary.AnyFailed() {
+		t.Error("a missing object counts as failed")
+	}
+	summary.Add(object.Ref{APIVersion: "batch/v1", Kind: "Job", Name: "j"}, verdict.Failure("Limit"))
+	const want = "4 of 4 objects are unhealthy: Job j (Limit), ConfigMap a, ConfigMap b, and 1 more"
+	if got := summary.Message(); got != want || !summary.AnyFailed() {
+		t.Errorf("got %q", got)
+	}
+}

@@ -133,7 +133,7 @@ func (c *check) judge(content map[string]any) verdict.Verdict {
 		if failed, fault := c.failed.holds(content); fault != nil {
 			return *fault
 		} else if failed {
-			return verdict.Verdict{State: verdict.Unhealthy, Reason: c.failed.path.String() + " is true"}
+			return verdict.Failure(c.failed.path.String() + " is true")
 		}
 	}
 	if healthy, fault := c.healthy.holds(content); fault != nil {

@@ -2,6 +2,7 @@ package health
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/templet-io/templet/internal/object"
@@ -20,11 +21,17 @@ type Summary struct {
 
 	counts [verdict.Unhealthy + 1]int
 	named  [verdict.Unhealthy + 1][]string
+	// failed names the objects that have failed. They go before the other unhealthy ones.
+	failed []string
 }
 
 // Add takes one object.
 func (s *Summary) Add(ref object.Ref, judged verdict.Verdict) {
-	if s.counts[judged.State]++; judged.State == verdict.Healthy || len(s.named[judged.State]) == namesInAMessage {
+	names := &s.named[judged.State]
+	if judged.Failed {
+		names = &s.failed
+	}
+	if s.counts[judged.State]++; judged.State == verdict.Healthy || len(*names) == namesInAMessage {
 		return
 	}
 	detail := judged.Reason
@@ -35,8 +42,11 @@ func (s *Summary) Add(ref object.Ref, judged verdict.Verdict) {
 	if detail != "" {
 		name += fmt.Sprintf(" (%.*s)", maxDetailRunes, detail)
 	}
-	s.named[judged.State] = append(s.named[judged.State], name)
+	*names = append(*names, name)
 }
+
+// AnyFailed reports whether some object has failed.
+func (s *Summary) AnyFailed() bool { return len(s.failed) > 0 }
 
 // State is that of the worst object.
 func (s *Summary) State() verdict.State {
@@ -67,8 +77,10 @@ func (s *Summary) Message() string {
 	if state == verdict.Unhealthy {
 		word = "unhealthy"
 	}
-	message := fmt.Sprintf("%d of %d objects %s %s: %s", count, total, verb, word, strings.Join(s.named[state], ", "))
-	if more := count - len(s.named[state]); more > 0 {
+	names := slices.Concat(s.failed, s.named[state])
+	names = names[:min(len(names), namesInAMessage)]
+	message := fmt.Sprintf("%d of %d objects %s %s: %s", count, total, verb, word, strings.Join(names, ", "))
+	if more := count - len(names); more > 0 {
 		message += fmt.Sprintf(", and %d more", more)
 	}
 	return message

@@ -26,6 +26,8 @@ type Verdict struct {
 	State State
 	// Reason is a short word or phrase. Message may hold whatever the object's controller wrote.
 	Reason, Message string
+	// Failed is set on an unhealthy object that reports a failure. One that is missing, or cannot be judged, has not failed.
+	Failed bool
 	// NoStatus is set on an object that is healthy only for want of a status.
 	NoStatus bool
 	// AwaitsConsumer is set on a pending claim, which may not bind until a later step's Pod uses it.
@@ -34,6 +36,9 @@ type Verdict struct {
 
 // InProgress returns a Verdict that is Progressing.
 func InProgress(reason string) Verdict { return Verdict{State: Progressing, Reason: reason} }
+
+// Failure returns the Verdict on an object that has failed.
+func Failure(reason string) Verdict { return Verdict{State: Unhealthy, Failed: true, Reason: reason} }
 
 // OfOlderGeneration is the Verdict on a status that describes an earlier spec.
 func OfOlderGeneration() Verdict { return InProgress("its status is from an older generation") }
@@ -56,7 +61,7 @@ func Of(u *unstructured.Unstructured) Verdict {
 		return ofInstance(u)
 	case "/Pod":
 		if text(u.Object, "status", "phase") == "Failed" {
-			return Verdict{State: Unhealthy, Reason: cmp.Or(text(u.Object, "status", "reason"), "Failed")}
+			return Failure(cmp.Or(text(u.Object, "status", "reason"), "Failed"))
 		}
 	case "/Service":
 		addresses, _, _ := unstructured.NestedSlice(u.Object, "status", "loadBalancer", "ingress")
@@ -93,18 +98,19 @@ func byKstatus(u *unstructured.Unstructured) Verdict {
 		return Verdict{NoStatus: len(content) == 0}
 	}
 	verdict := Verdict{State: Progressing, Message: result.Message}
-	if result.Status == status.FailedStatus {
-		verdict.State = Unhealthy
-	}
 	if len(result.Conditions) > 0 {
 		verdict.Reason = result.Conditions[0].Reason
+	}
+	if result.Status == status.FailedStatus {
+		// kstatus gives up on a Pod after 15 s without a node, which an autoscaler may still bring.
+		verdict.State, verdict.Failed = Unhealthy, verdict.Reason != "PodUnschedulable"
 	}
 	return verdict
 }
 
 func ofJob(u *unstructured.Unstructured) Verdict {
 	if failure := condition(u, "Failed"); failure["status"] == "True" {
-		return from(Unhealthy, failure)
+		return unhealthyBy(failure, true)
 	}
 	if condition(u, "Complete")["status"] == "True" {
 		return Verdict{}
@@ -120,7 +126,8 @@ func ofInstance(u *unstructured.Unstructured) Verdict {
 	}
 	for _, one := range both {
 		if one["status"] == "False" {
-			return from(Unhealthy, one)
+			// A child that is still Ready has only timed out, or misses an object.
+			return unhealthyBy(one, one["type"] == api.ConditionReady && !AwaitsDeletion(text(one, "reason")))
 		}
 	}
 	for _, one := range both {
@@ -132,8 +139,13 @@ func ofInstance(u *unstructured.Unstructured) Verdict {
 	return Verdict{}
 }
 
-func from(state State, condition map[string]any) Verdict {
-	return Verdict{State: state, Reason: text(condition, "reason"), Message: text(condition, "message")}
+// AwaitsDeletion reports whether a reason of an instance's Ready=False is only about objects that are to go.
+func AwaitsDeletion(reason string) bool {
+	return reason == api.ReasonPruneHeld || reason == api.ReasonDeletionBlocked
+}
+
+func unhealthyBy(condition map[string]any, failed bool) Verdict {
+	return Verdict{State: Unhealthy, Failed: failed, Reason: text(condition, "reason"), Message: text(condition, "message")}
 }
 
 // condition returns one of an object's conditions, or nil.

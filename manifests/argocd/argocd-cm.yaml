@@ -34,7 +34,7 @@ data:
     for _, condition in ipairs(obj.status.conditions or {}) do
       conditions[condition.type] = condition
     end
-    -- Ready follows Healthy only when something waits for it, so both are read.
+    -- Unless something waits for health, Ready shows a failed object but not a missing or slow one, so both are read.
     local ready = conditions.Ready or {message = "waiting for templet to apply the objects"}
     local healthy = conditions.Healthy or {message = "waiting for templet to check the objects"}
     if ready.status == "False" then

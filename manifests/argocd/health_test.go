@@ -40,6 +40,8 @@ func TestTheHealthOfAnInstance(t *testing.T) {
 		"ready and progressing": {"", statusAt(2, "Ready=True", "Healthy=Unknown"), "Progressing: Healthy"},
 		"ready and unhealthy":   {"", statusAt(2, "Ready=True", "Healthy=False"), "Degraded: Healthy"},
 		"failed":                {"", statusAt(2, "Ready=False", "Stalled=True", "Healthy=True"), "Degraded: Ready"},
+		"a failed object":       {"", statusAt(2, "Ready=False", "Stalled=True", "Healthy=False"), "Degraded: Ready"},
+		"suspended, failed":     {"suspend: true", statusAt(2, "Ready=False", "Stalled=True", "Healthy=False"), "Degraded: Ready"},
 		"suspended":             {"suspend: true", statusAt(2, "Ready=Unknown"), "Suspended: spec.suspend is set"},
 		"suspended, unhealthy":  {"suspend: true", statusAt(2, "Ready=True", "Healthy=False"), "Degraded: Healthy"},
 	} {

@@ -26,6 +26,8 @@ var ErrUndiscovered = errors.New("the kind could not be discovered")
 // setHealth brings Healthy up to date from the caches, and with it what Ready makes of it.
 func (w *Writer) setHealth(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus) {
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
+	// A pass has reset Ready, so the stored one has the last verdict.
+	objectFailed := conditions.Of(&instance.Status.Conditions, 0).Get(api.ConditionReady).Reason == api.ReasonUnhealthy
 	if instance.DeletionTimestamp == nil {
 		summary, err := w.Health(template, instance, status)
 		if errors.Is(err, ErrUndiscovered) {
@@ -33,6 +35,7 @@ func (w *Writer) setHealth(template *engine.Template, instance *api.TemplateInst
 		}
 		// While a cache syncs, the last verdict stands.
 		if err == nil || list.Get(api.ConditionHealthy).Type == "" {
+			objectFailed = summary.AnyFailed()
 			if recheck := reportHealth(list, summary, status); recheck > 0 {
 				w.config.Queue.AddAfter(w.key, recheck)
 			}
@@ -40,7 +43,7 @@ func (w *Writer) setHealth(template *engine.Template, instance *api.TemplateInst
 	} else if len(status.RenderedResources) == 0 && list.Get(api.ConditionReady).Reason == api.ReasonDeletionBlocked {
 		list.Fail(api.ConditionHealthy, api.ReasonUnhealthy, "the instance is being deleted, and has no objects left")
 	}
-	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth())
+	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth(), objectFailed)
 	if recheck := countTurn(template, status); recheck > 0 {
 		w.config.Queue.AddAfter(w.key, recheck)
 	}
@@ -73,7 +76,7 @@ func (w *Writer) Health(template *engine.Template, instance *api.TemplateInstanc
 // judgeHook goes by the inventory, since a failed hook may be gone. One that has succeeded no longer counts.
 func judgeHook(result object.Job, event string) verdict.Verdict {
 	if result.State == object.JobFailed {
-		return verdict.Verdict{State: verdict.Unhealthy, Reason: "a " + event + " hook that has failed: " + cmp.Or(result.Reason, "Failed")}
+		return verdict.Failure("a " + event + " hook that has failed: " + cmp.Or(result.Reason, "Failed"))
 	}
 	return verdict.InProgress("a " + event + " hook that is running")
 }
@@ -107,7 +110,7 @@ func (j objectJudge) entry(entry inventory.Entry) (verdict.Verdict, error) {
 		}
 		switch result.State {
 		case object.JobFailed:
-			return verdict.Verdict{State: verdict.Unhealthy, Reason: cmp.Or(result.Reason, "Failed")}, nil
+			return verdict.Failure(cmp.Or(result.Reason, "Failed")), nil
 		case object.JobComplete:
 			return verdict.Verdict{}, nil
 		}
@@ -149,15 +152,16 @@ func reportHealth(list conditions.List, summary *health.Summary, status *api.Ins
 	return 0
 }
 
-// followHealth lets Ready wait for a step or for health, and returns the phase.
+// followHealth lets Ready fail with an object, or wait for a step or for health, and returns the phase.
 // It starts from a pass's Ready or from its own last result alike.
-func followHealth(list conditions.List, phase string, waitsForHealth bool) string {
+func followHealth(list conditions.List, phase string, waitsForHealth, objectFailed bool) string {
 	ready, applied, healthy := list.Get(api.ConditionReady), list.Get(api.ConditionApplied), list.Get(api.ConditionHealthy)
 	fromHealth := ready.Reason == api.ReasonUnhealthy || ready.Reason == api.ReasonHealthTimeout
 	applyWaits := applied.Status == metav1.ConditionUnknown
+	failsWithHealth := objectFailed || applyWaits || waitsForHealth
 	switch {
 	case ready.Status == metav1.ConditionFalse && !fromHealth, conditions.IsHold(ready.Reason):
-	case (applyWaits || waitsForHealth) && healthy.Status == metav1.ConditionFalse:
+	case failsWithHealth && healthy.Status == metav1.ConditionFalse:
 		phase = api.PhaseFailed
 		list.Fail(api.ConditionReady, healthy.Reason, healthy.Message)
 	case applyWaits:

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/health"
@@ -71,23 +72,28 @@ func TestReadyFollowsHealth(t *testing.T) {
 	stepWaits := is(api.ConditionApplied, unknown, api.ReasonProgressing)
 	for name, c := range map[string]struct {
 		before        []metav1.Condition
-		waits         bool
+		waits, failed bool
 		was           string
 		phase, reason string
 	}{
-		"not unless it waits":  {before: []metav1.Condition{ready, unhealthy}, phase: api.PhaseReady, reason: api.ReasonReconciled},
-		"healthy":              {before: []metav1.Condition{ready, healthy}, waits: true, phase: api.PhaseReady, reason: api.ReasonReconciled},
-		"progressing":          {before: []metav1.Condition{ready, progressing}, waits: true, phase: api.PhaseProgressing, reason: api.ReasonProgressing},
-		"unhealthy":            {before: []metav1.Condition{ready, unhealthy}, waits: true, phase: api.PhaseFailed, reason: api.ReasonUnhealthy},
-		"a step waits":         {before: []metav1.Condition{ready, stepWaits, healthy}, phase: api.PhaseProgressing, reason: api.ReasonProgressing},
-		"a step times out":     {before: []metav1.Condition{ready, stepWaits, timedOut}, phase: api.PhaseFailed, reason: api.ReasonHealthTimeout},
-		"it recovers":          {before: []metav1.Condition{is(api.ConditionReady, no, api.ReasonUnhealthy), healthy}, waits: true, was: api.PhaseFailed, phase: api.PhaseReady, reason: api.ReasonReconciled},
-		"a failed pass stands": {before: []metav1.Condition{is(api.ConditionReady, no, api.ReasonApplyFailed), healthy}, waits: true, was: api.PhaseFailed, phase: api.PhaseFailed, reason: api.ReasonApplyFailed},
-		"a hold stands":        {before: []metav1.Condition{is(api.ConditionReady, unknown, api.ReasonSuspended), unhealthy}, waits: true, reason: api.ReasonSuspended},
+		"a failed object":             {before: []metav1.Condition{ready, unhealthy}, failed: true, phase: api.PhaseFailed, reason: api.ReasonUnhealthy},
+		"the object recovers":         {before: []metav1.Condition{is(api.ConditionReady, no, api.ReasonUnhealthy), progressing}, was: api.PhaseFailed, phase: api.PhaseReady, reason: api.ReasonReconciled},
+		"new inputs end its failure":  {before: []metav1.Condition{ready, progressing}, failed: true, phase: api.PhaseReady, reason: api.ReasonReconciled},
+		"a pass's failure goes first": {before: []metav1.Condition{is(api.ConditionReady, no, api.ReasonApplyFailed), unhealthy}, failed: true, was: api.PhaseFailed, phase: api.PhaseFailed, reason: api.ReasonApplyFailed},
+		"not a mere timeout":          {before: []metav1.Condition{ready, timedOut}, phase: api.PhaseReady, reason: api.ReasonReconciled},
+		"not a missing object":        {before: []metav1.Condition{ready, unhealthy}, phase: api.PhaseReady, reason: api.ReasonReconciled},
+		"healthy":                     {before: []metav1.Condition{ready, healthy}, waits: true, phase: api.PhaseReady, reason: api.ReasonReconciled},
+		"progressing":                 {before: []metav1.Condition{ready, progressing}, waits: true, phase: api.PhaseProgressing, reason: api.ReasonProgressing},
+		"unhealthy":                   {before: []metav1.Condition{ready, unhealthy}, waits: true, phase: api.PhaseFailed, reason: api.ReasonUnhealthy},
+		"a step waits":                {before: []metav1.Condition{ready, stepWaits, healthy}, phase: api.PhaseProgressing, reason: api.ReasonProgressing},
+		"a step times out":            {before: []metav1.Condition{ready, stepWaits, timedOut}, phase: api.PhaseFailed, reason: api.ReasonHealthTimeout},
+		"it recovers":                 {before: []metav1.Condition{is(api.ConditionReady, no, api.ReasonUnhealthy), healthy}, waits: true, was: api.PhaseFailed, phase: api.PhaseReady, reason: api.ReasonReconciled},
+		"a failed pass stands":        {before: []metav1.Condition{is(api.ConditionReady, no, api.ReasonApplyFailed), healthy}, waits: true, was: api.PhaseFailed, phase: api.PhaseFailed, reason: api.ReasonApplyFailed},
+		"a hold stands":               {before: []metav1.Condition{is(api.ConditionReady, unknown, api.ReasonSuspended), unhealthy}, waits: true, reason: api.ReasonSuspended},
 	} {
 		t.Run(name, func(t *testing.T) {
 			list := conditions.Of(&c.before, 1)
-			phase := followHealth(list, c.was, c.waits)
+			phase := followHealth(list, c.was, c.waits, c.failed)
 			if reason := list.Get(api.ConditionReady).Reason; phase != c.phase || reason != c.reason {
 				t.Errorf("got %q, %s; want %q, %s", phase, reason, c.phase, c.reason)
 			}
@@ -166,6 +172,19 @@ func TestAPassKeepsWhatTheOutputsPathHasWritten(t *testing.T) {
 		reasons := []string{got.Conditions[0].Reason, got.Conditions[1].Reason}
 		if !sameOutputs(got.Outputs, outputs) || !slices.Equal(reasons, []string{c.health, api.ReasonReconciled}) || got.Turn.CountedGeneration != c.counted {
 			t.Errorf("%s: got %+v with the turn %+v", name, got, got.Turn)
+		}
+	}
+}
+
+func TestAFailureStandsWhileTheCachesSync(t *testing.T) {
+	job := inventory.Entry{Ref: object.Ref{APIVersion: "batch/v1", Kind: "Job", Name: "j"}, UID: "uid", Content: "content"}
+	w := New(&Config{}, object.Key{}, Objects{Get: func(object.Ref, bool) (*object.Live, error) { return nil, object.ErrPending }})
+	for _, stored := range []metav1.Condition{ready, is(api.ConditionReady, no, api.ReasonUnhealthy)} {
+		instance := &api.TemplateInstance{Status: api.InstanceStatus{Conditions: []metav1.Condition{stored, unhealthy}}}
+		fromPass := api.InstanceStatus{Conditions: []metav1.Condition{ready, unhealthy}, RenderedResources: []api.RenderedResource{job.Stored()}}
+		w.setHealth(nil, instance, &fromPass)
+		if got := fromPass.Conditions[0]; got.Status != stored.Status {
+			t.Errorf("Ready went from %s to %s", stored.Status, got.Status)
 		}
 	}
 }
