@@ -13,7 +13,7 @@ func appChart(t *testing.T) []byte {
 		"Chart.yaml":  charttest.ChartYAML("app", "1.0.0"),
 		"values.yaml": "greeting: hello\nextra: true\n",
 		"templates/objects.yaml": configMap("{{ .Release.Name }}", `greeting: {{ quote .Values.greeting }}, helm: {{ .Capabilities.HelmVersion.Version | trunc 2 }},
-  widgets: "{{ .Capabilities.APIVersions.Has "e2e.example.com/v1/Widget" }}", found: "{{ lookup "v1" "Namespace" "" "default" | len }}"`) +
+  widgets: "{{ .Capabilities.APIVersions.Has "e2e.example.com/v1/Widget" }}", found: "{{ lookup "v1" "Namespace" "" "absent" | len }}"`) +
 			"{{- if .Values.extra }}\n" + configMap("{{ .Release.Name }}-extra", "") + "{{- end }}\n" +
 			"{{- if .Values.runaway }}{{ until 500000000 | len }}{{ end }}",
 		"templates/hook.yaml": annotated("hook", "helm.sh/hook: pre-install"),

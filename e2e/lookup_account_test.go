@@ -41,5 +41,14 @@ func TestALookupReadsNothingAsADeletedServiceAccount(t *testing.T) {
 	// Its RoleBinding stays, so the server would still answer.
 	s.delete("ServiceAccount reader")
 	s.template("t", revert, configMap("after", found))
-	same(s, "nothing", s.value("ConfigMap after", ".data.found"))
+	s.failed("i", "Rendered", "TemplateExecutionFailed", "ServiceAccount $NS/reader not found")
+	s.absent("ConfigMap after")
+	s.apply(document("v1", "ServiceAccount", "reader", ""))
+	same(s, "red", s.value("ConfigMap after", ".data.found"))
+}
+
+func TestALookupFindsByNameWhatTheControllerMayOnlyList(t *testing.T) {
+	s := parallel(t)
+	s.install(configMap("c", `group: {{ dig "spec" "group" "none" (lookup "apiregistration.k8s.io/v1" "APIService" "" "v1.apps") }}`))
+	s.field("ConfigMap c", ".data.group", "apps")
 }

@@ -55,35 +55,82 @@ func (s scenario) finds(instance, spec string, want map[string]string) {
 func TestLookupFindsOnlyWhatTheInstanceMayRead(t *testing.T) {
 	const widgets = `"e2e.example.com/v1" "Widget" `
 	ofATenant := map[string]string{
-		widgets + `"$NS" "near"`:              "near",
-		widgets + `"$NS" "absent"`:            "empty",
-		widgets + `"$NS-other" "own"`:         "own",
-		widgets + `"$NS-other" "far"`:         "empty",
-		widgets + `"$NS-other" "wanted"`:      "empty",
-		widgets + `"$NS-other" ""`:            "own",
-		widgets + `"" ""`:                     "near own",
-		widgets + `"" "far"`:                  "empty",
-		widgets + `"$NS" "../$NS-other/far"`:  "empty",
-		`"v1" "Secret" "$NS" ""`:              "near own",
-		`"v1" "Secret" "kube-system" ""`:      "empty",
-		`"v1" "Namespace" "" ""`:              "$NS-own",
-		`"v1" "Namespace" "$NS" "default"`:    "empty",
-		`"v1" "Endpoints" "$NS" ""`:           "empty",
-		`"none.example.com/v1" "X" "$NS" "x"`: "empty",
+		widgets + `"$NS" "near"`:                    "near",
+		widgets + `"$NS" "absent"`:                  "empty",
+		widgets + `"$NS-other" "own"`:               "own",
+		widgets + `"" "far"`:                        "empty",
+		widgets + `"$NS" "../$NS-other/far"`:        "empty",
+		`"v1" "Secret" "$NS" ""`:                    "near own",
+		`"v1" "Namespace" "" "$NS-own"`:             "$NS-own",
+		`"v1" "Namespace" "$NS" "default"`:          "default",
+		`"none.example.com/v1" "X" "$NS-other" "x"`: "empty",
 	}
 	stories(t, map[string]func(scenario){
 		"a gotemplate": func(s scenario) { s.finds("i", "", ofATenant) },
 		"a chart":      func(s scenario) { s.withChart(true).finds("i", "", ofATenant) },
 		"a trusted instance": func(s scenario) {
-			s.finds(cluster.TrustedNamespace+"/$NS", "", map[string]string{widgets + `"$NS" "near"`: "empty", `"v1" "Secret" "$NS" ""`: "own"})
+			s.finds(cluster.TrustedNamespace+"/$NS", "", map[string]string{widgets + `"$NS" "near"`: "near", widgets + `"$NS-other" ""`: "far own wanted"})
 		},
 		"as a ServiceAccount": func(s scenario) {
 			s.apply(document("v1", "ServiceAccount", "reader", ""))
 			s.grant("$NS", "{kind: ServiceAccount, name: reader, namespace: $NS}", "{apiGroups: [e2e.example.com], resources: [widgets], verbs: [get]}")
-			s.finds("i", "serviceAccountRef: {name: reader}", map[string]string{
-				widgets + `"$NS" "near"`: "near", widgets + `"$NS" ""`: "empty", `"v1" "Secret" "$NS" "near"`: "empty", `"v1" "Secret" "$NS" ""`: "own",
-			})
+			s.finds("i", "serviceAccountRef: {name: reader}", map[string]string{widgets + `"$NS" "near"`: "near", `"v1" "Secret" "$NS" "own"`: "own"})
 		},
+	})
+}
+
+func TestALookupInAnotherNamespace(t *testing.T) {
+	eachSource(t, func(s scenario) {
+		s.namespace("$NS-other", "{}")
+		s.apply(configMap("there, namespace: $NS-other", ""))
+		s.install(configMap("c", "found: unasked") + configMap("dropped", ""))
+		intact := s.unchanged("ConfigMap c", "ConfigMap dropped")
+		refusal := func(arguments, target string) string {
+			s.edit(revert, configMap("c", `found: "{{ empty (lookup "v1" "ConfigMap" `+arguments+`) }}"`))
+			message := s.failed("i", "Rendered", "TemplateExecutionFailed", "looking up "+target+":", "add $NS to --trusted-namespaces")
+			return strings.Replace(message, s.expand(target), "", 1)
+		}
+		same(s, refusal(`"$NS-other" "there"`, "ConfigMap $NS-other/there"), refusal(`"$NS-other" "absent"`, "ConfigMap $NS-other/absent"))
+		refusal(`"$NS-other" ""`, "every ConfigMap in namespace $NS-other")
+		refusal(`"" ""`, "every ConfigMap in the cluster")
+		s.quiet()
+		s.must(intact())
+	})
+}
+
+func TestALookupOfWhatTheRenderGivesIsItsOwn(t *testing.T) {
+	// The second lookup is made only while the first is unanswered.
+	const text = `{{ if not (lookup "v1" "Namespace" "" "default") }}{{ $_ := lookup "v1" "Secret" "kube-system" "other" }}{{ end }}` +
+		`{{ $had := not (empty (lookup "v1" "ConfigMap" "$NS-other" "c")) }}` + "\n"
+	eachSource(t, func(s scenario) {
+		s.namespace("$NS-other", "{}")
+		s.install(text + configMap("c, namespace: $NS-other", `had: "{{ $had }}", k: one`))
+		s.patch("ConfigMap $NS-other/c", "{data: {k: drifted}}")
+		s.settlesAt("ConfigMap $NS-other/c", fieldValues{".data.had": "false", ".data.k": "one"})
+		s.edit(revert, text+configMap("c, namespace: $NS-other", `had: "{{ $had }}", k: two`))
+		s.settlesAt("ConfigMap $NS-other/c", fieldValues{".data.had": "true", ".data.k": "two"})
+	})
+}
+
+func TestARefusedLookupHealsWithItsGrant(t *testing.T) {
+	// Nothing of that name exists, so the grant changes no answer.
+	text := configMap("c", `found: "{{ len (lookup "v1" "PodTemplate" "$NS" "absent") }}"`)
+	healsBy := func(spec, subject, remedy string) func(scenario) {
+		return func(s scenario) {
+			s.apply(document("v1", "ServiceAccount", "reader", ""))
+			s.template("t", revert, text)
+			s.instance("i", "t", spec)
+			s.failed("i", "Rendered", "TemplateExecutionFailed", "looking up PodTemplate $NS/absent", `resources: ["podtemplates"]`, remedy)
+			s.absent("ConfigMap c")
+			s.grant("$NS", subject, `{apiGroups: [""], resources: [podtemplates], verbs: [get]}`)
+			s.settlesAt("ConfigMap c", fieldValues{".data.found": "0"})
+		}
+	}
+	asController := healsBy("", "{kind: ServiceAccount, name: templet, namespace: templet-system}", "aggregate-to-templet")
+	stories(t, map[string]func(scenario){
+		"a gotemplate":        asController,
+		"a chart":             func(s scenario) { asController(s.withChart(true)) },
+		"as a ServiceAccount": healsBy("serviceAccountRef: {name: reader}", "{kind: ServiceAccount, name: reader, namespace: $NS}", "bind the ServiceAccount"),
 	})
 }
 

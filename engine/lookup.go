@@ -21,17 +21,17 @@ import (
 	"github.com/templet-io/templet/render"
 )
 
-// ErrUnreadable means that the instance's valueFrom would be refused.
+// ErrUnreadable means that the instance lacks the right to read an object.
 var ErrUnreadable = errors.New("the instance may not read it")
 
-// Objects is where one instance's lookups go. A Ref without a name stands for every object
-// of its kind. Visit's error ends the read, and is returned.
+// Objects is where one instance's lookups go. Visit's error ends the read, and is returned.
 type Objects interface {
-	// Namespaced returns object.ErrUnknownKind for a kind that is not served.
-	Namespaced(kind schema.GroupVersionKind) (bool, error)
-	// Own visits the instance's own objects. Without a name and a namespace, it visits those in all namespaces.
+	// IsNamespaced is about a lookup's kind. It returns object.ErrUnknownKind for one that is not served.
+	IsNamespaced(lookup object.Ref) (bool, error)
+	// Own visits the object of this name, if it is the instance's.
 	Own(ctx context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error
-	// Readable visits the objects that valueFrom could read, or returns ErrUnreadable.
+	// Readable visits an object, or all of a kind when ref has no name. Without a namespace, that is those in all namespaces.
+	// A refusal wraps ErrUnreadable, and names its remedy.
 	Readable(ctx context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error
 }
 
@@ -96,40 +96,45 @@ type search struct {
 	// room is how many more bytes the render may look up.
 	room  int
 	found []*unstructured.Unstructured
-	seen  map[[2]string]bool
 }
 
-// lookUp finds the instance's own objects, and what valueFrom could read in its namespace. It returns JSON, or nothing.
+// lookUp returns JSON, or nothing. One that may not look finds nothing for now, and notes why: see checkRefusals.
 func (in *Inputs) lookUp(ctx context.Context, objects Objects, query external.Lookup, room int) ([]byte, error) {
-	ref, home := object.Ref(query), in.input.Instance.Namespace
+	ref := object.Ref(query)
 	if objects == nil || in.repeatsLookups || !isValidLookup(ref) {
 		return nil, nil
 	}
-	namespaced, err := objects.Namespaced(ref.GVK())
+	byName := ref.Name != ""
+	namespaced, err := objects.IsNamespaced(ref)
 	switch {
-	case errors.Is(err, object.ErrUnknownKind), err == nil && namespaced && ref.Name != "" && ref.Namespace == "":
+	case errors.Is(err, object.ErrUnknownKind):
 		return nil, nil
 	case err != nil:
 		return nil, err
 	case !namespaced:
 		ref.Namespace = ""
-	}
-	s := &search{room: room, seen: map[[2]string]bool{}}
-	if err := objects.Own(ctx, ref, s.add); err != nil {
-		return nil, err
-	}
-	err = ErrUnreadable
-	if namespaced && cmp.Or(ref.Namespace, home) == home && (ref.Name == "" || len(s.found) == 0) {
-		ref.Namespace = home
-		err = objects.Readable(ctx, ref, s.add)
-	}
-	switch {
-	case err != nil && !errors.Is(err, ErrUnreadable):
-		return nil, err
-	case len(s.found) == 0 && (err != nil || ref.Name != ""):
+	case byName && ref.Namespace == "":
+		// No object has that address, so Helm finds nothing either.
 		return nil, nil
-	case ref.Name != "":
-		return jsonvalue.Encode(s.found[0].Object)
+	}
+	s := &search{room: room}
+	if byName {
+		if err := objects.Own(ctx, ref, s.add); err != nil || len(s.found) > 0 {
+			return s.object(), err
+		}
+	}
+	if home := in.input.Instance.Namespace; in.input.Tenant && namespaced && ref.Namespace != home {
+		in.noteRefusal(query, outOfReach(ref, home))
+		return nil, nil
+	}
+	switch err := objects.Readable(ctx, ref, s.add); {
+	case errors.Is(err, ErrUnreadable):
+		in.noteRefusal(query, external.Refusal{Target: external.Lookup(ref), Reason: err.Error(), ByServer: true})
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case byName:
+		return s.object(), nil
 	}
 	return s.list(ref)
 }
@@ -142,11 +147,6 @@ func isValidLookup(ref object.Ref) bool {
 }
 
 func (s *search) add(u *unstructured.Unstructured) error {
-	key := [2]string{u.GetNamespace(), u.GetName()}
-	if s.seen[key] {
-		return nil
-	}
-	s.seen[key] = true
 	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
 	if secretdata.IsSecret(u) {
 		// The annotation can hold older values, which nothing would redact.
@@ -157,6 +157,13 @@ func (s *search) add(u *unstructured.Unstructured) error {
 	}
 	s.found = append(s.found, u)
 	return nil
+}
+
+func (s *search) object() []byte {
+	if len(s.found) == 0 {
+		return nil
+	}
+	return []byte(jsonvalue.Text(s.found[0].Object))
 }
 
 func (s *search) list(kind object.Ref) ([]byte, error) {

@@ -83,8 +83,11 @@ func (r *Rendering) Run(ctx context.Context, processes *pool.Pool) (render.Resul
 		}
 		if !foundAny {
 			// The render took these lookups to find nothing, and was right.
-			if again, err := r.recoverValues(ctx, result.Random); err != nil || !again {
+			again, err := r.recoverValues(ctx, result.Random)
+			if err != nil {
 				return result, cmp.Or(failure, err)
+			} else if !again {
+				return result, r.inputs.checkRefusals(result, failure)
 			}
 			continue
 		}
@@ -143,10 +146,10 @@ func (in *Inputs) Lookups() []external.Lookup {
 	return slices.Collect(maps.Keys(in.input.Answers.Lookups))
 }
 
-// LookupsDigest changes with any answer.
+// LookupsDigest changes with any answer or refusal.
 func (in *Inputs) LookupsDigest() (sum [sha256.Size]byte) {
 	for query, data := range in.input.Answers.Lookups {
-		one := sha256.Sum256(fmt.Appendf(nil, "%q%s", query, data))
+		one := sha256.Sum256(fmt.Appendf(nil, "%q%q%s", query, in.input.Answers.Refusals[query].Reason, data))
 		subtle.XORBytes(sum[:], sum[:], one[:])
 	}
 	return sum

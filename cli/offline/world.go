@@ -38,6 +38,14 @@ func (p *pass) Namespaced(kind schema.GroupVersionKind) (bool, error) {
 	return !p.cluster.scopes.clusterScoped(kind), nil
 }
 
+// IsNamespaced takes a lookup's word for a custom kind whose CRD is not in the input.
+func (p *pass) IsNamespaced(lookup object.Ref) (bool, error) {
+	if _, defined := p.cluster.scopes[lookup.GVK().GroupKind()]; !defined && lookup.ID().IsCustom() {
+		return lookup.Namespace != "", nil
+	}
+	return p.Namespaced(lookup.GVK())
+}
+
 // Read notes the sources that it does not find. A lookup reads the input, and nothing that
 // was rendered from it: a render that found its own result would never settle.
 func (p *pass) Read(ref object.Ref, purpose standin.Purpose) ([]*unstructured.Unstructured, error) {

@@ -101,6 +101,9 @@ func (w World) Secret(_ context.Context, ref object.Ref) (map[string]any, error)
 	return found[0].Object, nil
 }
 
+// IsNamespaced implements engine.Objects.
+func (w World) IsNamespaced(lookup object.Ref) (bool, error) { return w.Namespaced(lookup.GVK()) }
+
 // Readable implements engine.Objects.
 func (w World) Readable(_ context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error {
 	found, err := w.Read(ref, Lookup)

@@ -2,6 +2,8 @@ package instance
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
@@ -24,7 +25,8 @@ import (
 const (
 	lookupTimeout = 30 * time.Second
 	// lookupPage is small, so that a list of large objects meets its limit before it fills memory.
-	lookupPage = 50
+	lookupPage  = 50
+	lookupVerbs = "get, list"
 )
 
 // lookups is the engine.Objects of an instance. It asks the server and starts no watch, since a lookup causes no render.
@@ -32,8 +34,8 @@ type lookups struct{ world *world }
 
 type visitor = func(*unstructured.Unstructured) error
 
-func (l lookups) Namespaced(kind schema.GroupVersionKind) (bool, error) {
-	resource, err := l.world.Resource(kind)
+func (l lookups) IsNamespaced(lookup object.Ref) (bool, error) {
+	resource, err := l.world.Resource(lookup.GVK())
 	return resource.Namespaced, err
 }
 
@@ -64,8 +66,8 @@ func (l lookups) Own(ctx context.Context, wanted object.Ref, visit visitor) erro
 // handedOver finds an object that the first apply is about to take, so that its password is not drawn anew.
 func (l lookups) handedOver(ctx context.Context, ref object.Ref, visit visitor) error {
 	instance := l.world.instance
-	readable := ref.Namespace == instance.Namespace && instance.Spec.ServiceAccountRef == nil
-	if instance.Status.FirstAppliedAt != nil || ref.Name == "" || readable {
+	readable := (ref.Namespace == instance.Namespace || ref.Namespace == "") && instance.Spec.ServiceAccountRef == nil
+	if instance.Status.FirstAppliedAt != nil || readable {
 		return nil
 	}
 	owner := marks.OwnerOf(instance, "").Ref()
@@ -103,10 +105,31 @@ func (l lookups) Readable(ctx context.Context, ref object.Ref, visit visitor) er
 	if _, err := self.Get(ctx, instance.Name, metav1.GetOptions{}); err != nil {
 		return err
 	}
-	if err = l.read(ctx, reader, ref, visit); apierrors.IsForbidden(err) {
-		return engine.ErrUnreadable
+	if err = l.read(ctx, reader, ref, visit); !apierrors.IsForbidden(err) {
+		return err
 	}
-	return err
+	// The shipped role may list CRDs and APIServices, which charts look up by name, but not get them.
+	if ref.Name != "" && instance.Spec.ServiceAccountRef == nil {
+		if listErr := l.list(ctx, reader, ref, visit); !apierrors.IsForbidden(listErr) {
+			return listErr
+		}
+	}
+	return fmt.Errorf("%w: %w", engine.ErrUnreadable, l.withRemedy(err, ref))
+}
+
+// withRemedy adds the grant that would end a refusal.
+func (l lookups) withRemedy(refusal error, ref object.Ref) error {
+	resource, err := l.world.Resource(ref.GVK())
+	switch {
+	case err != nil || !rbac.Denied(refusal):
+		return refusal
+	case l.world.instance.Spec.ServiceAccountRef == nil:
+		return rbac.WithRule(refusal, resource.GroupResource(), lookupVerbs)
+	case strings.Contains(refusal.Error(), "cannot impersonate"):
+		return rbac.WithRule(refusal, corev1.Resource("serviceaccounts"), "impersonate")
+	}
+	return fmt.Errorf("%w; bind the ServiceAccount to a role with the rule {apiGroups: [%q], resources: [%q], verbs: [%s]}",
+		refusal, resource.Group, resource.Resource, lookupVerbs)
 }
 
 // checkExists is needed because the server lets a deleted ServiceAccount be impersonated, and its bindings stay.
@@ -120,7 +143,7 @@ func (l lookups) checkExists(ctx context.Context, account object.Ref) error {
 	case apierrors.IsForbidden(err):
 		return nil
 	case err == nil && len(found.Items) == 0:
-		return engine.ErrUnreadable
+		return fmt.Errorf("%w: %s not found; create it, or change serviceAccountRef", engine.ErrUnreadable, account)
 	}
 	return err
 }
@@ -128,21 +151,35 @@ func (l lookups) checkExists(ctx context.Context, account object.Ref) error {
 func (l lookups) controller() dynamic.Interface { return l.world.config.SourceClient }
 
 func (l lookups) read(ctx context.Context, reader dynamic.Interface, ref object.Ref, visit visitor) error {
+	if ref.Name == "" {
+		return l.list(ctx, reader, ref, visit)
+	}
 	resource, err := l.world.Resource(ref.GVK())
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	client := reader.Resource(resource.GroupVersionResource).Namespace(ref.Namespace)
-	if ref.Name != "" {
-		u, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
-		if err != nil {
-			return unlessAbsent(err)
-		}
-		return visit(u)
+	u, err := reader.Resource(resource.GroupVersionResource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return unlessAbsent(err)
 	}
-	for options := (metav1.ListOptions{Limit: lookupPage}); ; {
+	return visit(u)
+}
+
+// list visits the objects of a kind, or only the one that ref names.
+func (l lookups) list(ctx context.Context, reader dynamic.Interface, ref object.Ref, visit visitor) error {
+	resource, err := l.world.Resource(ref.GVK())
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	client, options := reader.Resource(resource.GroupVersionResource).Namespace(ref.Namespace), metav1.ListOptions{Limit: lookupPage}
+	if ref.Name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", ref.Name).String()
+	}
+	for {
 		page, err := client.List(ctx, options)
 		if err != nil {
 			return unlessAbsent(err)

@@ -35,7 +35,9 @@ type LastFailure struct {
 	// lookups are those that the render made, and found is a digest of their answers.
 	lookups []external.Lookup
 	found   [sha256.Size]byte
-	err     *render.Error
+	err     error
+	// atLimit is set when no answer could change the outcome.
+	atLimit bool
 }
 
 // attempt identifies the inputs of a failed render.
@@ -61,7 +63,7 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 	last := asker.LastFailure
 	this := attempt{digest: inputs.Identity(), generation: asker.Generation, templateGeneration: inputs.Template.Generation}
 	failedBefore := last.attempt == this
-	if failedBefore && last.err.Limit {
+	if failedBefore && last.atLimit {
 		return render.Result{}, last.err
 	}
 	rendering, err := inputs.Prepare(ctx, r.Source(asker))
@@ -85,10 +87,15 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 	if !errors.Is(err, render.ErrBusy) && !errors.Is(err, object.ErrPending) {
 		r.Metrics.Render.Observe(start, err == nil)
 	}
-	if failure, final := errors.AsType[*render.Error](err); final {
+	failure, final := errors.AsType[*render.Error](err)
+	if final {
 		// A template's own message can be as long as it likes.
 		failure.Message = conditions.Clip(inputs.Redactor.Text(failure.Message), conditions.MaxMessageBytes)
-		*last = LastFailure{attempt: this, capabilities: capabilities, lookups: inputs.Lookups(), found: inputs.LookupsDigest(), err: failure}
+	}
+	if final || engine.IsRefusedLookup(err) {
+		*last = LastFailure{
+			attempt: this, capabilities: capabilities, lookups: inputs.Lookups(), found: inputs.LookupsDigest(), err: err, atLimit: final && failure.Limit,
+		}
 	} else if err == nil {
 		*last = LastFailure{}
 	}

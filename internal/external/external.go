@@ -16,14 +16,28 @@ type Lookup struct {
 type Answers struct {
 	// Lookups holds JSON, which is empty where nothing was found.
 	Lookups map[Lookup][]byte
+	// Refusals says why some of the empty ones were not allowed to look.
+	Refusals map[Lookup]Refusal
 	// Schemas holds the documents that a values schema refers to, by URL.
 	Schemas map[string][]byte
 }
 
-// Requests is what a render has asked for, and found no answer to.
+// Refusal is why a lookup may not look.
+type Refusal struct {
+	// Target is the lookup, without a namespace if its kind has none.
+	Target Lookup
+	// Reason has the cause and the remedy. It is the same whether or not the object exists.
+	Reason string
+	// ByServer is set when the instance's rights are at fault, which can change at any time.
+	ByServer bool
+}
+
+// Requests is what a render has asked for.
 type Requests struct {
-	// Lookups were taken to find nothing.
+	// Lookups had no answer, and were taken to find nothing.
 	Lookups []Lookup
+	// Answered are its other lookups.
+	Answered []Lookup
 	// Schema is a URL. The render has failed for want of it.
 	Schema string
 }
