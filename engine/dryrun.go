@@ -43,7 +43,7 @@ func (e *Evaluation) NeedsInstance(failure error) (lacks string) {
 
 // MissedInLookup reports whether a render may have failed only because lookup did not find an object, or a field of one.
 func (e *Evaluation) MissedInLookup() bool {
-	if !e.Failed(RenderObjects) || len(e.Inputs.Lookups()) == 0 {
+	if !e.Failed(RenderObjects) || len(e.Inputs.Lookups()) == 0 || IsRefusedLookup(e.Err) {
 		return false
 	}
 	failed := missingKey.FindStringSubmatch(e.Err.Error())

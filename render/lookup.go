@@ -28,6 +28,9 @@ func (o *outside) lookup(apiVersion, kind, namespace, name string) (map[string]a
 	if asked := &o.requests.Lookups; !answered && len(*asked) <= external.MaxLookups && !slices.Contains(*asked, query) {
 		*asked = append(*asked, query)
 	}
+	if answered && !slices.Contains(o.requests.Answered, query) {
+		o.requests.Answered = append(o.requests.Answered, query)
+	}
 	if len(data) == 0 {
 		return map[string]any{}, nil
 	}
