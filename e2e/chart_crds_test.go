@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
@@ -72,4 +76,64 @@ func TestAResourceOfANewCRDIsAppliedOnce(t *testing.T) {
 	s.expect(instance, "Synced=True/SyncActive")
 	s.quiet()
 	same(s, 1, len(requests()))
+}
+
+func TestAnUpdateThatWouldDropFromAChartsCRDIsLeftOut(t *testing.T) {
+	const instance, fieldsPath = cluster.TrustedNamespace + "/$NS", ".spec.versions[0].schema.openAPIV3Schema.properties.spec.properties"
+	// publish gives the CRD's first version these fields. The ConfigMap shows which chart has been applied.
+	publish := func(s scenario, kind, fields string, versions ...string) {
+		properties := strings.Join(strings.Fields(fields), ": {type: string}, ") + ": {type: string}"
+		crd := strings.Replace(definition(testGroup, kind, "Namespaced", versions...),
+			"x-kubernetes-preserve-unknown-fields: true", "properties: {spec: {type: object, properties: {"+properties+"}}}", 1)
+		label := fields + " in " + strings.Join(versions, " ")
+		s.publish(testChart{text: configMap("c, namespace: $NS", "chart: "+label), files: map[string]string{"crds/crd.yaml": crd}, spec: anywhere})
+		s.instance(instance, "t", "")
+		s.field("ConfigMap c", ".data.chart", label)
+		s.ready(instance)
+	}
+	warns := func(s scenario, dropped string) {
+		s.eventually(func() error {
+			events, err := suite.admin.Kubectl("get", "events", "--namespace="+cluster.TrustedNamespace,
+				"--field-selector=type=Warning,reason=CRDUpdateSkipped,involvedObject.name="+s.ns)
+			if err == nil && !strings.Contains(events, "would drop "+dropped) {
+				err = fmt.Errorf("no Event names %s:\n%s", dropped, events)
+			}
+			return err
+		})
+	}
+	keepsOutsidersField := func(moreEdits string) restartCase {
+		return func(s scenario, restart func(func())) {
+			kind, crd := s.newKind(testGroup)
+			publish(s, kind, "a", "v1")
+			restart(func() {
+				s.must(s.tryEdit(crd, types.JSONPatchType,
+					"[{op: add, path: /spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/newer, value: {type: string}}"+moreEdits+"]"))
+			})
+			warns(s, "v1 .spec.newer")
+			s.consistently(s.has(crd, fieldsPath+".newer.type", "string"))
+			s.ready(instance)
+		}
+	}
+	acrossARestart(t, map[string]restartCase{
+		"by a new chart": func(s scenario, restart func(func())) {
+			kind, crd := s.newKind(testGroup)
+			publish(s, kind, "a b", "v1", "v2")
+			s.field(crd, `.status.conditions[?(@.type=="Established")].status`, "True")
+			untouched := s.unchanged(crd)
+			publish(s, kind, "a b", "v1")
+			warns(s, "version v2")
+			publish(s, kind, "a c", "v1", "v2")
+			warns(s, "v1 .spec.b")
+			restart(func() { s.patch("ConfigMap c", "{data: {chart: drifted}}") })
+			s.field("ConfigMap c", ".data.chart", "a c in v1 v2")
+			s.expect(instance, "Synced=True/SyncActive")
+			s.ready(instance)
+			s.consistently(allOf([]func() error{untouched, s.unchanged(api.KindInstance + " " + instance)}))
+
+			publish(s, kind, "a b c", "v1", "v2")
+			s.field(crd, fieldsPath+".c.type", "string")
+		},
+		"by a repair": keepsOutsidersField(""),
+		"by a repair of one that has lost its marks": keepsOutsidersField(", {op: remove, path: /metadata/labels}, {op: remove, path: /metadata/annotations}"),
+	})
 }

@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
 // IsCRD reports whether an object is a CustomResourceDefinition.
@@ -54,10 +56,12 @@ type Definition struct {
 	Kind string
 	// WithConditions are the versions whose schema declares status.conditions.
 	WithConditions []string
+	// outline is what each version stores. It is kept as JSON, which takes far less memory.
+	outline string
 }
 
 func definitionOf(crd *unstructured.Unstructured) *Definition {
-	definition := &Definition{}
+	definition := &Definition{outline: jsonvalue.Text(outlineOf(crd.Object))}
 	definition.Kind, _, _ = unstructured.NestedString(crd.Object, "spec", "names", "kind")
 	found, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
 	versions, _ := found.([]any)
