@@ -71,6 +71,8 @@ type Evaluation struct {
 	Inputs       *Inputs
 	Objects      []object.Rendered
 	SkippedHooks []string
+	// LossyUpdates are those that planning has newly left out.
+	LossyUpdates []LossyUpdate
 	// Read lists the outputs that the render has read.
 	Read []api.LiveValue
 	// Random is what the render has made of its random values.

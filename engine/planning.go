@@ -97,6 +97,10 @@ func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 	if err != nil {
 		return err
 	}
+	objects, lossy, err := p.withoutLossyUpdates(objects)
+	if err != nil {
+		return err
+	}
 	e := p.Evaluation
 	distinct, _ := object.Distinct(objects, render.Hooks.Event)
 	render.Objects, render.Salts = objects, e.Inputs.Salts(distinct)
@@ -112,6 +116,7 @@ func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 	render.LooksUp = len(e.Inputs.Lookups()) > 0
 	render.Once, render.First = e.Template.IsOff(), p.Status.FirstAppliedAt == nil
 	snapshot.SetRender(render, p.Caches)
+	e.LossyUpdates = leaveCRDs(snapshot, lossy)
 	return nil
 }
 

@@ -42,6 +42,9 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 		p.announce(corev1.EventTypeWarning, "HooksSkipped", "Left out the chart's hooks and tests: "+p.redact(events.SomeOf(evaluation.SkippedHooks))+
 			"; set helm.hooks to Run to run the hooks")
 	}
+	for _, update := range evaluation.LossyUpdates {
+		p.announce(corev1.EventTypeWarning, "CRDUpdateSkipped", update.String())
+	}
 	if !p.carryOut(snapshot) {
 		return
 	}
