@@ -363,10 +363,27 @@ type TemplateStatus struct {
 	// EnforcementActive, Deleting, RolledOut, Reconciling and Stalled.
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// A digest of gotemplate, helm, parameters, outputs and health.
+	// A digest of gotemplate, helm, parameters, outputs and health, and of the chart's archive once its version has been pushed again.
 	Revision string `json:"revision,omitempty"`
+	// The archives of the chart versions that are in use, and of the last few that were.
+	// +listType=atomic
+	Charts []PulledChart `json:"charts,omitempty"`
 	// The Template's instances, counted.
 	Instances *InstanceCounts `json:"instances,omitempty"`
 	// How far the revision has come, with spec.rollout.
 	Rollout *RolloutStatus `json:"rollout,omitempty"`
+}
+
+// PulledChart is what was pulled under one version of a chart.
+type PulledChart struct {
+	// An opaque digest of the repository's URL.
+	Repository string `json:"repository"`
+	// The chart's name.
+	Name string `json:"name"`
+	// The chart's version.
+	Version string `json:"version"`
+	// The SHA-256 digest of the archive at the first pull.
+	FirstDigest string `json:"firstDigest"`
+	// The same at the latest pull. It differs if the version has been pushed again.
+	Digest string `json:"digest"`
 }

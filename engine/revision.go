@@ -27,11 +27,16 @@ type Revision struct {
 	Parameters []api.ParameterDefinition `json:"parameters,omitempty"`
 	Outputs    []api.Output              `json:"outputs,omitempty"`
 	Health     *api.Health               `json:"health,omitempty"`
+	// Archive is Template.Archive.
+	Archive string `json:"archive,omitempty"`
 }
 
-// RevisionOf returns the revision that a spec holds.
-func RevisionOf(spec api.TemplateSpec) Revision {
-	return Revision{GoTemplate: spec.GoTemplate, Helm: withoutDefaultHooks(spec.Helm), Parameters: spec.Parameters, Outputs: spec.Outputs, Health: spec.Health}
+// RevisionOf returns the revision that a Template holds.
+func RevisionOf(t *Template) Revision {
+	spec := t.Spec
+	return Revision{
+		GoTemplate: spec.GoTemplate, Helm: withoutDefaultHooks(spec.Helm), Parameters: spec.Parameters, Outputs: spec.Outputs, Health: spec.Health, Archive: t.Archive,
+	}
 }
 
 // digest names the revision.
@@ -79,7 +84,7 @@ func (t *Template) StandIn(digest string) *Template {
 func (t *Template) with(revision Revision) *Template {
 	other := *t.Template
 	other.Spec = revision.In(t.Spec)
-	return Compile(&other)
+	return compileWith(&other, revision.Archive)
 }
 
 // StableRevision returns the revision that an instance is on until its turn.

@@ -28,7 +28,7 @@ func TestARevisionsDigestIsFixed(t *testing.T) {
 
 func TestAStoredRevisionIsCheckedAgainstItsDigest(t *testing.T) {
 	old, current := compiledFrom(t, fullRevision), compiledFrom(t, "gotemplate: new, sync: {mode: strict}")
-	data, _ := jsonvalue.Decode([]byte(jsonvalue.Text(RevisionOf(old.Spec))))
+	data, _ := jsonvalue.Decode([]byte(jsonvalue.Text(RevisionOf(old))))
 	got, err := current.At(old.Revision, map[string]any{"data": data})
 	if err != nil || got.Revision != old.Revision || got.Spec.Sync.Mode != api.SyncStrict {
 		t.Fatalf("got %+v and %v, want the old revision with today's mode", got, err)
@@ -43,7 +43,7 @@ func TestAStoredRevisionIsCheckedAgainstItsDigest(t *testing.T) {
 
 func TestAStandInKnowsTheOutputsOnlyIfTheyHaveNotChanged(t *testing.T) {
 	current := compiledFrom(t, fullRevision)
-	sameOutputs := RevisionOf(current.Spec)
+	sameOutputs := RevisionOf(current)
 	sameOutputs.GoTemplate = "old"
 	for digest, want := range map[string]int{sameOutputs.digest(): 1, compiledFrom(t, "gotemplate: old").Revision: 0, "short": 0} {
 		if standIn := current.StandIn(digest); len(standIn.Spec.Outputs) != want || standIn.Revision != "" {

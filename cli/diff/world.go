@@ -129,6 +129,9 @@ func (w *world) Render(ctx context.Context, inputs *engine.Inputs) (render.Resul
 	if err != nil {
 		return render.Result{}, err
 	}
+	if err := w.checkArchive(rendering, inputs); err != nil {
+		return render.Result{}, err
+	}
 	defer func() { w.input = rendering.Input }()
 	return rendering.Run(ctx, w.session.pool)
 }

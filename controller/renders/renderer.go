@@ -26,6 +26,8 @@ type Renderer struct {
 	Charts  *charts.Cache
 	Hub     *informers.Hub
 	Metrics *metrics.Metrics
+	// WakeTemplate has a Template record the archives of its charts. It then wakes its instances.
+	WakeTemplate func(object.Key)
 }
 
 // LastFailure keeps a render that failed from being tried again with the same inputs.
@@ -72,6 +74,9 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 	}
 	var capabilities []string
 	if chart := rendering.Input.Chart; chart != nil {
+		if err := r.checkArchive(inputs.Template, chart.Archive); err != nil {
+			return render.Result{}, err
+		}
 		capabilities = chart.APIVersions
 	}
 	if failedBefore && slices.Equal(last.capabilities, capabilities) {
@@ -100,6 +105,16 @@ func (r Renderer) Render(ctx context.Context, inputs *engine.Inputs, asker Asker
 		*last = LastFailure{}
 	}
 	return result, err
+}
+
+// checkArchive holds a render until its archive is recorded. Otherwise a version that was pushed again would reach only those who happen to render.
+func (r Renderer) checkArchive(template *engine.Template, archive []byte) error {
+	err := template.CheckArchive(archive)
+	if errors.Is(err, engine.ErrUnrecordedArchive) {
+		r.WakeTemplate(object.KeyOf(template))
+		return object.ErrPending
+	}
+	return err
 }
 
 // Source reads from the caches for an asker, and never waits for a repository.

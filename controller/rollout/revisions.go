@@ -42,14 +42,15 @@ type shelf struct {
 }
 
 type compiledRevision struct {
-	// stored and generation are what it was made from.
+	// stored, generation and charts are what it was made from.
 	stored     *object.Live
 	generation int64
+	charts     []api.PulledChart
 	template   *engine.Template
 	err        error
 }
 
-// At returns a Template as it is at a revision. With an error, such as object.ErrPending, it returns a stand-in.
+// At returns a Template as it is at a revision. With an error, such as object.ErrPending, that must not be rendered, and may be only a stand-in.
 func (r *Rollouts) At(template *engine.Template, digest string) (*engine.Template, error) {
 	if digest == template.Revision {
 		return template, nil
@@ -66,17 +67,33 @@ func (r *Rollouts) At(template *engine.Template, digest string) (*engine.Templat
 	if cause := cmp.Or(unreadable, err); cause != nil {
 		return compiled, fmt.Errorf("revision %s is not stored: %w", digest, cause)
 	}
-	return compiled, nil
+	return compiled, compiled.CheckArchiveExists()
+}
+
+// InUse returns the Template, and the same at each older revision that an instance may follow.
+func (r *Rollouts) InUse(fleet Fleet) []*engine.Template {
+	template := fleet.Template
+	inUse := []*engine.Template{template}
+	if template.StableRevision() == template.Revision {
+		return inUse
+	}
+	for _, digest := range slices.Sorted(maps.Keys(revisionsInUse(fleet))) {
+		// A stand-in has no digest. One whose archive is gone counts, since that may be pushed back.
+		if older, _ := r.At(template, digest); older != template && older.Revision == digest {
+			inUse = append(inUse, older)
+		}
+	}
+	return inUse
 }
 
 func (s *shelf) compile(template *engine.Template, digest string, stored *object.Live) (*engine.Template, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known, found := s.compiled[digest]
-	if found && known.stored == stored && known.generation == template.Generation {
+	if found && known.stored == stored && known.generation == template.Generation && slices.Equal(known.charts, template.Status.Charts) {
 		return known.template, known.err
 	}
-	known = compiledRevision{stored: stored, generation: template.Generation, err: errors.New("it is missing")}
+	known = compiledRevision{stored: stored, generation: template.Generation, charts: template.Status.Charts, err: errors.New("it is missing")}
 	if stored != nil {
 		known.template, known.err = template.At(digest, stored.Content())
 	}
@@ -125,7 +142,7 @@ func isNew(template *engine.Template) bool {
 
 func newRevision(template *engine.Template, ref object.Ref) *unstructured.Unstructured {
 	// It was encoded for its digest.
-	data, _ := jsonvalue.Decode([]byte(jsonvalue.Text(engine.RevisionOf(template.Spec))))
+	data, _ := jsonvalue.Decode([]byte(jsonvalue.Text(engine.RevisionOf(template))))
 	u := &unstructured.Unstructured{Object: map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "data": data, "revision": template.Generation}}
 	u.SetName(ref.Name)
 	u.SetLabels(map[string]string{labelRevision: template.Revision})

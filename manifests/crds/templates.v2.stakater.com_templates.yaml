@@ -718,6 +718,39 @@ spec:
             description: The result of the latest validation, and how its instances
               are doing.
             properties:
+              charts:
+                description: The archives of the chart versions that are in use, and
+                  of the last few that were.
+                items:
+                  description: PulledChart is what was pulled under one version of
+                    a chart.
+                  properties:
+                    digest:
+                      description: The same at the latest pull. It differs if the
+                        version has been pushed again.
+                      type: string
+                    firstDigest:
+                      description: The SHA-256 digest of the archive at the first
+                        pull.
+                      type: string
+                    name:
+                      description: The chart's name.
+                      type: string
+                    repository:
+                      description: An opaque digest of the repository's URL.
+                      type: string
+                    version:
+                      description: The chart's version.
+                      type: string
+                  required:
+                  - digest
+                  - firstDigest
+                  - name
+                  - repository
+                  - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               conditions:
                 description: |-
                   Ready, Valid, ParametersValid, DryRunRendered, SourceAccessible,
@@ -813,7 +846,8 @@ spec:
                 type: string
               revision:
                 description: A digest of gotemplate, helm, parameters, outputs and
-                  health.
+                  health, and of the chart's archive once its version has been pushed
+                  again.
                 type: string
               rollout:
                 description: How far the revision has come, with spec.rollout.
