@@ -62,11 +62,11 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 	c.templates = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceTemplates), c.decodeTemplate, c.templateChanged)
 	c.instances = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceInstances), ownapi.DecodeInstance, c.instanceChanged)
 	recorder := events.NewRecorder(ctx, clients.events)
+	wakeTemplate := func(k object.Key) { c.templateQueue.Add(k) }
 	renderer := renders.Renderer{
-		Pool: c.renderers, Hub: c.hub, Metrics: m,
+		Pool: c.renderers, Hub: c.hub, Metrics: m, WakeTemplate: wakeTemplate,
 		Charts: charts.NewCache(ctx, charts.Options{PlainHTTPRegistries: options.PlainHTTPRegistries}),
 	}
-	wakeTemplate := func(k object.Key) { c.templateQueue.Add(k) }
 
 	c.rollouts = rollout.New(rollout.Config{
 		Client: clients.apply, Hub: c.hub, Templates: c.templates, Instances: c.instances, Metrics: m, WakeTemplate: wakeTemplate,

@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -16,7 +18,7 @@ import (
 func (c *controller) decodeTemplate(u *unstructured.Unstructured) *engine.Template {
 	template := ownapi.Decode[api.Template](u)
 	known := c.templates.Get(object.KeyOf(template))
-	if known == nil || known.UID != template.UID || known.Generation != template.Generation {
+	if known == nil || known.UID != template.UID || known.Generation != template.Generation || !slices.Equal(known.Status.Charts, template.Status.Charts) {
 		return engine.Compile(template)
 	}
 	updated := *known
@@ -28,6 +30,9 @@ func (c *controller) templateChanged(k object.Key, previous, current *engine.Tem
 	c.templateQueue.Add(k)
 	if previous != nil && current != nil && previous.Annotations[api.AnnotationApprovePrunes] != current.Annotations[api.AnnotationApprovePrunes] {
 		c.instanceReconciler.PrunesApproved(k)
+	}
+	if previous != nil && current != nil && !slices.Equal(previous.Status.Charts, current.Status.Charts) {
+		c.instanceReconciler.TemplateChanged(k)
 	}
 	// A watch brings a new phase only when a restore writes the status, or a write that we took for failed has landed.
 	if previous != nil && current != nil && previous.UID == current.UID && previous.Generation == current.Generation && previous.StableRevision() == current.StableRevision() &&

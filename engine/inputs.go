@@ -105,6 +105,9 @@ func (in *Inputs) digest() string {
 		chart := helm.Chart.Repository
 		add("chart", chart.URL, chart.Name, chart.Version, cmp.Or(helm.Version, "v3"), helm.ReleaseName)
 	}
+	if in.Template.Archive != "" {
+		add("archive", in.Template.Archive)
+	}
 	if in.Template.RunsHooks() {
 		add("hooks")
 	}

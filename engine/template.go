@@ -36,6 +36,8 @@ type Template struct {
 	SourceDigest string
 	// Revision is the digest of what a rollout governs.
 	Revision string
+	// Archive is the digest of the chart, if its version has been pushed again since the first pull.
+	Archive string
 	// Groups are those of the rollout.
 	Groups []Group
 	// Faults lists every mistake in the spec, ParameterFaults included.
@@ -61,16 +63,18 @@ type Fault struct {
 }
 
 // Compile parses and checks a Template. It never fails: see Faults.
-func Compile(template *api.Template) *Template {
-	t := &Template{Template: template, Outputs: outputs.Compile(template.Spec.Outputs)}
+func Compile(template *api.Template) *Template { return compileWith(template, laterArchive(template)) }
+
+func compileWith(template *api.Template, archive string) *Template {
+	t := &Template{Template: template, Archive: archive, Outputs: outputs.Compile(template.Spec.Outputs)}
 	spec := field.NewPath("spec")
 	t.checkParameters(spec.Child("parameters"))
 	t.checkSource(spec)
 	t.checkIgnored(spec.Child("sync", "ignoreFields"))
 	t.checkHealth()
 	t.checkGroups(spec.Child("rollout", "groups"))
-	t.Revision = RevisionOf(template.Spec).digest()
-	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, withoutDefaultHooks(template.Spec.Helm), template.Spec.Parameters})))
+	t.Revision = RevisionOf(t).digest()
+	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, withoutDefaultHooks(template.Spec.Helm), template.Spec.Parameters}) + archive))
 	t.SourceDigest = base64.RawURLEncoding.EncodeToString(sum[:4])
 	for _, fault := range t.Outputs.Faults() {
 		t.fault(spec.Child("outputs").Index(fault.Index), fault.Message)

@@ -113,7 +113,7 @@ func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	s.templates[k] = applied
+	s.templates[k] = s.withPulledChart(k, applied)
 	users, partial, err := s.cluster.InstancesOf(s.ctx, k)
 	if partial {
 		s.notes = append(s.notes, fmt.Sprintf("you may not list instances in all namespaces, so only those of Template %s in its own are shown", k))

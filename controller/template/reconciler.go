@@ -148,6 +148,9 @@ func (v *validation) run() error {
 	if deleting {
 		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, fmt.Sprintf("%d TemplateInstance(s) still use this Template", users))
 	}
+	if err := v.recordCharts(); err != nil {
+		return err
+	}
 	unchecked := errors.Join(v.validate(), v.reportEnforcement())
 	if unchecked != nil {
 		// The last verdict stands, and says which generation it is about.
