@@ -75,6 +75,7 @@ type Parameter struct {
 	// Read the value from the cluster, and follow its changes.
 	ValueFrom *ValueSource `json:"valueFrom,omitempty"`
 	// Used, unless empty, when the valueFrom source is missing or may not be read.
+	// Once the source has been read, it covers neither a missing Secret nor a denied read.
 	DefaultValue string `json:"defaultValue,omitempty"`
 }
 

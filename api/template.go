@@ -154,8 +154,7 @@ type ParameterDefinition struct {
 	Name string `json:"name"`
 	// What the parameter is for.
 	Description string `json:"description,omitempty"`
-	// The default, as any JSON value. With a native number or boolean here and
-	// the matching type, overrides are converted to match.
+	// The default, as any JSON value. Quote a fraction that is meant as a string.
 	Value *apiextensionsv1.JSON `json:"value,omitempty"`
 	// Take a random value, once for each instance that does not set the parameter.
 	Generate *Generate `json:"generate,omitempty"`

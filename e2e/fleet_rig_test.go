@@ -51,7 +51,9 @@ func (f *fleet) join(name, spec string) {
 }
 
 func (f *fleet) templateSpec() string {
-	spec := strings.Join([]string{revert, fleetParameters, widgetHealth(byState, "")}, ", ")
+	// No volume binds a claim here.
+	claimsAreHealthy := `}, {apiVersion: v1, kind: PersistentVolumeClaim, healthy: "has(self.spec)"`
+	spec := strings.Join([]string{revert, fleetParameters, widgetHealth(byState+claimsAreHealthy, "")}, ", ")
 	if f.rollout != "none" {
 		spec += ", rollout: {" + f.rollout + "}"
 	}

@@ -27,7 +27,7 @@ func TestAMisspeltClaimIsHeldInTheWholeFleet(t *testing.T) {
 	eachSource(t, func(s scenario) {
 		name := "{{ .instance.name }}"
 		if s.chart {
-			name = "{{ .Release.Name }}"
+			name = "{{ $.Release.Name }}"
 		}
 		s.template("t", revert, claim(name+"-data")+configMap(name+"-old", ""))
 		for _, instance := range []string{"a", "b", "c"} {

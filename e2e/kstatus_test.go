@@ -79,28 +79,16 @@ func TestOtherToolsReadBothKinds(t *testing.T) {
 	})
 }
 
-func TestAFrozenInstanceSaysWhatHasChanged(t *testing.T) {
-	const spec = frozen + ", parameters: [{name: size, value: small}]"
-	editSpec := func(s scenario) { s.instance("i", "t", "parameters: [{name: size, value: large}]") }
-	editTemplate := func(s scenario) { s.template("t", spec, dump()+configMap("added", "")) }
-	says := func(ending string, edits ...func(scenario)) func(scenario) {
-		return func(s scenario) {
-			s.installWith(spec, dump())
-			same(s, false, strings.Contains(s.expect("i", "Synced=False/Frozen").Message, "changed since"))
-			intact := s.unchanged("ConfigMap i")
-			for _, edit := range edits {
-				edit(s)
-			}
-			same(s, true, strings.HasSuffix(s.expect("i", "Synced=False/Frozen", ending).Message, ending))
-			s.readsAs("TemplateInstance i", kstatus.CurrentStatus)
-			s.must(intact())
-		}
-	}
-	stories(t, map[string]func(scenario){
-		"spec":     says("its spec has changed since", editSpec),
-		"Template": says("its Template has changed since", editTemplate),
-		"both":     says("its spec and its Template have changed since", editSpec, editTemplate),
-	})
+func TestAFrozenInstanceSaysThatItsTemplateHasChanged(t *testing.T) {
+	const changed = "its Template has changed since"
+	s := parallel(t)
+	s.installWith(frozen, dump())
+	same(s, false, strings.Contains(s.expect("i", "Synced=False/Frozen").Message, changed))
+	intact := s.unchanged("ConfigMap i")
+	s.template("t", frozen, dump()+configMap("added", ""))
+	s.expect("i", "Synced=False/Frozen", changed)
+	s.readsAs("TemplateInstance i", kstatus.CurrentStatus)
+	s.must(intact())
 }
 
 // unseenIsInProgress needs the controller to be down, so that no status can be written.

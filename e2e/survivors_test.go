@@ -122,6 +122,7 @@ func TestAFinishedJobDoesNotRunAgain(t *testing.T) {
 			s.apply(secret("source", "k: one"))
 			s.template("t", withJob+", parameters: [{name: v}]", manualJob("migrate", removedAtOnce)+secret("copy", "k: {{ .parameters.v }}"))
 			s.instance("i", "t", fromSecret)
+			s.ready("i")
 			s.seenToEnd("Complete")
 			s.gone("Job j")
 			remake(s, "one")

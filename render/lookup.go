@@ -96,7 +96,7 @@ func (e *execution) lookup(apiVersion, kind, namespace, name string) (map[string
 // checkLookupsStayData guards a chart against a tenant, who can write the objects that it looks up.
 // It renders again with harmless strings, and the objects must have the same shape.
 func checkLookupsStayData(in Input, from *outside, result Result) error {
-	if !in.Tenant || len(from.unsafe) == 0 || len(from.requests.Lookups) > 0 {
+	if !in.Tenant || len(from.unsafe) == 0 {
 		return nil
 	}
 	harmless, err := random.Unrecorded(func(overrides template.FuncMap) ([]object.Rendered, error) {

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
@@ -15,6 +15,7 @@ func (s *Snapshot) LeaveCRD(id object.ID) (news bool) {
 	if o == nil {
 		return !s.Render.SameInputs
 	}
+	s.withheld = slices.DeleteFunc(s.withheld, func(ref object.Ref) bool { return ref.ID() == id })
 	entry := &o.Entry
 	news = !s.Render.SameInputs || o.drifted || entry.State() != inventory.Current
 	// An earlier chart may have had it among its templates, where it would be deleted.
@@ -22,9 +23,7 @@ func (s *Snapshot) LeaveCRD(id object.ID) (news bool) {
 	if !s.owns(o) || o.Live.InstanceUID != s.Owner.UID {
 		return news
 	}
-	o.retained, o.drifted = true, false
 	entry.Failed, entry.Leaving, entry.Origin = false, false, inventory.NoOrigin
-	entry.UID, entry.Content = inventory.UIDDigest(o.Live.UID), cmp.Or(entry.Content, inventory.ContentDigest(o.Live.UID, nil))
-	entry.Fields, entry.Values = inventory.FieldsDigest(o.Live, s.WasIgnored), inventory.ValuesDigest(o.Live, s.WasIgnored)
+	s.retainAsItIs(o)
 	return news
 }

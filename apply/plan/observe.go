@@ -201,15 +201,17 @@ func (s *Snapshot) retainUnrendered() {
 		return
 	}
 	for _, o := range s.Objects {
-		entry := &o.Entry
-		newlyMissing := o.Rendered == nil && !o.isHook() && !entry.Leaving
-		if !newlyMissing || !s.owns(o) {
-			continue
+		if newlyMissing := o.Rendered == nil && !o.isHook() && !o.Entry.Leaving; newlyMissing && s.owns(o) {
+			s.retainAsItIs(o)
 		}
-		o.retained, o.drifted = true, false
-		entry.UID, entry.Content = inventory.UIDDigest(o.Live.UID), cmp.Or(entry.Content, inventory.ContentDigest(o.Live.UID, nil))
-		entry.Fields, entry.Values = inventory.FieldsDigest(o.Live, s.WasIgnored), inventory.ValuesDigest(o.Live, s.WasIgnored)
 	}
+}
+
+func (s *Snapshot) retainAsItIs(o *Object) {
+	entry := &o.Entry
+	o.retained, o.drifted = true, false
+	entry.UID, entry.Content = inventory.UIDDigest(o.Live.UID), cmp.Or(entry.Content, inventory.ContentDigest(o.Live.UID, nil))
+	entry.Fields, entry.Values = inventory.FieldsDigest(o.Live, s.WasIgnored), inventory.ValuesDigest(o.Live, s.WasIgnored)
 }
 
 func (s *Snapshot) noteNamespaces(caches Caches) {

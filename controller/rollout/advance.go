@@ -204,7 +204,7 @@ func (o *round) stop(failures []member, allowed int, canRollBack bool) {
 	outcome := "the updated instances stay as they are"
 	o.status.Phase, o.status.StoppedGeneration = api.PhasePaused, o.template.Generation
 	if o.template.Spec.Rollout.OnFailure == api.OnFailureRollBack {
-		if outcome += ", because the stable revision is not stored"; canRollBack {
+		if outcome += ", because the stable revision is not stored, or its chart has been pushed again"; canRollBack {
 			o.status.Phase, outcome = api.PhaseRolledBack, "the updated instances go back to the stable revision"
 		}
 	}

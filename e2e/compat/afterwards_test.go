@@ -48,8 +48,31 @@ func (r rig) pruningWorks() {
 	r.field("Deployment app", ".spec.replicas", "3")
 }
 
+func (r rig) newRulesWaitForNewInputs() {
+	const synced = `.status.conditions[?(@.type=="Synced")].reason`
+	r.field("TemplateInstance rules", synced, api.ReasonRenderChanged)
+	r.patch("Widget rules", "{spec: {version: edited}}")
+	r.patch("ConfigMap rules-same", "{data: {note: edited}}")
+	r.field("ConfigMap rules-same", ".data.note", "first")
+	r.quiet()
+	r.field("Widget rules", ".spec.version", "edited")
+	r.get("ConfigMap rules-on")
+	r.gone("ConfigMap rules-off")
+
+	r.patch("TemplateInstance rules", "{spec: {parameters: [{name: note, value: second}]}}")
+	r.field("Widget rules", ".spec.version", "16.10")
+	r.gone("ConfigMap rules-on")
+	r.field("TemplateInstance rules", synced, api.ReasonSyncActive)
+}
+
 func (r rig) heldInstancesStayHeld() {
+	r.patch("TemplateInstance frozen", "{spec: {deletionPolicy: Delete}}")
+	r.quiet()
 	r.field("ConfigMap frozen", ".data.text", "again")
+	r.field("ConfigMap fallback", ".data.text", "fallback")
+	r.patch("TemplateInstance frozen", "{spec: {parameters: [{name: text, value: thawed}]}}")
+	r.field("ConfigMap frozen", ".data.text", "thawed")
+
 	r.field("ConfigMap suspended", ".data.text", "edited")
 	r.patch("TemplateInstance suspended", "{spec: {suspend: false}}")
 	r.field("ConfigMap suspended", ".data.text", "resumed")

@@ -54,6 +54,8 @@ func (r rig) upgradeFrom(release string, extended bool) {
 	written := requests()
 
 	r.step("no object changes", func(r rig) { r.sameObjects(before.objects, after.objects) })
+	// Its Synced is meant to change.
+	delete(before.instances, "TemplateInstance shop/rules")
 	r.step("instances stay whole", func(r rig) { r.wholeInstances(before.instances, after.instances) })
 	r.step("little is written", func(r rig) { r.fewWrites(written) })
 	r.step("commands and flags remain", func(r rig) {
@@ -82,6 +84,7 @@ func (r rig) upgradeFrom(release string, extended bool) {
 		r.step("strict refuses", rig.strictRefuses) &&
 		r.step("inputs are followed", rig.inputsAreFollowed) &&
 		r.step("pruning works", rig.pruningWorks) &&
+		r.step("new rules wait for new inputs", rig.newRulesWaitForNewInputs) &&
 		r.step("held instances stay held", rig.heldInstancesStayHeld) &&
 		r.step("deletion works", rig.deletionWorks)
 }

@@ -85,7 +85,7 @@ func (r rig) createWorkload(repository string) {
 	defer cancel()
 	r.must(r.admin.AwaitGrant(ctx, groups["Widget"], "widgets"))
 	r.applyFiles("testdata/workload/*.yaml", repository)
-	for _, name := range []string{"app", "chart", "child", "frozen", "platform/gears", "platform/parent", "random", "strict", "suspended"} {
+	for _, name := range []string{"app", "chart", "child", "fallback", "frozen", "platform/gears", "platform/parent", "random", "rules", "strict", "suspended"} {
 		r.field("TemplateInstance "+name, ".status.phase", "Ready")
 	}
 	r.field("Template strict", `.status.conditions[?(@.type=="EnforcementActive")].status`, "True")
@@ -97,6 +97,11 @@ func (r rig) createWorkload(repository string) {
 func (r rig) editWorkload() {
 	r.patch("ConfigMap frozen", "{data: {text: edited}}")
 	r.field("TemplateInstance frozen", ".status.outputs.text.frozen", "edited")
+
+	r.patch("TemplateInstance frozen", "{spec: {parameters: [{name: text, value: ignored}]}}")
+	r.field("TemplateInstance frozen", ".status.observedGeneration", "2")
+	r.field("TemplateInstance fallback", `.status.conditions[?(@.type=="Synced")].reason`, "Frozen")
+	r.must(r.admin.Apply(r.Context(), tenant, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: late}, data: {text: late}}"))
 
 	r.patch("TemplateInstance suspended", "{spec: {suspend: true, parameters: [{name: text, value: resumed}]}}")
 	r.field("TemplateInstance suspended", ".status.observedGeneration", "2")

@@ -16,6 +16,8 @@ type estate struct {
 	plot
 	// keepers has those that are still to come, so that even a short run meets each.
 	keepers []keeper
+	// heldID is what the instance last asked to have approved.
+	heldID string
 }
 
 func newEstate(r *run, in enclosure) *estate {
@@ -45,6 +47,11 @@ func (e *estate) plant() {
 
 func (e *estate) move() {
 	switch {
+	case e.awaitsConsent:
+		e.moved(e.instance, "approve the prune of "+string(e.enclosure))
+		e.awaitsConsent = false
+		e.allowDeletion()
+		e.approve(e.instance, e.heldID)
 	case e.cleared:
 		e.end()
 		for _, at := range []id{e.precious, e.container} {
@@ -75,26 +82,34 @@ func (e *estate) clear() {
 		}
 		e.protected[e.precious] = e.put(e.precious, body).GetUID()
 	}
+	e.cleared, e.instanceDeleted = true, e.enclosure == inChartCRD || e.coin()
+	if e.instanceDeleted {
+		e.allowDeletion()
+		e.remove(e.instance)
+	} else {
+		// The render becomes empty.
+		e.awaitsConsent = true
+		e.put(e.template, fields{"spec": e.spec(e.t)})
+	}
+}
+
+func (e *estate) allowDeletion() {
 	delete(e.protected, e.plain)
 	if e.keeper == nobody {
 		delete(e.protected, e.container)
-	}
-	e.cleared, e.instanceDeleted = true, e.enclosure == inChartCRD || e.coin()
-	if e.instanceDeleted {
-		e.remove(e.instance)
-	} else {
-		e.put(e.template, fields{"spec": e.spec(e.t)})
 	}
 }
 
 func (e *estate) check(a *audit) {
 	a.expectTemplate(e.template)
 	if !e.instanceDeleted {
-		a.expectInstance(e.instance, api.PhaseReady)
+		if held := heldBy(a.expectInstance(e.instance, api.PhaseReady)); (held.Count > 0) != e.awaitsConsent {
+			a.report(e.instance, "holds back %+v; want a hold: %t", held, e.awaitsConsent)
+		}
 	}
 	for _, at := range []id{e.container, e.plain, e.precious} {
 		switch {
-		case slices.Contains(e.rendered(), at):
+		case slices.Contains(e.rendered(), at), slices.Contains(e.held(), at):
 			a.expectMarks(at, e.instance)
 		case slices.Contains(e.released(), at):
 			if live := a.expect(at); live != nil && live.GetLabels()[api.LabelInstanceUID] != "" {
@@ -108,7 +123,10 @@ func (e *estate) check(a *audit) {
 	}
 }
 
-func (e *estate) agree(a *audit) { a.protect(e.rendered()...) }
+func (e *estate) agree(a *audit) {
+	e.heldID = heldBy(typed[api.TemplateInstance](a, e.instance)).ID
+	a.protect(e.rendered()...)
+}
 
 // judge has nothing to add, because a wrong deletion lasts until the audit.
 func (*estate) judge(write) error { return nil }

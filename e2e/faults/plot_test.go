@@ -44,6 +44,8 @@ type plot struct {
 	container, plain, precious id
 	// disturbed is set after the move between planting and clearing.
 	disturbed, cleared, instanceDeleted bool
+	// awaitsConsent is set between a clearing by an edit and its approval.
+	awaitsConsent bool
 }
 
 func newPlot(in enclosure, kept keeper, number int) plot {
@@ -65,6 +67,17 @@ func (p plot) rendered() []id {
 		return nil
 	case p.keeper == releasedWithIt || p.keeper == releasedFirst && !p.disturbed:
 		return []id{p.container, p.plain, p.precious}
+	}
+	return []id{p.container, p.plain}
+}
+
+// held gives the objects that await consent. Only a look into a container shows what others keep there, and that comes after the consent.
+func (p plot) held() []id {
+	switch {
+	case !p.awaitsConsent:
+		return nil
+	case p.keeper == releasedWithIt:
+		return []id{p.plain}
 	}
 	return []id{p.container, p.plain}
 }

@@ -83,8 +83,9 @@ spec:
                   description: Parameter overrides one of the Template's parameters.
                   properties:
                     defaultValue:
-                      description: Used, unless empty, when the valueFrom source is
-                        missing or may not be read.
+                      description: |-
+                        Used, unless empty, when the valueFrom source is missing or may not be read.
+                        Once the source has been read, it covers neither a missing Secret nor a denied read.
                       type: string
                     name:
                       description: A parameter that the Template declares.

@@ -403,9 +403,8 @@ spec:
                       - object
                       type: string
                     value:
-                      description: |-
-                        The default, as any JSON value. With a native number or boolean here and
-                        the matching type, overrides are converted to match.
+                      description: The default, as any JSON value. Quote a fraction
+                        that is meant as a string.
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name

@@ -21,6 +21,8 @@ func (f Findings) NoteRender(status *api.InstanceStatus, outcome plan.Outcome) {
 	evaluation := f.Evaluation
 	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
 	status.SkippedResources, status.Hooks = int32(outcome.Skipped), f.Hooks
+	// No defaultValue may replace a Secret that has been read, also after a crash.
+	status.ResolvedParameters = evaluation.Inputs.Status
 	// The hooks now say whether this is an upgrade.
 	status.Turn, status.Predecessor = f.Turn, ""
 	status.Recording, status.StoresOldVersions = cmp.Or(f.Recording, status.Recording), f.StoresOldVersions

@@ -42,3 +42,12 @@ kind: TemplateInstance
 metadata: {name: suspended, namespace: shop}
 spec:
   templateRef: {name: suspended}
+---
+# The releases ignored a source that came after its instance had frozen.
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: TemplateInstance
+metadata: {name: fallback, namespace: shop}
+spec:
+  templateRef: {name: frozen}
+  parameters:
+    - {name: text, valueFrom: {configMapKeyRef: {name: late, key: text}}, defaultValue: fallback}
