@@ -113,6 +113,32 @@ func TestRenderHidesSecrets(t *testing.T) {
 	})
 }
 
+func TestAnObjectWithAFalseValueCannotBeApplied(t *testing.T) {
+	const shown = fromStdin + " --show-secrets"
+	marked := []string{"do-not-apply"}
+	fromKey := doc("v1", "Secret", "name: db", "stringData: {k: correct-horse}") + echoFrom("secretKeyRef: {name: db, key: k}")
+	generating := func(text string) string { return rendering("parameters: [{name: p, generate: {}}]", text) }
+	hashed := generating(doc("v1", "ConfigMap", "name: c", "data: {p: {{ sha256sum .parameters.p | quote }} }"))
+	runScenarios(t, []scenario{
+		{
+			name: "stringData", command: fromStdin, stdin: rendering("", doc("v1", "Secret", "name: s", "stringData: {a: b}")),
+			holds: []string{"do-not-apply", "data:\n  a: '[redacted]'"}, lacks: []string{"stringData"},
+		},
+		{name: "a Secret without data", command: fromStdin, stdin: rendering("", doc("v1", "Secret", "name: s", "")), lacks: marked},
+		{name: "another kind", command: fromStdin, stdin: fromKey + echo(".parameters.p"), holds: marked},
+		{name: "an object that the value does not reach", command: fromStdin, stdin: fromKey + echo("1.5"), lacks: marked},
+		{name: "a value that is shown", command: shown, stdin: fromKey + echo(".parameters.p"), lacks: marked},
+		{name: "a random value", command: fromStdin, stdin: echo("randAlpha 20") + instanceDoc("name: one", "echo", ""), holds: marked},
+		{name: "a stand-in that is shown", command: shown, stdin: hashed, holds: marked, lacks: []string{"[redacted]"}},
+		{name: "an object that the stand-in does not reach", command: shown, stdin: generating(doc("v1", "Secret", "name: s", "stringData: {a: b}")), lacks: marked},
+		{name: "a generated value in the input", command: shown, stdin: hashed + doc("v1", "Secret", "name: one-templet-generated", "stringData: {p: real}"), lacks: marked},
+		{
+			name: "a stand-in in a child", command: shown + " --recursive", holds: []string{"made up a value\n    templates.v2.stakater.com/instance: child"},
+			stdin: echo(".parameters.p") + generating(instanceDoc("name: child", "echo", "{name: p, value: {{ .parameters.p }} }")),
+		},
+	})
+}
+
 func TestRandomTextIsNotTakenForSecret(t *testing.T) {
 	input := doc("v1", "Secret", "name: db", "stringData: {k: correct-horse}") + echoFrom("secretKeyRef: {name: db, key: k}") + echo(`print "id-" (randAlpha 20)`)
 	if got := templet(input, fromStdin); !regexp.MustCompile(`p: id-[a-zA-Z]{20}\n`).MatchString(got.stdout) {

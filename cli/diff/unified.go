@@ -44,7 +44,7 @@ func (s *session) maskerFor(w *world, e *engine.Evaluation) *masker {
 		m.random.Add(text, "(random)")
 	}
 	inherits := func(_ resolve.Value, scalar any) bool { return s.inherited[jsonvalue.Text(scalar)] }
-	m.decoys = m.secrets.RenderDecoys(s.ctx, s.pool, redactobjects.Render{Evaluation: e, Input: w.input, Inherits: inherits})
+	m.decoys = m.secrets.RenderDecoys(s.ctx, s.pool, redactobjects.Render{Evaluation: e, Input: w.input, Picks: inherits})
 	return m
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/engine"
@@ -51,14 +52,29 @@ func (c *cluster) ours(kind string) (entries []*entry) {
 // read gives copies of one object, or of a list when ref has no name.
 func (c *cluster) read(ref object.Ref) (copies []*unstructured.Unstructured) {
 	if e := c.find(ref); e != nil {
-		return []*unstructured.Unstructured{e.stored.DeepCopy()}
+		return []*unstructured.Unstructured{e.copyToRead()}
+	}
+	if ref.Name != "" {
+		return nil
 	}
 	for _, e := range c.entries {
-		if ref.Name == "" && engine.Asks(ref, e.ref) {
+		if engine.Asks(ref, e.ref) {
 			copies = append(copies, e.stored.DeepCopy())
 		}
 	}
 	return copies
+}
+
+// copyToRead shares the data, which no reader changes. A parameter for each key of a Secret would otherwise copy all of them.
+func (e *entry) copyToRead() *unstructured.Unstructured {
+	rest := maps.Clone(e.stored.Object)
+	data, hasData := rest["data"]
+	delete(rest, "data")
+	copied := runtime.DeepCopyJSON(rest)
+	if hasData {
+		copied["data"] = data
+	}
+	return &unstructured.Unstructured{Object: copied}
 }
 
 func namespaceRef(name string) object.Ref {

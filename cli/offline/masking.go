@@ -2,11 +2,13 @@ package offline
 
 import (
 	"context"
-	"slices"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/redactobjects"
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/resolve"
@@ -30,27 +32,65 @@ func (s *Session) mask(ctx context.Context, passes []*pass) {
 	}
 }
 
+// maskPass also makes each object unappliable that shows another value than a cluster would have.
 func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bool) {
 	owned := map[object.Ref]bool{}
 	for _, e := range p.entries {
 		owned[e.ref] = true
 	}
-	p.secrets = &redactobjects.Secrets{}
-	p.shown = slices.DeleteFunc(slices.Clone(p.marked), func(u *unstructured.Unstructured) bool { return !owned[object.RefTo(u)] })
-	if s.options.ShowSecrets {
-		return
-	}
-	inherits := func(value resolve.Value, scalar any) bool {
-		override, _ := p.override(value.Name)
-		reachable := p.subject.rendered && value.Overridden || override.ValueFrom != nil || p.template.rendered
-		return reachable && inherited[jsonvalue.Text(scalar)]
-	}
-	decoys := p.secrets.RenderDecoys(ctx, s.pool, redactobjects.Render{Evaluation: p.evaluation, Input: p.input, Event: object.PreInstall, Inherits: inherits})
-	for i, u := range p.shown {
+	p.secrets, p.shown = &redactobjects.Secrets{}, nil
+	decoys, drawn := p.renderDecoys(ctx, inherited), p.drawn()
+	for _, u := range p.marked {
+		ref := object.RefTo(u)
+		if !owned[ref] {
+			continue
+		}
 		var decoy map[string]any
-		if marked, err := p.mark(decoys[object.RefTo(u).ID()]); err == nil {
+		if marked, err := p.mark(decoys[ref.ID()]); err == nil {
 			decoy = marked.Object
 		}
-		p.shown[i] = &unstructured.Unstructured{Object: p.secrets.Object(u.Object, decoy)}
+		shown, isFalse := u, false
+		if s.options.ShowSecrets {
+			isFalse = p.secrets.LandIn(u.Object, decoy)
+		} else {
+			shown = &unstructured.Unstructured{Object: p.secrets.Object(u.Object, decoy)}
+			isFalse = drawn[ref.ID()] || !reflect.DeepEqual(shown, u)
+		}
+		if isFalse {
+			shown = redactobjects.Unappliable(shown)
+		}
+		p.shown = append(p.shown, shown)
 	}
+}
+
+// renderDecoys follows the values from Secrets. Where those are shown, it follows only the stand-ins for generated ones.
+func (p *pass) renderDecoys(ctx context.Context, inherited map[string]bool) map[object.ID]object.Rendered {
+	sourced := map[string]bool{}
+	for _, parameter := range p.Owner.Spec.Parameters {
+		sourced[parameter.Name] = parameter.ValueFrom != nil
+	}
+	r := redactobjects.Render{Evaluation: p.evaluation, Input: p.input, Event: object.PreInstall, OnlyPicked: p.session.options.ShowSecrets}
+	r.Picks = func(value resolve.Value, scalar any) bool {
+		reachable := p.subject.rendered && value.Overridden || sourced[value.Name] || p.template.rendered
+		return p.standIns[value.Name] || reachable && inherited[jsonvalue.Text(scalar)]
+	}
+	return p.secrets.RenderDecoys(ctx, p.session.pool, r)
+}
+
+// drawn returns the objects with a random value that would last. A live object has another.
+func (p *pass) drawn() map[object.ID]bool {
+	ids := map[object.ID]bool{}
+	for _, i := range p.evaluation.Random.Drawn {
+		ids[p.evaluation.Objects[i].ID()] = true
+	}
+	return ids
+}
+
+// Generated notes the parameters that get a stand-in, because the input lacks their value.
+func (p *pass) Generated(ctx context.Context, definitions []api.ParameterDefinition) (engine.Generated, error) {
+	generated, err := p.World.Generated(ctx, definitions)
+	for _, definition := range definitions {
+		p.standIns[definition.Name] = generated.Values[definition.Name] == ""
+	}
+	return generated, err
 }

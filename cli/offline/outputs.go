@@ -26,11 +26,15 @@ func (s *Session) outputs(p *pass) (*unstructured.Unstructured, manifestfiles.Pr
 		problem.Warning = true
 		unresolved = append(unresolved, problem)
 	}
+	mask := p.secrets.Text
+	if s.options.ShowSecrets {
+		mask = func(text string) string { return text }
+	}
 	fields := map[string]any{}
 	for field, values := range result.Values {
 		shown := map[string]any{}
 		for key, value := range values {
-			shown[p.secrets.Text(key)] = p.secrets.Text(value)
+			shown[mask(key)] = mask(value)
 		}
 		fields[field] = shown
 	}

@@ -33,6 +33,8 @@ type pass struct {
 	template *entry
 	failures []failure
 	misses   map[miss]bool
+	// standIns are the generated parameters whose value is made up.
+	standIns map[string]bool
 	// outputs are those that an earlier round has found in the input.
 	outputs engine.Outputs
 
@@ -49,7 +51,7 @@ type pass struct {
 }
 
 func (s *Session) newPass(c *cluster, subject *entry, instance *api.TemplateInstance) *pass {
-	p := &pass{session: s, cluster: c, subject: subject, misses: map[miss]bool{}}
+	p := &pass{session: s, cluster: c, subject: subject, misses: map[miss]bool{}, standIns: map[string]bool{}}
 	p.World = standin.World{Store: p, Memo: s.charts, Owner: instance}
 	return p
 }

@@ -21,8 +21,10 @@ type Render struct {
 	Input render.Input
 	// Event picks among the hooks that have one name.
 	Event string
-	// Inherits picks the scalars of a parameter that a parent took from a Secret.
-	Inherits func(parameter resolve.Value, scalar any) bool
+	// Picks finds further scalars to follow, such as those that a parent took from a Secret.
+	Picks func(parameter resolve.Value, scalar any) bool
+	// OnlyPicked leaves alone the values that the render itself has read from Secrets.
+	OnlyPicked bool
 }
 
 // RenderDecoys registers the secret values of a render, repeats it with decoys, and returns the
@@ -58,11 +60,14 @@ func (s *Secrets) withDecoys(r Render) render.Input {
 	input.Parameters = slices.Clone(input.Parameters)
 	for i, value := range r.Inputs.Values {
 		input.Parameters[i].Data = jsonvalue.Map(value.Data, func(scalar any) any {
-			if len(value.Secrets) > 0 || r.Inherits(value, scalar) {
+			if len(value.Secrets) > 0 && !r.OnlyPicked || r.Picks(value, scalar) {
 				return s.Decoy(scalar)
 			}
 			return scalar
 		})
+	}
+	if r.OnlyPicked {
+		return input
 	}
 	input.Answers.Lookups = maps.Clone(input.Answers.Lookups)
 	for query, data := range input.Answers.Lookups {

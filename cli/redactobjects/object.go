@@ -3,10 +3,13 @@ package redactobjects
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/redacttext"
 )
 
 // maxSearchedLine stays below the length at which a Redactor cuts its text.
@@ -16,33 +19,63 @@ const maxSearchedLine = 32 << 10
 // decoys; where it is nil or has another shape, the values are searched for.
 // The data of a Secret is always masked.
 func (s *Secrets) Object(actual, decoy map[string]any) map[string]any {
-	masked := maps.Clone(actual)
-	if !s.Empty() {
-		masked = newComparison(s).members(actual, decoy)
-		masked["apiVersion"], masked["kind"] = actual["apiVersion"], actual["kind"]
-	}
+	masked := s.withoutValues(actual, decoy)
 	if actual["apiVersion"] == "v1" && actual["kind"] == "Secret" {
-		for _, field := range []string{"data", "stringData"} {
-			if masked[field] != nil {
-				masked[field] = jsonvalue.Map(masked[field], func(any) any { return marker })
-			}
-		}
+		maskData(masked)
 	}
 	return masked
 }
 
+// LandIn reports whether any of the values is in an object, or has gone into it. The arguments are those of Object.
+func (s *Secrets) LandIn(actual, decoy map[string]any) bool {
+	return !reflect.DeepEqual(s.withoutValues(actual, decoy), actual)
+}
+
+func (s *Secrets) withoutValues(actual, decoy map[string]any) map[string]any {
+	if s.Empty() {
+		return maps.Clone(actual)
+	}
+	if s.comparison == nil {
+		s.comparison = newComparison(s)
+	}
+	masked := s.comparison.members(actual, decoy)
+	masked["apiVersion"], masked["kind"] = actual["apiVersion"], actual["kind"]
+	return masked
+}
+
+// maskData puts every key under data. The marker is no base64, while stringData would take it for a password.
+func maskData(secret map[string]any) {
+	data := map[string]any{}
+	for _, field := range []string{"data", "stringData"} {
+		members, isMap := secret[field].(map[string]any)
+		if !isMap && secret[field] != nil {
+			secret[field] = marker
+		}
+		for key := range members {
+			data[key] = marker
+		}
+	}
+	if len(data) > 0 {
+		secret["data"] = data
+		delete(secret, "stringData")
+	}
+}
+
+// comparison holds what is costly to make, and serves every object of a render.
 type comparison struct {
 	*Secrets
+	// index is made for the first search. Most renders need none.
+	index func() *redacttext.Index
 	// reveal and conceal turn decoys into the real values, and into markers.
 	reveal, conceal *strings.Replacer
 }
 
-func newComparison(s *Secrets) comparison {
+func newComparison(s *Secrets) *comparison {
 	markers := make(map[string]string, len(s.actual))
 	for decoy := range s.actual {
 		markers[decoy] = marker
 	}
-	return comparison{Secrets: s, reveal: replacer(s.actual), conceal: replacer(markers)}
+	return &comparison{Secrets: s, index: sync.OnceValue(s.redactor.Index), reveal: replacer(s.actual), conceal: replacer(markers)}
 }
 
 func (c comparison) value(actual, decoy any) any {
@@ -65,7 +98,7 @@ func (c comparison) value(actual, decoy any) any {
 	if shown == text {
 		return actual
 	}
-	c.hidden[text] = shown
+	c.hide(text, shown)
 	return shown
 }
 
@@ -124,10 +157,10 @@ func (c comparison) lines(text, decoy string, derived bool) string {
 // in overlapping pieces, and hidden whole if any holds a value.
 func (c comparison) search(text string) string {
 	if len(text) <= maxSearchedLine {
-		return c.redactor.Text(text)
+		return c.index().Text(text)
 	}
 	for start := 0; start < len(text); start += maxSearchedLine / 2 {
-		if piece := strings.ToValidUTF8(text[start:min(len(text), start+maxSearchedLine)], ""); c.redactor.Text(piece) != piece {
+		if piece := strings.ToValidUTF8(text[start:min(len(text), start+maxSearchedLine)], ""); c.index().Text(piece) != piece {
 			return marker
 		}
 	}

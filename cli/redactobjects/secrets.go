@@ -33,6 +33,10 @@ type Secrets struct {
 	actual map[string]string
 	// hidden maps each text that was masked to what is shown instead.
 	hidden map[string]string
+
+	// comparison and inText are made from the above when they are needed, and are nil after a change.
+	comparison *comparison
+	inText     *strings.Replacer
 }
 
 // Decoy registers a scalar as secret, and returns another of the same type to render with.
@@ -48,12 +52,16 @@ func (s *Secrets) Decoy(scalar any) any {
 	decoyText := jsonvalue.Text(decoy)
 	s.redactor.Add(scalar, marker)
 	s.actual[decoyText], s.actual[encoded(decoyText)] = text, encoded(text)
-	s.hidden[text], s.hidden[encoded(text)] = marker, marker
+	s.comparison = nil
+	s.hide(text, marker)
+	s.hide(encoded(text), marker)
 	if _, isString := scalar.(string); isString {
 		return decoyText
 	}
 	return decoy
 }
+
+func (s *Secrets) hide(text, shown string) { s.hidden[text], s.inText = shown, nil }
 
 func decoyFor(text string, serial int) any {
 	if text == "true" || text == "false" {
@@ -88,6 +96,14 @@ func (s *Secrets) Text(text string) string {
 	if shown, ok := s.hidden[text]; ok {
 		return shown
 	}
+	if s.inText == nil {
+		s.inText = replacer(s.hiddenInText())
+	}
+	return s.inText.Replace(text)
+}
+
+// hiddenInText adds the forms that JSON gives the hidden texts.
+func (s *Secrets) hiddenInText() map[string]string {
 	pairs := map[string]string{}
 	for value, shown := range s.hidden {
 		pairs[quoted(value)] = quoted(shown)
@@ -95,7 +111,7 @@ func (s *Secrets) Text(text string) string {
 			pairs[value], pairs[strings.Trim(quoted(value), `"`)] = shown, strings.Trim(quoted(shown), `"`)
 		}
 	}
-	return replacer(pairs).Replace(text)
+	return pairs
 }
 
 func quoted(text string) string {

@@ -130,13 +130,22 @@ func (s *scan) cover(form string, owner *secret) {
 	}
 }
 
+// shiftedForms are a value's folded base64 where it does not start on a boundary of three bytes.
+func shiftedForms(text string) (all []string) {
+	for offset := 1; offset < min(3, len(text)); offset++ {
+		inner := text[offset:]
+		if encoded := base64.RawStdEncoding.EncodeToString([]byte(inner[:len(inner)/3*3])); len(encoded) >= window {
+			all = append(all, fold(encoded))
+		}
+	}
+	return all
+}
+
 // coverShifted also covers the ends of a value inside longer base64, which share their characters with its neighbours.
 func (s *scan) coverShifted(owner *secret) {
 	const shared = 3
-	for offset := 1; offset < min(3, len(owner.text)); offset++ {
-		inner := owner.text[offset:]
-		encoded := fold(base64.RawStdEncoding.EncodeToString([]byte(inner[:len(inner)/3*3])))
-		for from := 0; len(encoded) >= window && strings.Contains(s.folded[from:], encoded); {
+	for _, encoded := range shiftedForms(owner.text) {
+		for from := 0; strings.Contains(s.folded[from:], encoded); {
 			at := from + strings.Index(s.folded[from:], encoded)
 			from = min(at+len(encoded)+shared, len(s.folded))
 			s.mark(max(at-shared, 0), from-max(at-shared, 0), owner)
