@@ -31,8 +31,8 @@ func (in *offlineInput) bind(command *cobra.Command) {
 	flags.BoolVar(&in.options.Recursive, "recursive", false, "follow instances that render instances, and let rendered objects serve as sources")
 	flags.StringSliceVar(&in.options.TrustedNamespaces, "trusted-namespaces", nil, `namespaces whose instances are not tenants, as for run; "*" is all`)
 	flags.StringSliceVar(&in.options.Charts.PlainHTTPRegistries, "plain-http-registries", nil, "OCI hosts, as HOST or HOST:PORT, that are reached without TLS")
-	flags.StringVar(&in.options.KubeVersion, "kube-version", "", "the Kubernetes version that charts see (default: Helm's own)")
-	flags.StringSliceVar(&in.options.APIVersions, "api-versions", nil, "API versions that charts see, besides Helm's built-in ones")
+	flags.StringVar(&in.options.KubeVersion, "kube-version", "", "the Kubernetes version that charts see, and that names are checked for (default: Helm's own)")
+	flags.StringSliceVar(&in.options.APIVersions, "api-versions", nil, "API versions, or GROUP/VERSION/KIND, that the cluster has besides the built-in ones")
 	// This fails only for a flag that does not exist.
 	_ = command.MarkFlagFilename("filename", "yaml", "yml", "json")
 	command.ValidArgsFunction = cobra.NoFileCompletions

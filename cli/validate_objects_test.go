@@ -10,8 +10,53 @@ func rendering(spec, text string) string {
 	return templateDoc("t", spec, text) + instanceDoc("name: one", "t", "")
 }
 
+func workload(metadata, container, spec string) string {
+	return doc("apps/v1", "Deployment", metadata, "spec: {selector: {matchLabels: {app: web} }, "+
+		"template: {metadata: {labels: {app: web} }, spec: {containers: [{"+container+"}]} }, "+spec+"}")
+}
+
+func TestValidateFailsNamesRequiredFieldsAndKinds(t *testing.T) {
+	misspelt, digitFirst := doc("v1", "Servce", "name: s", ""), doc("v1", "Service", "name: 1st", "spec: {clusterIP: None}")
+	withImage := workload("name: web", `name: main, image: "{{ .parameters.image }}"`, "")
+	fails := func(name, stdin string, holds ...string) scenario {
+		return scenario{name: name, command: validate, stdin: stdin, code: 1, holds: holds}
+	}
+	runScenarios(t, []scenario{
+		fails("a bad name", rendering("", workload("name: My_Web", "name: main, image: web", "")), `metadata.name: Invalid value: "My_Web"`),
+		fails("a bad namespace", rendering("", doc("v1", "ConfigMap", "name: c, namespace: a.b", "")), "metadata.namespace"),
+		fails("a bad label", rendering("", doc("v1", "ConfigMap", "name: c, labels: {a: b c}", "")), "metadata.labels"),
+		fails("a bad key", rendering("", doc("v1", "ConfigMap", "name: c", "data: {a/b: c}")), `data: Invalid value: "a/b"`),
+		fails("a bad container", rendering("", workload("name: web", "name: Main, image: web", "")), "containers[0].name"),
+		fails("a digit first", rendering("", digitFirst), "--kube-version"),
+		{name: "a digit first, where that is allowed", command: validate + " --kube-version 1.36", stdin: rendering("", digitFirst)},
+		{name: "a role may have colons", command: validate, stdin: rendering("", doc("rbac.authorization.k8s.io/v1", "Role", `name: "a:B"`, ""))},
+		fails("no image", rendering("", workload("name: web", "name: main", "")), "spec.template.spec.containers[0].image: Required value"),
+		fails("no spec", rendering("", doc("apps/v1", "Deployment", "name: web", "")), "spec.selector: Required value", "containers: Required value"),
+		fails("a misspelt kind", rendering("", misspelt), "v1 Servce is unknown"),
+		fails("a kind of another group", rendering("", doc("v1", "Deployment", "name: d", "")), "v1 Deployment is unknown"),
+		fails("a misspelt group", rendering("", doc("app/v1", "Deployment", "name: d", "")), "app/v1 Deployment is unknown"),
+		fails("a version that never was", rendering("", doc("apps/v2", "Deployment", "name: d", "")), "apps/v2 Deployment is unknown"),
+		fails("a misspelt kind in the input", misspelt+rendering("", doc("v1", "ConfigMap", "name: c", "")), "<stdin>:2:", "v1 Servce is unknown"),
+		{name: "a kind that the cluster has", command: validate + " --api-versions v1/Servce", stdin: rendering("", misspelt), holds: []string{"warning"}},
+		fails("a Template alone, with a misspelt kind", templateDoc("t", `parameters: [{name: p, value: ""}]`, misspelt), "v1 Servce is unknown"),
+		fails("a Template alone, with a bad name", templateDoc("t", "parameters: [{name: p, value: x}]", doc("v1", "ConfigMap", "name: C", "")), "metadata.name"),
+		{name: "a default that is left blank", command: validate, stdin: templateDoc("t", `parameters: [{name: image, value: ""}]`, withImage), holds: []string{"warning"}},
+		fails("an instance that keeps it", rendering(`parameters: [{name: image, value: ""}]`, withImage), "image: Required value"),
+		{
+			name: "a default that no instance keeps", command: validate, holds: []string{"warning"},
+			stdin: templateDoc("t", "parameters: [{name: p, value: SET_ME}]", doc("v1", "ConfigMap", "name: {{ .parameters.p }} ", "")) + instanceDoc("name: one", "t", "{name: p, value: c}"),
+		},
+		{
+			name: "a value from a Secret is not quoted", command: validate, code: 1, holds: []string{"metadata.labels"}, lacks: []string{"b c"},
+			stdin: templateDoc("echo", "parameters: [{name: p}]", doc("v1", "ConfigMap", "name: c, labels: {l: {{ substr 1 4 .parameters.p }} }", "")) +
+				doc("v1", "Secret", "name: s", "stringData: {k: ab cdefghij}") + echoFrom("secretKeyRef: {name: s, key: k}"),
+		},
+		{name: "render still prints them", command: fromStdin, stdin: rendering("", misspelt+digitFirst), holds: []string{"Servce", "1st"}},
+	})
+}
+
 func TestValidateChecksRenderedObjects(t *testing.T) {
-	deployment := func(spec string) string { return doc("apps/v1", "Deployment", "name: web", "spec: {"+spec+"}") }
+	deployment := func(spec string) string { return workload("name: web", "name: main, image: web", spec) }
 	crd := doc("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: pies.example.com", "spec: {group: example.com, scope: Cluster, "+
 		"names: {kind: Pie, plural: pies}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: "+
 		"{type: object, properties: {spec: {type: object, properties: {slices: {type: integer, maximum: 8} } } } } } }]}")
@@ -33,7 +78,6 @@ func TestValidateChecksRenderedObjects(t *testing.T) {
 			name: "the defaults alone", command: validate, stdin: templateDoc("t", "", deployment("replicass: 2")),
 			holds: []string{"warning", `unknown field "spec.replicass"`},
 		},
-		{name: "a misspelt kind", command: validate, stdin: rendering("", doc("v1", "Servce", "name: s", "")), holds: []string{"warning", "v1 Servce is unknown"}},
 		{name: "a removed version", command: validate, stdin: rendering("", doc("batch/v1beta1", "CronJob", "name: c", "")), holds: []string{"serving it in 1.25"}},
 		{name: "a kind without its CRD", command: validate, stdin: rendering("", pie("v1", "")), holds: []string{"warning", "add its CRD"}},
 		{name: "a sound custom resource", command: validate, stdin: crd + rendering("", pie("v1", "slices: 8")), lacks: []string{"warning"}},

@@ -1,5 +1,5 @@
-// Package admission judges a custom resource as the API server does on a create
-// with strict field validation, with the server's own libraries.
+// Package admission judges an object as the API server does on a create with
+// strict field validation, with the server's own libraries where there are any.
 package admission
 
 import (

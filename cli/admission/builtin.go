@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	strictjson "sigs.k8s.io/json"
 )
@@ -39,28 +41,53 @@ func Removal(kind schema.GroupVersionKind) string {
 
 const oldestSupportedMinor = 33
 
+// apiService has its Go type in a module of its own, so only its metadata is checked.
+var apiService = schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}
+
+// IsBuiltIn reports whether a kind is one of Kubernetes' own, in this version.
+func IsBuiltIn(kind schema.GroupVersionKind) bool {
+	return builtIn().Recognizes(kind) || kind == apiService
+}
+
 // CheckBuiltIn finds the unknown fields and wrong types in an object of one of Kubernetes' own kinds.
-// The server's other rules, such as which fields are required, are in no library.
-func CheckBuiltIn(u *unstructured.Unstructured) (refusals []Refusal, known bool) {
-	typed, err := builtIn().New(u.GroupVersionKind())
+func CheckBuiltIn(u *unstructured.Unstructured) (refusals []Refusal) {
+	_, unknown, err := decode(u)
 	if err != nil {
-		// Its type is in a module of its own.
-		return nil, u.GroupVersionKind() == schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}
-	}
-	data, err := json.Marshal(u.Object)
-	if err != nil {
-		return []Refusal{{Message: err.Error()}}, true
-	}
-	unknown, err := strictjson.UnmarshalStrict(data, typed)
-	if err != nil {
-		return []Refusal{explainDecoding(err)}, true
+		return []Refusal{explainDecoding(err)}
 	}
 	for _, fault := range unknown {
 		// Every strict error names its field.
 		inField, _ := errors.AsType[strictjson.FieldError](fault)
 		refusals = append(refusals, Refusal{Field: inField.FieldPath(), Message: fault.Error(), Unknown: true})
 	}
-	return refusals, true
+	return refusals
+}
+
+// CheckRules finds the bad names and missing fields in an object of one of Kubernetes' own kinds. The release is nil if it is not known.
+func CheckRules(u *unstructured.Unstructured, release *version.Version) []Refusal {
+	typed, _, err := decode(u)
+	if err != nil {
+		// CheckBuiltIn reports it, and a field that was not decoded is not missing.
+		return nil
+	}
+	errs := checkMetadata(u.GroupVersionKind().GroupKind(), u, release)
+	if typed != nil {
+		errs = append(errs, applyRules(reflect.ValueOf(typed), nil)...)
+	}
+	return explain(errs)
+}
+
+// decode gives nil for a kind whose Go type is not known.
+func decode(u *unstructured.Unstructured) (typed runtime.Object, unknown []error, err error) {
+	if typed, _ = builtIn().New(u.GroupVersionKind()); typed == nil {
+		return nil, nil, nil
+	}
+	data, err := json.Marshal(u.Object)
+	if err != nil {
+		return nil, nil, err
+	}
+	unknown, err = strictjson.UnmarshalStrict(data, typed)
+	return typed, unknown, err
 }
 
 var wrongType = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)

@@ -67,6 +67,5 @@ func checkBase64(u *unstructured.Unstructured, field string) []admission.Refusal
 
 // unknownFields leaves out the wrong types, whose messages may quote a value.
 func unknownFields(u *unstructured.Unstructured) []admission.Refusal {
-	refusals, _ := admission.CheckBuiltIn(u)
-	return slices.DeleteFunc(refusals, func(refusal admission.Refusal) bool { return !refusal.Unknown })
+	return slices.DeleteFunc(admission.CheckBuiltIn(u), func(refusal admission.Refusal) bool { return !refusal.Unknown })
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
@@ -39,44 +41,76 @@ func (s *Session) customKinds(passes []*pass) (*admission.Schemas, manifestfiles
 	return schemas, problems
 }
 
-// checkKinds holds what a pass has rendered against the schemas of its kinds. Only validate
+// kindFailures are the failures of some objects, by what they say about a Template whose dry run has them.
+type kindFailures struct {
+	// ofKind is a kind that is not known, ofSchema a field that the kind does not take, and ofRules a bad name or a missing field.
+	ofKind, ofSchema, ofRules []failure
+}
+
+func (f kindFailures) all() []failure { return slices.Concat(f.ofKind, f.ofSchema, f.ofRules) }
+
+// checkKinds holds what a pass has rendered against the schemas and rules of its kinds. Only validate
 // does this: a cluster may be newer than these schemas, and its objects must still be printed.
-func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) {
-	unknown := map[string]bool{}
+func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found kindFailures) {
+	// Without the flag, the release is not known.
+	release, _ := version.ParseGeneric(p.session.options.KubeVersion)
+	reported := map[string]bool{}
 	for _, e := range p.entries {
 		if e.ref.ID().Group == api.Group {
 			continue
 		}
-		kind := e.ref.APIVersion + " " + e.ref.Kind
-		refusals, whyUnknown := checkKind(ctx, e.stored, custom)
-		if whyUnknown != "" && !unknown[kind] {
-			unknown[kind] = true
-			p.absentf(p.template.sourceLine(0), "the kind %s is unknown, so its objects are not checked: %s", kind, whyUnknown)
-		}
-		for _, refusal := range refusals {
-			message, harmless := p.describeRefusal(e, refusal), refusal.Unknown && p.template.template.IsHelm3()
-			if harmless {
-				message = fmt.Sprintf("%s would be applied without its %s, as by Helm 3", e.ref, refusal.Message)
-			}
-			p.failures = append(p.failures, failure{position: p.template.sourceLine(0), message: message, doubtful: harmless})
+		switch kind := e.ref.GVK(); {
+		case custom.Defines(kind.GroupKind()):
+			_, refusals := custom.Admit(ctx, e.stored)
+			found.ofSchema = append(found.ofSchema, p.refused(e, refusals)...)
+		case admission.IsBuiltIn(kind) && admission.Removal(kind) == "":
+			found.ofSchema = append(found.ofSchema, p.refused(e, admission.CheckBuiltIn(e.stored))...)
+			found.ofRules = append(found.ofRules, p.refused(e, admission.CheckRules(e.stored, release))...)
+		case !reported[kind.String()]:
+			reported[kind.String()] = true
+			message, misspelt := p.session.whyUnknown(e.ref)
+			found.ofKind = append(found.ofKind, failure{position: p.template.sourceLine(0), message: message, doubtful: !misspelt})
 		}
 	}
+	return found
 }
 
-func checkKind(ctx context.Context, u *unstructured.Unstructured, custom *admission.Schemas) (refusals []admission.Refusal, whyUnknown string) {
-	if custom.Defines(u.GroupVersionKind().GroupKind()) {
-		_, refusals = custom.Admit(ctx, u)
-		return refusals, ""
+func (p *pass) refused(e *entry, refusals []admission.Refusal) (failures []failure) {
+	for _, refusal := range refusals {
+		message, harmless := p.describeRefusal(e, refusal), refusal.Unknown && p.template.template.IsHelm3()
+		if harmless {
+			message = fmt.Sprintf("%s would be applied without its %s, as by Helm 3", e.ref, refusal.Message)
+		}
+		failures = append(failures, failure{position: p.template.sourceLine(0), message: message, doubtful: harmless})
 	}
-	if removal := admission.Removal(u.GroupVersionKind()); removal != "" {
-		return nil, removal
+	return failures
+}
+
+// whyUnknown is for a kind that no schema here covers. It is misspelt if no CRD could define it.
+func (s *Session) whyUnknown(ref object.Ref) (message string, misspelt bool) {
+	unknown := fmt.Sprintf("the kind %s %s is unknown", ref.APIVersion, ref.Kind)
+	unchecked, vouched := unknown+", so its objects are not checked: ", ref.APIVersion+"/"+ref.Kind
+	switch removal := admission.Removal(ref.GVK()); {
+	case removal != "":
+		return unchecked + removal, false
+	case slices.Contains(s.options.APIVersions, vouched):
+		return unchecked + "this templet has no schema for it", false
+	// The group of a CRD has a dot.
+	case ref.ID().IsCustom() && strings.Contains(ref.ID().Group, "."):
+		return unchecked + "add its CRD to the input", false
 	}
-	refusals, known := admission.CheckBuiltIn(u)
-	switch {
-	case known:
-		return refusals, ""
-	case object.RefTo(u).ID().IsCustom():
-		return nil, "add its CRD to the input"
+	return unknown + ": Kubernetes has no such kind; check the spelling and the apiVersion, or pass --api-versions " + vouched + " if your cluster has it", true
+}
+
+// misspeltInput is for the objects of the input itself. They may be partial, so no more is asked of them.
+func (s *Session) misspeltInput(custom *admission.Schemas) (problems manifestfiles.Problems) {
+	for _, e := range s.input.entries {
+		if kind := e.ref.GVK(); kind.Group == api.Group || admission.IsBuiltIn(kind) || custom.Defines(kind.GroupKind()) {
+			continue
+		}
+		if message, misspelt := s.whyUnknown(e.ref); misspelt {
+			problems = append(problems, e.at("kind").Errorf("%s: %s", e.ref, message))
+		}
 	}
-	return nil, "Kubernetes has no such kind; check the spelling and the apiVersion"
+	return problems
 }

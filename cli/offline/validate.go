@@ -2,12 +2,9 @@ package offline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
@@ -31,7 +28,7 @@ func (s *Session) Validate(ctx context.Context) (problems manifestfiles.Problems
 		}
 	}
 	custom, unreadable := s.customKinds(slices.Concat(dryRuns, passes))
-	problems = slices.Concat(s.inputProblems, unreadable)
+	problems = slices.Concat(s.inputProblems, unreadable, s.misspeltInput(custom))
 	for _, p := range byTemplate[nil] {
 		problems = append(problems, s.report(p, nil)...)
 	}
@@ -57,12 +54,16 @@ func (p *pass) rendersOurKinds() bool {
 func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schemas, own *pass, passes []*pass) manifestfiles.Problems {
 	template := own.template
 	if own.rendered {
-		own.checkKinds(ctx, custom)
-		own.doubtFailures()
+		found := own.checkKinds(ctx, custom)
+		if doubt(found.ofSchema); len(passes) > 0 || own.leavesBlanks() {
+			// Instances speak for themselves, and may never keep the defaults.
+			doubt(found.ofRules)
+		}
+		own.failures = append(own.failures, found.all()...)
 	}
 	problems := s.report(own, nil)
 	for _, p := range passes {
-		if p.checkKinds(ctx, custom); p.isComplete() && len(p.marked) == 0 {
+		if p.failures = append(p.failures, p.checkKinds(ctx, custom).all()...); p.isComplete() && len(p.marked) == 0 {
 			p.absentf(p.subject.at(""), "it renders nothing, so it would have no objects, and lose any that it has")
 		}
 		problems = append(problems, s.report(p, own.failures)...)
@@ -94,41 +95,6 @@ func (s *Session) report(p *pass, reported []failure) (problems manifestfiles.Pr
 	return problems
 }
 
-// dryRun checks a Template by itself.
-func (s *Session) dryRun(ctx context.Context, c *cluster, template *entry) *pass {
-	p := s.newPass(c, template, &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: template.ref.Namespace, Name: "dry-run"}})
-	p.template = template
-	if p.addFaults(); len(p.failures) > 0 || !template.usable() {
-		return p
-	}
-	if template.template.Spec.Helm != nil {
-		if _, err := template.template.PullChart(ctx, p); err != nil {
-			p.failPull(err)
-			return p
-		}
-	}
-	evaluation := template.template.DryRun(p)
-	if evaluation == nil {
-		return p
-	}
-	if !p.evaluate(ctx, evaluation) {
-		if evaluation.NeedsInstance(errors.New(p.failures[0].message)) != "" {
-			p.failures = nil
-		}
-		return p
-	}
-	s.apply(ctx, p)
-	p.doubtFailures()
-	return p
-}
-
-// doubtFailures is for a dry run. The controller's applies nothing, so a refusal leaves the Template valid.
-func (p *pass) doubtFailures() {
-	for i := range p.failures {
-		p.failures[i].doubtful = true
-	}
-}
-
 // isComplete is false for a paused render, which does not show all that the Template gives.
 func (p *pass) isComplete() bool {
 	if !p.rendered {
@@ -136,20 +102,4 @@ func (p *pass) isComplete() bool {
 	}
 	_, paused := engine.AwaitedValue(p.evaluation.Read)
 	return !paused
-}
-
-func (p *pass) addFaults() {
-	for _, fault := range p.template.template.Faults {
-		path := fault.Path.String()
-		refused := slices.ContainsFunc(p.template.refusals, func(refusal admission.Refusal) bool {
-			return !refusal.Unknown && strings.HasPrefix(refusal.Field, path)
-		})
-		switch {
-		case refused:
-		case path == p.template.sourcePath():
-			p.failures = append(p.failures, renderFailure(p.template, fault.Message))
-		default:
-			p.failf(p.template.at(path), "%s", fault.Message)
-		}
-	}
 }
