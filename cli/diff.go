@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,9 @@ import (
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/diff"
 	"github.com/templet-io/templet/cli/display"
+	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/cli/manifestfiles"
+	"github.com/templet-io/templet/internal/object"
 )
 
 const diffCommandName = "diff"
@@ -23,9 +26,10 @@ var errDiffers = errors.New("something would change")
 
 type diffCommand struct {
 	clusterFlags
-	crds    fs.FS
-	paths   []string
-	options diff.Options
+	crds       fs.FS
+	paths      []string
+	controller controllerFlags
+	options    diff.Options
 }
 
 func newDiffCommand(crds fs.FS) *cobra.Command {
@@ -35,11 +39,15 @@ func newDiffCommand(crds fs.FS) *cobra.Command {
 		Short: "Show what applying Templates and instances would do to the cluster",
 		Long: `Show what applying the Templates and instances in the input would do to every live
 instance and its children. Instances that change alike are shown once, with the diff of one.
+Other objects in the input are read in place of the live ones, as sources.
 
 It writes nothing, and hides values from Secrets. As kubectl diff does, it exits with 0 if
 nothing would change, 1 if something would, and 2 on an error.`,
 		Example: `  # Before an edit of a Template
   templet diff -f template.yaml
+
+  # Before an upgrade, with the new binary: what it would render differently
+  kubectl get tpl -A -o yaml | templet diff -f -
 
   # The risks alone, for a check in CI
   templet diff -f deploy/ -o json | jq '.templates[].risks'`,
@@ -47,9 +55,9 @@ nothing would change, 1 if something would, and 2 on an error.`,
 		RunE: func(command *cobra.Command, _ []string) error { return d.run(command) },
 	}
 	d.bind(command)
+	d.controller.bind(command)
 	flags := command.Flags()
 	flags.StringArrayVarP(&d.paths, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
-	flags.StringSliceVar(&d.options.TrustedNamespaces, "trusted-namespaces", []string{"*"}, "the controller's flag, to see the failures that only tenants meet")
 	flags.StringSliceVar(&d.options.Charts.PlainHTTPRegistries, "plain-http-registries", nil, "OCI hosts, as HOST or HOST:PORT, that are reached without TLS")
 	return command
 }
@@ -66,44 +74,68 @@ func (d *diffCommand) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	objects, err := d.read(command, schemas, cluster.Namespace)
+	documents, objects, err := d.read(command, schemas, cluster)
 	if err != nil {
 		return err
 	}
 	aside := display.NewPrinter(command.ErrOrStderr())
 	d.options.Progress = func(done, total int) { aside.Progress("Previewing instance", done, total) }
+	resolved, notes := d.controller.resolve(command.Context(), cluster, command.Flags().Changed)
+	d.options.Settings, d.options.ControllerNamespace = resolved, d.controller.namespace
 	report, err := diff.Run(command.Context(), cluster, schemas, objects, d.options)
 	if err != nil {
 		return err
 	}
+	if err := warnOfIgnored(command.ErrOrStderr(), documents, objects, report); err != nil {
+		return err
+	}
+	report.Notes = append(notes, report.Notes...)
 	return d.print(report, display.NewPrinter(command.OutOrStdout()), aside)
 }
 
-// read returns the input's Templates and instances as the API server would store them, and its Namespaces.
-func (d *diffCommand) read(command *cobra.Command, schemas *admission.Schemas, namespace string) (objects []*unstructured.Unstructured, err error) {
-	documents, problems := manifestfiles.Read(d.paths, command.InOrStdin())
-	ours := 0
-	for _, document := range documents {
+// read returns the documents that count, and for each its object as the API server would store it.
+func (d *diffCommand) read(
+	command *cobra.Command, schemas *admission.Schemas, cluster *live.Cluster,
+) (documents []*manifestfiles.Document, objects []*unstructured.Unstructured, err error) {
+	all, problems := manifestfiles.Read(d.paths, command.InOrStdin())
+	for _, document := range all {
 		u := document.Object.DeepCopy()
-		if u.GetKind() == "Namespace" && u.GetAPIVersion() == "v1" {
-			objects = append(objects, u)
+		name := u.GetKind() + " " + u.GetName()
+		u.SetNamespace(cmp.Or(u.GetNamespace(), cluster.Namespace))
+		if resource, err := cluster.Resource(u.GroupVersionKind()); err == nil && !resource.Namespaced {
+			u.SetNamespace("")
+		}
+		var refusals []admission.Refusal
+		if u.GroupVersionKind().Group == api.Group {
+			u, refusals = schemas.Admit(command.Context(), u)
+		} else if faults := admission.AdmitSource(u); len(faults) > 0 {
+			// It may be encrypted, and reach the cluster in another form.
+			problems = append(problems, document.At(faults[0].Field).Warnf("%s is ignored: %s", name, faults[0].Message))
 			continue
 		}
-		if u.GroupVersionKind().Group != api.Group {
-			problems = append(problems, document.At("").Warnf("%s %s is ignored: it is neither a Template nor an instance", u.GetKind(), u.GetName()))
-			continue
-		}
-		u.SetNamespace(cmp.Or(u.GetNamespace(), namespace))
-		admitted, refusals := schemas.Admit(command.Context(), u)
 		for _, refusal := range refusals {
-			problems = append(problems, document.At(refusal.Field).Errorf("%s %s: %s", u.GetKind(), u.GetName(), refusal.Message))
+			problems = append(problems, document.At(refusal.Field).Errorf("%s: %s", name, refusal.Message))
 		}
-		objects, ours = append(objects, admitted), ours+1
+		documents, objects = append(documents, document), append(objects, u)
 	}
-	if err = printProblems(command.ErrOrStderr(), problems); err == nil && ours == 0 {
-		err = errors.New("the input holds no Template and no TemplateInstance, so there is nothing to compare")
+	return documents, objects, printProblems(command.ErrOrStderr(), problems)
+}
+
+// warnOfIgnored names the objects that had no part in a report. It fails if that is all of them.
+func warnOfIgnored(out io.Writer, documents []*manifestfiles.Document, objects []*unstructured.Unstructured, report *diff.Report) error {
+	var warnings manifestfiles.Problems
+	compared := false
+	for i, u := range objects {
+		if id := object.RefTo(u).ID(); id.Group == api.Group || report.Sources[id] {
+			compared = true
+		} else if !id.Is("", "Namespace") {
+			warnings = append(warnings, documents[i].At("").Warnf("%s %s is ignored: it is neither a Template nor an instance, and no instance that you can see reads it", id.Kind, id.Name))
+		}
 	}
-	return objects, err
+	if err := printProblems(out, warnings); err != nil || compared {
+		return err
+	}
+	return errors.New("the input holds no Template, no TemplateInstance and no source of one, so there is nothing to compare")
 }
 
 func (d *diffCommand) print(report *diff.Report, out, aside *display.Printer) error {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/controller"
+	"github.com/templet-io/templet/internal/settings"
 )
 
 // maxVerbosity is the last level at which client-go logs no request body.
@@ -57,7 +58,7 @@ func newRunCommand() *cobra.Command {
 	flags.StringVar(&options.HealthAddress, "health-probe-bind-address", ":8081", `address of /healthz and /readyz, or "0" for none`)
 	flags.StringVar(&options.PprofAddress, "pprof-bind-address", "", "address of /debug/pprof/; off by default")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "work only while holding the lease, so that several replicas can run")
-	flags.StringVar(&options.LeaseNamespace, "leader-election-namespace", "templet-system", "the controller's namespace, for its lease and its records of random values")
+	flags.StringVar(&options.LeaseNamespace, "leader-election-namespace", settings.DefaultNamespace, "the controller's namespace, for its lease, its settings and its records of random values")
 	flags.StringSliceVar(&options.TrustedNamespaces, "trusted-namespaces", nil, `namespaces whose instances may read and adopt anywhere; "*" is all`)
 	flags.StringSliceVar(&options.StrictExemptUsers, "strict-exempt-users", nil, "users whose edits strict mode does not refuse, such as a platform's own controllers")
 	flags.StringSliceVar(&options.StrictExemptGroups, "strict-exempt-groups", nil, "groups whose edits strict mode does not refuse")

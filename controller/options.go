@@ -2,10 +2,10 @@ package controller
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/templet-io/templet/internal/settings"
 )
 
 // Options are the settings of `templet run`.
@@ -14,17 +14,15 @@ type Options struct {
 	MetricsAddress, HealthAddress, PprofAddress string
 
 	LeaderElect bool
-	// LeaseNamespace is the controller's own. It holds the Lease of the leader election, and the private records of instances.
+	// LeaseNamespace is the controller's own. It holds the Lease of the leader election, the settings, and the private records of instances.
 	LeaseNamespace string
 
-	// TrustedNamespaces are those whose instances are not tenants. "*" is all.
-	TrustedNamespaces []string
+	// Settings are the part that is published.
+	settings.Settings
 	// StrictExemptUsers and StrictExemptGroups may edit the objects of strict Templates.
 	StrictExemptUsers, StrictExemptGroups []string
 	// EmptyListOutputs gives "[]" for a list query that matches nothing.
 	EmptyListOutputs bool
-	// DefaultPruneLimit is a number or a percentage, for Templates that set no sync.pruneLimit. Empty is none.
-	DefaultPruneLimit string
 	// PlainHTTPRegistries are OCI hosts that are reached without TLS.
 	PlainHTTPRegistries []string
 
@@ -44,14 +42,4 @@ func (o Options) check() error {
 	return err
 }
 
-var numberOrPercentage = regexp.MustCompile(`^(\d{1,9}|(100|[1-9]?\d)%)$`)
-
-func (o Options) defaultPruneLimit() (*intstr.IntOrString, error) {
-	if o.DefaultPruneLimit == "" {
-		return nil, nil
-	}
-	if !numberOrPercentage.MatchString(o.DefaultPruneLimit) {
-		return nil, fmt.Errorf("--default-prune-limit is %q, and must be a number, or a percentage such as 20%%", o.DefaultPruneLimit)
-	}
-	return new(intstr.Parse(o.DefaultPruneLimit)), nil
-}
+func (o Options) defaultPruneLimit() (*intstr.IntOrString, error) { return o.PruneLimit() }

@@ -40,6 +40,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		ready.Store(false)
 		work, abort := context.WithCancel(term)
 		defer abort()
+		if err := publishSettings(work, config, options); err != nil {
+			return err
+		}
 		c, err := newController(work, config, options, collected)
 		if err != nil {
 			return err

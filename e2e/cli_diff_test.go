@@ -108,6 +108,15 @@ func TestDiff(t *testing.T) {
 			s.templet("", "status tpli/i --as "+s.ns, 0, "you may not read it")
 			s.templet(templateFile("t", spec, "# nothing"), diffOfInput+" --as nobody", 2, "forbidden")
 		},
+		"lists every object and field": func(s scenario) {
+			text := func(value string) string {
+				return "{{ range until 25 }}\n" + configMap("c{{ . }}", `k{{ . }}: `+value) + "{{ end }}"
+			}
+			s.install(text("old"))
+			printed := s.templet(templateFile("t", revert, text("new")), diffOfInput, 1)
+			same(s, 25, strings.Count(printed, "data.k"))
+			same(s, 25, strings.Count(printed, ": new\n"))
+		},
 		"exits with 2 on an error": func(s scenario) {
 			s.templet(templateFile("t", "sync: {mode: sometimes}", "x"), diffOfInput, 2, "<stdin>:2", "sometimes")
 			s.templet(configMap("c", ""), diffOfInput, 2, "nothing to compare")

@@ -40,6 +40,52 @@ func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 			t.Errorf("%s: want %q from both, but the server says %v, and validate says %s", path, want, serverErr, report)
 		}
 	}
+	s.agreeOnBuiltInKinds()
+}
+
+func TestAPipeFromRenderToKubectlChangesNoPassword(t *testing.T) {
+	const generated = `password: "{{ .parameters.password }}"`
+	for name, c := range map[string]struct {
+		text  string
+		flags []string
+	}{
+		"stringData":               {text: secret("o", generated)},
+		"data":                     {text: document("v1", "Secret", "o", `data: {password: "{{ b64enc .parameters.password }}"}`)},
+		"a fixed value":            {text: secret("o", "password: fixed")},
+		"a ConfigMap":              {text: configMap("o", generated)},
+		"a Deployment":             {text: withContainer(`env: [{name: PASSWORD, value: "{{ .parameters.password }}"}]`)},
+		"a custom resource":        {text: widget("o", generated)},
+		"a random value":           {text: configMap("o", `password: "{{ randAlphaNum 16 }}"`)},
+		"a stand-in that is shown": {text: secret("o", generated), flags: []string{"--show-secrets"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := parallel(t)
+			const spec = revert + ", parameters: [{name: password, generate: {}}]"
+			command := exec.Command(plainBinary(), append([]string{"render", "-f", "-", "-n", s.ns}, c.flags...)...)
+			command.Stdin = strings.NewReader(templateFile("t", spec, c.text) + instanceFile("i", "t", ""))
+			printed, err := command.Output()
+			s.must(err)
+			objects, err := cluster.Parse(string(printed))
+			s.must(err)
+			object, file := objects[0].GetKind()+" "+objects[0].GetName(), filepath.Join(t.TempDir(), "printed.yaml")
+			s.must(os.WriteFile(file, printed, 0o600))
+			refusedByServer := func(verbs ...string) {
+				for _, verb := range verbs {
+					_, err := s.client.Kubectl(append(strings.Fields(verb), "--validate=false", "--filename", file)...)
+					if err == nil || !strings.Contains(err.Error(), "made up a value") && !strings.Contains(err.Error(), "illegal base64") {
+						t.Errorf("kubectl %s: %v", verb, err)
+					}
+				}
+			}
+			refusedByServer("create", "apply", "apply --server-side")
+			s.absent(object)
+
+			s.installWith(spec, c.text)
+			content := s.steady(object, ".data} {.spec")
+			refusedByServer("apply", "apply --server-side --force-conflicts", "replace")
+			s.must(content())
+		})
+	}
 }
 
 func TestRenderGivesWhatTheControllerApplies(t *testing.T) {

@@ -6,6 +6,7 @@ resources:
   - crds/templates.v2.stakater.com_templateinstances.yaml
   - rbac.yaml
   - rbac-users.yaml
+  - settings.yaml
   - strict.yaml
   - deployment.yaml
 images:

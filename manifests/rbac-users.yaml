@@ -8,6 +8,10 @@ rules:
   - apiGroups: [templates.v2.stakater.com]
     resources: [templates, templateinstances]
     verbs: [get, list, watch]
+  # During a rollout, the revision that an instance gets. The Template gives its name.
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [get]
 ---
 # No user may write an instance's status: its inventory decides what gets deleted.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -30,6 +34,10 @@ rules:
   - apiGroups: [templates.v2.stakater.com]
     resources: [templates]
     verbs: [get, list, watch]
+  # During a rollout, the revision that an instance gets.
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [get]
 ---
 # A Template applies with the controller's rights, so no built-in role includes this one.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -47,3 +55,6 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list]
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [get]

@@ -73,6 +73,7 @@ var alwaysRequired = []rule{
 	requires[corev1.CSIVolumeSource]("driver"),
 	requires[corev1.CSIPersistentVolumeSource]("driver", "volumeHandle"),
 	requires[corev1.PersistentVolumeClaimSpec]("accessModes"),
+	requires[corev1.VolumeNodeAffinity]("required"),
 
 	requires[corev1.ServicePort]("port"),
 	requires[corev1.EndpointAddress]("ip"),
@@ -128,6 +129,7 @@ var alwaysRequired = []rule{
 	requires[apiextensionsv1.CustomResourceDefinitionSpec]("group", "scope", "versions"),
 	requires[apiextensionsv1.CustomResourceDefinitionNames]("plural", "kind"),
 	requires[apiextensionsv1.CustomResourceDefinitionVersion]("name", "schema"),
+	requires[apiextensionsv1.CustomResourceValidation]("openAPIV3Schema"),
 	requires[apiextensionsv1.CustomResourceColumnDefinition]("name", "type", "jsonPath"),
 }
 
@@ -161,6 +163,14 @@ var sometimesRequired = []rule{
 	ruleOf(func(spec networkingv1.IngressSpec, at *field.Path) field.ErrorList {
 		return requiredIf(len(spec.Rules) == 0 && spec.DefaultBackend == nil, at.Child("rules"), "either `defaultBackend` or `rules` must be specified")
 	}),
+	ruleOf(func(spec flowcontrolv1.PriorityLevelConfigurationSpec, at *field.Path) field.ErrorList {
+		return requiredIf(spec.Type == flowcontrolv1.PriorityLevelEnablementLimited && spec.Limited == nil, at.Child("limited"), "")
+	}),
+	ruleOf(func(target autoscalingv2.MetricTarget, at *field.Path) field.ErrorList {
+		return requiredIf(target.Value == nil && target.AverageValue == nil && target.AverageUtilization == nil, at, "must set a value, an averageValue or an averageUtilization")
+	}),
+	ruleOf(metricNeeds),
+	ruleOf(admissionPolicyNeeds),
 	ruleOf(volumeNeeds),
 	ruleOf(serviceNeeds),
 	ruleOf(secretNeeds),
@@ -175,6 +185,22 @@ func selects(selector *metav1.LabelSelector, template corev1.PodTemplateSpec, at
 	}
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return requiredIf(err == nil && !parsed.Matches(labels.Set(template.Labels)), at.Child("template", "metadata", "labels"), "`selector` does not match template `labels`")
+}
+
+func metricNeeds(metric autoscalingv2.MetricSpec, at *field.Path) field.ErrorList {
+	lacksSource := map[autoscalingv2.MetricSourceType]bool{
+		autoscalingv2.ObjectMetricSourceType:            metric.Object == nil,
+		autoscalingv2.PodsMetricSourceType:              metric.Pods == nil,
+		autoscalingv2.ResourceMetricSourceType:          metric.Resource == nil,
+		autoscalingv2.ContainerResourceMetricSourceType: metric.ContainerResource == nil,
+		autoscalingv2.ExternalMetricSourceType:          metric.External == nil,
+	}
+	return requiredIf(lacksSource[metric.Type], at, "must populate information for the given metric source")
+}
+
+func admissionPolicyNeeds(spec admissionv1.ValidatingAdmissionPolicySpec, at *field.Path) field.ErrorList {
+	errs := requiredIf(len(spec.Validations)+len(spec.AuditAnnotations) == 0, at.Child("validations"), "validations or auditAnnotations must contain at least one item")
+	return append(errs, requiredIf(spec.MatchConstraints != nil && len(spec.MatchConstraints.ResourceRules) == 0, at.Child("matchConstraints", "resourceRules"), "")...)
 }
 
 // volumeNeeds is about the whole object, because an attachment may hold a spec without a capacity.

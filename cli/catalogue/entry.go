@@ -19,6 +19,9 @@ type entry struct {
 	Phase     string       `json:"phase"`
 	Problem   string       `json:"problem,omitempty"`
 	Sync      api.SyncMode `json:"sync"`
+	// Revision is the one that is described. ComingRevision is set while a rollout has yet to replace it. Phase and Problem are then about that one.
+	Revision       string `json:"revision"`
+	ComingRevision string `json:"comingRevision,omitempty"`
 	// UsableFrom says in words which namespaces may have instances.
 	UsableFrom string                    `json:"usableFrom"`
 	Parameters []api.ParameterDefinition `json:"parameters"`

@@ -21,7 +21,7 @@ func (v Viewer) List(ctx context.Context) error {
 	}
 	entries := []entry{}
 	for _, template := range templates {
-		entries = append(entries, entryOf(template))
+		entries = append(entries, v.entryFor(ctx, template))
 	}
 	switch {
 	case v.JSON:
@@ -67,11 +67,12 @@ func (v Viewer) Describe(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	e := entryOf(template)
+	e := v.entryFor(ctx, template)
 	if v.JSON {
 		return v.Out.JSON(e)
 	}
 	v.Out.Line(display.Bold.Sprintf("Template %s/%s", e.Namespace, e.Name), display.Plain.Sprintf("  %s, sync %s", e.Phase, e.Sync))
+	v.printRevision(e)
 	if e.Problem != "" {
 		v.Out.Line(display.Red.Of(e.Problem))
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
@@ -22,6 +23,7 @@ import (
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
+	"github.com/templet-io/templet/internal/settings"
 	"github.com/templet-io/templet/render/charts"
 	"github.com/templet-io/templet/render/pool"
 )
@@ -33,8 +35,9 @@ type key = object.Key
 
 // Options stand in for the controller's flags.
 type Options struct {
-	TrustedNamespaces []string
-	Charts            charts.Options
+	settings.Settings
+	ControllerNamespace string
+	Charts              charts.Options
 	// Progress is told how many instances are done.
 	Progress func(done, total int)
 }
@@ -45,8 +48,10 @@ type session struct {
 	cluster *live.Cache
 	schemas *admission.Schemas
 	options Options
-	pool    *pool.Pool
-	charts  *charts.Memo
+	// pruneLimit is that of the options.
+	pruneLimit *intstr.IntOrString
+	pool       *pool.Pool
+	charts     *charts.Memo
 	// capabilities asks the cluster once.
 	capabilities func() (external.Capabilities, error)
 
@@ -54,8 +59,14 @@ type session struct {
 	templates  map[key]*engine.Template
 	instances  map[key]*api.TemplateInstance
 	namespaces map[string]map[string]string
+	// input and rendered are what sources would hold. Used has those that an instance reads, or may.
+	input, rendered overlay
+	used            map[object.ID]bool
+	// readers is by the namespace that was listed.
+	readers map[string]listedReaders
 
 	due     []key
+	waiting map[key]bool
 	results map[key]*result
 	shapes  map[string]*example
 	// inherited and passedOn know the Secret values that a parent hands to its children.
@@ -65,18 +76,23 @@ type session struct {
 }
 
 // Run previews every instance that the objects reach, and those that their changes reach in turn.
-// Each object is a Template or an instance that has been admitted, or a Namespace.
+// Each object has its namespace, and Templates and instances have been admitted. Any object may be a source.
 func Run(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas, objects []*unstructured.Unstructured, options Options) (*Report, error) {
+	pruneLimit, err := options.PruneLimit()
+	if err != nil {
+		return nil, err
+	}
 	s := &session{
+		pruneLimit: pruneLimit, input: overlay{}, rendered: overlay{}, used: map[object.ID]bool{}, readers: map[string]listedReaders{},
 		ctx: ctx, cluster: live.NewCache(ctx, cluster), schemas: schemas, options: options,
 		pool: pool.New(1), charts: charts.NewMemo(options.Charts), capabilities: sync.OnceValues(cluster.Capabilities),
 		templates: map[key]*engine.Template{}, instances: map[key]*api.TemplateInstance{}, namespaces: map[string]map[string]string{},
-		results: map[key]*result{}, shapes: map[string]*example{}, inherited: map[string]bool{},
+		waiting: map[key]bool{}, results: map[key]*result{}, shapes: map[string]*example{}, inherited: map[string]bool{},
 	}
 	defer s.pool.Close()
 	for _, u := range objects {
-		if err := s.apply(u); err != nil {
-			return nil, fmt.Errorf("%s %s/%s: %w", u.GetKind(), u.GetNamespace(), u.GetName(), err)
+		if err := cmp.Or(s.apply(u), s.takeSource(u)); err != nil {
+			return nil, fmt.Errorf("%s: %w", object.RefTo(u), err)
 		}
 	}
 	defer options.Progress(0, 0)
@@ -84,6 +100,7 @@ func Run(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas,
 	for done := 0; done < len(s.due); done++ {
 		options.Progress(done, len(s.due))
 		k := s.due[done]
+		delete(s.waiting, k)
 		if visits[k]++; visits[k] > maxVisits {
 			continue
 		}
@@ -96,16 +113,32 @@ func Run(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas,
 
 func (s *session) apply(u *unstructured.Unstructured) error {
 	k := key{Namespace: u.GetNamespace(), Name: u.GetName()}
-	switch u.GetKind() {
-	case api.KindTemplate:
+	switch id := object.RefTo(u).ID(); {
+	case id.Is(api.Group, api.KindTemplate):
 		return s.applyTemplate(k, u)
-	case api.KindInstance:
+	case id.Is(api.Group, api.KindInstance):
 		return s.applyInstance(k, u)
+	case id.Is("", "Namespace"):
+		// One that cannot be read has only the labels that are applied.
+		stored, _ := s.namespaceLabels(k.Name)
+		s.namespaces[k.Name] = labels.Merge(stored, u.GetLabels())
 	}
-	// One that cannot be read has only the labels that are applied.
-	stored, _ := s.namespaceLabels(k.Name)
-	s.namespaces[k.Name] = labels.Merge(stored, u.GetLabels())
 	return nil
+}
+
+// enqueue has instances previewed, unless they are waiting for that already.
+func (s *session) enqueue(keys ...key) {
+	for _, k := range keys {
+		if !s.waiting[k] {
+			s.waiting[k], s.due = true, append(s.due, k)
+		}
+	}
+}
+
+func (s *session) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
+	}
 }
 
 func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
@@ -116,11 +149,11 @@ func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
 	s.templates[k] = s.withPulledChart(k, applied)
 	users, partial, err := s.cluster.InstancesOf(s.ctx, k)
 	if partial {
-		s.notes = append(s.notes, fmt.Sprintf("you may not list instances in all namespaces, so only those of Template %s in its own are shown", k))
+		s.note("you may not list instances in all namespaces, so only those of Template %s in its own are shown", k)
 	}
 	for _, user := range users {
 		s.cluster.Remember(user)
-		s.due = append(s.due, object.KeyOf(user))
+		s.enqueue(object.KeyOf(user))
 	}
 	return err
 }
@@ -139,7 +172,8 @@ func (s *session) applyInstance(k key, u *unstructured.Unstructured) error {
 		applied = next
 	}
 	if !reflect.DeepEqual(s.instances[k], applied) {
-		s.instances[k], s.due = applied, append(s.due, k)
+		s.instances[k] = applied
+		s.enqueue(k)
 	}
 	return err
 }
@@ -170,7 +204,8 @@ func (s *session) visit(k key) error {
 }
 
 func (s *session) admits(instance *api.TemplateInstance) bool {
-	return s.evaluate(instance, s.templates[engine.TemplateKey(instance)]).Through(s.ctx, engine.AdmitNamespace)
+	template, _ := s.templateFor(instance, instance)
+	return s.evaluate(instance, template).Through(s.ctx, engine.AdmitNamespace)
 }
 
 // follow takes in what a change does to a rendered instance, Template or Namespace.
@@ -178,7 +213,8 @@ func (s *session) follow(verb plan.Verb, ref object.Ref, content map[string]any)
 	k, u := key{Namespace: ref.Namespace, Name: ref.Name}, &unstructured.Unstructured{Object: content}
 	switch id := ref.ID(); {
 	case verb == plan.Delete && id.Is(api.Group, api.KindInstance):
-		s.instances[k], s.due = nil, append(s.due, k)
+		s.instances[k] = nil
+		s.enqueue(k)
 	case content == nil:
 	case id.Is("", "Namespace"):
 		return s.apply(u)

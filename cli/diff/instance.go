@@ -3,7 +3,6 @@ package diff
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -26,13 +25,21 @@ type result struct {
 	assumed bool
 	// pruneHeld is set when its deletions would wait for approval.
 	pruneHeld bool
+	// inPlan is set when it is previewed at the revision in the input.
+	inPlan bool
+
+	// outdated is set when the input leaves it alone, and its objects are not what it renders today. Unchecked says that this could not be told.
+	outdated  *example
+	unchecked bool
 }
 
 // example is the first instance of a Template with some shape. It gets the dry run, and the diff.
 type example struct {
-	shape   preview.Shape
-	message string
-	diff    string
+	instance key
+	// shape is what is shown, and planned what the controller's plan has.
+	shape, planned preview.Shape
+	message        string
+	diff           string
 	// untried is set when the server has not judged every change.
 	untried bool
 	failing bool
@@ -41,35 +48,63 @@ type example struct {
 func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error {
 	r := &result{template: engine.TemplateKey(next)}
 	s.results[k] = r
-	template, applied := s.templates[r.template]
-	if !applied {
-		template, r.unreadable = s.cluster.Followed(next)
+	template, err := s.templateFor(stored, next)
+	if r.unreadable = err; err != nil {
+		return unlessRefused(err)
 	}
-	if r.held = template != nil && template.Holds(next); r.held || r.unreadable != nil {
-		return unlessRefused(r.unreadable)
+	if r.held = template != nil && template.Holds(next); r.held {
+		s.previewOutdated(r, k, stored)
+		return nil
 	}
 	s.inherit(stored)
 	p, err := s.preview(r, stored, next, template)
 	if r.unreadable = err; err != nil {
 		return unlessRefused(err)
 	}
-	if slices.ContainsFunc(p.Objects, func(change preview.ObjectChange) bool { return change.Ref.ID().Group == api.Group }) {
-		s.passOn(p)
+	r.pruneHeld, r.inPlan = p.HoldsPrune(), template == s.templates[r.template]
+	shown := p.shown()
+	reaching, err := s.reaching(shown.Objects)
+	if err != nil {
+		return err
 	}
-	r.pruneHeld = p.HoldsPrune()
-	s.takeExample(r, p.Preview, func(e *example) {
+	s.passOn(shown, reaching)
+	r.example = s.takeExample(k, r.template.String(), p.Preview, shown.Preview, func(e *example) *preview.Preview {
 		// The namespace of a new instance may be new too.
-		if e.untried = len(p.Objects) > 0; !r.assumed && (stored != nil || s.namespaces[k.Namespace] == nil) {
+		if e.untried = len(shown.Objects) > 0; !r.assumed && (stored != nil || s.namespaces[k.Namespace] == nil) {
 			e.untried = !p.DryRun(s.ctx, execute.Executor{Client: s.cluster.Client, Cluster: p.after}, true)
 		}
-		e.diff = s.unified(k, p)
+		shown = p.shown()
+		e.diff = s.unified(k, shown)
+		return shown.Preview
 	})
-	for _, change := range p.Objects {
-		if p.Failure == nil {
-			err = cmp.Or(err, s.follow(change.Verb, change.Ref, change.After))
+	if p.Unchanged && !r.assumed {
+		s.previewOutdated(r, k, stored)
+	}
+	if shown.Failure != nil {
+		return nil
+	}
+	for _, change := range shown.Objects {
+		// An assumed render may hold stand-ins, which would show as changes.
+		if !r.assumed {
+			err = cmp.Or(err, s.followSource(change))
 		}
+		err = cmp.Or(err, s.follow(change.Verb, change.Ref, change.After))
 	}
 	return err
+}
+
+// reaching returns the changes whose values go on to other instances.
+func (s *session) reaching(changes []preview.ObjectChange) (found []preview.ObjectChange, err error) {
+	for _, change := range changes {
+		readers, err := s.readersOf(change.Ref)
+		if err != nil {
+			return nil, err
+		}
+		if len(readers) > 0 || change.Ref.ID().Group == api.Group {
+			found = append(found, change)
+		}
+	}
+	return found, nil
 }
 
 func unlessRefused(err error) error {
@@ -79,16 +114,20 @@ func unlessRefused(err error) error {
 	return err
 }
 
-func (s *session) takeExample(r *result, p *preview.Preview, examine func(*example)) {
-	shapeKey := r.template.String() + " " + p.Shape().Key()
-	if r.example = s.shapes[shapeKey]; r.example == nil {
-		r.example = &example{}
-		s.shapes[shapeKey] = r.example
-	} else if !r.example.failing || p.Failing {
-		return
+// takeExample returns the example for the shapes of an instance, among those of a group. If the
+// instance becomes that example, examine tries its changes and returns what is then to be shown.
+func (s *session) takeExample(k key, group string, planned, shown *preview.Preview, examine func(*example) *preview.Preview) *example {
+	shapeKey := group + " " + planned.Shape().Key() + " " + shown.Shape().Key()
+	e := s.shapes[shapeKey]
+	if e == nil {
+		e = &example{}
+		s.shapes[shapeKey] = e
+	} else if e.instance != k && (!e.failing || planned.Failing) {
+		return e
 	}
-	examine(r.example)
-	r.example.shape, r.example.message, r.example.failing = p.Shape(), s.passedOn.Text(p.Note()), p.Failing
+	shown = examine(e)
+	e.instance, e.shape, e.planned, e.message, e.failing = k, shown.Shape(), planned.Shape(), s.passedOn.Text(shown.Note()), planned.Failing
+	return e
 }
 
 // previewed is a preview with the worlds that it was made in.
@@ -97,6 +136,20 @@ type previewed struct {
 	before, after *world
 	// readSecrets is set when the live objects may hold a Secret's value.
 	readSecrets bool
+	// sameSecrets is set when those are the values that the new render has.
+	sameSecrets bool
+}
+
+// shown compares with the live objects, where they are known and the plan is wrong about them.
+func (p previewed) shown() previewed {
+	if p.after.assumed == nil {
+		p.Preview = p.AgainstLive()
+	}
+	return p
+}
+
+func (s *session) subjectOf(after *world) preview.Subject {
+	return preview.Subject{After: after.evaluate(), Caches: after, Instances: after.Instance, Past: after.past(), PruneLimit: s.pruneLimit}
 }
 
 // preview tries with what the cluster has, and else with what the last render gave.
@@ -107,9 +160,9 @@ func (s *session) preview(r *result, stored, next *api.TemplateInstance, templat
 		applied, _ = s.cluster.Followed(stored)
 	}
 	attempt := func(stored, next *api.TemplateInstance, assumed map[object.Ref]*object.Live) (p previewed, err error) {
-		p.after = s.newWorld(next, template)
+		p.after = s.newWorldAfter(next, template)
 		p.after.assumed = assumed
-		subject := preview.Subject{After: p.after.evaluate(), Caches: p.after, Instances: p.after.Instance, Past: engine.Past{Find: p.after.find}}
+		subject := s.subjectOf(p.after)
 		if stored != nil {
 			subject.Failing, p.readSecrets = engine.WasFailing(stored, cmp.Or(applied, template)), engine.ReadsSecrets(stored, &stored.Status)
 		}
@@ -140,10 +193,13 @@ func (s *session) previewDeletion(k key, stored *api.TemplateInstance) error {
 	p := preview.OfDeletion(stored, template, w)
 	r := &result{template: engine.TemplateKey(stored), assumed: w.guessed != nil}
 	s.results[k] = r
-	s.takeExample(r, p, func(e *example) { e.diff = s.unified(k, previewed{Preview: p}) })
+	r.example = s.takeExample(k, r.template.String(), p, p, func(e *example) *preview.Preview {
+		e.diff = s.unified(k, previewed{Preview: p})
+		return p
+	})
 	err := w.unreadable
 	for _, change := range p.Objects {
-		err = errors.Join(err, s.follow(change.Verb, change.Ref, nil))
+		err = errors.Join(err, s.followSource(change), s.follow(change.Verb, change.Ref, nil))
 	}
 	return err
 }

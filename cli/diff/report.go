@@ -7,6 +7,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/engine/preview"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // Report is what applying would do, by Template.
@@ -16,6 +17,8 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 	// Unreadable says which instances are missing from it, for want of a right.
 	Unreadable []string `json:"unreadable,omitempty"`
+	// Sources are the objects of the input that an instance reads.
+	Sources map[object.ID]bool `json:"-"`
 }
 
 // TemplateReport is what happens to the instances of one Template.
@@ -27,7 +30,7 @@ type TemplateReport struct {
 	Changes []Entry  `json:"changes"`
 	// Held counts the instances that are frozen or suspended, and do not follow.
 	Held int `json:"held,omitempty"`
-	// PrunesHeld counts the instances whose deletions would pass sync.pruneLimit, and wait for approval.
+	// PrunesHeld counts the instances whose deletions would pass the prune limit, and wait for approval.
 	PrunesHeld int `json:"prunesHeld,omitempty"`
 }
 
@@ -35,6 +38,8 @@ type TemplateReport struct {
 type Entry struct {
 	api.PlanEntry
 	Diff string `json:"diff,omitempty"`
+	// Outdated is set when the instances keep their inputs, so that this happens only at their next change.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // Differs reports whether any instance would change, or begin to fail.
@@ -45,12 +50,11 @@ func (r *Report) Differs() bool {
 }
 
 func (s *session) report() *Report {
-	report := &Report{Templates: []TemplateReport{}, Notes: s.notes}
+	report := &Report{Templates: []TemplateReport{}, Sources: s.used}
 	byTemplate := map[key]map[key]*result{}
 	for k := range s.templates {
 		byTemplate[k] = map[key]*result{}
 	}
-	assumed, untried := 0, false
 	for _, k := range sortedKeys(s.results) {
 		r := s.results[k]
 		if r.unreadable != nil {
@@ -60,56 +64,84 @@ func (s *session) report() *Report {
 		if byTemplate[r.template] == nil {
 			byTemplate[r.template] = map[key]*result{}
 		}
-		if byTemplate[r.template][k] = r; r.assumed {
-			assumed++
-		}
-		untried = untried || r.example != nil && r.example.untried
+		byTemplate[r.template][k] = r
 	}
 	for _, k := range sortedKeys(byTemplate) {
 		report.Templates = append(report.Templates, s.reportTemplate(k, byTemplate[k]))
 	}
 	slices.SortStableFunc(report.Templates, func(a, b TemplateReport) int { return min(len(b.Risks), 1) - min(len(a.Risks), 1) })
-	if assumed > 0 {
-		report.Notes = append(report.Notes, fmt.Sprintf("you may not read the objects or Secrets of %s, so they are taken to be as last rendered", display.Count(assumed, "instance")))
-	}
-	if untried {
-		report.Notes = append(report.Notes, "the API server could not try every change with your rights, so an invalid or immutable field may not show")
-	}
+	report.Notes = slices.Concat(s.notes, s.notesOnResults())
 	return report
+}
+
+func (s *session) notesOnResults() (notes []string) {
+	count := func(format string, matches func(*result) bool) {
+		found := 0
+		for _, r := range s.results {
+			if r.unreadable == nil && matches(r) {
+				found++
+			}
+		}
+		if found > 0 {
+			notes = append(notes, fmt.Sprintf(format, display.Count(found, "instance")))
+		}
+	}
+	count("today's render of %s differs from what was applied, although the inputs are the same; an instance is left as it is until its next change of inputs",
+		func(r *result) bool { return r.outdated != nil })
+	count("%s with unchanged inputs could not be rendered and compared from here, so a difference from what was applied would not show",
+		func(r *result) bool { return r.unchecked })
+	count("you may not read the objects or Secrets of %s, so they are taken to be as last rendered", func(r *result) bool { return r.assumed })
+	count("the API server could not try every change of %s with your rights, so an invalid or immutable field may not show",
+		func(r *result) bool {
+			return r.example != nil && r.example.untried || r.outdated != nil && r.outdated.untried
+		})
+	return notes
 }
 
 func (s *session) reportTemplate(template key, results map[key]*result) TemplateReport {
 	report := TemplateReport{Template: template.String(), Changes: []Entry{}}
-	instances := map[*example][]string{}
+	changing, outdated := map[*example][]string{}, map[*example][]string{}
+	var planned []preview.Group
 	for k, r := range results {
 		if r.pruneHeld {
 			report.PrunesHeld++
 		}
-		if r.held {
+		if r.inPlan {
+			planned = append(planned, preview.Group{Shape: r.example.planned})
+		}
+		switch {
+		case r.outdated != nil:
+			outdated[r.outdated] = append(outdated[r.outdated], k.String())
+		case r.held:
 			report.Held++
-		} else {
-			instances[r.example] = append(instances[r.example], k.String())
+		default:
+			changing[r.example] = append(changing[r.example], k.String())
 		}
 	}
+	report.add(changing, false)
+	report.add(outdated, true)
+	if applied := s.templates[template]; applied != nil && applied.Spec.Rollout != nil && s.startsRollout(template, applied.Revision) {
+		report.PlanID = preview.Summarize(applied.Revision, planned).ID
+	}
+	return report
+}
+
+// add makes an entry for each shape. Unlike a plan, which must fit in a status, it leaves out no shape, kind or field.
+func (t *TemplateReport) add(instances map[*example][]string, outdated bool) {
 	var groups []preview.Group
 	diffs := map[string]string{}
 	for e, names := range instances {
 		groups = append(groups, preview.Group{Shape: e.shape, Message: e.message, Instances: names})
 		diffs[e.shape.Key()] = max(diffs[e.shape.Key()], e.diff)
 	}
-	var revision string
-	applied := s.templates[template]
-	if applied != nil {
-		revision = applied.Revision
+	for _, group := range preview.Order(groups) {
+		entry := preview.Summarize("", []preview.Group{group}).Changes[0]
+		entry.Objects = group.Shape.Objects
+		t.Changes = append(t.Changes, Entry{PlanEntry: entry, Diff: diffs[group.Shape.Key()], Outdated: outdated})
+		t.Risks = append(t.Risks, group.Shape.Risks()...)
 	}
-	plan, ordered := preview.Summarize(revision, groups), preview.Order(groups)
-	for i, entry := range plan.Changes {
-		report.Changes = append(report.Changes, Entry{PlanEntry: entry, Diff: diffs[ordered[i].Shape.Key()]})
-	}
-	if report.Risks = plan.Risks; applied != nil && applied.Spec.Rollout != nil && s.startsRollout(template, revision) {
-		report.PlanID = plan.ID
-	}
-	return report
+	slices.Sort(t.Risks)
+	t.Risks = slices.Compact(t.Risks)
 }
 
 func (s *session) startsRollout(template key, revision string) bool {
@@ -122,7 +154,9 @@ func (r *Report) Print(out *display.Printer) {
 	for _, template := range r.Templates {
 		out.Line(display.Bold.Of("Template " + template.Template))
 		for _, entry := range template.Changes {
-			out.Entry(entry.PlanEntry)
+			if out.Entry(entry.PlanEntry); entry.Outdated {
+				out.Line(display.Faint.Of("    not now, but at the next change of inputs"))
+			}
 		}
 		if template.Held > 0 {
 			out.Line(display.Faint.Sprintf("= %s: frozen or suspended", display.Count(template.Held, "instance")))
@@ -130,7 +164,7 @@ func (r *Report) Print(out *display.Printer) {
 			out.Line(display.Faint.Of("= no instances"))
 		}
 		if template.PrunesHeld > 0 {
-			out.Line(display.Plain.Sprintf("The deletions of %s would pass sync.pruneLimit, and wait for approval.", display.Count(template.PrunesHeld, "instance")))
+			out.Line(display.Plain.Sprintf("The deletions of %s would pass sync.pruneLimit or --default-prune-limit, and wait for approval.", display.Count(template.PrunesHeld, "instance")))
 		}
 		if template.PlanID != "" {
 			out.Line(display.Plain.Of("This would be plan "), display.Bold.Of(template.PlanID), display.Plain.Of("."))

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,28 +20,25 @@ import (
 	"github.com/templet-io/templet/resolve"
 )
 
-const (
-	hidden = "[redacted]"
-	// maxObjectsShown keeps the diff of a parent to a length that can be read.
-	maxObjectsShown = 20
-)
+const hidden = "[redacted]"
 
 // masker hides the Secret values in the objects of one render.
 type masker struct {
 	secrets redactobjects.Secrets
 	decoys  map[object.ID]object.Rendered
 	// random knows the random values of the render.
-	random redacttext.Redactor
+	random *redacttext.Index
 }
 
 func (s *session) maskerFor(w *world, e *engine.Evaluation) *masker {
-	m := &masker{}
+	var random redacttext.Redactor
 	if w == nil || e.Passed < engine.RenderObjects {
-		return m
+		return &masker{random: random.Index()}
 	}
 	for _, text := range e.Random.Texts() {
-		m.random.Add(text, "(random)")
+		random.Add(text, "(random)")
 	}
+	m := &masker{random: random.Index()}
 	inherits := func(_ resolve.Value, scalar any) bool { return s.inherited[jsonvalue.Text(scalar)] }
 	m.decoys = m.secrets.RenderDecoys(s.ctx, s.pool, redactobjects.Render{Evaluation: e, Input: w.input, Picks: inherits})
 	return m
@@ -83,14 +79,15 @@ func (s *session) inherit(child *api.TemplateInstance) {
 	}
 }
 
-// passOn learns which values of the children's specs come from Secrets.
-func (s *session) passOn(p previewed) {
+// passOn learns which values come from Secrets, in the changes that reach other instances.
+func (s *session) passOn(p previewed, reaching []preview.ObjectChange) {
+	if len(reaching) == 0 {
+		return
+	}
 	before, after := s.maskerFor(p.before, p.Before), s.maskerFor(p.after, p.After)
-	for _, change := range p.Objects {
-		if change.Ref.ID().Group == api.Group {
-			before.mask(change.Ref, change.Before)
-			after.mask(change.Ref, change.After)
-		}
+	for _, change := range reaching {
+		before.mask(change.Ref, change.Before)
+		after.mask(change.Ref, change.After)
 	}
 	for _, m := range []*masker{before, after} {
 		m.secrets.PassOn(s.inherited)
@@ -106,7 +103,7 @@ func (s *session) unified(k key, p previewed) string {
 	slices.SortStableFunc(changes, func(a, b preview.ObjectChange) int { return preview.Urgency(a.Verb) - preview.Urgency(b.Verb) })
 	before, after := s.maskerFor(p.before, p.Before), s.maskerFor(p.after, p.After)
 	var text strings.Builder
-	for _, change := range changes[:min(len(changes), maxObjectsShown)] {
+	for _, change := range changes {
 		// A live object may hold a Secret's old value, which nothing knows.
 		unknown := change.FromLive && (p.readSecrets || !after.secrets.Empty() || len(s.inherited) > 0)
 		// The old object may be a live one, whose values only the new render knows.
@@ -115,15 +112,14 @@ func (s *session) unified(k key, p previewed) string {
 		if change.After == nil && (change.Before == nil || unknown) {
 			shownBefore = map[string]any{"apiVersion": change.Ref.APIVersion, "kind": change.Ref.Kind, "metadata": map[string]any{"name": change.Ref.Name}}
 		} else if change.Before != nil && change.After != nil {
-			shownBefore, shownAfter = tellApart(sides{change.Before, change.After}, sides{shownBefore, shownAfter}, unknown)
+			shownBefore, shownAfter = tellApart(sides{change.Before, change.After}, sides{shownBefore, shownAfter}, func(actual, shown sides) bool {
+				return unknown && (!p.sameSecrets || !after.isRespelling(actual, shown))
+			})
 		}
 		from, to := k.String()+": "+change.Ref.String(), k.String()+": "+change.Ref.String()+" ("+string(change.Verb)+")"
 		for line := range strings.Lines(udiff.Unified(from, to, asYAML(shownBefore), asYAML(shownAfter))) {
 			text.WriteString(s.passedOn.Text(line))
 		}
-	}
-	if more := len(changes) - maxObjectsShown; more > 0 {
-		fmt.Fprintf(&text, "# and %d more objects\n", more)
 	}
 	return text.String()
 }
@@ -140,8 +136,27 @@ func asYAML(content any) string {
 // sides is a value before and after a change.
 type sides struct{ before, after any }
 
-// tellApart shows that a hidden value changes. With hideOld, it hides every old value that does.
-func tellApart(actual, shown sides, hideOld bool) (before, after any) {
+// maxRespelling is too short for a hash or a random password.
+const maxRespelling = 7
+
+// isRespelling reports whether an old value gives nothing away beside the new one: that is
+// shown in full, and the old one has only a few other characters, which are no known secret.
+func (m *masker) isRespelling(actual, shown sides) bool {
+	old, next := jsonvalue.Text(actual.before), jsonvalue.Text(actual.after)
+	if actual.after == nil || !reflect.DeepEqual(shown.after, actual.after) || m.secrets.Text(old) != old {
+		return false
+	}
+	for old != "" && next != "" && old[0] == next[0] {
+		old, next = old[1:], next[1:]
+	}
+	for old != "" && next != "" && old[len(old)-1] == next[len(next)-1] {
+		old, next = old[:len(old)-1], next[:len(next)-1]
+	}
+	return len(old) <= maxRespelling
+}
+
+// tellApart shows that a hidden value changes. Of the old values that change, it hides those that hideOld picks.
+func tellApart(actual, shown sides, hideOld func(actual, shown sides) bool) (before, after any) {
 	if reflect.DeepEqual(actual.before, actual.after) {
 		return shown.after, shown.after
 	}
@@ -165,7 +180,7 @@ func tellApart(actual, shown sides, hideOld bool) (before, after any) {
 		}
 		return items, shown.after
 	}
-	if hideOld {
+	if hideOld(actual, shown) {
 		shown.before = hidden
 	}
 	if text, isText := shown.after.(string); isText && shown.before == text {

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
@@ -80,22 +79,6 @@ func (c *Cache) Remember(instance *api.TemplateInstance) {
 // Template returns nil for one that does not exist.
 func (c *Cache) Template(key object.Key) (*engine.Template, error) {
 	return c.templates.get(Own(api.KindTemplate, key), func() (*engine.Template, error) { return c.Cluster.Template(c.ctx, key) })
-}
-
-// Followed returns an instance's Template at the revision that it is on, or at the newest if that cannot be read.
-func (c *Cache) Followed(instance *api.TemplateInstance) (*engine.Template, error) {
-	stored, err := c.Template(engine.TemplateKey(instance))
-	if stored == nil || stored.Followed(&instance.Status) == stored.Revision {
-		return stored, err
-	}
-	digest := stored.Followed(&instance.Status)
-	ref := engine.RevisionRef(stored, digest)
-	return c.templates.get(ref, func() (followed *engine.Template, _ error) {
-		if revision, _ := c.Get(c.ctx, ref); revision != nil {
-			followed, _ = stored.At(digest, revision.Object)
-		}
-		return cmp.Or(followed, stored), nil
-	})
 }
 
 // Rendered returns an object that carries our label, as the controller's caches hold it, or nil.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -88,7 +89,7 @@ func (c *cluster) implyNamespaces() {
 			namespace := &unstructured.Unstructured{}
 			namespace.SetGroupVersionKind(ref.GVK())
 			namespace.SetName(ref.Name)
-			labelWithName(namespace)
+			admission.LabelWithName(namespace)
 			c.put(&entry{ref: ref, stored: namespace})
 		}
 	}

@@ -34,7 +34,7 @@ type entry struct {
 func (s *Session) admit(ctx context.Context, u *unstructured.Unstructured, document *manifestfiles.Document) *entry {
 	e := &entry{ref: object.RefTo(u), stored: u.DeepCopy(), document: document}
 	if e.ref.ID().Group != api.Group {
-		e.refusals = admitBuiltIn(e.stored)
+		e.refusals = admission.AdmitSource(e.stored)
 		return e
 	}
 	var admitted *unstructured.Unstructured

@@ -16,7 +16,10 @@ import (
 
 // describe turns the planner's changes into the preview's.
 func (p *Preview) describe(changes []plan.Action) {
-	p.Objects, p.Failure = nil, nil
+	if p.onlyOutdated {
+		changes = p.outdatedAmong(changes)
+	}
+	p.changes, p.Objects, p.Failure = changes, nil, nil
 	for _, change := range changes {
 		if change.Verb == plan.Fail {
 			change.Verb = plan.Update
@@ -32,6 +35,12 @@ func (p *Preview) describe(changes []plan.Action) {
 			p.Objects = append(p.Objects, described)
 		}
 	}
+	if !p.onlyOutdated {
+		p.describeHooks()
+	}
+}
+
+func (p *Preview) describeHooks() {
 	events := []string{object.PreInstall, object.PostInstall}
 	if p.After.Inputs.Release.Upgrade {
 		events = []string{object.PreUpgrade, object.PostUpgrade}

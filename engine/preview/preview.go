@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -33,6 +36,8 @@ type Subject struct {
 	Instances engine.FindInstance
 	// Failing is set when the instance is failing already.
 	Failing bool
+	// PruneLimit is for a Template that has none.
+	PruneLimit *intstr.IntOrString
 }
 
 // Preview is what the change does to the instance.
@@ -41,11 +46,17 @@ type Preview struct {
 	Objects []ObjectChange
 	// Failure is set when the instance would fail.
 	Failure *Failure
+	// Unchanged is set when the inputs are the applied ones, and nothing was rendered.
+	Unchanged bool
 
 	snapshot  *plan.Snapshot
 	inherited redacttext.Redactor
 	// applied is the render of the applied inputs.
 	applied map[object.ID]object.Rendered
+	// changes are those that were last described.
+	changes []plan.Action
+	// onlyOutdated is set by OfUnchanged.
+	onlyOutdated bool
 }
 
 // ObjectChange is what happens to one object.
@@ -69,16 +80,27 @@ type Failure struct {
 
 // Of makes no request but through the subject. The error is object.ErrPending or render.ErrBusy, and asks for another try.
 func Of(ctx context.Context, subject Subject) (*Preview, error) {
-	p, after := &Preview{Subject: subject}, subject.After
-	for _, evaluation := range []*engine.Evaluation{subject.Before, after} {
+	p, after := newPreview(subject), subject.After
+	// A prune that is held is still to come, and the change may be what lets it go.
+	if p.Unchanged = after.Through(ctx, engine.CheckBlockers) && isApplied(after) && after.Instance.Status.HeldPrune == nil; p.Unchanged {
+		return p, nil
+	}
+	return p.complete(ctx)
+}
+
+func newPreview(subject Subject) *Preview {
+	p := &Preview{Subject: subject}
+	for _, evaluation := range []*engine.Evaluation{subject.Before, subject.After} {
 		if evaluation != nil {
 			engine.HideInherited(&p.inherited, evaluation.Instance, subject.Instances)
 		}
 	}
-	// A prune that is held is still to come, and the change may be what lets it go.
-	if after.Through(ctx, engine.CheckBlockers) && isApplied(after) && after.Instance.Status.HeldPrune == nil {
-		return p, nil
-	}
+	return p
+}
+
+// complete renders, and finds the changes or the failure.
+func (p *Preview) complete(ctx context.Context) (*Preview, error) {
+	after := p.After
 	if after.Err == nil {
 		if err := p.render(ctx); err != nil {
 			return nil, err
@@ -118,8 +140,15 @@ func (p *Preview) readUnrendered(changes []plan.Action) error {
 	return nil
 }
 
-// HoldsPrune reports whether the deletions would pass the Template's own prune limit.
-func (p *Preview) HoldsPrune() bool { return p.snapshot != nil && plan.Held(p.snapshot) != nil }
+// Held returns the deletions that would wait for approval, or nil. The executor looks for the claims that they would take along.
+func (p *Preview) Held(ctx context.Context, executor execute.Executor) *plan.HeldPrune {
+	if p.snapshot == nil {
+		return nil
+	}
+	inspected := p.snapshot.Copy()
+	executor.Inspect(ctx, inspected)
+	return plan.Held(inspected)
+}
 
 // OfDeletion returns what deleting an instance does. Its Template is nil if that is gone.
 func OfDeletion(instance *api.TemplateInstance, template *engine.Template, caches engine.Caches) *Preview {
@@ -164,13 +193,16 @@ func failureOf(e *engine.Evaluation) *Failure {
 // render renders the applied inputs first, so that the new ones go on from their random values.
 func (p *Preview) render(ctx context.Context) error {
 	after, before := p.After, p.Before
-	if p.snapshot = p.planning().Observe(plan.CorrectMarks, engine.ObserveOptions{}); p.snapshot.Pending() {
+	if p.snapshot = p.planning().Observe(plan.CorrectMarks, engine.ObserveOptions{PruneLimit: p.PruneLimit}); p.snapshot.Pending() {
 		return object.ErrPending
 	}
 	// A preview corrects no marks, and an object that awaits new ones would get no dry run.
 	p.snapshot.ModeKnown = false
 	past := p.Past
 	past.Status, past.Snapshot = &after.Instance.Status, p.snapshot
+	if p.onlyOutdated {
+		past.Status = withLiveLookups(past.Status)
+	}
 	if before != nil && before.Through(ctx, engine.CheckBlockers) && isApplied(before) {
 		if before.Past = new(past); before.Through(ctx, engine.RenderObjects) {
 			p.applied, past.Before = byID(before.Objects), before
@@ -182,7 +214,12 @@ func (p *Preview) render(ctx context.Context) error {
 	if after.Past = &past; !after.Through(ctx, engine.CheckPolicies) {
 		return nil
 	}
-	return p.planning().SetRender(p.snapshot, plan.Render{})
+	err := p.planning().SetRender(p.snapshot, plan.Render{})
+	if p.onlyOutdated {
+		// The planner compares no object of a render that it takes for a repeat.
+		p.snapshot.Render.ValuesChanged = true
+	}
+	return err
 }
 
 func (p *Preview) planning() engine.Planning {

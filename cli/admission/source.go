@@ -1,4 +1,4 @@
-package offline
+package admission
 
 import (
 	"encoding/base64"
@@ -10,14 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/secretdata"
 )
 
-// admitBuiltIn checks and defaults, in place, the kinds that the engine itself
+// AdmitSource checks and defaults, in place, the kinds that the engine itself
 // reads. Its messages hold no value.
-func admitBuiltIn(u *unstructured.Unstructured) (refusals []admission.Refusal) {
+func AdmitSource(u *unstructured.Unstructured) (refusals []Refusal) {
 	switch id := object.RefTo(u).ID(); {
 	case id.Is("", "ConfigMap"):
 		refusals = slices.Concat(checkStrings(u, "data"), checkBase64(u, "binaryData"), unknownFields(u))
@@ -28,44 +27,45 @@ func admitBuiltIn(u *unstructured.Unstructured) (refusals []admission.Refusal) {
 	case id.Is("", "Namespace"):
 		refusals = slices.Concat(checkStrings(u, "metadata.labels"), unknownFields(u))
 		if len(refusals) == 0 {
-			labelWithName(u)
+			LabelWithName(u)
 		}
 	}
 	return refusals
 }
 
-func labelWithName(namespace *unstructured.Unstructured) {
+// LabelWithName gives a Namespace the label that the server does.
+func LabelWithName(namespace *unstructured.Unstructured) {
 	namespace.SetLabels(labels.Merge(namespace.GetLabels(), labels.Set{corev1.LabelMetadataName: namespace.GetName()}))
 }
 
-func checkStrings(u *unstructured.Unstructured, path string) (refusals []admission.Refusal) {
+func checkStrings(u *unstructured.Unstructured, path string) (refusals []Refusal) {
 	value, _, _ := unstructured.NestedFieldNoCopy(u.Object, strings.Split(path, ".")...)
 	members, isMap := value.(map[string]any)
 	if value != nil && !isMap {
-		return []admission.Refusal{{Field: path, Message: path + " must be a mapping"}}
+		return []Refusal{{Field: path, Message: path + " must be a mapping"}}
 	}
 	for key, member := range members {
 		if member == nil {
 			members[key] = ""
 		} else if _, isString := member.(string); !isString {
-			refusals = append(refusals, admission.Refusal{Field: path + "." + key, Message: fmt.Sprintf("%s[%q] must be a string: quote it", path, key)})
+			refusals = append(refusals, Refusal{Field: path + "." + key, Message: fmt.Sprintf("%s[%q] must be a string: quote it", path, key)})
 		}
 	}
 	return refusals
 }
 
-func checkBase64(u *unstructured.Unstructured, field string) []admission.Refusal {
+func checkBase64(u *unstructured.Unstructured, field string) []Refusal {
 	refusals := checkStrings(u, field)
 	members, _, _ := unstructured.NestedStringMap(u.Object, field)
 	for key, text := range members {
 		if _, err := base64.StdEncoding.DecodeString(text); err != nil {
-			refusals = append(refusals, admission.Refusal{Field: field + "." + key, Message: fmt.Sprintf("%s[%q] is not base64", field, key)})
+			refusals = append(refusals, Refusal{Field: field + "." + key, Message: fmt.Sprintf("%s[%q] is not base64", field, key)})
 		}
 	}
 	return refusals
 }
 
 // unknownFields leaves out the wrong types, whose messages may quote a value.
-func unknownFields(u *unstructured.Unstructured) []admission.Refusal {
-	return slices.DeleteFunc(admission.CheckBuiltIn(u), func(refusal admission.Refusal) bool { return !refusal.Unknown })
+func unknownFields(u *unstructured.Unstructured) []Refusal {
+	return slices.DeleteFunc(CheckBuiltIn(u), func(refusal Refusal) bool { return !refusal.Unknown })
 }
