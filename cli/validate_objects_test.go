@@ -37,6 +37,10 @@ func TestValidateFailsNamesRequiredFieldsAndKinds(t *testing.T) {
 		fails("a misspelt group", rendering("", doc("app/v1", "Deployment", "name: d", "")), "app/v1 Deployment is unknown"),
 		fails("a version that never was", rendering("", doc("apps/v2", "Deployment", "name: d", "")), "apps/v2 Deployment is unknown"),
 		fails("a misspelt kind in the input", misspelt+rendering("", doc("v1", "ConfigMap", "name: c", "")), "<stdin>:2:", "v1 Servce is unknown"),
+		fails("a misspelt kind in a source", echo(".parameters.p")+echoFrom("objectFieldRef: {apiVersion: v1, kind: Servce, name: s, jsonPath: .spec}"), "v1 Servce is unknown"),
+		fails("a misspelt kind in an output", templateDoc("t", `outputs: [{name: o, fromAll: {apiVersion: v1, kind: Servce}, fields: [{name: f, jsonPath: "{.a}"}]}]`, "#"), "v1 Servce is unknown"),
+		fails("a bad name of a custom kind", rendering("", doc("example.com/v1", "Pie", "name: My_Pie", "")), "metadata.name"),
+		{name: "a kind without a CRD has its own names", command: validate + " --api-versions example.com/v1/Pie", stdin: rendering("", doc("example.com/v1", "Pie", "name: My_Pie", ""))},
 		{name: "a kind that the cluster has", command: validate + " --api-versions v1/Servce", stdin: rendering("", misspelt), holds: []string{"warning"}},
 		fails("a Template alone, with a misspelt kind", templateDoc("t", `parameters: [{name: p, value: ""}]`, misspelt), "v1 Servce is unknown"),
 		fails("a Template alone, with a bad name", templateDoc("t", "parameters: [{name: p, value: x}]", doc("v1", "ConfigMap", "name: C", "")), "metadata.name"),
@@ -100,12 +104,7 @@ func TestValidateWarnsOfRisks(t *testing.T) {
 	namespaces := "{{ range .parameters.teams }}\n" + doc("v1", "Namespace", "name: {{ . }} ", "") + "{{ end }}"
 	runScenarios(t, []scenario{
 		{name: "a random password lasts", command: validate, stdin: rendering(revert, secret("randAlpha 20")), lacks: []string{"warning"}},
-		{name: "a list without a limit", command: validate, stdin: rendering(revert+list, namespaces), holds: []string{"Namespaces from a list", "renders nothing"}},
-		{
-			name: "a list of objects that only refer to one", command: validate, lacks: []string{"warning"},
-			stdin: templateDoc("t", revert+list, "{{ range .parameters.teams }}\n"+doc("v1", "Event", "name: e", "involvedObject: {kind: Namespace}")+"{{ end }}"),
-		},
-		{name: "a list with one", command: validate, stdin: templateDoc("t", "sync: {mode: revert, pruneLimit: 2}"+list, namespaces), lacks: []string{"warning"}},
+		{name: "an empty list", command: validate, stdin: rendering(revert+list, namespaces), holds: []string{"renders nothing"}, lacks: []string{"pruneLimit"}},
 	})
 }
 

@@ -63,7 +63,7 @@ func CheckBuiltIn(u *unstructured.Unstructured) (refusals []Refusal) {
 	return refusals
 }
 
-// CheckRules finds the bad names and missing fields in an object of one of Kubernetes' own kinds. The release is nil if it is not known.
+// CheckRules finds the bad names and missing fields in an object. Of a custom kind, it checks only the metadata. The release is nil if it is not known.
 func CheckRules(u *unstructured.Unstructured, release *version.Version) []Refusal {
 	typed, _, err := decode(u)
 	if err != nil {

@@ -66,10 +66,16 @@ func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found
 		case admission.IsBuiltIn(kind) && admission.Removal(kind) == "":
 			found.ofSchema = append(found.ofSchema, p.refused(e, admission.CheckBuiltIn(e.stored))...)
 			found.ofRules = append(found.ofRules, p.refused(e, admission.CheckRules(e.stored, release))...)
-		case !reported[kind.String()]:
+		default:
+			unknown := p.session.unknownKind(e.ref)
+			if unknown.needsCRD {
+				// Every CRD has the same rules for names.
+				found.ofRules = append(found.ofRules, p.refused(e, admission.CheckRules(e.stored, release))...)
+			}
+			if !reported[kind.String()] {
+				found.ofKind = append(found.ofKind, failure{position: p.template.sourceLine(0), message: unknown.message, doubtful: !unknown.misspelt})
+			}
 			reported[kind.String()] = true
-			message, misspelt := p.session.whyUnknown(e.ref)
-			found.ofKind = append(found.ofKind, failure{position: p.template.sourceLine(0), message: message, doubtful: !misspelt})
 		}
 	}
 	return found
@@ -86,31 +92,58 @@ func (p *pass) refused(e *entry, refusals []admission.Refusal) (failures []failu
 	return failures
 }
 
-// whyUnknown is for a kind that no schema here covers. It is misspelt if no CRD could define it.
-func (s *Session) whyUnknown(ref object.Ref) (message string, misspelt bool) {
-	unknown := fmt.Sprintf("the kind %s %s is unknown", ref.APIVersion, ref.Kind)
-	unchecked, vouched := unknown+", so its objects are not checked: ", ref.APIVersion+"/"+ref.Kind
-	switch removal := admission.Removal(ref.GVK()); {
-	case removal != "":
-		return unchecked + removal, false
-	case slices.Contains(s.options.APIVersions, vouched):
-		return unchecked + "this templet has no schema for it", false
-	// The group of a CRD has a dot.
-	case ref.ID().IsCustom() && strings.Contains(ref.ID().Group, "."):
-		return unchecked + "add its CRD to the input", false
-	}
-	return unknown + ": Kubernetes has no such kind; check the spelling and the apiVersion, or pass --api-versions " + vouched + " if your cluster has it", true
+// unknownKind is what can be said of a kind that no schema here covers. It is misspelt if no CRD could define it.
+type unknownKind struct {
+	message            string
+	misspelt, needsCRD bool
 }
 
-// misspeltInput is for the objects of the input itself. They may be partial, so no more is asked of them.
+func (s *Session) unknownKind(ref object.Ref) unknownKind {
+	unknown := fmt.Sprintf("the kind %s %s is unknown", ref.APIVersion, ref.Kind)
+	unchecked, vouched := unknown+", so its fields are not checked: ", ref.APIVersion+"/"+ref.Kind
+	switch removal := admission.Removal(ref.GVK()); {
+	case removal != "":
+		return unknownKind{message: unchecked + removal}
+	case slices.Contains(s.options.APIVersions, vouched):
+		return unknownKind{message: unchecked + "this templet has no schema for it"}
+	// The group of a CRD has a dot.
+	case ref.ID().IsCustom() && strings.Contains(ref.ID().Group, "."):
+		return unknownKind{message: unchecked + "add its CRD to the input, or pass --api-versions " + vouched + " if it has none", needsCRD: true}
+	}
+	remedy := "check the spelling and the apiVersion, or pass --api-versions " + vouched + " if your cluster has it"
+	return unknownKind{message: unknown + ": Kubernetes has no such kind; " + remedy, misspelt: true}
+}
+
+// misspeltInput checks the kinds of the input's own objects, which may be partial, and those that its outputs and sources name.
 func (s *Session) misspeltInput(custom *admission.Schemas) (problems manifestfiles.Problems) {
 	for _, e := range s.input.entries {
-		if kind := e.ref.GVK(); kind.Group == api.Group || admission.IsBuiltIn(kind) || custom.Defines(kind.GroupKind()) {
-			continue
-		}
-		if message, misspelt := s.whyUnknown(e.ref); misspelt {
-			problems = append(problems, e.at("kind").Errorf("%s: %s", e.ref, message))
+		for path, ref := range e.namedKinds() {
+			if kind := ref.GVK(); kind.Group == api.Group || admission.IsBuiltIn(kind) || custom.Defines(kind.GroupKind()) {
+				continue
+			}
+			if unknown := s.unknownKind(ref); unknown.misspelt {
+				problems = append(problems, e.at(path).Errorf("%s: %s", e.ref, unknown.message))
+			}
 		}
 	}
 	return problems
+}
+
+// namedKinds is by the path that names each.
+func (e *entry) namedKinds() map[string]object.Ref {
+	named := map[string]object.Ref{"kind": e.ref}
+	switch {
+	case !e.usable():
+	case e.template != nil:
+		for i, output := range e.template.Spec.Outputs {
+			named[fmt.Sprintf("spec.outputs[%d]", i)] = sourceOf(output)
+		}
+	case e.instance != nil:
+		for i, parameter := range e.instance.Spec.Parameters {
+			if from := parameter.ValueFrom; from != nil && from.ObjectFieldRef != nil {
+				named[fmt.Sprintf("spec.parameters[%d]", i)] = object.Ref{APIVersion: from.ObjectFieldRef.APIVersion, Kind: from.ObjectFieldRef.Kind}
+			}
+		}
+	}
+	return named
 }

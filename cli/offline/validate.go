@@ -64,13 +64,13 @@ func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schema
 	problems := s.report(own, nil)
 	for _, p := range passes {
 		if p.failures = append(p.failures, p.checkKinds(ctx, custom).all()...); p.isComplete() && len(p.marked) == 0 {
-			p.absentf(p.subject.at(""), "it renders nothing, so it would have no objects, and lose any that it has")
+			p.absentf(p.subject.at(""), "it renders nothing, so it would have no objects")
 		}
 		problems = append(problems, s.report(p, own.failures)...)
 	}
 	if template.usable() {
 		renders := slices.DeleteFunc(append([]*pass{own}, passes...), func(p *pass) bool { return !p.isComplete() })
-		for _, warning := range append(warnings(own, passes, renders), risks(template, renders)...) {
+		for _, warning := range warnings(own, passes, renders) {
 			if template.rendered {
 				warning.Message = s.withoutPassedOn(warning.Message)
 			}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/templet-io/templet/api"
@@ -56,24 +55,19 @@ func referenceMistake(definitions []api.ParameterDefinition, reference render.Re
 	switch {
 	case i < 0:
 		return fmt.Sprintf("parameter %q is used but not declared", name)
-	case reference.Tested && (mayBeFalseString(definitions[i]) || slices.ContainsFunc(instances, func(p *pass) bool { return p.setsFalseString(name) })):
-		return fmt.Sprintf(`parameter %q is a string, and a bare if takes the string "false" as true: `+
-			`compare it with eq, or declare it with type: bool and an unquoted default`, name)
+	case !reference.Tested || definitions[i].Type == api.TypeBool:
+	case defaultsToFalseString(definitions[i]) || slices.ContainsFunc(instances, func(p *pass) bool { return p.setsFalseString(name) }):
+		return fmt.Sprintf(`parameter %q is a string, and a bare if takes the string "false" as true: compare it with eq, or declare it with type: bool`, name)
 	}
 	return ""
 }
 
-func mayBeFalseString(definition api.ParameterDefinition) bool {
-	var value any = ""
-	if definition.Value != nil {
-		value, _ = jsonvalue.Decode(definition.Value.Raw)
+func defaultsToFalseString(definition api.ParameterDefinition) bool {
+	if definition.Value == nil {
+		return false
 	}
-	text, isString := value.(string)
-	if definition.Type != api.TypeBool {
-		return isFalseString(value)
-	}
-	truth, err := strconv.ParseBool(text)
-	return isString && (!definition.DisableOverride || err == nil && !truth)
+	value, _ := jsonvalue.Decode(definition.Value.Raw)
+	return isFalseString(value)
 }
 
 func (p *pass) setsFalseString(name string) bool {
