@@ -23,7 +23,8 @@ func newRenderCommand(crds fs.FS) *cobra.Command {
 		Long: `Print what each TemplateInstance in the input would apply, as a YAML stream.
 
 The input also holds the Templates, and any objects that valueFrom reads.
-Values from Secrets are masked unless --show-secrets is given.`,
+Values from Secrets are masked unless --show-secrets is given. An object with a masked
+or made-up value gets a label that an API server refuses, so that it replaces no real one.`,
 		Example: `  # Render an instance of a Template
   templet render -f template.yaml -f instance.yaml
 

@@ -106,6 +106,10 @@ func TestRenderHidesSecrets(t *testing.T) {
 			stdin: fromKey + echo(`print "is " (required "no horse" (regexFind ".*horse" .parameters.p))`),
 		},
 		{
+			name: "and in a checksum then", command: fromStdin, holds: []string{"p: '[redacted]'"},
+			stdin: fromKey + echo(`required "no horse" (regexFind ".*horse" .parameters.p) | sha256sum`),
+		},
+		{
 			name: "through a rendered ConfigMap", command: fromStdin + " --recursive", holds: []string{"name: copy"}, lacks: []string{value},
 			stdin: instanceDoc("name: reader", "copy", "{name: p, valueFrom: {configMapKeyRef: {name: echo, key: p}}}") + fromKey + echo(".parameters.p") +
 				templateDoc("copy", "parameters: [{name: p}]", doc("v1", "ConfigMap", "name: copy", "data: {p: {{ .parameters.p }} }")),

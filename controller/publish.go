@@ -30,17 +30,19 @@ func publishSettings(ctx context.Context, config *rest.Config, options Options) 
 		return err
 	}
 	ref := settings.ConfigMap(options.LeaseNamespace)
-	publish := func(ctx context.Context) (done bool, _ error) {
+	publish := func(ctx context.Context) (done bool) {
 		err := writeUnlessEqual(ctx, client.ConfigMaps(ref.Namespace), ref, options.Data())
 		if err != nil && ctx.Err() == nil {
 			klog.ErrorS(err, "Could not publish the settings for templet diff; the Role templet-publish-settings allows it", "object", ref)
 		}
-		return err == nil, nil
+		return err == nil
 	}
-	if done, _ := publish(ctx); !done {
+	if !publish(ctx) {
 		delays := wait.Backoff{Duration: time.Second, Factor: 2, Steps: math.MaxInt32, Cap: 5 * time.Minute}.DelayFunc()
-		// It fails only when ctx ends.
-		go func() { _ = delays.Until(ctx, false, true, publish) }()
+		go func() {
+			// It fails only when ctx ends.
+			_ = delays.Until(ctx, false, true, func(ctx context.Context) (bool, error) { return publish(ctx), nil })
+		}()
 	}
 	return nil
 }

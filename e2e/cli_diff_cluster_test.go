@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -137,6 +138,25 @@ func TestDiffGoesByTheControllersSettings(t *testing.T) {
 	s.refused(s.as(s.ns).tryPatch("ConfigMap templet-system/templet-settings", "{data: {trusted-namespaces: '*'}}"), "forbidden")
 }
 
+func TestAControllerThatCannotPublishItsSettingsWorksAndTriesAgain(t *testing.T) {
+	s := exclusive(t)
+	const published = "ConfigMap templet-system/templet-settings"
+	s.stop(false)
+	s.delete(published)
+	lift := s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
+		if request.Method == http.MethodPatch && strings.HasSuffix(request.Path, "/configmaps/templet-settings") {
+			return cluster.Fault{Status: http.StatusForbidden}
+		}
+		return cluster.Fault{}
+	})
+	s.Cleanup(lift)
+	s.start()
+	s.install(configMap("c", ""))
+	s.templet(instanceFile("i", "t", ""), diffOfInput, 0, "settings cannot be read")
+	lift()
+	s.field(published, ".data.trusted-namespaces", cluster.TrustedNamespace)
+}
+
 func TestARolloutShowsTheRevisionThatTheCallerWouldGet(t *testing.T) {
 	s := observed(t)
 	catalogue := s.namespace("$NS-catalogue", "{}")
@@ -198,6 +218,32 @@ func (s scenario) renderedByOtherRules(name, data string) {
 	encoded, err := json.Marshal(entries)
 	s.must(err)
 	s.setStatus(theInstance, "{renderedResources: "+string(encoded)+"}")
+}
+
+func TestDiffFindsNothingOutdatedInWhatItsOwnRulesApplied(t *testing.T) {
+	volatile := keptPassword() + randomSecret("s") + configMap("c", `at: "{{ now }}", id: "{{ uuidv4 }}", short: "{{ randAlpha 9 | sha256sum | trunc 6 }}"`) +
+		configMap("x{{ randNumeric 6 }}", `crt: {{ (genCAWithKey "ca" 9 (genPrivateKey "ecdsa")).Cert | quote }}`) +
+		document("batch/v1", "Job", "j", `spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: "i:{{ randNumeric 4 }}"}]} } }`) +
+		`{{ if not (lookup "v1" "ConfigMap" "$NS" "once") }}` + "\n" + configMap("once", "") + "{{ end }}\n"
+	isSame := func(s scenario) {
+		s.ready("i")
+		s.quiet()
+		exported, err := s.client.Kubectl("get", "tpl", "-n", s.ns, "-o", "yaml")
+		s.must(err)
+		s.templet(exported, diffOfInput, 0)
+		for _, role := range []string{"view", "edit"} {
+			s.templet(exported, diffOfInput+s.withRole(role, s.ns), 0)
+		}
+	}
+	stories(t, map[string]func(scenario){
+		"a gotemplate": func(s scenario) { s.begin(revert, volatile); isSame(s) },
+		"a frozen one": func(s scenario) { s.begin(`sync: {mode: "off"}`, volatile); isSame(s) },
+		"a chart": func(s scenario) {
+			s.publish(testChart{text: volatile + releaseFacts() + asHook("pre-install,pre-upgrade", configMap("hook", "")), helm: runHooks})
+			s.setValue("one")
+			isSame(s)
+		},
+	})
 }
 
 func TestDiffShowsWhatNewRulesWouldRender(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,9 @@ import (
 
 // maxSearchedLine stays below the length at which a Redactor cuts its text.
 const maxSearchedLine = 32 << 10
+
+// checksum matches the results of the hash functions that templates have.
+var checksum = regexp.MustCompile(`[0-9a-fA-F]{40,}|\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}`)
 
 // Object returns a masked copy of actual. Decoy is the same object rendered with
 // decoys; where it is nil or has another shape, the values are searched for.
@@ -149,6 +153,8 @@ func (c comparison) lines(text, decoy string, derived bool) string {
 		if lines[i] = c.search(line); lines[i] == line && derived {
 			lines[i] = strings.TrimSuffix(line, strings.TrimLeft(line, " \t")) + marker
 		}
+		// No search can tell whether a checksum is of a secret value.
+		lines[i] = checksum.ReplaceAllString(lines[i], marker)
 	}
 	return strings.Join(lines, "\n")
 }
