@@ -53,7 +53,7 @@ func TestDiff(t *testing.T) {
 			s.installWith(spec, claim("a")+claim("b")+service("c"))
 			withinLimit := s.templet(templateFile("t", spec, claim("a")+claim("b")), diffOfInput, 1, "delete Service")
 			same(s, false, strings.Contains(withinLimit, "pruneLimit"))
-			s.templet(templateFile("t", spec, service("c")), diffOfInput, 1, "delete PersistentVolumeClaim", "1 instance would pass sync.pruneLimit")
+			s.templet(templateFile("t", spec, service("c")), diffOfInput, 1, "delete PersistentVolumeClaim", "1 instance would hold", "PersistentVolumeClaim $NS/", "holds data", "templet approve tpl/t")
 			s.template("t", spec, service("c"))
 			s.expect("i", "Applied=False/PruneHeld")
 		},

@@ -66,6 +66,9 @@ func TestWhatHoldsData(t *testing.T) {
 			s.template("inner", revert, claim("inner"))
 			s.install(stays + text)
 			then(s)
+			if len(held) > 0 {
+				s.templet(templateFile("t", revert, stays), diffOfInput, 1, "would hold", held[0])
+			}
 			s.edit(revert, stays)
 			if len(held) == 0 {
 				s.inventory("i", "stays")

@@ -26,6 +26,7 @@ func TestAFrozenInstanceAppliesItsOwnEdit(t *testing.T) {
 			s.patch("ConfigMap edited", "{data: {k: mine}}")
 			s.delete("ConfigMap deleted")
 			intact := s.unchanged("ConfigMap edited", "ConfigMap version")
+			s.templet(instanceFile("i", "t", large), diffOfInput, 1, "1 instance: update ConfigMap\n", "data.size")
 			s.instance("i", "t", large)
 			s.field("ConfigMap sized", ".data.size", "large")
 			s.isFrozen()

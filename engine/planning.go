@@ -112,7 +112,7 @@ func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 		render.Absent, render.FormerSalts = e.Past.absent, e.Past.formerSalts()
 	}
 	render.Random, render.ReadBack = e.withRandomValues(), e.readBack()
-	render.OwnEdit = e.Template.isOwnEdit(p.Instance)
+	render.OwnEdit, render.NoRepairs = e.Template.isOwnEdit(p.Instance), render.NoRepairs || e.Template.Thaws(p.Instance)
 	render.LooksUp = len(e.Inputs.Lookups()) > 0
 	render.Once, render.First = e.Template.IsOff(), p.Status.FirstAppliedAt == nil
 	snapshot.SetRender(render, p.Caches)

@@ -66,7 +66,7 @@ func (t *Template) At(digest string, stored map[string]any) (*Template, error) {
 	if json.Unmarshal([]byte(jsonvalue.Text(stored["data"])), &revision) != nil || revision.digest() != digest {
 		return nil, errWrongRevision
 	}
-	return t.with(revision), nil
+	return t.With(revision), nil
 }
 
 // StandIn returns what is known of a revision that is not stored. It has no Revision, and must not be rendered.
@@ -76,12 +76,13 @@ func (t *Template) StandIn(digest string) *Template {
 		known.Outputs, known.Health, known.Parameters = t.Spec.Outputs, t.Spec.Health, t.Spec.Parameters
 	}
 	known.Helm = t.Spec.Helm
-	standIn := t.with(known)
+	standIn := t.With(known)
 	standIn.Revision = ""
 	return standIn
 }
 
-func (t *Template) with(revision Revision) *Template {
+// With returns the Template at another revision.
+func (t *Template) With(revision Revision) *Template {
 	other := *t.Template
 	other.Spec = revision.In(t.Spec)
 	return compileWith(&other, revision.Archive)

@@ -36,7 +36,7 @@ type Cluster interface {
 type Executor struct {
 	Client  dynamic.Interface
 	Cluster Cluster
-	// Finder is not needed for a dry run, which then inspects nothing.
+	// Finder is not needed for a dry run.
 	Finder *Finder
 }
 
@@ -77,10 +77,12 @@ func (e Executor) DryRun(ctx context.Context, snapshot *plan.Snapshot) {
 			return b.apply(ctx, action, true)
 		}))
 	}
-	if e.Finder != nil {
-		inspections := newBatch(e, snapshot).run(ctx, plan.Uninspected(snapshot))
-		snapshot.Update(slices.DeleteFunc(inspections, func(result plan.Result) bool { return result.Failure != nil }))
-	}
+}
+
+// Inspect finds out which of a snapshot's deletions would take claims along. Where it fails, the snapshot stays as it was.
+func (e Executor) Inspect(ctx context.Context, snapshot *plan.Snapshot) {
+	inspections := newBatch(e, snapshot).run(ctx, plan.Uninspected(snapshot))
+	snapshot.Update(slices.DeleteFunc(inspections, func(result plan.Result) bool { return result.Failure != nil }))
 }
 
 // decisions has what was last logged about each object.

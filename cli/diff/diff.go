@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/live"
@@ -52,6 +53,7 @@ type session struct {
 	pruneLimit *intstr.IntOrString
 	pool       *pool.Pool
 	charts     *charts.Memo
+	finder     *execute.Finder
 	// capabilities asks the cluster once.
 	capabilities func() (external.Capabilities, error)
 
@@ -84,7 +86,7 @@ func Run(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas,
 	}
 	s := &session{
 		pruneLimit: pruneLimit, input: overlay{}, rendered: overlay{}, used: map[object.ID]bool{}, readers: map[string]listedReaders{},
-		ctx: ctx, cluster: live.NewCache(ctx, cluster), schemas: schemas, options: options,
+		ctx: ctx, cluster: live.NewCache(ctx, cluster), schemas: schemas, options: options, finder: &execute.Finder{Metadata: cluster.Metadata},
 		pool: pool.New(1), charts: charts.NewMemo(options.Charts), capabilities: sync.OnceValues(cluster.Capabilities),
 		templates: map[key]*engine.Template{}, instances: map[key]*api.TemplateInstance{}, namespaces: map[string]map[string]string{},
 		waiting: map[key]bool{}, results: map[key]*result{}, shapes: map[string]*example{}, inherited: map[string]bool{},

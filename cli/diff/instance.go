@@ -8,6 +8,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
+	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
@@ -23,8 +24,8 @@ type result struct {
 	unreadable error
 	// assumed is set when its objects or Secrets could not be read, and were taken to be as last rendered.
 	assumed bool
-	// pruneHeld is set when its deletions would wait for approval.
-	pruneHeld bool
+	// heldPrune has the deletions that would wait for approval.
+	heldPrune *plan.HeldPrune
 	// inPlan is set when it is previewed at the revision in the input.
 	inPlan bool
 
@@ -52,7 +53,7 @@ func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error
 	if r.unreadable = err; err != nil {
 		return unlessRefused(err)
 	}
-	if r.held = template != nil && template.Holds(next); r.held {
+	if r.held = template != nil && isLeftAlone(template, stored, next); r.held {
 		s.previewOutdated(r, k, stored)
 		return nil
 	}
@@ -61,7 +62,8 @@ func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error
 	if r.unreadable = err; err != nil {
 		return unlessRefused(err)
 	}
-	r.pruneHeld, r.inPlan = p.HoldsPrune(), template == s.templates[r.template]
+	r.heldPrune = p.Held(s.ctx, execute.Executor{Client: s.cluster.Client, Cluster: p.after, Finder: s.finder})
+	r.inPlan = template == s.templates[r.template] && (template == nil || !template.Holds(next))
 	shown := p.shown()
 	reaching, err := s.reaching(shown.Objects)
 	if err != nil {
@@ -91,6 +93,12 @@ func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error
 		err = cmp.Or(err, s.follow(change.Verb, change.Ref, change.After))
 	}
 	return err
+}
+
+// isLeftAlone reports whether an instance is suspended, or frozen with no edit in the input that it would apply.
+func isLeftAlone(template *engine.Template, stored, next *api.TemplateInstance) bool {
+	edited := stored != nil && engine.SpecOf(stored, template) != engine.SpecOf(next, template)
+	return template.Holds(next) && (next.Spec.Suspend || !edited || !template.Thaws(next))
 }
 
 // reaching returns the changes whose values go on to other instances.

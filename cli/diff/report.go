@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
@@ -30,8 +32,50 @@ type TemplateReport struct {
 	Changes []Entry  `json:"changes"`
 	// Held counts the instances that are frozen or suspended, and do not follow.
 	Held int `json:"held,omitempty"`
-	// PrunesHeld counts the instances whose deletions would pass the prune limit, and wait for approval.
-	PrunesHeld int `json:"prunesHeld,omitempty"`
+	// PrunesHeld counts the instances whose deletions would wait for approval, and HeldObjects lists those.
+	PrunesHeld  int          `json:"prunesHeld,omitempty"`
+	HeldObjects []HeldObject `json:"heldObjects,omitempty"`
+}
+
+// HeldObject is one whose deletion would wait for approval.
+type HeldObject struct {
+	Object string `json:"object"`
+	Reason string `json:"reason"`
+}
+
+// maxHeldShown is for a person. JSON has them all.
+const maxHeldShown = 20
+
+func (t *TemplateReport) addHeld(held *plan.HeldPrune) {
+	if held == nil {
+		return
+	}
+	before := len(t.HeldObjects)
+	for _, one := range held.Objects {
+		// That the caller may not look says nothing about the controller.
+		if one.Loss != inventory.UnknownLoss {
+			t.HeldObjects = append(t.HeldObjects, HeldObject{Object: one.String(), Reason: one.Why()})
+		}
+	}
+	if len(t.HeldObjects) > before {
+		t.PrunesHeld++
+	}
+}
+
+func (t *TemplateReport) printHeld(out *display.Printer) {
+	if t.PrunesHeld == 0 {
+		return
+	}
+	out.Line(display.Plain.Sprintf("%s would hold these deletions until there is consent:", display.Count(t.PrunesHeld, "instance")))
+	shown := t.HeldObjects[:min(len(t.HeldObjects), maxHeldShown)]
+	for _, one := range shown {
+		out.Line(display.Yellow.Of("    held     "), display.Plain.Of(one.Object), display.Faint.Of("  "+one.Reason))
+	}
+	if more := len(t.HeldObjects) - len(shown); more > 0 {
+		out.Line(display.Faint.Sprintf("    and %s more; -o json lists them all", display.Number(more)))
+	}
+	template := object.ParseKey(t.Template)
+	out.Line(display.Plain.Sprintf("To let them go: templet approve tpl/%s -n %s", template.Name, template.Namespace))
 }
 
 // Entry is one of a plan, with the diff of an example.
@@ -102,10 +146,9 @@ func (s *session) reportTemplate(template key, results map[key]*result) Template
 	report := TemplateReport{Template: template.String(), Changes: []Entry{}}
 	changing, outdated := map[*example][]string{}, map[*example][]string{}
 	var planned []preview.Group
-	for k, r := range results {
-		if r.pruneHeld {
-			report.PrunesHeld++
-		}
+	for _, k := range sortedKeys(results) {
+		r := results[k]
+		report.addHeld(r.heldPrune)
 		if r.inPlan {
 			planned = append(planned, preview.Group{Shape: r.example.planned})
 		}
@@ -163,9 +206,7 @@ func (r *Report) Print(out *display.Printer) {
 		} else if len(template.Changes) == 0 {
 			out.Line(display.Faint.Of("= no instances"))
 		}
-		if template.PrunesHeld > 0 {
-			out.Line(display.Plain.Sprintf("The deletions of %s would pass sync.pruneLimit or --default-prune-limit, and wait for approval.", display.Count(template.PrunesHeld, "instance")))
-		}
+		template.printHeld(out)
 		if template.PlanID != "" {
 			out.Line(display.Plain.Of("This would be plan "), display.Bold.Of(template.PlanID), display.Plain.Of("."))
 		}

@@ -40,9 +40,7 @@ func (s *session) templateFor(stored, next *api.TemplateInstance) (*engine.Templ
 		return followed, nil
 	}
 	// What no rollout governs takes effect at once.
-	mixed := *given.Template
-	mixed.Spec = engine.RevisionOf(followed.Spec).In(given.Spec)
-	return engine.Compile(&mixed), nil
+	return given.With(engine.RevisionOf(followed)), nil
 }
 
 // awaitsTurn reports whether what the input does to an instance happens before a rollout reaches it.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/metadata"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +41,7 @@ var ErrNotFound = errors.New("not found")
 // Cluster is one connection. It is not safe for concurrent use, apart from Resource.
 type Cluster struct {
 	Client    dynamic.Interface
+	Metadata  metadata.Interface
 	Discovery discovery.DiscoveryInterface
 	// Namespace is the one that the flags or the kubeconfig name.
 	Namespace string
@@ -59,6 +62,9 @@ func Connect(flags *genericclioptions.ConfigFlags) (c *Cluster, err error) {
 		return nil, err
 	}
 	if c.Client, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if c.Metadata, err = metadata.NewForConfig(config); err != nil {
 		return nil, err
 	}
 	direct, err := discovery.NewDiscoveryClientForConfig(config)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/instance/report"
@@ -44,7 +43,7 @@ func (p *pass) setRender(snapshot *plan.Snapshot) bool {
 		Hooks:          report.HookRun(hooks, evaluation.Inputs.Digest),
 		MayBeInstalled: hooks != nil && p.status.Hooks == nil && !hooks.Upgrade,
 		LookFirst:      p.world.records.MayBeLost() || p.world.records.IsUnchecked(),
-		NoRepairs:      p.rotatesFrozen || p.found.Thawed,
+		NoRepairs:      p.rotatesFrozen,
 		Consents:       p.found.following.consents(),
 		NewRules:       p.predatesRules(),
 		Suspended:      p.instance.Spec.Suspend,
@@ -73,6 +72,6 @@ func (p *pass) triedChanges(snapshot *plan.Snapshot) []plan.Action {
 		return changes
 	}
 	trial := snapshot.Copy()
-	execute.Executor{Client: p.executor.Client, Cluster: p.world}.DryRun(p.ctx, trial)
+	p.executor.DryRun(p.ctx, trial)
 	return plan.Changes(trial)
 }
