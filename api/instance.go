@@ -207,6 +207,10 @@ type InstanceStatus struct {
 	AppliedRevision string `json:"appliedRevision,omitempty"`
 	// The instance's part in the last rollout that reached it.
 	Turn *Turn `json:"turn,omitempty"`
+	// The revision whose plan was approved while the instance was suspended. That is no consent to its deletions.
+	PassedOver string `json:"passedOver,omitempty"`
+	// The render is empty because of an edit of the instance itself, so its objects are pruned.
+	EmptiedByEdit bool `json:"emptiedByEdit,omitempty"`
 	// The deletions that wait for approval, because they would lose data or are past the prune limit.
 	HeldPrune *HeldPrune `json:"heldPrune,omitempty"`
 	// The deletions that count against the prune limit.

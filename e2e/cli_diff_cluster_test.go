@@ -119,7 +119,7 @@ func TestDiffGoesByTheControllersSettings(t *testing.T) {
 	reading := instanceFile("i", "t", "parameters: [{name: v, valueFrom: {configMapKeyRef: {name: source, key: v, namespace: "+abroad+"}}}]")
 	pruning := templateFile("t", spec, configMap("a", "v: near"))
 	waits := func(flags string) bool {
-		return strings.Contains(s.templet(pruning, diffOfInput+flags, 1), "wait for approval")
+		return strings.Contains(s.templet(pruning, diffOfInput+flags, 1), "counts against the prune limit")
 	}
 
 	s.templet(reading, diffOfInput, 1, "fail with", "--trusted-namespaces")

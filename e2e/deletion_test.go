@@ -16,7 +16,14 @@ func TestAnOperatorOutlivesItsResources(t *testing.T) {
 	t.Parallel()
 	for how, remove := range map[string]func(scenario){
 		"deleted": func(s scenario) { s.delete("TemplateInstance i") },
-		"pruned":  func(s scenario) { s.template("t", revert, configMap("rest", "")) },
+		"pruned": func(s scenario) {
+			// Without consent, the claim, the Namespace and the CRD would be held.
+			for _, entry := range s.status("i").RenderedResources {
+				s.patch(entry.Kind+" "+entry.Name, "{metadata: {annotations: {"+deletePolicy+"}}}")
+			}
+			s.quiet()
+			s.template("t", revert, configMap("rest", ""))
+		},
 	} {
 		t.Run(how, func(t *testing.T) {
 			s := observed(t).withChart(true)

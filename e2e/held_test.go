@@ -185,6 +185,19 @@ func TestAHeldPruneInARollout(t *testing.T) {
 			s.instance("a", "t", "")
 			s.holds("a", "PersistentVolumeClaim $NS/a-data")
 		},
+		"nor has one that resumes after the approval": func(s scenario) {
+			f := s.newFleet("", withClaim("one"), "a", "b")
+			s.instance("b", "t", "suspend: true")
+			s.expect("b", "Synced=False/Suspended")
+			f.release(atVersion("two"))
+			s.approve(theTemplate, s.awaitsApproval("1 delete PersistentVolumeClaim, update Widget").ID)
+			s.field("Widget a", ".spec.version", "two")
+			s.instance("b", "t", "")
+			s.ready("b")
+			s.passes("two", "a", "b")
+			s.gone("PersistentVolumeClaim a-data")
+			s.holds("b", "PersistentVolumeClaim $NS/b-data")
+		},
 		"a rollback keeps what the revision has added": func(s scenario) {
 			f := s.newFleet("onFailure: RollBack", atVersion("one"), "a", "b")
 			f.release(withClaim("two"))

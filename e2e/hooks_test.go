@@ -152,8 +152,11 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			ran := s.beginHooks(testChart{spec: `sync: {mode: "off"}`, text: releaseFacts() + asHook(afterwards, namedJob("j", removedAtOnce))})
 			s.runHook("post-install", "j", "Complete")
 			s.expect("i", "Synced=False/Frozen")
-			s.setValue("two")
 			ran("j")
+			s.setValue("two")
+			s.runHook("post-upgrade", "j", "Complete")
+			s.expect("i", "Synced=False/Frozen")
+			ran("j j")
 		},
 		"strict": func(s scenario) {
 			c := certificateChart("v3")

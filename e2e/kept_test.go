@@ -30,6 +30,8 @@ func TestANamespaceOutlivesWhatWasReleasedInIt(t *testing.T) {
 	s.patch("Secret $NS-bare/data", "{metadata: {annotations: {"+api.AnnotationDeletionPolicy+": null}}}")
 	s.delete("ConfigMap $NS-emptied/data")
 	s.template("t", revert, namespaces)
+	s.holds("i", "Namespace $NS-pruned")
+	s.approve(theInstance, s.status("i").HeldPrune.ID)
 	s.inventory("i", "$NS-bare $NS-emptied $NS-helm $NS-orphan")
 	s.uninstall("i")
 	s.must(intact())

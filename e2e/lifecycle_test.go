@@ -32,6 +32,8 @@ func TestObjectsAreMarkedRecordedAndPruned(t *testing.T) {
 	s.gone("ConfigMap a")
 	s.inventory(name, "b")
 	s.template("t", revert, "# nothing")
+	s.holds(name, "ConfigMap $NS/b")
+	s.approve(api.KindInstance+" "+name, s.status(name).HeldPrune.ID)
 	s.gone("ConfigMap b")
 	s.inventory(name, "")
 	same(s, first, s.ready(name).FirstAppliedAt)

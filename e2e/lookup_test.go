@@ -34,9 +34,12 @@ func (s scenario) finds(instance, spec string, want map[string]string) {
 	s.namespace("$NS-other", "{}")
 	s.apply(widget("near", "") + secret("near", "") + widget("far, namespace: $NS-other", "") + widget("wanted, namespace: $NS-other", ""))
 	own := widget("own, namespace: $NS-other", "") + secret("own, namespace: $NS", "") + namespaceNamed("$NS-own")
-	s.template("t", revert+","+anywhere, own+widget("wanted, namespace: $NS-other", ""))
+	s.template("t", revert+","+anywhere, own)
 	s.instance(instance, "t", spec)
-	s.get("Widget $NS-other/own")
+	s.ready(instance)
+	// The inventory also lists what the instance only wants to have.
+	s.template("t", revert+","+anywhere, own+widget("wanted, namespace: $NS-other", ""))
+	s.field(api.KindInstance+" "+instance, `.status.renderedResources[?(@.name=="wanted")].name`, "wanted")
 	s.expect(instance, "Synced=True/SyncActive")
 
 	var lookups, lines []string

@@ -15,15 +15,10 @@ func TestATenantAdoptsOnlyWhatIsStampedForIt(t *testing.T) {
 	s := parallel(t)
 	s.apply(configMap("existing", "k: theirs"))
 	untouched := s.unchanged("ConfigMap existing")
-	s.template("t", revert, configMap("existing", "k: ours")+configMap("stale", ""))
+	s.template("t", revert, configMap("existing", "k: ours")+configMap("beside", ""))
 	s.instance("i", "t", "")
 	s.failed("i", "Applied", "OwnershipConflict", api.AnnotationInstanceRef+"=$NS/i", "--trusted-namespaces")
-	s.get("ConfigMap stale")
-
-	// The conflict holds up neither other applies nor pruning.
-	s.template("t", revert, configMap("existing", "k: ours")+configMap("fresh", ""))
-	s.get("ConfigMap fresh")
-	s.gone("ConfigMap stale")
+	s.absent("ConfigMap beside")
 	s.must(untouched())
 
 	s.patch("ConfigMap existing", "{metadata: {annotations: {"+api.AnnotationInstanceRef+": $NS/i}}}")

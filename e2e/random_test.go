@@ -154,7 +154,7 @@ func TestRemovingAUserMovesNobodysPassword(t *testing.T) {
 		untouched := w.unchanged("Secret bob", "Secret cat")
 		_, others, _ := strings.Cut(w.secretValue("all", "file"), "\n")
 		w.write("", users("bob cat"))
-		w.gone("Secret ann")
+		w.holds("i", "Secret $NS/ann")
 		w.must(untouched())
 		same(w.scenario, others, w.secretValue("all", "file"))
 	})

@@ -162,6 +162,21 @@ func TestAJobsTTLWaitsForTheController(t *testing.T) {
 	acrossARestart(t, map[string]restartCase{"revert": endsMeanwhile(revert), "strict": endsMeanwhile(strictMode), "off": endsMeanwhile(frozen)})
 }
 
+func TestAConflictOverALaterHookIsFoundFirst(t *testing.T) {
+	s := observed(t)
+	ran := s.jobRuns()
+	s.apply(configMap("taken", ""))
+	s.publish(testChart{helm: runHooks, text: asHook("pre-install", namedJob("first", "")) + configMap("c", "") + asHook("post-install", configMap("taken", ""))})
+	s.setValue("one")
+	s.failed("i", "Applied", "OwnershipConflict", "ConfigMap $NS/taken")
+	s.absent("Job first")
+	s.absent("ConfigMap c")
+	s.delete("ConfigMap taken")
+	s.runHook("pre-install", "first", "Complete")
+	s.ready("i")
+	ran("first")
+}
+
 func TestARenameToATakenNameKeepsTheOldObject(t *testing.T) {
 	eachSource(t, func(s scenario) {
 		account := func(note string) string {

@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // These Templates have no sync, and so are off.
@@ -66,8 +68,12 @@ func TestAFrozenInstanceAppliesItsOwnEdit(t *testing.T) {
 			s.edit(thawParameters, thawText("two"))
 			s.quiet()
 			s.templet("", "status tpli/i", 0, "frozen", "holds data")
+			lift := s.fail(http.MethodDelete, "persistentvolumeclaims/data", cluster.Fault{Status: http.StatusInternalServerError})
 			s.templet("", "approve tpli/i --yes", 0)
+			s.expect("i", "Ready=False/DisposalFailed")
+			lift()
 			s.gone("PersistentVolumeClaim data")
+			s.ready("i")
 			s.isFrozen()
 			s.field("ConfigMap version", ".data.v", "one")
 		},

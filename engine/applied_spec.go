@@ -3,7 +3,10 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"k8s.io/utils/ptr"
 
@@ -53,7 +56,10 @@ func (t *Template) isOwnEdit(instance *api.TemplateInstance) bool {
 	applied, current := AppliedSpecIn(status), SpecOf(instance, t)
 	edited := instance.Generation != status.ObservedGeneration && status.AppliedSpec != "" && current.Instance != applied.Instance
 	choseTemplate := status.ResolvedTemplateRef != nil && !t.IsResolvedIn(status)
-	return edited && (current.Template == applied.Template || choseTemplate)
+	// While an instance does not follow its sources, any of them may change unseen.
+	followed := meta.IsStatusConditionTrue(status.Conditions, api.ConditionSynced) && meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady)
+	hasSources := slices.ContainsFunc(instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil })
+	return edited && (followed || !hasSources) && (current.Template == applied.Template || choseTemplate)
 }
 
 // ReadSource fails unless the source of one parameter has a value now.

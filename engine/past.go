@@ -52,7 +52,7 @@ type Past struct {
 	// Before is a render of the applied inputs that has just been made. Its values then count in place of the stored ones.
 	Before *Evaluation
 
-	// absent are the objects that could have told values, and were not there.
+	// absent are the objects that could have told values, and were not there or were someone else's.
 	absent   []object.ID
 	saltings []Salting
 	// whole is set when the log is known to have every value that the applied objects hold.
@@ -149,6 +149,10 @@ func (p *Past) holders(ctx context.Context, wanted random.Wanted, home string) (
 		}
 		for _, reading := range readings {
 			standing := p.Snapshot.StandingOf(object.RefTo(reading.Object), reading)
+			if standing == plan.Foreign {
+				// It may be handed over before the apply, which would then overwrite its values.
+				p.absent = append(p.absent, object.RefTo(reading.Object).ID())
+			}
 			inUse := standing == plan.LeftToUs || standing == plan.Adoptable || standing == plan.Ours && rotates
 			if random.Matches(wanted.Name, reading.Object.GetName()) && (inUse || appliedMayTell && standing != plan.Foreign) {
 				holders = append(holders, random.Holder{JSON: []byte(jsonvalue.Text(reading.Object.Object)), Rank: int(standing), OverridesLog: inUse})

@@ -112,7 +112,8 @@ func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 		render.Absent, render.FormerSalts = e.Past.absent, e.Past.formerSalts()
 	}
 	render.Random, render.ReadBack = e.withRandomValues(), e.readBack()
-	render.OwnEdit, render.NoRepairs = e.Template.isOwnEdit(p.Instance), render.NoRepairs || e.Template.Thaws(p.Instance)
+	render.OwnEdit = e.Template.isOwnEdit(p.Instance) || render.SameInputs && p.Status.EmptiedByEdit
+	render.NoRepairs, render.HadSkips = render.NoRepairs || e.Template.Thaws(p.Instance), p.Status.SkippedResources > 0
 	render.LooksUp = len(e.Inputs.Lookups()) > 0
 	render.Once, render.First = e.Template.IsOff(), p.Status.FirstAppliedAt == nil
 	snapshot.SetRender(render, p.Caches)

@@ -64,7 +64,8 @@ func (in *Inputs) salt(sources map[string][]string) {
 // saltings returns that of the render, and the one before it, which the status may still go by.
 func (e *Evaluation) saltings() []Salting {
 	runsOnce := func(rendered object.Rendered) bool { return rendered.IsJob() || rendered.Hook != nil }
-	if e.Past == nil || !slices.ContainsFunc(e.Objects, runsOnce) {
+	// There may be a Job below a pause.
+	if _, paused := AwaitedValue(e.Read); e.Past == nil || !paused && !slices.ContainsFunc(e.Objects, runsOnce) {
 		return nil
 	}
 	distinct, _ := object.Distinct(e.Objects, "")

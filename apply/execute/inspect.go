@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
@@ -55,7 +56,12 @@ func (b batch) inspect(ctx context.Context, t target) (found plan.Inspection, er
 	return found, err
 }
 
-func isDenial(err error) bool { return rbac.Denied(err) || errors.Is(err, errNotGranted) }
+var errNoInventory = errors.New("a child instance has not listed its objects yet")
+
+// isDenial reports whether an error only leaves a part of the answer unknown.
+func isDenial(err error) bool {
+	return rbac.Denied(err) || errors.Is(err, errNotGranted) || errors.Is(err, errNoInventory)
+}
 
 // descendants returns the objects of an instance, at any depth. Anything else has none.
 func (b batch) descendants(ctx context.Context, id object.ID, visited map[object.ID]bool) (found []plan.Descendant, err error) {
@@ -64,8 +70,11 @@ func (b batch) descendants(ctx context.Context, id object.ID, visited map[object
 	}
 	visited[id] = true
 	child := b.Cluster.Instance(object.Key{Namespace: id.Namespace, Name: id.Name})
-	if child == nil {
+	switch {
+	case child == nil && len(visited) > 1:
 		return nil, nil
+	case child == nil, lostItsStatus(child):
+		return nil, errNoInventory
 	}
 	for _, stored := range child.Status.RenderedResources {
 		one := plan.Descendant{Entry: inventory.Parse(stored)}
@@ -82,6 +91,12 @@ func (b batch) descendants(ctx context.Context, id object.ID, visited map[object
 		found[i].Orphaned = found[i].Orphaned || plan.DeletionGoal(child) == plan.ReleaseAll
 	}
 	return found, nil
+}
+
+// lostItsStatus goes by the finalizer, which shows that an instance was applied before a restore.
+func lostItsStatus(instance *api.TemplateInstance) bool {
+	blank := instance.Status.InputsDigest == "" && len(instance.Status.RenderedResources) == 0
+	return blank && slices.Contains(instance.Finalizers, api.FinalizerInstance)
 }
 
 func (b batch) deletesClaims(ctx context.Context, ref object.Ref) (bool, error) {

@@ -35,6 +35,9 @@ func TestAConflictIsFoundFirstAndHoldsItsNamespace(t *testing.T) {
 		"what moves into one stays where it was": {
 			{installed(plain(settings, role), tenant, foreign(other), renders(plain(other, moved))), "delete role; OwnershipConflict other"},
 		},
+		"and so does its Namespace": {
+			{installed(slices.Concat(withPolicy(api.PolicyDelete, namespace), plain(stock)), tenant, foreign(other), renders(plain(other, named(moved, stock.Name)))), "OwnershipConflict other"},
+		},
 		"another cluster-scoped object holds everything": {
 			{installed(before, tenant, foreign(named(gadget, "taken")), after(plain(named(gadget, "taken")))), "OwnershipConflict taken"},
 		},

@@ -155,6 +155,17 @@ func TestAHoldBesideOtherRules(t *testing.T) {
 			{installed(slices.Concat(withPolicy(api.PolicyDelete, namespace), plain(inShop), stays), renders(stays)), "held shop, stored"},
 			{approves, "delete stored, delete shop"},
 		},
+		"nor does a plan that lists the Namespace": {
+			{installed(slices.Concat(plain(namespace, inShop), stays), renders(plain(namespace), stays)), "held stored"},
+			{all(planLists(namespace.Kind), renders(stays)), "held shop, stored"},
+		},
+		"nor a held child's claim": {
+			{installed(slices.Concat(withPolicy(api.PolicyDelete, namespace), plain(child), stays), hasInstalled("child", plain(inShop)), renders(stays)), "held shop, child"},
+		},
+		"a child that has lost its status may have any": {
+			{installed(plain(child, settings), func(in *instance) { in.add("child").Finalizers = []string{api.FinalizerInstance} }, renders(stays)), "held child"},
+			{hasInstalled("child", plain(role)), "delete child"},
+		},
 		"an approval covers exactly what was shown": {
 			{installed(slices.Concat(plain(volume, disk), stays), renders(plain(disk), stays)), "held volume"},
 			{all(approves, renders(stays)), "held disk, volume"},
@@ -165,8 +176,8 @@ func TestAHoldBesideOtherRules(t *testing.T) {
 			{all(waits(time.Minute), renders(stays)), "held volume"},
 		},
 		"it does not use up the prune limit": {
-			{all(limit("1"), installed(plain(volume, role, settings)), renders(plain(role, settings))), "held volume"},
-			{renders(stays), "delete role; held volume"},
+			{all(limit("1"), installed(plain(volume, role, settings)), renders(stays)), "delete role; held volume"},
+			{edits(volume, policy(api.PolicyDelete)), "held volume"},
 		},
 		"a plan does not lift the prune limit": {
 			{all(limit("0"), installed(plain(volume, settings)), planLists(volume.Kind), renders(stays)), "held volume"},
@@ -197,6 +208,7 @@ func TestARenderThatHasBecomeEmpty(t *testing.T) {
 	checkStories(t, map[string]story{
 		"is held":                           {held, {restarts, held.then}, {approves, "delete settings, delete role"}},
 		"stays held at the owner's edit":    {held, {func(in *instance) { in.bySource = false }, held.then}},
+		"also what was waiting to leave":    {{installed(plain(settings), bySource, refuses(create, role), renders(plain(role))), "ApplyFailed role"}, {renders(), "held settings"}},
 		"until it has anything again":       {held, {renders(plain(role)), "update role, delete settings"}},
 		"but for what consents by policy":   {{installed(slices.Concat(withPolicy(api.PolicyDelete, settings), plain(role)), bySource, renders()), "delete settings; held role"}},
 		"not if its owner has emptied it":   {{installed(plain(settings, role), renders()), "delete settings, delete role"}},
@@ -227,14 +239,15 @@ func TestValuesAreKeptWhileAClaimSurvives(t *testing.T) {
 		given func(*instance)
 		kept  bool
 	}{
-		"a StatefulSet's claim":    {installed(plain(store), foreign(retained), deletes), true},
-		"of one that was pruned":   {installed(plain(store, settings), foreign(retained), renders(plain(settings))), true},
-		"of a child's":             {installed(plain(child), hasInstalled("child", plain(store)), foreign(retained), deletes), true},
-		"a child's kept claim":     {installed(plain(child), hasInstalled("child", withPolicy(api.PolicyOrphan, volume)), deletes), true},
-		"claims may not be listed": {installed(plain(store), deniesListing(volume.Kind), deletes), true},
-		"the claim goes with it":   {installed(plain(store), owning(store, retained), deletes), false},
-		"another set's claim":      {installed(plain(store), foreign(named(volume, "data-restore-0")), deletes), false},
-		"its own claim":            {installed(plain(volume), deletes), false},
+		"a StatefulSet's claim":       {installed(plain(store), foreign(retained), deletes), true},
+		"of one that is gone already": {installed(plain(store), foreign(retained), loses(store), deletes), true},
+		"of one that was pruned":      {installed(plain(store, settings), foreign(retained), renders(plain(settings))), true},
+		"of a child's":                {installed(plain(child), hasInstalled("child", plain(store)), foreign(retained), deletes), true},
+		"a child's kept claim":        {installed(plain(child), hasInstalled("child", withPolicy(api.PolicyOrphan, volume)), deletes), true},
+		"claims may not be listed":    {installed(plain(store), deniesListing(volume.Kind), deletes), true},
+		"the claim goes with it":      {installed(plain(store), owning(store, retained), deletes), false},
+		"another set's claim":         {installed(plain(store), foreign(named(volume, "data-restore-0")), deletes), false},
+		"its own claim":               {installed(plain(volume), deletes), false},
 	} {
 		// No crash may lose that, so it is judged after one before each request.
 		for crashAt := range 8 {

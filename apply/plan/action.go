@@ -151,7 +151,7 @@ func (a Action) recreatesNow() bool { return a.Verb == Recreate && !a.awaitsOthe
 
 func (a Action) leaves() bool { return a.fate != nil }
 
-func (a Action) deletes() bool { return a.Verb == Delete || a.Verb == Inspect }
+func (a Action) deletes() bool { return a.Verb == Delete || a.Verb == Inspect && a.Reason != Gone }
 
 func (a Action) failsToStay() bool { return a.Verb == Fail && !a.leaves() }
 

@@ -135,9 +135,14 @@ func (a Action) loss() inventory.Loss {
 	return a.fate.loss
 }
 
+// isEmpty reports whether the render has no object of the instance's own.
+func (s *Snapshot) isEmpty() bool {
+	return s.Goal == MatchRender && !s.Render.Paused && !s.any(func(o *Object) bool { return o.Rendered != nil && !o.isHook() && !o.Rendered.FromChartCRDs })
+}
+
 // followDepartures notes what a render means for the objects that it drops, and for those that it brings back.
 func (s *Snapshot) followDepartures() {
-	empty := !s.Render.Paused && !s.any(func(o *Object) bool { return o.Rendered != nil && !o.isHook() && !o.Rendered.FromChartCRDs })
+	empty := s.isEmpty()
 	for _, o := range s.Objects {
 		entry := &o.Entry
 		switch {
@@ -150,7 +155,7 @@ func (s *Snapshot) followDepartures() {
 		case entry.Loss == inventory.NoLoss:
 			// A plan leaves out what is held already, and so is no consent to that.
 			entry.Consented = entry.Consented || slices.Contains(s.Render.Consents, o.Ref.Kind)
-			o.emptied = empty && !entry.Leaving && !s.Render.OwnEdit
+			o.emptied = empty && !s.Render.OwnEdit
 		}
 	}
 }

@@ -90,9 +90,9 @@ func (s *Snapshot) contentsOf(o *Object, found Inspection) contents {
 		return contents{kept: slices.ContainsFunc(occupants, Found.isKept), ofOthers: slices.ContainsFunc(occupants, ofOthers), unseen: found.Denied}
 	}
 
-	c := claimsOf(id, func(uid types.UID) bool { return uid == o.Live.UID }, occupants)
+	c := claimsOf(id, occupants)
 	for _, descendant := range found.Descendants {
-		inner := claimsOf(descendant.Entry.Ref.ID(), descendant.Entry.IsOf, occupants)
+		inner := claimsOf(descendant.Entry.Ref.ID(), occupants)
 		loss := lossOf(candidate{id: descendant.Entry.Ref.ID(), plain: descendant.Entry.Plain, deletesClaims: descendant.DeletesClaims, contents: contents{loss: inner.loss}})
 		switch {
 		case descendant.Entry.IsHook(), !descendant.Entry.WasApplied() && !descendant.Entry.Unhashed:
@@ -119,8 +119,8 @@ func (s *Snapshot) goesWithUs(owners []Owner) bool {
 	return len(owners) > 0 && !slices.ContainsFunc(owners, stays)
 }
 
-// claimsOf says what becomes of the claims when one object is deleted.
-func claimsOf(id object.ID, isIt func(types.UID) bool, claims []Found) (c contents) {
+// claimsOf says what becomes of the claims when one object is deleted. It goes by names, since a restore changes UIDs.
+func claimsOf(id object.ID, claims []Found) (c contents) {
 	for _, claim := range claims {
 		if id.Namespace != "" && id.Namespace != claim.Ref.Namespace {
 			continue
@@ -129,7 +129,7 @@ func claimsOf(id object.ID, isIt func(types.UID) bool, claims []Found) (c conten
 			if owner.Denied != nil && mayMake(id, owner.ID) {
 				c.unseen = owner.Denied
 			}
-			return isIt(owner.UID)
+			return owner.ID.Is(id.Group, id.Kind) && owner.ID.Name == id.Name
 		})
 		switch {
 		case owned:

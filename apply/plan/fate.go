@@ -33,8 +33,8 @@ type candidate struct {
 	holdsKept bool
 	// holdsHeld is set for a container of an object whose prune is held.
 	holdsHeld bool
-	// plain is that of the entry, and consented is set once a person has approved the prune.
-	plain, consented bool
+	// plain and consented are from the entry. approved is set once a person has approved the hold itself.
+	plain, consented, approved bool
 	// deletesClaims is that of the live object.
 	deletesClaims bool
 	// emptied is set when the object has left with all the others.
@@ -47,7 +47,7 @@ func candidateOf(o *Object, why occasion) candidate {
 	entry := o.Entry
 	c := candidate{
 		id: o.Ref.ID(), occasion: why, adopted: entry.Adopted, source: entry.Source, plain: entry.Plain, emptied: o.emptied,
-		consented: entry.Consented || entry.Clearance == inventory.Approved,
+		consented: entry.Consented, approved: entry.Clearance == inventory.Approved,
 	}
 	if o.contents != nil {
 		c.contents = *o.contents
@@ -116,9 +116,9 @@ func fateOf(c candidate, pruning Pruning) fate {
 		return f
 	}
 
-	// A Namespace's own policy says nothing about a held claim in it.
-	byPolicy := policy == api.PolicyDelete && !c.holdsHeld
-	if needsConsent := f.verb == Delete && !isHook && !byPolicy && !c.consented; needsConsent {
+	// A Namespace's policy, or a plan that lists it, says nothing about a held claim in it.
+	hasConsent := c.approved || (policy == api.PolicyDelete || c.consented) && !c.holdsHeld
+	if needsConsent := f.verb == Delete && !isHook && !hasConsent; needsConsent {
 		if f.loss = lossOf(c); f.loss == inventory.NoLoss {
 			f.dependsOnContents = true
 		} else {

@@ -72,6 +72,19 @@ func (s *Snapshot) addHooks(objects []object.Rendered, byID map[object.ID]*Objec
 		s.setRendered(o, rendered, kinds(rendered.Ref), caches)
 		s.hooks = append(s.hooks, o)
 	}
+	// The hooks that follow the objects are observed too, so that a conflict over one is found first.
+	following := map[string]string{object.PreInstall: object.PostInstall, object.PreUpgrade: object.PostUpgrade}[s.Hooks.Event]
+	for _, rendered := range objects {
+		o := byID[rendered.ID()]
+		if following == "" || !object.RunsAt(rendered, following) || o != nil && (o.Rendered != nil || o.Entry.WasApplied() || !o.isHook()) {
+			continue
+		}
+		if o == nil {
+			o = &Object{Entry: inventory.Entry{Source: inventory.Hook}}
+			byID[rendered.ID()] = o
+		}
+		s.setRendered(o, rendered, kinds(rendered.Ref), caches)
+	}
 }
 
 // changeRole is for an object that a later chart has as a hook, or no longer as one. Only which object it is carries over.

@@ -50,8 +50,9 @@ func (p Plan) countsAgainstLimit(a Action) bool {
 	return a.deletes() && a.fatedToWait(ForLimit) || recreates && p.snapshot.Pruning.Unplanned
 }
 
+// lacksClearance leaves out what awaits consent. That may take long, and must not use up the limit meanwhile.
 func (p Plan) lacksClearance(a Action) bool {
-	return p.countsAgainstLimit(a) && a.Object.Entry.Clearance == inventory.NoClearance
+	return p.countsAgainstLimit(a) && !a.awaitsConsent() && a.Object.Entry.Clearance == inventory.NoClearance
 }
 
 // passesLimit judges the deletions that have no clearance yet. It also returns what a percentage is of.
@@ -69,7 +70,6 @@ func (p Plan) passesLimit() (passes bool, outOf int) {
 		if applied := entry.WasApplied() && !entry.IsHook(); applied || p.countsAgainstLimit(a) {
 			outOf++
 		}
-		// What awaits consent may do so for long, and must not use up the limit meanwhile.
 		cleared := entry.Clearance == inventory.WithinLimit && a.leaves() && !a.awaitsConsent()
 		if cleared || p.lacksClearance(a) {
 			used++

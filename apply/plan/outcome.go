@@ -57,6 +57,8 @@ type Outcome struct {
 	// HeldPrune is set when deletions wait for approval. Pruned counts those within the prune limit that have left the inventory.
 	HeldPrune *HeldPrune
 	Pruned    int
+	// EmptiedByEdit is set while the render is empty because the instance's owner has asked for that.
+	EmptiedByEdit bool
 	// PruneAwaitsRollout is set when objects stay until a rollout has counted the instance.
 	PruneAwaitsRollout bool
 }
@@ -101,6 +103,7 @@ type Awaited struct {
 func (p Plan) Outcome() Outcome {
 	s := p.snapshot
 	outcome := Outcome{Inventory: p.inventory(), Hook: p.hooks.wait(), HeldPrune: p.heldPrune, Withheld: s.allWithheld(), KeptAny: s.leavesClaims()}
+	outcome.EmptiedByEdit = s.Render.OwnEdit && s.isEmpty()
 	outcome.HooksEnded = s.Hooks.Event != "" && outcome.Hook == nil
 	for _, a := range p.Actions {
 		o := a.Object

@@ -144,6 +144,8 @@ func (h hookProgress) decide(o *Object) Action {
 		return marking
 	case o == h.spent:
 		return Action{Verb: Delete, Reason: HookEnded}
+	case o != h.current && h.conflictOver(o) != nil:
+		return fail(o, api.ReasonOwnershipConflict, h.conflictOver(o), StopsPruning)
 	case o == h.current && h.earlier == nil:
 		action := h.decideRun(o)
 		action.Reason = HookDue
@@ -166,7 +168,8 @@ func (h hookProgress) decideRun(o *Object) Action {
 	case o.Reading == nil:
 		return Action{Verb: Read}
 	}
-	adopted, conflict := h.claim(o)
+	adopted, _ := h.claim(o)
+	conflict := h.conflictOver(o)
 	mustBeNew := object.RunsToEnd(o.Ref) || o.Rendered.Hook.DeleteBeforeCreation
 	switch {
 	case conflict != nil:
@@ -175,13 +178,24 @@ func (h hookProgress) decideRun(o *Object) Action {
 		return Action{Verb: Create, Hold: ForRemoval}
 	case isStorage(o.Ref.ID()):
 		return Action{Verb: Update, Adopted: adopted}
-	case adopted && !o.Live.Marks().HelmHook:
-		return fail(o, api.ReasonOwnershipConflict, errNoHook, StopsPruning)
 	case o.immutable == nil && (o.Ref.ID().Is("", "Secret") || !mustBeNew):
 		// A crash between a delete and a create would lose a password that the chart keeps by lookup.
 		return Action{Verb: Update}
 	}
 	return Action{Verb: Recreate}
+}
+
+// conflictOver says why a hook that has been read may not take the place of what was found.
+func (h hookProgress) conflictOver(o *Object) error {
+	if o.Rendered == nil || o.Reading == nil || o.Live == nil || h.Hooks.isDeletion() && o != h.current {
+		return nil
+	}
+	adopted, conflict := h.claim(o)
+	wouldReplace := !o.Live.Terminating && !isStorage(o.Ref.ID())
+	if conflict == nil && wouldReplace && adopted && !o.Live.Marks().HelmHook {
+		return errNoHook
+	}
+	return conflict
 }
 
 // HookWait is the hook that an event has come to.

@@ -26,10 +26,13 @@ func (p *Plan) holdPrune(earlier Hold) {
 	p.hold(ForFailure, p.endangersUndecided)
 }
 
-// endangersUndecided picks the deletion of a container while the fate of something in it is unknown.
+// endangersUndecided picks the deletion of a container while something in it has failed, or must stay for a failure.
 func (p Plan) endangersUndecided(a Action) bool {
 	held, isContainer := asContainer(a.Object)
-	failsInside := func(inner Action) bool { return inner.Verb == Fail && held.holds(inner.Object.Ref) }
+	failsInside := func(inner Action) bool {
+		stuck := inner.Verb == Fail || inner.leaves() && inner.Hold == ForFailure
+		return stuck && held.holds(inner.Object.Ref)
+	}
 	return isContainer && a.deletes() && p.has(failsInside)
 }
 

@@ -20,6 +20,8 @@ type removal struct {
 	occupied map[container]bool
 	// guarded are those of the objects whose prune is held.
 	guarded map[container]bool
+	// holdsChild is set when one of those is an instance, whose data may be in any container.
+	holdsChild bool
 	// awaiting is set when something leaves that may be an operator, or one of its needs.
 	awaiting bool
 	// firstStep is the lowest step that has something left to delete.
@@ -47,6 +49,7 @@ func newRemoval(p Plan) removal {
 			addContainers(r.occupied, o)
 		} else if r.isHeld(o) {
 			addContainers(r.guarded, o)
+			r.holdsChild = r.holdsChild || o.Ref.ID().IsInstance()
 		}
 	}
 	r.firstStep = math.MaxInt
@@ -75,7 +78,7 @@ var occasions = map[Goal]occasion{DeleteAll: uninstalled, ReleaseAll: orphaned}
 func (r removal) fate(o *Object) fate {
 	c := candidateOf(o, r.occasion)
 	if held, isContainer := asContainer(o); isContainer {
-		c.holdsKept, c.holdsHeld = r.occupied[held] || c.contents.kept, r.guarded[held]
+		c.holdsKept, c.holdsHeld = r.occupied[held] || c.contents.kept, r.guarded[held] || r.holdsChild && c.contents.ofOthers
 	}
 	return fateOf(c, r.Pruning)
 }
@@ -95,6 +98,9 @@ func (r removal) decide(o *Object, f fate) Action {
 		return forget
 	case o.Reading == nil && (!r.owns(o) || o.done != nil):
 		return Action{Verb: Read, Reason: NotRendered}
+	case r.ValuesAtStake && o.contents == nil && o.Ref.ID().IsStatefulSet() && (o.Live == nil || o.Live.Terminating):
+		// Its claims may still be there.
+		return Action{Verb: Inspect, Reason: Gone}
 	case o.Live == nil:
 		return forget
 	case r.staying[inventory.UIDDigest(o.Live.UID)]:

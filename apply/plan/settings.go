@@ -122,6 +122,8 @@ type Render struct {
 	Consents []string
 	// NewRules is set when the same inputs may have been applied under other rules of rendering.
 	NewRules bool
+	// HadSkips is set when the inventory lacks objects that were bound for a terminating namespace.
+	HadSkips bool
 	// SameInputs says that the inventory came from the same inputs. An intact
 	// object is then left alone, even if its render has changed.
 	SameInputs bool

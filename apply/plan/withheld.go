@@ -20,8 +20,14 @@ func (s *Snapshot) withholdNew() {
 	if !s.withholds() {
 		return
 	}
+	inUse := map[string]bool{"": true}
+	for _, o := range s.Objects {
+		inUse[o.Ref.Namespace] = inUse[o.Ref.Namespace] || o.listed
+	}
 	s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool {
-		isNew := !o.listed && !o.Entry.WasApplied() && !o.isHook() && !o.Rendered.FromChartCRDs
+		unknown := !o.listed && !o.Entry.WasApplied() && !o.isHook()
+		wasSkipped := s.Render.HadSkips && !inUse[o.Ref.Namespace]
+		isNew := unknown && !wasSkipped && !o.Rendered.FromChartCRDs
 		if isNew {
 			s.withheld = append(s.withheld, o.Ref)
 		}

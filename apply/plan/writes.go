@@ -166,8 +166,9 @@ func (s *Snapshot) mayBeLeftToUs(o *Object) bool {
 	case o.KindErr != nil || o.Entry.WasApplied():
 		return false
 	}
-	// Conflicts must come to light before the first hook runs.
-	beforeHooks := s.Hooks.precedesApply() && !o.isHook() && !slices.ContainsFunc(s.hooks, s.ranNow)
+	// Conflicts must come to light before the first hook runs, and those of hooks before anything is written.
+	firstOfItsEvent := s.Hooks.precedesApply() || o.isHook() && !s.Hooks.isDeletion()
+	beforeHooks := firstOfItsEvent && !slices.ContainsFunc(s.hooks, s.ranNow)
 	return s.Render.LookFirst || s.Render.MayBeInstalled || beforeHooks
 }
 

@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/engine"
@@ -48,7 +49,9 @@ func (p *pass) hold(snapshot *plan.Snapshot) {
 
 // endHolds prunes what a frozen instance has held, if someone has consented since. It reports whether the pass goes on.
 func (p *pass) endHolds(snapshot *plan.Snapshot) (goOn bool) {
-	if p.found.EndsHolds = p.status.HeldPrune != nil; !p.found.EndsHolds {
+	// The entries say so until they are gone, and heldPrune only until there is consent.
+	wasHeld := func(o *plan.Object) bool { return o.Entry.Loss != inventory.NoLoss }
+	if p.found.EndsHolds = p.status.HeldPrune != nil || slices.ContainsFunc(snapshot.Objects, wasHeld); !p.found.EndsHolds {
 		return true
 	}
 	snapshot.EndHolds()

@@ -99,6 +99,7 @@ func (p *pass) runSafely() {
 	}()
 	p.found.following = p.reconciler.follow(p.instance)
 	p.migrate()
+	p.notePassedOver()
 	if p.world.template = p.found.following.template; p.instance.DeletionTimestamp != nil {
 		p.finalize()
 	} else {

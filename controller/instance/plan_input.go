@@ -44,7 +44,7 @@ func (p *pass) setRender(snapshot *plan.Snapshot) bool {
 		MayBeInstalled: hooks != nil && p.status.Hooks == nil && !hooks.Upgrade,
 		LookFirst:      p.world.records.MayBeLost() || p.world.records.IsUnchecked(),
 		NoRepairs:      p.rotatesFrozen,
-		Consents:       p.found.following.consents(),
+		Consents:       p.found.following.consents(&p.status),
 		NewRules:       p.predatesRules(),
 		Suspended:      p.instance.Spec.Suspend,
 	})

@@ -14,10 +14,7 @@ const maxWithheldBytes = 1 << 10
 
 // predatesRules reports whether the objects may differ from today's render of their inputs.
 func (p *pass) predatesRules() bool {
-	status := &p.status
-	// What was skipped is no more in the inventory than what only the new rules render.
-	complete := status.FirstAppliedAt != nil && status.SkippedResources == 0
-	return complete && (status.RenderRules < engine.RenderRules || status.Withheld != "")
+	return p.status.RenderRules < engine.RenderRules || p.status.Withheld != ""
 }
 
 // review renders, once, an instance that an older version has settled. It records the random values before one of

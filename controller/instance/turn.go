@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
@@ -76,8 +78,8 @@ func (f following) needsOwnApproval(instance *api.TemplateInstance) bool {
 }
 
 // consents returns the kinds whose deletion a person has approved, in the pass in which the instance takes its turn.
-func (f following) consents() (kinds []string) {
-	if !f.isNew {
+func (f following) consents(status *api.InstanceStatus) (kinds []string) {
+	if !f.isNew || status.PassedOver == f.turn.Revision {
 		return nil
 	}
 	for _, risk := range f.current.Status.Rollout.ApprovedRisks {
@@ -86,6 +88,15 @@ func (f following) consents() (kinds []string) {
 		}
 	}
 	return kinds
+}
+
+// notePassedOver remembers, as an instance resumes, that the plan which has been approved did not show it.
+func (p *pass) notePassedOver() {
+	current, synced := p.found.following.current, meta.FindStatusCondition(p.status.Conditions, api.ConditionSynced)
+	resumes := synced != nil && synced.Reason == api.ReasonSuspended && !p.instance.Spec.Suspend
+	if resumes && current != nil && current.Status.Rollout != nil && current.Status.Rollout.Approved {
+		p.status.PassedOver = current.Status.Rollout.Revision
+	}
 }
 
 // awaitsTurn reports whether the Template has a newer revision than the instance is on.

@@ -35,6 +35,7 @@ func (f Findings) NoteRender(status *api.InstanceStatus, outcome plan.Outcome) {
 	}
 	if evaluation.Passed >= engine.RenderObjects {
 		status.RenderRules, status.Withheld = engine.RenderRules, DescribeWithheld(outcome)
+		status.EmptiedByEdit = outcome.EmptiedByEdit
 		status.LiveValues = evaluation.Read
 		status.LookedUpSecret = status.LookedUpSecret || evaluation.Inputs.LookedUpSecret()
 	}
@@ -83,6 +84,9 @@ func (r *reporter) reportApplied() {
 		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
 		r.status.AppliedSpec, r.status.AppliedRevision = engine.SpecOf(r.instance, r.Evaluation.Template).String(), r.Evaluation.Template.Revision
 		r.status.Freeze = nil
+		if r.status.PassedOver == r.status.AppliedRevision {
+			r.status.PassedOver = ""
+		}
 	}
 }
 
