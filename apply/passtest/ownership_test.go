@@ -41,7 +41,7 @@ func TestWhoseAnObjectIs(t *testing.T) {
 		"a tenant adopts only what is stamped for it": {
 			{all(asTenant, exists(settings), renders(plain(settings, stale))), "OwnershipConflict settings"},
 			{renders(plain(settings, fresh)), "OwnershipConflict settings"},
-			{edits(settings, stampedFor("home/app")), "create fresh, update settings"},
+			{edits(settings, stampedFor("home/app")), "update settings, create fresh"},
 			{deletes, "delete fresh, delete settings; gone"},
 		},
 		"nobody adopts what is stamped for another": {

@@ -69,8 +69,17 @@ func HeldSince(status *api.InstanceStatus, now time.Time) *metav1.Time {
 	return new(metav1.NewTime(now.Truncate(time.Second)))
 }
 
-// Held returns the deletions of a render that would wait for approval, or nil.
-func Held(s *Snapshot) *HeldPrune { return Make(s).heldPrune }
+// Held previews the deletions of a render that would wait for approval, or returns nil. What
+// the one who previews may not see says nothing about the controller, and holds nothing.
+func Held(s *Snapshot) *HeldPrune {
+	s = s.Copy()
+	for _, o := range s.Objects {
+		if o.contents != nil {
+			o.contents = &contents{loss: o.contents.loss}
+		}
+	}
+	return Make(s).heldPrune
+}
 
 // EndHolds makes that the goal. No render is being applied, so there is none whose health to wait for.
 func (s *Snapshot) EndHolds() {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/engine/preview"
@@ -50,15 +49,9 @@ func (t *TemplateReport) addHeld(held *plan.HeldPrune) {
 	if held == nil {
 		return
 	}
-	before := len(t.HeldObjects)
+	t.PrunesHeld++
 	for _, one := range held.Objects {
-		// That the caller may not look says nothing about the controller.
-		if one.Loss != inventory.UnknownLoss {
-			t.HeldObjects = append(t.HeldObjects, HeldObject{Object: one.String(), Reason: one.Why()})
-		}
-	}
-	if len(t.HeldObjects) > before {
-		t.PrunesHeld++
+		t.HeldObjects = append(t.HeldObjects, HeldObject{Object: one.String(), Reason: one.Why()})
 	}
 }
 

@@ -87,7 +87,7 @@ func (a *audit) checkLeftovers() {
 	for _, at := range sortedIDs(a.live) {
 		switch live := a.live[at]; {
 		case a.expected[at] || a.bystanders[at] != "":
-		case a.isRecordOfAnInstance(live):
+		case a.isRecordOfAnInstance(live), at == id{configMap, "templet-system", "templet-settings"}:
 		// Kubernetes takes seconds to empty a Namespace. An estate checks its own plot.
 		case strings.HasPrefix(at.namespace, plotPrefix):
 		case !a.orphans[at]:

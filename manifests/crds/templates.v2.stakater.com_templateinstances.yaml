@@ -345,6 +345,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              emptiedByEdit:
+                description: The render is empty because of an edit of the instance
+                  itself, so its objects are pruned.
+                type: boolean
               firstAppliedAt:
                 description: When the first fully clean pass ended.
                 format: date-time
@@ -517,6 +521,10 @@ spec:
               outputsObservedAt:
                 description: When the outputs last changed.
                 format: date-time
+                type: string
+              passedOver:
+                description: The revision whose plan was approved while the instance
+                  was suspended. That is no consent to its deletions.
                 type: string
               phase:
                 description: Ready, Progressing or Failed. It never depends on outputs.
