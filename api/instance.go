@@ -180,8 +180,10 @@ type InstanceStatus struct {
 	Rotation *RotationStatus `json:"rotation,omitempty"`
 	// The controller's namespace holds the old versions of objects whose change is under way.
 	StoresOldVersions bool `json:"storesOldVersions,omitempty"`
-	// An object has been released or a claim left behind, so the generated and random values outlive the instance too.
+	// An object has been released, so the generated and random values outlive the instance too.
 	KeepsGenerated bool `json:"keepsGenerated,omitempty"`
+	// A claim has been left behind, so those values do, and any Secret that may have the only copy of one.
+	ClaimsSurvive bool `json:"claimsSurvive,omitempty"`
 	// An opaque digest of the spec and the Template as they were last applied.
 	AppliedSpec string `json:"appliedSpec,omitempty"`
 	// What an instance has yet to apply, or is to ignore, while its Template's sync.mode is off.

@@ -44,14 +44,17 @@ func TestValuesOutliveAnInstanceWithItsClaim(t *testing.T) {
 	database := strings.Replace(statefulSet("db", ""), "replicas: 0",
 		"replicas: 1, volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi} } } }]", 1)
 	sideBySide(t, map[string]struct{ spec, password string }{
-		"generated": {revert + ", parameters: [{name: password, generate: {}}]", "{{ .parameters.password }}"},
-		"random":    {revert, "{{ randAlphaNum 24 | quote }}"},
+		"generated":        {revert + ", parameters: [{name: password, generate: {}}]", "{{ .parameters.password }}"},
+		"random":           {revert, "{{ randAlphaNum 24 | quote }}"},
+		"kept by a lookup": {revert, `{{ with lookup "v1" "Secret" .instance.namespace "login" }}{{ b64dec .data.password }}{{ else }}x{{ randAlphaNum 24 }}{{ end }}`},
 	}, func(s scenario, c struct{ spec, password string }) {
-		s.installWith(c.spec, database+secret("login", "password: "+c.password))
+		text := database + secret("login", "password: "+c.password)
+		s.installWith(c.spec, text)
+		s.edit(c.spec, text+configMap("later", ""))
+		s.ready("i")
 		s.get("PersistentVolumeClaim data-db-0")
 		password := s.secretValue("login", "password")
 		s.uninstall("i")
-		s.gone("Secret login")
 		s.instance("i", "t", "")
 		s.ready("i")
 		same(s, password, s.secretValue("login", "password"))

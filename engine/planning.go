@@ -60,7 +60,7 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 		AppliedInputs: p.Status.InputsDigest, WasIgnored: ignore.ParseAll(p.Status.IgnoredFields),
 		Now: time.Now(), Timeout: plan.Timeout(p.Status),
 		RestoreUntil: options.RestoreUntil, InstanceRestored: !options.RestoreUntil.IsZero(),
-		ValuesAtStake: HasValues(p.Status) && !p.Status.KeepsGenerated && goal != plan.ReleaseAll,
+		HasValues: HasValues(p.Status), ClaimsSurvive: p.Status.ClaimsSurvive,
 	}
 	if deleted := p.Instance.DeletionTimestamp; deleted != nil {
 		settings.DeletedAt = deleted.Time

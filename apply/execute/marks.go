@@ -56,7 +56,7 @@ func (b batch) release(ctx context.Context, t target) (*plan.Reading, error) {
 			// The server reads an empty list as no change, and this as none.
 			managers = []metav1.ManagedFieldsEntry{{}}
 		}
-		release := marks.Release{From: b.snapshot.Owner.Ref(), Adopted: t.Adopted || object.MarksOf(live).Adopted}
+		release := marks.Release{From: b.snapshot.Owner.Ref(), Adopted: t.Adopted || object.MarksOf(live).Adopted, ForClaims: t.Reason == plan.OpensClaims}
 		if b.snapshot.Goal != plan.MatchRender && !t.Object.Entry.AwaitsApply() {
 			release.Inputs = b.snapshot.AppliedInputs
 		}

@@ -23,7 +23,7 @@ const (
 	partClearance = 'x'
 	partLoss      = 'h'
 	partConsented = 'a'
-	partPlain     = 'q'
+	partSecrecy   = 'q'
 	partRender    = 'r'
 	partValues    = 'v'
 	partPaths     = 'p'
@@ -39,6 +39,7 @@ var (
 	originCodes    = []string{Restored: "r", RestoredWithStatus: "s", Released: "o", ReleasedUnchanged: "u"}
 	sourceCodes    = []string{ChartCRDs: "c", Templates: "t", Hook: "h", MaybeChartCRDs: ""}
 	clearanceCodes = []string{WithinLimit: "w", Approved: "a"}
+	secrecyCodes   = []string{Recorded: "r", Plain: "p"}
 	lossCodes      = []string{Storage: "s", Claims: "c", RandomValue: "r", ChildData: "i", Everything: "e", UnknownLoss: "u"}
 )
 
@@ -79,8 +80,8 @@ func (e *Entry) parsePart(letter byte, value string) {
 		e.Loss = decode[Loss](lossCodes, value)
 	case partConsented:
 		e.Consented = true
-	case partPlain:
-		e.Plain = true
+	case partSecrecy:
+		e.Secrecy = decode[Secrecy](secrecyCodes, value)
 	case partRender:
 		e.Version = value
 	case partValues:
@@ -133,7 +134,7 @@ func (e Entry) digest() string {
 	part(partClearance, clearanceCodes[e.Clearance])
 	part(partLoss, lossCodes[e.Loss])
 	flag(partConsented, e.Consented)
-	flag(partPlain, e.Plain)
+	part(partSecrecy, secrecyCodes[e.Secrecy])
 	part(partRender, e.Version)
 	part(partValues, e.Values)
 	part(partVersion, e.Run.Version)

@@ -42,8 +42,8 @@ type Entry struct {
 	// Loss is set while the object's prune is held. Consented is set when an approved plan has listed that prune.
 	Loss      Loss
 	Consented bool
-	// Plain is set for a Secret that is known to hold no random value.
-	Plain bool
+	// Secrecy is set for a Secret.
+	Secrecy Secrecy
 	// Version tells whether the render has changed, also of an object that is gone. Only an instance that freezes needs that.
 	Version string
 	Run     Run
@@ -108,6 +108,17 @@ const (
 	Everything
 	// UnknownLoss is that of an object whose claims may not be looked for.
 	UnknownLoss
+)
+
+// Secrecy says whether a Secret holds a random value.
+type Secrecy int
+
+// The secrecies.
+const (
+	// Unrecorded Secrets may hold one that is nowhere else, as when a chart keeps it by lookup.
+	Unrecorded Secrecy = iota
+	Recorded
+	Plain
 )
 
 // Clearance is the prune limit's or a person's consent to one deletion.

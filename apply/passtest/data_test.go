@@ -257,10 +257,20 @@ func TestValuesAreKeptWhileAClaimSurvives(t *testing.T) {
 				c.given(in)
 				in.crashAt = crashAt
 				in.settle()
-				if in.settle(); in.Status.KeepsGenerated != c.kept || in.lists(store) {
-					t.Errorf("the values are kept: %t, and %q is listed", in.Status.KeepsGenerated, in.listed())
+				if in.settle(); in.Status.ClaimsSurvive != c.kept || in.lists(store) {
+					t.Errorf("the values are kept: %t, and %q is listed", in.Status.ClaimsSurvive, in.listed())
 				}
 			})
 		}
 	}
+}
+
+func TestASecretWithTheOnlyCopyOfAPasswordStaysWithItsClaim(t *testing.T) {
+	retained, looksUp := foreign(named(volume, "data-store-0")), func(in *instance) { in.looksUp = true }
+	checkStories(t, map[string]story{
+		"of a StatefulSet":      {{all(looksUp, installed(plain(password, store), retained, deletes)), "release password, delete store; gone"}},
+		"or a kept one":         {{all(looksUp, installed(slices.Concat(plain(password), withPolicy(api.PolicyOrphan, volume)), deletes)), "release volume, release password; gone"}},
+		"not without a claim":   {{all(looksUp, installed(plain(password, store), deletes)), "delete password, delete store; gone"}},
+		"nor if it is recorded": {{installed(slices.Concat(one(password, random), plain(store)), retained, deletes), "delete password, delete store; gone"}},
+	})
 }

@@ -60,9 +60,9 @@ func (in *instance) settings() plan.Settings {
 			Limit: plan.PruneLimitOf(&in.Status, in.pruneLimit, in.Now), Approvals: in.Annotations[api.AnnotationApprove], Unplanned: in.unplanned,
 			HeldSince: plan.HeldSince(&in.Status, in.Now), AwaitsHealth: in.waitsForHealth, AwaitsRollout: in.onProbation,
 		},
-		ValuesAtStake: len(in.Status.Generated) > 0 && !in.Status.KeepsGenerated,
-		Memory:        plan.Memory{OldVersions: in.records.oldVersions, FinishedJobs: in.memory.finishedJobs},
-		Now:           in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
+		HasValues: len(in.Status.Generated) > 0, ClaimsSurvive: in.Status.ClaimsSurvive,
+		Memory: plan.Memory{OldVersions: in.records.oldVersions, FinishedJobs: in.memory.finishedJobs},
+		Now:    in.Now, Timeout: timeout, InstanceRestored: in.restored, RestoreUntil: in.restoreUntil,
 	}
 	if in.deleted() {
 		settings.Goal, settings.DeletedAt = plan.DeletionGoal(&in.TemplateInstance), in.DeletionTimestamp.Time
@@ -75,10 +75,10 @@ func (in *instance) hookRun() plan.HookRun { return plan.HookRun{Event: in.event
 func (in *instance) render() plan.Render {
 	render := plan.Render{
 		Objects: in.objects, Hooks: in.hookRun(), Inputs: in.inputs, SameInputs: in.inputs == in.Status.InputsDigest, Once: in.once, First: in.first,
-		OwnEdit: !in.bySource, Consents: in.consents, NewRules: in.newRules, NoRepairs: in.thawed, Random: map[object.ID]bool{},
+		OwnEdit: !in.bySource, Consents: in.consents, NewRules: in.newRules, NoRepairs: in.thawed, Random: map[object.ID]bool{}, ReadBack: map[object.ID]bool{},
 	}
 	for _, r := range in.objects {
-		render.Random[r.ID()] = hasRandomValue(decode(r))
+		render.Random[r.ID()], render.ReadBack[r.ID()] = hasRandomValue(decode(r)), in.looksUp
 	}
 	return render
 }
@@ -108,7 +108,7 @@ func (in *instance) converge(s *plan.Snapshot, before api.InstanceStatus) (_ pla
 
 // record starts from the status that the pass found, since an outcome covers the whole pass.
 func (in *instance) record(s *plan.Snapshot, outcome plan.Outcome, status api.InstanceStatus) (stored bool) {
-	status.KeepsGenerated = in.Status.KeepsGenerated || outcome.KeptAny && len(status.Generated) > 0
+	status.ClaimsSurvive = in.Status.ClaimsSurvive || outcome.LeavesClaims
 	if status.RenderedResources = outcome.Inventory; s.Goal != plan.MatchRender {
 		return in.store(status)
 	}

@@ -73,6 +73,7 @@ const (
 	HoldsKept      Reason = "it holds a kept object"
 	HoldsOthers    Reason = "it holds someone else's data"
 	MayHoldOthers  Reason = "it may hold someone else's data"
+	OpensClaims    Reason = "it may have the only copy of a password, and a claim stays"
 	MayHoldData    Reason = "it is a hook that may hold data"
 )
 

@@ -169,18 +169,28 @@ func (s *Snapshot) followDepartures() {
 	}
 }
 
-// isPlain reports whether a rendered Secret has no random value. If the template reads it back, only its past can tell.
-func (s *Snapshot) isPlain(o *Object) bool {
-	id := o.Ref.ID()
-	return id.Is("", "Secret") && !s.Render.Random[id] && (o.Entry.Plain || !s.Render.ReadBack[id])
+// secrecyOf says what a rendered Secret holds. If the template reads it back, only its past can tell that it is plain.
+func (s *Snapshot) secrecyOf(o *Object) inventory.Secrecy {
+	switch id := o.Ref.ID(); {
+	case !id.Is("", "Secret"), o.isHook():
+		return inventory.Unrecorded
+	case s.Render.ReadBack[id] && o.Entry.Secrecy != inventory.Plain:
+		return inventory.Unrecorded
+	case s.Render.Random[id]:
+		return inventory.Recorded
+	}
+	return inventory.Plain
 }
 
-// followSecrets goes by the live Secret for as long as that is not the rendered one.
+// followSecrets lets a Secret count as plain only once the live one is.
 func (s *Snapshot) followSecrets() {
 	for _, o := range s.Objects {
-		if o.Rendered != nil && !o.isHook() {
-			asRendered := o.Entry.State() == inventory.Planned || !s.outdated(o) && !s.isWithheld(o)
-			o.Entry.Plain = s.isPlain(o) && (o.Entry.Plain || asRendered)
+		if o.Rendered == nil || !o.Ref.ID().Is("", "Secret") {
+			continue
+		}
+		asRendered := o.Entry.State() == inventory.Planned || !s.outdated(o) && !s.isWithheld(o)
+		if secrecy := s.secrecyOf(o); asRendered || secrecy != inventory.Plain {
+			o.Entry.Secrecy = secrecy
 		}
 	}
 }

@@ -93,7 +93,7 @@ func (s *Snapshot) contentsOf(o *Object, found Inspection) contents {
 	c := claimsOf(id, occupants)
 	for _, descendant := range found.Descendants {
 		inner := claimsOf(descendant.Entry.Ref.ID(), occupants)
-		loss := lossOf(candidate{id: descendant.Entry.Ref.ID(), plain: descendant.Entry.Plain, deletesClaims: descendant.DeletesClaims, contents: contents{loss: inner.loss}})
+		loss := lossOf(candidate{id: descendant.Entry.Ref.ID(), secrecy: descendant.Entry.Secrecy, deletesClaims: descendant.DeletesClaims, contents: contents{loss: inner.loss}})
 		switch {
 		case descendant.Entry.IsHook(), !descendant.Entry.WasApplied() && !descendant.Entry.Unhashed:
 		case descendant.Orphaned:

@@ -33,8 +33,11 @@ type candidate struct {
 	holdsKept bool
 	// holdsHeld is set for a container of an object whose prune is held.
 	holdsHeld bool
-	// plain and consented are from the entry. approved is set once a person has approved the hold itself.
-	plain, consented, approved bool
+	// secrecy and consented are from the entry. approved is set once a person has approved the hold itself.
+	secrecy             inventory.Secrecy
+	consented, approved bool
+	// claimsSurvive is set when a claim of its instance outlives that.
+	claimsSurvive bool
 	// deletesClaims is that of the live object.
 	deletesClaims bool
 	// emptied is set when the object has left with all the others.
@@ -46,7 +49,7 @@ type candidate struct {
 func candidateOf(o *Object, why occasion) candidate {
 	entry := o.Entry
 	c := candidate{
-		id: o.Ref.ID(), occasion: why, adopted: entry.Adopted, source: entry.Source, plain: entry.Plain, emptied: o.emptied,
+		id: o.Ref.ID(), occasion: why, adopted: entry.Adopted, source: entry.Source, secrecy: entry.Secrecy, emptied: o.emptied,
 		consented: entry.Consented, approved: entry.Clearance == inventory.Approved,
 	}
 	if o.contents != nil {
@@ -83,6 +86,9 @@ func fateOf(c candidate, pruning Pruning) fate {
 	adopted := c.adopted || c.marks.Adopted
 	// Charts make such an object a hook so that an uninstall leaves it.
 	hookWithData := isHook && (isStorage(c.id) || c.id.Is("", "Secret"))
+	// Deleting an instance asks for its own objects to go, and says nothing about what else they hold.
+	unasked := c.occasion == uninstalled && policy == ""
+	onlyCopy := c.id.Is("", "Secret") && !isHook && c.secrecy == inventory.Unrecorded
 
 	f := fate{verb: Release}
 	switch {
@@ -99,10 +105,12 @@ func fateOf(c candidate, pruning Pruning) fate {
 		f.reason = FromChartCRDs
 	case c.holdsKept:
 		f.reason = HoldsKept
-	case c.occasion == uninstalled && policy == "" && c.contents.ofOthers:
+	case unasked && c.contents.ofOthers:
 		f.reason = HoldsOthers
-	case c.occasion == uninstalled && policy == "" && c.id.IsContainer() && c.contents.unseen != nil:
+	case unasked && c.id.IsContainer() && c.contents.unseen != nil:
 		f.reason = MayHoldOthers
+	case unasked && c.claimsSurvive && onlyCopy:
+		f.reason = OpensClaims
 	case c.occasion == spent && c.id.IsContainer():
 		f.reason = MayHoldData
 	case c.occasion == spent:
@@ -149,7 +157,7 @@ func lossOf(c candidate) inventory.Loss {
 		return inventory.Storage
 	case c.deletesClaims:
 		return inventory.Claims
-	case c.id.Is("", "Secret") && !c.plain:
+	case c.id.Is("", "Secret") && c.secrecy != inventory.Plain:
 		return inventory.RandomValue
 	case c.contents.loss != inventory.NoLoss:
 		return c.contents.loss

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -115,23 +116,24 @@ const (
 )
 
 // Predecessor goes by the objects that have been read. One that every uninstall leaves says nothing.
-func (s *Snapshot) Predecessor() (found Predecessor) {
+func (s *Snapshot) Predecessor() (earlier Predecessor) {
 	for _, o := range s.Objects {
 		if o.Rendered == nil || o.isHook() || o.Live == nil {
 			continue
 		}
-		marks := o.Live.Marks()
-		keptByPolicy := !marks.Adopted && isKept(candidate{id: o.Ref.ID(), occasion: uninstalled, marks: marks})
+		found := o.Live.Marks()
+		keptByPolicy := !found.Adopted && isKept(candidate{id: o.Ref.ID(), occasion: uninstalled, marks: found})
+		keptForClaims := marks.ParseRelease(found.ReleasedFrom).ForClaims
 		installedByHelm := o.Reading != nil && o.Reading.Object.GetAnnotations()[object.AnnotationHelmRelease] != ""
 		switch origin := o.Entry.Origin; {
 		case origin.IsRestore():
 			return SameInstall
-		case keptByPolicy, o.Rendered.FromChartCRDs, o.Ref.ID().IsContainer():
+		case keptByPolicy, keptForClaims, o.Rendered.FromChartCRDs, o.Ref.ID().IsContainer():
 		case origin == inventory.ReleasedUnchanged:
 			return SameInstall
 		case origin == inventory.Released, installedByHelm:
-			found = OtherInstall
+			earlier = OtherInstall
 		}
 	}
-	return found
+	return earlier
 }

@@ -38,8 +38,10 @@ type Outcome struct {
 	Spared []Spared
 	// Withheld are the objects whose render has changed with templet's rules alone.
 	Withheld []object.Ref
-	// KeptAny is set when the instance has released an object or left a claim behind, in this pass or in one that was cut short.
+	// KeptAny is set when the instance has released an object, in this pass or in one that was cut short.
 	KeptAny bool
+	// LeavesClaims is set when a claim outlives the object that it belongs to.
+	LeavesClaims bool
 	// Skipped counts objects bound for a terminating namespace.
 	Skipped int
 	// Unapplied are the failures of objects that stay, and Unremoved those of objects that leave.
@@ -102,7 +104,7 @@ type Awaited struct {
 // Outcome sums up the pass so far.
 func (p Plan) Outcome() Outcome {
 	s := p.snapshot
-	outcome := Outcome{Inventory: p.inventory(), Hook: p.hooks.wait(), HeldPrune: p.heldPrune, Withheld: s.allWithheld(), KeptAny: s.leavesClaims()}
+	outcome := Outcome{Inventory: p.inventory(), Hook: p.hooks.wait(), HeldPrune: p.heldPrune, Withheld: s.allWithheld(), LeavesClaims: s.leavesClaims()}
 	outcome.EmptiedByEdit = s.Render.OwnEdit && s.isEmpty()
 	outcome.HooksEnded = s.Hooks.Event != "" && outcome.Hook == nil
 	for _, a := range p.Actions {

@@ -41,7 +41,8 @@ func (p Plan) endangersUndecided(a Action) bool {
 func (p Plan) startPrune() {
 	// A container is released before what it holds, so that the inventory still has the reason if that fails.
 	releasesContainer := func(a Action) bool { return a.Verb == Release && a.Object.Ref.ID().IsContainer() }
-	if p.startFirst(withVerb(Read), releasesContainer, withVerb(Release, Mark)) {
+	looksForClaims := func(a Action) bool { return a.Verb == Inspect && !a.Object.Ref.ID().IsContainer() }
+	if p.startFirst(withVerb(Read), looksForClaims, releasesContainer, withVerb(Release, Mark)) {
 		return
 	}
 	lastStep := math.MinInt

@@ -40,7 +40,7 @@ func (p Plan) needBeforeWrites() Need {
 		return NeedsUpgrade
 	case s.restoreUnderWay() && p.has(withVerb(Create)) && p.hasDue(anyAction):
 		return NeedsRestore
-	case p.has(gainsClearance), s.ValuesAtStake && s.leavesClaims(), !s.recorded && p.has(mustBeRecorded), p.hasDue(overtakesOldVersion):
+	case p.has(gainsClearance), s.leavesClaims() && s.watchesClaims(), !s.recorded && p.has(mustBeRecorded), p.hasDue(overtakesOldVersion):
 		return NeedsRecord
 	}
 	return NeedsNothing
@@ -105,7 +105,7 @@ func (s *Snapshot) takeBack(o *Object) {
 	entry.UID, entry.Origin = inventory.UIDDigest(o.Live.UID), s.leftToUs(o)
 	entry.Adopted = before.Adopted || found.Adopted || marks.ParseRelease(found.ReleasedFrom).Adopted
 	entry.Shared, entry.Paths, entry.Step, entry.Source = before.Shared, before.Paths, before.Step, before.Source
-	entry.Plain = before.Plain
+	entry.Secrecy = before.Secrecy
 	if before.IsHook() {
 		entry.Run = before.Run
 	}

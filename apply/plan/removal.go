@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -22,6 +23,8 @@ type removal struct {
 	guarded map[container]bool
 	// holdsChild is set when one of those is an instance, whose data may be in any container.
 	holdsChild bool
+	// claimsSurvive is that of a candidate, and claimsMatter is set while that could still be news.
+	claimsSurvive, claimsMatter bool
 	// awaiting is set when something leaves that may be an operator, or one of its needs.
 	awaiting bool
 	// firstStep is the lowest step that has something left to delete.
@@ -52,6 +55,7 @@ func newRemoval(p Plan) removal {
 			r.holdsChild = r.holdsChild || o.Ref.ID().IsInstance()
 		}
 	}
+	r.claimsSurvive, r.claimsMatter = r.ClaimsSurvive || r.leavesClaims(), r.watchesClaims()
 	r.firstStep = math.MaxInt
 	for _, o := range r.Objects {
 		if p.leaves(o) && !o.isHook() && r.awaitsDeletion(o) {
@@ -77,10 +81,17 @@ var occasions = map[Goal]occasion{DeleteAll: uninstalled, ReleaseAll: orphaned}
 
 func (r removal) fate(o *Object) fate {
 	c := candidateOf(o, r.occasion)
+	c.claimsSurvive = r.claimsSurvive && !r.deletesByPolicy(o.Ref.Namespace)
 	if held, isContainer := asContainer(o); isContainer {
 		c.holdsKept, c.holdsHeld = r.occupied[held] || c.contents.kept, r.guarded[held] || r.holdsChild && c.contents.ofOthers
 	}
 	return fateOf(c, r.Pruning)
+}
+
+// deletesByPolicy reports whether a namespace is the instance's own, and is to go with all its claims.
+func (r removal) deletesByPolicy(namespace string) bool {
+	o := r.find(object.ID{Kind: "Namespace", Name: namespace})
+	return o != nil && r.owns(o) && o.Live.Marks().Policy == api.PolicyDelete
 }
 
 // decide gives the next thing to do on the way to an object's fate.
@@ -98,7 +109,7 @@ func (r removal) decide(o *Object, f fate) Action {
 		return forget
 	case o.Reading == nil && (!r.owns(o) || o.done != nil):
 		return Action{Verb: Read, Reason: NotRendered}
-	case r.ValuesAtStake && o.contents == nil && o.Ref.ID().IsStatefulSet() && (o.Live == nil || o.Live.Terminating):
+	case r.claimsMatter && o.contents == nil && o.Ref.ID().IsStatefulSet() && (o.Live == nil || o.Live.Terminating):
 		// Its claims may still be there.
 		return Action{Verb: Inspect, Reason: Gone}
 	case o.Live == nil:
@@ -120,7 +131,7 @@ func (r removal) decide(o *Object, f fate) Action {
 		return Action{Verb: Wait, Reason: f.reason}
 	case going:
 		return forget
-	case o.contents == nil && (f.dependsOnContents || r.ValuesAtStake && mayLeaveClaims(o.Ref.ID())):
+	case o.contents == nil && (f.dependsOnContents || r.claimsMatter && mayLeaveClaims(o.Ref.ID())):
 		return Action{Verb: Inspect, Reason: f.reason}
 	}
 	return Action{Verb: Delete, Reason: f.reason, Foreground: awaited && ownsPods(o.Ref.ID())}

@@ -63,8 +63,8 @@ type Settings struct {
 	// AppliedInputs is the digest of the inputs that the inventory came from.
 	AppliedInputs string
 
-	// ValuesAtStake is set while the instance has generated or random values that would be deleted with it.
-	ValuesAtStake bool
+	// HasValues is set when the instance has generated or random values, and ClaimsSurvive once a claim is known to outlive it.
+	HasValues, ClaimsSurvive bool
 
 	Pruning Pruning
 	Memory  Memory

@@ -135,12 +135,23 @@ func (s *Snapshot) Recorded() {
 		o.listed = o.listed || o.tookBack || !s.Render.Suspended
 		o.recordedAsHeld = o.Entry.WasApplied() && (isHeldChange(a) || a.ToOldVersion)
 	}
-	s.recorded, s.ValuesAtStake = true, s.ValuesAtStake && !s.leavesClaims()
+	s.recorded, s.ClaimsSurvive = true, s.ClaimsSurvive || s.leavesClaims()
 }
 
-// leavesClaims reports whether a claim outlives an object that is deleted.
+// leavesClaims reports whether a claim is known to outlive the object that it belongs to, or its own entry.
 func (s *Snapshot) leavesClaims() bool {
-	return s.any(func(o *Object) bool { return o.contents != nil && o.contents.leavesClaims })
+	return s.any(func(o *Object) bool {
+		kept := o.Ref.ID().IsClaim() && s.Goal == DeleteAll && s.owns(o) && !o.Live.Terminating && isKept(candidateOf(o, uninstalled))
+		return kept || o.Ref.ID().IsClaim() && o.endedWith(Release) || o.contents != nil && o.contents.leavesClaims
+	})
+}
+
+// watchesClaims reports whether it has yet to be found out if a claim survives, whose password would then have to.
+func (s *Snapshot) watchesClaims() bool {
+	mayHavePassword := func(o *Object) bool {
+		return o.Ref.ID().Is("", "Secret") && !o.isHook() && o.Entry.Secrecy != inventory.Plain
+	}
+	return !s.ClaimsSurvive && s.Goal != ReleaseAll && (s.HasValues || s.any(mayHavePassword))
 }
 
 // OutputsChecked notes that the render may go on being applied.

@@ -141,9 +141,9 @@ func (s *Snapshot) applied(answer Result) {
 	}
 	if action.ToOldVersion {
 		// Its change is still to come.
-		o.done, entry.Content, entry.Plain = nil, "", o.Entry.Plain
+		o.done, entry.Content, entry.Secrecy = nil, "", o.Entry.Secrecy
 	} else {
-		entry.Plain, entry.Version = s.isPlain(o), s.versionToNote(o)
+		entry.Secrecy, entry.Version = s.secrecyOf(o), s.versionToNote(o)
 	}
 	o.Entry = entry
 	s.noteRun(o)

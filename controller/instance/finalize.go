@@ -85,7 +85,7 @@ func (p *pass) disposeOfObjects() (done bool) {
 	if !p.runDeleteHooks(snapshot) || !p.carryOut(snapshot) || len(p.found.Outcome.Inventory) > 0 {
 		return false
 	}
-	keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.found.Outcome.KeptAny
+	keep := goal == plan.ReleaseAll || p.status.KeepsGenerated || p.status.ClaimsSurvive || p.found.Outcome.KeptAny
 	p.found.Refusal = p.world.records.Dispose(p.ctx, keep, p.world.Terminating(p.key.Namespace))
 	return p.found.Refusal == nil
 }

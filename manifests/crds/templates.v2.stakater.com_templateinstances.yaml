@@ -285,6 +285,10 @@ spec:
                 description: An opaque digest of the spec and the Template as they
                   were last applied.
                 type: string
+              claimsSurvive:
+                description: A claim has been left behind, so those values do, and
+                  any Secret that may have the only copy of one.
+                type: boolean
               conditions:
                 description: |-
                   One condition for each check, Healthy, and Ready, which copies the first failure. Stalled is
@@ -457,8 +461,8 @@ spec:
                 description: An opaque digest of what the inventory was rendered from.
                 type: string
               keepsGenerated:
-                description: An object has been released or a claim left behind, so
-                  the generated and random values outlive the instance too.
+                description: An object has been released, so the generated and random
+                  values outlive the instance too.
                 type: boolean
               liveValues:
                 description: The outputs that the last render read.

@@ -45,6 +45,7 @@ func (f Findings) NoteRender(status *api.InstanceStatus, outcome plan.Outcome) {
 func NoteOutcome(status *api.InstanceStatus, outcome plan.Outcome) {
 	status.RenderedResources = outcome.Inventory
 	status.KeepsGenerated = status.KeepsGenerated || outcome.KeptAny && engine.HasValues(status)
+	status.ClaimsSurvive = status.ClaimsSurvive || outcome.LeavesClaims
 }
 
 // DescribeWithheld gives status.withheld.
