@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/render"
 )
 
@@ -58,6 +59,23 @@ data: {owner: {{ quote .metadata.annotations.owner }} }
 {{ end }}{{ end }}`, namespaces)
 }
 
+// manyCalls passes a string through five functions, count times.
+func manyCalls(count int) render.Input {
+	return withString(fmt.Sprintf(`{{ range %d }}
+  k{{ . }}: {{ printf "%%s-%%d" $x (add . 1) | lower | trunc 63 | trimSuffix "-" }}{{ end }}`, count))
+}
+
+func appending(count int) render.Input {
+	return withString(fmt.Sprintf(`{{ $all := "" }}{{ range %d }}{{ $all = printf "%%s,%%s" $all $x }}{{ end }}
+  all: {{ quote $all }}`, count))
+}
+
+func withString(data string) render.Input {
+	in := withValue("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:"+data, "Shop")
+	in.Parameters[0].Type = api.TypeString
+	return in
+}
+
 func BenchmarkRender(b *testing.B) {
 	for _, c := range []struct {
 		name  string
@@ -66,6 +84,8 @@ func BenchmarkRender(b *testing.B) {
 	}{
 		{"objects", deployments, []int{5, 50, 500, 5000}},
 		{"namespaces", overNamespaces, []int{800, 8000}},
+		{"calls", manyCalls, []int{2000}},
+		{"appends", appending, []int{2000}},
 		{"MiB", largeText, []int{3, 30}},
 	} {
 		for _, size := range c.sizes {
