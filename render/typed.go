@@ -64,9 +64,20 @@ func asValue(value any) any {
 		truth, _ := strconv.ParseBool(string(value))
 		return truth
 	case numberText:
-		return jsonvalue.Number(string(value))
+		return value.number()
 	}
 	return asWritten(value)
+}
+
+// number reads an integer as YAML does in an unquoted slot, where 0644 is octal.
+func (text numberText) number() any {
+	if integer, err := strconv.ParseInt(string(text), 0, 64); err == nil {
+		return integer
+	}
+	if large, err := strconv.ParseUint(string(text), 0, 64); err == nil {
+		return jsonvalue.Number(strconv.FormatUint(large, 10))
+	}
+	return jsonvalue.Number(string(text))
 }
 
 // keepingList is a form that reads a sole match as the list that it is.
