@@ -23,7 +23,12 @@ func (in Input) Context() map[string]any {
 func (in Input) context(parameter func(Parameter) any, entry func(text string, from guard.Origin) any) map[string]any {
 	parameters := make(map[string]any, len(in.Parameters))
 	for _, given := range in.Parameters {
-		parameters[given.Name] = parameter(given)
+		if given.isUnsetString() {
+			// It is no value to keep, so a slot of its own stays empty and YAML reads a null.
+			parameters[given.Name] = ""
+		} else {
+			parameters[given.Name] = parameter(given)
+		}
 	}
 	metadata := func(noun string, entries map[string]string) map[string]any {
 		admitted := make(map[string]any, len(entries))
@@ -40,6 +45,8 @@ func (in Input) context(parameter func(Parameter) any, entry func(text string, f
 		"annotations": metadata("annotation", in.Instance.Annotations),
 	}}
 }
+
+func (p Parameter) isUnsetString() bool { return p.Type == api.TypeString && p.Data == nil && !p.Untrusted }
 
 // context copies the input for a template, which may change it.
 func (e *execution) context() map[string]any {

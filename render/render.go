@@ -50,7 +50,7 @@ type Input struct {
 // Parameter is one value under .parameters.
 type Parameter struct {
 	Name string
-	// Data is a decoded JSON value.
+	// Data is a decoded JSON value. A trusted nil is a string that nobody has set.
 	Data any
 	// Type and Schema, which is JSON, are as the Template declares them.
 	Type   api.ParameterType

@@ -40,7 +40,7 @@ type GeneratedValues interface {
 // Value is one resolved parameter.
 type Value struct {
 	Name string
-	// Data is a decoded JSON value.
+	// Data is a decoded JSON value. It is nil for a string with neither a default nor an override, which a render must tell from "".
 	Data any
 	// SoleMatch is set when Data lists the only match of a list query in one object, for a parameter without a type.
 	SoleMatch bool
@@ -50,10 +50,13 @@ type Value struct {
 	Secrets []string
 }
 
-// Bare returns Data without the list around a sole match. The status has that form, in its values, names and digests.
+// Bare returns Data without the list around a sole match, and an unset string as "". The status has that form, in its values, names and digests.
 func (v Value) Bare() any {
-	if v.SoleMatch {
+	switch {
+	case v.SoleMatch:
 		return v.Data.([]any)[0]
+	case v.Data == nil && !v.Overridden:
+		return ""
 	}
 	return v.Data
 }
