@@ -30,7 +30,7 @@ func (in Input) formOf(function string, place, count int) form {
 		return when(place < count-2, asText, asIs)
 	case "slice":
 		return when(place == 0, keepingList(asIs), asValue)
-	case "add", "add1", "sub", "mul", "div", "mod", "max", "min", "biggest", "addf", "add1f", "subf", "mulf", "divf", "maxf", "minf",
+	case "addf", "add1f", "subf", "mulf", "divf", "maxf", "minf",
 		"ceil", "floor", "round", "int", "int64", "float64", "empty", "all", "any":
 		return asValue
 	case "kindOf", "kindIs", "typeOf", "typeIs", "typeIsLike":
@@ -44,6 +44,9 @@ func (in Input) formOf(function string, place, count int) form {
 	case "toYaml", "toJson", "toPrettyJson", "toRawJson":
 		// A chart cannot know that "false" was declared a bool. An object's field may need the string.
 		return when(in.Chart != nil, asChartValue, asData)
+	}
+	if operations[function] != nil {
+		return asOperand
 	}
 	return asText
 }

@@ -74,6 +74,8 @@ func (e *execution) admitParameter(parameter Parameter) any {
 		return boolText(text)
 	case parameter.Type == api.TypeNumber && spellsNumber(text):
 		return numberText(text)
+	case parameter.Type == api.TypeNumber:
+		return asDeclaredNumber(data)
 	}
 	data = e.values.MarkAll(data, verbatim.Untyped)
 	if list, _ := data.([]any); parameter.SoleMatch && len(list) == 1 && isScalar(list[0]) {
@@ -81,11 +83,11 @@ func (e *execution) admitParameter(parameter Parameter) any {
 	}
 	// A parameter with a faulty schema has no value to render.
 	schema, _ := jsonvalue.Decode(parameter.Schema)
-	return e.markDeclaredStrings(data, schema)
+	return e.markDeclared(data, schema)
 }
 
-// markDeclaredStrings treats what a schema declares a string like a parameter of that type. It changes data in place.
-func (e *execution) markDeclaredStrings(data, schema any) any {
+// markDeclared treats what a schema declares a string or a number like a parameter of that type. It changes data in place.
+func (e *execution) markDeclared(data, schema any) any {
 	keywords, declared := schema.(map[string]any)
 	if !declared {
 		return data
@@ -95,9 +97,13 @@ func (e *execution) markDeclaredStrings(data, schema any) any {
 		if keywords["type"] == "string" {
 			return e.values.MarkString(data)
 		}
+	case float64:
+		if keywords["type"] == "number" {
+			return asDeclaredNumber(data)
+		}
 	case []any:
 		for i, item := range data {
-			data[i] = e.markDeclaredStrings(item, keywords["items"])
+			data[i] = e.markDeclared(item, keywords["items"])
 		}
 	case map[string]any:
 		properties, _ := keywords["properties"].(map[string]any)
@@ -106,7 +112,7 @@ func (e *execution) markDeclaredStrings(data, schema any) any {
 			if !named {
 				property = keywords["additionalProperties"]
 			}
-			data[key] = e.markDeclaredStrings(member, property)
+			data[key] = e.markDeclared(member, property)
 		}
 	}
 	return data

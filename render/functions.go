@@ -68,6 +68,9 @@ func (e *execution) functions() template.FuncMap {
 	for name, function := range functions {
 		functions[name] = e.followed(name, function)
 	}
+	for name := range operations {
+		functions[name] = e.calculating(name, sprigFunctions()[name])
+	}
 	parseWhole := functions["fromYaml"].(templateFunction)
 	functions["fromYaml"] = func(text any) (any, error) { return e.fromYAML(text, parseWhole) }
 	maps.Copy(functions, choosers)

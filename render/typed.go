@@ -15,6 +15,8 @@ type (
 	boolText string
 	// numberText is a number parameter that was written as a string.
 	numberText string
+	// decimal is a declared number that is no int64 and has no spelling to keep, or such a result of arithmetic with one.
+	decimal string
 	// soleMatch is a list of one scalar, which prints and compares as that scalar.
 	soleMatch []any
 )
@@ -49,6 +51,9 @@ func asWritten(value any) any {
 		return string(value)
 	case numberText:
 		return string(value)
+	case decimal:
+		number, _ := jsonvalue.DecodeExact([]byte(value))
+		return number
 	case verbatim.Empty:
 		return ""
 	case soleMatch:

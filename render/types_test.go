@@ -112,6 +112,32 @@ func TestBoolsAndNumbersInExpressions(t *testing.T) {
 	checkField(t, withTyped(header+`v: [--on={{ $x }}, "{{ $x }}"]`, api.TypeBool, "1"), `["--on=1","1"]`)
 }
 
+func TestArithmeticUsesANumbersValue(t *testing.T) {
+	for number, results := range map[string]map[string]string{
+		"0.5": {
+			"mul $x 1024": "512", "add $x 1 2": "3.5", "add1 $x": "1.5", "sub 2 $x": "1.5", "max $x 0": "0.5", "min $x 1": "0.5", "biggest 0 $x": "0.5",
+			"div 3 $x": "6", "mul $x 3 | add 1": "2.5", "add $x 0.25": "0.75", `add $x "0.25" ""`: "0.75", "mul $x 4 | until | len": "2",
+			"mul $x 3 | toJson": "1.5", "mul $x 3 | ceil": "2", "gt (mul $x 3) 1": "true", `printf "%.2f" (add1 $x)`: "1.50", "list $x | first | mul 4": "2",
+		},
+		"0.1":  {"mul $x 3": "0.3", "add $x 0.2": "0.3"},
+		"-7.5": {"div $x 2": "-3", "mod $x 2": "-1.5"},
+		"7":    {"div $x 2": "3", "mod $x 2": "1", "max 1 (mulf $x 0.5)": "3", "add 1.5 1": "2"},
+		"12345678901234567890": {
+			"add $x 1": "12345678901234567891", "mul $x 10 | add1": "123456789012345678901", "div $x 100": "123456789012345678", "mod $x 100": "90", "min $x 1": "1",
+		},
+	} {
+		for expression, want := range results {
+			for _, x := range []any{number, decoded(t, number)} {
+				checkField(t, withTyped(header+`v: "{{ `+expression+` }}"`, api.TypeNumber, x), `"`+want+`"`)
+			}
+		}
+	}
+	mustFail(t, withTyped("{{ mod $x 0 }}", api.TypeNumber, "0.5"), "division by zero")
+	in := withTyped(header+"v: [{{ mul $x.size 1024 }}, {{ toJson $x }}]", api.TypeObject, decoded(t, `{"size": 0.5}`))
+	in.Parameters[0].Schema = []byte(`{"properties": {"size": {"type": "number"}}}`)
+	checkField(t, in, `[512,{"size":0.5}]`)
+}
+
 func TestWhatCannotBeTestedOrComparedFails(t *testing.T) {
 	for expression, want := range map[string]string{
 		"ternary 1 2 $x":           "expected bool; got string",
