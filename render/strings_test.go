@@ -178,8 +178,36 @@ func TestABackslashBetweenDoubleQuotesStays(t *testing.T) {
 	checkField(t, withValue(header+`v: [{{ $x }}, "{{ $x }}"]`, `{"a": "b\tc"}`), `[{"a":"b\tc"},"{\"a\": \"b\\tc\"}"]`)
 }
 
+func TestABackslashStaysInTextThatAFunctionChanges(t *testing.T) {
+	const user = `CORP\tom`
+	for _, c := range []struct{ source, x, want string }{
+		{`"{{ printf "user=%s" $x | lower }}"`, user, `user=corp\tom`},
+		{`"{{ printf "%s@x" $x | replace "CORP" "c" }}"`, user, `c\tom@x`},
+		{`"{{ printf "%s %s" $x "xxxxx" | trunc 9 }}"`, user, `CORP\tom `},
+		{`"{{ printf "u=%s" $x | lower | trunc 7 | upper }}"`, user, `U=CORP\`},
+		{`"{{ printf "%-10s|" $x }}"`, user, `CORP\tom  |`},
+		{`"{{ printf "u=%s" $x | splitList "O" | last }}"`, user, `RP\tom`},
+		{`"{{ (printf "u=%s" $x | split "=")._1 }}"`, user, user},
+		{`"{{ printf "a\\t%s" $x | lower }}"`, user, "a\t" + `corp\tom`},
+		{`{{ printf "\"%s\"" $x | lower }}`, user, `corp\tom`},
+		{`{{ printf "u=%s" $x | lower }}`, user, `u=corp\tom`},
+		{`'{{ printf "u=%s" $x | lower }}'`, user, `u=corp\tom`},
+		{`{{ (printf "a: \"%s\"" $x | lower | fromYaml).a | quote }}`, user, `corp\tom`},
+		{`"{{ printf "u=%s" $x | replace "\\" "\\\\" }}"`, user, `u=CORP\tom`},
+		{`"{{ printf "u=%s" $x | replace "A\\" "" }}"`, `A\b\t`, `u=b\t`},
+		{`"{{ printf "u=%s" $x | lower | upper }}"`, `a\"b"`, `U=A\"B"`},
+		{`"{{ replace "\n" "\\n" $x }}"`, user + "\n", user + "\n"},
+		{`{{ (replace "," "\n" $x | fromYaml).b | quote }}`, `a: 1,b: c\t`, `c\t`},
+	} {
+		want, _ := jsonvalue.Encode(c.want)
+		for _, declared := range []api.ParameterType{api.TypeString, ""} {
+			checkField(t, withTyped(header+"v: "+c.source, declared, c.x), string(want))
+		}
+	}
+}
+
 func TestABackslashDoesNotGetPastTheGuard(t *testing.T) {
-	for _, source := range []string{"v: {{ $x }}", "v: {{ upper $x }}", "v: |\n  {{ $x }}", `v: {{ printf "a: %s" $x | fromYaml | toJson }}`,
+	for _, source := range []string{"v: {{ $x }}", "v: {{ upper $x }}", `v: {{ printf "u=%s" $x | upper }}`, "v: |\n  {{ $x }}", `v: {{ printf "a: %s" $x | fromYaml | toJson }}`,
 		`{{ define "t" }}v: {{ . }}{{ end }}{{ include "t" $x | indent 0 }}`} {
 		mustFail(t, withValue(header+source, `\`+injection), refusedX)
 	}

@@ -148,7 +148,7 @@ func (g *Guard) deriveItems(call call, result any) (any, error) {
 // that a value has restructured.
 func (g *Guard) deriveParsed(call call, result any) (any, error) {
 	text, shadow := call.args[0].String(), call.shadows[0].String()
-	if !isToken(strings.TrimSpace(shadow)) && Reshaped(text, shadow, true) != 0 {
+	if !IsToken(strings.TrimSpace(shadow)) && Reshaped(text, shadow, true) != 0 {
 		return nil, errors.New(g.origins[call.origin].Name + MustStayData)
 	}
 	return g.Distrust(result, call.origin), nil

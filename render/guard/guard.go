@@ -138,7 +138,8 @@ func (g *Guard) hasToken(shadow string) bool {
 	}
 }
 
-func isToken(text string) bool { return text != "" && tokenPattern.FindString(text) == text }
+// IsToken reports whether a shadow is that of one whole untrusted string.
+func IsToken(text string) bool { return text != "" && tokenPattern.FindString(text) == text }
 
 // IsPlain reports whether text means nothing to YAML wherever it stands.
 func IsPlain(text string) bool {

@@ -46,7 +46,7 @@ func sameShape(actual, model *yaml.Node) bool {
 		return false
 	}
 	if holdsToken(model) {
-		wholeFlowNode := model.Style == 0 && isToken(model.Value) && actual.Style&yaml.FlowStyle != 0
+		wholeFlowNode := model.Style == 0 && IsToken(model.Value) && actual.Style&yaml.FlowStyle != 0
 		return actual.Kind == yaml.ScalarNode || wholeFlowNode && selfContained(actual)
 	}
 	if actual.Kind != model.Kind || actual.Value != model.Value || len(actual.Content) != len(model.Content) {
@@ -68,7 +68,7 @@ func sameMembers(actual, model []*yaml.Node) bool {
 	named := map[string][]int{}
 	for j := 0; j < len(model); j += 2 {
 		name := model[j].Value
-		if holdsToken(model[j]) && isToken(name) {
+		if holdsToken(model[j]) && IsToken(name) {
 			name = marker + tokenPattern.FindStringSubmatch(name)[1]
 		}
 		named[name] = append(named[name], j)

@@ -108,11 +108,11 @@ func (t *Tracker) followSubject(c Call) any {
 	case c.Name == "b64dec" || c.Name == "b32dec":
 		// The subject had no backslash to show, and the result may have one.
 	case !holdsValue:
-		return c.Result
+		return t.followEscapes(c)
 	case isString && result != "" && result == text:
 		return t.withModel(result, model)
 	case !isValue, strings.Contains(strings.ToLower(c.Name), "replace") && addsSyntax(text, result):
-		return c.Result
+		return t.followEscapes(c)
 	}
 	if isString && kind == String {
 		return t.MarkString(result)
@@ -169,6 +169,9 @@ func (t *Tracker) followIndent(c Call) any {
 
 // Composed returns the model of text that the template has put together around values. There is none for a value on its own.
 func (t *Tracker) Composed(text string) (model string, found bool) {
+	if shadow, origin := t.guard.ShadowOf(text); origin >= 0 && guard.IsToken(strings.TrimSpace(shadow)) {
+		return "", false
+	}
 	model, found = t.models.find(text)
 	return model, found && strings.TrimSpace(t.replace(model, func(value, slot) string { return "" })) != ""
 }
