@@ -1,6 +1,7 @@
 package manifestfiles
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -66,7 +67,29 @@ func step(node *yaml.Node, path string) (label, child *yaml.Node, rest string) {
 			label, child, rest = key, node.Content[i+1], after
 		}
 	}
+	for _, merged := range mergedInto(node) {
+		if child == nil {
+			label, child, rest = step(merged, path)
+		}
+	}
 	return label, child, rest
+}
+
+// mergedInto returns the mappings that a mapping takes in with "<<".
+func mergedInto(node *yaml.Node) (mappings []*yaml.Node) {
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Tag != "!!merge" {
+			continue
+		}
+		sources := []*yaml.Node{node.Content[i+1]}
+		if sources[0].Kind == yaml.SequenceNode {
+			sources = sources[0].Content
+		}
+		for _, source := range sources {
+			mappings = append(mappings, cmp.Or(source.Alias, source))
+		}
+	}
+	return mappings
 }
 
 func itemNode(list *yaml.Node, index int) *yaml.Node {

@@ -91,6 +91,7 @@ func (r *reader) addObject(document *Document) {
 		problems := document.checkIdentity()
 		if r.problems = append(r.problems, problems...); len(problems) == 0 {
 			r.documents = append(r.documents, document)
+			r.problems = append(r.problems, document.checkStringDefaults()...)
 		}
 	}
 }
