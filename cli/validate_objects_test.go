@@ -59,6 +59,37 @@ func TestValidateFailsNamesRequiredFieldsAndKinds(t *testing.T) {
 	})
 }
 
+func TestValidateExcusesOnlyWhatABlankCauses(t *testing.T) {
+	deployment := func(metadata, body string) string { return doc("apps/v1", "Deployment", metadata, body) }
+	const p, sound = "{{ .parameters.p }}", "name: main, image: web"
+	var scenarios []scenario
+	for _, c := range []struct {
+		name, definition, object string
+		code                     int
+	}{
+		{"a bad name beside an empty string", `value: ""`, workload("name: My_App", sound, ""), 1},
+		{"a bad name beside a zero", "value: 0", workload("name: My_App", sound, "replicas: "+p), 1},
+		{"a bad name beside a blank that takes a number", `value: ""`, workload("name: My_App", sound, "replicas: "+p+" "), 1},
+		{"a bad name that no value mends", `value: ""`, workload("name: My_App"+p+" ", sound, ""), 1},
+		{"a bad name beside a label", "value: a", workload("name: My_App, labels: {{ toJson .instance.labels }} ", sound, ""), 1},
+		{"no spec beside an empty map", "value: {}", deployment("name: web, labels: {{ toJson .parameters.p }} ", ""), 1},
+		{"no selector beside a zero", "value: 0", deployment("name: web", "spec:\n  replicas: "+p), 1},
+		{"a locked blank", `value: "", disableOverride: true`, workload("name: web", `name: main, image: "`+p+`"`, ""), 1},
+		{"a name that a value completes", `value: "", pattern: "[a-c]*"`, workload("name: web-"+p+" ", sound, ""), 0},
+		{"a port of zero", "value: 0", workload("name: web", sound+", ports: [{containerPort: "+p+" }]", ""), 0},
+		{"a spec from a map", "value: {}", deployment("name: web", "spec: {{ toJson .parameters.p }}"), 0},
+		{"ports from a list", "value: []", doc("v1", "Service", "name: s", "spec:\n  ports: {{ toJson .parameters.p }}"), 0},
+		{"an image from a map", `value: {image: ""}`, workload("name: web", `name: main, image: "{{ .parameters.p.image }}"`, ""), 0},
+		{"an image from a label", "value: a", workload("name: web", `name: main, image: "{{ index .instance.labels "a.io/image" }}"`, ""), 0},
+	} {
+		scenarios = append(scenarios, scenario{
+			name: c.name, command: validate, code: c.code, holds: []string{"the server would refuse"},
+			stdin: templateDoc("t", "parameters: [{name: p, "+c.definition+"}]", c.object),
+		})
+	}
+	runScenarios(t, scenarios)
+}
+
 func TestValidateChecksRenderedObjects(t *testing.T) {
 	deployment := func(spec string) string { return workload("name: web", "name: main, image: web", spec) }
 	crd := doc("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: pies.example.com", "spec: {group: example.com, scope: Cluster, "+

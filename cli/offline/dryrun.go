@@ -3,7 +3,6 @@ package offline
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,8 +10,6 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
-	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/resolve"
 )
 
 // dryRun checks a Template by itself.
@@ -48,24 +45,6 @@ func doubt(failures []failure) {
 	for i := range failures {
 		failures[i].doubtful = true
 	}
-}
-
-// leavesBlanks reports whether a dry run lacks something that instances are meant to give, so that a name or a field may be empty only there.
-func (p *pass) leavesBlanks() bool {
-	usage := p.template.template.Usage
-	return usage.Labels || usage.Annotations || len(p.inputs.Lookups()) > 0 || slices.ContainsFunc(p.inputs.Values, hasBlank)
-}
-
-func hasBlank(parameter resolve.Value) bool { return isOrHoldsBlank(parameter.Data) }
-
-func isOrHoldsBlank(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return len(value) == 0 || slices.ContainsFunc(slices.Collect(maps.Values(value)), isOrHoldsBlank)
-	case []any:
-		return len(value) == 0 || slices.ContainsFunc(value, isOrHoldsBlank)
-	}
-	return value == nil || jsonvalue.Text(value) == "" || jsonvalue.Text(value) == "0"
 }
 
 func (p *pass) addFaults() {

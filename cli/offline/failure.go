@@ -17,6 +17,9 @@ type failure struct {
 	doubtful bool
 	// runtime is set when only a running cluster has what is missing. That is never an error.
 	runtime bool
+	// object and field are set when the rules of a kind refuse a rendered object.
+	object *entry
+	field  string
 }
 
 var templateLine = regexp.MustCompile(`template: (?:gotemplate|valuesTemplate):(\d+)`)

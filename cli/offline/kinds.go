@@ -52,8 +52,7 @@ func (f kindFailures) all() []failure { return slices.Concat(f.ofKind, f.ofSchem
 // checkKinds holds what a pass has rendered against the schemas and rules of its kinds. Only validate
 // does this: a cluster may be newer than these schemas, and its objects must still be printed.
 func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found kindFailures) {
-	// Without the flag, the release is not known.
-	release, _ := version.ParseGeneric(p.session.options.KubeVersion)
+	release := p.session.release()
 	reported := map[string]bool{}
 	for _, e := range p.entries {
 		if e.ref.ID().Group == api.Group {
@@ -81,13 +80,19 @@ func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found
 	return found
 }
 
+// release is nil without the flag that names it.
+func (s *Session) release() *version.Version {
+	release, _ := version.ParseGeneric(s.options.KubeVersion)
+	return release
+}
+
 func (p *pass) refused(e *entry, refusals []admission.Refusal) (failures []failure) {
 	for _, refusal := range refusals {
 		message, harmless := p.describeRefusal(e, refusal), refusal.Unknown && p.template.template.IsHelm3()
 		if harmless {
 			message = fmt.Sprintf("%s would be applied without its %s, as by Helm 3", e.ref, refusal.Message)
 		}
-		failures = append(failures, failure{position: p.template.sourceLine(0), message: message, doubtful: harmless})
+		failures = append(failures, failure{position: p.template.sourceLine(0), message: message, doubtful: harmless, object: e, field: refusal.Field})
 	}
 	return failures
 }

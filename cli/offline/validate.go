@@ -55,9 +55,11 @@ func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schema
 	template := own.template
 	if own.rendered {
 		found := own.checkKinds(ctx, custom)
-		if doubt(found.ofSchema); len(passes) > 0 || own.leavesBlanks() {
+		if doubt(found.ofSchema); len(passes) > 0 {
 			// Instances speak for themselves, and may never keep the defaults.
 			doubt(found.ofRules)
+		} else {
+			own.doubtBlanks(ctx, found.ofRules)
 		}
 		own.failures = append(own.failures, found.all()...)
 	}
