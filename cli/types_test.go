@@ -4,7 +4,7 @@ import "testing"
 
 func TestAStringThatNobodySetsLeavesItsSlotEmpty(t *testing.T) {
 	claim := func(definition, override, expression string) string {
-		object := doc("v1", "PersistentVolumeClaim", "name: c", "spec:\n  storageClassName: {{ "+expression+" }}")
+		object := doc("v1", "PersistentVolumeClaim", "name: c", "spec: {storageClassName: {{ "+expression+" }} }")
 		return templateDoc("t", "parameters: [{name: p, type: string, "+definition+"}]", object) + instanceDoc("name: one", "t", override)
 	}
 	null, empty := []string{"storageClassName: null"}, []string{`storageClassName: ""`}

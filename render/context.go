@@ -46,7 +46,9 @@ func (in Input) context(parameter func(Parameter) any, entry func(text string, f
 	}}
 }
 
-func (p Parameter) isUnsetString() bool { return p.Type == api.TypeString && p.Data == nil && !p.Untrusted }
+func (p Parameter) isUnsetString() bool {
+	return p.Type == api.TypeString && p.Data == nil && !p.Untrusted
+}
 
 // context copies the input for a template, which may change it.
 func (e *execution) context() map[string]any {
