@@ -121,7 +121,8 @@ func (e *execution) print(given any) (string, error) {
 	model, _ := e.values.Model(value)
 	// What include gives may yet be decoded, so there even a plain value needs its shadow.
 	if e.nesting == 0 && guard.IsPlain(text) {
-		return "", e.out.add(printed(model), printed(model), len(text))
+		written := printed(model)
+		return "", e.out.add(written, written, len(text))
 	}
 	_, origin := e.guard.Shadow(value)
 	e.out.origin = e.guard.Worse(e.out.origin, origin)

@@ -23,6 +23,9 @@ var (
 // followEscapes serves a function whose result no longer shows where its values start and end.
 // It finds their backslashes and quotes there, and makes each a value of its own.
 func (t *Tracker) followEscapes(c Call) any {
+	if !t.sawBackslash {
+		return c.Result
+	}
 	args, holdBackslash := t.withTracers(c.Args)
 	if !holdBackslash {
 		return c.Result

@@ -32,6 +32,9 @@ func (t *Tracker) Follow(c Call) any {
 			return c.Result
 		}
 	}
+	if model, found := t.modelOfUnchanged(c); found {
+		return t.withModel(c.Result.(string), model)
+	}
 	if models, holdValue := t.modelsOf(c.Args); holdValue && c.Again != nil {
 		if modelled, ok := t.align(c.Result, c.Again(models)); ok {
 			return modelled
@@ -44,11 +47,21 @@ func (t *Tracker) Follow(c Call) any {
 	return t.followSubject(c)
 }
 
+// modelOfUnchanged serves a call that has left its subject as it was, as most of trim and trunc do. It needs no second call.
+func (t *Tracker) modelOfUnchanged(c Call) (model string, found bool) {
+	subject, _ := c.subject().(string)
+	if result, _ := c.Result.(string); result == "" || result != subject {
+		return "", false
+	}
+	return t.models.find(subject)
+}
+
 // modelsOf returns the arguments with their models.
 func (t *Tracker) modelsOf(args []any) (models []any, holdValue bool) {
-	for _, arg := range args {
+	models = make([]any, len(args))
+	for i, arg := range args {
 		model, holds := t.Model(arg)
-		models, holdValue = append(models, model), holdValue || holds
+		models[i], holdValue = model, holdValue || holds
 	}
 	return models, holdValue
 }
@@ -78,7 +91,10 @@ func (t *Tracker) align(result, ofModels any) (modelled any, ok bool) {
 	switch model := ofModels.(type) {
 	case string:
 		text := result.(string)
-		return t.withModel(text, model), text != "" && t.holdsValue(model) && t.expand(model) == text
+		if text == "" || !t.holdsValue(model) || !t.standsFor(model, text) {
+			return nil, false
+		}
+		return t.withModel(text, model), true
 	case []string:
 		pieces := result.([]string)
 		if len(pieces) != len(model) || !slices.ContainsFunc(model, t.holdsValue) {
@@ -86,7 +102,7 @@ func (t *Tracker) align(result, ofModels any) (modelled any, ok bool) {
 		}
 		modelled := make([]string, len(pieces))
 		for i, piece := range pieces {
-			if t.expand(model[i]) != piece {
+			if !t.standsFor(model[i], piece) {
 				return nil, false
 			}
 			modelled[i] = t.withModel(piece, model[i])
@@ -109,8 +125,6 @@ func (t *Tracker) followSubject(c Call) any {
 		// The subject had no backslash to show, and the result may have one.
 	case !holdsValue:
 		return t.followEscapes(c)
-	case isString && result != "" && result == text:
-		return t.withModel(result, model)
 	case !isValue, strings.Contains(strings.ToLower(c.Name), "replace") && addsSyntax(text, result):
 		return t.followEscapes(c)
 	}

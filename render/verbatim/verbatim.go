@@ -56,6 +56,8 @@ type Tracker struct {
 	values  []value
 	numbers map[value]int
 	models  modelTable
+	// sawBackslash spares most renders the search for one at each call.
+	sawBackslash bool
 }
 
 // A placeholder is written in Yi syllables. They mean nothing to YAML, and string functions
@@ -74,9 +76,9 @@ func New(g *guard.Guard) *Tracker {
 }
 
 func spell(number uint64, digits int) string {
-	spelled := make([]rune, digits)
-	for i := range spelled {
-		spelled[i], number = firstDigit+rune(number%base), number/base
+	spelled := make([]byte, 0, markerDigits*digitBytes)
+	for range digits {
+		spelled, number = utf8.AppendRune(spelled, firstDigit+rune(number%base)), number/base
 	}
 	return string(spelled)
 }
@@ -86,6 +88,7 @@ func (t *Tracker) placeholder(v value) string {
 	if !known {
 		number = len(t.values)
 		t.values, t.numbers[v] = append(t.values, v), number
+		t.sawBackslash = t.sawBackslash || strings.Contains(v.text, `\`)
 	}
 	return t.marker + spell(uint64(number), numberDigits)
 }
@@ -113,17 +116,41 @@ func (t *Tracker) replace(model string, fill func(value, slot) string) string {
 	}
 	var done strings.Builder
 	for {
-		literal, rest, found := strings.Cut(model, t.marker)
-		if done.WriteString(literal); !found {
+		literal, v, rest := t.cut(model)
+		if done.WriteString(literal); v == nil {
 			return done.String()
 		}
-		var number int
-		if number, model = cutNumber(rest); number < 0 || number >= len(t.values) {
-			done.WriteString(t.marker)
-			model = rest
-			continue
+		done.WriteString(fill(*v, slot{before: done.String(), after: rest}))
+		model = rest
+	}
+}
+
+// cut splits a model at its first whole placeholder. The value is nil if there is none.
+func (t *Tracker) cut(model string) (literal string, v *value, rest string) {
+	for rest = model; ; {
+		_, afterMarker, found := strings.Cut(rest, t.marker)
+		if !found {
+			return model, nil, ""
 		}
-		done.WriteString(fill(t.values[number], slot{before: done.String(), after: model}))
+		if number, after := cutNumber(afterMarker); number >= 0 && number < len(t.values) {
+			return model[:len(model)-len(afterMarker)-len(t.marker)], &t.values[number], after
+		}
+		rest = afterMarker
+	}
+}
+
+// standsFor reports whether expand would give text. It builds nothing, since a loop that appends asks at every step.
+func (t *Tracker) standsFor(model, text string) bool {
+	for {
+		literal, v, rest := t.cut(model)
+		if v == nil {
+			return literal == text
+		}
+		written := v.written()
+		if !strings.HasPrefix(text, literal) || !strings.HasPrefix(text[len(literal):], written) {
+			return false
+		}
+		model, text = rest, text[len(literal)+len(written):]
 	}
 }
 
