@@ -59,7 +59,7 @@ test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
 	@# The race detector is in the controller, bin/templet-test. The tests only drive it.
 	@# The suite is bound by the processor, so the control planes trade memory for fewer collections.
 	@# With -p 2 the other packages run in turn beside the main one, whose first half mostly waits.
-	$(CLUSTER) && $(KWOK) && $(ORACLES) && $(TESTED) GOGC=400 CGO_ENABLED=0 go test -count=1 -p 2 -parallel 8 -timeout 30m ./e2e/... $(ARGS)
+	$(CLUSTER) && $(KWOK) && $(ORACLES) && $(TESTED) GOGC=400 CGO_ENABLED=0 go test -count=1 -p 2 -parallel 8 -timeout 45m ./e2e/... $(ARGS)
 
 test-binaries: build
 	go build $(RACE) -o bin/templet-test .

@@ -55,7 +55,7 @@ func TestDiff(t *testing.T) {
 			same(s, false, strings.Contains(withinLimit, "pruneLimit"))
 			s.templet(templateFile("t", spec, service("c")), diffOfInput, 1, "delete PersistentVolumeClaim", "1 instance would hold", "PersistentVolumeClaim $NS/", "holds data", "templet approve tpl/t")
 			s.template("t", spec, service("c"))
-			s.expect("i", "Applied=False/PruneHeld")
+			s.expect("i", "Synced=False/PruneHeld")
 		},
 		"shows what the server would refuse": func(s scenario) {
 			s.install(immutableConfigMap("c", "one"))

@@ -101,7 +101,9 @@ func TestADeadRepositoryHoldsUpNothingAndHeals(t *testing.T) {
 	for i := range instances {
 		s.instance(fmt.Sprint("i", i), "t", "")
 	}
-	s.ready(fmt.Sprint("i", instances-1))
+	for i := range instances {
+		s.ready(fmt.Sprint("i", i))
+	}
 
 	broken.Hang()
 	s.chartTemplate("t", broken.URL, "v3", "")

@@ -153,7 +153,7 @@ func TestARenamedServiceNamesTheHolderOfItsNodePort(t *testing.T) {
 	stories(t, map[string]func(scenario){
 		"two edits": func(s scenario) {
 			rename(s, "30011")
-			s.edit(strictMode, "# nothing")
+			s.edit(strictMode, configMap("c", ""))
 			s.gone("Service old")
 			s.edit(strictMode, onPort("new", "30011"))
 			s.settlesAt("Service new", fieldValues{".spec.ports[0].nodePort": "30011"})
