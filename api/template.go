@@ -168,6 +168,9 @@ type ParameterDefinition struct {
 	Required bool `json:"required,omitempty"`
 	// No instance may set the parameter.
 	DisableOverride bool `json:"disableOverride,omitempty"`
+	// A tenant's value may name any namespace to render into, and its source may list Namespaces.
+	// Without it, a namespace that the value chooses must be the instance's own, or one that the instance created.
+	AnyNamespace bool `json:"anyNamespace,omitempty"`
 	// Show the value in the instance's status.resolvedParameters. A value from a
 	// Secret is never shown.
 	ExposeInStatus bool `json:"exposeInStatus,omitempty"`

@@ -337,6 +337,11 @@ spec:
                 items:
                   description: ParameterDefinition declares one parameter.
                   properties:
+                    anyNamespace:
+                      description: |-
+                        A tenant's value may name any namespace to render into, and its source may list Namespaces.
+                        Without it, a namespace that the value chooses must be the instance's own, or one that the instance created.
+                      type: boolean
                     description:
                       description: What the parameter is for.
                       type: string
