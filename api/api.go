@@ -40,8 +40,8 @@ const (
 	AnnotationAdopted = Group + "/adopted"
 	// LabelStrict names the strict Template whose rules guard the object.
 	LabelStrict = Group + "/strict"
-	// AnnotationStrictObject names the object that LabelStrict was put on, so
-	// that a copy of the marks locks nothing else.
+	// AnnotationStrictObject names the object that LabelStrict was put on, or the child instance
+	// that the marks were put on, so that a copy of them locks nothing else.
 	AnnotationStrictObject = Group + "/strict-object"
 )
 

@@ -197,7 +197,7 @@ type Generate struct {
 
 // TargetNamespaces admits a namespace that is allowed or selected, and not denied.
 type TargetNamespaces struct {
-	// Namespaces by name. Without allow, every namespace not denied is admitted.
+	// Namespaces by name. A deny list alone admits every other namespace, and no list admits none.
 	Explicit *ExplicitNamespaces `json:"explicit,omitempty"`
 	// Namespaces by label.
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`

@@ -110,8 +110,10 @@ func (c *controller) run(term, stop context.Context, abort, synced func()) {
 	var watches, workers sync.WaitGroup
 	watches.Go(func() { c.templates.Run(term) })
 	watches.Go(func() { c.instances.Run(term) })
-	// Most passes look at a Namespace, so that watch is never stopped.
-	_, _ = c.hub.Subscribe(func(informers.Change) {}).Namespace("")
+	// Most passes look at a Namespace, and every tenant's read at the edit role, so those watches are never stopped.
+	lasting := c.hub.Subscribe(func(informers.Change) {})
+	_, _ = lasting.Namespace("")
+	_, _ = lasting.EditRules()
 	c.metrics.Lead(c.gauges)
 	defer c.metrics.Lead(nil)
 

@@ -67,13 +67,9 @@ func TestImpersonationCanBeWithheld(t *testing.T) {
 
 func TestEditorsMayCreateInstancesAndNothingMore(t *testing.T) {
 	s := parallel(t)
-	s.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: edit},
-		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit}, subjects: [{kind: User, name: editor}]}`)
 	s.template("t", "", dump())
-	editor := s.as("editor")
-	s.eventually(func() error {
-		return editor.tryApply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: i}, spec: {templateRef: {name: t}}}", api.GroupVersion)
-	})
+	editor := s.userWith("edit", "$NS")
+	editor.instance("i", "t", "")
 	editor.ready("i")
 	editor.get("Template t")
 	s.refused(editor.tryApply("{apiVersion: %s, kind: Template, metadata: {name: mine}, spec: {gotemplate: x}}", api.GroupVersion), "forbidden")

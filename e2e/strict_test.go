@@ -151,3 +151,17 @@ func TestStrictHoldsWithoutTheControllerAndReportsItsBinding(t *testing.T) {
 	s.enforced("t", "ConfigMap c")
 	s.refused(s.tryDelete("ConfigMap c"), strictRefusal)
 }
+
+func TestAGuardedTemplateOutlastsAFloodOfOthers(t *testing.T) {
+	s := exclusive(t)
+	s.installWith("sync: {mode: strict, ignoreFields: [data.a, data.b, data.c]}", configMap("c", "k: v"))
+	s.enforced("t", "ConfigMap c")
+	for i := range 240 {
+		s.template(fmt.Sprint("flood", i), fmt.Sprintf("sync: {mode: strict, ignoreFields: [data.k%d]}", i), configMap("c", ""))
+	}
+	s.expectCondition("Template flood239", "EnforcementActive=False/WebhookInactive", "the admission policy is full")
+	s.expectCondition("Template flood0", "EnforcementActive=True/WebhookActive")
+	s.enforced("t", "ConfigMap c")
+	s.refused(s.tryPatch("ConfigMap c", "{data: {k: edited}}"), strictRefusal)
+	s.must(s.client.Templates(s.ns).DeleteCollection(s.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+}

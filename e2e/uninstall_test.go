@@ -103,6 +103,7 @@ func (s *site) follow(word string) {
 	s.shell(string(recipe[1]))
 	for _, object := range []string{
 		"Namespace templet-system", "ClusterRole templet", "ValidatingAdmissionPolicy templet-strict", "ValidatingAdmissionPolicyBinding templet-strict",
+		"ValidatingAdmissionPolicy templet-sources", "ValidatingAdmissionPolicy templet-children",
 		"CustomResourceDefinition templates." + api.Group, "CustomResourceDefinition templateinstances." + api.Group,
 	} {
 		s.must(s.missing(object)())

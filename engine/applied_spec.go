@@ -63,10 +63,13 @@ func (t *Template) isOwnEdit(instance *api.TemplateInstance) bool {
 }
 
 // ReadSource fails unless the source of one parameter has a value now.
-func ReadSource(e *Evaluation, parameter api.ResolvedParameter, sources resolve.Reader) error {
+func (t *Template) ReadSource(e *Evaluation, parameter api.ResolvedParameter, sources resolve.Reader) error {
 	instance := *e.Instance
 	instance.Spec.Parameters = []api.Parameter{{Name: parameter.Name, ValueFrom: parameter.ValueFrom}}
-	template := &api.TemplateSpec{Parameters: []api.ParameterDefinition{{Name: parameter.Name}}}
+	anyNamespace := slices.ContainsFunc(t.Spec.Parameters, func(definition api.ParameterDefinition) bool {
+		return definition.Name == parameter.Name && definition.AnyNamespace
+	})
+	template := &api.TemplateSpec{Parameters: []api.ParameterDefinition{{Name: parameter.Name, AnyNamespace: anyNamespace}}}
 	_, err := resolve.Parameters(resolve.Request{Template: template, Instance: &instance, Tenant: e.Tenant, Reader: sources})
 	return err
 }

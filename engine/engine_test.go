@@ -203,3 +203,5 @@ func TestLevel(t *testing.T) {
 		}
 	}
 }
+
+func (secret) CheckEditRole(object.Ref) error { return nil }

@@ -32,6 +32,8 @@ type Inputs struct {
 	input    render.Input
 	past     *Past
 	lookedUp []lookedUpSecret
+	// readsAsEditor is set for a tenant without a ServiceAccount.
+	readsAsEditor bool
 	// repeatsLookups is set when the answers are those of the applied render, where any other lookup found nothing.
 	repeatsLookups bool
 }
@@ -59,6 +61,7 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 		Answers:  external.Answers{Lookups: map[external.Lookup][]byte{}, Schemas: map[string][]byte{}},
 		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: withoutRequests(instance.Annotations)},
 	}}
+	in.readsAsEditor = tenant && instance.Spec.ServiceAccountRef == nil
 	for _, value := range result.Values {
 		in.input.Parameters = append(in.input.Parameters, t.parameter(value))
 		if len(value.Secrets) > 0 {

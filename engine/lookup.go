@@ -16,6 +16,7 @@ import (
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
 	"github.com/templet-io/templet/internal/redacttext"
 	"github.com/templet-io/templet/internal/secretdata"
 	"github.com/templet-io/templet/render"
@@ -30,6 +31,8 @@ type Objects interface {
 	IsNamespaced(lookup object.Ref) (bool, error)
 	// Own visits the object of this name, if it is the instance's.
 	Own(ctx context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error
+	// CheckEditRole is that of resolve.Reader.
+	CheckEditRole(ref object.Ref) error
 	// Readable visits an object, or all of a kind when ref has no name. Without a namespace, that is those in all namespaces.
 	// A refusal wraps ErrUnreadable, and names its remedy.
 	Readable(ctx context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) error
@@ -127,8 +130,14 @@ func (in *Inputs) lookUp(ctx context.Context, objects Objects, query external.Lo
 		in.noteRefusal(query, outOfReach(ref, home))
 		return nil, nil
 	}
-	switch err := objects.Readable(ctx, ref, s.add); {
-	case errors.Is(err, ErrUnreadable):
+	if in.readsAsEditor && namespaced {
+		err = objects.CheckEditRole(ref)
+	}
+	if err == nil {
+		err = objects.Readable(ctx, ref, s.add)
+	}
+	switch {
+	case errors.Is(err, ErrUnreadable), rbac.IsNotInEdit(err):
 		in.noteRefusal(query, external.Refusal{Target: external.Lookup(ref), Reason: err.Error(), ByServer: true})
 		return nil, nil
 	case err != nil:

@@ -8,15 +8,17 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
 	"github.com/templet-io/templet/render"
 )
 
-// someObjects has the Pods home/near, other/far and other/own, and the Node big. It denies Secrets and Leases.
+// someObjects has the Pods home/near, other/far and other/own, the Node big, and two Vaults, which edit may not read. It denies Secrets and Leases.
 type someObjects struct{}
 
 func (someObjects) IsNamespaced(lookup object.Ref) (bool, error) {
@@ -33,11 +35,17 @@ func (o someObjects) Own(ctx context.Context, ref object.Ref, visit func(*unstru
 	return o.Readable(ctx, ref, visit)
 }
 
+func (someObjects) CheckEditRole(ref object.Ref) error {
+	edit := rbac.Rules{{APIGroups: []string{""}, Resources: []string{"pods", "secrets"}, Verbs: []string{"get", "list"}}}
+	resource, _ := meta.UnsafeGuessKindToResource(ref.GVK())
+	return rbac.CheckRead(edit, object.Resource{GroupVersionResource: resource}, ref)
+}
+
 func (someObjects) Readable(_ context.Context, ref object.Ref, visit func(*unstructured.Unstructured) error) (err error) {
 	if ref.Kind == "Secret" || ref.Kind == "Lease" {
 		return fmt.Errorf("%w: add a rule", ErrUnreadable)
 	}
-	for _, text := range []string{"Pod,home,near", "Pod,other,far", "Pod,other,own", "Node,,big"} {
+	for _, text := range []string{"Pod,home,near", "Pod,other,far", "Pod,other,own", "Node,,big", "Vault,home,near", "Vault,home,own"} {
 		if one := refOf(text); Asks(ref, one) {
 			u := &unstructured.Unstructured{}
 			u.SetNamespace(one.Namespace)
@@ -64,7 +72,7 @@ func inputsAtHome(t *testing.T, tenant bool) *Inputs {
 }
 
 func TestWhereALookupMayLook(t *testing.T) {
-	const outside, denied = "out of reach", "denied"
+	const outside, denied, beyondEdit = "out of reach", "denied", "beyond edit"
 	for name, c := range map[string]struct {
 		lookup, gives    string
 		trusted, repeats bool
@@ -92,6 +100,11 @@ func TestWhereALookupMayLook(t *testing.T) {
 		"trusted, elsewhere":         {lookup: "Pod,other,far", trusted: true, want: "far"},
 		"trusted, everywhere":        {lookup: "Pod,,", trusted: true, want: "near far own"},
 		"trusted, without a grant":   {lookup: "Secret,other,db", trusted: true, want: denied},
+		"a kind beyond edit":         {lookup: "Vault,home,near", want: beyondEdit},
+		"an absent one of that":      {lookup: "Vault,home,absent", want: beyondEdit},
+		"a list of that":             {lookup: "Vault,home,", want: beyondEdit},
+		"its own of that":            {lookup: "Vault,home,own", want: "own"},
+		"trusted, beyond edit":       {lookup: "Vault,home,near", trusted: true, want: "near"},
 		"a repair asks nobody":       {lookup: "Pod,other,far", repeats: true},
 	} {
 		in, query := inputsAtHome(t, !c.trusted), external.Lookup(refOf(c.lookup))
@@ -111,8 +124,10 @@ func TestWhereALookupMayLook(t *testing.T) {
 			got += outside
 		} else if err != nil && !final && strings.Contains(err.Error(), "add a rule") {
 			got += denied
+		} else if err != nil && !final && strings.Contains(err.Error(), "aggregate-to-edit") {
+			got += beyondEdit
 		}
-		if got != c.want || IsRefusedLookup(err) != (got == outside || got == denied) {
+		if got != c.want || IsRefusedLookup(err) != slices.Contains([]string{outside, denied, beyondEdit}, got) {
 			t.Errorf("%s: got %q and %v, want %q", name, got, err, c.want)
 		}
 	}

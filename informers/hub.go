@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
@@ -36,6 +37,8 @@ type Hub struct {
 	clients Clients
 	kinds   kinds
 	wanted  func(object.Ref, *object.Live) bool
+
+	editRole atomic.Pointer[decodedRole]
 
 	// mu guards watches, each watch's dependants and each Subscription's
 	// interests, so that a watch cannot stop while someone starts to use it.

@@ -8,6 +8,8 @@ resources:
   - rbac-users.yaml
   - settings.yaml
   - strict.yaml
+  - policy-sources.yaml
+  - policy-children.yaml
   - deployment.yaml
 images:
   - name: templet

@@ -26,6 +26,11 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # A tenant reads only the kinds that this role can read.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [edit]
+    verbs: [list, watch]
   # To see whether a deletion would take a claim along.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
@@ -50,6 +55,11 @@ rules:
     resources: [validatingadmissionpolicybindings]
     resourceNames: [templet-strict]
     verbs: [list, watch]
+  # To add those whom the flags exempt from strict mode.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies]
+    resourceNames: [templet-children]
+    verbs: [list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

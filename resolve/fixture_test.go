@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,6 +16,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
 	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
@@ -74,6 +76,16 @@ func (c cluster) Namespaces(selector labels.Selector) (names []string, _ error) 
 		}
 	}
 	return names, nil
+}
+
+// CheckEditRole lets edit get all of the core group, and list its ConfigMaps and Secrets.
+func (cluster) CheckEditRole(ref object.Ref) error {
+	edit := rbac.Rules{
+		{APIGroups: []string{""}, Resources: []string{"configmaps", "secrets"}, Verbs: []string{"*"}},
+		{APIGroups: []string{""}, Resources: []string{"*"}, Verbs: []string{"get"}},
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(ref.GVK())
+	return rbac.CheckRead(edit, object.Resource{GroupVersionResource: resource}, ref)
 }
 
 func newRequest(t *testing.T, definitions, overrides string) Request {

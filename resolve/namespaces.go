@@ -28,7 +28,7 @@ func CheckNamespace(template *api.Template, namespace string, namespaceLabels ma
 			return refuse("it is in spec.targetNamespaces.explicit.deny")
 		}
 		// Beside a selector, a lone deny list only narrows it.
-		if lists(explicit.Allow, namespace) || explicit.Allow == nil && targets.Selector == nil {
+		if lists(explicit.Allow, namespace) || explicit.Allow == nil && explicit.Deny != nil && targets.Selector == nil {
 			return nil
 		}
 	}

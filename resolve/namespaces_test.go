@@ -13,7 +13,7 @@ func TestCheckNamespace(t *testing.T) {
 	for targets, want := range map[string]string{
 		"null":                                  "own",
 		"{}":                                    "own",
-		"explicit: {}":                          "own plain gold gold2",
+		"explicit: {}":                          "",
 		"explicit: {allow: {literal: []}}":      "",
 		"explicit: {allow: {literal: [plain]}}": "plain",
 		"explicit: {deny: {literal: [own]}}":    "plain gold gold2",

@@ -220,7 +220,7 @@ func (r *resolver) checkOverride(definition api.ParameterDefinition, value *Valu
 // fromSource reads a valueFrom parameter, and falls back to its defaultValue.
 func (r *resolver) fromSource(definition api.ParameterDefinition, override *api.Parameter, value *Value, status *api.ResolvedParameter) *Problem {
 	status.ValueFrom = override.ValueFrom
-	read, err := r.read(override.ValueFrom, definition.Type)
+	read, err := sourceReader{resolver: r, definition: definition}.read(override.ValueFrom)
 	if err == nil {
 		value.Data, value.SoleMatch, value.Secrets = read.Data, read.SoleMatch, read.Secrets
 		return nil

@@ -27,10 +27,18 @@ type Reader interface {
 	List(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error)
 	// Namespaces names the matching namespaces that are not terminating.
 	Namespaces(selector labels.Selector) ([]string, error)
+	// CheckEditRole returns a *rbac.NotInEditError if the ClusterRole edit may not get an object, or list its kind when ref has no name.
+	CheckEditRole(ref object.Ref) error
+}
+
+// sourceReader reads the source of one parameter.
+type sourceReader struct {
+	*resolver
+	definition api.ParameterDefinition
 }
 
 // read gives a Value with only its Data, SoleMatch and Secrets.
-func (r *resolver) read(source *api.ValueSource, declared api.ParameterType) (Value, error) {
+func (r sourceReader) read(source *api.ValueSource) (Value, error) {
 	switch {
 	case source.SecretKeyRef != nil:
 		return r.readKey("Secret", source.SecretKeyRef)
@@ -47,10 +55,10 @@ func (r *resolver) read(source *api.ValueSource, declared api.ParameterType) (Va
 	if field.Name == "" {
 		return r.readList(field, query)
 	}
-	return r.readField(field, query, declared)
+	return r.readField(field, query)
 }
 
-func (r *resolver) readKey(kind string, key *api.KeyReference) (Value, error) {
+func (r sourceReader) readKey(kind string, key *api.KeyReference) (Value, error) {
 	ref := object.Ref{APIVersion: "v1", Kind: kind, Namespace: cmp.Or(key.Namespace, r.Instance.Namespace), Name: key.Name}
 	source, err := r.get(ref)
 	if err != nil {
@@ -74,7 +82,7 @@ func (r *resolver) readKey(kind string, key *api.KeyReference) (Value, error) {
 	return Value{Data: string(decoded), Secrets: secretUIDs(ref, source)}, nil
 }
 
-func (r *resolver) readField(field *api.ObjectFieldReference, query *jsonpath.Query, declared api.ParameterType) (Value, error) {
+func (r sourceReader) readField(field *api.ObjectFieldReference, query *jsonpath.Query) (Value, error) {
 	ref := object.Ref{APIVersion: field.APIVersion, Kind: field.Kind, Name: field.Name}
 	namespaced, err := r.Reader.Namespaced(ref.GVK())
 	if err != nil {
@@ -96,10 +104,10 @@ func (r *resolver) readField(field *api.ObjectFieldReference, query *jsonpath.Qu
 	if len(matches) > 1 {
 		return value, nil
 	}
-	if !query.IsList() || asksForMatch(declared, matches[0]) {
+	if !query.IsList() || asksForMatch(r.definition.Type, matches[0]) {
 		value.Data = matches[0]
 	} else {
-		value.SoleMatch = declared == ""
+		value.SoleMatch = r.definition.Type == ""
 	}
 	return value, nil
 }
@@ -110,7 +118,7 @@ func asksForMatch(declared api.ParameterType, match any) bool {
 	return declared != "" && (declared != api.TypeArray || isList)
 }
 
-func (r *resolver) get(ref object.Ref) (*unstructured.Unstructured, error) {
+func (r sourceReader) get(ref object.Ref) (*unstructured.Unstructured, error) {
 	if err := r.checkTenant(ref); err != nil {
 		return nil, err
 	}
@@ -121,7 +129,7 @@ func (r *resolver) get(ref object.Ref) (*unstructured.Unstructured, error) {
 	return source, err
 }
 
-func (r *resolver) readList(field *api.ObjectFieldReference, query *jsonpath.Query) (Value, error) {
+func (r sourceReader) readList(field *api.ObjectFieldReference, query *jsonpath.Query) (Value, error) {
 	kind := object.Ref{APIVersion: field.APIVersion, Kind: field.Kind}
 	sources, err := r.list(kind, field)
 	if err != nil {
@@ -157,7 +165,7 @@ func find(query *jsonpath.Query, jsonPath string, content map[string]any, where 
 	return matches, nil
 }
 
-func (r *resolver) list(kind object.Ref, field *api.ObjectFieldReference) ([]*unstructured.Unstructured, error) {
+func (r sourceReader) list(kind object.Ref, field *api.ObjectFieldReference) ([]*unstructured.Unstructured, error) {
 	namespaced, err := r.Reader.Namespaced(kind.GVK())
 	if err != nil {
 		return nil, err
@@ -184,7 +192,7 @@ func (r *resolver) list(kind object.Ref, field *api.ObjectFieldReference) ([]*un
 	}), err
 }
 
-func (r *resolver) listIn(kind object.Ref, namespaces ...string) (all []*unstructured.Unstructured, err error) {
+func (r sourceReader) listIn(kind object.Ref, namespaces ...string) (all []*unstructured.Unstructured, err error) {
 	for _, kind.Namespace = range namespaces {
 		if err := r.checkTenant(kind); err != nil {
 			return nil, err
@@ -198,10 +206,13 @@ func (r *resolver) listIn(kind object.Ref, namespaces ...string) (all []*unstruc
 	return all, err
 }
 
-func (r *resolver) selectNamespaces(labelSelector *metav1.LabelSelector) ([]string, error) {
+func (r sourceReader) selectNamespaces(labelSelector *metav1.LabelSelector) ([]string, error) {
 	selector, err := metav1.LabelSelectorAsSelector(labelSelector)
 	if err != nil {
 		return nil, invalidf("namespaceSelector: %v", err)
+	}
+	if err := r.checkSelecting(); err != nil {
+		return nil, err
 	}
 	namespaces, err := r.Reader.Namespaces(selector)
 	if err != nil {
@@ -216,17 +227,6 @@ func (r *resolver) selectNamespaces(labelSelector *metav1.LabelSelector) ([]stri
 	slices.Sort(namespaces)
 	r.result.MatchedNamespaces = append(r.result.MatchedNamespaces, namespaces...)
 	return namespaces, nil
-}
-
-func (r *resolver) checkTenant(ref object.Ref) error {
-	if !r.Tenant || r.Instance.Spec.ServiceAccountRef != nil || ref.Namespace == r.Instance.Namespace || ref.ID().Is("", "Namespace") {
-		return nil
-	}
-	return &sourceError{
-		reason: api.ReasonParameterAccessDenied,
-		message: "a tenant may not read kind " + ref.Kind + " outside its own namespace: set spec.serviceAccountRef " +
-			"to an account that may, or add " + r.Instance.Namespace + " to --trusted-namespaces",
-	}
 }
 
 func secretUIDs(kind object.Ref, sources ...*unstructured.Unstructured) (uids []string) {

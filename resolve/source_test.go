@@ -132,26 +132,46 @@ func TestOnlyAPathThatMatchesNothingIsNoMatch(t *testing.T) {
 }
 
 func TestTheTenantLimit(t *testing.T) {
-	for source, allowed := range map[string]bool{
-		key("secret", "name: db, key: password"):                    true,
-		field("ConfigMap", ".items", "namespace: shop"):             true,
-		field("Namespace", ".items", ""):                            true,
-		field("Namespace", ".metadata", "name: bank"):               true,
-		key("configMap", "name: c, key: k, namespace: bank"):        false,
-		key("secret", "name: absent, key: k, namespace: bank"):      false,
-		field("ConfigMap", ".items", ""):                            false,
-		field("ConfigMap", ".items", gold):                          false,
-		field("Node", ".metadata", "name: worker, namespace: shop"): false,
-		field("Node", ".items", "namespace: shop"):                  false,
+	const (
+		outside   = "a tenant may not read kind"
+		namespace = "a tenant may read no Namespace but its own"
+		notInEdit = "a tenant reads only what the ClusterRole edit can"
+		instance  = "valueFrom: {objectFieldRef: {apiVersion: " + api.GroupVersion + ", kind: TemplateInstance, jsonPath: .metadata.name, name: %s}}"
+	)
+	for _, c := range []struct{ definition, source, refusal string }{
+		{source: key("secret", "name: db, key: password")},
+		{source: field("ConfigMap", ".items", "namespace: shop")},
+		{source: field("Service", ".spec", "name: web")},
+		{source: field("Namespace", ".metadata", "name: shop")},
+		{source: field("Namespace", ".items", ""), definition: "anyNamespace: true"},
+		{source: field("Namespace", ".items", gold), definition: "anyNamespace: true"},
+		{source: field("Namespace", ".metadata", "name: bank"), definition: "anyNamespace: true"},
+		{source: field("Namespace", ".items", ""), refusal: namespace},
+		{source: field("Namespace", ".items", gold), refusal: namespace},
+		{source: field("Namespace", ".metadata", "name: bank"), refusal: namespace},
+		{source: field("Namespace", ".metadata", "name: absent"), refusal: namespace},
+		{source: field("ConfigMap", ".items", gold), refusal: namespace},
+		{source: field("ConfigMap", ".items", "namespaceSelector: {matchLabels: {tier: absent}}"), refusal: namespace},
+		{source: field("ConfigMap", ".items", gold), definition: "anyNamespace: true", refusal: outside},
+		{source: key("configMap", "name: c, key: k, namespace: bank"), definition: "anyNamespace: true", refusal: outside},
+		{source: key("secret", "name: absent, key: k, namespace: bank"), refusal: outside},
+		{source: field("ConfigMap", ".items", ""), refusal: outside},
+		{source: field("Node", ".metadata", "name: worker, namespace: shop"), refusal: outside},
+		{source: field("Node", ".items", "namespace: shop"), refusal: outside},
+		{source: field("Service", ".items", "namespace: shop"), refusal: notInEdit},
+		{source: fmt.Sprintf(instance, "app"), refusal: notInEdit},
+		{source: fmt.Sprintf(instance, "absent"), refusal: notInEdit},
 	} {
-		request := oneParameter(t, "", source+", defaultValue: spare")
-		request.Tenant = true
-		if !allowed {
-			expect(t, request, "ParameterAccessDenied: cannot be resolved: a tenant may not read")
+		request := oneParameter(t, c.definition, c.source+", defaultValue: spare")
+		if _, err := Parameters(request); err != nil {
+			t.Errorf("trusted, %s: %v", c.source, err)
+		}
+		if request.Tenant = true; c.refusal != "" {
+			expect(t, request, "ParameterAccessDenied: cannot be resolved: "+c.refusal)
 			request.Instance.Spec.ServiceAccountRef = &api.LocalReference{Name: "reader"}
 		}
 		if _, err := Parameters(request); err != nil {
-			t.Errorf("%s: %v", source, err)
+			t.Errorf("%s: %v", c.source, err)
 		}
 	}
 }

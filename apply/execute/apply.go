@@ -147,6 +147,9 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	if err == nil && !w.dryRun {
 		answer, err = w.removeLeftovers(ctx, answer)
 	}
+	if err == nil && !w.dryRun && w.snapshot.OwnsWholeSpec(w.Object) {
+		answer, err = w.removeAdditions(ctx, answer)
+	}
 	switch {
 	case w.Verb == plan.Update && onlyImmutable(err) && w.Object.Reading == nil:
 		return w.readFirst(ctx)

@@ -51,7 +51,8 @@ const maxReapplies = 5
 // applyAfter follows our own write. The body holds the ignored fields as they were read, so it fails if
 // one of them has changed since. Any other change, mostly of the status, only costs another attempt.
 func (w *write) applyAfter(ctx context.Context, written *unstructured.Unstructured) (answer *unstructured.Unstructured, err error) {
-	if len(w.snapshot.Ignored) == 0 {
+	ignored := w.snapshot.Ignored
+	if len(ignored) == 0 {
 		return w.serverSideApply(ctx, map[string]any{"uid": string(written.GetUID())})
 	}
 	version := written.GetResourceVersion()
@@ -60,7 +61,7 @@ func (w *write) applyAfter(ctx context.Context, written *unstructured.Unstructur
 			break
 		}
 		latest, readErr := w.client.Get(ctx, w.ref.Name, metav1.GetOptions{})
-		if readErr != nil || latest.GetUID() != written.GetUID() || !reflect.DeepEqual(w.withIgnoredOf(written), w.withIgnoredOf(latest)) {
+		if readErr != nil || latest.GetUID() != written.GetUID() || !reflect.DeepEqual(w.withFieldsOf(written, ignored), w.withFieldsOf(latest, ignored)) {
 			break
 		}
 		version = latest.GetResourceVersion()
@@ -68,9 +69,10 @@ func (w *write) applyAfter(ctx context.Context, written *unstructured.Unstructur
 	return answer, err
 }
 
-func (w *write) withIgnoredOf(live *unstructured.Unstructured) *unstructured.Unstructured {
+// withFieldsOf returns a copy of the body that has these fields as the live object does.
+func (w *write) withFieldsOf(live *unstructured.Unstructured, fields ignore.Paths) *unstructured.Unstructured {
 	body := &unstructured.Unstructured{Object: jsonvalue.Map(w.body.Object, func(scalar any) any { return scalar }).(map[string]any)}
-	ignore.CarryOver(body, live, w.snapshot.Ignored)
+	ignore.CarryOver(body, live, fields)
 	return body
 }
 
@@ -104,6 +106,23 @@ func (w *write) removeLeftovers(ctx context.Context, applied *unstructured.Unstr
 		}
 		leftovers.Blamed = blamedFields(err)
 	}
+}
+
+// removeAdditions gives a child instance the rendered spec. It makes no request unless others have added to that.
+func (w *write) removeAdditions(ctx context.Context, applied *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if w.Verb == plan.Create {
+		return applied, nil
+	}
+	cleaned := applied.DeepCopy()
+	cleaned.Object["spec"] = w.withFieldsOf(applied, ignore.InChildSpec(w.snapshot.Ignored)).Object["spec"]
+	if jsonvalue.Text(applied.Object["spec"]) == jsonvalue.Text(cleaned.Object["spec"]) {
+		return applied, nil
+	}
+	answer, err := w.replace(ctx, applied, cleaned, false)
+	if err != nil {
+		return nil, fmt.Errorf("removing what others added to its spec: %w", err)
+	}
+	return answer, nil
 }
 
 // moveManagers rewrites managedFields that name a removed API version, since the server can apply nothing over them.

@@ -79,6 +79,9 @@ func cutKey(text string) (key, rest string) {
 // Keys returns the path that goes through these map keys.
 func Keys(keys ...string) Paths { return Paths{keyPath(keys...)} }
 
+// InChildSpec returns what others may set in a child instance, whose spec is otherwise its parent's alone.
+func InChildSpec(ignored Paths) Paths { return slices.Concat(ignored, Keys("spec", "suspend")) }
+
 func keyPath(keys ...string) (p path) {
 	for _, key := range keys {
 		p = append(p, Step{key: key})

@@ -64,6 +64,18 @@ func ValuesDigest(live *object.Live, ignored ignore.Paths) string {
 	return salted(live.UID, 6, string(sum[:]))
 }
 
+// AddedDigest ends Entry.Values. It changes when someone adds to the spec of a child instance, and is empty if nobody has.
+func AddedDigest(live *object.Live, ignored ignore.Paths) string {
+	if live.OthersSpec == "" {
+		return ""
+	}
+	tree := fieldtree.Parse(live.OthersSpec)
+	if ignore.Drop(tree, ignore.InChildSpec(ignored), live.Content()); len(tree) == 0 {
+		return ""
+	}
+	return salted(live.UID, 4, jsonvalue.Text(tree))
+}
+
 // PathsDigest gives Entry.Paths, for what we own and the further paths given.
 func PathsDigest(live *object.Live, further fieldtree.PathSet) string {
 	paths := fieldtree.PathSet{}

@@ -104,6 +104,9 @@ func (o Owner) For(u *unstructured.Unstructured, adopted bool) (labels, annotati
 	}
 	if o.StrictMark != "" {
 		labels[api.LabelStrict] = o.StrictMark
+	}
+	// By this an admission policy tells the object that it guards from a copy.
+	if o.StrictMark != "" || object.RefTo(u).ID().IsInstance() {
 		annotations[api.AnnotationStrictObject] = u.GetKind() + "/" + u.GetNamespace() + "/" + u.GetName()
 	}
 	if adopted {

@@ -182,7 +182,12 @@ func (s *Snapshot) hasDrifted(o *Object) bool {
 	if inventory.FieldsDigest(o.Live, s.WasIgnored) != o.Entry.Fields {
 		return true
 	}
-	return o.Entry.Values != "" && inventory.ValuesDigest(o.Live, s.WasIgnored) != o.Entry.Values
+	return o.Entry.Values != "" && inventory.ValuesDigest(o.Live, s.WasIgnored)+inventory.AddedDigest(o.Live, s.WasIgnored) != o.Entry.Values
+}
+
+// OwnsWholeSpec reports whether an apply also removes what others have added to an object's spec.
+func (s *Snapshot) OwnsWholeSpec(o *Object) bool {
+	return o.Ref.ID().IsInstance() && !o.isHook() && !s.Render.Once
 }
 
 // isApplied reports whether the live object is the one that was applied, and still has our label.

@@ -136,6 +136,10 @@ func (s *Snapshot) applied(answer Result) {
 		entry.Fields, entry.Values = inventory.FieldsDigest(live, s.Ignored), inventory.ValuesDigest(live, s.Ignored)
 		entry.Paths, entry.Shared = inventory.PathsDigest(live, answer.Memory.Rendered), answer.Memory.Shared
 	}
+	if s.OwnsWholeSpec(o) {
+		// What others still own there, they own together with us.
+		entry.Values += inventory.AddedDigest(live, s.Ignored)
+	}
 	if o.RunsOnce() {
 		entry.Run.Version = s.RunVersion(o)
 	}

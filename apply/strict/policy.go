@@ -2,9 +2,7 @@
 package strict
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -19,21 +17,29 @@ import (
 // PolicyName names the ValidatingAdmissionPolicy, and its binding in the manifests.
 const PolicyName = "templet-strict"
 
-const (
-	breakGlassGroup = "templet:break-glass"
-	// maxPolicyBytes leaves room for the rest under the server's limit on one object.
-	maxPolicyBytes = 900 << 10
-)
+const breakGlassGroup = "templet:break-glass"
 
 // Exempt names the writers whose edits are not refused, beside Kubernetes' own.
 type Exempt struct{ Users, Groups []string }
 
-// Policy returns the policy that guards the objects of the strict
-// Templates, given as their ignored paths by strict mark, from everyone but the
-// exempt. A Template whose rule would be too large is left out, so that it
-// cannot break the others; guarded holds the marks of the rest.
-func Policy(templates map[string]ignore.Paths, exempt Exempt) (policy *admissionv1.ValidatingAdmissionPolicy, guarded []string) {
-	validations, guarded := updateRules(templates)
+// Condition is true for a request that is not theirs.
+func (e Exempt) Condition() string {
+	return fmt.Sprintf("!(request.userInfo.username in %s) && !request.userInfo.?groups.orValue([]).exists(g, g in %s)",
+		ignore.CELList(e.Users), ignore.CELList(e.Groups))
+}
+
+// withBuiltIn adds those who are exempt in every cluster. The policy for children, in the manifests, lists them too.
+func (e Exempt) withBuiltIn() Exempt {
+	return Exempt{
+		Users:  slices.Concat(e.Users, []string{"system:apiserver", "system:kube-controller-manager", "system:kube-scheduler"}),
+		Groups: slices.Concat(e.Groups, []string{breakGlassGroup, "system:nodes", "system:serviceaccounts:kube-system"}),
+	}
+}
+
+// Policy returns the policy that guards the objects of the strict Templates, given oldest first, from everyone but the exempt.
+// It follows current, which may be nil. A Template that does not fit is left out, and leftOut says why, by its mark.
+func Policy(templates []Template, current *admissionv1.ValidatingAdmissionPolicy, exempt Exempt) (_ *admissionv1.ValidatingAdmissionPolicy, leftOut map[string]error) {
+	validations, guarded, leftOut := updateRules(templates, current)
 	// A selector needs a value, and no object has this one.
 	selected := append([]string{"none"}, guarded...)
 	return &admissionv1.ValidatingAdmissionPolicy{
@@ -56,16 +62,12 @@ func Policy(templates map[string]ignore.Paths, exempt Exempt) (policy *admission
 			MatchConditions: matchConditions(exempt),
 			Validations:     append(fixedRules(), validations...),
 		},
-	}, guarded
+	}, leftOut
 }
 
 func matchConditions(exempt Exempt) []admissionv1.MatchCondition {
-	users := slices.Concat(exempt.Users, []string{"system:apiserver", "system:kube-controller-manager", "system:kube-scheduler"})
-	groups := slices.Concat(exempt.Groups, []string{breakGlassGroup, "system:nodes", "system:serviceaccounts:kube-system"})
 	return []admissionv1.MatchCondition{{
-		Name: "not-exempt",
-		Expression: fmt.Sprintf("!(request.userInfo.username in %s) && !request.userInfo.?groups.orValue([]).exists(g, g in %s)",
-			ignore.CELList(users), ignore.CELList(groups)),
+		Name: "not-exempt", Expression: exempt.withBuiltIn().Condition(),
 	}, {
 		Name: "marks-are-its-own",
 		Expression: fmt.Sprintf("%s == oldObject.kind + '/' + oldObject.metadata.?namespace.orValue('') + '/' + oldObject.metadata.name",
@@ -90,30 +92,6 @@ func fixedRules() []admissionv1.Validation {
 			"(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))", "it may not be deleted"),
 		refusal("request.operation != 'UPDATE' || ("+marksKept+")", "its marks may not be changed"),
 	}
-}
-
-// updateRules returns one validation for each distinct set of ignored paths.
-func updateRules(templates map[string]ignore.Paths) (rules []admissionv1.Validation, guarded []string) {
-	marksByRule := map[string][]string{}
-	for mark, ignored := range templates {
-		if rule, fits := ignore.UnchangedCEL(append(alwaysIgnored(), ignored...)); fits {
-			marksByRule[rule] = append(marksByRule[rule], mark)
-		}
-	}
-	smallestFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
-	size := 0
-	for _, rule := range slices.SortedFunc(maps.Keys(marksByRule), smallestFirst) {
-		slices.Sort(marksByRule[rule])
-		// An expression has a size limit of its own.
-		for chunk := range slices.Chunk(marksByRule[rule], 500) {
-			validation := refusal(fmt.Sprintf("request.operation != 'UPDATE' || !(%s in %s) || %s",
-				celMark("oldObject", "labels", api.LabelStrict), ignore.CELList(chunk), rule), "only its ignoreFields may be changed")
-			if size += 2 * (len(validation.Expression) + len(validation.MessageExpression)); size <= maxPolicyBytes {
-				rules, guarded = append(rules, validation), append(guarded, chunk...)
-			}
-		}
-	}
-	return rules, guarded
 }
 
 func alwaysIgnored() ignore.Paths {

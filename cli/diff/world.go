@@ -19,6 +19,7 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/rbac"
 	"github.com/templet-io/templet/render"
 )
 
@@ -172,6 +173,23 @@ func (w *world) Own(ctx context.Context, wanted object.Ref, visit func(*unstruct
 func (w *world) Namespaced(kind schema.GroupVersionKind) (bool, error) {
 	resource, err := w.Resource(kind)
 	return resource.Namespaced, err
+}
+
+// CheckEditRole cannot tell if the caller may not read the role, or if the kind is yet to be defined.
+func (w *world) CheckEditRole(ref object.Ref) error {
+	resource, kindErr := w.Resource(ref.GVK())
+	if rules, known := w.session.editRules(); known && kindErr == nil {
+		return rbac.CheckRead(rules, resource, ref)
+	}
+	return nil
+}
+
+func (s *session) editRules() (rules rbac.Rules, known bool) {
+	found, err := s.cluster.Read(rbac.EditRole())
+	for _, role := range found {
+		rules = rbac.RulesOf(role)
+	}
+	return rules, err == nil
 }
 
 func (w *world) Resource(kind schema.GroupVersionKind) (object.Resource, error) {

@@ -38,6 +38,9 @@ func (p *pass) Namespaced(kind schema.GroupVersionKind) (bool, error) {
 	return !p.cluster.scopes.clusterScoped(kind), nil
 }
 
+// CheckEditRole allows every kind, since only a cluster knows its roles.
+func (*pass) CheckEditRole(object.Ref) error { return nil }
+
 // IsNamespaced takes a lookup's word for a custom kind whose CRD is not in the input.
 func (p *pass) IsNamespaced(lookup object.Ref) (bool, error) {
 	if _, defined := p.cluster.scopes[lookup.GVK().GroupKind()]; !defined && lookup.ID().IsCustom() {

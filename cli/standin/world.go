@@ -31,6 +31,8 @@ const (
 // Store is a cluster, or some files, as one instance sees it.
 type Store interface {
 	Namespaced(kind schema.GroupVersionKind) (bool, error)
+	// CheckEditRole is that of resolve.Reader. It allows the read if it cannot tell.
+	CheckEditRole(ref object.Ref) error
 	// Read returns copies of one object, or of all of a kind when ref has no name.
 	Read(ref object.Ref, purpose Purpose) ([]*unstructured.Unstructured, error)
 }

@@ -65,7 +65,7 @@ func (p *pass) followFallbacks() (goOn bool) {
 		if !parameter.UsedDefault {
 			continue
 		}
-		err := engine.ReadSource(p.found.Evaluation, parameter, p.world.sources)
+		err := p.found.following.template.ReadSource(p.found.Evaluation, parameter, p.world.sources)
 		switch ignored := slices.Contains(freeze.IgnoredSources, parameter.Name); {
 		case isPending(err):
 			p.found.Pause = untilWoken

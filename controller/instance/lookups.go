@@ -39,6 +39,8 @@ func (l lookups) IsNamespaced(lookup object.Ref) (bool, error) {
 	return resource.Namespaced, err
 }
 
+func (l lookups) CheckEditRole(ref object.Ref) error { return l.world.sources.CheckEditRole(ref) }
+
 // Own takes no refusal for an absence: a chart would draw a new password.
 func (l lookups) Own(ctx context.Context, wanted object.Ref, visit visitor) error {
 	instance := l.world.instance
@@ -66,7 +68,7 @@ func (l lookups) Own(ctx context.Context, wanted object.Ref, visit visitor) erro
 // handedOver finds an object that the first apply is about to take, so that its password is not drawn anew.
 func (l lookups) handedOver(ctx context.Context, ref object.Ref, visit visitor) error {
 	instance := l.world.instance
-	readable := (ref.Namespace == instance.Namespace || ref.Namespace == "") && instance.Spec.ServiceAccountRef == nil
+	readable := instance.Spec.ServiceAccountRef == nil && (ref.Namespace == "" || ref.Namespace == instance.Namespace && l.CheckEditRole(ref) == nil)
 	if instance.Status.FirstAppliedAt != nil || readable {
 		return nil
 	}

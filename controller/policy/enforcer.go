@@ -1,10 +1,12 @@
-// Package policy keeps strict mode's one admission policy in step with the strict Templates.
+// Package policy keeps the admission policies in step with the strict Templates and the exempt writers.
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
 
-	"github.com/templet-io/templet/apply/ignore"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/strict"
 	"github.com/templet-io/templet/controller/ownapi"
@@ -57,15 +59,24 @@ type verdict struct {
 	err        error
 }
 
-// Sync writes the policy if it differs.
+// Sync writes each policy that differs.
 func (e *Enforcer) Sync(ctx context.Context, _ object.Key) work.Next {
-	enforced, ignored := map[object.Key]*engine.Template{}, map[string]ignore.Paths{}
+	next := e.syncStrict(ctx)
+	if err := e.exemptFromChildren(ctx); err != nil && !errors.Is(err, object.ErrPending) {
+		klog.ErrorS(err, "Cannot update the exempt writers", "policy", childrenPolicy)
+		next.Retry = true
+	}
+	return next
+}
+
+func (e *Enforcer) syncStrict(ctx context.Context) work.Next {
+	enforced := map[object.Key]*engine.Template{}
 	e.Templates.Each(func(k object.Key, template *engine.Template) {
-		if mark := marks.Strict(template.Template); mark != "" {
-			enforced[k], ignored[mark] = template, template.Ignored
+		if marks.Strict(template.Template) != "" {
+			enforced[k] = template
 		}
 	})
-	guarded, err := e.ensurePolicy(ctx, ignored)
+	leftOut, err := e.ensurePolicy(ctx, oldestFirst(enforced))
 	if errors.Is(err, object.ErrPending) {
 		return work.Next{}
 	}
@@ -77,10 +88,7 @@ func (e *Enforcer) Sync(ctx context.Context, _ object.Key) work.Next {
 	}
 	verdicts := map[object.Key]verdict{}
 	for k, template := range enforced {
-		verdicts[k] = verdict{generation: template.Generation, err: err}
-		if err == nil && !slices.Contains(guarded, marks.Strict(template.Template)) {
-			verdicts[k] = verdict{generation: template.Generation, err: errors.New("sync.ignoreFields is too large for the admission policy")}
-		}
+		verdicts[k] = verdict{generation: template.Generation, err: cmp.Or(err, leftOut[marks.Strict(template.Template)])}
 	}
 	e.mu.Lock()
 	e.verdicts = verdicts
@@ -91,13 +99,44 @@ func (e *Enforcer) Sync(ctx context.Context, _ object.Key) work.Next {
 	return work.Next{Retry: retry}
 }
 
-func admissionRef(kind string) object.Ref {
-	return object.Ref{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: kind, Name: strict.PolicyName}
+func oldestFirst(enforced map[object.Key]*engine.Template) (templates []strict.Template) {
+	byAge := func(a, b *engine.Template) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.UID, b.UID))
+	}
+	for _, template := range slices.SortedFunc(maps.Values(enforced), byAge) {
+		templates = append(templates, strict.Template{Mark: marks.Strict(template.Template), Ignored: template.Ignored})
+	}
+	return templates
 }
 
-func (e *Enforcer) ensurePolicy(ctx context.Context, ignored map[string]ignore.Paths) (guarded []string, err error) {
-	live, err := e.Subscription.Named(admissionRef("ValidatingAdmissionPolicy"))
-	if err != nil || live == nil && len(ignored) == 0 {
+func admissionRef(kind, name string) object.Ref {
+	return object.Ref{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: kind, Name: name}
+}
+
+// policy returns nil for one that does not exist.
+func (e *Enforcer) policy(name string) (*admissionv1.ValidatingAdmissionPolicy, error) {
+	live, err := e.Subscription.Named(admissionRef("ValidatingAdmissionPolicy", name))
+	if live == nil {
+		return nil, err
+	}
+	return ownapi.Decode[admissionv1.ValidatingAdmissionPolicy](&unstructured.Unstructured{Object: live.Content()}), nil
+}
+
+func (e *Enforcer) apply(ctx context.Context, policy *admissionv1.ValidatingAdmissionPolicy) error {
+	body, err := runtime.DefaultUnstructuredConverter.ToUnstructured(policy)
+	if err != nil {
+		return err
+	}
+	delete(body, "status")
+	resource := admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
+	options := metav1.ApplyOptions{FieldManager: object.BookkeepingManager, Force: true}
+	_, err = e.Client.Resource(resource).Apply(ctx, policy.Name, &unstructured.Unstructured{Object: body}, options)
+	return rbac.WithRule(err, resource.GroupResource(), "create, patch")
+}
+
+func (e *Enforcer) ensurePolicy(ctx context.Context, templates []strict.Template) (leftOut map[string]error, err error) {
+	current, err := e.policy(strict.PolicyName)
+	if err != nil || current == nil && len(templates) == 0 {
 		return nil, err
 	}
 	if e.user == "" {
@@ -105,27 +144,17 @@ func (e *Enforcer) ensurePolicy(ctx context.Context, ignored map[string]ignore.P
 			return nil, fmt.Errorf("asking for the controller's own user name: %w", err)
 		}
 	}
-	policy, guarded := strict.Policy(ignored, strict.Exempt{Users: append([]string{e.user}, e.Exempt.Users...), Groups: e.Exempt.Groups})
-	if live != nil {
-		current := ownapi.Decode[admissionv1.ValidatingAdmissionPolicy](&unstructured.Unstructured{Object: live.Content()})
-		if equality.Semantic.DeepEqual(current.Spec, policy.Spec) {
-			return guarded, nil
-		}
+	policy, leftOut := strict.Policy(templates, current, strict.Exempt{Users: append([]string{e.user}, e.Exempt.Users...), Groups: e.Exempt.Groups})
+	if current != nil && equality.Semantic.DeepEqual(current.Spec, policy.Spec) {
+		return leftOut, nil
 	}
-	body, err := runtime.DefaultUnstructuredConverter.ToUnstructured(policy)
-	if err != nil {
+	if err := e.apply(ctx, policy); err != nil {
 		return nil, err
-	}
-	delete(body, "status")
-	resource := admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
-	options := metav1.ApplyOptions{FieldManager: object.BookkeepingManager, Force: true}
-	if _, err := e.Client.Resource(resource).Apply(ctx, policy.Name, &unstructured.Unstructured{Object: body}, options); err != nil {
-		return nil, rbac.WithRule(err, resource.GroupResource(), "create, patch")
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.loadedAt = time.Now().Add(policyLag)
-	return guarded, nil
+	return leftOut, nil
 }
 
 func (e *Enforcer) whoAmI(ctx context.Context) (string, error) {
@@ -139,7 +168,7 @@ func (e *Enforcer) whoAmI(ctx context.Context) (string, error) {
 }
 
 func (e *Enforcer) checkBinding() error {
-	ref := admissionRef("ValidatingAdmissionPolicyBinding")
+	ref := admissionRef("ValidatingAdmissionPolicyBinding", strict.PolicyName)
 	live, err := e.Subscription.Named(ref)
 	if err != nil {
 		return err

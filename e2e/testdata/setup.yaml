@@ -79,3 +79,15 @@ rules:
   - apiGroups: [e2e.example.com]
     resources: ["*"]
     verbs: *render
+---
+# Tenants may read these kinds.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: templet-e2e-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [e2e.example.com]
+    resources: ["*"]
+    verbs: [get, list]

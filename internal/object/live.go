@@ -51,6 +51,8 @@ type Live struct {
 	OwnedFields string
 	// OwnedValues covers the edits that leave OwnedFields as it was. Only rendered objects have it.
 	OwnedValues fieldtree.ValuesHash
+	// OthersSpec is the fields that other writers own in the spec of a rendered instance, in the form of OwnedFields.
+	OthersSpec string
 	// LastWriters are the other field managers that wrote most recently.
 	LastWriters string
 	// Labels is kept for Namespaces only, which selectors run over.
@@ -108,7 +110,9 @@ func withoutBody(u *unstructured.Unstructured) *Live {
 
 // NewRenderedLive is NewLive for an object that an instance rendered.
 func NewRenderedLive(u *unstructured.Unstructured) *Live {
+	othersSpec := othersSpecOf(u)
 	live := withoutBody(u)
+	live.OthersSpec = othersSpec
 	if secretdata.IsSecret(u) {
 		hashContent(u)
 	}
@@ -125,6 +129,17 @@ func NewRenderedLive(u *unstructured.Unstructured) *Live {
 	live.Job, live.OwnedValues = jobOf(u), fieldtree.ParseShared(live.OwnedFields).HashValues(u.Object)
 	live.body = jsonvalue.Text(u.Object)
 	return live
+}
+
+func othersSpecOf(u *unstructured.Unstructured) string {
+	if !RefTo(u).ID().IsInstance() {
+		return ""
+	}
+	spec := fieldtree.Others(u.GetManagedFields())["f:spec"]
+	if spec == nil {
+		return ""
+	}
+	return jsonvalue.Text(fieldtree.Tree{"f:spec": spec})
 }
 
 // hashContent keeps only enough of a Secret to see that it has changed, since

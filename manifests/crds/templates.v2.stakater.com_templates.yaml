@@ -642,8 +642,8 @@ spec:
                   Template's own namespace may.
                 properties:
                   explicit:
-                    description: Namespaces by name. Without allow, every namespace
-                      not denied is admitted.
+                    description: Namespaces by name. A deny list alone admits every
+                      other namespace, and no list admits none.
                     properties:
                       allow:
                         description: Namespaces that are admitted.
