@@ -33,6 +33,8 @@ type Rendered struct {
 	FromChartCRDs bool
 	// Hook is set for a chart's hook, which is created at its events and is no part of the rest.
 	Hook *Hook
+	// NamespaceChosenBy names the tenant's value that its namespace depends on, unless that is the instance's own.
+	NamespaceChosenBy string `json:",omitempty"`
 }
 
 // Resource is how the API server serves a kind.
