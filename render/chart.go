@@ -23,6 +23,11 @@ func renderChart(in Input, from *outside) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	return renderWithValues(in, from, values)
+}
+
+func renderWithValues(in Input, from *outside, values map[string]any) (Result, error) {
+	values, _ = jsonvalue.Map(values, asInValuesFile).(map[string]any)
 	stream := objectStream{keys: yamlvalue.LastKeyWins}
 	output, err := helm.Template(helm.Release{
 		Chart: in.Chart, Namespace: in.Instance.Namespace, Values: values,
@@ -53,7 +58,7 @@ func chartValues(in Input, from *outside) (map[string]any, error) {
 	if err != nil {
 		return nil, located("valuesTemplate", err)
 	}
-	values, ok := jsonvalue.Map(parsed, asInValuesFile).(map[string]any)
+	values, ok := parsed.(map[string]any)
 	if !ok {
 		return nil, errors.New("valuesTemplate must give a mapping")
 	}

@@ -52,7 +52,11 @@ func (p Parameter) isUnsetString() bool {
 
 // context copies the input for a template, which may change it.
 func (e *execution) context() map[string]any {
-	return e.input.context(e.admitParameter, func(text string, from guard.Origin) any { return e.admit(text, from) })
+	context := e.input.context(e.admitParameter, func(text string, from guard.Origin) any { return e.admit(text, from) })
+	if e.guard.Traces() {
+		e.admitNames(context["instance"].(map[string]any))
+	}
+	return context
 }
 
 // admit lets in data that is not trusted, and has no declared type.
@@ -66,7 +70,11 @@ func (e *execution) admitParameter(parameter Parameter) any {
 	if _, isFraction := data.(float64); isFraction && parameter.Type == api.TypeString {
 		data = jsonvalue.Text(data)
 	}
-	data = e.guard.Admit(data, parameter.Untrusted, guard.Origin{Name: fmt.Sprintf("parameter %q", parameter.Name)})
+	if from := (guard.Origin{Name: fmt.Sprintf("parameter %q", parameter.Name)}); e.guard.Traces() {
+		data = e.admitChoices(parameter, data, from)
+	} else {
+		data = e.guard.Admit(data, parameter.Untrusted, from)
+	}
 	// An unset parameter is "", and so is neither a bool nor a number.
 	text, isText := data.(string)
 	switch {

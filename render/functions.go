@@ -77,6 +77,9 @@ func (e *execution) functions() template.FuncMap {
 	for name, function := range (template.FuncMap{"include": e.include, outputFunc: e.readOutput, lookupFunc: e.lookup}) {
 		functions[name] = e.converting(name, function)
 	}
+	if e.guard.Traces() {
+		e.traceNumbers(functions)
+	}
 	functions[printFunc] = e.print
 	return functions
 }
@@ -138,11 +141,15 @@ func (e *execution) fromYAML(given any, parseWhole templateFunction) (any, error
 	_, origin := e.guard.Shadow(text)
 	shadow, _ := e.guard.ShadowOf(model)
 	settled, shadow := e.values.Settle(model, shadow)
-	if origin >= 0 && guard.Reshaped(settled, shadow, true) != 0 {
+	if origin >= 0 && !e.guard.Traces() && guard.Reshaped(settled, shadow, true) != 0 {
 		return nil, errors.New(e.guard.Origin(origin).Name + guard.MustStayData)
 	}
 	parsed, err := oneDocument(e.values.Documents(settled))
-	if origin >= 0 {
+	if origin >= 0 && e.guard.Traces() {
+		// Without a shadow, all of it differs.
+		parsedShadow, _ := oneDocument(e.values.ShadowDocuments(shadow))
+		parsed = e.guard.DistrustDiffering(parsed, parsedShadow, origin)
+	} else if origin >= 0 {
 		parsed = e.guard.Distrust(parsed, origin)
 	}
 	return e.values.MarkAll(parsed, verbatim.Untyped), err

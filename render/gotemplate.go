@@ -120,7 +120,7 @@ func (e *execution) print(given any) (string, error) {
 	text := printed(value)
 	model, _ := e.values.Model(value)
 	// What include gives may yet be decoded, so there even a plain value needs its shadow.
-	if e.nesting == 0 && guard.IsPlain(text) {
+	if e.nesting == 0 && guard.IsPlain(text) && !e.guard.Traces() {
 		written := printed(model)
 		return "", e.out.add(written, written, len(text))
 	}

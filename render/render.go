@@ -59,6 +59,10 @@ type Parameter struct {
 	SoleMatch bool
 	// Untrusted strings must stay data. A Template's own defaults are trusted.
 	Untrusted bool
+	// Generated is set for a random value, which a tenant can replace in the Secret that holds it.
+	Generated bool
+	// Enumerated is set when the Template lists the scalars allowed, and AnyNamespace when it lets the value choose a namespace.
+	Enumerated, AnyNamespace bool
 }
 
 // Instance is what a template sees under .instance.
@@ -127,6 +131,7 @@ func RunWatched(in Input, begin func()) (result Result, failure *Error) {
 		err = checkLookupsStayData(in, from, result)
 	}
 	if result.Objects = objects; err == nil {
+		noteChosenNamespaces(in, result.Objects, begin)
 		return result, nil
 	}
 	if known, ok := errors.AsType[*Error](err); ok {

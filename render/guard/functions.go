@@ -66,7 +66,8 @@ type call struct {
 func (g *Guard) newCall(fn reflect.Value, args []reflect.Value) call {
 	c := call{fn: fn, args: args, origin: -1}
 	for _, arg := range args {
-		if shadow, origin := g.Shadow(arg.Interface()); origin >= 0 {
+		// A number that is asked for as such, like the width of indent, does not show in the result.
+		if shadow, origin := g.Shadow(arg.Interface()); origin >= 0 && !arg.CanInt() {
 			arg, c.origin = reflect.ValueOf(shadow), g.Worse(c.origin, origin)
 		}
 		c.shadows = append(c.shadows, arg)
@@ -108,7 +109,7 @@ func (g *Guard) deriveString(call call, result any) (any, error) {
 // decoder or a hash does, the whole result is untrusted.
 func (g *Guard) pair(text, shadow string, origin int) string {
 	if text != shadow && (!g.hasToken(shadow) || !utf8.ValidString(shadow)) {
-		shadow = token(text, origin)
+		shadow = g.token(text, origin)
 	}
 	return g.shadows.remember(text, shadow, origin)
 }
@@ -147,6 +148,9 @@ func (g *Guard) deriveItems(call call, result any) (any, error) {
 // deriveParsed lets a provider parse a whole value, but not text of its own
 // that a value has restructured.
 func (g *Guard) deriveParsed(call call, result any) (any, error) {
+	if g.Traces() {
+		return g.DistrustDiffering(result, call.shadowResult(), call.origin), nil
+	}
 	text, shadow := call.args[0].String(), call.shadows[0].String()
 	if !IsToken(strings.TrimSpace(shadow)) && Reshaped(text, shadow, true) != 0 {
 		return nil, errors.New(g.origins[call.origin].Name + MustStayData)

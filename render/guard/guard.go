@@ -19,6 +19,8 @@ type Guard struct {
 	watches func(origin string) bool
 	origins []Origin
 	shadows shadowTable
+	// trace is set in a tracer.
+	trace *trace
 }
 
 // Origin is where an untrusted string entered.
@@ -46,7 +48,10 @@ func (g *Guard) Admit(value any, untrusted bool, from Origin) any {
 	if !untrusted || !g.watches(from.Name) {
 		return MapStrings(value, func(text string, _ bool) string { return text })
 	}
-	g.origins = append(g.origins, from)
+	// A tracer admits a value piece by piece.
+	if last := len(g.origins) - 1; last < 0 || !g.Traces() || g.origins[last].Name != from.Name {
+		g.origins = append(g.origins, from)
+	}
 	return g.Distrust(value, len(g.origins)-1)
 }
 
@@ -76,11 +81,18 @@ func (g *Guard) Copy(text string) string {
 
 // Distrust gives every string in value a token.
 func (g *Guard) Distrust(value any, origin int) any {
-	return MapStrings(value, func(text string, _ bool) string { return g.shadows.remember(text, token(text, origin), origin) })
+	if g.Traces() {
+		g.noteComputed(value, origin)
+	}
+	return MapStrings(value, func(text string, _ bool) string { return g.shadows.remember(text, g.token(text, origin), origin) })
 }
 
-func token(text string, origin int) string {
-	return fmt.Sprintf("%s%06d%s%s", marker, origin, fingerprint(text), marker)
+func (g *Guard) token(text string, origin int) string {
+	token := fmt.Sprintf("%s%06d%s%s", marker, origin, fingerprint(text), marker)
+	if g.Traces() {
+		g.trace.texts[token] = text
+	}
+	return token
 }
 
 func fingerprint(text string) string {
@@ -98,7 +110,7 @@ func (g *Guard) Shadow(value any) (shadowed any, origin int) {
 	}
 	shadowed = MapStrings(value, func(text string, isKey bool) string {
 		// A plain key is harmless, and keeping it keeps lookups and key order.
-		if isKey && IsPlain(text) {
+		if isKey && IsPlain(text) && !g.Traces() {
 			return text
 		}
 		entry, untrusted := g.shadows.find(text)
@@ -109,6 +121,9 @@ func (g *Guard) Shadow(value any) (shadowed any, origin int) {
 		origin = g.Worse(origin, entry.origin)
 		return entry.shadow
 	})
+	if g.Traces() {
+		return g.shadowComputed(shadowed, origin)
+	}
 	return shadowed, origin
 }
 
@@ -126,14 +141,17 @@ func (g *Guard) Worse(a, b int) int {
 }
 
 // hasToken reports whether a shadow still holds the start of a token, up to its origin.
-func (g *Guard) hasToken(shadow string) bool {
+func (g *Guard) hasToken(shadow string) bool { return g.firstOrigin(shadow) >= 0 }
+
+// firstOrigin returns the origin of a shadow's first token, or -1.
+func (g *Guard) firstOrigin(shadow string) int {
 	for rest := shadow; ; {
 		var found bool
 		if _, rest, found = strings.Cut(rest, marker); !found || len(rest) < 6 {
-			return false
+			return -1
 		}
 		if origin, err := strconv.Atoi(rest[:6]); err == nil && origin >= 0 && origin < len(g.origins) {
-			return true
+			return origin
 		}
 	}
 }

@@ -31,6 +31,10 @@ type Chart struct {
 	// Helm is "v3" or "v4".
 	Helm        string
 	ReleaseName string
+	// NamedByInstance is set when ReleaseName is the instance's name.
+	NamedByInstance bool
+	// SkipSchema leaves the values unchecked.
+	SkipSchema bool
 	// RunHooks keeps the hooks among the objects.
 	RunHooks bool
 	// Revision and IsUpgrade are what the chart sees under .Release. Revision 0 stands for 1.

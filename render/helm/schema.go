@@ -19,6 +19,9 @@ const schemaURL = "file:///values.schema.json"
 
 // checkValues stands in for Helm's own check, which lets a schema read any file of the host.
 func (r Release) checkValues(c *chart.Chart, values map[string]any) error {
+	if r.SkipSchema {
+		return nil
+	}
 	if complaints := r.complaints(c, values); complaints != "" {
 		return errors.New("values don't meet the specifications of the schema(s) in the following chart(s):\n" + inStableOrder(complaints))
 	}

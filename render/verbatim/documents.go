@@ -30,6 +30,14 @@ func (t *Tracker) Documents(settled string) iter.Seq2[*yaml.Node, error] {
 	}
 }
 
+// ShadowDocuments is Documents for a settled shadow. Its scalars get the shadows of the values.
+func (t *Tracker) ShadowDocuments(settledShadow string) iter.Seq2[*yaml.Node, error] {
+	return t.Documents(t.replace(settledShadow, func(v value, _ slot) string {
+		v.text = v.shadow
+		return t.placeholder(v)
+	}))
+}
+
 // explain adds the remedy if the text would parse with its values read as YAML.
 func (t *Tracker) explain(err error, settled string) error {
 	fault, ok := errors.AsType[*yamlvalue.Error](err)
