@@ -165,7 +165,10 @@ func (e *Evaluation) render(ctx context.Context) error {
 		return err
 	}
 	e.SkippedHooks, e.Read, e.Random = result.SkippedHooks, result.Read, result.Random
-	e.Objects, err = e.Place(result.Objects)
+	placed, err := e.Place(result.Objects)
+	if err = cmp.Or(err, e.checkChosenNamespaces(placed)); err == nil {
+		e.Objects = placed
+	}
 	return err
 }
 

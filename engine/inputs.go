@@ -78,7 +78,10 @@ func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result re
 func (t *Template) parameter(value resolve.Value) render.Parameter {
 	at := slices.IndexFunc(t.Spec.Parameters, func(definition api.ParameterDefinition) bool { return definition.Name == value.Name })
 	definition := t.Spec.Parameters[at]
-	parameter := render.Parameter{Name: value.Name, Data: value.Data, Type: definition.Type, SoleMatch: value.SoleMatch, Untrusted: value.Overridden}
+	parameter := render.Parameter{
+		Name: value.Name, Data: value.Data, Type: definition.Type, SoleMatch: value.SoleMatch, Untrusted: value.Overridden,
+		Generated: definition.Generate != nil && !value.Overridden, Enumerated: len(definition.Enum) > 0, AnyNamespace: definition.AnyNamespace,
+	}
 	if definition.Schema != nil {
 		parameter.Schema = definition.Schema.Raw
 	}
@@ -154,7 +157,7 @@ func (in *Inputs) RenderInput() render.Input {
 	input := in.input
 	if spec := in.Template.Spec.Helm; spec != nil {
 		input.Chart = &helm.Chart{
-			Helm: spec.Version, ReleaseName: cmp.Or(spec.ReleaseName, input.Instance.Name),
+			Helm: spec.Version, ReleaseName: cmp.Or(spec.ReleaseName, input.Instance.Name), NamedByInstance: spec.ReleaseName == "",
 			RunHooks: in.Template.RunsHooks(), Revision: int(in.Release.Revision), IsUpgrade: in.Release.Upgrade,
 		}
 	}

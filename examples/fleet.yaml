@@ -40,7 +40,8 @@ spec:
   sync:
     mode: revert
   parameters:
-    - {name: namespaces, type: array, required: true}
+    # The parent renders into namespaces that its instance names. Only the platform's namespace may use this Template.
+    - {name: namespaces, type: array, required: true, anyNamespace: true}
   gotemplate: |
     {{- range .parameters.namespaces }}
     ---

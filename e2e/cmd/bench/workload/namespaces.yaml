@@ -6,7 +6,7 @@ metadata:
 spec:
   sync: {mode: revert}
   parameters:
-    - {name: namespaces, type: array}
+    - {name: namespaces, type: array, anyNamespace: true}
   gotemplate: |
     {{- range .parameters.namespaces }}
     ---
