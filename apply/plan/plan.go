@@ -51,6 +51,7 @@ const (
 // Make plans. It reads nothing but the Snapshot, and does not change that.
 func Make(s *Snapshot) Plan {
 	p := decide(s)
+	p.confineToOwnNamespaces()
 	p.runPhases()
 	return p
 }
