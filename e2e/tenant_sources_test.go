@@ -115,7 +115,7 @@ func TestATenantReadsOnlyWhatEditCan(t *testing.T) {
 	}
 	same(s, denial("named"), denial("absent"))
 	denial("list")
-	s.failed("looks", "Rendered", "RenderFailed", "ClusterRole edit")
+	s.failed("looks", "Rendered", "TemplateExecutionFailed", "ClusterRole edit")
 	s.absent("ConfigMap named")
 	s.absent("ConfigMap looks")
 

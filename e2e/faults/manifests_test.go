@@ -28,7 +28,7 @@ func (t *template) manifest() fields {
 	for _, name := range []string{"birth", "colour", "shards", "region", "token"} {
 		spec.Parameters = append(spec.Parameters, api.ParameterDefinition{Name: name, Required: true})
 	}
-	spec.Parameters = append(spec.Parameters, api.ParameterDefinition{Name: "namespaces", Type: api.TypeArray, Required: true})
+	spec.Parameters = append(spec.Parameters, api.ParameterDefinition{Name: "namespaces", Type: api.TypeArray, Required: true, AnyNamespace: true})
 	for _, o := range t.outputs {
 		spec.Outputs = append(spec.Outputs, o.spec)
 	}
