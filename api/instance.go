@@ -161,6 +161,12 @@ type InstanceStatus struct {
 	// What each templated source name or namespace in the outputs resolved to.
 	// +mapType=atomic
 	OutputSources map[string]string `json:"outputSources,omitempty"`
+	// Where the objects that outputs read hold a Secret's value. Its form is not promised.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +structType=atomic
+	SecretFields *SecretFields `json:"secretFields,omitempty"`
 	// When the first fully clean pass ended.
 	FirstAppliedAt *metav1.Time `json:"firstAppliedAt,omitempty"`
 	// An opaque digest of what the inventory was rendered from.
@@ -218,6 +224,28 @@ type InstanceStatus struct {
 	// The deletions that count against the prune limit.
 	// +listType=atomic
 	RecentPrunes []RecentPrune `json:"recentPrunes,omitempty"`
+}
+
+// SecretFields lets outputs be withheld without a render. Only an instance with outputs and Secret values has it.
+type SecretFields struct {
+	// The kinds that have been traced. Their other fields hold no Secret's value.
+	Kinds []string `json:"kinds,omitempty"`
+	// The fields that hold one.
+	Fields []SecretField `json:"fields,omitempty"`
+}
+
+// SecretField is a field that a Secret's value has reached.
+type SecretField struct {
+	// The object's kind and name, and its namespace unless that is the instance's.
+	Object string `json:"object"`
+	// The way to the field.
+	Path string `json:"path,omitempty"`
+	// How many bytes of the template's own text stand before the value.
+	Prefix int32 `json:"prefix,omitempty"`
+	// How many stand after it.
+	Suffix int32 `json:"suffix,omitempty"`
+	// No render has shown this object's fields yet.
+	Untraced bool `json:"untraced,omitempty"`
 }
 
 // Freeze is what thaws a frozen instance, beyond what its appliedSpec shows.

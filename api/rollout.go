@@ -145,7 +145,7 @@ type PlanEntry struct {
 	Objects []PlannedChange `json:"objects,omitempty"`
 	// The reason that they would fail with.
 	Failure string `json:"failure,omitempty"`
-	// The failure of one of them in full, or a note.
+	// Where one of them would fail. It quotes none of the instance's values.
 	Message string `json:"message,omitempty"`
 }
 

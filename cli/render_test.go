@@ -96,7 +96,14 @@ func TestRenderHidesSecrets(t *testing.T) {
 		{name: "in an error", stdin: fromKey + echo("fail .parameters.p"), command: fromStdin, code: 1, holds: []string{"[redacted: parameter p]"}, lacks: []string{value}},
 		{name: "in an error, on request", stdin: fromKey + echo("fail .parameters.p"), command: fromStdin + " --show-secrets", code: 1, holds: []string{value}},
 		{name: "in validate", stdin: fromKey + echo("fail .parameters.p"), command: "validate -f -", code: 1, holds: []string{"[redacted"}, lacks: []string{value}},
-		{name: "in a child's error", stdin: relay + echo("fail .parameters.p"), command: fromStdin + " --recursive", code: 1, holds: []string{"default/child"}, lacks: []string{value}},
+		{name: "by refusing it in a child", stdin: relay + echo(".parameters.p"), command: fromStdin, code: 1, holds: []string{"default/child", "secretKeyRef"}, lacks: []string{value}},
+		{
+			name: "but not an equal text in an output", command: fromStdin + " --outputs", holds: []string{"c: " + value},
+			stdin: secret + instanceDoc("name: one", "t", "{name: p, valueFrom: {secretKeyRef: {name: db, key: k}}}") +
+				templateDoc("t", `parameters: [{name: p}], outputs: [{name: o, from: {apiVersion: v1, kind: ConfigMap, name: c}, fields: [{name: f, jsonPath: "{.data.own}"}]}]`,
+					doc("v1", "ConfigMap", "name: c", "data: {own: "+value+", p: {{ .parameters.p }} }")) +
+				doc("v1", "ConfigMap", "name: c", "data: {own: "+value+"}"),
+		},
 		{
 			name: "read as an object", command: fromStdin, holds: []string{"p: '[redacted]'"}, lacks: []string{value},
 			stdin: secret + echo("b64dec .parameters.p") + echoFrom("objectFieldRef: {apiVersion: v1, kind: Secret, name: db, jsonPath: .data.k}"),
@@ -137,8 +144,8 @@ func TestAnObjectWithAFalseValueCannotBeApplied(t *testing.T) {
 		{name: "an object that the stand-in does not reach", command: shown, stdin: generating(doc("v1", "Secret", "name: s", "stringData: {a: b}")), lacks: marked},
 		{name: "a generated value in the input", command: shown, stdin: hashed + doc("v1", "Secret", "name: one-templet-generated", "stringData: {p: real}"), lacks: marked},
 		{
-			name: "a stand-in in a child", command: shown + " --recursive", holds: []string{"made up a value\n    templates.v2.stakater.com/instance: child"},
-			stdin: echo(".parameters.p") + generating(instanceDoc("name: child", "echo", "{name: p, value: {{ .parameters.p }} }")),
+			name: "the checksum of a stand-in in a child", command: shown + " --recursive", holds: []string{"made up a value\n    templates.v2.stakater.com/instance: child"},
+			stdin: echo(".parameters.p") + generating(instanceDoc("name: child", "echo", "{name: p, value: v{{ sha256sum .parameters.p }} }")),
 		},
 	})
 }

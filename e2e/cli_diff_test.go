@@ -75,13 +75,16 @@ func TestDiff(t *testing.T) {
 					secret("{{ .instance.name }}", "key: "+prefix)
 			}
 			child := func(suffix string) string {
-				return instanceFile("child", "leaf", `parameters: [{name: v, value: "{{ .parameters.v }}`+suffix+`"}]`)
+				return secret("handed", `v: "{{ .parameters.v }}`+suffix+`"`) +
+					instanceFile("child", "leaf", "parameters: [{name: v, valueFrom: {secretKeyRef: {name: handed, key: v} } }]")
 			}
 			s.template("leaf", spec, uses("a"))
 			s.template("t", spec, uses("a")+child(""))
 			s.instance("i", "t", fromSecret("v"))
 			s.ready("child")
 			s.templet(templateFile("t", spec, uses("b")+child("-x")), diffOfInput, 1, "$NS/child: ConfigMap", "+  encoded: Y[redacted]", "+  plain: b[redacted]", "(changed)")
+			literal := instanceFile("child", "leaf", `parameters: [{name: v, value: "{{ .parameters.v }}"}]`)
+			s.templet(templateFile("t", spec, literal), diffOfInput, 1, "fail with TemplateExecutionFailed", "secretKeyRef")
 
 			s.instance("i", "t", "suspend: true, "+fromSecret("other"))
 			s.expect("i", "Synced=False/Suspended")

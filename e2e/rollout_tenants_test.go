@@ -118,11 +118,12 @@ func TestAPlanStaysTrue(t *testing.T) {
 			s.uninstall("a")
 			s.awaitsApproval("1 create Service")
 		},
-		"and hides what a parent has passed on from a Secret": func(s scenario) {
+		"and hides what an older version let a parent pass on from a Secret": func(s scenario) {
 			const canary = "hunter2hunter2"
 			s.apply(secret("source", "key: "+canary))
 			f := s.newFleet("", atVersion("v1"))
-			s.template("parent", revert+", parameters: [{name: p}]", instanceFile("a", "t", `parameters: [{name: size, value: "{{ .parameters.p }}"}]`))
+			// No render gives such a child any more, so the parent spells the value out.
+			s.template("parent", revert+", parameters: [{name: p}]", instanceFile("a", "t", `parameters: [{name: size, value: `+canary+`}]`))
 			s.instance("parent", "parent", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: key}}}]")
 			s.passes("v1", "a")
 			s.counts("1 1 1 1 0")

@@ -84,6 +84,8 @@ type Evaluation struct {
 
 	world    World
 	renderer Renderer
+	// secretFields are by the index of their object.
+	secretFields map[int][]api.SecretField
 }
 
 // Evaluate starts the evaluation of an instance. No check has run yet.
@@ -166,10 +168,11 @@ func (e *Evaluation) render(ctx context.Context) error {
 	}
 	e.SkippedHooks, e.Read, e.Random = result.SkippedHooks, result.Read, result.Random
 	placed, err := e.Place(result.Objects)
-	if err = cmp.Or(err, e.checkChosenNamespaces(placed)); err == nil {
-		e.Objects = placed
+	if err = cmp.Or(err, e.checkChosenNamespaces(placed)); err != nil {
+		return err
 	}
-	return err
+	e.Objects, e.secretFields = placed, result.SecretFields
+	return e.checkChildren()
 }
 
 // Redact takes the values of the Secrets that have been read out of what others wrote.

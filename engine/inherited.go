@@ -1,12 +1,8 @@
 package engine
 
 import (
-	"fmt"
-
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/redacttext"
 )
 
 // maxAncestors also ends a cycle of annotations.
@@ -21,6 +17,7 @@ func (find FindInstance) parentOf(child *api.TemplateInstance) *api.TemplateInst
 }
 
 // MayInheritSecrets reports whether an instance's parameters were rendered by an instance that reads Secrets, or by a child of one.
+// No render puts a Secret's value there, but a child that an older version has stored may still hold one.
 func MayInheritSecrets(child *api.TemplateInstance, find FindInstance) bool {
 	ancestor := child
 	for range maxAncestors {
@@ -32,19 +29,4 @@ func MayInheritSecrets(child *api.TemplateInstance, find FindInstance) bool {
 		}
 	}
 	return false
-}
-
-// HideInherited adds a child's parameters to a redactor, if they may come from a Secret.
-// Those who may read its Template need not be allowed to read the child.
-func HideInherited(redactor *redacttext.Redactor, child *api.TemplateInstance, find FindInstance) {
-	if !MayInheritSecrets(child, find) {
-		return
-	}
-	for _, parameter := range child.Spec.Parameters {
-		if parameter.Value != nil {
-			// The server has stored it as JSON.
-			value, _ := jsonvalue.Decode(parameter.Value.Raw)
-			redactor.Add(value, fmt.Sprintf("[redacted: parameter %s]", parameter.Name))
-		}
-	}
 }

@@ -58,8 +58,28 @@ func (r *Rendering) Lane() string {
 	return string(r.inputs.Template.UID) + "/" + r.Input.Instance.Namespace
 }
 
-// Run renders until a render has had all that it asked for. It fails with a *render.Error when trying again would not help.
+// Run renders, and traces the Secrets' values into the objects that could publish them.
+// It fails with a *render.Error when trying again would not help.
 func (r *Rendering) Run(ctx context.Context, processes *pool.Pool) (render.Result, error) {
+	result, err := r.runRounds(ctx, processes)
+	if err != nil {
+		return result, err
+	}
+	outputKinds := r.inputs.Template.Outputs.Kinds()
+	result.SecretFields, err = trace{
+		input: r.Input, actual: result.Objects,
+		render: func(ctx context.Context, input render.Input) (render.Result, error) {
+			return processes.Render(ctx, r.Lane(), input)
+		},
+		matters: func(rendered object.Rendered) bool {
+			return rendered.ID().IsInstance() || slices.Contains(outputKinds, rendered.Kind)
+		},
+	}.run(ctx, r.inputs.secretSources(result.Random))
+	return result, err
+}
+
+// runRounds renders until a render has had all that it asked for.
+func (r *Rendering) runRounds(ctx context.Context, processes *pool.Pool) (render.Result, error) {
 	answers := r.Input.Answers
 	for depth, start := 0, time.Now(); time.Since(start) < maxRoundsTime; {
 		result, failure := processes.Render(ctx, r.Lane(), r.Input)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonpath"
@@ -23,6 +24,8 @@ type Request struct {
 	Read func(object.Ref) (map[string]any, error)
 	// EmptyLists gives "[]" for a list query that matches nothing.
 	EmptyLists bool
+	// MayHoldSecrets is set when an object of a kind that has not been traced could show a Secret's value.
+	MayHoldSecrets bool
 }
 
 // Result is the outputs, and why any are missing.
@@ -30,6 +33,8 @@ type Result struct {
 	Values map[string]map[string]string
 	// Unresolved has one message for each entry that was left out.
 	Unresolved []string
+	// Withheld are the entries that would show a Secret's value.
+	Withheld []Entry
 	// ReadErr is the first failure of Read. The outputs that it touched keep
 	// their previous values: not seeing an object is no proof that it changed.
 	ReadErr error
@@ -51,6 +56,8 @@ func (p *Plan) Extract(request Request) Result {
 type extraction struct {
 	Request
 	result Result
+	// secretFields is made for the first object that may have any.
+	secretFields map[string][]api.SecretField
 }
 
 func (e *extraction) unresolvedf(out *output, format string, args ...any) {
@@ -82,9 +89,9 @@ func (e *extraction) output(out *output) error {
 		case content == nil:
 			e.unresolvedf(out, "%s is absent, so there is no %s", ref, out.fieldNames())
 		case out.forEach != nil:
-			e.elements(out, keys, ref, content)
+			e.elements(out, keys, e.view(ref, content))
 		default:
-			e.entry(out, keys, ref, content)
+			e.entry(out, keys, e.view(ref, content))
 		}
 	}
 	for _, ref := range retired {
@@ -142,67 +149,102 @@ func (e *extraction) sources(out *output) (refs []object.Ref) {
 	return refs
 }
 
-func (e *extraction) elements(out *output, keys map[string]bool, ref object.Ref, content map[string]any) {
-	matches, err := out.forEach.Find(content)
+func (e *extraction) elements(out *output, keys map[string]bool, whole view) {
+	ref := whole.ref
+	elements, allArrays, err := out.elementsOf(whole.content)
 	if err != nil {
 		e.unresolvedf(out, "forEach in %s: %v", ref, err)
 		return
 	}
-	var elements []any
+	if !allArrays {
+		e.unresolvedf(out, "forEach does not give an array in %s", ref)
+	}
+	var masked []any
+	if whole.hasSecrets {
+		if masked, _, _ = out.elementsOf(whole.masked); len(masked) != len(elements) {
+			e.unresolvedf(out, "forEach in %s %v", ref, errSecret)
+			return
+		}
+	}
+	for i := range elements {
+		element, isObject := whole, false
+		if element.content, isObject = elements[i].(map[string]any); !isObject {
+			e.unresolvedf(out, "element %d of forEach in %s is not an object", i, ref)
+			continue
+		}
+		if whole.hasSecrets {
+			element.masked, _ = masked[i].(map[string]any)
+		}
+		key, err := e.key(out, element, func(content map[string]any) (string, error) { return out.key.Execute(withIndex(content, i)) })
+		if err != nil {
+			e.unresolvedf(out, "keyTemplate, for element %d in %s: %v", i, ref, err)
+			continue
+		}
+		e.fields(out, keys, key, element)
+	}
+}
+
+func (o *output) elementsOf(content map[string]any) (elements []any, allArrays bool, err error) {
+	matches, err := o.forEach.Find(content)
+	allArrays = true
 	for _, match := range matches {
 		array, isArray := match.([]any)
 		switch {
 		case isArray:
 			elements = append(elements, array...)
-		case out.forEach.IsList():
+		case o.forEach.IsList():
 			elements = append(elements, match)
 		default:
-			e.unresolvedf(out, "forEach does not give an array in %s", ref)
+			allArrays = false
 		}
 	}
-	for i, element := range elements {
-		fields, ok := element.(map[string]any)
-		if !ok {
-			e.unresolvedf(out, "element %d of forEach in %s is not an object", i, ref)
-			continue
-		}
-		key, err := out.key.Execute(withIndex(fields, i))
-		if err != nil {
-			e.unresolvedf(out, "keyTemplate, for element %d in %s: %v", i, ref, err)
-			continue
-		}
-		e.fields(out, keys, key, ref, fields)
-	}
+	return elements, allArrays, err
 }
 
 func withIndex(element map[string]any, index int) map[string]any {
-	indexed := maps.Clone(element)
+	indexed := make(map[string]any, len(element)+1)
+	maps.Copy(indexed, element)
 	indexed["__index"] = int64(index)
 	return indexed
 }
 
-func (e *extraction) entry(out *output, keys map[string]bool, ref object.Ref, content map[string]any) {
-	key := out.defaultKey(ref)
+func (e *extraction) entry(out *output, keys map[string]bool, v view) {
+	key := out.defaultKey(v.ref)
 	if out.key != nil {
 		var err error
-		if key, err = out.key.Execute(content); err != nil {
-			e.unresolvedf(out, "keyTemplate, for %s: %v", ref, err)
+		if key, err = e.key(out, v, func(content map[string]any) (string, error) { return out.key.Execute(content) }); err != nil {
+			e.unresolvedf(out, "keyTemplate, for %s: %v", v.ref, err)
 			return
 		}
 	}
-	e.fields(out, keys, key, ref, content)
+	e.fields(out, keys, key, v)
 }
 
-func (e *extraction) fields(out *output, keys map[string]bool, key string, ref object.Ref, content map[string]any) {
+func (e *extraction) key(out *output, v view, execute func(map[string]any) (string, error)) (string, error) {
+	return v.show(execute, func(key string) bool {
+		return slices.ContainsFunc(out.fields, func(field field) bool {
+			_, isShown := e.Status.Outputs[field.Name][key]
+			return isShown
+		})
+	})
+}
+
+func (e *extraction) fields(out *output, keys map[string]bool, key string, v view) {
 	if keys[key] {
-		e.unresolvedf(out, "duplicate key %q from %s; only its first entry is kept", key, ref)
+		e.unresolvedf(out, "duplicate key %q from %s; only its first entry is kept", key, v.ref)
 		return
 	}
 	keys[key] = true
 	for _, field := range out.fields {
-		value, err := e.value(field, content)
+		previous, wasShown := e.Status.Outputs[field.Name][key]
+		value, err := v.show(
+			func(content map[string]any) (string, error) { return e.value(field, content) },
+			func(value string) bool { return wasShown && value == previous })
+		if errors.Is(err, errSecret) {
+			e.result.Withheld = append(e.result.Withheld, Entry{Field: field.Name, Key: key})
+		}
 		if err != nil {
-			e.unresolvedf(out, "field %q, key %q: %s %v in %s", field.Name, key, field.JSONPath, err, ref)
+			e.unresolvedf(out, "field %q, key %q: %s %v in %s", field.Name, key, field.JSONPath, err, v.ref)
 			continue
 		}
 		e.set(field.Name, key, value)

@@ -83,6 +83,8 @@ type Result struct {
 	Requests external.Requests
 	// Random is what it has made of its random values.
 	Random random.Output
+	// SecretFields has the fields that hold a Secret's value, by the index of their object. The engine sets it, from further renders.
+	SecretFields map[int][]api.SecretField
 }
 
 // ErrBusy means that slow renders are under way which this one has to wait for. Try again later.

@@ -157,7 +157,7 @@ func (p previewed) shown() previewed {
 }
 
 func (s *session) subjectOf(after *world) preview.Subject {
-	return preview.Subject{After: after.evaluate(), Caches: after, Instances: after.Instance, Past: after.past(), PruneLimit: s.pruneLimit}
+	return preview.Subject{After: after.evaluate(), Caches: after, Past: after.past(), PruneLimit: s.pruneLimit}
 }
 
 // preview tries with what the cluster has, and else with what the last render gave.

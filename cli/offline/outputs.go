@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Session) extract(p *pass) outputs.Result {
-	status := &api.InstanceStatus{RenderedResources: p.inventory()}
+	status := &api.InstanceStatus{RenderedResources: p.inventory(), SecretFields: p.evaluation.SecretFields()}
 	status.OutputSources = p.inputs.OutputSources(status.RenderedResources)
 	return p.template.template.Outputs.Extract(outputs.Request{
 		Namespace: p.Owner.Namespace, Status: status, EmptyLists: s.options.EmptyListOutputs,
@@ -27,7 +27,7 @@ func (s *Session) outputs(p *pass) (*unstructured.Unstructured, manifestfiles.Pr
 		unresolved = append(unresolved, problem)
 	}
 	mask := p.secrets.Text
-	if s.options.ShowSecrets {
+	if s.options.ShowSecrets || !p.inherits {
 		mask = func(text string) string { return text }
 	}
 	fields := map[string]any{}

@@ -48,6 +48,8 @@ type pass struct {
 
 	shown   []*unstructured.Unstructured
 	secrets *redactobjects.Secrets
+	// inherits is set when a parameter holds what another instance took from a Secret. The engine does not know that of it.
+	inherits bool
 }
 
 func (s *Session) newPass(c *cluster, subject *entry, instance *api.TemplateInstance) *pass {

@@ -2,7 +2,6 @@ package redactobjects
 
 import (
 	"context"
-	"encoding/base64"
 	"maps"
 	"slices"
 
@@ -42,14 +41,8 @@ func (s *Secrets) RenderDecoys(ctx context.Context, processes *pool.Pool, r Rend
 	decoys, _ := object.Distinct(placed, r.Event)
 	actual, _ := object.Distinct(r.Objects, r.Event)
 	counterparts := map[object.ID]object.Rendered{}
-	for _, decoy := range decoys {
-		counterparts[decoy.ID()] = decoy
-	}
-	for i, rendered := range actual {
-		// A name may itself come from a Secret.
-		if _, named := counterparts[rendered.ID()]; !named && len(decoys) == len(actual) && decoys[i].Kind == rendered.Kind {
-			counterparts[rendered.ID()] = decoys[i]
-		}
+	for i, decoy := range engine.Counterparts(actual, decoys) {
+		counterparts[actual[i].ID()] = decoy
 	}
 	return counterparts
 }
@@ -70,30 +63,10 @@ func (s *Secrets) withDecoys(r Render) render.Input {
 		return input
 	}
 	input.Answers.Lookups = maps.Clone(input.Answers.Lookups)
-	for query, data := range input.Answers.Lookups {
-		if len(data) > 0 && object.Ref(query).ID().Is("", "Secret") {
-			input.Answers.Lookups[query] = s.decoySecrets(data)
-		}
+	for _, query := range engine.LookedUpSecrets(input.Answers) {
+		input.Answers.Lookups[query] = engine.ReplaceSecretData(input.Answers.Lookups[query], func(plain string) string { return jsonvalue.Text(s.Decoy(plain)) })
 	}
 	return input
-}
-
-// decoySecrets takes the JSON of a Secret, or of a list of them.
-func (s *Secrets) decoySecrets(data []byte) []byte {
-	// The engine has encoded it.
-	found, _ := jsonvalue.Decode(data)
-	secrets, isList := found.(map[string]any)["items"].([]any)
-	if !isList {
-		secrets = []any{found}
-	}
-	for _, secret := range secrets {
-		values, _ := secret.(map[string]any)["data"].(map[string]any)
-		for key, value := range values {
-			plain, _ := base64.StdEncoding.DecodeString(jsonvalue.Text(value))
-			values[key] = encoded(jsonvalue.Text(s.Decoy(string(plain))))
-		}
-	}
-	return []byte(jsonvalue.Text(found))
 }
 
 // PassOn adds what has been hidden to the texts that are secret in any instance which they reach.

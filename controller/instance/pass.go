@@ -159,6 +159,7 @@ func (p *pass) run() {
 	}
 	if p.found.Hold != report.NotHeld {
 		p.hold(snapshot)
+		p.traceSecrets()
 		return
 	}
 	if p.found.Thawed = evaluation.Template.Thaws(p.instance); !p.resolve() {
@@ -168,6 +169,7 @@ func (p *pass) run() {
 		p.found.Pause = untilWoken
 		return
 	}
+	defer p.traceSecrets()
 	if !p.evaluate(engine.CheckBlockers) {
 		return
 	}

@@ -30,7 +30,7 @@ func (r *Reconciler) Preview(
 	}
 	after, w := evaluate(template)
 	executor := execute.Executor{Client: r.config.ApplyClient, Cluster: w}
-	subject := preview.Subject{Past: engine.Past{Records: w.records, Find: executor.Find}, After: after, Caches: listedOnly{w}, Instances: w.Instance, Failing: engine.WasFailing(instance, template)}
+	subject := preview.Subject{Past: engine.Past{Records: w.records, Find: executor.Find}, After: after, Caches: listedOnly{w}, Failing: engine.WasFailing(instance, template)}
 	subject.Read = func(ref object.Ref) (*object.Live, error) { return w.Uncached(ctx, ref) }
 	if followed, unknown := r.config.Rollouts.At(template, template.Followed(&instance.Status)); unknown == nil {
 		subject.Before, _ = evaluate(followed)

@@ -18,14 +18,17 @@ func (p *pass) predatesRules() bool {
 }
 
 // review renders, once, an instance that an older version has settled. It records the random values before one of
-// their objects is lost, and notes what today's rules would change. It writes no object, so a failure is only tried again.
+// their objects is lost, and notes what today's rules would change and where its Secrets' values are.
+// It writes no object, so a failure is only tried again.
 func (p *pass) review(snapshot *plan.Snapshot) {
 	rendered := p.found.Evaluation.Passed >= engine.RenderObjects
 	if rendered || !p.found.Matched || p.status.RenderRules >= engine.RenderRules {
 		return
 	}
 	evaluation := *p.found.Evaluation
-	switch err := p.compareWith(&evaluation, snapshot.Copy()); {
+	err := p.compareWith(&evaluation, snapshot.Copy())
+	p.learnSecretFields(&evaluation)
+	switch {
 	case err == nil:
 		p.found.Reviewed = true
 	case isPending(err), errors.Is(err, render.ErrBusy):

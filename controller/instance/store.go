@@ -62,7 +62,7 @@ func (p *pass) withInventory(snapshot *plan.Snapshot, outcome plan.Outcome) api.
 		report.NotePrunes(&status, &p.instance.Status, outcome)
 	}
 	if snapshot.Goal == plan.MatchRender && !snapshot.Render.Suspended {
-		p.findings().NoteRender(&status, outcome)
+		p.findings().NoteRender(&status, &p.status, outcome)
 		if p.found.Hold == report.NotHeld {
 			// Under a hold, an object that is about to be created would count as missing.
 			status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), conditions.ReportsHold)

@@ -16,7 +16,6 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/redacttext"
 )
 
 const maxFailureBytes = 500
@@ -52,13 +51,12 @@ func HasStopped(status *api.RolloutStatus) bool {
 // round is one look at a rollout that is under way.
 type round struct {
 	*campaign
-	template  *engine.Template
-	status    *api.RolloutStatus
-	members   []member
-	now       time.Time
-	next      work.Next
-	invalid   bool
-	instances engine.FindInstance
+	template *engine.Template
+	status   *api.RolloutStatus
+	members  []member
+	now      time.Time
+	next     work.Next
+	invalid  bool
 }
 
 // advance moves the status on.
@@ -68,7 +66,6 @@ func (r *Rollouts) advance(state *state, fleet Fleet, status *api.RolloutStatus,
 		return work.Next{}, nil
 	}
 	o := round{template: fleet.Template, status: status, now: time.Now(), invalid: fleet.Invalid}
-	o.instances = r.config.Instances.Get
 	var err error
 	if o.members, err = fleet.members(o.now); err != nil {
 		return work.Next{}, err
@@ -208,10 +205,9 @@ func (o *round) stop(failures []member, allowed int, canRollBack bool) {
 			o.status.Phase, outcome = api.PhaseRolledBack, "the updated instances go back to the stable revision"
 		}
 	}
-	var inherited redacttext.Redactor
-	engine.HideInherited(&inherited, first.instance, o.instances)
-	o.status.Message = fmt.Sprintf("%d failed on the new revision, and maxFailures is %d, so %s; edit the Template to go on. %s: %s: %s",
-		len(failures), allowed, outcome, first.key, first.failure.Reason, conditions.Clip(inherited.Text(first.failure.Message), maxFailureBytes))
+	// The instance's message may quote its values, which the Template's readers need not be allowed to see.
+	o.status.Message = fmt.Sprintf("%d failed on the new revision, and maxFailures is %d, so %s; edit the Template to go on. %s: %s; its status has the message",
+		len(failures), allowed, outcome, first.key, first.failure.Reason)
 }
 
 // gate takes in an approval, and lets the rollout go on if that covers the risks that are left.

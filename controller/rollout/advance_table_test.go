@@ -59,7 +59,6 @@ func (l look) run(t *testing.T) {
 		t.Fatal(err)
 	}
 	o := round{campaign: c, template: template, status: begin(template), members: members, now: noon, invalid: l.invalid}
-	o.instances = func(object.Key) *api.TemplateInstance { return nil }
 	var offered []object.Key
 	for _, m := range o.run(!l.stableUnstored) {
 		if offered = append(offered, m.key); c.offers[m.key].uid != m.instance.UID {
@@ -163,7 +162,7 @@ func TestWhoIsOfferedATurn(t *testing.T) {
 func TestWhenFailuresStopARollout(t *testing.T) {
 	const rollBack = "onFailure: RollBack"
 	runLooks(t, map[string]look{
-		"the first, by default": {fleet: "a:turn,unhealthy b", phase: api.PhasePaused, message: "stay as they are; edit the Template to go on. prod/a: Unhealthy: it is down"},
+		"the first, by default": {fleet: "a:turn,unhealthy b", phase: api.PhasePaused, message: "stay as they are; edit the Template to go on. prod/a: Unhealthy; its status has the message"},
 		"and open offers end":   {spec: "maxInFlight: 2", fleet: "a:turn,unready b:offered", phase: api.PhasePaused},
 		"even while it plans":   {fleet: "a:turn,unhealthy b:unplanned", phase: api.PhasePaused, previewed: "b"},
 		"or at the last":        {fleet: "a:done b:turn,unhealthy", phase: api.PhasePaused},

@@ -58,7 +58,7 @@ type shape struct {
 }
 
 func (s *shape) take(p *preview.Preview) {
-	s.tried, s.message = p.Shape(), p.Note()
+	s.tried, s.message = p.Shape(), p.PublicNote()
 	s.risks = s.tried.Risks()
 }
 

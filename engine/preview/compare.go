@@ -7,7 +7,7 @@ import (
 
 // comparison finds the fields in which an object changes.
 type comparison struct {
-	// redact keeps a key that was made from a Secret out of a path.
+	// redact keeps a key that was made from an instance's value out of a path.
 	redact func(string) string
 	// cachedAs is set when the old object has hashes in place of some values.
 	cachedAs func(value any) string

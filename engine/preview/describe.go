@@ -28,7 +28,7 @@ func (p *Preview) describe(changes []plan.Action) {
 			}
 			if p.Failure == nil && !p.mayNotHappen(*change.Failure, changes) {
 				message := fmt.Sprintf("%s: %v", change.Object.Ref, change.Failure.Err)
-				p.Failure = &Failure{Reason: change.Failure.Reason, Message: p.redact(message), MayHeal: isOutage(change.Failure.Err)}
+				p.Failure = &Failure{Reason: change.Failure.Reason, Message: p.redact(message), Where: p.whereApplyFails(change), MayHeal: isOutage(change.Failure.Err)}
 			}
 		}
 		if described := p.compare(change); described.Verb != plan.Update || len(described.Fields) > 0 {
@@ -56,7 +56,7 @@ func (p *Preview) redact(text string) string {
 	if p.Before != nil {
 		text = p.Before.Redact(text)
 	}
-	return p.inherited.Text(p.After.Redact(text))
+	return p.After.Redact(text)
 }
 
 func (p *Preview) compare(change plan.Action) ObjectChange {
@@ -75,7 +75,7 @@ func (p *Preview) compare(change plan.Action) ObjectChange {
 		return described
 	}
 	ignore.CarryOver(&unstructured.Unstructured{Object: described.After}, &unstructured.Unstructured{Object: described.Before}, p.snapshot.Ignored)
-	c := &comparison{redact: p.redact}
+	c := &comparison{redact: p.publicKey}
 	if described.FromLive && o.Ref.ID().Is("", "Secret") {
 		c.cachedAs = func(value any) string { return object.HashedValue(o.Live.UID, value) }
 	}

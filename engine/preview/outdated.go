@@ -21,7 +21,7 @@ func OfUnchanged(ctx context.Context, subject Subject) (*Preview, error) {
 	if !subject.After.Through(ctx, engine.CheckBlockers) || !isApplied(subject.After) {
 		return nil, nil
 	}
-	p := newPreview(subject)
+	p := &Preview{Subject: subject}
 	p.onlyOutdated = true
 	return p.complete(ctx)
 }

@@ -12,7 +12,7 @@ import (
 
 func (s *site) unchanged(today revision) *Preview {
 	s.Helper()
-	p, err := OfUnchanged(s.Context(), Subject{After: s.evaluate(today), Caches: s, Instances: revision{}.Instance})
+	p, err := OfUnchanged(s.Context(), Subject{After: s.evaluate(today), Caches: s})
 	if err != nil {
 		s.Fatal(err)
 	}

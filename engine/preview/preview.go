@@ -32,8 +32,6 @@ type Subject struct {
 	Past engine.Past
 	// Read returns an object whose content the caches have dropped. It is nil if they drop none.
 	Read func(object.Ref) (*object.Live, error)
-	// Instances finds the parents of a child.
-	Instances engine.FindInstance
 	// Failing is set when the instance is failing already.
 	Failing bool
 	// PruneLimit is for a Template that has none.
@@ -49,8 +47,9 @@ type Preview struct {
 	// Unchanged is set when the inputs are the applied ones, and nothing was rendered.
 	Unchanged bool
 
-	snapshot  *plan.Snapshot
-	inherited redacttext.Redactor
+	snapshot *plan.Snapshot
+	// ownValues is made for the first key that the template does not spell out.
+	ownValues *redacttext.Index
 	// applied is the render of the applied inputs.
 	applied map[object.ID]object.Rendered
 	// changes are those that were last described.
@@ -74,28 +73,20 @@ type ObjectChange struct {
 // Failure is why an instance would fail. Its message is redacted.
 type Failure struct {
 	Reason, Message string
+	// Where is the part of the message that holds none of the instance's values.
+	Where string
 	// MayHeal is set when another try could end differently.
 	MayHeal bool
 }
 
 // Of makes no request but through the subject. The error is object.ErrPending or render.ErrBusy, and asks for another try.
 func Of(ctx context.Context, subject Subject) (*Preview, error) {
-	p, after := newPreview(subject), subject.After
+	p, after := &Preview{Subject: subject}, subject.After
 	// A prune that is held is still to come, and the change may be what lets it go.
 	if p.Unchanged = after.Through(ctx, engine.CheckBlockers) && isApplied(after) && after.Instance.Status.HeldPrune == nil; p.Unchanged {
 		return p, nil
 	}
 	return p.complete(ctx)
-}
-
-func newPreview(subject Subject) *Preview {
-	p := &Preview{Subject: subject}
-	for _, evaluation := range []*engine.Evaluation{subject.Before, subject.After} {
-		if evaluation != nil {
-			engine.HideInherited(&p.inherited, evaluation.Instance, subject.Instances)
-		}
-	}
-	return p
 }
 
 // complete renders, and finds the changes or the failure.
@@ -171,7 +162,7 @@ func isApplied(e *engine.Evaluation) bool {
 }
 
 func failureOf(e *engine.Evaluation) *Failure {
-	failure := &Failure{Reason: api.ReasonApplyFailed, Message: e.Redact(e.Err.Error())}
+	failure := &Failure{Reason: api.ReasonApplyFailed, Message: e.Redact(e.Err.Error()), Where: whereEvaluationFails(e)}
 	problems, _ := errors.AsType[resolve.Problems](e.Err)
 	unrenderable, final := errors.AsType[*render.Error](e.Err)
 	switch {

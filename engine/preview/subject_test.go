@@ -113,7 +113,7 @@ func (s *site) readFromServer(ref object.Ref) (*object.Live, error) {
 
 func (s *site) preview(subject Subject) *Preview {
 	s.Helper()
-	subject.Caches, subject.Instances = s, revision{}.Instance
+	subject.Caches = s
 	p, err := Of(s.Context(), subject)
 	if err != nil {
 		s.Fatal(err)

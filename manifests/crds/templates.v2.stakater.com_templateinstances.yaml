@@ -815,6 +815,12 @@ spec:
                 required:
                 - id
                 type: object
+              secretFields:
+                description: Where the objects that outputs read hold a Secret's value.
+                  Its form is not promised.
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
               skippedResources:
                 description: How many rendered objects were left out because their
                   namespace is terminating.

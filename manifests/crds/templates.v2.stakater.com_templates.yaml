@@ -896,8 +896,8 @@ spec:
                               format: int32
                               type: integer
                             message:
-                              description: The failure of one of them in full, or
-                                a note.
+                              description: Where one of them would fail. It quotes
+                                none of the instance's values.
                               type: string
                             objects:
                               description: What happens to their objects.

@@ -39,6 +39,8 @@ type Output struct {
 	Drawn []int
 	// Irreplaceable has the index of each object in which a lasting value lands, other than a certificate and its key.
 	Irreplaceable []int
+	// InSecrets has the ID of each entry whose value lands in a Secret's data.
+	InSecrets []string
 	// Rotated is set when the Rotation has found its value.
 	Rotated bool
 	// Hidden are the values that no message may show. They are also given beside a failure.
@@ -128,7 +130,10 @@ func Replay(in Input, render Render) ([]object.Rendered, Output, error) {
 			return nil, Output{Hidden: r.hidden()}, err
 		}
 		objects := r.substitute(base)
-		return objects, Output{Log: r.newLog(), Wanted: r.unanswered(), Drawn: r.drawnIn(), Irreplaceable: r.irreplaceableIn(), Rotated: rotated, Hidden: r.hidden()}, nil
+		return objects, Output{
+			Log: r.newLog(), Wanted: r.unanswered(), Drawn: r.drawnIn(), Irreplaceable: r.irreplaceableIn(), InSecrets: r.inSecrets(),
+			Rotated: rotated, Hidden: r.hidden(),
+		}, nil
 	}
 	return nil, Output{}, err
 }

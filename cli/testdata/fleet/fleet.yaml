@@ -50,13 +50,19 @@ spec:
       name: red
       labels: {team: red}
     ---
+    apiVersion: v1
+    kind: Secret
+    metadata: {name: registry, namespace: red}
+    stringData:
+      header: {{ printf "Bearer %s" .parameters.token | quote }}
+    ---
     apiVersion: templates.v2.stakater.com/v2alpha1
     kind: TemplateInstance
     metadata: {name: team, namespace: red}
     spec:
       templateRef: {name: team, namespace: platform}
       parameters:
-        - {name: header, value: {{ printf "Bearer %s" .parameters.token | quote }}}
+        - {name: header, valueFrom: {secretKeyRef: {name: registry, key: header}}}
 ---
 apiVersion: templates.v2.stakater.com/v2alpha1
 kind: Template

@@ -16,8 +16,8 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// NoteRender says in a status what its inventory was brought in line with.
-func (f Findings) NoteRender(status *api.InstanceStatus, outcome plan.Outcome) {
+// NoteRender says in a status what its inventory was brought in line with. Stored is the status that it follows.
+func (f Findings) NoteRender(status, stored *api.InstanceStatus, outcome plan.Outcome) {
 	evaluation := f.Evaluation
 	status.InputsDigest, status.IgnoredFields = evaluation.Inputs.Digest, evaluation.Template.Spec.Sync.IgnoreFields
 	status.SkippedResources, status.Hooks = int32(outcome.Skipped), f.Hooks
@@ -38,6 +38,7 @@ func (f Findings) NoteRender(status *api.InstanceStatus, outcome plan.Outcome) {
 		status.EmptiedByEdit = outcome.EmptiedByEdit
 		status.LiveValues = evaluation.Read
 		status.LookedUpSecret = status.LookedUpSecret || evaluation.Inputs.LookedUpSecret()
+		status.SecretFields = evaluation.NextSecretFields(stored, status)
 	}
 }
 
@@ -57,7 +58,7 @@ func DescribeWithheld(outcome plan.Outcome) string {
 }
 
 func (r *reporter) reportApplied() {
-	r.NoteRender(&r.status, *r.Outcome)
+	r.NoteRender(&r.status, r.stored, *r.Outcome)
 	sources := r.Evaluation.Inputs.OutputSources(r.status.RenderedResources)
 	planWaits := len(r.Outcome.Waiting) > 0 || r.Outcome.StepWaits || r.Outcome.Hook != nil
 	switch skipped := r.status.SkippedResources; {

@@ -37,6 +37,9 @@ type Findings struct {
 	// Reviewed is set when settled objects have been compared with today's render. Withheld says what differs.
 	Reviewed bool
 	Withheld string
+	// SecretFields is set when they were learned from a render that is not applied, and TraceFailed if that is to be tried again.
+	SecretFields *api.SecretFields
+	TraceFailed  bool
 	// Generated has the parameters whose values are stored, or once were.
 	Generated []string
 	// Recording is set once the render's values are stored, and RecordingFailed if that is to be tried again.
@@ -108,7 +111,7 @@ func (f Findings) nextWithoutHooks(now time.Time) (next work.Next) {
 	}
 	refusalMayEnd := f.Refusal != nil && !IsFinal(f.Refusal)
 	writeFailed := f.FinalizerErr != nil || f.FailedObjects() || f.RecordingFailed
-	readMayHeal := f.evaluationMayHeal() || IsTransient(f.NamingErr)
+	readMayHeal := f.evaluationMayHeal() || IsTransient(f.NamingErr) || f.TraceFailed
 	// No watch tells of a new grant.
 	lacksGrant := holdsLoss(f.Outcome, func(loss inventory.Loss) bool { return loss == inventory.UnknownLoss })
 	next.Retry = refusalMayEnd || writeFailed || readMayHeal || lacksGrant
@@ -118,7 +121,7 @@ func (f Findings) nextWithoutHooks(now time.Time) (next work.Next) {
 	if f.Recheck > 0 {
 		next.NotAfter(f.Recheck)
 	}
-	if f.freezes() {
+	if tracedWhileHeld := f.Hold != NotHeld && f.SecretFields != nil; f.freezes() || tracedWhileHeld {
 		// One more pass lets go of the sources.
 		next.NotAfter(0)
 	}

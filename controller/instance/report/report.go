@@ -23,13 +23,14 @@ type reporter struct {
 	Findings
 	// instance is as the pass found it.
 	instance   *api.TemplateInstance
+	stored     *api.InstanceStatus
 	status     api.InstanceStatus
 	conditions conditions.List
 }
 
 // Status returns the status that follows from the stored one and the findings.
 func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Findings) api.InstanceStatus {
-	r := &reporter{Findings: found, instance: instance, status: stored}
+	r := &reporter{Findings: found, instance: instance, stored: &stored, status: stored}
 	r.status.ObservedGeneration, r.status.Conditions = instance.Generation, slices.Clone(stored.Conditions)
 	r.conditions = conditions.Of(&r.status.Conditions, instance.Generation)
 	if r.Outcome != nil {
@@ -45,6 +46,7 @@ func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Fin
 			r.reportApplied()
 			r.reportSynced()
 		}
+		r.reportSecretFields()
 		if r.status.Turn = r.Turn; r.Turn != nil {
 			r.status.Turn = new(*r.Turn)
 			r.status.Turn.Reported = true
@@ -54,6 +56,17 @@ func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Fin
 	r.reportRefusal()
 	r.reportReady()
 	return r.status
+}
+
+func (r *reporter) reportSecretFields() {
+	if r.SecretFields != nil {
+		r.status.SecretFields = r.SecretFields
+	}
+	// A Secret that has only just been resolved is in no object, so the outputs go on although its render has failed.
+	isFirstSecret := r.stored.InputsDigest != "" && !r.Reviewed && !engine.MayHoldSecrets(r.instance, r.stored)
+	if template := r.Evaluation.Template; isFirstSecret && template.NeedsTrace(r.instance, &r.status) {
+		r.status.SecretFields = &api.SecretFields{Kinds: template.Outputs.Kinds()}
+	}
 }
 
 // reportTemplate returns whether the instance has a Template that it may use.

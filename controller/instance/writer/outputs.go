@@ -32,7 +32,7 @@ func (w *Writer) setOutputs(template *engine.Template, unknown error, instance *
 		list.Remove(api.ConditionOutputsResolved)
 	} else {
 		result := w.Extract(template, instance, status)
-		status.Outputs = result.Values
+		status.Outputs, status.LiveValues = result.Values, withoutWithheld(status.LiveValues, result.Withheld)
 		dropped := fitOutputs(instance, status)
 		reportOutputs(list, append(dropped, result.Unresolved...), result.ReadErr)
 	}
@@ -41,14 +41,29 @@ func (w *Writer) setOutputs(template *engine.Template, unknown error, instance *
 	}
 }
 
+// withoutWithheld forgets what a render has read before it was known to be a Secret's value. A frozen instance has no next render to do that.
+func withoutWithheld(read []api.LiveValue, withheld []outputs.Entry) []api.LiveValue {
+	if len(withheld) == 0 {
+		return read
+	}
+	read = slices.Clone(read)
+	for i, value := range read {
+		if slices.Contains(withheld, outputs.Entry{Field: value.Field, Key: value.Key}) {
+			read[i].Value, read[i].Missing = "", true
+		}
+	}
+	return read
+}
+
 // Extract reads the outputs of a Template from the caches.
 func (w *Writer) Extract(template *engine.Template, instance *api.TemplateInstance, status *api.InstanceStatus) outputs.Result {
 	start := time.Now()
 	defer func() { w.config.Metrics.OutputResolution.Observe(time.Since(start).Seconds()) }()
 	return template.Outputs.Extract(outputs.Request{
-		Namespace:  instance.Namespace,
-		Status:     status,
-		EmptyLists: w.config.EmptyListOutputs,
+		Namespace:      instance.Namespace,
+		Status:         status,
+		EmptyLists:     w.config.EmptyListOutputs,
+		MayHoldSecrets: engine.MayHoldSecrets(instance, status),
 		Read: func(ref object.Ref) (map[string]any, error) {
 			live, err := w.objects.Get(ref, true)
 			if err != nil && !errors.Is(err, object.ErrUnknownKind) {

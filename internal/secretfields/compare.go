@@ -1,0 +1,134 @@
+package secretfields
+
+import (
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+)
+
+// hexRun matches a hash, also one that was cut short.
+var hexRun = regexp.MustCompile(`[0-9a-f]{8,}`)
+
+// Comparison judges the objects of one render.
+type Comparison struct {
+	// Varied are the values that had decoys, and Unvaried those that could have none.
+	Varied, Unvaried Values
+	// Stored is the data of the rendered Secrets. A hash that is there serves as a password, and not as a checksum.
+	Stored string
+}
+
+// Versions is one thing as it was rendered, and as it was with each decoy. It is nil where a render lacks it.
+type Versions struct{ Actual, First, Second any }
+
+// Fields returns those that hold a value. No path holds one.
+func (c *Comparison) Fields(object Versions) []api.SecretField { return c.value("", object) }
+
+func (c *Comparison) value(path string, v Versions) []api.SecretField {
+	switch actual := v.Actual.(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		return c.members(path, actual, v)
+	case []any:
+		return c.items(path, actual, v)
+	}
+	if !c.holds(v) {
+		return nil
+	}
+	field := api.SecretField{Path: path}
+	if text := jsonvalue.Text(v.Actual); v.First != nil && !c.Unvaried.in(text) {
+		field.Prefix, field.Suffix = sharedEnds(text, jsonvalue.Text(v.First))
+	}
+	return []api.SecretField{field}
+}
+
+// members gives the whole map if one of its keys holds a value.
+func (c *Comparison) members(path string, actual map[string]any, v Versions) (fields []api.SecretField) {
+	first, _ := v.First.(map[string]any)
+	second, _ := v.Second.(map[string]any)
+	keysVary := !maps.EqualFunc(first, second, func(any, any) bool { return true })
+	for _, key := range slices.Sorted(maps.Keys(actual)) {
+		_, stays := first[key]
+		// The keys of the object itself are the API's.
+		if path != "" && (c.Unvaried.in(key) || !stays && (keysVary || c.Varied.in(key))) {
+			return []api.SecretField{{Path: path}}
+		}
+		fields = append(fields, c.value(memberPath(path, key), Versions{actual[key], first[key], second[key]})...)
+	}
+	return fields
+}
+
+func (c *Comparison) items(path string, actual []any, v Versions) (fields []api.SecretField) {
+	for i, item := range actual {
+		versions := Versions{item, counterpart(actual, i, v.First), counterpart(actual, i, v.Second)}
+		itemPath := indexPath(path, i, len(actual))
+		if name := nameOf(item); name != "" && name == nameOf(versions.First) && !c.Unvaried.in(name) {
+			itemPath = namedPath(path, name)
+		}
+		fields = append(fields, c.value(itemPath, versions)...)
+	}
+	return fields
+}
+
+// counterpart finds an item in a decoy's list, where a branch may have moved it.
+func counterpart(actual []any, index int, decoy any) any {
+	others, _ := decoy.([]any)
+	if len(others) == len(actual) {
+		return others[index]
+	}
+	name := nameOf(actual[index])
+	for _, other := range others {
+		if name != "" && nameOf(other) == name || reflect.DeepEqual(other, actual[index]) {
+			return other
+		}
+	}
+	return nil
+}
+
+// holds judges a scalar. With the password "abc":
+//
+//	template                       actual   first    second
+//	user: abc                      abc      abc      abc      the author's text
+//	url: db/{{ .p }}               db/abc   db/hij   db/nop   it follows the value
+//	tls: {{ eq .p "abc" }}         true     false    false    a branch
+//	sum: {{ sha256sum .p }}        ba7816…  722c8c…  b8e3c0…  a checksum
+func (c *Comparison) holds(v Versions) bool {
+	actual, first, second := jsonvalue.Text(v.Actual), jsonvalue.Text(v.First), jsonvalue.Text(v.Second)
+	follows := actual != first && actual != second && first != second
+	switch {
+	case c.Unvaried.in(actual):
+		return true
+	case follows:
+		return !c.onlyChecksumsDiffer(actual, first, second)
+	}
+	// A template that picks out a part, as with regexFind, finds nothing in either decoy. That looks like a branch.
+	return actual != first && c.Varied.inLinesBeyond(actual, first)
+}
+
+func (c *Comparison) onlyChecksumsDiffer(actual, first, second string) bool {
+	if hexRun.ReplaceAllString(actual, mask) != hexRun.ReplaceAllString(first, mask) {
+		return false
+	}
+	changed := func(text, other string) []string {
+		return slices.DeleteFunc(hexRun.FindAllString(text, -1), func(run string) bool { return strings.Contains(other, run) })
+	}
+	runs := changed(actual, first)
+	onlyNumbers := !strings.ContainsAny(strings.Join(slices.Concat(runs, changed(first, actual), changed(second, actual)), ""), "abcdef")
+	return !onlyNumbers && !slices.ContainsFunc(runs, func(run string) bool { return c.Varied.in(run) || strings.Contains(c.Stored, run) })
+}
+
+// sharedEnds measures the template's own text around a value.
+func sharedEnds(text, decoy string) (prefix, suffix int32) {
+	for text != "" && decoy != "" && text[0] == decoy[0] {
+		text, decoy, prefix = text[1:], decoy[1:], prefix+1
+	}
+	for text != "" && decoy != "" && text[len(text)-1] == decoy[len(decoy)-1] {
+		text, decoy, suffix = text[:len(text)-1], decoy[:len(decoy)-1], suffix+1
+	}
+	return prefix, suffix
+}

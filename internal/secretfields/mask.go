@@ -1,0 +1,96 @@
+package secretfields
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/redacttext"
+)
+
+const mask = "\x00"
+
+// lastApplied is where kubectl keeps a copy of the whole object.
+var lastApplied = parsePath(memberPath("/.metadata/.annotations", corev1.LastAppliedConfigAnnotation))
+
+// Mask returns a live object with a mask in place of these fields. What a query finds in both is free of their values.
+// The object's status was not rendered, so there the text alone shows what a controller has copied.
+func Mask(content map[string]any, fields []api.SecretField) map[string]any {
+	var values redacttext.Redactor
+	var masked any = content
+	for _, field := range fields {
+		masked = replace(masked, parsePath(field.Path), func(value any) any {
+			// Every condition has a true or a false.
+			if part := secretPart(value, field); part != "true" && part != "false" && part != true && part != false {
+				values.Add(part, mask)
+			}
+			return mask
+		})
+	}
+	masked = replace(masked, lastApplied, func(any) any { return mask })
+	masked = replace(masked, parsePath("/.status"), func(status any) any { return withoutCopies(status, values.Index()) })
+	members, _ := masked.(map[string]any)
+	return members
+}
+
+func secretPart(value any, field api.SecretField) any {
+	text, isText := value.(string)
+	if !isText || int(field.Prefix+field.Suffix) >= len(text) || field.Prefix < 0 || field.Suffix < 0 {
+		return value
+	}
+	return text[field.Prefix : len(text)-int(field.Suffix)]
+}
+
+// replace copies what it changes, since the caches share the object.
+func replace(value any, steps []step, change func(any) any) any {
+	if len(steps) == 0 {
+		return change(value)
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		if member, present := value[steps[0].text]; present {
+			value = maps.Clone(value)
+			value[steps[0].text] = replace(member, steps[1:], change)
+		}
+		return value
+	case []any:
+		items := slices.Clone(value)
+		for i := range items {
+			if steps[0].selects(value, i) {
+				items[i] = replace(items[i], steps[1:], change)
+			}
+		}
+		return items
+	}
+	return value
+}
+
+func withoutCopies(value any, values *redacttext.Index) any {
+	switch value := value.(type) {
+	case map[string]any:
+		members := make(map[string]any, len(value))
+		for key, member := range value {
+			// A short key is more likely the API's own word than a copy.
+			if len(key) >= 2*minWord && values.Text(key) == mask {
+				key = mask
+			}
+			members[key] = withoutCopies(member, values)
+		}
+		return members
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = withoutCopies(item, values)
+		}
+		return items
+	}
+	text := jsonvalue.Text(value)
+	// A small count equals a value by chance.
+	if _, isText := value.(string); value != nil && (isText || len(text) >= minWord) && values.Text(text) != text {
+		return mask
+	}
+	return value
+}
