@@ -15,22 +15,6 @@ const (
 	byP      = `depends on parameter "p"`
 )
 
-// tenant returns the scenario as a user who may edit the scenario's namespace, and nothing else.
-func (s scenario) tenant() scenario {
-	s.Helper()
-	for _, role := range []string{"edit", "templet-edit"} {
-		s.apply("{apiVersion: %s/v1, kind: RoleBinding, metadata: {name: %s}, roleRef: {kind: ClusterRole, name: %[2]s}, subjects: [{kind: User, name: $NS}]}", rbacGroup, role)
-	}
-	user := s.as(s.ns)
-	for _, object := range []string{"ConfigMap none", api.KindInstance + " none"} {
-		s.eventually(func() error {
-			_, err := user.tryGet(object)
-			return cluster.IgnoreNotFound(err)
-		})
-	}
-	return user
-}
-
 func (s scenario) choose(namespace string) {
 	s.Helper()
 	s.instance("i", "t", "parameters: [{name: p, value: "+namespace+"}]")
@@ -52,8 +36,8 @@ func TestATenantCannotBecomeAdminOfAnotherTeamsNamespace(t *testing.T) {
 			return document(rbacGroup+"/v1", kind, "admin, namespace: "+chosen+" ", body)
 		}
 		s.template("t", choosing, namespaceNamed(chosen+" ")+inChosen("Role", admin)+
-			inChosen("RoleBinding", "roleRef: {kind: Role, name: admin}\nsubjects: [{kind: User, name: $NS}]")+plantedIn(chosen+" "))
-		theirs, user := s.namespace("$NS-theirs", "{}"), s.tenant()
+			inChosen("RoleBinding", "roleRef: {kind: Role, name: admin}\nsubjects: [{kind: User, name: edit-in-$NS}]")+plantedIn(chosen+" ")+configMap("at-home", "target: "+chosen+" "))
+		theirs, user := s.namespace("$NS-theirs", "{}"), s.userWith("edit", "$NS")
 		s.apply(plantedIn(theirs))
 
 		user.choose(theirs)
@@ -61,6 +45,7 @@ func TestATenantCannotBecomeAdminOfAnotherTeamsNamespace(t *testing.T) {
 			s.Errorf("the message tells of another team's object: %s", message)
 		}
 		s.absent("RoleBinding " + theirs + "/admin")
+		s.absent("ConfigMap at-home")
 		_, err := user.tryGet("Secret " + theirs + "/none")
 		s.refused(err, "forbidden")
 
@@ -69,7 +54,7 @@ func TestATenantCannotBecomeAdminOfAnotherTeamsNamespace(t *testing.T) {
 		s.ready("i")
 		s.get("RoleBinding $NS-new/admin")
 
-		kept := s.unchanged("Namespace $NS-new", "RoleBinding $NS-new/admin")
+		kept := s.unchanged("Namespace $NS-new", "RoleBinding $NS-new/admin", "ConfigMap at-home")
 		user.choose(theirs)
 		s.notCreated()
 		s.consistently(kept)
@@ -79,7 +64,7 @@ func TestATenantCannotBecomeAdminOfAnotherTeamsNamespace(t *testing.T) {
 
 func TestATenantsValueChoosesNoOtherNamespace(t *testing.T) {
 	eachSource(t, func(s scenario) {
-		theirs, user := s.namespace("$NS-theirs", "{}"), s.tenant()
+		theirs, user := s.namespace("$NS-theirs", "{}"), s.userWith("edit", "$NS")
 		s.template("t", choosing, plantedIn(chosen+" "))
 		user.choose("$NS")
 		s.ready("i")
@@ -121,7 +106,7 @@ func TestWhoMayChooseANamespace(t *testing.T) {
 		"an enum may": func(s scenario) {
 			theirs := s.namespace("$NS-theirs", "{}")
 			s.template("t", "parameters: [{name: p, required: true, enum: [$NS-theirs]}]", plantedIn(chosen+" "))
-			s.tenant().choose(theirs)
+			s.userWith("edit", "$NS").choose(theirs)
 			s.field("ConfigMap "+theirs+"/planted", ".data.k", "v")
 		},
 		"a trusted instance may": func(s scenario) {
@@ -132,23 +117,23 @@ func TestWhoMayChooseANamespace(t *testing.T) {
 		},
 		"the instance's name may not": func(s scenario) {
 			s.template("t", revert, plantedIn("team-{{ .instance.name }} "))
-			s.tenant().instance("i", "t", "")
+			s.userWith("edit", "$NS").instance("i", "t", "")
 			refusedFor(s, "the instance's name")
 		},
 		"nor its label": func(s scenario) {
 			s.template("t", revert, plantedIn("{{ .instance.labels.team }} "))
-			s.tenant().apply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: i, labels: {team: $NS-theirs}}, spec: {templateRef: {name: t}}}", api.GroupVersion)
+			s.userWith("edit", "$NS").apply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: i, labels: {team: $NS-theirs}}, spec: {templateRef: {name: t}}}", api.GroupVersion)
 			refusedFor(s, `instance label "team"`)
 		},
 		"nor an object parameter": func(s scenario) {
 			s.template("t", choosing, "apiVersion: v1\nkind: ConfigMap\nmetadata: {{ toJson .parameters.p }}")
-			s.tenant().choose("{name: planted, namespace: $NS-theirs}")
+			s.userWith("edit", "$NS").choose("{name: planted, namespace: $NS-theirs}")
 			refusedFor(s, `parameter "p"`)
 		},
 		"nor an output": func(s scenario) {
 			const output = ", outputs: [{name: o, from: {apiVersion: v1, kind: ConfigMap, name: first}, fields: [{name: target, jsonPath: '{.data.target}'}]}]"
 			s.template("t", choosing+output, configMap("first", "target: "+chosen+" ")+plantedIn(`{{ output "target" "first" }} `))
-			s.tenant().choose("$NS-theirs")
+			s.userWith("edit", "$NS").choose("$NS-theirs")
 			refusedFor(s, `output "target"`)
 		},
 	})
@@ -159,14 +144,14 @@ func TestANamespaceThatTheRenderGivesMustBeTheInstancesOwn(t *testing.T) {
 	installNew := func(s scenario) {
 		s.removeAfterwards("Namespace $NS-new")
 		s.template("t", choosing, both)
-		s.tenant().choose("$NS-new")
+		s.userWith("edit", "$NS").choose("$NS-new")
 		s.ready("i")
 	}
 	stories(t, map[string]func(scenario){
 		"in whichever step it is": func(s scenario) {
 			theirs := s.namespace("$NS-theirs", "{}")
 			s.template("t", choosing, plantedIn(chosen+" ")+withMetadata(namespaceNamed(chosen+" "), fmt.Sprintf("annotations: { %s: '1' }", api.AnnotationStep)))
-			s.tenant().choose(theirs)
+			s.userWith("edit", "$NS").choose(theirs)
 			s.notCreated()
 			s.absent("ConfigMap " + theirs + "/planted")
 		},
@@ -174,14 +159,14 @@ func TestANamespaceThatTheRenderGivesMustBeTheInstancesOwn(t *testing.T) {
 			const output = ", outputs: [{name: o, from: {apiVersion: v1, kind: ConfigMap, name: first}, fields: [{name: never, jsonPath: '{.data.never}'}]}]"
 			theirs := s.namespace("$NS-theirs", "{}")
 			s.template("t", choosing+output, plantedIn(chosen+" ")+configMap("second", `k: {{ output "never" "first" }} `)+namespaceNamed(chosen+" "))
-			s.tenant().choose(theirs)
+			s.userWith("edit", "$NS").choose(theirs)
 			s.failed("i", "Rendered", "TemplateExecutionFailed", byP, "move it above")
 			s.absent("ConfigMap " + theirs + "/planted")
 		},
 		"a stamp that the render gives is none": func(s scenario) {
 			theirs := s.namespace("$NS-theirs", "{}")
 			s.template("t", choosing, withMetadata(namespaceNamed(chosen+" "), fmt.Sprintf("annotations: { %s: $NS/i }", api.AnnotationInstanceRef))+plantedIn(chosen+" "))
-			s.tenant().choose(theirs)
+			s.userWith("edit", "$NS").choose(theirs)
 			s.notCreated()
 			s.absent("ConfigMap " + theirs + "/planted")
 		},
@@ -189,14 +174,14 @@ func TestANamespaceThatTheRenderGivesMustBeTheInstancesOwn(t *testing.T) {
 			theirs := s.namespace("$NS-theirs", "{}")
 			s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: %s, annotations: {%s: $NS/i}}}", theirs, api.AnnotationInstanceRef)
 			s.template("t", choosing, both)
-			s.tenant().choose(theirs)
+			s.userWith("edit", "$NS").choose(theirs)
 			s.ready("i")
 		},
 		"an adopted one is not": func(s scenario) {
 			theirs := s.namespace("$NS-theirs", "{}")
 			s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: %s, annotations: {%s: $NS/i, %s: 'true'}}}", theirs, api.AnnotationInstanceRef, api.AnnotationAdopted)
 			s.template("t", choosing, both)
-			s.tenant().choose(theirs)
+			s.userWith("edit", "$NS").choose(theirs)
 			s.notCreated()
 			s.absent("ConfigMap " + theirs + "/planted")
 		},
@@ -228,7 +213,7 @@ func TestAHookStaysOutOfANamespaceThatATenantChose(t *testing.T) {
 	const inChosen, byV = "{{ .Values.v }} ", `depends on parameter "v"`
 	begin := func(s scenario, text string) {
 		s.publish(testChart{helm: runHooks, spec: "health: {timeout: 30s}", text: text})
-		s.tenant().setValue(s.namespace("$NS-theirs", "{}"))
+		s.userWith("edit", "$NS").setValue(s.namespace("$NS-theirs", "{}"))
 	}
 	stories(t, map[string]func(scenario){
 		"without the Namespace": func(s scenario) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -136,4 +138,27 @@ func TestTheFlagsExemptWritersOfChildren(t *testing.T) {
 		return nil
 	})
 	s.refused(label(), childRefusal)
+}
+
+func TestAParentSettlesOverFieldsThatItSharesWithOthers(t *testing.T) {
+	s := observed(t)
+	s.template("inner", "", dump())
+	child := func(name string) string {
+		return document(api.GroupVersion, api.KindInstance, name, "spec: {templateRef: {name: inner} }")
+	}
+	const spec = "sync: {mode: revert, ignoreFields: [metadata.labels.free]}"
+	s.installWith(spec, child("a")+child("b"))
+	for _, name := range []string{"a", "b"} {
+		s.apply("%s", child(name))
+		s.ready(name)
+		s.quiet()
+	}
+	requests := s.record()
+	s.edit(spec, child("a")+child("b")+configMap("c", ""))
+	s.ready("i")
+	s.patch("TemplateInstance i", "{metadata: {labels: {woken: once}}}")
+	s.quiet()
+	same(s, -1, slices.IndexFunc(requests(), func(request string) bool {
+		return strings.HasSuffix(request, "/a") || strings.HasSuffix(request, "/b")
+	}))
 }

@@ -53,8 +53,13 @@ func fieldsText(ownedFields string, ignored ignore.Paths, content any) string {
 	return jsonvalue.Text(tree) + fmt.Sprint(ignored)
 }
 
-// ValuesDigest gives Entry.Values.
+// ValuesDigest gives Entry.Values for an object that is right as it is.
 func ValuesDigest(live *object.Live, ignored ignore.Paths) string {
+	return OwnValuesDigest(live, ignored) + addedDigest(live, ignored)
+}
+
+// OwnValuesDigest gives Entry.Values where nothing has removed what others added to a child's spec, which then counts as drift.
+func OwnValuesDigest(live *object.Live, ignored ignore.Paths) string {
 	sum := live.OwnedValues
 	if len(ignored) > 0 {
 		content, tree := live.Content(), fieldtree.Parse(live.OwnedFields)
@@ -64,8 +69,8 @@ func ValuesDigest(live *object.Live, ignored ignore.Paths) string {
 	return salted(live.UID, 6, string(sum[:]))
 }
 
-// AddedDigest ends Entry.Values. It changes when someone adds to the spec of a child instance, and is empty if nobody has.
-func AddedDigest(live *object.Live, ignored ignore.Paths) string {
+// addedDigest changes when someone adds to the spec of a child instance, and is empty if nobody has.
+func addedDigest(live *object.Live, ignored ignore.Paths) string {
 	if live.OthersSpec == "" {
 		return ""
 	}

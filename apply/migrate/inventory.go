@@ -34,7 +34,7 @@ func Hashes(snapshot *plan.Snapshot) {
 	}
 	for _, o := range snapshot.Objects {
 		if entry := &o.Entry; entry.Values == "" && !entry.IsHook() && snapshot.IsIntact(o) {
-			entry.Values, entry.Paths = inventory.ValuesDigest(o.Live, snapshot.WasIgnored), inventory.PathsDigest(o.Live, nil)
+			entry.Values, entry.Paths = inventory.OwnValuesDigest(o.Live, snapshot.WasIgnored), inventory.PathsDigest(o.Live, nil)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 // adopted Namespace is none, and a conflict over an object in the namespace would tell the tenant that it exists.
 func (p Plan) confineToOwnNamespaces() {
 	var namespaces map[string]*Action
+	refused := false
 	for i := range p.Actions {
 		a := &p.Actions[i]
 		if !a.entersChosenNamespace() {
@@ -18,7 +19,11 @@ func (p Plan) confineToOwnNamespaces() {
 		if namespaces == nil {
 			namespaces = p.namespaceActions()
 		}
-		p.confine(a, namespaces[a.Object.Ref.Namespace])
+		refused = p.confine(a, namespaces[a.Object.Ref.Namespace]) || refused
+	}
+	// The refused value may be in any other object too, such as a subject of a ClusterRoleBinding.
+	if refused && p.snapshot.Goal == MatchRender {
+		p.hold(ForFailure, func(a Action) bool { return a.leaves() || a.applies() && a.Reason == Changed })
 	}
 }
 
@@ -41,16 +46,16 @@ func (p Plan) namespaceActions() map[string]*Action {
 }
 
 // confine takes the action of an object, and that of its Namespace or nil.
-func (p Plan) confine(a, namespace *Action) {
+func (p Plan) confine(a, namespace *Action) (refused bool) {
 	s := p.snapshot
 	refusal := a.Object.Rendered.NamespaceRefusal
 	refuse := func(a *Action) {
-		a.Verb, a.Hold = Fail, ""
+		a.Verb, a.Hold, refused = Fail, "", true
 		a.Failure = &Failure{Ref: a.Object.Ref, Reason: api.ReasonOwnershipConflict, Err: refusal(s.Owner.Namespace), Stops: StopsPruning}
 	}
 	if namespace == nil {
 		refuse(a)
-		return
+		return refused
 	}
 	switch o := namespace.Object; {
 	case s.owns(o) || o.Reading != nil && o.Live != nil:
@@ -71,4 +76,5 @@ func (p Plan) confine(a, namespace *Action) {
 		// Reads go before all writes.
 		namespace.Verb, namespace.Hold = Read, ""
 	}
+	return refused
 }

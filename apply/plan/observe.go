@@ -182,7 +182,7 @@ func (s *Snapshot) hasDrifted(o *Object) bool {
 	if inventory.FieldsDigest(o.Live, s.WasIgnored) != o.Entry.Fields {
 		return true
 	}
-	return o.Entry.Values != "" && inventory.ValuesDigest(o.Live, s.WasIgnored)+inventory.AddedDigest(o.Live, s.WasIgnored) != o.Entry.Values
+	return o.Entry.Values != "" && inventory.ValuesDigest(o.Live, s.WasIgnored) != o.Entry.Values
 }
 
 // OwnsWholeSpec reports whether an apply also removes what others have added to an object's spec.

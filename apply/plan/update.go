@@ -133,12 +133,11 @@ func (s *Snapshot) applied(answer Result) {
 		UID: inventory.UIDDigest(live.UID), Content: inventory.ContentDigest(live.UID, o.Rendered.JSON),
 	}
 	if !o.isHook() {
-		entry.Fields, entry.Values = inventory.FieldsDigest(live, s.Ignored), inventory.ValuesDigest(live, s.Ignored)
+		entry.Fields, entry.Values = inventory.FieldsDigest(live, s.Ignored), inventory.OwnValuesDigest(live, s.Ignored)
+		if s.OwnsWholeSpec(o) {
+			entry.Values = inventory.ValuesDigest(live, s.Ignored)
+		}
 		entry.Paths, entry.Shared = inventory.PathsDigest(live, answer.Memory.Rendered), answer.Memory.Shared
-	}
-	if s.OwnsWholeSpec(o) {
-		// What others still own there, they own together with us.
-		entry.Values += inventory.AddedDigest(live, s.Ignored)
 	}
 	if o.RunsOnce() {
 		entry.Run.Version = s.RunVersion(o)
