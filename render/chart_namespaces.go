@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/render/guard"
 	"github.com/templet-io/templet/render/random"
 )
 
@@ -32,7 +31,9 @@ func decoyedOrigins(in Input, objects []object.Rendered, begin func()) []string 
 			namespaces = append(namespaces, rendered.Namespace)
 		}
 	}
-	all := newDecoys(namespaces, func(string) bool { return true })
+	words := in.Chart.Words()
+	words.Add(in.Source)
+	all := newDecoys(namespaces, words, func(string) bool { return true })
 	moved, suspects := movedBy(all), slices.Sorted(maps.Keys(all.origins))
 
 	// Each suspect gets a render of its own, while there is time for it.
@@ -41,7 +42,7 @@ func decoyedOrigins(in Input, objects []object.Rendered, begin func()) []string 
 		if len(moved) == 0 || len(suspects) == 1 || time.Since(start) > TimeLimit/4 {
 			break
 		}
-		for at := range movedBy(newDecoys(namespaces, func(origin string) bool { return origin == suspect })) {
+		for at := range movedBy(newDecoys(namespaces, words, func(origin string) bool { return origin == suspect })) {
 			culprits[at] = append(culprits[at], suspect)
 		}
 	}
@@ -65,23 +66,25 @@ func siteOf(rendered object.Rendered) site {
 func (s site) anywhere() site { return site{file: s.file, kind: s.kind} }
 
 // moved returns the sites outside the instance's namespace where the other render has fewer objects.
-// A loop that only reaches further namespaces in the other render counts too: the tenant says how far it goes.
+// A loop that grows into further namespaces in the other render counts too: the tenant says how far it goes.
 func (in Input) moved(objects, others []object.Rendered) map[site]bool {
 	actual, other := countSites(objects), countSites(others)
-	shrank, spread := map[site]bool{}, map[site]bool{}
+	growth, spread := map[site]int{}, map[site]bool{}
 	for at, count := range actual {
-		shrank[at.anywhere()] = shrank[at.anywhere()] || other[at] < count
+		growth[at.anywhere()] -= count
 	}
 	for _, rendered := range others {
-		if at := siteOf(rendered); actual[at] == 0 && in.isOutside(rendered) {
+		at := siteOf(rendered)
+		growth[at.anywhere()]++
+		if actual[at] == 0 && in.isOutside(rendered) {
 			spread[at.anywhere()] = true
 		}
 	}
 	moved := map[site]bool{}
 	for _, rendered := range objects {
 		at := siteOf(rendered)
-		onlySpread := spread[at.anywhere()] && !shrank[at.anywhere()]
-		if in.isOutside(rendered) && (other[at] < actual[at] || onlySpread) {
+		wentFurther := spread[at.anywhere()] && growth[at.anywhere()] > 0
+		if in.isOutside(rendered) && (other[at] < actual[at] || wentFurther) {
 			moved[at] = true
 		}
 	}
@@ -99,9 +102,7 @@ func countSites(objects []object.Rendered) map[site]int {
 func renderWithDecoys(in Input, run *traced, d *decoys) ([]object.Rendered, error) {
 	values := map[string]any{}
 	if len(run.documents) > 0 {
-		values, _ = guard.MapDiffering(run.documents[0], run.shadows[0], func(scalar, shadow any) any {
-			return d.forValue(run.tracer, scalar, shadow)
-		}).(map[string]any)
+		values, _ = d.forValues(run.tracer, run.documents[0], run.shadows[0]).(map[string]any)
 	}
 	chart := *in.Chart
 	if in.Chart = &chart; chart.NamedByInstance {

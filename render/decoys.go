@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +15,7 @@ import (
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/render/guard"
+	"github.com/templet-io/templet/render/helm"
 )
 
 // decoys stand in for a tenant's values in one render of a chart.
@@ -24,10 +26,51 @@ type decoys struct {
 	// origins are those that have got a decoy, and texts has what each decoy stands for.
 	origins map[string]bool
 	texts   map[string]string
+	// words are the author's, and kept has the decoy of each key that stays because it is one of them.
+	words helm.Words
+	kept  map[string]string
 }
 
-func newDecoys(namespaces []string, replaces func(origin string) bool) *decoys {
-	return &decoys{replaces: replaces, namespaces: namespaces, origins: map[string]bool{}, texts: map[string]string{}}
+func newDecoys(namespaces []string, words helm.Words, replaces func(origin string) bool) *decoys {
+	return &decoys{
+		replaces: replaces, namespaces: namespaces, words: words,
+		origins: map[string]bool{}, texts: map[string]string{}, kept: map[string]string{},
+	}
+}
+
+func (d *decoys) forValues(tracer *guard.Guard, values, shadow any) any {
+	return d.flankKeptKeys(guard.MapDiffering(values, shadow, guard.Change{
+		Scalar: func(scalar, shadow any) any { return d.forValue(tracer, scalar, shadow) },
+		Key:    func(key string, shadow any) string { return d.forKey(key, d.forValue(tracer, key, shadow).(string)) },
+	}))
+}
+
+// forKey keeps a key that the chart may read by name. One that overlaps a namespace goes all the same, since it may be that namespace's source.
+func (d *decoys) forKey(key, decoy string) string {
+	if decoy == key || !d.words[key] || d.overlapsNamespace(key) {
+		return decoy
+	}
+	d.kept[key] = decoy
+	return key
+}
+
+// flankKeptKeys gives each kept key a decoy that sorts before it and one that sorts after. A chart that goes through the keys meets those.
+func (d *decoys) flankKeptKeys(value any) any {
+	switch value := value.(type) {
+	case []any:
+		return mapItems(value, d.flankKeptKeys)
+	case map[string]any:
+		members := make(map[string]any, len(value))
+		for key, member := range value {
+			members[key] = d.flankKeptKeys(member)
+			if decoy, isKept := d.kept[key]; isKept {
+				// These get the member unflanked, or the value would triple at each level.
+				members["0"+decoy], members["zz"+decoy] = member, member
+			}
+		}
+		return members
+	}
+	return value
 }
 
 // forValue keeps the author's part of a string, which the chart may parse or pass to tpl.
@@ -46,7 +89,7 @@ func (d *decoys) forScalar(scalar any, origin string) any {
 	case int64, float64, json.Number:
 		if d.replaces(origin) {
 			d.origins[origin] = true
-			return jsonvalue.Number(strings.Map(otherDigit, jsonvalue.Text(scalar)))
+			return jsonvalue.Number(largerNumber(jsonvalue.Text(scalar)))
 		}
 	}
 	return scalar
@@ -81,7 +124,21 @@ func decoyOf(text string) string {
 	if len(text) <= longestToGrow {
 		text += text[len(text)-1:]
 	}
+	// A version must still parse.
+	if versionStart.MatchString(text) {
+		return "v" + strings.Map(other, text[1:])
+	}
 	return strings.Map(other, text)
+}
+
+var versionStart = regexp.MustCompile(`^v\d`)
+
+// largerNumber changes every digit and moves away from zero, so that a chart's test for "more than one" still holds.
+func largerNumber(text string) string {
+	if sign, rest, found := strings.Cut(text, "9"); found && (sign == "" || sign == "-") {
+		return sign + "10" + strings.Map(otherDigit, rest)
+	}
+	return strings.Map(otherDigit, text)
 }
 
 // otherDigit gives no 0, which could make a number octal.
@@ -109,7 +166,8 @@ func (d *decoys) lookup(from *outside) func(apiVersion, kind, namespace, name st
 		if err != nil {
 			return nil, err
 		}
-		return d.forFound(found, "", kind == "Secret", describeLookup(external.Lookup{Kind: kind, Name: name})).(map[string]any), nil
+		origin := describeLookup(external.Lookup{Kind: kind, Name: name})
+		return d.flankKeptKeys(d.forFound(found, "", kind == "Secret", origin)).(map[string]any), nil
 	}
 }
 
@@ -124,7 +182,7 @@ func (d *decoys) forFound(value any, under string, inSecret bool, origin string)
 			member = d.forFound(member, key, inSecret, origin)
 			// A chart reads by key, so a key stays unless it may be where a namespace came from.
 			if isFixed := under == "" || under == "items" || under == "metadata"; !isFixed && d.resemblesNamespace(key) {
-				key = d.forText(key, origin)
+				key = d.forKey(key, d.forText(key, origin))
 			}
 			members[key] = member
 		}
@@ -139,9 +197,21 @@ func (d *decoys) forFound(value any, under string, inSecret bool, origin string)
 
 func (d *decoys) resemblesNamespace(key string) bool {
 	sharesWord := func(text, other string) bool {
-		words := strings.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(other, word) })
+		return slices.ContainsFunc(wordsOf(text), func(word string) bool { return strings.Contains(other, word) })
 	}
 	key = strings.ToLower(key)
 	return slices.ContainsFunc(d.namespaces, func(namespace string) bool { return sharesWord(key, namespace) || sharesWord(namespace, key) })
+}
+
+// overlapsNamespace reports whether a key holds a namespace or is part of one, whatever its case and punctuation.
+func (d *decoys) overlapsNamespace(key string) bool {
+	key = strings.Join(wordsOf(strings.ToLower(key)), "")
+	return slices.ContainsFunc(d.namespaces, func(namespace string) bool {
+		namespace = strings.Join(wordsOf(namespace), "")
+		return strings.Contains(namespace, key) || strings.Contains(key, namespace)
+	})
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 }

@@ -47,6 +47,8 @@ func (c choice) check(t *testing.T, in Input) {
 		{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shop", Name: "web"}: []byte(`{"metadata": {"generation": 12}, "data": {"target": "green"}}`),
 		{APIVersion: "v1", Kind: "Secret", Namespace: "shop", Name: "web"}:    []byte(`{"data": {"target": "Z3JlZW4="}}`),
 	}
+	in.Answers.Lookups[external.Lookup{APIVersion: "v1", Kind: "Secret", Namespace: "shop", Name: "kept"}] = []byte(
+		`{"data": {"ca.crt": "YQ==", "db-password": "YQ==", "password": "YQ==", "system-password": "YQ=="}}`)
 	in.Outputs = map[string]map[string]string{"target": {"a": "grey"}}
 	for tenant, want := range map[bool]string{true: c.want, false: byAuthor} {
 		in.Tenant = tenant
@@ -144,6 +146,13 @@ func TestWhoChoseANamespace(t *testing.T) {
 		"a product":               {inNamespace(`team-{{ mul $x 20 }}`), ofType(api.TypeNumber, 1.5), byX},
 		"a count":                 {"{{ range until (int $x) }}\n---\n" + inNamespace("team-{{ . }}") + "{{ end }}", free(int64(1)), byX},
 		"a number elsewhere":      {head + `metadata: {{ dict "name" "a" "namespace" "red" "generation" $x | toYaml | nindent 2 }}`, free(int64(2)), byAuthor},
+		"a length to cut at":      {inNamespace(`{{ trunc (int $x) "kube-system-x" }}`), free(int64(11)), byX},
+		"a cut through YAML":      {head + `metadata: { {{ trunc (int $x) "name: a, namespace: redder" }} }`, free(int64(23)), byX},
+		"a repetition":            {inNamespace(`team-{{ repeat (int $x) "a" }}`), free(int64(3)), byX},
+		"a nine":                  {inNamespace("team-{{ $x }}"), free(int64(9)), byX},
+		"a nine in a test":        {"{{ if gt (int $x) 1 }}" + inNamespace("red") + "{{ end }}", free(int64(9)), byAuthor},
+		"a version":               {inNamespace(`{{ $x | replace "." "-" }}`), free("v1.2.3"), byX},
+		"a version in a test":     {inNamespace("red") + `data: {a: "{{ semverCompare ">=1.0.0" $x }}"}`, free("v1.2.3"), byAuthor},
 		"the metadata":            {head + "metadata: {{ toYaml $x | nindent 2 }}", free(metadata), byX},
 		"merged metadata":         {head + `metadata: {{ mergeOverwrite (dict "namespace" "tan") $x | toJson }}`, free(metadata), byX},
 		"a whole object":          {"{{ toYaml $x }}", free(whole), byX},
@@ -207,6 +216,49 @@ func TestWhoChoseAChartsNamespace(t *testing.T) {
 		in.Chart.RunHooks = true
 		choice{hook, free("red"), byX}.check(t, in)
 	})
+}
+
+func TestAChartReadsKeysByNameButTakesNoNamespaceFromThem(t *testing.T) {
+	const (
+		given, spread  = "x: {{ toJson .parameters.x }}", "{{ toYaml .parameters.x }}"
+		kept, byLookup = `(lookup "v1" "Secret" "shop" "kept").data`, "the lookup of Secret kept"
+	)
+	reads := func(key string) string { return `{{ $_ := index ` + kept + ` "` + key + `" | b64dec }}` }
+	each := func(over, namespace string) string {
+		return "{{ range $key, $_ := " + over + " }}\n---\n" + inNamespace(namespace) + "{{ end }}"
+	}
+	const readsCPU, hashed = "{{ $_ := $x.requests.cpu | upper }}", "n{{ sha256sum $key | trunc 8 }}"
+	resources := free(map[string]any{"requests": map[string]any{"cpu": "1"}})
+	for name, c := range map[string]struct {
+		values string
+		choice
+	}{
+		"a password beside a suffix": {given, choice{reads("db-password") + inNamespace("{{ .Release.Namespace }}-db"), free(""), byAuthor}},
+		"a password beside a letter": {given, choice{reads("password") + inNamespace("team-a"), free(""), byAuthor}},
+		"a password beside a word":   {given, choice{reads("system-password") + inNamespace("kube-system"), free(""), byAuthor}},
+		"a certificate":              {given, choice{reads("ca.crt") + inNamespace("calico-system"), free(""), byAuthor}},
+		"each looked-up key":         {given, choice{reads("password") + each(kept, `{{ $key | replace "." "-" }}`), free(""), byLookup}},
+		"part of a looked-up key":    {given, choice{reads("ca.crt") + inNamespace("team-{{ keys "+kept+" | sortAlpha | first | trunc 2 }}"), free(""), byLookup}},
+		"a nested key":               {given, choice{readsCPU + inNamespace("kube-system"), resources, byAuthor}},
+		"a list of pairs": {given, choice{
+			"{{ range $x }}{{ $_ := upper .name }}{{ end }}" + inNamespace("kube-system"), free([]any{map[string]any{"name": "A", "value": "b"}}), byAuthor,
+		}},
+		"a switch": {spread, choice{
+			"{{ if .Values.rbac.create }}" + inNamespace("kube-system") + "{{ end }}", free(map[string]any{"rbac": map[string]any{"create": true}}), byAuthor,
+		}},
+		"a required value":     {spread, choice{`{{ $_ := required "no" .Values.host }}` + inNamespace("kube-system"), free(map[string]any{"host": "h"}), byAuthor}},
+		"a read key's value":   {given, choice{inNamespace("team-{{ $x.requests.cpu }}"), resources, byX}},
+		"each read key":        {given, choice{readsCPU + each("$x", "{{ $key }}"), resources, byX}},
+		"each read key's hash": {given, choice{readsCPU + each("$x", hashed), resources, byX}},
+		"the first key's hash": {given, choice{readsCPU + "{{ $key := keys $x | sortAlpha | first }}" + inNamespace(hashed), resources, byX}},
+		"the last key's hash":  {given, choice{readsCPU + "{{ $key := keys $x | sortAlpha | last }}" + inNamespace(hashed), resources, byX}},
+		"a filtered key": {given, choice{
+			`{{ range $key, $_ := $x }}{{ if hasPrefix "kube-" $key }}` + inNamespace("{{ $key }}") + "{{ end }}{{ end }}# not kube-system",
+			free(map[string]any{"kube-system": true}), byX,
+		}},
+	} {
+		t.Run(name, func(t *testing.T) { c.checkChart(t, c.values) })
+	}
 }
 
 func TestARenderInTheInstancesNamespaceIsNotRunAgain(t *testing.T) {

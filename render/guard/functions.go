@@ -41,7 +41,7 @@ func (g *Guard) Follow(name string, function any) any {
 		return function
 	}
 	return reflect.MakeFunc(fn.Type(), func(args []reflect.Value) []reflect.Value {
-		call := g.newCall(fn, args)
+		call := g.newCall(name, fn, args)
 		results := call.with(args)
 		if call.origin < 0 || failed(results) || results[0].Interface() == nil {
 			return results
@@ -61,14 +61,20 @@ type call struct {
 	fn            reflect.Value
 	args, shadows []reflect.Value
 	origin        int
+	// counted is set if an integer argument is untrusted. No token can stand in for it.
+	counted bool
 }
 
-func (g *Guard) newCall(fn reflect.Value, args []reflect.Value) call {
+func (g *Guard) newCall(name string, fn reflect.Value, args []reflect.Value) call {
 	c := call{fn: fn, args: args, origin: -1}
 	for _, arg := range args {
-		// A number that is asked for as such, like the width of indent, does not show in the result.
-		if shadow, origin := g.Shadow(arg.Interface()); origin >= 0 && !arg.CanInt() {
+		switch shadow, origin := g.Shadow(arg.Interface()); {
+		case origin < 0:
+		case !arg.CanInt():
 			arg, c.origin = reflect.ValueOf(shadow), g.Worse(c.origin, origin)
+		case name != "indent" && name != "nindent":
+			// The width of an indent gives only spaces. Any other integer may decide the text.
+			c.counted, c.origin = true, g.Worse(c.origin, origin)
 		}
 		c.shadows = append(c.shadows, arg)
 	}
@@ -84,6 +90,9 @@ func (c call) with(args []reflect.Value) []reflect.Value {
 
 // shadowResult is nil when the function cannot work on tokens.
 func (c call) shadowResult() (result any) {
+	if c.counted {
+		return nil
+	}
 	defer func() { _ = recover() }()
 	if results := c.with(c.shadows); !failed(results) {
 		return results[0].Interface()

@@ -142,17 +142,23 @@ func (g *Guard) Fill(shadow string, fill func(text, origin string) string) strin
 
 // DistrustDiffering distrusts only those parts of a parsed value that its parsed shadow has otherwise.
 func (g *Guard) DistrustDiffering(value, shadow any, fallback int) any {
-	return MapDiffering(value, shadow, func(scalar, shadow any) any {
+	distrust := func(scalar, shadow any) any {
 		if origin := g.firstOrigin(fmt.Sprint(shadow)); origin >= 0 {
 			return g.Distrust(scalar, origin)
 		}
 		return g.Distrust(scalar, fallback)
-	})
+	}
+	return MapDiffering(value, shadow, Change{Scalar: distrust, Key: func(key string, shadow any) string { return distrust(key, shadow).(string) }})
 }
 
-// MapDiffering copies a JSON value with each key and scalar that its shadow lacks passed through
-// change. That also gets the nearest part of the shadow, and must return a string for a key.
-func MapDiffering(value, shadow any, change func(scalar, shadow any) any) any {
+// Change replaces the parts of a value. Each function also gets the nearest part of the shadow.
+type Change struct {
+	Scalar func(scalar, shadow any) any
+	Key    func(key string, shadow any) string
+}
+
+// MapDiffering copies a JSON value with each key and scalar that its shadow lacks passed through change.
+func MapDiffering(value, shadow any, change Change) any {
 	switch value := value.(type) {
 	case map[string]any:
 		return mapDifferingMembers(value, shadow, change)
@@ -171,13 +177,13 @@ func MapDiffering(value, shadow any, change func(scalar, shadow any) any) any {
 	if reflect.DeepEqual(value, shadow) {
 		return value
 	}
-	return change(value, shadow)
+	return change.Scalar(value, shadow)
 }
 
 // unpaired holds the shadow of something around a value. No part of the value equals it.
 type unpaired struct{ around any }
 
-func mapDifferingMembers(value map[string]any, shadow any, change func(scalar, shadow any) any) map[string]any {
+func mapDifferingMembers(value map[string]any, shadow any, change Change) map[string]any {
 	shadows, _ := shadow.(map[string]any)
 	tokens := map[string]string{}
 	for key := range shadows {
@@ -190,9 +196,9 @@ func mapDifferingMembers(value map[string]any, shadow any, change func(scalar, s
 		if same, found := shadows[key]; found {
 			members[key] = MapDiffering(member, same, change)
 		} else if token, found := tokens[fingerprint(key)]; found {
-			members[change(key, token).(string)] = MapDiffering(member, shadows[token], change)
+			members[change.Key(key, token)] = MapDiffering(member, shadows[token], change)
 		} else {
-			members[change(key, unpaired{shadow}).(string)] = MapDiffering(member, unpaired{shadow}, change)
+			members[change.Key(key, unpaired{shadow})] = MapDiffering(member, unpaired{shadow}, change)
 		}
 	}
 	return members
