@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,7 +43,18 @@ func (d *decoys) forValues(tracer *guard.Guard, values, shadow any) any {
 	return d.flankKeptKeys(guard.MapDiffering(values, shadow, guard.Change{
 		Scalar: func(scalar, shadow any) any { return d.forValue(tracer, scalar, shadow) },
 		Key:    func(key string, shadow any) string { return d.forKey(key, d.forValue(tracer, key, shadow).(string)) },
+		Items:  lengthened,
 	}))
+}
+
+// lengthened repeats a list's last item that has a decoy, since the tenant may have chosen the length too.
+func lengthened(changed, original []any) []any {
+	for i, item := range slices.Backward(changed) {
+		if !reflect.DeepEqual(item, original[i]) {
+			return append(changed, item)
+		}
+	}
+	return changed
 }
 
 // forKey keeps a key that the chart may read by name. One that overlaps a namespace goes all the same, since it may be that namespace's source.

@@ -122,6 +122,7 @@ func TestWhoChoseANamespace(t *testing.T) {
 	metadata := map[string]any{"name": "a", "namespace": "red"}
 	whole := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
 	eachItem := "{{ range $x }}\n---\n" + inNamespace("{{ . }}") + "{{ end }}"
+	named := strings.Replace(inNamespace("red"), "name: a", "name: {{ . }}", 1)
 	eachKey := "{{ range $key, $_ := $x }}\n---\n" + inNamespace("{{ $key }}") + "{{ end }}"
 	for name, c := range map[string]choice{
 		"the author's text":       {inNamespace("red") + "data: {a: {{ quote $x }} }", free("red"), byAuthor},
@@ -146,6 +147,9 @@ func TestWhoChoseANamespace(t *testing.T) {
 		"a product":               {inNamespace(`team-{{ mul $x 20 }}`), ofType(api.TypeNumber, 1.5), byX},
 		"a count":                 {"{{ range until (int $x) }}\n---\n" + inNamespace("team-{{ . }}") + "{{ end }}", free(int64(1)), byX},
 		"a number elsewhere":      {head + `metadata: {{ dict "name" "a" "namespace" "red" "generation" $x | toYaml | nindent 2 }}`, free(int64(2)), byAuthor},
+		"a position":              {"{{ range $i, $_ := $x }}\n---\n" + inNamespace("team-{{ $i }}") + "{{ end }}", free([]any{"a", "b"}), byX},
+		"a list's length":         {inNamespace("team-{{ len $x }}"), free([]any{"a", "b"}), byX},
+		"an object for each item": {"{{ range $x }}\n---\n" + named + "{{ end }}", free([]any{"a", "b"}), byAuthor},
 		"a length to cut at":      {inNamespace(`{{ trunc (int $x) "kube-system-x" }}`), free(int64(11)), byX},
 		"a cut through YAML":      {head + `metadata: { {{ trunc (int $x) "name: a, namespace: redder" }} }`, free(int64(23)), byX},
 		"a repetition":            {inNamespace(`team-{{ repeat (int $x) "a" }}`), free(int64(3)), byX},
@@ -180,7 +184,6 @@ func TestWhoChoseAGoTemplatesNamespace(t *testing.T) {
 		"an annotation":            {inNamespace("{{ .instance.annotations.team }}"), free(""), `instance annotation "team"`},
 		"a label's key":            {inNamespace("{{ keys .instance.labels | first }}"), free(""), "a key of the instance's labels"},
 		"an output":                {inNamespace(`{{ output "target" "a" }}`), free(""), `output "target"`},
-		"a position":               {"{{ range $i, $_ := $x }}" + inNamespace("team-{{ $i }}") + "{{ end }}", free([]any{"a"}), byX},
 		"a flow mapping":           {"apiVersion: v1\nkind: ConfigMap\nmetadata: {{ $x }}", free("{name: a, namespace: red}"), byX},
 		"the field's name":         {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, {{ $x }}: red}", free("namespace"), byX},
 		"a random value":           {inNamespace("n{{ randAlpha 12 | lower }}"), free(""), unknownOrigin},

@@ -151,10 +151,12 @@ func (g *Guard) DistrustDiffering(value, shadow any, fallback int) any {
 	return MapDiffering(value, shadow, Change{Scalar: distrust, Key: func(key string, shadow any) string { return distrust(key, shadow).(string) }})
 }
 
-// Change replaces the parts of a value. Each function also gets the nearest part of the shadow.
+// Change replaces the parts of a value. Scalar and Key also get the nearest part of the shadow.
 type Change struct {
 	Scalar func(scalar, shadow any) any
 	Key    func(key string, shadow any) string
+	// Items, if set, gets each list after its items are changed, and the list as it was.
+	Items func(changed, original []any) []any
 }
 
 // MapDiffering copies a JSON value with each key and scalar that its shadow lacks passed through change.
@@ -171,6 +173,9 @@ func MapDiffering(value, shadow any, change Change) any {
 			} else {
 				items[i] = MapDiffering(item, unpaired{shadow}, change)
 			}
+		}
+		if change.Items != nil {
+			return change.Items(items, value)
 		}
 		return items
 	}
