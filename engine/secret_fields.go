@@ -103,11 +103,9 @@ func (e *Evaluation) NextSecretFields(stored, next *api.InstanceStatus) *api.Sec
 			kept = []api.SecretField{{Object: name, Untraced: true}}
 		}
 		isApplied := rendered[ref.ID()] && inventory.Parse(entry).State() == inventory.Current
-		// An apply leaves an ignored field as it is.
-		mayKeepValues := len(next.IgnoredFields) > 0 || next.Withheld != ""
 		for _, field := range kept {
 			isReplaced := field.Untraced || slices.ContainsFunc(current[name], func(now api.SecretField) bool { return now.Path == field.Path })
-			if !isApplied || mayKeepValues && !isReplaced {
+			if !isApplied || mayKeepValue(next, field) && !isReplaced {
 				found.Fields = append(found.Fields, field)
 			}
 		}
@@ -119,6 +117,12 @@ func (e *Evaluation) NextSecretFields(stored, next *api.InstanceStatus) *api.Sec
 		return nil
 	}
 	return sorted(found)
+}
+
+// mayKeepValue reports whether an apply may have left a field as it was.
+func mayKeepValue(status *api.InstanceStatus, field api.SecretField) bool {
+	overlaps := func(ignored string) bool { return secretfields.Overlaps(field.Path, ignored) }
+	return status.Withheld != "" || slices.ContainsFunc(status.IgnoredFields, overlaps)
 }
 
 // LearnSecretFields returns the Secret fields of objects that this render is not going to be applied to.

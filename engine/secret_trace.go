@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,13 @@ import (
 // maxProbes bounds the renders that find out which decoy a template refuses.
 const maxProbes = 12
 
+var (
+	// listItems matches the start of a JSONPath that picks Secrets out of a list.
+	listItems = regexp.MustCompile(`^\.items(?:\[(?:[^\[\]]|\[[^\[\]]*\])*\])?`)
+	// publicPlace matches the parts of a Secret that identify it, and are none of its values.
+	publicPlace = regexp.MustCompile(`^\.metadata\.(?:name$|namespace$|labels(?:$|[.\[]))`)
+)
+
 // secretSource is one way by which a Secret's values enter a render.
 type secretSource struct {
 	values []any
@@ -33,10 +41,11 @@ type secretSource struct {
 // secretSources returns the parameters, lookups and random values of a render that are a Secret's.
 func (in *Inputs) secretSources(drawn random.Output) (sources []secretSource) {
 	for i, value := range in.Values {
-		if len(value.Secrets) > 0 {
-			sources = append(sources, secretSource{values: []any{value.Data}, replace: func(input *render.Input, variant secretfields.Variant) {
-				input.Parameters[i].Data = variant.Of(value.Data)
-			}})
+		if len(value.Secrets) == 0 {
+			continue
+		}
+		if at := in.placeInSecret(value.Name); !publicPlace.MatchString(at) {
+			sources = append(sources, parameterSource(i, value.Data, at))
 		}
 	}
 	for _, query := range LookedUpSecrets(in.input.Answers) {
@@ -49,6 +58,49 @@ func (in *Inputs) secretSources(drawn random.Output) (sources []secretSource) {
 		}
 	}
 	return sources
+}
+
+// placeInSecret returns the path within a Secret at which a parameter was read. It is "" for whole Secrets.
+func (in *Inputs) placeInSecret(name string) string {
+	for _, status := range in.Status {
+		if status.Name == name && status.ValueFrom != nil && status.ValueFrom.ObjectFieldRef != nil {
+			return listItems.ReplaceAllString(status.ValueFrom.ObjectFieldRef.JSONPath, "")
+		}
+	}
+	return ".data"
+}
+
+func parameterSource(index int, data any, at string) (source secretSource) {
+	replacePrivate(data, at, func(scalar any) any {
+		source.values = append(source.values, scalar)
+		return scalar
+	})
+	source.replace = func(input *render.Input, variant secretfields.Variant) {
+		input.Parameters[index].Data = replacePrivate(data, at, func(scalar any) any { return variant.Of(scalar, secretfields.Source(input.Source)) })
+	}
+	return source
+}
+
+// replacePrivate copies what was read at a place in Secrets, and passes all but their names, namespaces and labels through change.
+func replacePrivate(value any, at string, change func(scalar any) any) any {
+	if publicPlace.MatchString(at) {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		members := make(map[string]any, len(value))
+		for key, member := range value {
+			members[key] = replacePrivate(member, at+"."+key, change)
+		}
+		return members
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = replacePrivate(item, at, change)
+		}
+		return items
+	}
+	return change(value)
 }
 
 // lookupSources leaves keys and certificates as they are. Charts parse those, and would then refuse the decoys of the whole Secret.
@@ -67,7 +119,7 @@ func lookupSources(query external.Lookup, answer []byte) []secretSource {
 			if secretfields.IsPEM(plain) {
 				return plain
 			}
-			return jsonvalue.Text(variant.Of(plain))
+			return jsonvalue.Text(variant.Of(plain, secretfields.Source(input.Source)))
 		})
 	}
 	return []secretSource{texts, blocks}
@@ -116,7 +168,7 @@ func (t trace) run(ctx context.Context, sources []secretSource) (map[int][]api.S
 			second = make([]object.Rendered, len(first))
 		}
 	}
-	comparison := secretfields.Comparison{Stored: secretData(t.actual)}
+	comparison := secretfields.Comparison{Stored: secretData(t.actual), Source: secretfields.Source(t.input.Source), Names: objectNames(t.actual)}
 	for i, source := range sources {
 		if slices.Contains(varied, i) {
 			comparison.Varied.Add(source.values)
@@ -190,6 +242,13 @@ func (t trace) differs(counterparts []object.Rendered) bool {
 func decode(rendered object.Rendered) any {
 	content, _ := jsonvalue.Decode(rendered.JSON)
 	return content
+}
+
+func objectNames(objects []object.Rendered) (names []string) {
+	for _, rendered := range objects {
+		names = append(names, rendered.Name)
+	}
+	return names
 }
 
 // secretData joins the values of the rendered Secrets.

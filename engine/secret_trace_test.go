@@ -49,13 +49,17 @@ func tracedFields(t *testing.T, value, before, data string) (paths []string, ren
 	for _, field := range found[len(result.Objects)-1] {
 		paths = append(paths, secretfields.Describe(field.Path))
 	}
-	return paths, renders
+	return slices.Compact(paths), renders
 }
 
 func TestWhereASecretsValueLands(t *testing.T) {
 	const (
-		p      = ".parameters.password"
-		found  = `(lookup "v1" "Secret" "shop" "db")`
+		p     = ".parameters.password"
+		found = `(lookup "v1" "Secret" "shop" "db")`
+		// Every decoy fails this.
+		guard  = `{{ if not (contains "hunter2" ` + p + `) }}{{ fail "no" }}{{ end }}`
+		hashed = "creds-{{ sha256sum " + p + " | trunc 6 }}"
+		named  = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: "
 		secret = "\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {k: {{ $v | quote }} }"
 	)
 	hexToken := strings.Repeat("0a1b2c3d", 8)
@@ -78,6 +82,39 @@ func TestWhereASecretsValueLands(t *testing.T) {
 		"where a decoy is refused":       {value: "hunter2", data: `a: {{ if ne ` + p + ` "hunter2" }}{{ fail "no" }}{{ end }}{{ b64enc ` + p + " }}\n  b: x", want: "data.a"},
 		"looked up":                      {value: "admin", data: "a: {{ " + found + ".data.k | b64dec }}\n  b: admin", want: "data.a"},
 
+		"a member of YAML": {
+			value: "user: admin\npassword: a!b#c1x\n", data: "a: {{ (fromYaml " + p + ").password | quote }}\n  password: {{ print `admin` }}", want: "data.a",
+		},
+		"a URL with an escape": {
+			value: "postgres://app:p%2Fw0rd@db/shop", data: "a: {{ (urlParse " + p + ").userinfo | quote }}\n  b: {{ print `shop` }}", want: "data.a",
+		},
+		"only escapes": {value: "db://%2F%2B@h", data: "a: {{ (urlParse " + p + ").userinfo | quote }}", want: "data.a"},
+		"a guard on the scheme": {
+			value: "postgres://app:pw@db", before: `{{ if not (hasPrefix "postgres://" ` + p + `) }}{{ fail "no" }}{{ end }}`, data: "a: {{ print `postgres` }}",
+		},
+		"after a key": {
+			value: "host=db;password=a!b#c1x;", data: `a: {{ regexFind "password=[^;]+" ` + p + ` | trimPrefix "password=" | quote }}`, want: "data.a",
+		},
+		"a line of dotenv": {
+			value: "U=bob\nPW=a!b", want: "data.a",
+			data: `b: x{{ range splitList "\n" ` + p + ` }}{{ if hasPrefix "PW=" . }}` + "\n  a: {{ trimPrefix `PW=` . | quote }}{{ end }}{{ end }}",
+		},
+		"the start of a password that looks like a key": {value: "Xk3p9=Qz", data: "a: {{ trunc 5 " + p + " }}", want: "data.a"},
+		"a password that is only a key":                 {value: "data: ", data: "a: {{ quote " + p + " }}", want: "data.a"},
+
+		"no decoy, and a piece":       {value: "hunter2;a!b#c1x", before: guard, data: `a: {{ splitList ";" ` + p + " | last | quote }}", want: "data.a"},
+		"no decoy, and a short piece": {value: "hunter2;x1", before: guard, data: `a: {{ splitList ";" ` + p + " | last | quote }}", want: "data.a"},
+		"no decoy, and the author's":  {value: "hunter2 service", before: guard, data: "serviceName: web\n  a: service\n  b: [service]"},
+		"no decoy, and both":          {value: "hunter2", before: guard, data: "a: {{ " + p + " }}\n  b: hunter2", want: "data.a"},
+		"no decoy, and both under one key": {
+			value: "hunter2", before: guard, data: "a: {v: {{ " + p + " }} }\n  b: {v: hunter2}", want: "data.a.v data.b.v",
+		},
+		"the author's, behind a branch": {value: "admin", data: `b: x{{ if eq ` + p + ` "admin" }}` + "\n  admin: admin{{ end }}"},
+
+		"a short checksum in a name":  {value: "hunter2", before: named + hashed, data: "a: " + hashed},
+		"a short checksum in no name": {value: "hunter2", data: "a: " + hashed, want: "data.a"},
+		"the value in a name":         {value: "abc123", before: named + "s-{{ " + p + " }}", data: "a: s-{{ " + p + " }}", want: "data.a"},
+
 		"a checksum":             {value: "hunter2", data: "a: {{ sha256sum " + p + " | quote }}"},
 		"a short checksum":       {value: "hunter2", data: "a: v-{{ sha256sum " + p + " | trunc 8 }}"},
 		"a branch":               {value: "hunter2", data: `a: {{ if eq ` + p + ` "hunter2" }}weak{{ else }}strong{{ end }}`},
@@ -96,6 +133,48 @@ func TestWhereASecretsValueLands(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestASecretsMetadataIsNoValue(t *testing.T) {
+	metadata := map[string]any{"name": "db", "namespace": "shop", "labels": map[string]any{"a": "eu"}, "annotations": map[string]any{"name": "note"}}
+	whole := map[string]any{"metadata": metadata, "data": map[string]any{"metadata.name": "pw"}}
+	for jsonPath, c := range map[string]struct {
+		data any
+		want string
+	}{
+		".metadata.name":          {data: "db"},
+		".metadata.labels.region": {data: "eu"},
+		".items[*].metadata.name": {data: []any{"db"}},
+		".items[?(@.metadata.labels['a']=='eu')].metadata.namespace": {data: []any{"shop"}},
+		".metadata":                  {data: metadata, want: "note"},
+		".items":                     {data: []any{whole}, want: "note pw"},
+		".items[*].data":             {data: []any{whole["data"]}, want: "pw"},
+		".metadata.annotations.name": {data: "note", want: "note"},
+	} {
+		in := newScene(t).inputs(t)
+		in.Values[1].Data = c.data
+		in.Status[1].ValueFrom = &api.ValueSource{ObjectFieldRef: &api.ObjectFieldReference{JSONPath: jsonPath}}
+		var got []string
+		for _, source := range in.secretSources(random.Output{}) {
+			for _, value := range source.values {
+				got = append(got, fmt.Sprint(value))
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, strings.Fields(c.want)) {
+			t.Errorf("%s: got %q, want %q", jsonPath, got, c.want)
+		}
+	}
+}
+
+func TestOnlyAnIgnoredFieldKeepsItsValue(t *testing.T) {
+	field := api.SecretField{Path: "/.spec/.env/=user/.value"}
+	for ignored, want := range map[string]bool{
+		"spec": true, "spec.env[2].value": true, "spec.env[*].value.below": true, "spec.replicas": false, "spec.env[*].name": false,
+	} {
+		if got := mayKeepValue(&api.InstanceStatus{IgnoredFields: []string{ignored}}, field); got != want {
+			t.Errorf("%s: got %t", ignored, got)
+		}
 	}
 }
 

@@ -1,12 +1,14 @@
 package outputs
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/secretfields"
 	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
@@ -60,6 +62,41 @@ func TestWhatIsWithheld(t *testing.T) {
 		saysSo := len(result.Withheld) == 1 && strings.Contains(result.Unresolved[0], "would show a Secret's value")
 		if got := result.Values["f"]["web"]; got != want || saysSo != (want == withheld) {
 			t.Errorf("%s: got %+v, want %q", jsonPath, result, want)
+		}
+	}
+}
+
+func TestCopiesInAStatus(t *testing.T) {
+	const config, url = "user=%s\nhost=shop.example.com\npassword=%s\n", "postgres://%s:%s@h"
+	for _, c := range []struct {
+		format, status string
+		withheld       bool
+	}{
+		{config, "shop.example.com", false},
+		{config, "app-db-rw.shop.svc", false},
+		{config, "db.app.svc", false},
+		{config, `bad password "hunter2"`, true},
+		{config, "bad password hunter2.", true},
+		{config, "no role app", true},
+		{config, "Basic eDpodW50ZXIy", true},
+		{url, `bad password "hunter2"`, true},
+		{url, "postgres", false},
+		{"%s-%s", "bad password hunter2", true},
+	} {
+		spec := func(user, password string) map[string]any {
+			return map[string]any{"spec": map[string]any{"text": fmt.Sprintf(c.format, user, password)}}
+		}
+		content := spec("app", "hunter2")
+		fields := new(secretfields.Comparison).Fields(secretfields.Versions{Actual: content, First: spec("hww", "obualy9"), Second: spec("ncc", "uhagre6")})
+		for i := range fields {
+			fields[i].Object = "Service web"
+		}
+		content["status"] = map[string]any{"text": c.status}
+		request := newRequest(t)
+		request.Read = func(object.Ref) (map[string]any, error) { return content, nil }
+		request.Status.SecretFields = &api.SecretFields{Kinds: []string{"Service"}, Fields: fields}
+		if result := compile(t, definition(service, "{.status.text}")).Extract(request); (len(result.Withheld) > 0) != c.withheld {
+			t.Errorf("%q beside %q: got %+v", c.status, c.format, result)
 		}
 	}
 }

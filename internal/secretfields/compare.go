@@ -11,8 +11,12 @@ import (
 	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
-// hexRun matches a hash, also one that was cut short.
-var hexRun = regexp.MustCompile(`[0-9a-f]{8,}`)
+var (
+	// hexRun matches a hash, also one that was cut short.
+	hexRun = regexp.MustCompile(`[0-9a-f]{8,}`)
+	// hexRunInName matches one in an object's name, where it is often cut shorter.
+	hexRunInName = regexp.MustCompile(`[0-9a-f]{4,}`)
+)
 
 // Comparison judges the objects of one render.
 type Comparison struct {
@@ -20,15 +24,24 @@ type Comparison struct {
 	Varied, Unvaried Values
 	// Stored is the data of the rendered Secrets. A hash that is there serves as a password, and not as a checksum.
 	Stored string
+	// Source tells the author's text from an equal value, where only the text is left to go by.
+	Source Source
+	// Names are those of the rendered objects.
+	Names []string
+	// author belongs to the object that is being judged.
+	author authorship
 }
 
 // Versions is one thing as it was rendered, and as it was with each decoy. It is nil where a render lacks it.
 type Versions struct{ Actual, First, Second any }
 
 // Fields returns those that hold a value. No path holds one.
-func (c *Comparison) Fields(object Versions) []api.SecretField { return c.value("", object) }
+func (c *Comparison) Fields(object Versions) []api.SecretField {
+	c.author = authorship{source: c.Source, object: object.Actual}
+	return c.value("", "", object)
+}
 
-func (c *Comparison) value(path string, v Versions) []api.SecretField {
+func (c *Comparison) value(path, key string, v Versions) []api.SecretField {
 	switch actual := v.Actual.(type) {
 	case nil:
 		return nil
@@ -37,14 +50,13 @@ func (c *Comparison) value(path string, v Versions) []api.SecretField {
 	case []any:
 		return c.items(path, actual, v)
 	}
-	if !c.holds(v) {
+	if !c.holds(key, v) {
 		return nil
 	}
-	field := api.SecretField{Path: path}
 	if text := jsonvalue.Text(v.Actual); v.First != nil && !c.Unvaried.in(text) {
-		field.Prefix, field.Suffix = sharedEnds(text, jsonvalue.Text(v.First))
+		return spans(path, text, jsonvalue.Text(v.First))
 	}
-	return []api.SecretField{field}
+	return []api.SecretField{{Path: path}}
 }
 
 // members gives the whole map if one of its keys holds a value.
@@ -54,11 +66,12 @@ func (c *Comparison) members(path string, actual map[string]any, v Versions) (fi
 	keysVary := !maps.EqualFunc(first, second, func(any, any) bool { return true })
 	for _, key := range slices.Sorted(maps.Keys(actual)) {
 		_, stays := first[key]
+		hasText := c.Unvaried.in(key) || !stays && c.Varied.in(key)
 		// The keys of the object itself are the API's.
-		if path != "" && (c.Unvaried.in(key) || !stays && (keysVary || c.Varied.in(key))) {
+		if path != "" && (!stays && keysVary || hasText && !c.author.wrote(spelling{key: key, isKey: true})) {
 			return []api.SecretField{{Path: path}}
 		}
-		fields = append(fields, c.value(memberPath(path, key), Versions{actual[key], first[key], second[key]})...)
+		fields = append(fields, c.value(memberPath(path, key), key, Versions{actual[key], first[key], second[key]})...)
 	}
 	return fields
 }
@@ -70,7 +83,7 @@ func (c *Comparison) items(path string, actual []any, v Versions) (fields []api.
 		if name := nameOf(item); name != "" && name == nameOf(versions.First) && !c.Unvaried.in(name) {
 			itemPath = namedPath(path, name)
 		}
-		fields = append(fields, c.value(itemPath, versions)...)
+		fields = append(fields, c.value(itemPath, "", versions)...)
 	}
 	return fields
 }
@@ -97,38 +110,32 @@ func counterpart(actual []any, index int, decoy any) any {
 //	url: db/{{ .p }}               db/abc   db/hij   db/nop   it follows the value
 //	tls: {{ eq .p "abc" }}         true     false    false    a branch
 //	sum: {{ sha256sum .p }}        ba7816…  722c8c…  b8e3c0…  a checksum
-func (c *Comparison) holds(v Versions) bool {
+func (c *Comparison) holds(key string, v Versions) bool {
 	actual, first, second := jsonvalue.Text(v.Actual), jsonvalue.Text(v.First), jsonvalue.Text(v.Second)
 	follows := actual != first && actual != second && first != second
+	spelled := spelling{key: key, scalar: actual}
 	switch {
-	case c.Unvaried.in(actual):
+	case c.Unvaried.in(actual) && !c.author.wrote(spelled):
 		return true
 	case follows:
 		return !c.onlyChecksumsDiffer(actual, first, second)
 	}
 	// A template that picks out a part, as with regexFind, finds nothing in either decoy. That looks like a branch.
-	return actual != first && c.Varied.inLinesBeyond(actual, first)
+	return actual != first && c.Varied.inLinesBeyond(actual, first) && !c.author.wrote(spelled)
 }
 
 func (c *Comparison) onlyChecksumsDiffer(actual, first, second string) bool {
-	if hexRun.ReplaceAllString(actual, mask) != hexRun.ReplaceAllString(first, mask) {
+	hash := hexRun
+	if slices.Contains(c.Names, actual) {
+		hash = hexRunInName
+	}
+	if hash.ReplaceAllString(actual, mask) != hash.ReplaceAllString(first, mask) {
 		return false
 	}
 	changed := func(text, other string) []string {
-		return slices.DeleteFunc(hexRun.FindAllString(text, -1), func(run string) bool { return strings.Contains(other, run) })
+		return slices.DeleteFunc(hash.FindAllString(text, -1), func(run string) bool { return strings.Contains(other, run) })
 	}
 	runs := changed(actual, first)
 	onlyNumbers := !strings.ContainsAny(strings.Join(slices.Concat(runs, changed(first, actual), changed(second, actual)), ""), "abcdef")
 	return !onlyNumbers && !slices.ContainsFunc(runs, func(run string) bool { return c.Varied.in(run) || strings.Contains(c.Stored, run) })
-}
-
-// sharedEnds measures the template's own text around a value.
-func sharedEnds(text, decoy string) (prefix, suffix int32) {
-	for text != "" && decoy != "" && text[0] == decoy[0] {
-		text, decoy, prefix = text[1:], decoy[1:], prefix+1
-	}
-	for text != "" && decoy != "" && text[len(text)-1] == decoy[len(decoy)-1] {
-		text, decoy, suffix = text[:len(text)-1], decoy[:len(decoy)-1], suffix+1
-	}
-	return prefix, suffix
 }

@@ -2,6 +2,9 @@ package secretfields
 
 import (
 	"encoding/base64"
+	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,7 +12,7 @@ import (
 	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
-// Variant picks one of the two decoys of a value. They differ from it, and from each other, in every letter and digit.
+// Variant picks one of the two decoys of a value. They differ from it, and from each other, in every letter and digit outside a key.
 type Variant int
 
 // The variants are how far each letter and digit moves. Both turn hexadecimal letters into others, so no decoy passes for a hash.
@@ -18,30 +21,73 @@ const (
 	Second Variant = 13
 )
 
-// Of returns a decoy with the form of a value, so that a template can split, parse or decode it as it does the value.
-func (v Variant) Of(value any) any { return jsonvalue.Map(value, v.scalar) }
+var (
+	// label matches a key of YAML, a key before "=" and a URL's scheme. Its groups are the word, and one of two separators.
+	label  = regexp.MustCompile(`([\w-]+)(?:(://|:\s)|(=)[^=\s])`)
+	escape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+)
 
-func (v Variant) scalar(scalar any) any {
+// Of returns a decoy with the form of a value, so that a template can split, parse or decode it as it does the value.
+func (v Variant) Of(value any, source Source) any {
+	return jsonvalue.Map(value, func(scalar any) any { return v.scalar(scalar, source) })
+}
+
+func (v Variant) scalar(scalar any, source Source) any {
 	switch scalar := scalar.(type) {
 	case nil:
 		return nil
 	case bool:
 		return !scalar
 	case string:
-		return v.text(scalar)
+		return v.text(scalar, source)
 	}
 	return jsonvalue.Number(v.Shift(jsonvalue.Text(scalar)))
 }
 
-func (v Variant) text(text string) string {
+func (v Variant) text(text string, source Source) string {
 	switch parsed, _ := jsonvalue.Decode([]byte(text)); parsed.(type) {
 	case map[string]any, []any, bool:
-		return jsonvalue.Text(v.Of(parsed))
+		return jsonvalue.Text(v.Of(parsed, source))
 	}
 	if plain, isEncoded := decoded(text); isEncoded {
-		return base64.StdEncoding.EncodeToString([]byte(v.text(plain)))
+		return base64.StdEncoding.EncodeToString([]byte(v.text(plain, source)))
+	}
+	if decoy := v.aroundLabels(text, source); decoy != text {
+		return decoy
 	}
 	return v.Shift(text)
+}
+
+// aroundLabels keeps the labels by which a template finds its way. One that it does not mention may be a part of a password.
+func (v Variant) aroundLabels(text string, source Source) string {
+	var decoy strings.Builder
+	done := 0
+	for from := 0; ; {
+		at := label.FindStringSubmatchIndex(text[from:])
+		if at == nil {
+			return decoy.String() + v.withEscapes(text[done:])
+		}
+		start, word := from+at[0], text[from+at[2]:from+at[3]]
+		if from += max(at[5], at[7]); source.mentions(word) {
+			decoy.WriteString(v.withEscapes(text[done:start]) + text[start:from])
+			done = from
+		}
+	}
+}
+
+// withEscapes shifts a text, and turns each escape of a URL into another that is valid and printable.
+func (v Variant) withEscapes(text string) string {
+	if !escape.MatchString(text) {
+		return v.Shift(text)
+	}
+	// Shift keeps each character in its place.
+	decoy := []rune(v.Shift(text))
+	for _, at := range escape.FindAllStringIndex(text, -1) {
+		code, _ := strconv.ParseUint(text[at[0]+1:at[1]], 16, 8)
+		high, low := 2+(code>>4+3+uint64(v))%5, (code+uint64(v))%16
+		copy(decoy[utf8.RuneCountInString(text[:at[0]]):], []rune(fmt.Sprintf("%%%X%X", high, low)))
+	}
+	return string(decoy)
 }
 
 // Shift moves each letter and digit, and keeps the punctuation unless there is nothing else.

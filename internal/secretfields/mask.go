@@ -7,8 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/internal/redacttext"
 )
 
 const mask = "\x00"
@@ -19,19 +17,19 @@ var lastApplied = parsePath(memberPath("/.metadata/.annotations", corev1.LastApp
 // Mask returns a live object with a mask in place of these fields. What a query finds in both is free of their values.
 // The object's status was not rendered, so there the text alone shows what a controller has copied.
 func Mask(content map[string]any, fields []api.SecretField) map[string]any {
-	var values redacttext.Redactor
+	var values []any
 	var masked any = content
 	for _, field := range fields {
-		masked = replace(masked, parsePath(field.Path), func(value any) any {
-			// Every condition has a true or a false.
-			if part := secretPart(value, field); part != "true" && part != "false" && part != true && part != false {
-				values.Add(part, mask)
-			}
-			return mask
+		steps := parsePath(field.Path)
+		// Several fields may share a path, so the value is read where it has no mask yet.
+		replace(content, steps, func(value any) any {
+			values = append(values, secretPart(value, field))
+			return value
 		})
+		masked = replace(masked, steps, func(any) any { return mask })
 	}
 	masked = replace(masked, lastApplied, func(any) any { return mask })
-	masked = replace(masked, parsePath("/.status"), func(status any) any { return withoutCopies(status, values.Index()) })
+	masked = replace(masked, parsePath("/.status"), newCopies(values).maskIn)
 	members, _ := masked.(map[string]any)
 	return members
 }
@@ -64,33 +62,6 @@ func replace(value any, steps []step, change func(any) any) any {
 			}
 		}
 		return items
-	}
-	return value
-}
-
-func withoutCopies(value any, values *redacttext.Index) any {
-	switch value := value.(type) {
-	case map[string]any:
-		members := make(map[string]any, len(value))
-		for key, member := range value {
-			// A short key is more likely the API's own word than a copy.
-			if len(key) >= 2*minWord && values.Text(key) == mask {
-				key = mask
-			}
-			members[key] = withoutCopies(member, values)
-		}
-		return members
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = withoutCopies(item, values)
-		}
-		return items
-	}
-	text := jsonvalue.Text(value)
-	// A small count equals a value by chance.
-	if _, isText := value.(string); value != nil && (isText || len(text) >= minWord) && values.Text(text) != text {
-		return mask
 	}
 	return value
 }

@@ -1,7 +1,9 @@
 package secretfields
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/redacttext"
@@ -20,9 +22,11 @@ type Values struct {
 	// index is made for the first search. Most renders need none.
 	index *redacttext.Index
 	some  bool
+	// short are the parts that count only as a whole scalar.
+	short []string
 }
 
-// Add takes in each scalar of a value, and the words in it, since a template may pick one out.
+// Add takes in each scalar of a value, and its parts, since a template may pick one out.
 func (v *Values) Add(value any) {
 	jsonvalue.Walk(value, func(scalar any, isKey bool) {
 		if !isKey && scalar != nil {
@@ -52,11 +56,29 @@ func (v *Values) addText(text string) {
 		return
 	}
 	v.redactor.Add(text, mask)
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isAlphanumeric(r) }) {
-		if len(word) >= minWord && word != text {
-			v.redactor.Add(word, mask)
+	for _, part := range parts(text) {
+		if len(part) < minWord {
+			v.short = append(v.short, part)
+		} else if part != text {
+			v.redactor.Add(part, mask)
 		}
 	}
+}
+
+// parts returns what stands between the separators of a URL or a configuration file, and the longer words.
+func parts(text string) (found []string) {
+	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=:;,@&", r) }) {
+		if piece = strings.Trim(piece, `"'/`); len(piece) >= minWord || strings.ContainsFunc(piece, isAlphanumeric) {
+			found = append(found, piece)
+		}
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isAlphanumeric(r) }) {
+		if len(word) >= minWord {
+			found = append(found, word)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
 // IsPEM reports whether a text is a key or a certificate.
@@ -80,7 +102,7 @@ func (v *Values) in(text string) bool {
 	if v.index == nil {
 		v.index = v.redactor.Index()
 	}
-	if v.index.Text(text) != text {
+	if v.index.Text(text) != text || slices.Contains(v.short, text) {
 		return true
 	}
 	plain, isEncoded := decoded(text)
