@@ -3,11 +3,13 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/ignore"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/secretfields"
@@ -121,8 +123,18 @@ func (e *Evaluation) NextSecretFields(stored, next *api.InstanceStatus) *api.Sec
 
 // mayKeepValue reports whether an apply may have left a field as it was.
 func mayKeepValue(status *api.InstanceStatus, field api.SecretField) bool {
-	overlaps := func(ignored string) bool { return secretfields.Overlaps(field.Path, ignored) }
+	overlaps := func(ignored string) bool { return overlap(field.Path, ignored) }
 	return status.Withheld != "" || slices.ContainsFunc(status.IgnoredFields, overlaps)
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// overlap reports whether an entry of ignoreFields is at, above or below a path. Any index counts, since the item may have moved.
+func overlap(path, ignoreField string) bool {
+	// It was valid when it was stored.
+	ignored, _ := ignore.Parse(listIndex.ReplaceAllString(ignoreField, "[*]"))
+	secretfields.Follow(path, func(key string) { ignored = ignored.Member(key) }, func() { ignored = ignored.Item(0) })
+	return len(ignored) > 0
 }
 
 // LearnSecretFields returns the Secret fields of objects that this render is not going to be applied to.

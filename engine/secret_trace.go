@@ -168,7 +168,7 @@ func (t trace) run(ctx context.Context, sources []secretSource) (map[int][]api.S
 			second = make([]object.Rendered, len(first))
 		}
 	}
-	comparison := secretfields.Comparison{Stored: secretData(t.actual), Source: secretfields.Source(t.input.Source), Names: objectNames(t.actual)}
+	comparison := secretfields.Comparison{Stored: secretData(t.actual), Source: secretfields.Source(t.input.Source), Objects: t.actual}
 	for i, source := range sources {
 		if slices.Contains(varied, i) {
 			comparison.Varied.Add(source.values)
@@ -242,13 +242,6 @@ func (t trace) differs(counterparts []object.Rendered) bool {
 func decode(rendered object.Rendered) any {
 	content, _ := jsonvalue.Decode(rendered.JSON)
 	return content
-}
-
-func objectNames(objects []object.Rendered) (names []string) {
-	for _, rendered := range objects {
-		names = append(names, rendered.Name)
-	}
-	return names
 }
 
 // secretData joins the values of the rendered Secrets.

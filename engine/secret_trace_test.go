@@ -109,6 +109,9 @@ func TestWhereASecretsValueLands(t *testing.T) {
 		"no decoy, and both under one key": {
 			value: "hunter2", before: guard, data: "a: {v: {{ " + p + " }} }\n  b: {v: hunter2}", want: "data.a.v data.b.v",
 		},
+		"no decoy, and the author's in another object": {
+			value: "hunter2", before: guard + "\n" + named + "s\nstringData: {a: hunter2}", data: "a: {{ " + p + " }}", want: "data.a",
+		},
 		"the author's, behind a branch": {value: "admin", data: `b: x{{ if eq ` + p + ` "admin" }}` + "\n  admin: admin{{ end }}"},
 
 		"a short checksum in a name":  {value: "hunter2", before: named + hashed, data: "a: " + hashed},

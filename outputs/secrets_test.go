@@ -77,6 +77,7 @@ func TestCopiesInAStatus(t *testing.T) {
 		{config, "db.app.svc", false},
 		{config, `bad password "hunter2"`, true},
 		{config, "bad password hunter2.", true},
+		{config, "app.hunter2", true},
 		{config, "no role app", true},
 		{config, "Basic eDpodW50ZXIy", true},
 		{url, `bad password "hunter2"`, true},

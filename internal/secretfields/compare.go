@@ -9,6 +9,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/object"
 )
 
 var (
@@ -26,19 +27,18 @@ type Comparison struct {
 	Stored string
 	// Source tells the author's text from an equal value, where only the text is left to go by.
 	Source Source
-	// Names are those of the rendered objects.
-	Names []string
-	// author belongs to the object that is being judged.
-	author authorship
+	// Objects are all that the render gave.
+	Objects []object.Rendered
+	author  authorship
 }
 
 // Versions is one thing as it was rendered, and as it was with each decoy. It is nil where a render lacks it.
 type Versions struct{ Actual, First, Second any }
 
 // Fields returns those that hold a value. No path holds one.
-func (c *Comparison) Fields(object Versions) []api.SecretField {
-	c.author = authorship{source: c.Source, object: object.Actual}
-	return c.value("", "", object)
+func (c *Comparison) Fields(v Versions) []api.SecretField {
+	c.author.turnTo(c.Source, c.Objects, v.Actual)
+	return c.value("", "", v)
 }
 
 func (c *Comparison) value(path, key string, v Versions) []api.SecretField {
@@ -126,7 +126,7 @@ func (c *Comparison) holds(key string, v Versions) bool {
 
 func (c *Comparison) onlyChecksumsDiffer(actual, first, second string) bool {
 	hash := hexRun
-	if slices.Contains(c.Names, actual) {
+	if slices.ContainsFunc(c.Objects, func(rendered object.Rendered) bool { return rendered.Name == actual }) {
 		hash = hexRunInName
 	}
 	if hash.ReplaceAllString(actual, mask) != hash.ReplaceAllString(first, mask) {

@@ -13,7 +13,7 @@ const minLong = 2 * minWord
 
 var (
 	// wholeToken matches a mask that is no part of a longer name. A dot or dash joins only what has a letter or digit beyond it.
-	wholeToken = regexp.MustCompile(`(?:^|[^\pL\pN.\x00-])[.-]*\x00[.-]*(?:$|[^\pL\pN.\x00-])`)
+	wholeToken = regexp.MustCompile(`(?:^|[^\pL\pN.\x00-])[.-]*\x00[.\x00-]*(?:$|[^\pL\pN.\x00-])`)
 	base64Run  = regexp.MustCompile(`[A-Za-z0-9+/]{4,}={0,2}`)
 )
 

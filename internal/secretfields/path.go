@@ -7,10 +7,7 @@ package secretfields
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
-
-	"github.com/templet-io/templet/apply/ignore"
 )
 
 // A path is stored in status, so its form must stay readable. It has a slash before each step, as in
@@ -78,20 +75,15 @@ func Describe(path string) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-// Overlaps reports whether an entry of ignoreFields is at, above or below a path. Any index counts, since the item may have moved.
-func Overlaps(path, ignoreField string) bool {
-	// It was valid when it was stored.
-	ignored, _ := ignore.Parse(listIndex.ReplaceAllString(ignoreField, "[*]"))
+// Follow calls member for each key on a path, and item for each step into a list.
+func Follow(path string, member func(key string), item func()) {
 	for _, s := range parsePath(path) {
 		if s.kind == stepMember {
-			ignored = ignored.Member(s.text)
+			member(s.text)
 		} else {
-			ignored = ignored.Item(0)
+			item()
 		}
 	}
-	return len(ignored) > 0
 }
 
 // InSpec reports whether a path covers some of an object's spec.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // action matches a template's action, in whose strings braces mean nothing.
@@ -15,6 +16,9 @@ type Source string
 
 // mentions reports whether a word stands anywhere in the source, as a key does in an action that picks out its value.
 func (s Source) mentions(word string) bool {
+	if !strings.Contains(string(s), word) {
+		return false
+	}
 	isNoWord := func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '-' }
 	for own := range strings.FieldsFuncSeq(string(s), isNoWord) {
 		if own == word {
@@ -67,20 +71,43 @@ func countSpellings(counts map[spelling]int, key string, value any) {
 	}
 }
 
-// authorship tells the author's text in one object. It does its work at the first question, since most objects raise none.
+// authorship tells the author's text in the objects of a render. It counts at the first question, since most objects raise none.
 type authorship struct {
-	source Source
-	object any
+	source  Source
+	objects []object.Rendered
+	current any
 	// yaml is the source outside its actions.
-	yaml   string
-	counts map[spelling]int
+	yaml             string
+	inAll, inCurrent map[spelling]int
+}
+
+// turnTo sets the object that the next questions are about.
+func (a *authorship) turnTo(source Source, objects []object.Rendered, current any) {
+	a.source, a.objects, a.current, a.inCurrent = source, objects, current, nil
 }
 
 // wrote reports whether the source spells something out as often as the object has it. One more may be a Secret's equal value.
 func (a *authorship) wrote(s spelling) bool {
-	if a.counts == nil {
-		a.yaml, a.counts = action.ReplaceAllString(string(a.source), mask), map[spelling]int{}
-		countSpellings(a.counts, "", a.object)
+	a.count()
+	needed := a.inCurrent[s]
+	// Where an action fills the same key, the author's text may be in another object than this one.
+	if !s.isKey && (spelling{key: s.key, scalar: mask}).countIn(a.yaml) > 0 {
+		needed = max(needed, a.inAll[s])
 	}
-	return s.countIn(a.yaml) >= a.counts[s]
+	return s.countIn(a.yaml) >= needed
+}
+
+func (a *authorship) count() {
+	if a.inAll == nil {
+		a.yaml, a.inAll = action.ReplaceAllString(string(a.source), mask), map[spelling]int{}
+		for _, rendered := range a.objects {
+			// A render has encoded it.
+			content, _ := jsonvalue.Decode(rendered.JSON)
+			countSpellings(a.inAll, "", content)
+		}
+	}
+	if a.inCurrent == nil {
+		a.inCurrent = map[spelling]int{}
+		countSpellings(a.inCurrent, "", a.current)
+	}
 }
