@@ -14,7 +14,7 @@ metadata: {name: directory, namespace: platform}
 spec:
   sync: {mode: revert}
   parameters:
-    - {name: namespaces, type: array}
+    - {name: namespaces, type: array, anyNamespace: true}
   gotemplate: |
     apiVersion: v1
     kind: ConfigMap
