@@ -117,15 +117,15 @@ func TestALookupOfWhatTheRenderGivesIsItsOwn(t *testing.T) {
 
 func TestARefusedLookupHealsWithItsGrant(t *testing.T) {
 	// Nothing of that name exists, so the grant changes no answer.
-	text := configMap("c", `found: "{{ len (lookup "v1" "PodTemplate" "$NS" "absent") }}"`)
+	text := configMap("c", `found: "{{ len (lookup "v1" "ReplicationController" "$NS" "absent") }}"`)
 	healsBy := func(spec, subject, remedy string) func(scenario) {
 		return func(s scenario) {
 			s.apply(document("v1", "ServiceAccount", "reader", ""))
 			s.template("t", revert, text)
 			s.instance("i", "t", spec)
-			s.failed("i", "Rendered", "TemplateExecutionFailed", "looking up PodTemplate $NS/absent", `resources: ["podtemplates"]`, remedy)
+			s.failed("i", "Rendered", "TemplateExecutionFailed", "looking up ReplicationController $NS/absent", `resources: ["replicationcontrollers"]`, remedy)
 			s.absent("ConfigMap c")
-			s.grant("$NS", subject, `{apiGroups: [""], resources: [podtemplates], verbs: [get]}`)
+			s.grant("$NS", subject, `{apiGroups: [""], resources: [replicationcontrollers], verbs: [get]}`)
 			s.settlesAt("ConfigMap c", fieldValues{".data.found": "0"})
 		}
 	}

@@ -92,7 +92,7 @@ func concernsPlan(previous, current *object.Live) bool {
 		return true
 	}
 	replaced := previous.UID != current.UID || previous.InstanceUID != current.InstanceUID
-	drifted := previous.OwnedFields != current.OwnedFields || previous.OwnedValues != current.OwnedValues
+	drifted := previous.OwnedFields != current.OwnedFields || previous.OwnedValues != current.OwnedValues || previous.OthersSpec != current.OthersSpec
 	remarked := previous.StrictMark != current.StrictMark || previous.Marks() != current.Marks()
 	going := previous.Terminating != current.Terminating || previous.VendorFinalizer != current.VendorFinalizer
 	return cmp.Or(replaced, drifted, remarked, going, previous.Job != current.Job)
