@@ -86,7 +86,8 @@ func TestAVersionThatIsPushedAgainSplitsNoFleet(t *testing.T) {
 			restart(func() { c.push("second", manualJob("one", "")) })
 			s.get("Job j")
 			s.endJob("Failed")
-			s.phase(api.PhasePaused, "$NS/a", "Job $NS/j")
+			s.phase(api.PhasePaused, "$NS/a", "Unhealthy", "pushed again")
+			s.expect("a", "Healthy=False/Unhealthy", "Job $NS/j")
 			s.field("ConfigMap a", ".data.archive", "second")
 			s.field("ConfigMap b", ".data.archive", "first")
 		},
