@@ -49,7 +49,7 @@ func place(objects []object.Rendered, at placement) ([]object.Rendered, error) {
 			return nil, &render.Error{Message: fmt.Sprintf("%s: duplicate object: %s is already in %s", rendered.Position, rendered.Ref, earlier)}
 		}
 		first[rendered.ID()] = rendered.Position
-		if at.level >= maxLevels && rendered.ID().Is(api.Group, api.KindInstance) {
+		if at.level >= maxLevels && rendered.ID().IsInstance() {
 			return nil, render.Limitf("%s would nest instances more than %d levels deep", rendered.Ref, maxLevels)
 		}
 	}

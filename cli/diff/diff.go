@@ -118,7 +118,7 @@ func (s *session) apply(u *unstructured.Unstructured) error {
 	switch id := object.RefTo(u).ID(); {
 	case id.Is(api.Group, api.KindTemplate):
 		return s.applyTemplate(k, u)
-	case id.Is(api.Group, api.KindInstance):
+	case id.IsInstance():
 		return s.applyInstance(k, u)
 	case id.Is("", "Namespace"):
 		// One that cannot be read has only the labels that are applied.
@@ -214,7 +214,7 @@ func (s *session) admits(instance *api.TemplateInstance) bool {
 func (s *session) follow(verb plan.Verb, ref object.Ref, content map[string]any) error {
 	k, u := key{Namespace: ref.Namespace, Name: ref.Name}, &unstructured.Unstructured{Object: content}
 	switch id := ref.ID(); {
-	case verb == plan.Delete && id.Is(api.Group, api.KindInstance):
+	case verb == plan.Delete && id.IsInstance():
 		s.instances[k] = nil
 		s.enqueue(k)
 	case content == nil:

@@ -53,7 +53,7 @@ func (p *Preview) mayNotHappen(failure plan.Failure, changes []plan.Action) bool
 	case failure.Reason == api.ReasonOwnershipConflict:
 		return false
 	case errors.Is(failure.Err, object.ErrUnknownKind):
-		return brings(func(id object.ID) bool { return id.Is(api.Group, api.KindInstance) })
+		return brings(object.ID.IsInstance)
 	case failure.Stops != plan.StopsStage:
 		return brings(plan.MayCureSibling)
 	}
