@@ -14,11 +14,6 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-const (
-	firstBackoff = time.Second
-	maxBackoff   = 30 * time.Second
-)
-
 // Cache pulls charts in the background, once for each source and credential.
 type Cache struct {
 	ctx      context.Context
@@ -30,6 +25,7 @@ type Cache struct {
 	// mu guards the fields below, and every entry.
 	mu      sync.Mutex
 	entries map[key]*entry
+	outages outages
 	// recent lists the entries, the most recently asked for first.
 	recent list.List
 	size   int
@@ -50,8 +46,9 @@ type entry struct {
 	archive []byte
 	// err is set whenever archive is not.
 	err     error
-	backoff time.Duration
-	retryAt time.Time
+	backoff backoff
+	// listing is what the last pull found in the index, if it then failed.
+	listing listing
 
 	// waiters is nil unless a pull is running.
 	waiters map[string]func()
@@ -63,7 +60,7 @@ type entry struct {
 func NewCache(ctx context.Context, options Options) *Cache {
 	return &Cache{
 		ctx: ctx, puller: newPuller(options), slots: newSlots(), clock: clock.RealClock{},
-		capacity: cacheBytes, entries: map[key]*entry{},
+		capacity: cacheBytes, entries: map[key]*entry{}, outages: outages{},
 	}
 }
 
@@ -82,7 +79,8 @@ func (c *Cache) Get(source Source, credentials Credentials, waiter string, wake 
 		c.evict()
 		return e.archive, nil
 	}
-	if e.waiters == nil && !errors.Is(e.err, ErrTooLarge) && !e.askedAt.Before(e.retryAt) {
+	isDue := e.waiters == nil && !errors.Is(e.err, ErrTooLarge) && e.backoff.isOver(e.askedAt)
+	if isDue && c.outages.admit(e, e.askedAt) {
 		e.waiters = map[string]func(){}
 		go c.fill(e)
 	}
@@ -107,34 +105,54 @@ func (c *Cache) touch(k key) *entry {
 
 func (c *Cache) fill(e *entry) {
 	leave := c.slots.enter(e.source.URL)
-	large := false
-	archive, err := c.puller.pull(c.ctx, e.source, e.credentials, func(ctx context.Context) error {
-		err := c.slots.large.Acquire(ctx, 1)
-		large = err == nil
-		return err
-	})
+	var archive []byte
+	var err error
+	a := c.start(e)
+	if a != nil {
+		archive, err = c.puller.pull(c.ctx, e.source, e.credentials, a)
+	}
+	// The next in line must know how this one went.
+	waiters := c.record(e, a, archive, err)
 	leave()
-	for _, wake := range c.record(e, archive, err, large) {
+	for _, wake := range waiters {
 		wake()
 	}
 }
 
-// record stores a pull's result, and returns whom to wake.
-func (c *Cache) record(e *entry, archive []byte, err error, large bool) []func() {
+// start returns nil if an outage has begun while the entry waited in line.
+func (c *Cache) start(e *entry) *attempt {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	waiters := e.waiters
-	e.archive, e.err, e.waiters = archive, err, nil
-	c.size += len(archive)
-	if err == nil {
-		c.hold(e, waiters)
-	} else {
-		e.backoff = min(max(2*e.backoff, firstBackoff), maxBackoff)
-		e.retryAt = c.clock.Now().Add(e.backoff)
+	if !c.outages.admit(e, c.clock.Now()) {
+		return nil
 	}
-	if large {
-		c.overdrawn++
+	a := &attempt{clock: c.clock, listing: e.listing}
+	a.admitLarge = func(ctx context.Context) error {
+		err := c.slots.large.Acquire(ctx, 1)
+		a.large = err == nil
+		return err
 	}
+	return a
+}
+
+// record stores the result of an attempt, if one was made, and returns whom to wake.
+func (c *Cache) record(e *entry, a *attempt, archive []byte, err error) []func() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	waiters, now := e.waiters, c.clock.Now()
+	if e.waiters = nil; a != nil {
+		e.archive, e.err, e.listing = archive, err, a.listing
+		c.size += len(archive)
+		if err == nil {
+			c.hold(e, waiters)
+		} else {
+			e.backoff.fail(now, a.retryAfter)
+		}
+		if a.large {
+			c.overdrawn++
+		}
+	}
+	c.outages.note(e, a, now)
 	c.forgetFailures()
 	c.evict()
 	return slices.Collect(maps.Values(waiters))

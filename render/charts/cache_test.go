@@ -144,7 +144,7 @@ func TestCacheBacksOffAndHeals(t *testing.T) {
 				t.Fatalf("error = %v and pulling = %t, want the first error and %t", err, pulling, wantPulling)
 			}
 		}
-		for _, seconds := range []time.Duration{1, 2, 4, 8, 16, 30, 30} {
+		for _, seconds := range []time.Duration{1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300} {
 			server.Hang()
 			cache.time.Step(seconds*time.Second - time.Millisecond)
 			mustServeFailure(false)

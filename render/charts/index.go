@@ -17,6 +17,8 @@ const (
 	maxParsedBytes = 512 << 10
 
 	errBadIndex      = fault("it is not a chart repository's index")
+	errNoSuchChart   = fault("it does not list this chart")
+	errNoSuchVersion = fault("it does not list this version of the chart")
 	errEntryTooLarge = fault("an entry is larger than the limit of 512 KiB")
 )
 
@@ -63,9 +65,9 @@ func findInIndex(body io.Reader, name, version string) (indexEntry, error) {
 	case s.found != nil:
 		return *s.found, nil
 	case s.chartListed:
-		return indexEntry{}, fault("it does not list this version of the chart")
+		return indexEntry{}, errNoSuchVersion
 	}
-	return indexEntry{}, fault("it does not list this chart")
+	return indexEntry{}, errNoSuchChart
 }
 
 func (s *search) read(body io.Reader) error {

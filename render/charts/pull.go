@@ -41,12 +41,11 @@ type download struct {
 	base        *url.URL
 	credentials Credentials
 	client      *http.Client
-	admitLarge  func(context.Context) error
 	plainHTTP   []string
+	*attempt
 }
 
-// pull calls admitLarge before it holds more than smallChartBytes.
-func (p puller) pull(ctx context.Context, source Source, credentials Credentials, admitLarge func(context.Context) error) ([]byte, error) {
+func (p puller) pull(ctx context.Context, source Source, credentials Credentials, a *attempt) ([]byte, error) {
 	base, err := source.parseURL()
 	if err != nil {
 		return nil, err
@@ -60,27 +59,37 @@ func (p puller) pull(ctx context.Context, source Source, credentials Credentials
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
 	// A pull shares no connection, so that a retry never meets a dead one.
-	client := &http.Client{Transport: p.transport.Clone(), CheckRedirect: checkRedirect}
-	defer client.CloseIdleConnections()
+	transport := p.transport.Clone()
+	defer transport.CloseIdleConnections()
+	client := &http.Client{Transport: a.observing(transport), CheckRedirect: checkRedirect}
 
-	d := download{Source: source, base: base, credentials: credentials, client: client, admitLarge: admitLarge, plainHTTP: p.PlainHTTPRegistries}
-	// A message leaves out the query, which may be a credential.
-	shown := &url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}
+	d := download{Source: source, base: base, credentials: credentials, client: client, plainHTTP: p.PlainHTTPRegistries, attempt: a}
 	var data []byte
 	switch {
 	case source.Name == "":
-		if data, err = d.schema(ctx); err != nil {
-			return nil, fmt.Errorf("%w %s: %w", ErrSchema, shown, explain(err))
-		}
+		data, a.cause = d.schema(ctx)
 	case base.Scheme == "oci":
-		data, err = d.fromRegistry(ctx)
+		data, a.cause = d.fromRegistry(ctx)
 	default:
-		data, err = d.fromRepository(ctx)
+		data, a.cause = d.fromRepository(ctx)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("chart %s %s from %s: %w", source.Name, source.Version, shown, err)
+	if a.cause != nil {
+		return nil, source.failure(a.cause)
 	}
 	return data, nil
+}
+
+// failure says what could not be pulled. It leaves out the URL's user and query, which may be credentials.
+func (s Source) failure(cause error) error {
+	base, err := s.parseURL()
+	if err != nil {
+		return err
+	}
+	shown := &url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}
+	if s.Name == "" {
+		return fmt.Errorf("%w %s: %w", ErrSchema, shown, cause)
+	}
+	return fmt.Errorf("chart %s %s from %s: %w", s.Name, s.Version, shown, cause)
 }
 
 func (s Source) parseURL() (*url.URL, error) {
@@ -114,7 +123,7 @@ func (m *Memo) Fetch(ctx context.Context, source Source, credentials Credentials
 	k := key{source: source, credentials: credentials}
 	answer, known := m.answers[k]
 	if !known {
-		answer.data, answer.err = m.puller.pull(ctx, source, credentials, func(context.Context) error { return nil })
+		answer.data, answer.err = m.puller.pull(ctx, source, credentials, newAttempt())
 		m.answers[k] = answer
 	}
 	return answer.data, answer.err

@@ -80,8 +80,6 @@ func mustFail(t *testing.T, source Source, credentials Credentials, want string)
 	return err
 }
 
-func admitAll(context.Context) error { return nil }
-
 func TestPullFindsTheVersion(t *testing.T) {
 	onBothServers(t, func(t *testing.T, start startServer) {
 		server, archives := start(t, charttest.Auth{}), map[string][]byte{}
@@ -285,7 +283,7 @@ func TestPullGivesUpOnASlowServer(t *testing.T) {
 		<-r.Context().Done()
 	})
 	for _, url := range []string{silent.URL, stalling.URL} {
-		if _, err := impatient.pull(t.Context(), web(url), Credentials{}, admitAll); err == nil || !strings.HasSuffix(err.Error(), "timed out") {
+		if _, err := impatient.pull(t.Context(), web(url), Credentials{}, newAttempt()); err == nil || !strings.HasSuffix(err.Error(), "timed out") {
 			t.Errorf("error from %s = %v, want a timeout", url, err)
 		}
 	}
@@ -304,7 +302,7 @@ func TestPullOverTLS(t *testing.T) {
 
 		trusting := newPuller(Options{})
 		trusting.transport = secure.Client().Transport.(*http.Transport)
-		if got, err := trusting.pull(t.Context(), source, Credentials{}, admitAll); !bytes.Equal(got, archive) {
+		if got, err := trusting.pull(t.Context(), source, Credentials{}, newAttempt()); !bytes.Equal(got, archive) {
 			t.Errorf("the pull failed: %v", err)
 		}
 	})
@@ -318,7 +316,7 @@ func TestPlainHTTPRegistryMustBeListed(t *testing.T) {
 		p.transport = &http.Transport{DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, registry.Host)
 		}}
-		return p.pull(t.Context(), web("oci://registry.example:5000/charts"), Credentials{}, admitAll)
+		return p.pull(t.Context(), web("oci://registry.example:5000/charts"), Credentials{}, newAttempt())
 	}
 	if _, err := pull(Options{}); err == nil || !strings.Contains(err.Error(), "speaks plain HTTP") {
 		t.Errorf("error = %v, want one about plain HTTP", err)

@@ -45,6 +45,7 @@ func (d download) fromRegistry(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, failed("reading the manifest", err)
 	}
+	d.located = true
 	archive, err := d.fetchLayer(ctx, repository, layer)
 	if err != nil {
 		return nil, failed("downloading", err)

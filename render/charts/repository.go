@@ -16,7 +16,7 @@ func (d download) fromRepository(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, failed("reading index.yaml", err)
 	}
-	if location.Scheme == "oci" {
+	if d.located = true; location.Scheme == "oci" {
 		return d.redirectedTo(location).fromRegistry(ctx)
 	}
 	archive, err := d.getArchive(ctx, location, digest)
@@ -44,12 +44,7 @@ func (d download) redirectedTo(location *url.URL) download {
 
 func (d download) locate(ctx context.Context) (location *url.URL, digest string, err error) {
 	index := d.base.JoinPath("index.yaml")
-	response, err := d.get(ctx, index, http.Header{})
-	if err != nil {
-		return nil, "", err
-	}
-	defer response.Body.Close()
-	entry, err := findInIndex(response.Body, d.Name, d.Version)
+	entry, err := d.lookUp(ctx, index)
 	if err != nil {
 		return nil, "", err
 	}
@@ -95,7 +90,8 @@ func (d download) get(ctx context.Context, location *url.URL, header http.Header
 	if err != nil {
 		return nil, err
 	}
-	if response.StatusCode == http.StatusOK {
+	conditional := header.Get("If-None-Match") != "" || header.Get("If-Modified-Since") != ""
+	if response.StatusCode == http.StatusOK || conditional && response.StatusCode == http.StatusNotModified {
 		return response, nil
 	}
 	response.Body.Close()
@@ -113,13 +109,16 @@ var ErrSchema = errors.New("the chart's values schema refers to")
 func (d download) schema(ctx context.Context) ([]byte, error) {
 	response, err := d.get(ctx, d.base, http.Header{})
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
 	defer response.Body.Close()
 	document, err := d.readBody(ctx, response.Body, response.ContentLength)
-	if err == nil && !json.Valid(document) {
+	if err != nil {
+		return nil, explain(err)
+	}
+	if !json.Valid(document) {
 		// A sign-in page must not be cached as the schema.
 		return nil, fault("the server sent something other than JSON")
 	}
-	return document, err
+	return document, nil
 }
