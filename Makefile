@@ -23,6 +23,7 @@ ENGINE = $(or $(CONTAINER_TOOL),$(error Neither `docker info` nor `podman info` 
 INSTALL = tools/install.sh
 CLUSTER = KUBEBUILDER_ASSETS=$$($(INSTALL) control-plane) && export KUBEBUILDER_ASSETS
 KWOK = TEMPLET_KWOK=$$($(INSTALL) kwok) && export TEMPLET_KWOK
+ETCDUTL = TEMPLET_ETCDUTL=$$($(INSTALL) etcdutl) && export TEMPLET_ETCDUTL
 ORACLES = HELM3=$$($(INSTALL) helm3) && HELM4=$$($(INSTALL) helm4) && export HELM3 HELM4
 PLAIN = TEMPLET_BINARY=$(CURDIR)/bin/templet
 TESTED = TEMPLET_BINARY=$(CURDIR)/bin/templet-test TEMPLET_PLAIN_BINARY=$(CURDIR)/bin/templet
@@ -59,7 +60,7 @@ test-e2e: test-binaries ## Run the e2e suite; ARGS='-run Name -v' picks tests
 	@# The race detector is in the controller, bin/templet-test. The tests only drive it.
 	@# The suite is bound by the processor, so the control planes trade memory for fewer collections.
 	@# With -p 2 the other packages run in turn beside the main one, whose first half mostly waits.
-	$(CLUSTER) && $(KWOK) && $(ORACLES) && $(TESTED) GOGC=400 CGO_ENABLED=0 go test -count=1 -p 2 -parallel 8 -timeout 45m ./e2e/... $(ARGS)
+	$(CLUSTER) && $(KWOK) && $(ETCDUTL) && $(ORACLES) && $(TESTED) GOGC=400 CGO_ENABLED=0 go test -count=1 -p 2 -parallel 8 -timeout 45m ./e2e/... $(ARGS)
 
 test-binaries: build
 	go build $(RACE) -o bin/templet-test .

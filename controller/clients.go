@@ -35,10 +35,11 @@ type clients struct {
 	rights   authorizationv1client.AuthorizationV1Interface
 }
 
-func newClients(base *rest.Config, qps float32) (c clients, err error) {
+func newClients(base *rest.Config, qps float32, lastWatchEnded func()) (c clients, err error) {
 	var errs [7]error
 	watches := budget(base, qps, 0)
 	watches.Wrap(roundtrip.Abridging)
+	watches.Wrap(roundtrip.CountingWatches(lastWatchEnded))
 	c.Dynamic, c.Impersonating, errs[0] = newReaders(watches)
 	c.Discovery, errs[1] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))
 	c.apply, errs[2] = leanjson.NewClient(budget(base, qps, requestTimeout))

@@ -2,10 +2,11 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/discovery"
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
@@ -23,7 +24,6 @@ import (
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/metrics"
-	"github.com/templet-io/templet/render/charts"
 	"github.com/templet-io/templet/render/pool"
 )
 
@@ -34,10 +34,13 @@ const (
 	shutdownGrace = 15 * time.Second
 )
 
-// controller wires the caches and the queues to the three reconcilers.
+// controller wires the caches and the queues to the three reconcilers. It lasts for as long as it is in contact with the API server.
 type controller struct {
 	options Options
 	metrics *metrics.Metrics
+	// abort ends the context that everything runs under.
+	abort     context.CancelCauseFunc
+	discovery discovery.DiscoveryInterface
 
 	templates *informers.Cache[engine.Template]
 	instances *informers.Cache[api.TemplateInstance]
@@ -51,22 +54,21 @@ type controller struct {
 	policyQueue        *work.Queue
 }
 
-func newController(ctx context.Context, config *rest.Config, options Options, m *metrics.Metrics) (*controller, error) {
-	c := &controller{options: options, metrics: m, renderers: pool.New(options.RenderWorkers)}
-	clients, err := newClients(config, options.QPS)
+func newController(ctx context.Context, abort context.CancelCauseFunc, l leadership) (*controller, error) {
+	options, m := l.options, l.metrics
+	c := &controller{options: options, metrics: m, abort: abort, renderers: pool.New(options.RenderWorkers)}
+	clients, err := newClients(l.config, options.QPS, c.lastWatchEnded)
 	if err != nil {
 		return nil, err
 	}
-	wantsContent := func(ref object.Ref, live *object.Live) bool { return c.instanceReconciler.WantsContent(ref, live) }
-	c.hub = informers.NewHub(ctx, clients.Clients, wantsContent)
+	c.discovery = clients.Discovery
 	c.templates = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceTemplates), c.decodeTemplate, c.templateChanged)
 	c.instances = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceInstances), ownapi.DecodeInstance, c.instanceChanged)
+	wantsContent := func(ref object.Ref, live *object.Live) bool { return c.instanceReconciler.WantsContent(ref, live) }
+	c.hub = informers.NewHub(ctx, clients.Clients, wantsContent)
 	recorder := events.NewRecorder(ctx, clients.events)
 	wakeTemplate := func(k object.Key) { c.templateQueue.Add(k) }
-	renderer := renders.Renderer{
-		Pool: c.renderers, Hub: c.hub, Metrics: m, WakeTemplate: wakeTemplate,
-		Charts: charts.NewCache(ctx, charts.Options{PlainHTTPRegistries: options.PlainHTTPRegistries}),
-	}
+	renderer := renders.Renderer{Pool: c.renderers, Charts: l.charts, Hub: c.hub, Metrics: m, WakeTemplate: wakeTemplate}
 
 	c.rollouts = rollout.New(rollout.Config{
 		Client: clients.apply, Hub: c.hub, Templates: c.templates, Instances: c.instances, Metrics: m, WakeTemplate: wakeTemplate,
@@ -101,7 +103,7 @@ func newController(ctx context.Context, config *rest.Config, options Options, m 
 
 // run works until stop ends, then finishes what is under way. When term ends,
 // it drops everything at once.
-func (c *controller) run(term, stop context.Context, abort, synced func()) {
+func (c *controller) run(term, stop context.Context, afterOutage bool, synced func()) {
 	stop, cancel := context.WithCancel(stop)
 	defer cancel()
 	context.AfterFunc(term, cancel)
@@ -110,12 +112,15 @@ func (c *controller) run(term, stop context.Context, abort, synced func()) {
 	var watches, workers sync.WaitGroup
 	watches.Go(func() { c.templates.Run(term) })
 	watches.Go(func() { c.instances.Run(term) })
+	c.metrics.Lead(c.gauges)
+	defer c.metrics.Lead(nil)
+	if afterOutage {
+		c.awaitWarmServer(stop)
+	}
 	// Most passes look at a Namespace, and every tenant's read at the edit role, so those watches are never stopped.
 	lasting := c.hub.Subscribe(func(informers.Change) {})
 	_, _ = lasting.Namespace("")
 	_, _ = lasting.EditRules()
-	c.metrics.Lead(c.gauges)
-	defer c.metrics.Lead(nil)
 
 	if c.awaitCaches(stop) {
 		c.policyQueue.Add(object.Key{})
@@ -134,10 +139,13 @@ func (c *controller) run(term, stop context.Context, abort, synced func()) {
 	}
 
 	<-stop.Done()
-	klog.InfoS("Shutting down")
+	if !errors.Is(context.Cause(term), errContactLost) {
+		klog.InfoS("Shutting down")
+	}
 	for _, q := range []*work.Queue{applyQueue.Queue, outputsQueue, c.templateQueue.Queue, c.rollouts.PlanQueue, c.policyQueue} {
 		q.ShutDown()
 	}
+	abort := func() { c.abort(nil) }
 	defer time.AfterFunc(shutdownGrace, abort).Stop()
 	workers.Wait()
 	abort()

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/internal/roundtrip"
 )
@@ -25,31 +26,50 @@ const (
 	leaseQPS      = 10
 )
 
-var errLeaseLost = errors.New("lost the leader lease")
+var (
+	errLeaseLost   = errors.New("lost the leader lease")
+	errLeaseLapsed = errors.New("could not renew the leader lease")
+)
 
 // elect waits as a standby, then calls lead with a context that ends with the
 // term and a config that cannot write after it. The lease is released only
-// when lead has returned.
+// when lead has returned. A lease that has lapsed, as in a long outage, is taken
+// up again unless another replica has it by then.
 func elect(ctx context.Context, config *rest.Config, namespace string, standingBy func(), lead func(context.Context, *rest.Config) error) error {
 	lock, err := newLease(config, namespace)
 	if err != nil {
 		return err
 	}
-	term, endTerm := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer endTerm(nil)
-	elected := make(chan struct{})
+	candidacy, withdraw := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer withdraw(nil)
 	lock.heldByOther = func() {
 		if lock.renewed.Load() == nil {
 			standingBy()
 		} else {
-			endTerm(errLeaseLost)
+			withdraw(errLeaseLost)
 		}
 	}
+	fenced := rest.CopyConfig(config)
+	fenced.Wrap(roundtrip.Fenced(lock.held))
+	for {
+		err := serveTerm(ctx, candidacy, lock, func(term context.Context) error { return lead(term, fenced) })
+		if !errors.Is(err, errLeaseLapsed) || ctx.Err() != nil {
+			return err
+		}
+		klog.InfoS("Stopped working until the lease is renewed")
+	}
+}
+
+// serveTerm waits for the lease, and leads until it has lapsed or the candidacy has ended.
+func serveTerm(ctx, candidacy context.Context, lock *lease, lead func(term context.Context) error) error {
+	term, endTerm := context.WithCancelCause(candidacy)
+	defer endTerm(nil)
+	elected := make(chan struct{})
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(held context.Context) {
-				context.AfterFunc(held, func() { endTerm(errLeaseLost) })
+				context.AfterFunc(held, func() { endTerm(errLeaseLapsed) })
 				close(elected)
 			},
 			OnStoppedLeading: func() {},
@@ -69,11 +89,11 @@ func elect(ctx context.Context, config *rest.Config, namespace string, standingB
 	select {
 	case <-ctx.Done():
 		return nil
+	case <-term.Done():
+		return context.Cause(term)
 	case <-elected:
+		return lead(term)
 	}
-	fenced := rest.CopyConfig(config)
-	fenced.Wrap(roundtrip.Fenced(lock.held))
-	return lead(term, fenced)
 }
 
 // lease notes when it was last renewed. The elector only notices a lost lease

@@ -22,29 +22,31 @@ const (
 	publishTimeout = 5 * time.Second
 )
 
-// publishSettings lets "templet diff" go by the leader's flags. It returns after the first try, so a
-// controller that is ready has published. The controller works without that, so it goes on trying aside.
-func publishSettings(ctx context.Context, config *rest.Config, options Options) error {
+// newPublisher returns a function that lets "templet diff" go by the leader's flags. That returns after the first try, so
+// a controller that is ready has published. The controller works without that, so it goes on trying aside.
+func newPublisher(config *rest.Config, options Options) (func(context.Context), error) {
 	client, err := corev1client.NewForConfig(budget(config, publishQPS, publishTimeout))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ref := settings.ConfigMap(options.LeaseNamespace)
-	publish := func(ctx context.Context) (done bool) {
+	try := func(ctx context.Context) (done bool) {
 		err := writeUnlessEqual(ctx, client.ConfigMaps(ref.Namespace), ref, options.Data())
 		if err != nil && ctx.Err() == nil {
 			klog.ErrorS(err, "Could not publish the settings for templet diff; the Role templet-publish-settings allows it", "object", ref)
 		}
 		return err == nil
 	}
-	if !publish(ctx) {
+	return func(ctx context.Context) {
+		if try(ctx) {
+			return
+		}
 		delays := wait.Backoff{Duration: time.Second, Factor: 2, Steps: math.MaxInt32, Cap: 5 * time.Minute}.DelayFunc()
 		go func() {
 			// It fails only when ctx ends.
-			_ = delays.Until(ctx, false, true, func(ctx context.Context) (bool, error) { return publish(ctx), nil })
+			_ = delays.Until(ctx, false, true, func(ctx context.Context) (bool, error) { return try(ctx), nil })
 		}()
-	}
-	return nil
+	}, nil
 }
 
 // writeUnlessEqual keeps a restart from writing anything.

@@ -38,17 +38,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 	lead := func(term context.Context, config *rest.Config) error {
 		ready.Store(false)
-		work, abort := context.WithCancel(term)
-		defer abort()
-		if err := publishSettings(work, config, options); err != nil {
-			return err
-		}
-		c, err := newController(work, config, options, collected)
-		if err != nil {
-			return err
-		}
-		c.run(work, ctx, abort, func() { ready.Store(true) })
-		return context.Cause(term)
+		return leadership{config: config, options: options, metrics: collected, ready: &ready}.run(term, ctx)
 	}
 	if options.LeaderElect {
 		err = elect(ctx, config, options.LeaseNamespace, func() { ready.Store(true) }, lead)

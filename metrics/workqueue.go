@@ -37,8 +37,11 @@ func newQueueMetrics(factory promauto.Factory) queueMetrics {
 	}
 }
 
+// NewDepthMetric forgets what was left in an earlier queue of the same name.
 func (q queueMetrics) NewDepthMetric(name string) workqueue.GaugeMetric {
-	return q.depth.WithLabelValues(name)
+	depth := q.depth.WithLabelValues(name)
+	depth.Set(0)
+	return depth
 }
 
 func (q queueMetrics) NewAddsMetric(name string) workqueue.CounterMetric {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Puts one tool in the cache, unless it is there, and prints its path.
-# Usage: install.sh control-plane | kwok | controller-gen | golangci-lint | actionlint | kind | helm3 | helm4
+# Usage: install.sh control-plane | etcdutl | kwok | controller-gen | golangci-lint | actionlint | kind | helm3 | helm4
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -64,6 +64,11 @@ control_plane() {
 
 case ${1:-} in
 control-plane) control_plane ;;
+etcdutl)
+	binary=$cache/etcdutl-$(go -C "$root/e2e/tools/etcd" list -m -f '{{.Version}}' go.etcd.io/etcd/etcdutl/v3)
+	build e2e/tools/etcd "$binary" go.etcd.io/etcd/etcdutl/v3
+	echo "$binary"
+	;;
 kwok)
 	binary=$cache/kwok-$(go -C "$root/e2e/tools/kwok" list -m -f '{{.Version}}' sigs.k8s.io/kwok)/bin/kwok
 	[ -x "$binary" ] || say "Building kwok once: about 4 minutes on two cores"

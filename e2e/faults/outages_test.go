@@ -102,13 +102,13 @@ func (r *run) coldStart() bool {
 	r.converge()
 	var refused atomic.Bool
 	defer r.proxy.Intercept(func(q cluster.Request) cluster.Fault {
-		if q.Path == "/api/v1/namespaces" {
+		if strings.HasSuffix(q.Path, "/"+api.ResourceTemplates) {
 			refused.Store(true)
 		}
 		return cluster.Fault{Status: http.StatusForbidden}
 	})()
 	r.drop(func(cluster.Request) bool { return true })
-	r.await("the watch of Namespaces is refused", func() error {
+	r.await("the watch of Templates is refused", func() error {
 		if !refused.Load() {
 			return errors.New("the controller has not tried to reopen it")
 		}

@@ -28,10 +28,11 @@ type ControlPlane struct {
 	// Kubeconfig is an administrator's.
 	Kubeconfig string
 
-	assets, address, etcdURL string
-	certificate              []byte
-	etcd, apiServer, manager *Process
-	scheduler, kwok          *Process
+	options                               Options
+	assets, address, etcdURL, etcdPeerURL string
+	certificate                           []byte
+	etcd, apiServer, manager              *Process
+	scheduler, kwok                       *Process
 }
 
 // Options shape a ControlPlane.
@@ -45,7 +46,7 @@ type Options struct {
 
 // Start runs a control plane in dir, from the binaries in KUBEBUILDER_ASSETS.
 func Start(dir string, options Options) (_ *ControlPlane, err error) {
-	cp := &ControlPlane{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), assets: os.Getenv("KUBEBUILDER_ASSETS")}
+	cp := &ControlPlane{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), options: options, assets: os.Getenv("KUBEBUILDER_ASSETS")}
 	if cp.assets == "" {
 		return nil, errors.New("KUBEBUILDER_ASSETS is not set; the Makefile's targets fetch a control plane and set it")
 	}
@@ -58,31 +59,38 @@ func Start(dir string, options Options) (_ *ControlPlane, err error) {
 	if err != nil {
 		return nil, err
 	}
-	cp.address, cp.etcdURL = addresses[0], "http://"+addresses[1]
+	cp.address, cp.etcdURL, cp.etcdPeerURL = addresses[0], "http://"+addresses[1], "http://"+addresses[2]
 	if err := cp.writeCredentials(); err != nil {
 		return nil, err
 	}
-	peer := "http://" + addresses[2]
-	cp.etcd, err = cp.start("etcd", "--data-dir="+cp.path("etcd"), "--log-level=warn", "--unsafe-no-fsync="+strconv.FormatBool(!options.Durable),
-		"--listen-client-urls="+cp.etcdURL, "--advertise-client-urls="+cp.etcdURL, "--quota-backend-bytes=8589934592",
-		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	if err = cp.startServers(); err == nil && options.Pods {
+		err = cp.startNode()
+	}
+	return cp, err
+}
+
+// etcdMember has the flags that say where etcd keeps its data, and who it is.
+func (cp *ControlPlane) etcdMember() []string {
+	return []string{"--data-dir=" + cp.path("etcd"), "--initial-advertise-peer-urls=" + cp.etcdPeerURL, "--initial-cluster=default=" + cp.etcdPeerURL}
+}
+
+func (cp *ControlPlane) startServers() (err error) {
+	cp.etcd, err = cp.start("etcd", append(cp.etcdMember(), "--log-level=warn", "--unsafe-no-fsync="+strconv.FormatBool(!cp.options.Durable),
+		"--listen-client-urls="+cp.etcdURL, "--advertise-client-urls="+cp.etcdURL, "--quota-backend-bytes=8589934592", "--listen-peer-urls="+cp.etcdPeerURL)...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := cp.StartAPIServer(); err != nil {
-		return nil, err
+		return err
 	}
 	controllers := "*"
-	if options.Pods {
+	if cp.options.Pods {
 		controllers = besideKwok
 	}
 	cp.manager, err = cp.start("kube-controller-manager", "--kubeconfig="+cp.path("manager.kubeconfig"), "--secure-port=0", "--leader-elect=false",
 		"--use-service-account-credentials=true", "--service-account-private-key-file="+cp.path("accounts.key"),
 		"--root-ca-file="+cp.path("server.crt"), "--kube-api-qps=500", "--kube-api-burst=1000", "--controllers="+controllers)
-	if err == nil && options.Pods {
-		err = cp.startNode()
-	}
-	return cp, err
+	return err
 }
 
 func (cp *ControlPlane) path(name string) string { return filepath.Join(cp.Dir, name) }
