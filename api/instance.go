@@ -204,10 +204,10 @@ type InstanceStatus struct {
 	Orphaning bool `json:"orphaning,omitempty"`
 	// The instance came from a backup without its status, so the objects of its earlier self are taken back.
 	Restored bool `json:"restored,omitempty"`
-	// What the first install of a chart with hooks has found of an earlier one, until the hooks
-	// have begun: Same if that had the same inputs, or else Other.
+	// What the first install of a chart has found of an earlier one, until the upgrade
+	// has begun: Same if that had the same inputs, or else Other.
 	Predecessor string `json:"predecessor,omitempty"`
-	// How far the chart's hooks have come, with helm.hooks: Run.
+	// The chart's last install, upgrade or rollback, and how far its hooks have come.
 	Hooks *HookStatus `json:"hooks,omitempty"`
 	// A render has looked up a Secret, so messages that could quote it are left out.
 	LookedUpSecret bool `json:"lookedUpSecret,omitempty"`
@@ -265,18 +265,32 @@ const (
 	PredecessorOther = "Other"
 )
 
-// HookStatus is the install or upgrade that the inputs last started.
+// HookStatus is the install, upgrade or rollback that the inputs last started.
 type HookStatus struct {
-	// What the chart sees as .Release.Revision. It grows with each change of inputs.
+	// What the chart sees as .Release.Revision, except in a rollback. It grows with each change of inputs after the install.
 	Revision int32 `json:"revision"`
-	// What the chart sees as .Release.IsUpgrade.
+	// What the chart sees as .Release.IsUpgrade, except in a rollback.
 	Upgrade bool `json:"upgrade,omitempty"`
-	// This upgrade follows an install whose post-install hooks did not finish, so it ends with those.
+	// The instance has gone back to the stable release, and the chart sees that one.
+	Rollback bool `json:"rollback,omitempty"`
+	// The release that a rollout has taken the instance away from.
+	Stable *StableRelease `json:"stable,omitempty"`
+	// This follows an install whose post-install hooks did not finish, so it ends with those.
 	FinishesInstall bool `json:"finishesInstall,omitempty"`
 	// The event whose hooks have yet to finish, such as pre-upgrade.
 	Event string `json:"event,omitempty"`
 	// The chart has delete hooks that have yet to run.
 	OnDelete bool `json:"onDelete,omitempty"`
+}
+
+// StableRelease is an instance's last release on its Template's stable revision.
+type StableRelease struct {
+	// The Template's revision.
+	TemplateRevision string `json:"templateRevision"`
+	// What the chart saw as .Release.Revision.
+	Revision int32 `json:"revision"`
+	// What the chart saw as .Release.IsUpgrade.
+	Upgrade bool `json:"upgrade,omitempty"`
 }
 
 // LiveValue is one output as a render read it.

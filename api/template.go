@@ -78,9 +78,9 @@ type Helm struct {
 	Version string `json:"version,omitempty"`
 	// A gotemplate that gives a YAML mapping, merged over the chart's values.
 	ValuesTemplate string `json:"valuesTemplate,omitempty"`
-	// Run runs the chart's install, upgrade and delete hooks. Skip, the default, leaves them out.
+	// Run, the default, runs the chart's install, upgrade, rollback and delete hooks. Skip leaves them out.
 	// +kubebuilder:validation:Enum=Skip;Run
-	// +kubebuilder:default=Skip
+	// +kubebuilder:default=Run
 	Hooks string `json:"hooks,omitempty"`
 }
 

@@ -62,8 +62,8 @@ func TestHooksOffline(t *testing.T) {
 		return doc("v1", "ServiceAccount", `name: "{{ .Release.Name }}-setup", annotations: {helm.sh/hook: `+events+"}", "")
 	}
 	server.Add(charttest.Pack(t, map[string]string{"Chart.yaml": charttest.ChartYAML("app", "1.0.0"), "templates/hooks.yaml": hook("pre-delete") + hook("pre-install")}))
-	skipping := chartTemplate(server.URL, "v3", "") + instanceDoc("name: one", "chart", "")
-	running := strings.Replace(skipping, "helm: {", "helm: {hooks: Run, ", 1)
+	running := chartTemplate(server.URL, "v3", "") + instanceDoc("name: one", "chart", "")
+	skipping := strings.Replace(running, "helm: {", "helm: {hooks: Skip, ", 1)
 	runScenarios(t, []scenario{
 		{name: "validate warns of skipped ones", stdin: skipping, command: "validate -f -", holds: []string{"warning", "ServiceAccount one-setup", "helm.hooks"}},
 		{name: "and of none that run", stdin: running, command: "validate -f -", lacks: []string{"warning:"}},

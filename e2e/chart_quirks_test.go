@@ -109,7 +109,7 @@ func TestAChartsKeptCRDIsTakenBack(t *testing.T) {
 	const instance = cluster.TrustedNamespace + "/$NS"
 	s := observed(t)
 	kind, crd := s.newKind(testGroup)
-	s.publish(testChart{spec: anywhere, helm: runHooks, text: withMetadata(definition(testGroup, kind, "Namespaced", "v1"), "annotations: {"+helmKeep+"}") +
+	s.publish(testChart{spec: anywhere, text: withMetadata(definition(testGroup, kind, "Namespaced", "v1"), "annotations: {"+helmKeep+"}") +
 		configMap("app, namespace: $NS", "install: {{ quote .Release.IsInstall }}")})
 	for range 2 {
 		s.instance(instance, "t", "")

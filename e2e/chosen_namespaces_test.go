@@ -212,7 +212,7 @@ func TestANamespaceThatTheRenderGivesMustBeTheInstancesOwn(t *testing.T) {
 func TestAHookStaysOutOfANamespaceThatATenantChose(t *testing.T) {
 	const inChosen, byV = "{{ .Values.v }} ", `depends on parameter "v"`
 	begin := func(s scenario, text string) {
-		s.publish(testChart{helm: runHooks, spec: "health: {timeout: 30s}", text: text})
+		s.publish(testChart{spec: "health: {timeout: 30s}", text: text})
 		s.userWith("edit", "$NS").setValue(s.namespace("$NS-theirs", "{}"))
 	}
 	stories(t, map[string]func(scenario){

@@ -239,7 +239,7 @@ func TestDiffFindsNothingOutdatedInWhatItsOwnRulesApplied(t *testing.T) {
 		"a gotemplate": func(s scenario) { s.begin(revert, volatile); isSame(s) },
 		"a frozen one": func(s scenario) { s.begin(`sync: {mode: "off"}`, volatile); isSame(s) },
 		"a chart": func(s scenario) {
-			s.publish(testChart{text: volatile + releaseFacts() + asHook("pre-install,pre-upgrade", configMap("hook", "")), helm: runHooks})
+			s.publish(testChart{text: volatile + releaseFacts() + asHook("pre-install,pre-upgrade", configMap("hook", ""))})
 			s.setValue("one")
 			isSame(s)
 		},

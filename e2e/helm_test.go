@@ -16,7 +16,6 @@ func appChart(t *testing.T) []byte {
   widgets: "{{ .Capabilities.APIVersions.Has "e2e.example.com/v1/Widget" }}", found: "{{ lookup "v1" "Namespace" "" "absent" | len }}"`) +
 			"{{- if .Values.extra }}\n" + configMap("{{ .Release.Name }}-extra", "") + "{{- end }}\n" +
 			"{{- if .Values.runaway }}{{ until 500000000 | len }}{{ end }}",
-		"templates/hook.yaml": annotated("hook", "helm.sh/hook: pre-install"),
 	})
 }
 
@@ -43,8 +42,6 @@ func TestChartsWorkLikeGoTemplates(t *testing.T) {
 			s.field("ConfigMap a", ".data", fmt.Sprintf(`{"found":"0","greeting":"hi","helm":%q,"widgets":"true"}`, version))
 			s.expectCondition("Template t", "SourceAccessible=True/RepositoryReachable")
 			s.expectCondition("Template t", "DryRunRendered=True/RenderSucceeded")
-			s.event("HooksSkipped", 2)
-			s.absent("ConfigMap hook")
 
 			s.instance("a", "t", `parameters: [{name: greeting, value: changed}, {name: extra, value: "false"}]`)
 			s.outputs("a", "{greeting: {a: changed}}")

@@ -26,7 +26,7 @@ func releaseFacts() string {
 
 // certificateChart has the hooks of a chart whose webhook gets its certificate from Jobs. Both use one account.
 func certificateChart(helm string) testChart {
-	return testChart{helm: runHooks + ", version: " + helm, text: releaseFacts() + widget("w", "") +
+	return testChart{helm: "version: " + helm, text: releaseFacts() + widget("w", "") +
 		asHook(before+","+afterwards, document("v1", "ServiceAccount", "admission", ""), deletedOn(cleanedUp)) +
 		asHook(before, namedJob("create", ""), deletedOn(cleanedUp)) +
 		asHook(afterwards, namedJob("patch", ""), deletedOn(cleanedUp)) +
@@ -72,7 +72,6 @@ func TestHooksRunAroundAnInstallAndAnUpgrade(t *testing.T) {
 func (s scenario) beginHooks(c testChart) (ran func(string)) {
 	s.Helper()
 	ran = s.jobRuns()
-	c.helm = runHooks
 	s.publish(c)
 	s.setValue("one")
 	return ran
@@ -104,9 +103,11 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.gone("Job migrate-2")
 			ran("migrate-2 migrate-3")
 		},
-		"after the objects are healthy, and before pruning": func(s scenario) {
+		"with health.wait after the objects are healthy, and before pruning": func(s scenario) {
 			text := widget("w", "v: {{ .Values.v }}") + configMap("{{ .Values.v }}", "") + asHook("post-upgrade", namedJob("j", ""))
-			ran := s.beginHooks(testChart{text: text, spec: `health: {checks: [{apiVersion: e2e.example.com/v1, kind: Widget, healthy: "self.status.state == self.spec.v"}]}`})
+			ran := s.beginHooks(testChart{text: text, spec: `health: {wait: true, checks: [{apiVersion: e2e.example.com/v1, kind: Widget, healthy: "self.status.state == self.spec.v"}]}`})
+			s.get("Widget w")
+			s.setState("w", "one")
 			s.ready("i")
 			s.setValue("two")
 			s.inProgress("the post-upgrade hook Job $NS/j waits for these to be healthy: Widget $NS/w")
@@ -116,6 +117,12 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.get("ConfigMap one")
 			s.runHook("post-upgrade", "j", "Complete")
 			s.gone("ConfigMap one")
+		},
+		"Pods may need what a post-install Job makes": func(s scenario) {
+			s.beginHooks(testChart{text: deployment("app", "1") + asHook("post-install", namedJob("seed", ""))})
+			s.runHook("post-install", "seed", "Complete")
+			s.ready("i")
+			s.expect("i", "Healthy=Unknown/Progressing", "Deployment $NS/app")
 		},
 		"what an install hook made stays": func(s scenario) {
 			s.beginHooks(testChart{text: releaseFacts() + "{{ if .Release.IsInstall }}\n" + asHook("pre-install", randomSecret("s")) +
@@ -195,8 +202,23 @@ func TestAFailedHookStopsWhatFollows(t *testing.T) {
 			s.setValue("two")
 			s.runHook("pre-install", "a", "Complete")
 			s.runHook("pre-install", "b", "Complete")
-			s.field("ConfigMap app", ".data.release", "2 true false")
+			s.field("ConfigMap app", ".data.release", "1 true false")
 			ran("a a b")
+		},
+		"until its Pod is deleted, also in strict": func(s scenario) {
+			pod := document("v1", "Pod", "check", `spec: {restartPolicy: Never, containers: [{name: main, image: "check:1"}]}`)
+			s.apply(document("v1", "ServiceAccount", "default", ""))
+			s.beginHooks(testChart{spec: strictMode, text: releaseFacts() + asHook(before, pod)})
+			s.get("Pod check")
+			s.expectCondition(theTemplate, "EnforcementActive=True/WebhookActive")
+			s.refused(s.tryDelete("Pod check"), strictRefusal)
+			s.setStatus("Pod check", "{phase: Failed}")
+			s.expect("i", "Applied=Unknown/Progressing", "delete it")
+			again := s.replaced("Pod check")
+			s.delete("Pod check")
+			s.eventually(again)
+			s.setStatus("Pod check", "{phase: Succeeded}")
+			s.ready("i")
 		},
 		"and the fix finishes the install": func(s scenario) {
 			ran := s.beginHooks(testChart{text: releaseFacts() + asHook("pre-install", randomSecret("s")) + asHook("post-install", namedJob("a", ""))})
@@ -277,7 +299,7 @@ func TestARestoreRunsNoHook(t *testing.T) {
 	sideBySide(t, map[string]backup{"with status": {status: true}, "without": {managedFields: true}}, func(s scenario, b backup) {
 		ran := s.jobRuns()
 		s.apply(secret("source", "v: one"))
-		s.publish(testChart{helm: runHooks, text: releaseFacts() + asHook(before, randomSecret("s")) + asHook(before, namedJob("j", ""), deletedOn(cleanedUp))})
+		s.publish(testChart{text: releaseFacts() + asHook(before, randomSecret("s")) + asHook(before, namedJob("j", ""), deletedOn(cleanedUp))})
 		s.instance("i", "t", fromSecret("v"))
 		s.runHook("pre-install", "j", "Complete")
 		s.ready("i")

@@ -164,7 +164,7 @@ func TestAKeptSecretOfTheInstallKeepsItsPassword(t *testing.T) {
 	kept := withMetadata(ownPassword("a"), "annotations: {helm.sh/resource-policy: keep}")
 	type chart struct{ helm, hooks string }
 	sideBySide(t, map[string]chart{
-		"Helm 3": {"v3", ""}, "Helm 4": {"v4", ""}, "Helm 3 with hooks": {"v3", runHooks + ","}, "Helm 4 with hooks": {"v4", runHooks + ","},
+		"Helm 3": {"v3", ""}, "Helm 4": {"v4", ""}, "Helm 3 without hooks": {"v3", skipHooks + ","}, "Helm 4 without hooks": {"v4", skipHooks + ","},
 		"a gotemplate's condition": {},
 	}, func(s scenario, c chart) {
 		w, condition := written{s.withChart(c.helm != ""), c.helm}, "$.Release.IsInstall"

@@ -138,7 +138,7 @@ func TestAFinishedJobDoesNotRunAgain(t *testing.T) {
 		"nor a hook": func(s scenario) {
 			ran := s.jobRuns()
 			s.apply(secret("source", "k: one"))
-			s.publish(testChart{helm: runHooks, text: asHook("pre-install,pre-upgrade", namedJob("migrate", "")) + configMap("c", "")})
+			s.publish(testChart{text: asHook("pre-install,pre-upgrade", namedJob("migrate", "")) + configMap("c", "")})
 			s.instance("i", "t", fromSecret)
 			s.runHook("pre-install", "migrate", "Complete")
 			s.ready("i")
@@ -169,7 +169,7 @@ func TestAConflictOverALaterHookIsFoundFirst(t *testing.T) {
 	s := observed(t)
 	ran := s.jobRuns()
 	s.apply(configMap("taken", ""))
-	s.publish(testChart{helm: runHooks, text: asHook("pre-install", namedJob("first", "")) + configMap("c", "") + asHook("post-install", configMap("taken", ""))})
+	s.publish(testChart{text: asHook("pre-install", namedJob("first", "")) + configMap("c", "") + asHook("post-install", configMap("taken", ""))})
 	s.setValue("one")
 	s.failed("i", "Applied", "OwnershipConflict", "ConfigMap $NS/taken")
 	s.absent("Job first")

@@ -157,8 +157,6 @@ func TestPlace(t *testing.T) {
 	}{
 		{1, "v1,Pod,,a v1,Pod,bank,a v1,Node,bank,a", "Pod shop/a;Pod bank/a;Node a;"},
 		{1, "example.com/v1,Widget,,a apiextensions.k8s.io/v1,CustomResourceDefinition,,b", "Widget a;CustomResourceDefinition b;"},
-		{1, "apps/v1,Deployment,,a apps/v2,Deployment,shop,a", "document 2: duplicate object: Deployment shop/a is already in document 1"},
-		{1, "v1,Node,a,a v1,Node,b,a", "document 2: duplicate object: Node a is already in document 1"},
 		{7, api.GroupVersion + ",TemplateInstance,,a", "TemplateInstance shop/a;"},
 		{8, "v1,Pod,,a", "Pod shop/a;"},
 		{8, api.GroupVersion + ",TemplateInstance,,a", "render limit exceeded: TemplateInstance shop/a would nest instances more than 8 levels deep"},

@@ -63,7 +63,10 @@ type World interface {
 type Evaluation struct {
 	Instance *api.TemplateInstance
 	Tenant   bool
-	History  History
+	// Restored is set when the inputs may differ from the stored ones only by the UIDs of their Secrets.
+	Restored bool
+	// LooksForInstall is set by a caller that looks for an earlier install after the render, and calls ConfirmInstall if there is none.
+	LooksForInstall bool
 	// Past must be set before the render, unless that is to draw every value anew.
 	Past *Past
 
@@ -84,6 +87,8 @@ type Evaluation struct {
 
 	world    World
 	renderer Renderer
+	// installErr is what fails the render once it is certain to be an install.
+	installErr error
 	// secretFields are by the index of their object.
 	secretFields map[int][]api.SecretField
 }
@@ -147,8 +152,9 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 	if len(e.Template.Usage.OutputCalls) > 0 {
 		e.Inputs.setOutputs(e.world.Outputs(e.Inputs))
 	}
-	if e.Template.RunsHooks() {
-		e.Inputs.Release = releaseOf(&e.Instance.Status, e.Inputs.Digest, e.History)
+	if e.Template.Spec.Helm != nil {
+		e.Inputs.keepHooksOut(&e.Instance.Status)
+		e.Inputs.Release = e.release()
 	}
 	return nil
 }
@@ -168,7 +174,7 @@ func (e *Evaluation) render(ctx context.Context) error {
 	}
 	e.SkippedHooks, e.Read, e.Random = result.SkippedHooks, result.Read, result.Random
 	placed, err := e.Place(result.Objects)
-	if err = cmp.Or(err, e.checkChosenNamespaces(placed)); err != nil {
+	if err = cmp.Or(err, e.checkRepeats(placed), e.checkChosenNamespaces(placed)); err != nil {
 		return err
 	}
 	e.Objects, e.secretFields = placed, result.SecretFields

@@ -25,11 +25,12 @@ type Inputs struct {
 	Digest string
 	// Redactor knows the values that came from Secrets.
 	Redactor *redacttext.Redactor
-	// Release is set when the Template runs hooks.
+	// Release is set for a chart.
 	Release Release
 	// Template is what they are the inputs of.
 	Template *Template
 	input    render.Input
+	instance *api.TemplateInstance
 	past     *Past
 	lookedUp []lookedUpSecret
 	// readsAsEditor is set for a tenant without a ServiceAccount.
@@ -55,7 +56,7 @@ func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader r
 }
 
 func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result resolve.Result) *Inputs {
-	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, Template: t, input: render.Input{
+	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, Template: t, instance: instance, input: render.Input{
 		Source:   t.source(),
 		Tenant:   tenant,
 		Answers:  external.Answers{Lookups: map[external.Lookup][]byte{}, Schemas: map[string][]byte{}},
@@ -99,7 +100,9 @@ func withoutRequests(annotations map[string]string) map[string]string {
 // digest is stored in status, so it must stay the same from release to release.
 // It includes the UID of each source Secret as a salt: only those who can read
 // the Secret know it, so nobody else can test a guess at the value.
-func (in *Inputs) digest() string {
+func (in *Inputs) digest() string { return in.digestWith(in.Template.RunsHooks()) }
+
+func (in *Inputs) digestWith(hooks bool) string {
 	hash := sha256.New()
 	add := func(parts ...string) {
 		for _, part := range parts {
@@ -114,7 +117,7 @@ func (in *Inputs) digest() string {
 	if in.Template.Archive != "" {
 		add("archive", in.Template.Archive)
 	}
-	if in.Template.RunsHooks() {
+	if hooks {
 		add("hooks")
 	}
 	// Tools annotate all the time, which must not restart Pods.
@@ -156,12 +159,21 @@ func (in *Inputs) Salts(objects []object.Rendered) []string {
 func (in *Inputs) RenderInput() render.Input {
 	input := in.input
 	if spec := in.Template.Spec.Helm; spec != nil {
+		release := in.Release.view()
 		input.Chart = &helm.Chart{
-			Helm: spec.Version, ReleaseName: cmp.Or(spec.ReleaseName, input.Instance.Name), NamedByInstance: spec.ReleaseName == "",
-			RunHooks: in.Template.RunsHooks(), Revision: int(in.Release.Revision), IsUpgrade: in.Release.Upgrade,
+			Helm: spec.Version, ReleaseName: in.helmRelease().Name, NamedByInstance: spec.ReleaseName == "",
+			RunHooks: in.Template.RunsHooks(), Revision: int(release.Revision), IsUpgrade: release.Upgrade,
 		}
 	}
 	return input
+}
+
+// helmRelease returns the release that a chart sees, and nothing for a gotemplate.
+func (in *Inputs) helmRelease() object.Key {
+	if spec := in.Template.Spec.Helm; spec != nil {
+		return object.Key{Namespace: in.instance.Namespace, Name: cmp.Or(spec.ReleaseName, in.instance.Name)}
+	}
+	return object.Key{}
 }
 
 // OutputSources resolves the templated names in the outputs, for

@@ -39,7 +39,7 @@ func (in *Inputs) Outputs() Outputs { return in.input.Outputs }
 
 // Identity differs between any two renders that could end differently, which Digest alone does not.
 func (in *Inputs) Identity() string {
-	return in.Digest + jsonvalue.Text([]any{in.input.Outputs, in.Release, in.input.Random.Rotation})
+	return in.Digest + jsonvalue.Text([]any{in.input.Outputs, in.Release.view(), in.input.Random.Rotation})
 }
 
 // setOutputs adds each declared field, so that a render can tell one without a value from one that does not exist.

@@ -13,6 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
@@ -122,7 +125,8 @@ func (in *Inputs) lookUp(ctx context.Context, objects Objects, query external.Lo
 	}
 	s := &search{room: room}
 	if byName {
-		if err := objects.Own(ctx, ref, s.add); err != nil || len(s.found) > 0 {
+		own := func(u *unstructured.Unstructured) error { return s.add(in.asInstalledByHelm(u)) }
+		if err := objects.Own(ctx, ref, own); err != nil || len(s.found) > 0 {
 			return s.object(), err
 		}
 	}
@@ -134,7 +138,12 @@ func (in *Inputs) lookUp(ctx context.Context, objects Objects, query external.Lo
 		err = objects.CheckEditRole(ref)
 	}
 	if err == nil {
-		err = objects.Readable(ctx, ref, s.add)
+		err = objects.Readable(ctx, ref, func(u *unstructured.Unstructured) error {
+			if in.isMarkedAsOwn(u) {
+				u = in.asInstalledByHelm(u)
+			}
+			return s.add(u)
+		})
 	}
 	switch {
 	case errors.Is(err, ErrUnreadable), rbac.IsNotInEdit(err):
@@ -146,6 +155,27 @@ func (in *Inputs) lookUp(ctx context.Context, objects Objects, query external.Lo
 		return s.object(), nil
 	}
 	return s.list(ref)
+}
+
+// isMarkedAsOwn reports whether an object is the instance's, or is waiting for it to be taken over or back.
+func (in *Inputs) isMarkedAsOwn(u *unstructured.Unstructured) bool {
+	found := object.MarksOf(u)
+	return cmp.Or(found.InstanceRef, marks.ParseRelease(found.ReleasedFrom).From) == object.KeyOf(in.instance).String()
+}
+
+// asInstalledByHelm lets a chart recognise an object of its own in the way that it does under Helm.
+func (in *Inputs) asInstalledByHelm(u *unstructured.Unstructured) *unstructured.Unstructured {
+	if in.Template.Spec.Helm == nil || object.MarksOf(u).HelmHook {
+		return u
+	}
+	id := object.RefTo(u).ID()
+	fromChartCRDs := slices.ContainsFunc(in.instance.Status.RenderedResources, func(stored api.RenderedResource) bool {
+		return stored.Name == id.Name && object.RefOf(stored).ID() == id && inventory.Parse(stored).Source == inventory.ChartCRDs
+	})
+	if !fromChartCRDs {
+		object.SetHelmRelease(u, in.helmRelease())
+	}
+	return u
 }
 
 // isValidLookup keeps an argument from naming anything but an object in a request's path.

@@ -65,7 +65,7 @@ type Past struct {
 func (p *Past) recall(ctx context.Context, e *Evaluation) error {
 	in, recording := e.Inputs, p.Status.Recording
 	p.sameInputs = p.Status.InputsDigest == in.Digest
-	p.keepsPassing = p.sameInputs || e.History.Restored
+	p.keepsPassing = p.sameInputs || e.Restored
 	in.past, in.input.Random = p, random.Input{
 		Rotation: p.Rotation, Holders: map[object.Ref][]random.Holder{}, RecoverPassing: p.keepsPassing || p.Status.InputsDigest == "",
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,8 +24,8 @@ type placement struct {
 	clusterScoped func(schema.GroupVersionKind) bool
 }
 
-// place gives each object its final namespace, and refuses a repeated object or
-// a chain of instances that is too long. The error is a *render.Error.
+// place gives each object its final namespace, and refuses a chain of instances that is too long.
+// The error is a *render.Error.
 func place(objects []object.Rendered, at placement) ([]object.Rendered, error) {
 	placed := slices.Clone(objects)
 	defined := map[schema.GroupKind]bool{}
@@ -34,7 +33,6 @@ func place(objects []object.Rendered, at placement) ([]object.Rendered, error) {
 		defined[kind.GroupKind] = kind.ClusterScoped
 	}
 	clusterScoped := map[schema.GroupVersionKind]bool{}
-	first := make(map[object.ID]string, len(placed))
 	for i := range placed {
 		rendered, kind := &placed[i], placed[i].GVK()
 		if _, asked := clusterScoped[kind]; !asked {
@@ -44,11 +42,6 @@ func place(objects []object.Rendered, at placement) ([]object.Rendered, error) {
 		if rendered.Namespace = cmp.Or(rendered.Namespace, at.namespace); clusterScoped[kind] {
 			rendered.Namespace = ""
 		}
-		// Hooks are created one after another, so several may have one name.
-		if earlier, repeated := first[rendered.ID()]; repeated && rendered.Hook == nil {
-			return nil, &render.Error{Message: fmt.Sprintf("%s: duplicate object: %s is already in %s", rendered.Position, rendered.Ref, earlier)}
-		}
-		first[rendered.ID()] = rendered.Position
 		if at.level >= maxLevels && rendered.ID().IsInstance() {
 			return nil, render.Limitf("%s would nest instances more than %d levels deep", rendered.Ref, maxLevels)
 		}

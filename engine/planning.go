@@ -114,7 +114,7 @@ func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 	render.Random, render.ReadBack = e.withRandomValues(), e.readBack()
 	render.OwnEdit = e.Template.isOwnEdit(p.Instance) || render.SameInputs && p.Status.EmptiedByEdit
 	render.NoRepairs, render.HadSkips = render.NoRepairs || e.Template.Thaws(p.Instance), p.Status.SkippedResources > 0
-	render.LooksUp = len(e.Inputs.Lookups()) > 0
+	render.LooksUp, render.HelmRelease = len(e.Inputs.Lookups()) > 0, e.Inputs.helmRelease()
 	render.Once, render.First = e.Template.IsOff(), p.Status.FirstAppliedAt == nil
 	snapshot.SetRender(render, p.Caches)
 	e.LossyUpdates = leaveCRDs(snapshot, lossy)

@@ -4,35 +4,125 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
 )
 
-// Release is what a chart that runs hooks sees of its history.
+// Release is the install, upgrade or rollback of a chart that a render belongs to.
 type Release struct {
+	api.HookStatus
+	// IsNew is set when the inputs start it. It then has no Event yet.
+	IsNew bool
+	// HooksHaveRun is set for a new one whose objects someone has applied from the same inputs.
+	HooksHaveRun bool
+}
+
+// releaseView is what a chart sees under .Release.
+type releaseView struct {
 	Revision int32
 	Upgrade  bool
 }
 
-// History is what a caller knows of an instance's past that its status does not show.
-type History struct {
-	// Installed is set when the chart is there already.
-	Installed bool
-	// Restored is set when the inputs may differ from the stored ones only by the UIDs of their Secrets.
-	Restored bool
+// view goes back to the stable release in a rollback, as Helm goes back to that release's manifest.
+func (r Release) view() releaseView {
+	if r.Rollback && r.Stable != nil {
+		return releaseView{Revision: r.Stable.Revision, Upgrade: r.Stable.Upgrade}
+	}
+	return releaseView{Revision: r.Revision, Upgrade: r.Upgrade}
 }
 
-// releaseOf stays the same for the same inputs, so that a repair renders what was applied.
-func releaseOf(status *api.InstanceStatus, inputsDigest string, history History) Release {
-	switch last := status.Hooks; {
-	case last != nil && (status.InputsDigest == inputsDigest || history.Restored):
-		return Release{Revision: last.Revision, Upgrade: last.Upgrade}
-	case last != nil:
-		// Once the objects may be using what the first hooks made, those must not run again.
-		return Release{Revision: last.Revision + 1, Upgrade: last.Event != object.PreInstall}
-	case history.Installed || status.FirstAppliedAt != nil:
-		return Release{Revision: 2, Upgrade: true}
+// BeginsInstall reports whether nothing is known to be there yet.
+func (r Release) BeginsInstall() bool { return r.IsNew && !r.Upgrade && !r.HooksHaveRun }
+
+// HookEvents returns the event that comes before a release's objects, and then those of which the first with a hook comes after them.
+func HookEvents(release api.HookStatus) []string {
+	first := object.PreInstall
+	if release.Rollback {
+		first = object.PreRollback
+	} else if release.Upgrade {
+		first = object.PreUpgrade
 	}
-	return Release{Revision: 1}
+	if release.FinishesInstall {
+		return []string{first, object.PostInstall, object.EventAfterApply[first]}
+	}
+	return []string{first, object.EventAfterApply[first]}
+}
+
+// release stays the same for the same inputs, so that a repair renders what was applied.
+func (e *Evaluation) release() Release {
+	status, last := &e.Instance.Status, e.Instance.Status.Hooks
+	install := api.HookStatus{Revision: 1}
+	switch sameInputs := status.InputsDigest == e.Inputs.Digest; {
+	case last != nil && (sameInputs || e.Restored):
+		return Release{HookStatus: *last}
+	case sameInputs:
+		// Older versions rendered a chart without hooks as an install each time, and stored nothing.
+		return Release{HookStatus: install}
+	case last == nil && status.InputsDigest == "" && status.FirstAppliedAt != nil && !e.Template.Thaws(e.Instance):
+		// So did the vendor's operator, and the switch from it changes nothing.
+		return Release{HookStatus: install, IsNew: true, HooksHaveRun: true}
+	case isInstalled(status):
+		return Release{HookStatus: e.Template.releaseAfter(last), IsNew: true}
+	case status.Predecessor != "":
+		return Release{HookStatus: api.HookStatus{Revision: 2, Upgrade: true}, IsNew: true, HooksHaveRun: status.Predecessor == api.PredecessorSame}
+	}
+	return Release{HookStatus: install, IsNew: true}
+}
+
+// isInstalled reports whether something has been applied that a chart could expect at an upgrade.
+//
+// For example, a chart's Service has a bad port. Its ServiceAccount is applied, but the refusal holds back its Secret.
+// The corrected chart is still an install, or it would fail for want of that Secret.
+func isInstalled(status *api.InstanceStatus) bool {
+	if status.FirstAppliedAt != nil {
+		return true
+	}
+	if status.Hooks != nil && status.Hooks.Event == object.PreInstall {
+		return false
+	}
+	some, all := false, true
+	for _, stored := range status.RenderedResources {
+		switch entry := inventory.Parse(stored); {
+		case entry.IsHook():
+		case !entry.WasApplied() || entry.State() == inventory.TakenBack:
+			all = false
+		case plan.IsGroundwork(entry.Ref.ID()):
+			some = true
+		default:
+			return true
+		}
+	}
+	return some && all
+}
+
+// releaseAfter is a rollback when a rollout has taken the instance off the stable revision, and it now goes back there.
+func (t *Template) releaseAfter(last *api.HookStatus) api.HookStatus {
+	if last == nil {
+		last = &api.HookStatus{Revision: 1}
+	}
+	unfinished, stable := last.Event != "", t.StableRevision()
+	next := api.HookStatus{Revision: last.Revision + 1, Upgrade: true, FinishesInstall: unfinished && (last.Event == object.PostInstall || last.FinishesInstall)}
+	leftStable := last.Stable != nil && last.Stable.TemplateRevision == stable
+	switch onStable := t.Revision == stable; {
+	case onStable && leftStable && (!last.Rollback || unfinished):
+		next.Rollback, next.Stable = true, last.Stable
+	case onStable:
+	case leftStable:
+		next.Stable = last.Stable
+	default:
+		seen := Release{HookStatus: *last}.view()
+		next.Stable = &api.StableRelease{TemplateRevision: stable, Revision: seen.Revision, Upgrade: seen.Upgrade}
+	}
+	return next
+}
+
+// keepHooksOut gives the inputs their applied digest, if all that has changed is that hooks now run by default.
+// The hooks then wait for the next change of inputs.
+func (in *Inputs) keepHooksOut(status *api.InstanceStatus) {
+	if status.Hooks == nil && status.InputsDigest != "" && status.InputsDigest == in.digestWith(false) {
+		in.Digest = status.InputsDigest
+	}
 }
 
 // DeleteHooks returns the hooks that run when their instance is deleted.

@@ -35,7 +35,7 @@ type Revision struct {
 func RevisionOf(t *Template) Revision {
 	spec := t.Spec
 	return Revision{
-		GoTemplate: spec.GoTemplate, Helm: withoutDefaultHooks(spec.Helm), Parameters: spec.Parameters, Outputs: spec.Outputs, Health: spec.Health, Archive: t.Archive,
+		GoTemplate: spec.GoTemplate, Helm: withoutSkip(spec.Helm), Parameters: spec.Parameters, Outputs: spec.Outputs, Health: spec.Health, Archive: t.Archive,
 	}
 }
 

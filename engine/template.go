@@ -74,7 +74,7 @@ func compileWith(template *api.Template, archive string) *Template {
 	t.checkHealth()
 	t.checkGroups(spec.Child("rollout", "groups"))
 	t.Revision = RevisionOf(t).digest()
-	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, withoutDefaultHooks(template.Spec.Helm), template.Spec.Parameters}) + archive))
+	sum := sha256.Sum256([]byte(jsonvalue.Text([]any{template.Spec.GoTemplate, withoutSkip(template.Spec.Helm), template.Spec.Parameters}) + archive))
 	t.SourceDigest = base64.RawURLEncoding.EncodeToString(sum[:4])
 	for _, fault := range t.Outputs.Faults() {
 		t.fault(spec.Child("outputs").Index(fault.Index), fault.Message)
@@ -87,8 +87,8 @@ func compileWith(template *api.Template, archive string) *Template {
 	return t
 }
 
-// withoutDefaultHooks keeps a digest the same when the server starts to fill that field in.
-func withoutDefaultHooks(helm *api.Helm) *api.Helm {
+// withoutSkip gives the form that digests and stored revisions have had since before the field hooks existed.
+func withoutSkip(helm *api.Helm) *api.Helm {
 	if helm == nil || helm.Hooks != api.HooksSkip {
 		return helm
 	}
@@ -100,7 +100,7 @@ func withoutDefaultHooks(helm *api.Helm) *api.Helm {
 // IsHelm3 reports whether the Template is a chart that Helm 3 renders.
 func (t *Template) IsHelm3() bool { return t.Spec.Helm != nil && t.Spec.Helm.Version != "v4" }
 
-// RunsHooks reports whether the Template is a chart whose hooks run.
+// RunsHooks reports whether the Template is a chart whose hooks run. The API server fills in the default, and a stored revision leaves out Skip.
 func (t *Template) RunsHooks() bool { return t.Spec.Helm != nil && t.Spec.Helm.Hooks == api.HooksRun }
 
 func (t *Template) fault(path *field.Path, message string) {

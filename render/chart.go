@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -31,7 +30,8 @@ func renderWithValues(in Input, from *outside, values map[string]any) (Result, e
 	stream := objectStream{keys: yamlvalue.LastKeyWins}
 	output, err := helm.Template(helm.Release{
 		Chart: in.Chart, Namespace: in.Instance.Namespace, Values: values,
-		Overrides: from.overrides, Schema: from.schema, InstallCRDs: stream.addCRDs,
+		Overrides: from.overrides, Schema: from.schema,
+		InstallCRDs: func(files []helm.File) ([]string, error) { return stream.addCRDs(files, in.Chart.Helm == "v4") },
 	})
 	if err != nil {
 		return Result{}, err
@@ -75,19 +75,23 @@ func asInValuesFile(scalar any) any {
 	return scalar
 }
 
-// addCRDs parses a chart's crds/, and returns the APIs that they define.
-func (s *objectStream) addCRDs(files []helm.File) (apis []string, err error) {
-	// Helm loads subcharts in the order of a map.
-	slices.SortStableFunc(files, func(a, b helm.File) int { return cmp.Compare(a.Name, b.Name) })
+// addCRDs parses a chart's crds/, and returns the APIs that they define. Subcharts may bring the
+// same CRD: Helm 3 skips one that exists, and Helm 4 applies it over the earlier one.
+func (s *objectStream) addCRDs(files []helm.File, lastWins bool) (apis []string, err error) {
 	for i, file := range files {
-		// A subchart that is used under two aliases brings its CRDs twice.
-		if slices.ContainsFunc(files[:i], func(earlier helm.File) bool { return earlier.Text == file.Text }) {
+		// A subchart that is used under many aliases would otherwise count against the limits each time.
+		rivals := files[:i]
+		if lastWins {
+			rivals = files[i+1:]
+		}
+		if slices.ContainsFunc(rivals, func(rival helm.File) bool { return rival.Text == file.Text }) {
 			continue
 		}
 		if err := s.addChartFile(file); err != nil {
 			return nil, err
 		}
 	}
+	s.objects = oneOfEach(s.objects, lastWins)
 	for i := range s.objects {
 		s.objects[i].FromChartCRDs = true
 	}
@@ -97,6 +101,23 @@ func (s *objectStream) addCRDs(files []helm.File) (apis []string, err error) {
 		}
 	}
 	return apis, nil
+}
+
+func oneOfEach(objects []object.Rendered, lastWins bool) (distinct []object.Rendered) {
+	places := map[object.ID]int{}
+	for _, rendered := range objects {
+		id := rendered.ID()
+		if object.IsCRD(id) {
+			// Charts give some CRDs a namespace, which means nothing.
+			id.Namespace = ""
+		}
+		if at, repeated := places[id]; !repeated {
+			places[id], distinct = len(distinct), append(distinct, rendered)
+		} else if lastWins {
+			distinct[at] = rendered
+		}
+	}
+	return distinct
 }
 
 func (s *objectStream) addChartFile(file helm.File) error {

@@ -9,11 +9,9 @@ import (
 	"github.com/templet-io/templet/render/helm"
 )
 
-// canRun is false for a test or a rollback hook. Going back to older inputs is an upgrade.
+// canRun is false for a test, which only "helm test" runs.
 func canRun(hook helm.Hook) bool {
-	return slices.ContainsFunc(hook.Events, func(event string) bool {
-		return slices.Contains([]string{object.PreInstall, object.PostInstall, object.PreUpgrade, object.PostUpgrade, object.PreDelete, object.PostDelete}, event)
-	})
+	return slices.ContainsFunc(hook.Events, func(event string) bool { return event != "test" })
 }
 
 // addHooks adds the hooks that are to run, in Helm's order, and names those that are left out.

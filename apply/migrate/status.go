@@ -43,6 +43,15 @@ func Status(status *api.InstanceStatus, frozen *Frozen, now metav1.Time) (needsH
 	return len(status.Conditions) > 0 && meta.FindStatusCondition(status.Conditions, api.ConditionHealthy) == nil
 }
 
+// Release notes the install that an older version has rendered for a chart whose hooks are skipped. A later switch to Run
+// is then an upgrade, where a Template that gets Run only as the new default waits for a change of inputs.
+func Release(status *api.InstanceStatus, template *api.Template) {
+	skipsHooks := template.Spec.Helm != nil && template.Spec.Helm.Hooks != api.HooksRun
+	if skipsHooks && status.Hooks == nil && status.InputsDigest != "" && status.RenderRules == 0 {
+		status.Hooks = &api.HookStatus{Revision: 1}
+	}
+}
+
 // ignoredSoFar keeps an upgrade from applying what an older version has ignored: an edit, or a source that came late.
 func ignoredSoFar(status *api.InstanceStatus, frozen *Frozen) *api.Freeze {
 	ignored := &api.Freeze{}

@@ -81,7 +81,16 @@ func TestTheOrderOfHooks(t *testing.T) {
 			in.reach(object.PostInstall)
 			in.want(plain(settings), hooks(object.PostInstall, beforeCreation, account))
 		}, "create settings, create account", "settings, account"},
-		"it waits for their health": {func(in *instance) {
+		"it does not wait for their health": {func(in *instance) {
+			in.reach(object.PostInstall)
+			in.want(plain(operator), hooks(object.PostInstall, beforeCreation, migrate))
+		}, "create operator, create migrate", "operator, migrate"},
+		"a pre-rollback hook comes before the objects": {func(in *instance) {
+			in.reach(object.PreRollback)
+			in.want(plain(settings), hooks(object.PreRollback, beforeCreation, migrate), hooks(object.PreUpgrade, beforeCreation, backup))
+		}, "create migrate", "settings, migrate"},
+		"with health.wait a post-install hook waits for health": {func(in *instance) {
+			in.waitsForHealth = true
 			in.reach(object.PostInstall)
 			in.want(plain(operator), hooks(object.PostInstall, beforeCreation, migrate))
 		}, "create operator", "operator, migrate"},

@@ -16,8 +16,7 @@ func TestThePhasesOfAPass(t *testing.T) {
 		"take back, pre-hooks, apply, post-hooks, prune": {
 			{installed(plain(operator, old), func(in *instance) { in.restore(true) }, reaches(object.PreUpgrade), renders(upgrade)), "mark old, mark operator, create backup; hook backup"},
 			{completes(backup), "delete backup"},
-			{reaches(object.PostUpgrade), "update operator; unhealthy operator; hook migrate"},
-			{comesUp(operator), "create migrate; hook migrate"},
+			{reaches(object.PostUpgrade), "update operator, create migrate; hook migrate"},
 			{completes(migrate), "delete migrate"},
 			{reaches(""), "delete old"},
 		},

@@ -21,9 +21,7 @@ type HookRun struct {
 	ID string
 }
 
-func (r HookRun) precedesApply() bool {
-	return r.Event == object.PreInstall || r.Event == object.PreUpgrade
-}
+func (r HookRun) precedesApply() bool { return object.EventAfterApply[r.Event] != "" }
 
 func (r HookRun) isDeletion() bool {
 	return r.Event == object.PreDelete || r.Event == object.PostDelete
@@ -74,7 +72,7 @@ func (s *Snapshot) addHooks(objects []object.Rendered, byID map[object.ID]*Objec
 		s.hooks = append(s.hooks, o)
 	}
 	// The hooks that follow the objects are observed too, so that a conflict over one is found first.
-	following := map[string]string{object.PreInstall: object.PostInstall, object.PreUpgrade: object.PostUpgrade}[s.Hooks.Event]
+	following := object.EventAfterApply[s.Hooks.Event]
 	for _, rendered := range objects {
 		o := byID[rendered.ID()]
 		if following == "" || !object.RunsAt(rendered, following) || o != nil && (o.Rendered != nil || o.Entry.WasApplied() || !o.isHook()) {
@@ -124,16 +122,28 @@ func (s *Snapshot) Predecessor() (earlier Predecessor) {
 		found := o.Live.Marks()
 		keptByPolicy := !found.Adopted && isKept(candidate{id: o.Ref.ID(), occasion: uninstalled, marks: found})
 		keptForClaims := marks.ParseRelease(found.ReleasedFrom).ForClaims
-		installedByHelm := o.Reading != nil && o.Reading.Object.GetAnnotations()[object.AnnotationHelmRelease] != ""
 		switch origin := o.Entry.Origin; {
 		case origin.IsRestore():
 			return SameInstall
 		case keptByPolicy, keptForClaims, o.Rendered.FromChartCRDs, o.Ref.ID().IsContainer():
 		case origin == inventory.ReleasedUnchanged:
 			return SameInstall
-		case origin == inventory.Released, installedByHelm:
+		case origin == inventory.Released, s.wasInstalledByHelm(o):
 			earlier = OtherInstall
 		}
 	}
 	return earlier
 }
+
+// wasInstalledByHelm is false for another release's object that is merely in the way.
+func (s *Snapshot) wasInstalledByHelm(o *Object) bool {
+	if o.Reading == nil {
+		return false
+	}
+	release := object.HelmReleaseOf(o.Reading.Object)
+	_, conflict := s.claim(o)
+	return release.Name != "" && (release == s.Render.HelmRelease || conflict == nil)
+}
+
+// IsGroundwork reports whether an object is applied ahead of the others of its step: a namespace, a kind, a quota or an account.
+func IsGroundwork(id object.ID) bool { return stageOf(id) < stageContents }

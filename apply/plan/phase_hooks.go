@@ -45,15 +45,19 @@ func (p *Plan) holdHooks(phase hookPhase) Hold {
 	return ForStep
 }
 
-// holdForObjects has the next hook wait until the objects that come before it are healthy.
+// holdForObjects has the next hook wait until the objects that come before it are applied. As in Helm, it waits for
+// their health only on request, since they may need what the hook makes. A CRD is of no use before it is healthy.
 func (p *Plan) holdForObjects(starts filter) {
 	// As in Helm, nothing is started for objects that belong to someone else.
 	if p.has(Action.conflicts) {
 		p.hold(ForFailure, starts)
 	}
+	s := p.snapshot
 	unready := p.unready(func(o *Object, health verdict.Verdict) bool {
-		comesLater := p.snapshot.Hooks.precedesApply() && !p.snapshot.goesBeforeHooks(o)
-		return comesLater || health.AwaitsConsumer
+		comesLater := s.Hooks.precedesApply() && !s.goesBeforeHooks(o)
+		healthMatters := object.IsCRD(o.Ref.ID()) || s.Pruning.AwaitsHealth && !s.Hooks.precedesApply()
+		mayBeUnhealthy := health.State != verdict.Healthy && !healthMatters
+		return comesLater || mayBeUnhealthy || health.AwaitsConsumer
 	})
 	if len(unready) > 0 {
 		p.hold(ForStep, starts)

@@ -107,8 +107,10 @@ type Render struct {
 	Objects []object.Rendered
 	// Hooks says which of them are to run now.
 	Hooks HookRun
-	// MayBeInstalled is set on a first install with hooks, which must be an upgrade if the chart is there already.
+	// MayBeInstalled is set as a chart's install begins, which must be an upgrade if the chart is there already.
 	MayBeInstalled bool
+	// HelmRelease is the release that the chart sees.
+	HelmRelease object.Key
 	// Inputs is the digest of what they were rendered from.
 	Inputs string
 	// Salts keep what is derived from Secrets out of the versions of Jobs. FormerSalts are those of earlier renders.

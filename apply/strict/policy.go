@@ -75,9 +75,10 @@ func matchConditions(exempt Exempt) []admissionv1.MatchCondition {
 	}}
 }
 
-// isFailedJob lets a person delete a Job to run it again.
-const isFailedJob = "(request.kind.group == 'batch' && request.kind.kind == 'Job' && " +
-	"oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Failed' && c.status == 'True'))"
+// isFailedRun lets a person delete a Job or a Pod to run it again.
+const isFailedRun = "(request.kind.group == 'batch' && request.kind.kind == 'Job' && " +
+	"oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Failed' && c.status == 'True')) || " +
+	"(request.kind.group == '' && request.kind.kind == 'Pod' && oldObject.?status.?phase.orValue('') == 'Failed')"
 
 func fixedRules() []admissionv1.Validation {
 	marksKept := "true"
@@ -88,7 +89,7 @@ func fixedRules() []admissionv1.Validation {
 		marksKept += fmt.Sprintf(" && %s == %s", celMark("object", "annotations", key), celMark("oldObject", "annotations", key))
 	}
 	return []admissionv1.Validation{
-		refusal("request.operation != 'DELETE' || has(oldObject.metadata.deletionTimestamp) || "+isFailedJob+" || "+
+		refusal("request.operation != 'DELETE' || has(oldObject.metadata.deletionTimestamp) || "+isFailedRun+" || "+
 			"(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))", "it may not be deleted"),
 		refusal("request.operation != 'UPDATE' || ("+marksKept+")", "its marks may not be changed"),
 	}

@@ -101,6 +101,8 @@ func (p *pass) carryOut(snapshot *plan.Snapshot) bool {
 		case last.Needs == plan.NeedsRender:
 			p.found.Pause = atOnce
 			return false
+		case last.Needs == plan.NeedsRecord && snapshot.Render.MayBeInstalled && !p.found.Evaluation.ConfirmInstall():
+			return false
 		case last.Needs == plan.NeedsRecord:
 			err = p.record(snapshot, outcome)
 		case last.Needs == plan.NeedsOutputs && p.outputsHold():

@@ -24,20 +24,11 @@ func firstEvent(objects []object.Rendered, events ...string) string {
 	return ""
 }
 
-func afterUpgrade(finishesInstall bool) []string {
-	if finishesInstall {
-		return []string{object.PostInstall, object.PostUpgrade}
-	}
-	return []string{object.PostUpgrade}
-}
-
 // afterEvent returns the status that follows the end of its event.
 func afterEvent(hooks api.HookStatus, objects []object.Rendered) *api.HookStatus {
-	switch ended := hooks.Event; ended {
-	case object.PreInstall:
-		hooks.Event = firstEvent(objects, object.PostInstall)
-	case object.PreUpgrade:
-		hooks.Event = firstEvent(objects, afterUpgrade(hooks.FinishesInstall)...)
+	switch ended, events := hooks.Event, engine.HookEvents(hooks); ended {
+	case events[0]:
+		hooks.Event = firstEvent(objects, events[1:]...)
 	case object.PreDelete:
 		hooks.Event = firstEvent(objects, object.PostDelete)
 		hooks.OnDelete = hooks.Event != ""
@@ -47,27 +38,21 @@ func afterEvent(hooks api.HookStatus, objects []object.Rendered) *api.HookStatus
 	return &hooks
 }
 
-// hookStatus goes on with the stored install or upgrade, or starts one for new inputs.
+// hookStatus goes on with a chart's stored release, or starts one for new inputs.
 func (p *pass) hookStatus() *api.HookStatus {
-	evaluation, last := p.found.Evaluation, p.status.Hooks
-	if !evaluation.Template.RunsHooks() {
-		return nil
-	}
-	if last != nil && last.Revision == evaluation.Inputs.Release.Revision {
-		return last
-	}
+	evaluation := p.found.Evaluation
 	release, objects := evaluation.Inputs.Release, evaluation.Objects
-	next := &api.HookStatus{Revision: release.Revision, Upgrade: release.Upgrade, OnDelete: firstEvent(objects, object.PreDelete, object.PostDelete) != ""}
 	switch {
-	case last == nil && p.status.Predecessor == api.PredecessorSame:
-	case release.Upgrade:
-		cutShort := last != nil && last.Event != ""
-		next.FinishesInstall = cutShort && (last.Event == object.PostInstall || last.FinishesInstall)
-		next.Event = firstEvent(objects, append([]string{object.PreUpgrade}, afterUpgrade(next.FinishesInstall)...)...)
-	default:
-		next.Event = firstEvent(objects, object.PreInstall, object.PostInstall)
+	case evaluation.Template.Spec.Helm == nil:
+		return nil
+	case !release.IsNew:
+		return p.status.Hooks
 	}
-	return next
+	next := release.HookStatus
+	if next.OnDelete = firstEvent(objects, object.PreDelete, object.PostDelete) != ""; !release.HooksHaveRun {
+		next.Event = firstEvent(objects, engine.HookEvents(next)...)
+	}
+	return &next
 }
 
 // runDeleteHooks takes a deletion through the event that is under way. It reports whether there is none left.

@@ -75,7 +75,7 @@ func (l lookups) handedOver(ctx context.Context, ref object.Ref, visit visitor) 
 	owner := marks.OwnerOf(instance, "").Ref()
 	err := l.read(ctx, l.controller(), ref, func(u *unstructured.Unstructured) error {
 		found := object.MarksOf(u)
-		stamped := found.InstanceRef == owner && u.GetAnnotations()[object.AnnotationHelmRelease] != ""
+		stamped := found.InstanceRef == owner && object.HelmReleaseOf(u).Name != ""
 		if u.GetLabels()[api.LabelInstanceUID] != "" || !stamped && marks.ParseRelease(found.ReleasedFrom).From != owner {
 			return nil
 		}

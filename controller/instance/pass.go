@@ -118,6 +118,9 @@ func (p *pass) migrate() {
 		}
 	}
 	p.needsHealth = migrate.Status(&p.status, frozen, conditions.Now())
+	if template := p.found.following.template; template != nil {
+		migrate.Release(&p.status, template.Template)
+	}
 	p.instance.Status = p.status
 }
 
@@ -127,7 +130,7 @@ func (p *pass) run() {
 		return
 	}
 	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
-	evaluation.History.Installed = p.status.Predecessor != ""
+	evaluation.LooksForInstall = true
 	p.found.Evaluation, p.found.Hooks = evaluation, p.status.Hooks
 	admitted := p.evaluate(engine.AdmitNamespace)
 	if err := p.loadOldVersions(); err != nil {
@@ -153,7 +156,7 @@ func (p *pass) run() {
 	if !admitted || !p.storeResults(snapshot) {
 		return
 	}
-	evaluation.History.Restored, evaluation.Past = snapshot.InstanceRestored && snapshot.TookBack(), p.past(snapshot)
+	evaluation.Restored, evaluation.Past = snapshot.InstanceRestored && snapshot.TookBack(), p.past(snapshot)
 	if p.found.Hold = holdOf(p.instance, p.found.following); !p.beginRotation() {
 		return
 	}

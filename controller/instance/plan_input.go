@@ -41,7 +41,7 @@ func (p *pass) setRender(snapshot *plan.Snapshot) bool {
 	p.redrawn = evaluation.Redrawn()
 	err := p.planning().SetRender(snapshot, plan.Render{
 		Hooks:          report.HookRun(hooks, evaluation.Inputs.Digest),
-		MayBeInstalled: hooks != nil && p.status.Hooks == nil && !hooks.Upgrade,
+		MayBeInstalled: evaluation.Inputs.Release.BeginsInstall() && !p.instance.Spec.Suspend,
 		LookFirst:      p.world.records.MayBeLost() || p.world.records.IsUnchecked(),
 		NoRepairs:      p.rotatesFrozen,
 		Consents:       p.found.following.consents(&p.status),

@@ -3,9 +3,8 @@ package instance
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
-
-	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/instance/writer"
@@ -69,7 +68,7 @@ func concernsApply(previous, current *api.TemplateInstance) bool {
 	lostWatch := ownapi.WatchesOrphaning(&previous.ObjectMeta) && !ownapi.WatchesOrphaning(&current.ObjectMeta)
 	lostFinalizer := slices.Contains(previous.Finalizers, api.FinalizerInstance) && !slices.Contains(current.Finalizers, api.FinalizerInstance)
 	// A restore writes the status after it has created the instance.
-	restored := !ptr.Equal(previous.Status.Hooks, current.Status.Hooks) || !slices.Equal(previous.Status.RenderedResources, current.Status.RenderedResources)
+	restored := !reflect.DeepEqual(previous.Status.Hooks, current.Status.Hooks) || !slices.Equal(previous.Status.RenderedResources, current.Status.RenderedResources)
 	return cmp.Or(edited, relabelled, deleted, orphaned, lostWatch, lostFinalizer, restored)
 }
 

@@ -12,12 +12,17 @@ import (
 const chartObjects = `apiVersion: v1
 kind: ConfigMap
 metadata: {name: {{ .Release.Name }}, labels: {label: {{ default "none" .Values.label }}}}
-data: {greeting: {{ quote .Values.greeting }}}
+data: {greeting: {{ quote .Values.greeting }}, release: "{{ .Release.Revision }} {{ .Release.IsUpgrade }}"}
 ---
 apiVersion: v1
 kind: Secret
 metadata: {name: {{ .Release.Name }}}
 stringData: {token: {{ randAlphaNum 16 | quote }}}
+---
+# No release has run this hook, and the upgrade of templet must not either.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ .Release.Name }}-hook, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
 `
 
 const chartCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gears.example.com}, spec: {group: example.com,

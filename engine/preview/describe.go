@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/apply/ignore"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/secretdata"
 )
@@ -41,10 +42,11 @@ func (p *Preview) describe(changes []plan.Action) {
 }
 
 func (p *Preview) describeHooks() {
-	events := []string{object.PreInstall, object.PostInstall}
-	if p.After.Inputs.Release.Upgrade {
-		events = []string{object.PreUpgrade, object.PostUpgrade}
+	release := p.After.Inputs.Release
+	if !release.IsNew || release.HooksHaveRun {
+		return
 	}
+	events := engine.HookEvents(release.HookStatus)
 	for _, rendered := range p.After.Objects {
 		if object.RunsAt(rendered, events...) {
 			p.Objects = append(p.Objects, ObjectChange{Verb: Run, Ref: rendered.Ref})

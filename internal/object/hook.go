@@ -4,13 +4,18 @@ import "slices"
 
 // The events at which a chart's hooks run.
 const (
-	PreInstall  = "pre-install"
-	PostInstall = "post-install"
-	PreUpgrade  = "pre-upgrade"
-	PostUpgrade = "post-upgrade"
-	PreDelete   = "pre-delete"
-	PostDelete  = "post-delete"
+	PreInstall   = "pre-install"
+	PostInstall  = "post-install"
+	PreUpgrade   = "pre-upgrade"
+	PostUpgrade  = "post-upgrade"
+	PreRollback  = "pre-rollback"
+	PostRollback = "post-rollback"
+	PreDelete    = "pre-delete"
+	PostDelete   = "post-delete"
 )
+
+// EventAfterApply gives, for each event that comes before an apply, the one that comes after it.
+var EventAfterApply = map[string]string{PreInstall: PostInstall, PreUpgrade: PostUpgrade, PreRollback: PostRollback}
 
 // Hook is what Helm's annotations say about a rendered hook.
 type Hook struct {
@@ -29,12 +34,9 @@ func RunsAt(rendered Rendered, events ...string) bool {
 // RunsToEnd reports whether a hook of this kind is waited for. Any other has succeeded once it exists.
 func RunsToEnd(ref Ref) bool { return ref.IsJob() || ref.ID().Is("", "Pod") }
 
-// Distinct returns one object for each name, and apart from those the hooks that share a name with
-// one of them. An ordinary object wins over a hook, and a hook of the event over any other.
+// Distinct returns one object for each name, and apart from those the ones that share a name with one of them.
+// An ordinary object wins over a hook and over an earlier copy of itself, and a hook of the event over any other hook.
 func Distinct(objects []Rendered, event string) (distinct, shadowed []Rendered) {
-	if !slices.ContainsFunc(objects, func(rendered Rendered) bool { return rendered.Hook != nil }) {
-		return objects, nil
-	}
 	rank := func(rendered Rendered) int {
 		switch {
 		case rendered.Hook == nil:
@@ -46,9 +48,12 @@ func Distinct(objects []Rendered, event string) (distinct, shadowed []Rendered) 
 	}
 	winners := make(map[ID]int, len(objects))
 	for i, rendered := range objects {
-		if other, taken := winners[rendered.ID()]; !taken || rank(rendered) > rank(objects[other]) {
+		if other, taken := winners[rendered.ID()]; !taken || rendered.Hook == nil || rank(rendered) > rank(objects[other]) {
 			winners[rendered.ID()] = i
 		}
+	}
+	if len(winners) == len(objects) {
+		return objects, nil
 	}
 	for i, rendered := range objects {
 		if winners[rendered.ID()] == i {

@@ -20,9 +20,6 @@ const AnnotationJobVersion = api.Group + "/job-version"
 // AnnotationJobTTL holds a Job's ttlSecondsAfterFinished, which goes into its spec only once its result is stored.
 const AnnotationJobTTL = api.Group + "/job-ttl"
 
-// AnnotationHelmRelease is on each object that Helm has installed.
-const AnnotationHelmRelease = "meta.helm.sh/release-name"
-
 const (
 	helmResourcePolicy = "helm.sh/resource-policy"
 	helmHook           = "helm.sh/hook"

@@ -425,27 +425,51 @@ spec:
                 - id
                 type: object
               hooks:
-                description: 'How far the chart''s hooks have come, with helm.hooks:
-                  Run.'
+                description: The chart's last install, upgrade or rollback, and how
+                  far its hooks have come.
                 properties:
                   event:
                     description: The event whose hooks have yet to finish, such as
                       pre-upgrade.
                     type: string
                   finishesInstall:
-                    description: This upgrade follows an install whose post-install
-                      hooks did not finish, so it ends with those.
+                    description: This follows an install whose post-install hooks
+                      did not finish, so it ends with those.
                     type: boolean
                   onDelete:
                     description: The chart has delete hooks that have yet to run.
                     type: boolean
                   revision:
-                    description: What the chart sees as .Release.Revision. It grows
-                      with each change of inputs.
+                    description: What the chart sees as .Release.Revision, except
+                      in a rollback. It grows with each change of inputs after the
+                      install.
                     format: int32
                     type: integer
+                  rollback:
+                    description: The instance has gone back to the stable release,
+                      and the chart sees that one.
+                    type: boolean
+                  stable:
+                    description: The release that a rollout has taken the instance
+                      away from.
+                    properties:
+                      revision:
+                        description: What the chart saw as .Release.Revision.
+                        format: int32
+                        type: integer
+                      templateRevision:
+                        description: The Template's revision.
+                        type: string
+                      upgrade:
+                        description: What the chart saw as .Release.IsUpgrade.
+                        type: boolean
+                    required:
+                    - revision
+                    - templateRevision
+                    type: object
                   upgrade:
-                    description: What the chart sees as .Release.IsUpgrade.
+                    description: What the chart sees as .Release.IsUpgrade, except
+                      in a rollback.
                     type: boolean
                 required:
                 - revision
@@ -535,8 +559,8 @@ spec:
                 type: string
               predecessor:
                 description: |-
-                  What the first install of a chart with hooks has found of an earlier one, until the hooks
-                  have begun: Same if that had the same inputs, or else Other.
+                  What the first install of a chart has found of an earlier one, until the upgrade
+                  has begun: Same if that had the same inputs, or else Other.
                 type: string
               recentPrunes:
                 description: The deletions that count against the prune limit.

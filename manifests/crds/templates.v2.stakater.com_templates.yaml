@@ -181,9 +181,9 @@ spec:
                     - repository
                     type: object
                   hooks:
-                    default: Skip
-                    description: Run runs the chart's install, upgrade and delete
-                      hooks. Skip, the default, leaves them out.
+                    default: Run
+                    description: Run, the default, runs the chart's install, upgrade,
+                      rollback and delete hooks. Skip leaves them out.
                     enum:
                     - Skip
                     - Run

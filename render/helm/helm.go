@@ -51,7 +51,7 @@ type Release struct {
 	Overrides template.FuncMap
 	// Schema returns a document that a values schema refers to.
 	Schema func(url string) ([]byte, error)
-	// InstallCRDs takes the files of crds/, and returns the APIs that they define. An install has those before it renders.
+	// InstallCRDs takes the files of crds/ in the order of an install, and returns the APIs that they define. An install has those before it renders.
 	InstallCRDs func([]File) (apis []string, err error)
 
 	ownAPIs []string
@@ -98,6 +98,20 @@ func execute(loaded *chart.Chart, values common.Values, overrides template.FuncM
 	files, err := engine.Engine{CustomTemplateFuncs: overrides}.RenderWithContext(context.Background(), loaded, values)
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	return files, err
+}
+
+type withSubcharts[Chart any] interface {
+	Name() string
+	Dependencies() []Chart
+}
+
+// sortSubcharts makes a render repeatable. Helm loads subcharts in the order of a map, and later orders only those that Chart.yaml lists.
+func sortSubcharts[Chart withSubcharts[Chart]](parent Chart) {
+	subcharts := parent.Dependencies()
+	slices.SortStableFunc(subcharts, func(a, b Chart) int { return cmp.Compare(a.Name(), b.Name()) })
+	for _, subchart := range subcharts {
+		sortSubcharts(subchart)
+	}
 }
 
 func mapped[From, To any](values []From, convert func(From) To) (converted []To) {

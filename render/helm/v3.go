@@ -24,6 +24,7 @@ func templateV3(r Release) (output Output, err error) {
 	}); err != nil {
 		return output, err
 	}
+	sortSubcharts(loaded)
 	if err := chartutil.ProcessDependenciesWithMerge(loaded, r.Values); err != nil {
 		return output, err
 	}

@@ -28,6 +28,7 @@ func templateV4(r Release) (output Output, err error) {
 	}); err != nil {
 		return output, err
 	}
+	sortSubcharts(loaded)
 	if err := chartutil.ProcessDependencies(loaded, r.Values); err != nil {
 		return output, err
 	}
