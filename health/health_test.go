@@ -107,7 +107,7 @@ func TestOnlyAnObjectThatReportsAFailureHasFailed(t *testing.T) {
 		"a late Deployment":           {deployment + "status: {observedGeneration: 2, " + late + "}", verdict.Unhealthy, true},
 		"one that was edited since":   {deployment + "status: {observedGeneration: 1, " + late + "}", verdict.Progressing, false},
 		"a failed Pod":                {pod + "status: {phase: Failed}", verdict.Unhealthy, true},
-		"a Pod without a node":        {pod + "status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}", verdict.Unhealthy, false},
+		"a Pod without a node":        {pod + "status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}", verdict.Progressing, false},
 		"a stalled resource":          {"apiVersion: example.com/v1, kind: Beacon, status: {conditions: [{type: Stalled, status: 'True'}]}", verdict.Unhealthy, true},
 		"a check that says so":        {database + "status: {errors: 1}", verdict.Unhealthy, true},
 		"a check that is broken":      {database + "status: {errors: many}", verdict.Unhealthy, false},
@@ -134,6 +134,46 @@ func TestSummaryNamesAFailureBeforeWhatIsMissing(t *testing.T) {
 	summary.Add(object.Ref{APIVersion: "batch/v1", Kind: "Job", Name: "j"}, verdict.Failure("Limit"))
 	const want = "4 of 4 objects are unhealthy: Job j (Limit), ConfigMap a, ConfigMap b, and 1 more"
 	if got := summary.Message(); got != want || !summary.AnyFailed() {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestATemplatesCheckOverridesTheTable(t *testing.T) {
+	ref, route := live(t, "apiVersion: networking.istio.io/v1, kind: VirtualService")
+	checked, _ := Compile(&api.Health{Checks: []api.HealthCheck{{APIVersion: "networking.istio.io/v1beta1", Kind: "VirtualService", Healthy: "has(self.status)"}}})
+	for want, rules := range map[verdict.State]Rules{verdict.Healthy: {}, verdict.Progressing: checked} {
+		if got, err := rules.Judge(ref, route, nil); err != nil || got.State != want {
+			t.Errorf("got %+v and %v, want state %d", got, err, want)
+		}
+	}
+}
+
+func TestTheTableNeedsNoContent(t *testing.T) {
+	ref, gateway := live(t, "apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, status: {conditions: [{type: Programmed, status: 'False'}]}")
+	var rules Rules
+	if got, err := rules.Judge(ref, gateway.WithoutContent(), nil); err != nil || got.Reason != "Programmed=False" || rules.Checks(ref) {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
+func TestSummaryHidesWhatADeploymentPassesOn(t *testing.T) {
+	ref, refused := live(t, "apiVersion: apps/v1, kind: Deployment, "+
+		"status: {conditions: [{type: ReplicaFailure, status: 'True', reason: FailedCreate, message: a webhook dislikes hunter2}]}")
+	for reasonsOnly, detail := range map[bool]string{true: "", false: ": a webhook dislikes hunter2"} {
+		summary := Summary{ReasonsOnly: reasonsOnly}
+		summary.Add(ref, refused.Health())
+		if got := summary.Message(); got != "1 of 1 objects is progressing: Deployment x (ReplicaFailure=True/FailedCreate"+detail+")" {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestSummaryDoesNotCallAPausedObjectHealthy(t *testing.T) {
+	var summary Summary
+	ref, paused := live(t, "apiVersion: apps/v1, kind: Deployment, spec: {paused: true}")
+	summary.Add(ref, paused.Health())
+	summary.Add(object.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: "c"}, verdict.Verdict{})
+	if got := summary.Message(); got != "1 of 2 objects is paused, and not waited for: Deployment x" || summary.State() != verdict.Healthy {
 		t.Errorf("got %q", got)
 	}
 }

@@ -23,6 +23,17 @@ type Summary struct {
 	named  [verdict.Unhealthy + 1][]string
 	// failed names the objects that have failed. They go before the other unhealthy ones.
 	failed []string
+	// paused counts the healthy objects that are only stopped on purpose. They are the healthy ones that get named.
+	paused int
+}
+
+// WithoutQuotes leaves out the text that could quote a Secret: all that a custom resource's controller wrote,
+// and what one of Kubernetes' own passes on.
+func WithoutQuotes(ref object.Ref, judged verdict.Verdict) verdict.Verdict {
+	if judged.Relayed || ref.ID().IsCustom() {
+		judged.Message = ""
+	}
+	return judged
 }
 
 // Add takes one object.
@@ -31,15 +42,22 @@ func (s *Summary) Add(ref object.Ref, judged verdict.Verdict) {
 	if judged.Failed {
 		names = &s.failed
 	}
-	if s.counts[judged.State]++; judged.State == verdict.Healthy || len(*names) == namesInAMessage {
+	s.counts[judged.State]++
+	if judged.Paused {
+		s.paused++
+	}
+	if works := judged.State == verdict.Healthy && !judged.Paused; works || len(*names) == namesInAMessage {
 		return
 	}
+	if s.ReasonsOnly {
+		judged = WithoutQuotes(ref, judged)
+	}
 	detail := judged.Reason
-	if judged.Message != "" && (!s.ReasonsOnly || !ref.ID().IsCustom()) {
+	if judged.Message != "" {
 		detail = strings.TrimPrefix(detail+": "+judged.Message, ": ")
 	}
 	name := ref.String()
-	if detail != "" {
+	if detail != "" && !judged.Paused {
 		name += fmt.Sprintf(" (%.*s)", maxDetailRunes, detail)
 	}
 	*names = append(*names, name)
@@ -65,18 +83,18 @@ func (s *Summary) Message() string {
 	switch {
 	case total == 0:
 		return "there are no objects"
+	case state == verdict.Healthy && s.paused > 0:
+		count = s.paused
 	case state == verdict.Healthy && total == 1:
 		return "the 1 object is healthy"
 	case state == verdict.Healthy:
 		return fmt.Sprintf("all %d objects are healthy", total)
 	}
-	verb, word := "are", "progressing"
+	verb := "are"
 	if count == 1 {
 		verb = "is"
 	}
-	if state == verdict.Unhealthy {
-		word = "unhealthy"
-	}
+	word := [...]string{verdict.Healthy: "paused, and not waited for", verdict.Progressing: "progressing", verdict.Unhealthy: "unhealthy"}[state]
 	names := slices.Concat(s.failed, s.named[state])
 	names = names[:min(len(names), namesInAMessage)]
 	message := fmt.Sprintf("%d of %d objects %s %s: %s", count, total, verb, word, strings.Join(names, ", "))

@@ -58,11 +58,11 @@ func (r treeReader) read(v *instanceView, depth int) error {
 				return err
 			}
 		default:
-			shown.take(r.judge(rules, entry, found))
-			if engine.ReadsSecrets(v.instance, &v.instance.Status) && entry.Ref.ID().IsCustom() {
-				// Its controller may quote a Secret.
-				shown.Message = ""
+			judged := r.judge(rules, entry, found)
+			if engine.ReadsSecrets(v.instance, &v.instance.Status) {
+				judged = health.WithoutQuotes(entry.Ref, judged)
 			}
+			shown.take(judged)
 		}
 		v.Objects = append(v.Objects, shown)
 	}
