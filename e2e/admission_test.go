@@ -49,8 +49,14 @@ func reviewing(respond func(*admissionv1.AdmissionRequest) *admissionv1.Admissio
 // webhook installs a Mutating or Validating webhook for one operation or more. A nil response is an outage.
 func (s scenario) webhook(kind, operations string, respond func() *admissionv1.AdmissionResponse) {
 	s.Helper()
+	s.guardedBy(kind, operations, func(*admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse { return respond() })
+}
+
+// guardedBy is webhook for one that looks at the request.
+func (s scenario) guardedBy(kind, operations string, respond func(*admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse) {
+	s.Helper()
 	clientConfig := s.serveWebhook(reviewing(func(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
-		response := respond()
+		response := respond(request)
 		if request.Name == "probe" {
 			return &admissionv1.AdmissionResponse{}
 		}

@@ -1,8 +1,14 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
+	"net/netip"
 	"strings"
 	"testing"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
 )
@@ -55,6 +61,71 @@ func TestAnImmutableFieldNamesARemedyThatWorksInStrict(t *testing.T) {
 	})
 }
 
+// fills makes a quota that has no room beyond what is there.
+func (s scenario) fills(quota, resource, count string) {
+	s.Helper()
+	s.apply(document("v1", "ResourceQuota", quota, fmt.Sprintf("spec: {hard: {%s: %q} }", resource, count)))
+	s.field("ResourceQuota "+quota, ".status.used."+strings.ReplaceAll(resource, ".", `\.`), count)
+}
+
+func TestARecreateFollowsTheServersWord(t *testing.T) {
+	refusedBy := func(guard func(scenario)) func(scenario) {
+		return func(s scenario) {
+			version := func(value string) string { return configMap("c, "+guarded, "k: "+value) }
+			s.install(version("one"))
+			replaced := s.replaced("ConfigMap c")
+			guard(s)
+			s.edit(revert, version("two"))
+			s.failed("i", "Applied", "ApplyFailed", "denied", onImmutable)
+			s.templet(templateFile("t", revert, recreatable(version("two"))), diffOfInput, 1, "recreate")
+			s.edit(revert, recreatable(version("two")))
+			s.settlesAt("ConfigMap c", fieldValues{".data.k": "two"})
+			s.must(replaced())
+		}
+	}
+	forbidding := func() *admissionv1.AdmissionResponse {
+		return &admissionv1.AdmissionResponse{Result: &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: `"k" cannot move`}}
+	}
+	const headless = "clusterIP: None, " + webPorts
+	hasAddress := func(s scenario) {
+		s.eventually(func() error {
+			address, err := s.read("Service web", ".spec.clusterIP")
+			if err == nil {
+				_, err = netip.ParseAddr(address)
+			}
+			return err
+		})
+		s.ready("i")
+	}
+	stories(t, map[string]func(scenario){
+		"a webhook that says immutable": refusedBy(func(s scenario) { s.webhook("Validating", "UPDATE", refusingAsImmutable) }),
+		"a webhook with other words":    refusedBy(func(s scenario) { s.webhook("Mutating", "UPDATE", forbidding) }),
+		"a policy":                      refusedBy(func(s scenario) { s.denyByPolicy("UPDATE") }),
+		"a Service stops being headless": func(s scenario) {
+			s.install(serviceWith("web", headless))
+			s.edit(revert, serviceWith("web", webPorts))
+			s.failed("i", "Applied", "ApplyFailed", "headless", onImmutable)
+			s.edit(revert, recreatable(serviceWith("web", webPorts)))
+			hasAddress(s)
+			renderChange{object: "Service web", after: recreatable(serviceWith("web", "ports: [{port: 81}]")), want: fieldValues{".spec.ports[0].port": "81"}}.applied(s)
+		},
+		"full quotas": func(s scenario) {
+			s.install(recreatable(serviceWith("web", headless)))
+			s.fills("a", "services", "1")
+			s.fills("b", "count/services", "1")
+			s.edit(revert, recreatable(serviceWith("web", "type: NodePort, "+webPorts)))
+			hasAddress(s)
+		},
+		"a new object does not take its room": func(s scenario) {
+			s.install(recreatable(serviceWith("web", webPorts)))
+			s.fills("a", "services", "1")
+			s.edit(revert, serviceWith("another", webPorts)+recreatable(serviceWith("web", headless)))
+			s.field("Service web", ".spec.clusterIP", "None")
+			s.failed("i", "Applied", "ApplyFailed", "Service $NS/another", "exceeded quota")
+		},
+	})
+}
+
 func TestARecreateLosesNothing(t *testing.T) {
 	stories(t, map[string]func(scenario){
 		"a StatefulSet's Pods and claims": func(s scenario) {
@@ -67,6 +138,8 @@ func TestARecreateLosesNothing(t *testing.T) {
 			s.field(pod, ".metadata.ownerReferences[*].uid", s.value("StatefulSet db", ".metadata.uid"))
 			s.ready("i")
 			s.consistently(intact)
+			s.field("Event "+s.eventNamed("ClaimTooSmall"), ".type", "Warning")
+			s.checkPrinted("the Event", s.value("Event "+s.eventNamed("ClaimTooSmall"), ".message"), []string{"$NS/data-db-0 has 1Gi of 2Gi"})
 		},
 		"the values of ignored fields, in a chart": func(s scenario) {
 			s = s.withChart(true)

@@ -15,6 +15,7 @@ import (
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/apply/rewrite"
 	"github.com/templet-io/templet/internal/fieldtree"
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/secretdata"
 )
@@ -123,8 +124,11 @@ func (w *write) build() (err error) {
 }
 
 func (w *write) send(ctx context.Context) (plan.Result, error) {
-	if w.Verb == plan.Recreate {
+	switch {
+	case w.Verb == plan.Recreate:
 		return w.recreate(ctx)
+	case w.staysHeadless():
+		return w.tryAsNew(ctx, errStaysHeadless)
 	}
 	answer, err := w.serverSideApply(ctx, w.plannedPrecondition())
 	for err != nil && w.dropWhatHelm3Would(err) {
@@ -141,7 +145,7 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 		return plan.Result{Accepted: true}, nil
 	case needsLive && managedInLostVersion(err):
 		return w.moveManagers(ctx)
-	case needsLive && !onlyImmutable(err):
+	case needsLive:
 		answer, err = w.overwrite(ctx, err)
 	}
 	if err == nil && !w.dryRun {
@@ -150,17 +154,32 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	if err == nil && !w.dryRun && w.snapshot.OwnsWholeSpec(w.Object) {
 		answer, err = w.removeAdditions(ctx, answer)
 	}
+	if judgedUnfit(err) && w.changesNothing() {
+		// Admission may refuse every update, even one that only repeats a create whose answer was lost.
+		answer, err = w.Object.Reading.Object.DeepCopy(), nil
+	}
+	// The old version is given up only if it no longer fits. Admission may let it pass later.
+	mayNeedNewObject := w.Verb == plan.Update && (!w.ToOldVersion || failedValidation(err))
 	switch {
-	case w.Verb == plan.Update && onlyImmutable(err) && w.Object.Reading == nil:
-		return w.readFirst(ctx)
-	case w.Verb == plan.Update && onlyImmutable(err):
-		return plan.Result{Immutable: err}, nil
+	case mayNeedNewObject && judgedUnfit(err):
+		return w.tryAsNew(ctx, err)
 	case err != nil || w.dryRun:
 		return plan.Result{Accepted: err == nil}, err
 	}
-	result := plan.Result{Generation: answer.GetGeneration(), Memory: w.memory, DroppedFields: w.droppedFields}
+	result := plan.Result{Generation: answer.GetGeneration(), Memory: w.memory, DroppedFields: w.droppedFields, SmallClaims: w.smallClaims(ctx)}
 	result.Applied = w.Cluster.Applied(w.ref, answer)
 	return result, nil
+}
+
+// changesNothing reports whether the object that was read is known to be just as the body would leave it.
+func (w *write) changesNothing() bool {
+	o := w.Object
+	if w.Verb != plan.Update || o.Reading == nil {
+		return false
+	}
+	body := w.body.DeepCopy()
+	body.SetNamespace("")
+	return jsonvalue.Text(body.Object) == jsonvalue.Text(plan.OwnedContent(o.Live, o.Reading.Object.Object))
 }
 
 // dropWhatHelm3Would takes out of the body what the server has refused, and would have dropped from a plain create.

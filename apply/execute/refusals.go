@@ -2,6 +2,7 @@ package execute
 
 import (
 	"errors"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/internal/rbac"
 )
 
 // The API server has no codes for what this file tells apart, so it goes by its words.
@@ -27,7 +29,7 @@ func failedValidation(err error) bool {
 	return apierrors.IsInvalid(err) && len(causesOf(err)) > 0 && !byAdmission.MatchString(err.Error())
 }
 
-var byAdmission = regexp.MustCompile(`admission webhook "|ValidatingAdmissionPolicy '`)
+var byAdmission = regexp.MustCompile(`admission webhook "[^"]*" denied |ValidatingAdmissionPolicy '`)
 
 func causesOf(err error) []metav1.StatusCause {
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.ErrStatus.Details != nil {
@@ -37,17 +39,30 @@ func causesOf(err error) []metav1.StatusCause {
 }
 
 var (
-	immutableWords = regexp.MustCompile(`(?i)\b(is|are) immutable|: immutable|cannot change roleRef|may not change once set|may not be changed in an update|` +
-		`updates to .* (are|is) forbidden|pod updates may not change|field can ?not be less than (previous value|status\.capacity)`)
-	// quotedText is a value in a message. It could hold any word.
-	quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	// notAJudgement has the refusals that say nothing about a change: those of a quota, and of admission that cannot do its work.
+	notAJudgement = regexp.MustCompile(`is forbidden: (exceeded quota|failed quota|status unknown for quota|insufficient quota|not yet ready to handle request)|` +
+		`denied request: (failed to configure |compilation error|(?s:expression '.*' resulted in error))`)
+	// templet's own policies are about who asks.
+	byOwnPolicy = regexp.MustCompile(`ValidatingAdmissionPolicy 'templet-(strict|children|sources)'`)
 )
 
-// onlyImmutable reports whether the server refused an update for changing immutable fields, and for nothing else.
-func onlyImmutable(err error) bool {
-	return apierrors.IsInvalid(err) && failedValidation(err) && !slices.ContainsFunc(causesOf(err), func(cause metav1.StatusCause) bool {
-		return !immutableWords.MatchString(quotedText.ReplaceAllString(cause.Message, ""))
-	})
+// judgedUnfit reports whether the server, a policy or a webhook has looked at a request, and said no to what it holds.
+// It does not ask why. An outage, a lost race and a missing grant are no such answer.
+func judgedUnfit(err error) bool {
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered || preconditionFailed(err) || notAJudgement.MatchString(err.Error()) || byOwnPolicy.MatchString(err.Error()) {
+		return false
+	}
+	if byAdmission.MatchString(err.Error()) {
+		// A webhook chooses its code, and may use it to say that it has failed.
+		code := refusal.ErrStatus.Code
+		return code < http.StatusInternalServerError && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests
+	}
+	return failedValidation(err) || apierrors.IsForbidden(err) && !rbac.Denied(err)
+}
+
+func exceedsQuota(err error) bool {
+	return apierrors.IsForbidden(err) && !byAdmission.MatchString(err.Error()) && requestedOfQuota.MatchString(err.Error())
 }
 
 var siblingWords = regexp.MustCompile(`exceeded quota|status unknown for quota|failed calling webhook|already allocated|` +
@@ -59,16 +74,15 @@ func stopsOf(action plan.Action, err error) plan.Stops {
 	if action.Reason == plan.Drifted || apierrors.IsNotFound(err) || siblingWords.MatchString(err.Error()) {
 		return plan.StopsPruning
 	}
+	switch {
+	case action.Reason != plan.Changed:
+	case byAdmission.MatchString(err.Error()):
+		return plan.StopsFollowing
+	case judgedUnfit(err) && !failedValidation(err):
+		return plan.StopsUnrelated
+	}
 	return plan.StopsStage
 }
-
-// onlyOldJobCounts recognises a quota that has no room for a Job only because the one that it replaces still counts.
-func onlyOldJobCounts(err error) bool {
-	match := jobQuota.FindStringSubmatch(err.Error())
-	return match != nil && match[1] == match[2]
-}
-
-var jobQuota = regexp.MustCompile(`requested: count/jobs\.batch=1, used: count/jobs\.batch=(\d+), limited: count/jobs\.batch=(\d+)$`)
 
 func blamedFields(err error) (fields []string) {
 	for _, cause := range causesOf(err) {
@@ -85,4 +99,11 @@ func refusesCreateVersion(err error) bool {
 // managedInLostVersion recognises managedFields that name a version which the CRD no longer has.
 func managedInLostVersion(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "request to convert CR to an invalid group/version")
+}
+
+// onlyImmutable ends the search for fields that are in the way early, where none can be.
+func onlyImmutable(err error) bool {
+	return failedValidation(err) && !slices.ContainsFunc(causesOf(err), func(cause metav1.StatusCause) bool {
+		return !strings.HasSuffix(cause.Message, "field is immutable")
+	})
 }

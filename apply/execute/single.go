@@ -48,7 +48,7 @@ func (b batch) runOne(ctx context.Context, action plan.Action) plan.Result {
 }
 
 func failed(action plan.Action, reason string, err error, stops plan.Stops) plan.Result {
-	return plan.Result{Action: action, Failure: &plan.Failure{Ref: action.Object.Ref, Reason: reason, Err: err, Stops: stops}}
+	return plan.Result{Action: action, Failure: &plan.Failure{Ref: action.Object.Ref, Reason: reason, Err: err, Stops: stops, OverQuota: exceedsQuota(err)}}
 }
 
 // refused turns the server's refusal into a result.

@@ -16,6 +16,12 @@ func MayRecreate(rendered object.Rendered) bool {
 	return value == api.OnImmutableRecreate
 }
 
+// Policy returns the deletion policy of a rendered object, or "".
+func Policy(rendered object.Rendered) string {
+	value, _ := annotation(rendered, api.AnnotationDeletionPolicy)
+	return value
+}
+
 // CheckOnImmutable refuses any other value of that annotation, which would be silently ignored.
 func CheckOnImmutable(rendered object.Rendered) error {
 	if value, set := annotation(rendered, api.AnnotationOnImmutable); set && value != api.OnImmutableRecreate {

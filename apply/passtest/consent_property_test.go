@@ -73,7 +73,7 @@ func (w *witness) act(t *rapid.T, renders *[][]object.Rendered) {
 		*renders = append(*renders, anyRenderWithData(t))
 		in.want((*renders)[len(*renders)-1])
 		if action == "rollout" {
-			in.consents, in.onProbation = []string{pick(t, "listed", volume, password, store, child).Kind}, rapid.Bool().Draw(t, "probation")
+			in.consents, in.onProbation = []string{"delete " + pick(t, "listed", volume, password, store, child).Kind}, rapid.Bool().Draw(t, "probation")
 		}
 	case "rollback":
 		in.bySource = true
@@ -97,7 +97,7 @@ func (w *witness) act(t *rapid.T, renders *[][]object.Rendered) {
 		heals(in)
 	}
 	for _, entry := range in.Status.RenderedResources {
-		if slices.Contains(in.consents, entry.Kind) && !in.renders(object.RefOf(entry)) {
+		if slices.Contains(in.consents, "delete "+entry.Kind) && !in.renders(object.RefOf(entry)) {
 			w.consented[entry.Name] = true
 		}
 	}

@@ -59,7 +59,14 @@ func deniesListing(kind string) func(*instance) {
 
 func bySource(in *instance) { in.bySource = true }
 
-func planLists(kinds ...string) func(*instance) { return func(in *instance) { in.consents = kinds } }
+func planLists(kinds ...string) func(*instance) {
+	return func(in *instance) {
+		in.consents = nil
+		for _, kind := range kinds {
+			in.consents = append(in.consents, "delete "+kind)
+		}
+	}
+}
 
 // holdersOfData has one object of each sort, with what makes it hold data.
 var holdersOfData = map[string]struct {
@@ -197,7 +204,7 @@ func TestAHoldBesideOtherRules(t *testing.T) {
 			{renders(stays), "held password"},
 		},
 		"a recreation that no plan has shown": {
-			{all(limit("0"), installed(one(operator, recreatable)), func(in *instance) { in.unplanned = true }, renders(one(operator, recreatable, set("spec.selector", "new")))), "held operator"},
+			{all(limit("0"), installed(one(operator, recreatable)), func(in *instance) { in.unplanned = true }, renders(one(operator, recreatable, selects("new")))), "held operator"},
 			{approves, "recreate operator, create operator"},
 		},
 	})

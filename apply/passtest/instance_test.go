@@ -40,7 +40,7 @@ type instance struct {
 	bySource, thawed bool
 	// looksUp is set when the template keeps its Secrets by lookup.
 	looksUp bool
-	// consents are the kinds whose deletion the plan of a new turn has listed.
+	// consents are the risks that the plan of a new turn has listed.
 	consents   []string
 	pruneLimit *intstr.IntOrString
 	// first is set on an instance that may have a predecessor, and has no past of its own.

@@ -26,7 +26,7 @@ var kinds = fakeapi.NewKinds([]fakeapi.Kind{
 	{APIVersion: "v1", Kind: "Event"},
 	{APIVersion: "events.k8s.io/v1", Kind: "Event", StoredIn: "v1"},
 	{APIVersion: "apps/v1", Kind: "Deployment", Immutable: []string{"spec.selector"}},
-	{APIVersion: "apps/v1", Kind: "StatefulSet", Immutable: []string{"spec.selector"}},
+	{APIVersion: "apps/v1", Kind: "StatefulSet", Immutable: []string{"spec.selector", "spec.serviceName", "spec.volumeClaimTemplates", "spec.podManagementPolicy"}},
 	{APIVersion: "batch/v1", Kind: "Job", Immutable: []string{"spec.template"}},
 	{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "Role"},
 	{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration", ClusterScoped: true},

@@ -45,6 +45,9 @@ const (
 	Delete  Verb = "delete"
 )
 
+// Risk names a verb on a kind, as a plan lists it for approval.
+func Risk(verb Verb, kind string) string { return string(verb) + " " + kind }
+
 // Reason is why an object gets its verb.
 type Reason string
 
@@ -100,7 +103,7 @@ const (
 	ForRollout Hold = "the rollout"
 	// ForJob lasts until the Job that is running has ended.
 	ForJob Hold = "the running Job"
-	// ForRemoval lasts until the object that is being replaced is gone.
+	// ForRemoval lasts until the object that is being replaced is gone, also from its quota.
 	ForRemoval Hold = "the old object"
 )
 
@@ -116,13 +119,15 @@ type Action struct {
 	Adopted bool
 	// ToOldVersion repairs an object with its OldVersion, because its change is held back.
 	ToOldVersion bool
-	// Foreground keeps a deleted workload until its Pods are gone, because an earlier step waits for that.
+	// Foreground keeps a deleted workload until its Pods are gone, because an earlier step or its replacement waits for that.
 	Foreground bool
 	// Failure comes with Fail.
 	Failure *Failure
 
 	// fate is set for an object that is on its way out of the inventory.
 	fate *fate
+	// atStake is what recreating the object would lose, while there is no consent to that.
+	atStake inventory.Loss
 	// clearance is what the object's entry is to have.
 	clearance inventory.Clearance
 }
@@ -166,6 +171,8 @@ type Failure struct {
 	// Err may hold the server's words, and in them the object's values.
 	Err   error
 	Stops Stops
+	// OverQuota is set when a quota has no room for the object.
+	OverQuota bool
 }
 
 // Stops says what else a failure holds back.
@@ -176,6 +183,10 @@ const (
 	StopsNothing Stops = iota
 	// StopsPruning keeps what the failed object may have been meant to replace.
 	StopsPruning
+	// StopsFollowing is for a refusal by a webhook or a policy, which may depend on any object. It also spares what is rendered earlier.
+	StopsFollowing
+	// StopsUnrelated is for one by Kubernetes' own admission. It is StopsStage, but spares the changes that make way for the object.
+	StopsUnrelated
 	// StopsStage holds back the changes in the object's stage and the later ones.
 	StopsStage
 )

@@ -31,7 +31,7 @@ func (p Plan) eventualVerb(a Action) Verb {
 	switch {
 	case a.Verb == Release:
 		return Release
-	case a.awaitsConsent() && o.Entry.Loss != inventory.NoLoss:
+	case a.leaves() && a.awaitsConsent() && o.Entry.Loss != inventory.NoLoss:
 		// It is held already, whatever comes of this change.
 		return Keep
 	case a.leaves() && exists && !alreadyGoing:
@@ -44,7 +44,7 @@ func (p Plan) eventualVerb(a Action) Verb {
 		return Fail
 	case !exists:
 		return Create
-	case a.Verb == Recreate || s.isOtherVersion(o):
+	case a.Verb == Recreate || a.Verb == Inspect || s.isOtherVersion(o):
 		return Recreate
 	}
 	return Update
@@ -67,7 +67,7 @@ func Untried(s *Snapshot) (untried []Action) {
 	return untried
 }
 
-// Uninspected returns an Inspect for each object whose prune may turn out to need consent.
+// Uninspected returns an Inspect for each object whose prune or recreation may turn out to need consent.
 func Uninspected(s *Snapshot) []Action {
 	return slices.DeleteFunc(decide(s).Actions, func(a Action) bool { return a.Verb != Inspect || a.Object.Ref.ID().IsContainer() || a.awaitsConsent() })
 }

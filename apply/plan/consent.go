@@ -41,6 +41,19 @@ type HeldObject struct {
 
 // Why says what holds the object.
 func (h HeldObject) Why() string {
+	const recreated = "would be deleted and created again"
+	switch {
+	case h.Loss != inventory.NoLoss && h.Recreated:
+		return recreated + ", and " + h.describeLoss()
+	case h.Loss != inventory.NoLoss:
+		return h.describeLoss()
+	case h.Recreated:
+		return recreated
+	}
+	return "counts against the prune limit"
+}
+
+func (h HeldObject) describeLoss() string {
 	switch h.Loss {
 	case inventory.Storage:
 		return "holds data"
@@ -52,13 +65,8 @@ func (h HeldObject) Why() string {
 		return "has objects that hold data"
 	case inventory.Everything:
 		return "the render has become empty"
-	case inventory.UnknownLoss:
-		return fmt.Sprintf("may own claims: %v", h.Denied)
 	}
-	if h.Recreated {
-		return "would be deleted and created again"
-	}
-	return "counts against the prune limit"
+	return fmt.Sprintf("may own claims: %v", h.Denied)
 }
 
 // HeldSince gives Pruning.HeldSince.
@@ -86,13 +94,17 @@ func (s *Snapshot) EndHolds() {
 	s.Goal, s.Pruning.AwaitsHealth, s.Pruning.AwaitsRollout = EndHolds, false, false
 }
 
-func (a Action) awaitsConsent() bool { return a.deletes() && a.fatedToWait(ForConsent) }
+func (a Action) awaitsConsent() bool {
+	return a.deletes() && a.fatedToWait(ForConsent) || a.Verb == Recreate && a.atStake != inventory.NoLoss
+}
 
 // holdForApproval decides as soon as the deletions are known, however long they
 // will wait for health, so that a person hears of a hold at once.
 func (p *Plan) holdForApproval() {
 	overLimit, outOf := p.passesLimit()
-	isHeld := func(a Action) bool { return a.awaitsConsent() || overLimit && p.lacksClearance(a) }
+	isHeld := func(a Action) bool {
+		return a.awaitsConsent() || a.atStake != inventory.NoLoss || overLimit && p.lacksClearance(a)
+	}
 	held := p.describeHeld(isHeld)
 	approved := held != nil && slices.Contains(strings.Split(p.snapshot.Pruning.Approvals, ","), held.ID)
 	for i, a := range p.Actions {
@@ -126,7 +138,7 @@ func (p Plan) describeHeld(isHeld filter) *HeldPrune {
 		if !isHeld(a) {
 			continue
 		}
-		one := HeldObject{Ref: a.Object.Ref, Loss: a.loss(), Recreated: a.Verb == Recreate}
+		one := HeldObject{Ref: a.Object.Ref, Loss: a.loss(), Recreated: !a.leaves()}
 		if one.Loss == inventory.UnknownLoss {
 			one.Denied = a.Object.contents.unseen
 		}
@@ -139,7 +151,7 @@ func (p Plan) describeHeld(isHeld filter) *HeldPrune {
 
 func (a Action) loss() inventory.Loss {
 	if !a.leaves() {
-		return inventory.NoLoss
+		return a.atStake
 	}
 	return a.fate.loss
 }
@@ -154,16 +166,19 @@ func (s *Snapshot) followDepartures() {
 	empty := s.isEmpty()
 	for _, o := range s.Objects {
 		entry := &o.Entry
+		if s.Render.Suspended || o.retained {
+			continue
+		}
+		if o.Rendered != nil || !entry.Leaving {
+			s.followRecreation(o)
+		}
 		switch {
-		case s.Render.Suspended, o.retained:
-		case o.Rendered != nil && entry.Leaving:
-			entry.Clearance, entry.Loss, entry.Consented = inventory.NoClearance, inventory.NoLoss, false
 		case o.Rendered != nil:
 		case entry.Loss == inventory.Everything && !empty:
 			entry.Loss = inventory.NoLoss
 		case entry.Loss == inventory.NoLoss:
 			// A plan leaves out what is held already, and so is no consent to that.
-			entry.Consented = entry.Consented || slices.Contains(s.Render.Consents, o.Ref.Kind)
+			entry.Consented = entry.Consented || slices.Contains(s.Render.Consents, Risk(Delete, o.Ref.Kind))
 			o.emptied = empty && !s.Render.OwnEdit
 		}
 	}

@@ -19,6 +19,8 @@ const (
 	spent
 	// contained objects would go with their Namespace or CRD, whoever they belong to.
 	contained
+	// recreated objects make way for their new version.
+	recreated
 )
 
 // candidate is all that an object's fate depends on.
@@ -40,6 +42,8 @@ type candidate struct {
 	claimsSurvive bool
 	// deletesClaims is that of the live object.
 	deletesClaims bool
+	// handsOverClaims is set for a StatefulSet whose replacement takes over its Pods and claims.
+	handsOverClaims bool
 	// emptied is set when the object has left with all the others.
 	emptied bool
 	// contents is what an inspection has shown, in this pass or an earlier one.
@@ -82,6 +86,9 @@ type fate struct {
 // hook-delete-policy says so, but released when its instance is deleted. An ordinary claim
 // is deleted with its instance, and held when it leaves the render.
 func fateOf(c candidate, pruning Pruning) fate {
+	if c.occasion == recreated {
+		return fateOfRecreated(c)
+	}
 	policy, isHook := c.marks.Policy, c.source == inventory.Hook
 	adopted := c.adopted || c.marks.Adopted
 	// Charts make such an object a hook so that an uninstall leaves it.
@@ -144,6 +151,31 @@ func fateOf(c candidate, pruning Pruning) fate {
 	if pruning.AwaitsRollout {
 		f.holds = append(f.holds, ForRollout)
 	}
+	return f
+}
+
+// fateOfRecreated is the part of fateOf for an object that cannot be released, since its name is needed.
+func fateOfRecreated(c candidate) fate {
+	f, policy := fate{verb: Delete, reason: Changed}, c.marks.Policy
+	// Only a person who has seen this very hold may overrule what keeps the object, or something in it.
+	keptByPolicy := c.marks.HelmKeep || policy != "" && policy != api.PolicyDelete
+	meantToStay := keptByPolicy || c.holdsKept || c.holdsHeld
+	hasConsent := (policy == api.PolicyDelete || c.consented) && !meantToStay
+	switch {
+	case c.approved, c.handsOverClaims:
+		return f
+	case hasConsent:
+		f.dependsOnContents = c.id.IsContainer()
+		return f
+	}
+	if c.secrecy == inventory.Recorded {
+		// The new Secret gets the same values, also after a crash.
+		c.secrecy = inventory.Plain
+	}
+	if f.loss = lossOf(c); f.loss != inventory.NoLoss {
+		f.holds = []Hold{ForConsent}
+	}
+	f.dependsOnContents = f.loss == inventory.NoLoss
 	return f
 }
 

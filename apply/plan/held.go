@@ -65,11 +65,7 @@ func (s *Snapshot) oldVersion(a Action) *OldVersion {
 	case !isHeldChange(a) || !s.IsIntact(o) || !o.contentIsKnown():
 		return nil
 	}
-	content := o.Live.Content()
-	if o.Reading != nil {
-		content = o.Reading.Object.Object
-	}
-	return &OldVersion{Ref: o.Ref, JSON: []byte(jsonvalue.Text(OwnedContent(o.Live, content)))}
+	return &OldVersion{Ref: o.Ref, JSON: []byte(jsonvalue.Text(OwnedContent(o.Live, o.content())))}
 }
 
 // outlastsRecreate reports whether the new object takes anything from the old one.
@@ -79,6 +75,13 @@ func (s *Snapshot) outlastsRecreate(a Action) bool {
 
 func replaced(o *Object) *OldVersion {
 	return &OldVersion{Ref: o.Ref, JSON: []byte(jsonvalue.Text(o.Reading.Object.Object)), Replaced: true}
+}
+
+func (o *Object) content() map[string]any {
+	if o.Reading != nil {
+		return o.Reading.Object.Object
+	}
+	return o.Live.Content()
 }
 
 // contentIsKnown takes a reading for a Secret, and for a large object that nothing else reads.

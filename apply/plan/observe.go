@@ -73,7 +73,7 @@ func (s *Snapshot) SetRender(render Render, caches Caches) {
 		}
 	}
 	kinds := kindsOf(caches)
-	for _, rendered := range distinct {
+	for i, rendered := range distinct {
 		if rendered.Hook != nil {
 			continue
 		}
@@ -90,7 +90,7 @@ func (s *Snapshot) SetRender(render Render, caches Caches) {
 			o.changeRole(inventory.NoSource)
 		}
 		s.setRendered(o, rendered, kind, caches)
-		o.Entry.Step = marks.Step(rendered)
+		o.Entry.Step, o.renderedAt = marks.Step(rendered), i
 	}
 	s.addHooks(distinct, byID, caches)
 	s.setObjects(byID)

@@ -1,18 +1,11 @@
 package plan
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/marks"
-	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -56,6 +49,8 @@ type Outcome struct {
 	HooksEnded   bool
 	// DroppedFields names the fields that were left out, each with its object.
 	DroppedFields []string
+	// SmallClaims are those of the StatefulSets that were applied.
+	SmallClaims []SmallClaim
 	// HeldPrune is set when deletions wait for approval. Pruned counts those within the prune limit that have left the inventory.
 	HeldPrune *HeldPrune
 	Pruned    int
@@ -152,13 +147,16 @@ func (outcome *Outcome) noteHeld(s *Snapshot, a Action) {
 	}
 }
 
-func (o *Object) watched() bool { return o.CacheErr == nil && o.Live.InstanceUID != "" }
+func (o *Object) watched() bool {
+	return o.CacheErr == nil && o.Live != nil && o.Live.InstanceUID != ""
+}
 
 func (outcome *Outcome) noteDone(o *Object) {
 	if o.tookBack {
 		outcome.TakenBack = append(outcome.TakenBack, o.Ref)
 	}
 	for _, write := range o.writes {
+		outcome.SmallClaims = append(outcome.SmallClaims, write.SmallClaims...)
 		for _, field := range write.DroppedFields {
 			outcome.DroppedFields = append(outcome.DroppedFields, field+" of "+o.Ref.String())
 		}
@@ -194,42 +192,4 @@ func (outcome *Outcome) noteDone(o *Object) {
 	case done.applies():
 		outcome.Applied = append(outcome.Applied, o.Ref)
 	}
-}
-
-var takenValue = regexp.MustCompile(`Invalid value: \W*(?:string\{")?([0-9a-f.:]*[0-9a-f])\W.*already allocated`)
-
-// withRemedy explains a failure that is caused by an object which waits to be
-// pruned, since that wait is for this very failure to end.
-func (p Plan) withRemedy(failure Failure) Failure {
-	const remedy = "drop that from the render in one edit and add this in the next"
-	message := failure.Err.Error()
-	taken := takenValue.FindStringSubmatch(message)
-	if taken == nil && !strings.Contains(message, "exceeded quota") {
-		return failure
-	}
-	for _, a := range p.Actions {
-		switch o := a.Object; {
-		case !a.leaves() || o.Live == nil || o.Ref.Kind != failure.Ref.Kind:
-		case taken != nil && slices.Contains(allocations(o), taken[1]):
-			failure.Err = fmt.Errorf("%w; %s holds it, and is pruned only after this object is applied: %s, or choose another port or address",
-				failure.Err, o.Ref, remedy)
-			return failure
-		case taken == nil && o.Ref.Namespace == failure.Ref.Namespace:
-			failure.Err = fmt.Errorf("%w; %s counts too, and is pruned only after this object is applied: %s, or raise the quota", failure.Err, o.Ref, remedy)
-			return failure
-		}
-	}
-	return failure
-}
-
-// allocations returns the addresses and node ports of a Service.
-func allocations(service *Object) []string {
-	spec, _, _ := unstructured.NestedMap(service.Live.Content(), "spec")
-	held, _, _ := unstructured.NestedStringSlice(spec, "clusterIPs")
-	ports, _, _ := unstructured.NestedSlice(spec, "ports")
-	for _, item := range ports {
-		port, _ := item.(map[string]any)
-		held = append(held, jsonvalue.Text(port["nodePort"]))
-	}
-	return append(held, jsonvalue.Text(spec["healthCheckNodePort"]))
 }

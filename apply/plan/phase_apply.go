@@ -102,8 +102,18 @@ func (p Plan) earliest(matches filter) position {
 }
 
 func (p Plan) holdForFailedStage() {
-	failed := p.earliest(func(a Action) bool { return a.failsToStay() && a.Failure.Stops == StopsStage })
-	p.hold(ForFailure, func(a Action) bool { return a.applies() && a.Reason == Changed && !a.Object.position.before(failed) })
+	changesFrom := func(stops func(*Failure) bool) filter {
+		failed := p.earliest(func(a Action) bool { return a.failsToStay() && stops(a.Failure) })
+		return func(a Action) bool { return a.applies() && a.Reason == Changed && !a.Object.position.before(failed) }
+	}
+	p.hold(ForFailure, changesFrom(func(f *Failure) bool { return f.Stops == StopsStage }))
+	followsRefusal := changesFrom((*Failure).mayPassLater)
+	p.hold(ForFailure, func(a Action) bool {
+		isCured := func(refused Action) bool {
+			return refused.failsToStay() && refused.Failure.mayPassLater() && a.mayCure(refused)
+		}
+		return followsRefusal(a) && !a.refills() && !p.has(isCured)
+	})
 }
 
 // holdForSteps holds back each change until the steps before it are healthy in their new version.

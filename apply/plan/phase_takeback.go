@@ -18,7 +18,7 @@ func (p *Plan) startTakeBack() bool {
 	if p.snapshot.outputsInDoubt {
 		return p.ask(NeedsOutputs)
 	}
-	return p.startFirst(staying(Read)) || p.ask(p.needBeforeWrites()) || p.startFirst(staying(Mark))
+	return p.startFirst(staying(Read), staying(Inspect)) || p.ask(p.needBeforeWrites()) || p.startFirst(staying(Mark))
 }
 
 // ask has every action wait for a need, and reports whether there is one.

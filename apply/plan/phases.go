@@ -16,6 +16,7 @@ import (
 func (p *Plan) runPhases() {
 	unfinished := cmp.Or(p.failureHold(), p.holdHooks(beforeObjects), p.holdApply(), p.holdHooks(afterObjects))
 	p.holdPrune(unfinished)
+	p.orderRecreations()
 	p.readAhead()
 	if p.startTakeBack() || p.startHooks(beforeObjects) {
 		return
@@ -30,7 +31,7 @@ func (p *Plan) runPhases() {
 // What would be pruned may be what that object was to replace.
 func (p Plan) failureHold() Hold {
 	stopsPruning := func(a Action) bool { return a.failsToStay() && a.Failure.Stops >= StopsPruning }
-	if p.has(stopsPruning) || p.has(Action.awaitsOldObject) {
+	if p.has(stopsPruning) || p.has(Action.awaitsOldObject) || p.has(Action.recreationIsHeld) {
 		return ForFailure
 	}
 	return ""

@@ -99,7 +99,8 @@ func (p Plan) leaves(o *Object) bool {
 	case s.Goal == CorrectMarks:
 		return false
 	case s.Goal == EndHolds:
-		return o.Entry.Loss != inventory.NoLoss
+		// A recreation that is held needs a render.
+		return o.Entry.Leaving && o.Entry.Loss != inventory.NoLoss
 	case o.unconfirmed && s.Goal == MatchRender:
 		// It is read first, and forgotten if it turns out not to be ours.
 		return o.Rendered == nil && o.Reading != nil

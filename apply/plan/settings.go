@@ -120,7 +120,7 @@ type Render struct {
 	Random, ReadBack map[object.ID]bool
 	// OwnEdit is set when nothing but an edit of the instance's own spec has led to it.
 	OwnEdit bool
-	// Consents are the kinds whose deletion an approved plan has listed for it.
+	// Consents has each Risk that an approved plan has listed for it.
 	Consents []string
 	// NewRules is set when the same inputs may have been applied under other rules of rendering.
 	NewRules bool

@@ -57,6 +57,8 @@ type Object struct {
 	Old      *OldVersion
 
 	position position
+	// renderedAt is its place in the render.
+	renderedAt int
 	// health is that of Live, while something may wait for it.
 	health verdict.Verdict
 	// contents is set once the object has been inspected.
@@ -77,8 +79,10 @@ type Object struct {
 	recordedAsHeld bool
 	// triedOldVersion is set when its last action was a repair to Old.
 	triedOldVersion bool
-	// immutable is the server's word that only immutable fields keep Live from being updated.
-	immutable error
+	// immutable is the refusal of an update, from a server that would accept the same object as a new one.
+	immutable *Failure
+	// overQuota is set when a quota had no room to create it.
+	overQuota bool
 	// attempts counts the writes that met another object than the one they were planned for.
 	attempts int
 	// writes are this pass's applies, recreations and changes of marks.

@@ -25,8 +25,8 @@ type Result struct {
 	Accepted bool
 	// NamespaceGoing says that the object's namespace is terminating or gone.
 	NamespaceGoing bool
-	// Immutable is the refusal of an Update that only immutable fields stand in the way of.
-	Immutable error
+	// Immutable is the refusal of an Update, from a server that would accept the same object as a new one.
+	Immutable *Failure
 	// Inspection answers an Inspect.
 	Inspection Inspection
 	// Applied is the server's answer to a Create or an Update, and the rest comes with it.
@@ -35,6 +35,7 @@ type Result struct {
 	Memory     ignore.Memory
 	// DroppedFields were left out, because the kind lacks them.
 	DroppedFields []string
+	SmallClaims   []SmallClaim
 }
 
 // Update takes in the results of the actions that were due.
@@ -46,7 +47,7 @@ func (s *Snapshot) Update(results []Result) {
 		case result.Failure != nil && verb == Mark:
 			o.markFailure = result.Failure
 		case result.Failure != nil:
-			o.failure = result.Failure
+			o.failed(result)
 		case result.NamespaceGoing:
 			o.namespaceGoing, o.Live, o.Reading = true, nil, &Reading{}
 		case result.Reading != nil:
@@ -58,7 +59,7 @@ func (s *Snapshot) Update(results []Result) {
 		case result.Immutable != nil && result.Action.ToOldVersion:
 			o.Old = nil
 		case result.Immutable != nil && o.isHook() && isStorage(o.Ref.ID()):
-			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable, Stops: StopsPruning}
+			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable.Err, Stops: StopsPruning}
 		case result.Immutable != nil:
 			o.immutable, o.Accepted = result.Immutable, false
 			s.recorded = s.recorded && !s.outlastsRecreate(result.Action)
@@ -74,6 +75,16 @@ func (s *Snapshot) Update(results []Result) {
 			// Only another look can tell whether finalizers keep a deleted object.
 			o.done, o.Reading = &result.Action, nil
 		}
+	}
+	// A batch's writes run side by side, so a refusal in the same batch may have come before the change.
+	s.retryRefused(results)
+}
+
+func (o *Object) failed(result Result) {
+	o.overQuota = result.Failure.OverQuota && result.Action.Verb == Create
+	// A quota takes a moment to notice a deletion.
+	if stillCounted := o.overQuota && o.did(withVerb(Recreate)) && !o.isHook(); !stillCounted {
+		o.failure = result.Failure
 	}
 }
 

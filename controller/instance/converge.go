@@ -173,6 +173,10 @@ func (p *pass) announceOutcome(outcome plan.Outcome) {
 		}
 		p.announce(corev1.EventTypeWarning, "DataKept", fmt.Sprintf("Released %s instead of deleting it, because %s", spared.Ref, why))
 	}
+	if len(outcome.SmallClaims) > 0 {
+		p.announce(corev1.EventTypeWarning, "ClaimTooSmall", "A claim template sizes only new claims, so raise spec.resources.requests.storage of these: "+
+			p.redact(events.SomeOf(outcome.SmallClaims)))
+	}
 	if len(outcome.DroppedFields) > 0 {
 		p.announce(corev1.EventTypeWarning, "UnknownFields", "Left out, as Helm 3 does, fields that the kind lacks: "+p.redact(events.SomeOf(outcome.DroppedFields)))
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/engine"
@@ -66,9 +65,7 @@ func (w *world) Health(ref object.Ref, live *object.Live) verdict.Verdict {
 // triedChanges asks the server about an update that may turn into a recreation. The plan has asked only for one instance of each shape.
 func (p *pass) triedChanges(snapshot *plan.Snapshot) []plan.Action {
 	changes := plan.Changes(snapshot)
-	if !slices.ContainsFunc(changes, func(change plan.Action) bool {
-		return change.Verb == plan.Update && marks.MayRecreate(*change.Object.Rendered)
-	}) {
+	if !slices.ContainsFunc(changes, plan.Action.AwaitsVerdict) {
 		return changes
 	}
 	trial := snapshot.Copy()

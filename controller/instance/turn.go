@@ -2,7 +2,6 @@ package instance
 
 import (
 	"errors"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -77,17 +76,12 @@ func (f following) needsOwnApproval(instance *api.TemplateInstance) bool {
 	return unplanned || f.current.Thaws(instance) && applied != f.current.StableRevision()
 }
 
-// consents returns the kinds whose deletion a person has approved, in the pass in which the instance takes its turn.
-func (f following) consents(status *api.InstanceStatus) (kinds []string) {
+// consents returns the risks that a person has approved, in the pass in which the instance takes its turn.
+func (f following) consents(status *api.InstanceStatus) []string {
 	if !f.isNew || status.PassedOver == f.turn.Revision {
 		return nil
 	}
-	for _, risk := range f.current.Status.Rollout.ApprovedRisks {
-		if kind, deletes := strings.CutPrefix(risk, string(plan.Delete)+" "); deletes {
-			kinds = append(kinds, kind)
-		}
-	}
-	return kinds
+	return f.current.Status.Rollout.ApprovedRisks
 }
 
 // notePassedOver remembers, as an instance resumes, that the plan which has been approved did not show it.

@@ -49,13 +49,19 @@ func (p *Preview) mayNotHappen(failure plan.Failure, changes []plan.Action) bool
 			return change.Object.Rendered != nil && change.Verb != plan.Fail && matches(change.Object.Ref.ID())
 		})
 	}
+	failed := changes[slices.IndexFunc(changes, func(change plan.Action) bool { return change.Object.Ref == failure.Ref })]
+	makesWay := func(change plan.Action) bool {
+		return change.Object.Rendered != nil && change.Verb != plan.Fail && change.MakesWayFor(failure, failed.Object)
+	}
 	switch {
 	case failure.Reason == api.ReasonOwnershipConflict:
 		return false
 	case errors.Is(failure.Err, object.ErrUnknownKind):
 		return brings(object.ID.IsInstance)
-	case failure.Stops != plan.StopsStage:
+	case failure.Stops <= plan.StopsPruning:
 		return brings(plan.MayCureSibling)
+	case failure.Stops != plan.StopsStage && slices.ContainsFunc(changes, makesWay):
+		return true
 	}
 	return failure.Ref.ID().IsCustom() && brings(object.IsCRD)
 }

@@ -131,12 +131,16 @@ func (p *Preview) readUnrendered(changes []plan.Action) error {
 	return nil
 }
 
-// Held returns the deletions that would wait for approval, or nil. The executor looks for the claims that they would take along.
+// Held returns the deletions that would wait for approval, or nil. The executor looks
+// for the updates that are recreations, and for the claims that would go along.
 func (p *Preview) Held(ctx context.Context, executor execute.Executor) *plan.HeldPrune {
 	if p.snapshot == nil {
 		return nil
 	}
 	inspected := p.snapshot.Copy()
+	if slices.ContainsFunc(plan.Changes(inspected), plan.Action.AwaitsVerdict) {
+		executor.DryRun(ctx, inspected)
+	}
 	executor.Inspect(ctx, inspected)
 	return plan.Held(inspected)
 }

@@ -3,7 +3,7 @@ package rbac
 
 import (
 	"fmt"
-	"strings"
+	"regexp"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,8 +22,11 @@ const (
 
 // Denied tells a missing grant from the other refusals that are Forbidden.
 func Denied(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), `" cannot `)
+	return apierrors.IsForbidden(err) && authorizersWords.MatchString(err.Error())
 }
+
+// A webhook may refuse with the same code, and say that some "field" cannot change.
+var authorizersWords = regexp.MustCompile(`User ".*" cannot `)
 
 // WithRule adds the rule that would cure it to an RBAC denial of the controller.
 func WithRule(err error, resource schema.GroupResource, verbs string) error {

@@ -158,7 +158,7 @@ func (f Findings) clean() bool {
 	}
 	o := f.Outcome
 	failed := len(o.Unapplied)+len(o.Unremoved) > 0
-	waits := len(o.Awaited)+len(o.Waiting)+len(o.Unready) > 0 || o.Hook != nil
+	waits := len(o.Awaited)+len(o.Waiting)+len(o.Unready) > 0 || o.Hook != nil || holdsRecreation(o)
 	pruneIsLeft := overLimit(o) || o.PruneAwaitsRollout
 	return !failed && !waits && !pruneIsLeft
 }

@@ -50,6 +50,11 @@ func holdsLoss(outcome *plan.Outcome, matches func(inventory.Loss) bool) bool {
 		slices.ContainsFunc(outcome.HeldPrune.Objects, func(one plan.HeldObject) bool { return one.Loss != inventory.NoLoss && matches(one.Loss) })
 }
 
+// holdsRecreation reports whether an object stays in its old version until there is consent.
+func holdsRecreation(outcome *plan.Outcome) bool {
+	return outcome.HeldPrune != nil && slices.ContainsFunc(outcome.HeldPrune.Objects, func(one plan.HeldObject) bool { return one.Recreated })
+}
+
 func (r *reporter) describeLimit() string {
 	why := "it would pass the prune limit"
 	if r.NeedsOwnApproval {
@@ -64,7 +69,11 @@ func (r *reporter) describeLosses() string {
 	for _, one := range r.Outcome.HeldPrune.Objects {
 		held = append(held, fmt.Sprintf("%s (%s)", one.Ref, one.Why()))
 	}
-	return fmt.Sprintf("no longer rendered, and kept until someone consents: %s; %s", events.SomeOf(held), r.howToApprove())
+	state := "no longer rendered, and kept"
+	if holdsRecreation(r.Outcome) {
+		state = "kept as they are, with all that is to be pruned,"
+	}
+	return fmt.Sprintf("%s until someone consents: %s; %s", state, events.SomeOf(held), r.howToApprove())
 }
 
 func (r *reporter) howToApprove() string {
@@ -72,7 +81,7 @@ func (r *reporter) howToApprove() string {
 		r.instance.Name, r.instance.Namespace, api.AnnotationApprove, r.Outcome.HeldPrune.ID)
 }
 
-// reportLosses leaves Ready alone, since all that is rendered is in place.
+// reportLosses leaves Ready alone, since all that is rendered is there.
 func (r *reporter) reportLosses(note string) (held bool) {
 	if held = holdsLoss(r.Outcome, func(inventory.Loss) bool { return true }); held {
 		r.conditions.Fail(api.ConditionSynced, api.ReasonPruneHeld, r.describeLosses()+note)

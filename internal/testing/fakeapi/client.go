@@ -16,7 +16,7 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// Resource makes the server a dynamic.Interface. It serves Get, Create, Apply, Patch and Delete, and any other method panics.
+// Resource makes the server a dynamic.Interface. It serves Get, List, Create, Apply, Patch and Delete, and any other method panics.
 func (s *Server) Resource(resource schema.GroupVersionResource) dynamic.NamespaceableResourceInterface {
 	return client{endpoint: s.endpoint(resource)}
 }

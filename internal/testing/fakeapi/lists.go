@@ -7,6 +7,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -37,27 +38,37 @@ func (l lister) Namespace(name string) metadata.ResourceInterface {
 }
 
 func (l lister) List(_ context.Context, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+	found, err := l.list(options)
+	list := &metav1.PartialObjectMetadataList{Items: make([]metav1.PartialObjectMetadata, len(found))}
+	for i, u := range found {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &list.Items[i]); err != nil {
+			return nil, err
+		}
+	}
+	return list, err
+}
+
+func (c client) List(_ context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	found, err := c.list(options)
+	return &unstructured.UnstructuredList{Items: found}, err
+}
+
+func (e endpoint) list(options metav1.ListOptions) (found []unstructured.Unstructured, err error) {
 	selector, err := labels.Parse(options.LabelSelector)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	list := &metav1.PartialObjectMetadataList{}
-	err = l.serve(Request{Verb: List, Selector: options.LabelSelector}, "", func(Request) error {
-		for _, id := range l.server.ids() {
-			u := l.server.objects[id]
-			inScope := id.Is(l.kind.storedGroup(), l.kind.gvk.Kind) && (l.namespace == "" || l.namespace == id.Namespace)
-			if !inScope || !selector.Matches(labels.Set(u.GetLabels())) {
-				continue
+	err = e.serve(Request{Verb: List, Selector: options.LabelSelector}, "", func(Request) error {
+		for _, id := range e.server.ids() {
+			u := e.server.objects[id]
+			inScope := id.Is(e.kind.storedGroup(), e.kind.gvk.Kind) && (e.namespace == "" || e.namespace == id.Namespace)
+			if inScope && selector.Matches(labels.Set(u.GetLabels())) {
+				found = append(found, *e.kind.view(u))
 			}
-			var item metav1.PartialObjectMetadata
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &item); err != nil {
-				return err
-			}
-			list.Items = append(list.Items, item)
 		}
 		return nil
 	})
-	return list, err
+	return found, err
 }
 
 // Discovery returns a client that names the server's kinds.
