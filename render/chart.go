@@ -45,7 +45,7 @@ func renderWithValues(in Input, from *outside, values map[string]any) (Result, e
 			return Result{}, err
 		}
 	}
-	skipped, err := stream.addHooks(output.Hooks, in.Chart.RunHooks)
+	skipped, err := stream.addHooks(output.Hooks, in.Chart)
 	return Result{Objects: stream.objects, SkippedHooks: skipped}, err
 }
 

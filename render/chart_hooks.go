@@ -2,6 +2,8 @@ package render
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -15,7 +17,13 @@ func canRun(hook helm.Hook) bool {
 }
 
 // addHooks adds the hooks that are to run, in Helm's order, and names those that are left out.
-func (s *objectStream) addHooks(hooks []helm.Hook, run bool) (skipped []string, err error) {
+func (s *objectStream) addHooks(hooks []helm.Hook, chart *helm.Chart) (skipped []string, err error) {
+	run := chart.RunHooks
+	// The API server would draw the suffix. This one is new for each revision too, but is known before the hook is created.
+	s.nameSuffix = func() string {
+		sum := sha256.Sum256(fmt.Append(nil, chart.ReleaseName, " ", chart.Revision, len(s.objects)))
+		return hex.EncodeToString(sum[:])[:suffixLength]
+	}
 	// Helm has sorted them by kind, which settles a tie.
 	slices.SortStableFunc(hooks, func(a, b helm.Hook) int {
 		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.ObjectName, b.ObjectName))
@@ -42,4 +50,14 @@ func (s *objectStream) addHooks(hooks []helm.Hook, run bool) (skipped []string, 
 	}
 	slices.Sort(skipped)
 	return slices.Compact(skipped), nil
+}
+
+// As the API server does, generateName adds five characters and keeps the name within 63.
+const suffixLength, maxPrefixLength = 5, 58
+
+func generateName(fields map[string]any, suffix string) {
+	metadata, _ := fields["metadata"].(map[string]any)
+	if prefix, _ := metadata["generateName"].(string); prefix != "" && metadata["name"] == nil {
+		metadata["name"] = prefix[:min(len(prefix), maxPrefixLength)] + suffix
+	}
 }

@@ -24,6 +24,8 @@ import (
 type objectStream struct {
 	keys    yamlvalue.Keys
 	objects []object.Rendered
+	// nameSuffix, if it is set, names the objects that have only a generateName.
+	nameSuffix func() string
 	// textBytes counts the text of a chart, and bytes the objects as JSON.
 	textBytes, bytes int
 }
@@ -66,6 +68,9 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 	}
 	if isList(fields) {
 		return s.addList(document, node, fields)
+	}
+	if s.nameSuffix != nil {
+		generateName(fields, s.nameSuffix())
 	}
 	ref, err := identify(node, fields)
 	if err != nil {
