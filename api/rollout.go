@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// AnnotationApprove holds the ID of a Template's plan, or of an instance's held prune.
+// AnnotationApprove holds the ID of a Template's plan or pause, or of an instance's held prune.
 const AnnotationApprove = Group + "/approve"
 
 // AnnotationApprovePrunes on a Template holds the IDs of its instances' held prunes, with commas between them.
@@ -26,6 +26,7 @@ const (
 	PhasePlanning         = "Planning"
 	PhaseAwaitingApproval = "AwaitingApproval"
 	PhasePaused           = "Paused"
+	PhaseRollingBack      = "RollingBack"
 	PhaseRolledBack       = "RolledBack"
 	PhaseComplete         = "Complete"
 )
@@ -98,7 +99,7 @@ type InstanceCounts struct {
 
 // RolloutStatus is how far a revision has come.
 type RolloutStatus struct {
-	// Planning, AwaitingApproval, Progressing, Paused, RolledBack or Complete.
+	// Planning, AwaitingApproval, Progressing, Paused, RollingBack, RolledBack or Complete.
 	Phase string `json:"phase,omitempty"`
 	// What the rollout is waiting for, or why it has stopped.
 	Message string `json:"message,omitempty"`
@@ -113,8 +114,14 @@ type RolloutStatus struct {
 	// The risks of the plans that have been approved.
 	// +listType=atomic
 	ApprovedRisks []string `json:"approvedRisks,omitempty"`
-	// The Template's generation when the rollout paused or rolled back. It goes on at the next.
+	// The Template's generation when the rollout paused or rolled back.
 	StoppedGeneration int64 `json:"stoppedGeneration,omitempty"`
+	// An opaque digest of its spec at that time. The rollout goes on when that changes.
+	StoppedSpec string `json:"stoppedSpec,omitempty"`
+	// Why it has stopped.
+	StoppedBecause string `json:"stoppedBecause,omitempty"`
+	// When someone last approved that it goes on after a pause. The failures from before do not count.
+	ResumedAt *metav1.Time `json:"resumedAt,omitempty"`
 }
 
 // Plan is what a revision would do to the instances that have yet to get it.
@@ -156,6 +163,8 @@ type PlannedChange struct {
 	Verb string `json:"verb"`
 	// The objects' kind.
 	Kind string `json:"kind"`
+	// The objects are those of a child instance, at any depth.
+	Child bool `json:"child,omitempty"`
 	// The paths of the fields that change.
 	// +listType=atomic
 	Fields []string `json:"fields,omitempty"`
@@ -169,20 +178,30 @@ type Turn struct {
 	From string `json:"from"`
 	// An opaque digest of the shape of its change.
 	Shape string `json:"shape,omitempty"`
-	// The instance was failing before, so it neither holds up nor stops the rollout.
+	// The group that it was in.
+	Group string `json:"group,omitempty"`
+	// The instance was failing before, or has risks of its own to be approved, so it neither holds up nor stops the rollout.
 	Excused bool `json:"excused,omitempty"`
+	// The reason that the approved plan said it would fail with. That failure does not count.
+	Foretold string `json:"foretold,omitempty"`
 	// When the turn began.
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
-	// The instance's generation at that time. What follows a later edit is no fault of the revision.
+	// The instance's generation at that time.
 	Generation int64 `json:"generation,omitempty"`
+	// An opaque digest of its spec at that time, apart from suspend. What follows a later edit is no fault of the revision.
+	Spec string `json:"spec,omitempty"`
 	// The instance could not be rendered at that time, so its deletions need an approval of their own.
 	Unplanned bool `json:"unplanned,omitempty"`
-	// The instance failed and was taken back. Until it recovers, it does not count as failing before.
+	// The instance has been sent back to the stable revision. Until it is healthy there, it does not count as failing before.
 	TakenBack bool `json:"takenBack,omitempty"`
+	// It has applied that revision again, and its hooks have ended.
+	Returned bool `json:"returned,omitempty"`
 	// The conditions describe this revision.
 	Reported bool `json:"reported,omitempty"`
 	// Since when it has been healthy on this revision, while it waits for minHealthy.
 	HealthySince *metav1.MicroTime `json:"healthySince,omitempty"`
+	// When it was found to have missed the turn's deadline.
+	OverdueAt *metav1.Time `json:"overdueAt,omitempty"`
 	// The instance's generation when it had been healthy for minHealthy.
 	CountedGeneration int64 `json:"countedGeneration,omitempty"`
 }

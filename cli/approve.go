@@ -25,11 +25,13 @@ import (
 // maxPrunesAtOnce keeps their IDs well within the size that annotations may have.
 const maxPrunesAtOnce = 10_000
 
-// approval is what waits for a person: an instance's held prune, or a Template's plan and the held prunes of its instances.
+// approval is what waits for a person: an instance's held prune, or a Template's plan or pause and the held prunes of its instances.
 type approval struct {
-	// ID is that of Plan or HeldPrune.
-	ID        string         `json:"id,omitempty"`
-	Plan      *api.Plan      `json:"plan,omitempty"`
+	// ID is that of Plan, Paused or HeldPrune.
+	ID   string    `json:"id,omitempty"`
+	Plan *api.Plan `json:"plan,omitempty"`
+	// Paused says why a rollout has paused.
+	Paused    string         `json:"paused,omitempty"`
 	HeldPrune *api.HeldPrune `json:"heldPrune,omitempty"`
 	Instances []heldInstance `json:"instances,omitempty"`
 	// Partial is set when there may be more instances with a held prune.
@@ -62,6 +64,10 @@ func (a approval) print(out *display.Printer) {
 	if a.Plan != nil {
 		out.Plan(a.Plan)
 	}
+	if a.Paused != "" {
+		out.Line(display.Red.Of("! "), display.Bold.Sprintf("Pause %s: ", a.ID), display.Plain.Of(a.Paused))
+		out.Line(display.Plain.Of("The rollout goes on, and the instances that fail by now no longer count against maxFailures."))
+	}
 	if a.HeldPrune != nil {
 		out.HeldPrune(a.HeldPrune)
 	}
@@ -90,10 +96,10 @@ func newApproveCommand() *cobra.Command {
 	var yes bool
 	command := &cobra.Command{
 		Use:   "approve KIND/NAME",
-		Short: "Approve a Template's plan, or held prunes",
+		Short: "Approve a Template's plan or held prunes, or resume its rollout",
 		Long: `Show what waits for approval, ask, and annotate the object with its ID. That takes the right to edit the object.
 
-For an instance that is its held prune. For a Template it is its plan, and the held prunes of all its instances.`,
+For an instance that is its held prune. For a Template it is its plan or its paused rollout, and the held prunes of all its instances.`,
 		Example: `  templet approve tpl/web -n platform
   templet approve tpli/teams -n platform --yes`,
 		Args: cobra.RangeArgs(1, 2),
@@ -152,11 +158,7 @@ func findApproval(ctx context.Context, cluster *live.Cluster, ref object.Ref) (a
 	if err != nil {
 		return approval{}, err
 	}
-	plan, whyNot := waitingPlan(template)
-	switch {
-	case plan != nil:
-		waiting.ID, waiting.Plan = plan.ID, plan
-	case len(waiting.Instances) == 0:
+	if whyNot := waiting.addRollout(template); whyNot != nil && len(waiting.Instances) == 0 {
 		return approval{}, whyNot
 	}
 	return waiting, nil
@@ -178,17 +180,20 @@ func findHeldPrunes(ctx context.Context, cluster *live.Cluster, template object.
 	return waiting, nil
 }
 
-func waitingPlan(template *engine.Template) (_ *api.Plan, whyNot error) {
+func (a *approval) addRollout(template *engine.Template) (whyNot error) {
 	switch rollout := template.Status.Rollout; {
 	case template.Spec.Rollout == nil:
-		return nil, errors.New("there is nothing to approve: it has no spec.rollout, and no instance that you may list holds a prune")
+		return errors.New("there is nothing to approve: it has no spec.rollout, and no instance that you may list holds a prune")
 	case rollout == nil || rollout.Revision != template.Revision || rollout.Phase == api.PhasePlanning:
-		return nil, errors.New("its plan is not ready yet; try again in a moment")
+		return errors.New("its plan is not ready yet; try again in a moment")
+	case rollout.Phase == api.PhasePaused:
+		a.ID, a.Paused = engine.PauseID(rollout), cmp.Or(rollout.StoppedBecause, rollout.Message)
 	case rollout.Phase != api.PhaseAwaitingApproval || rollout.Plan == nil:
-		return nil, fmt.Errorf("there is nothing to approve: its rollout is %s, and no instance that you may list holds a prune", rollout.Phase)
+		return fmt.Errorf("there is nothing to approve: its rollout is %s, and no instance that you may list holds a prune", rollout.Phase)
 	default:
-		return rollout.Plan, nil
+		a.ID, a.Plan = rollout.Plan.ID, rollout.Plan
 	}
+	return nil
 }
 
 func confirms(command *cobra.Command, ref object.Ref) bool {

@@ -106,8 +106,8 @@ func TestARolloutGoesInOrder(t *testing.T) {
 			s.versions("v1 v2 v1 v1")
 			s.uninstall("b")
 			s.versions("v2 v1 v1")
-			s.instance("a", "t", "suspend: true")
-			s.passes("v2", "c", "d")
+			s.instance("c", "t", "suspend: true")
+			s.passes("v2", "a", "d")
 			s.phase(api.PhaseComplete)
 		},
 		"until its turn an instance keeps working on its revision": func(s scenario) {

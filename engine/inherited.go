@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"iter"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -16,14 +18,22 @@ func (find FindInstance) parentOf(child *api.TemplateInstance) *api.TemplateInst
 	return find(object.ParseKey(child.Annotations[api.AnnotationInstanceRef]))
 }
 
+// Ancestors yields a child's parent, and then those above it.
+func (find FindInstance) Ancestors(child *api.TemplateInstance) iter.Seq[*api.TemplateInstance] {
+	return func(yield func(*api.TemplateInstance) bool) {
+		ancestor := child
+		for range maxAncestors {
+			if ancestor = find.parentOf(ancestor); ancestor == nil || !yield(ancestor) {
+				return
+			}
+		}
+	}
+}
+
 // MayInheritSecrets reports whether an instance's parameters were rendered by an instance that reads Secrets, or by a child of one.
 // No render puts a Secret's value there, but a child that an older version has stored may still hold one.
 func MayInheritSecrets(child *api.TemplateInstance, find FindInstance) bool {
-	ancestor := child
-	for range maxAncestors {
-		if ancestor = find.parentOf(ancestor); ancestor == nil {
-			return false
-		}
+	for ancestor := range find.Ancestors(child) {
 		if ReadsSecrets(ancestor, &ancestor.Status) {
 			return true
 		}

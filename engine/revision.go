@@ -106,8 +106,7 @@ func (t *Template) AwaitsFirstStatus() bool { return t.Spec.Rollout != nil && t.
 // OpenTurn returns the turn in an instance's status, unless its rollout has ended or been taken back.
 func (t *Template) OpenTurn(status *api.InstanceStatus) *api.Turn {
 	turn, stable := status.Turn, t.StableRevision()
-	rolledBack := t.Status.Rollout != nil && t.Status.Rollout.Phase == api.PhaseRolledBack
-	if turn == nil || turn.TakenBack || turn.From != stable || stable == t.Revision || rolledBack || !t.IsResolvedIn(status) {
+	if turn == nil || turn.TakenBack || turn.From != stable || stable == t.Revision || GoesBack(t.Status.Rollout) || !t.IsResolvedIn(status) {
 		return nil
 	}
 	return turn

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,8 +38,20 @@ func WasFailing(instance *api.TemplateInstance, template *Template) bool {
 // ChangedByOwner reports whether an instance was edited since its turn began, or has lost a
 // source that it had then. A tenant's own mistake must not take everyone else back.
 func ChangedByOwner(instance *api.TemplateInstance, turn *api.Turn) bool {
-	return turn.Generation != instance.Generation ||
-		turn.Reported && !turn.Unplanned && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionParametersValid)
+	edited := turn.Generation != instance.Generation && turn.Spec != OwnersSpec(instance)
+	return edited || turn.Reported && !turn.Unplanned && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionParametersValid)
+}
+
+// OwnersSpec is a digest of an instance's spec. Unlike the generation, it stays the same across a suspension and a restore.
+func OwnersSpec(instance *api.TemplateInstance) string {
+	spec := instance.Spec
+	spec.Suspend = false
+	return ShortDigest(spec)
+}
+
+// SaysFrozen reports whether the condition Synced is that of a frozen instance.
+func SaysFrozen(synced metav1.Condition) bool {
+	return synced.Reason == api.ReasonFrozen || synced.Reason == api.ReasonPruneHeld && strings.Contains(synced.Message, api.MessageFrozen)
 }
 
 // ReadsSecrets reports whether an instance's objects may hold a value from a Secret. It covers the spec, the stored status and the one that is about to be stored.

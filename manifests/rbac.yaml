@@ -38,7 +38,7 @@ rules:
   # The revisions of Templates that have a rollout.
   - apiGroups: [apps]
     resources: [controllerrevisions]
-    verbs: [list, watch, create, delete]
+    verbs: [list, watch, create, patch, delete]
   # To notice kinds that come and go.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

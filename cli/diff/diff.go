@@ -21,6 +21,7 @@ import (
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
@@ -161,28 +162,16 @@ func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
 }
 
 func (s *session) applyInstance(k key, u *unstructured.Unstructured) error {
-	applied, err := live.Decode[api.TemplateInstance](u, nil)
+	stored, unreadable := s.cluster.Instance(k)
+	applied, err := preview.AfterApply(stored, u)
 	if err != nil {
 		return err
-	}
-	stored, err := s.cluster.Instance(k)
-	if applied.UID, applied.Status = "", (api.InstanceStatus{}); stored != nil {
-		next := api.Clone(stored)
-		// An apply leaves alone what it does not name, and suspend is mostly set by hand.
-		applied.Spec.Suspend = applied.Spec.Suspend || stored.Spec.Suspend && !namesSuspend(u)
-		next.Spec, next.Labels, next.Annotations = applied.Spec, labels.Merge(stored.Labels, applied.Labels), labels.Merge(stored.Annotations, applied.Annotations)
-		applied = next
 	}
 	if !reflect.DeepEqual(s.instances[k], applied) {
 		s.instances[k] = applied
 		s.enqueue(k)
 	}
-	return err
-}
-
-func namesSuspend(u *unstructured.Unstructured) bool {
-	_, named, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "suspend")
-	return named
+	return unreadable
 }
 
 func (s *session) visit(k key) error {

@@ -53,7 +53,7 @@ func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error
 	if r.unreadable = err; err != nil {
 		return unlessRefused(err)
 	}
-	if r.held = template != nil && isLeftAlone(template, stored, next); r.held {
+	if r.held = template != nil && preview.IsLeftAlone(template, stored, next); r.held {
 		s.previewOutdated(r, k, stored)
 		return nil
 	}
@@ -64,16 +64,21 @@ func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error
 	}
 	r.heldPrune = p.Held(s.ctx, execute.Executor{Client: s.cluster.Client, Cluster: p.after, Finder: s.finder})
 	r.inPlan = template == s.templates[r.template] && (template == nil || !template.Holds(next))
+	planned, err := s.planned(r, p.Preview, template)
+	if err != nil {
+		return err
+	}
 	shown := p.shown()
 	reaching, err := s.reaching(shown.Objects)
 	if err != nil {
 		return err
 	}
 	s.passOn(shown, reaching)
-	r.example = s.takeExample(k, r.template.String(), p.Preview, shown.Preview, func(e *example) *preview.Preview {
+	r.example = s.takeExample(k, r.template.String(), planned, shown.Preview, func(e *example) *preview.Preview {
 		// The namespace of a new instance may be new too.
 		if e.untried = len(shown.Objects) > 0; !r.assumed && (stored != nil || s.namespaces[k.Namespace] == nil) {
 			e.untried = !p.DryRun(s.ctx, execute.Executor{Client: s.cluster.Client, Cluster: p.after}, true)
+			planned.DryRunChildren()
 		}
 		shown = p.shown()
 		e.diff = s.unified(k, shown)
@@ -93,12 +98,6 @@ func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error
 		err = cmp.Or(err, s.follow(change.Verb, change.Ref, change.After))
 	}
 	return err
-}
-
-// isLeftAlone reports whether an instance is suspended, or frozen with no edit in the input that it would apply.
-func isLeftAlone(template *engine.Template, stored, next *api.TemplateInstance) bool {
-	edited := stored != nil && engine.SpecOf(stored, template) != engine.SpecOf(next, template)
-	return template.Holds(next) && (next.Spec.Suspend || !edited || !template.Thaws(next))
 }
 
 // reaching returns the changes whose values go on to other instances.
@@ -124,7 +123,7 @@ func unlessRefused(err error) error {
 
 // takeExample returns the example for the shapes of an instance, among those of a group. If the
 // instance becomes that example, examine tries its changes and returns what is then to be shown.
-func (s *session) takeExample(k key, group string, planned, shown *preview.Preview, examine func(*example) *preview.Preview) *example {
+func (s *session) takeExample(k key, group string, planned *preview.Lineage, shown *preview.Preview, examine func(*example) *preview.Preview) *example {
 	shapeKey := group + " " + planned.Shape().Key() + " " + shown.Shape().Key()
 	e := s.shapes[shapeKey]
 	if e == nil {
@@ -201,7 +200,7 @@ func (s *session) previewDeletion(k key, stored *api.TemplateInstance) error {
 	p := preview.OfDeletion(stored, template, w)
 	r := &result{template: engine.TemplateKey(stored), assumed: w.guessed != nil}
 	s.results[k] = r
-	r.example = s.takeExample(k, r.template.String(), p, p, func(e *example) *preview.Preview {
+	r.example = s.takeExample(k, r.template.String(), &preview.Lineage{Preview: p}, p, func(e *example) *preview.Preview {
 		e.diff = s.unified(k, previewed{Preview: p})
 		return p
 	})

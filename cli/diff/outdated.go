@@ -33,7 +33,7 @@ func (s *session) previewOutdated(r *result, k key, stored *api.TemplateInstance
 	}
 	s.inherit(stored)
 	p := previewed{Preview: found, after: w, readSecrets: engine.ReadsSecrets(stored, &stored.Status), sameSecrets: !stored.Status.LookedUpSecret}
-	r.outdated = s.takeExample(k, "outdated "+r.template.String(), found, found, func(e *example) *preview.Preview {
+	r.outdated = s.takeExample(k, "outdated "+r.template.String(), &preview.Lineage{Preview: found}, found, func(e *example) *preview.Preview {
 		e.untried = !found.DryRun(s.ctx, execute.Executor{Client: s.cluster.Client, Cluster: w}, true)
 		e.diff = s.unified(k, p)
 		return found

@@ -29,7 +29,7 @@ func (p *Printer) Entry(entry api.PlanEntry) {
 	}
 	p.Line(mark, Bold.Of(Count(entry.Instances, "instance")+": "), mark.Style.Of(entry.Summary))
 	for _, change := range entry.Objects {
-		p.Line(styleOf(plan.Verb(change.Verb)).Sprintf("    %-9s", change.Verb), Plain.Of(change.Kind), Faint.Of(strings.TrimRight("  "+strings.Join(change.Fields, ", "), " ")))
+		p.Line(styleOf(plan.Verb(change.Verb)).Sprintf("    %-9s", change.Verb), Plain.Of(preview.Objects(change)), Faint.Of(strings.TrimRight("  "+strings.Join(change.Fields, ", "), " ")))
 	}
 	if entry.Message != "" {
 		p.Line(Plain.Of("    " + entry.Message))

@@ -59,7 +59,7 @@ func newInstanceView(instance *api.TemplateInstance) *instanceView {
 	switch synced := condition(api.ConditionSynced); {
 	case synced.Reason == api.ReasonRenderChanged:
 		v.Withheld = synced.Message
-	case synced.Reason == api.ReasonFrozen, synced.Reason == api.ReasonPruneHeld && strings.Contains(synced.Message, api.MessageFrozen):
+	case engine.SaysFrozen(synced):
 		v.Frozen = synced.Message[max(strings.Index(synced.Message, api.MessageFrozen), 0):]
 	}
 	ready, health := condition(api.ConditionReady), condition(api.ConditionHealthy)
@@ -102,7 +102,7 @@ func styleOf(state string) display.Style {
 	switch state {
 	case healthy, api.PhaseComplete:
 		return display.Green
-	case failed, unhealthy, api.PhasePaused, api.PhaseRolledBack:
+	case failed, unhealthy, api.PhasePaused, api.PhaseRollingBack, api.PhaseRolledBack:
 		return display.Red
 	case unknown, suspended:
 		return display.Faint

@@ -136,7 +136,7 @@ func (v *templateView) print(out *display.Printer) {
 			out.Line()
 			out.Plan(rollout.Plan)
 		}
-		if rollout.Phase == api.PhaseAwaitingApproval {
+		if rollout.Phase == api.PhaseAwaitingApproval || rollout.Phase == api.PhasePaused {
 			out.Line(display.Plain.Sprintf("To go on: templet approve tpl/%s -n %s", v.Name, v.Namespace))
 		}
 	}

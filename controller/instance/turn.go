@@ -2,11 +2,11 @@ package instance
 
 import (
 	"errors"
-
-	"k8s.io/apimachinery/pkg/api/meta"
+	"slices"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/rollout/turn"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
@@ -19,6 +19,8 @@ type following struct {
 	// turn is what the status is to have. It is open while its rollout is, and isNew until it is stored.
 	turn        *api.Turn
 	open, isNew bool
+	// approvedAbove are the approved risks of a change that a parent is passing on.
+	approvedAbove []string
 	// unknown says why template is only a stand-in.
 	unknown error
 }
@@ -32,64 +34,35 @@ func (r *Reconciler) follow(instance *api.TemplateInstance) (f following) {
 		f.template, f.turn, f.unknown = f.current, instance.Status.Turn, object.ErrPending
 		return f
 	}
-	f.turn = f.current.OpenTurn(&instance.Status)
-	if f.turn == nil || f.turn.Revision != f.current.Revision {
-		if offered := r.config.Rollouts.Offered(instance, f.current); offered != nil {
-			f.turn, f.isNew = offered, true
-		}
-	}
+	f.turn, f.open, f.isNew = turn.Next(instance, f.current, func() *api.Turn { return r.config.Rollouts.Offered(instance, f.current) })
 	revision := f.current.StableRevision()
-	if f.open = f.turn != nil; f.open {
+	if f.open {
 		revision = f.turn.Revision
-	} else if f.current.IsResolvedIn(&instance.Status) {
-		f.turn = endedTurn(instance, revision)
 	}
 	f.template, f.unknown = r.config.Rollouts.At(f.current, revision)
+	f.approvedAbove = turn.ApprovedAbove(instance, r.config.Instances.Get, func(ancestor *api.TemplateInstance) *engine.Template {
+		return r.config.Templates.Get(engine.TemplateKey(ancestor))
+	})
 	return f
 }
 
-// endedTurn returns what stays in the status of a turn that is no longer open.
-func endedTurn(instance *api.TemplateInstance, stable string) *api.Turn {
-	last := instance.Status.Turn
-	failed := last != nil && !last.Excused && engine.FailureOf(instance) != nil
-	switch {
-	case last == nil:
-	case last.Revision == stable && !last.TakenBack:
-		// Clearing it would take a write for each instance of a rollout that has ended.
-		return last
-	case last.From == stable && (last.TakenBack || failed):
-		takenBack := *last
-		takenBack.TakenBack, takenBack.Unplanned = true, false
-		return &takenBack
-	}
-	return nil
-}
-
-// needsOwnApproval reports whether the instance is on its way to a revision whose risks no plan could show:
-// it could not be rendered at its turn, or was frozen when the rollout came by.
 func (f following) needsOwnApproval(instance *api.TemplateInstance) bool {
-	if f.current == nil || f.current.Spec.Rollout == nil || f.current.Spec.Rollout.Approval == api.ApprovalNever {
-		return false
-	}
-	applied := instance.Status.AppliedRevision
-	unplanned := f.turn != nil && f.turn.Unplanned && applied != f.turn.Revision
-	return unplanned || f.current.Thaws(instance) && applied != f.current.StableRevision()
+	return f.current != nil && turn.NeedsOwnApproval(instance, f.current, f.turn)
 }
 
-// consents returns the risks that a person has approved, in the pass in which the instance takes its turn.
+// consents returns the risks that a person has approved, in the pass in which the instance takes its turn, or its parent's change.
 func (f following) consents(status *api.InstanceStatus) []string {
 	if !f.isNew || status.PassedOver == f.turn.Revision {
-		return nil
+		return f.approvedAbove
 	}
-	return f.current.Status.Rollout.ApprovedRisks
+	return slices.Concat(f.approvedAbove, f.current.Status.Rollout.ApprovedRisks)
 }
 
-// notePassedOver remembers, as an instance resumes, that the plan which has been approved did not show it.
+// notePassedOver remembers, as an instance resumes, that a plan did not show it. That is stored with whatever the pass writes first.
 func (p *pass) notePassedOver() {
-	current, synced := p.found.following.current, meta.FindStatusCondition(p.status.Conditions, api.ConditionSynced)
-	resumes := synced != nil && synced.Reason == api.ReasonSuspended && !p.instance.Spec.Suspend
-	if resumes && current != nil && current.Status.Rollout != nil && current.Status.Rollout.Approved {
-		p.status.PassedOver = current.Status.Rollout.Revision
+	if f := p.found.following; f.current != nil {
+		p.status.PassedOver = turn.PassedOver(p.instance, f.current, f.turn)
+		p.instance.Status.PassedOver = p.status.PassedOver
 	}
 }
 
@@ -102,11 +75,23 @@ func (f following) onProbation() bool { return f.open && f.turn.CountedGeneratio
 // confirmTurn has the rollout check the actual plan, before anything of a new turn is stored.
 func (p *pass) confirmTurn(snapshot *plan.Snapshot) bool {
 	f := p.found.following
-	if f.isNew && !p.reconciler.config.Rollouts.Confirm(p.instance, f.current, preview.ShapeOf(p.triedChanges(snapshot))) {
-		p.found.Pause = atOnce
-		return false
+	if !f.isNew {
+		return true
 	}
-	return true
+	actual := preview.ShapeOf(p.triedChanges(snapshot))
+	if f.current.Spec.Rollout.Approval != api.ApprovalNever {
+		below, err := preview.ChildRisks(p.ctx, family{reconciler: p.reconciler, ctx: p.ctx, reads: p.state.inputs}, snapshot)
+		if err != nil {
+			// A child waits for a cache or a render, and its preview wakes nobody.
+			p.found.Pause = inASecond
+			return false
+		}
+		actual = actual.With(below)
+	}
+	if !p.reconciler.config.Rollouts.Confirm(p.instance, f.current, actual) {
+		p.found.Pause = atOnce
+	}
+	return p.found.Pause == nil
 }
 
 // followedBy is templateOf with the reason why it may be a stand-in.

@@ -1,13 +1,13 @@
 package rollout
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/templet-io/templet/api"
@@ -20,8 +20,8 @@ import (
 
 const maxFailureBytes = 500
 
-// begin returns the status that follows from the stored one and the spec alone.
-func begin(template *engine.Template) *api.RolloutStatus {
+// begin returns the status that follows from the stored one and the Template alone.
+func begin(template *engine.Template, now time.Time) *api.RolloutStatus {
 	stable, stored := template.StableRevision(), template.Status.Rollout
 	fresh := &api.RolloutStatus{Phase: api.PhasePlanning, StableRevision: stable, Revision: template.Revision, Message: "previewing the revision for each instance"}
 	if stable == template.Revision {
@@ -30,22 +30,28 @@ func begin(template *engine.Template) *api.RolloutStatus {
 	if stored == nil || stored.Revision != template.Revision {
 		return fresh
 	}
-	status, edited := api.Clone(stored), stored.StoppedGeneration != template.Generation
+	if stable == template.Revision {
+		fresh.Plan = api.Clone(stored.Plan)
+		return fresh
+	}
+	status := api.Clone(stored)
+	if !HasStopped(status) {
+		return status
+	}
+	edited, approved := wasEdited(template, status), template.Annotations[api.AnnotationApprove] == engine.PauseID(status)
 	switch {
-	case stable == template.Revision:
-		fresh.Plan = status.Plan
+	case engine.GoesBack(status) && edited:
 		return fresh
-	case status.Phase == api.PhaseRolledBack && edited:
-		return fresh
-	case status.Phase == api.PhasePaused && edited:
-		status.Phase, status.StoppedGeneration = api.PhaseProgressing, 0
+	case status.Phase == api.PhasePaused && (edited || approved):
+		if approved {
+			status.ResumedAt = new(metav1.NewTime(now.Truncate(time.Second)))
+		}
+		status.Phase, status.StoppedGeneration, status.StoppedSpec, status.StoppedBecause = api.PhaseProgressing, 0, "", ""
+	case status.StoppedSpec == "":
+		// An older version stored neither.
+		status.StoppedSpec, status.StoppedBecause = engine.ShortDigest(template.Spec), status.Message
 	}
 	return status
-}
-
-// HasStopped reports whether failures have ended a rollout. Only an edit of the Template starts it again.
-func HasStopped(status *api.RolloutStatus) bool {
-	return status.Phase == api.PhasePaused || status.Phase == api.PhaseRolledBack
 }
 
 // round is one look at a rollout that is under way.
@@ -57,19 +63,19 @@ type round struct {
 	now      time.Time
 	next     work.Next
 	invalid  bool
+	// hasArrival is set while an instance is not yet a member, but is going to be.
+	hasArrival bool
+	// restoreEnds is set while more instances may come from a backup.
+	restoreEnds time.Time
 }
 
-// advance moves the status on.
+// advance moves on a rollout that is under way.
 func (r *Rollouts) advance(state *state, fleet Fleet, status *api.RolloutStatus, canRollBack bool) (work.Next, error) {
-	if HasStopped(status) {
-		state.endCampaign()
-		return work.Next{}, nil
-	}
-	o := round{template: fleet.Template, status: status, now: time.Now(), invalid: fleet.Invalid}
-	var err error
-	if o.members, err = fleet.members(o.now); err != nil {
+	o, err := newRound(fleet, status, time.Now())
+	if err != nil {
 		return work.Next{}, err
 	}
+	o.restoreEnds = state.shelf.restoreEnds(fleet.Template)
 	state.mu.Lock()
 	if state.campaignFor(fleet.Template) == nil {
 		state.campaign = newCampaign(fleet.Template)
@@ -84,6 +90,12 @@ func (r *Rollouts) advance(state *state, fleet Fleet, status *api.RolloutStatus,
 		r.Reconciler.Wake(m.key)
 	}
 	return o.next, nil
+}
+
+// newRound leaves it to the caller to set the campaign.
+func newRound(fleet Fleet, status *api.RolloutStatus, now time.Time) (*round, error) {
+	members, err := fleet.members(status, now)
+	return &round{template: fleet.Template, status: status, members: members, now: now, invalid: fleet.Invalid, hasArrival: fleet.hasArrival()}, err
 }
 
 // run returns the members that it has offered a turn.
@@ -103,11 +115,17 @@ func (o *round) run(canRollBack bool) (chosen []member) {
 		clear(o.offers)
 		return nil
 	}
-	if !slices.ContainsFunc(o.members, func(m member) bool { return m.stage == waitingForTurn || m.stage == inFlight }) {
+	if o.now.Before(o.restoreEnds) {
+		o.status.Message = "the Template comes from a backup, and waits a moment for its instances"
+		o.next.NotAfter(o.restoreEnds.Sub(o.now))
+		return nil
+	}
+	group := currentGroup(o.members)
+	if group == noGroup && !slices.ContainsFunc(o.members, func(m member) bool { return m.stage == inFlight }) {
 		o.complete()
 		return nil
 	}
-	o.status.Message = o.describeProgress()
+	o.status.Message = o.describeProgress(group)
 	// Nothing may follow from a phase or an approval before it is stored.
 	stored := o.template.Status.Rollout
 	phaseIsStored := stored != nil && stored.Phase == api.PhaseProgressing && stored.Revision == o.revision
@@ -117,13 +135,19 @@ func (o *round) run(canRollBack bool) (chosen []member) {
 	}
 	chosen = choose(o.members, max(1, scaled(o.template.Spec.Rollout.MaxInFlight, len(o.members)/10, len(o.members))))
 	for _, m := range chosen {
-		o.offers[m.key] = offer{uid: m.instance.UID, shape: m.shapeKey}
+		o.offers[m.key] = offer{uid: m.instance.UID, shape: m.shapeKey, group: o.nameOf(m.group)}
 	}
 	return chosen
 }
 
 // complete makes the revision the one that new instances get.
 func (o *round) complete() {
+	if o.hasArrival {
+		o.status.Message = "waiting for the first status of an instance that is being applied or restored"
+		// One that is refused never tells its Template.
+		o.next.NotAfter(time.Second)
+		return
+	}
 	if o.invalid && !slices.ContainsFunc(o.members, func(m member) bool { return m.stage == arrived && !m.excused }) {
 		o.status.Message = "the revision is not valid, and no instance is healthy on it, so it does not become stable"
 		return
@@ -156,7 +180,11 @@ func (o *round) joinPreviews(offers map[object.Key]offer) (planned bool) {
 			o.askUnlessUnderWay(m.key)
 			continue
 		}
-		m.shapeKey = known.shape.key
+		if known.shape == nil {
+			planned = false
+		} else {
+			m.shapeKey = known.shape.key
+		}
 		expires := !known.expires.IsZero()
 		if known.basis != basisOf(m.instance, o.template) || expires && !o.now.Before(known.expires) {
 			o.askUnlessUnderWay(m.key)
@@ -188,26 +216,12 @@ func (o *round) failures() (failures []member, doubtful int) {
 			failures = append(failures, m)
 		} else if m.failure != nil {
 			doubtful++
-			o.next.NotAfter(m.failsAt().Sub(o.now))
-		} else if m.stage == inFlight && o.now.Before(m.excusedAt) {
-			o.next.NotAfter(m.excusedAt.Sub(o.now))
+		}
+		if !m.recheckAt.IsZero() {
+			o.next.NotAfter(m.recheckAt.Sub(o.now))
 		}
 	}
 	return failures, doubtful
-}
-
-func (o *round) stop(failures []member, allowed int, canRollBack bool) {
-	first := slices.MinFunc(failures, func(a, b member) int { return cmp.Compare(a.key.String(), b.key.String()) })
-	outcome := "the updated instances stay as they are"
-	o.status.Phase, o.status.StoppedGeneration = api.PhasePaused, o.template.Generation
-	if o.template.Spec.Rollout.OnFailure == api.OnFailureRollBack {
-		if outcome += ", because the stable revision is not stored, or its chart has been pushed again"; canRollBack {
-			o.status.Phase, outcome = api.PhaseRolledBack, "the updated instances go back to the stable revision"
-		}
-	}
-	// The instance's message may quote its values, which the Template's readers need not be allowed to see.
-	o.status.Message = fmt.Sprintf("%d failed on the new revision, and maxFailures is %d, so %s; edit the Template to go on. %s: %s; its status has the message",
-		len(failures), allowed, outcome, first.key, first.failure.Reason)
 }
 
 // gate takes in an approval, and lets the rollout go on if that covers the risks that are left.
@@ -267,7 +281,15 @@ func (o *round) groups() []preview.Group {
 	return slices.Collect(maps.Values(byKey))
 }
 
-func (o *round) describeProgress() string {
+// nameOf returns "" for the instances in no group.
+func (o *round) nameOf(group int) string {
+	if group == noGroup || group >= len(o.template.Groups) {
+		return ""
+	}
+	return o.template.Groups[group].Name
+}
+
+func (o *round) describeProgress(group int) string {
 	var counts [failed + 1]int
 	for _, m := range o.members {
 		counts[m.stage]++
@@ -276,8 +298,34 @@ func (o *round) describeProgress() string {
 	if counts[failed] > 0 {
 		message += fmt.Sprintf("; %d failed", counts[failed])
 	}
-	if group := currentGroup(o.members); group < len(o.template.Groups) {
-		message = fmt.Sprintf("in group %s: %s", o.template.Groups[group].Name, message)
+	if name := o.nameOf(group); name != "" {
+		message = fmt.Sprintf("in group %s: %s", name, message)
 	}
-	return message
+	return message + o.describeWait(group)
+}
+
+// describeWait names an instance that only a person can move on.
+func (o *round) describeWait(group int) string {
+	var interrupted, spoiled []member
+	mayBeTested := false
+	for _, m := range o.members {
+		switch {
+		case m.interrupted:
+			interrupted = append(interrupted, m)
+		case m.group != group:
+		case m.spoiled:
+			spoiled = append(spoiled, m)
+		case m.stage == waitingForTurn || m.stage == inFlight:
+			mayBeTested = true
+		}
+	}
+	if len(interrupted) > 0 {
+		first := slices.MinFunc(interrupted, byName)
+		return fmt.Sprintf("; waiting for %s, which %s in its turn", first.key, obstacleOf(first.instance, o.template))
+	}
+	if len(spoiled) > 0 && !mayBeTested {
+		return fmt.Sprintf("; waiting for %s to be healthy: it has failed since its owner changed it, and no other instance has tested the revision in its place",
+			slices.MinFunc(spoiled, byName).key)
+	}
+	return ""
 }

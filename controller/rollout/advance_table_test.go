@@ -3,12 +3,14 @@ package rollout
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/rollout/turn"
+	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -34,6 +36,8 @@ type look struct {
 	// approve is the annotation.
 	approve                 string
 	invalid, stableUnstored bool
+	// restoring is how long more instances may come from a backup.
+	restoring time.Duration
 
 	// phase is the stored one by default. The names are sorted, with spaces between them.
 	phase, offered, previewed string
@@ -54,16 +58,20 @@ func (l look) run(t *testing.T) {
 	template := templateWith(t, l.spec, cmp.Or(l.stored, progressing))
 	template.Annotations = map[string]string{api.AnnotationApprove: l.approve}
 	fleet, c := fleetOf(t, template, l.fleet)
-	members, err := fleet.members(noon)
+	fleet.Invalid = l.invalid
+	o, err := newRound(fleet, begin(template, noon), noon)
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := round{campaign: c, template: template, status: begin(template), members: members, now: noon, invalid: l.invalid}
+	o.campaign, o.restoreEnds = c, noon.Add(l.restoring)
 	var offered []object.Key
 	for _, m := range o.run(!l.stableUnstored) {
 		if offered = append(offered, m.key); c.offers[m.key].uid != m.instance.UID {
 			t.Errorf("%s was chosen, and has no offer", m.key)
 		}
+	}
+	if HasStopped(o.status) {
+		fleet.followStop(o.status)
 	}
 
 	status, phase := o.status, cmp.Or(l.phase, template.Status.Rollout.Phase)
@@ -123,6 +131,8 @@ func TestThePhasesOfARollout(t *testing.T) {
 		"not while one is in flight":               {fleet: "a:done b:turn"},
 		"nor while one has only an offer":          {fleet: "a:done b:offered"},
 		"at once without instances":                {stored: planning, phase: api.PhaseComplete},
+		"unless they may be in a backup":           {restoring: time.Second, message: "from a backup", recheck: time.Second},
+		"or are being restored":                    {fleet: "a:done b:arriving", message: "first status", recheck: time.Second},
 		"the suspended and deleted hold up nobody": {fleet: "a:done b:suspended c:turn,deleted", phase: api.PhaseComplete},
 		"an invalid revision must prove itself":    {invalid: true, fleet: "a:turn,excused,unready", message: "does not become stable"},
 		"which one healthy instance does":          {invalid: true, fleet: "a:done", phase: api.PhaseComplete},
@@ -138,7 +148,7 @@ func TestWhoIsOfferedATurn(t *testing.T) {
 		"but is at least one":          {spec: "maxInFlight: 0", fleet: "a b", offered: "a"},
 		"a turn takes room":            {spec: "maxInFlight: 2", fleet: "a:turn b c", offered: "b"},
 		"so does an open offer":        {spec: "maxInFlight: 2", fleet: "a:offered b c", offered: "b"},
-		"a suspended turn gives it up": {fleet: "a:turn,suspended b", offered: "b"},
+		"so does a suspended turn":     {fleet: "a:turn,suspended b", message: "waiting for prod/a, which is suspended in its turn"},
 		"one of each shape first":      {spec: "maxInFlight: 40%", fleet: "a b c d e:creates", offered: "a e"},
 		"then the others":              {spec: "maxInFlight: 40%", fleet: "a:turn b c d e:done", offered: "b"},
 
@@ -160,15 +170,17 @@ func TestWhoIsOfferedATurn(t *testing.T) {
 }
 
 func TestWhenFailuresStopARollout(t *testing.T) {
-	const rollBack = "onFailure: RollBack"
+	const rollBack, paused = "onFailure: RollBack", "phase: Paused, stoppedGeneration: 2"
+	const resumed = progressing + ", resumedAt: 2030-01-01T11:59:30Z"
+	pauseID := engine.PauseID(templateWith(t, "", paused).Status.Rollout)
 	runLooks(t, map[string]look{
 		"the first, by default": {fleet: "a:turn,unhealthy b", phase: api.PhasePaused, message: "stay as they are; edit the Template to go on. prod/a: Unhealthy; its status has the message"},
 		"and open offers end":   {spec: "maxInFlight: 2", fleet: "a:turn,unready b:offered", phase: api.PhasePaused},
 		"even while it plans":   {fleet: "a:turn,unhealthy b:unplanned", phase: api.PhasePaused, previewed: "b"},
 		"or at the last":        {fleet: "a:done b:turn,unhealthy", phase: api.PhasePaused},
 
-		"a young failure only holds turns": {spec: "maxInFlight: 2", fleet: "a:turn,wobbly b", recheck: failureGrace - time.Second},
-		"unless it would be allowed":       {spec: "maxInFlight: 2, maxFailures: 1", fleet: "a:turn,wobbly b", offered: "b", recheck: failureGrace - time.Second},
+		"a young failure only holds turns": {spec: "maxInFlight: 2", fleet: "a:turn,wobbly b", recheck: turn.Grace - time.Second},
+		"unless it would be allowed":       {spec: "maxInFlight: 2, maxFailures: 1", fleet: "a:turn,wobbly b", offered: "b", recheck: turn.Grace - time.Second},
 
 		"within maxFailures":           {spec: "maxFailures: 1", fleet: "a:turn,unhealthy b", offered: "b", message: "1 failed"},
 		"which lets it complete":       {spec: "maxFailures: 1", fleet: "a:turn,unhealthy b:done", phase: api.PhaseComplete},
@@ -176,19 +188,112 @@ func TestWhenFailuresStopARollout(t *testing.T) {
 		"within a percentage":          {spec: "maxFailures: 50%", fleet: "a:turn,unhealthy b", offered: "b"},
 		"a percentage is rounded down": {spec: "maxFailures: 49%", fleet: "a:turn,unhealthy b", phase: api.PhasePaused, message: "maxFailures is 0"},
 
-		"a rollback":                  {spec: rollBack, fleet: "a:done b:turn,unhealthy c", phase: api.PhaseRolledBack, message: "go back to the stable revision"},
+		"a rollback":                  {spec: rollBack, fleet: "a:done b:turn,unhealthy c", phase: api.PhaseRollingBack, message: "go back to the stable revision"},
 		"needs the stable revision":   {spec: rollBack, stableUnstored: true, fleet: "a:turn,unhealthy", phase: api.PhasePaused, message: "the stable revision is not stored"},
 		"not for an earlier failure":  {spec: rollBack, fleet: "a:turn,excused,unhealthy b:done", phase: api.PhaseComplete},
 		"not for an owner's edit":     {spec: rollBack, fleet: "a:turn,edited,unready b", offered: "b"},
 		"nor for one made afterwards": {spec: rollBack, fleet: "a:done,edited,unready b:done", phase: api.PhaseComplete},
 		"nor for a deleted source":    {spec: rollBack, fleet: "a:done,sourceLost,unready b:done", phase: api.PhaseComplete},
 
-		"an edited instance has its time": {spec: "minHealthy: 2m", fleet: "a:turn,edited b", recheck: plan.Timeout(&api.InstanceStatus{}) + time.Minute},
+		"a missed deadline":               {fleet: "a:turn,overdue b", phase: api.PhasePaused, message: "prod/a: HealthTimeout; it had not been healthy for minHealthy"},
+		"not what the plan foretold":      {fleet: "a:turn,foretold,unready b", offered: "b"},
+		"an edited instance has its time": {fleet: "a:turn,edited b"},
 		"and no longer":                   {fleet: "a:turn,edited,overdue b", offered: "b"},
 
 		"a paused rollout goes on after an edit": {spec: "maxFailures: 1", stored: "phase: Paused, stoppedGeneration: 1", fleet: "a:turn,unhealthy b", phase: api.PhaseProgressing},
+		"an approval accepts the failures":       {stored: paused, approve: pauseID, fleet: "a:turn,unhealthy b", phase: api.PhaseProgressing},
+		"and the others get their turn":          {stored: resumed, fleet: "a:turn,unready b", offered: "b"},
+		"but a later failure counts":             {stored: resumed, approve: pauseID, fleet: "a:turn,unready b:turn,unhealthy", phase: api.PhasePaused, message: "1 failed"},
 		"and pauses again if that cured nothing": {stored: "phase: Paused, stoppedGeneration: 1", fleet: "a:turn,unhealthy b"},
 	})
+}
+
+func TestWhatOpensTheGateOfAGroup(t *testing.T) {
+	const untested = "waiting for prod/b to be healthy"
+	runLooks(t, map[string]look{
+		"not a suspension":                    {spec: twoGroups, fleet: "a b:canary,turn,suspended", message: "waiting for prod/b, which is suspended"},
+		"even beside a healthy canary":        {spec: twoGroups, fleet: "a b:canary,turn,suspended c:canary,done", message: "waiting for prod/b"},
+		"nor does that end the rollout":       {fleet: "a:done b:turn,suspended", message: "waiting for prod/b"},
+		"not an edit of the only canary":      {spec: twoGroups, fleet: "a b:canary,turn,edited,unready", message: untested},
+		"nor the loss of its source":          {spec: twoGroups, fleet: "a b:canary,turn,sourceLost,unready", message: untested},
+		"nor of its label":                    {spec: twoGroups, fleet: "a b:turn,wasCanary", message: "in group second"},
+		"nor an edit of the only instance":    {fleet: "b:turn,edited,overdue", message: untested},
+		"an earlier group is no test":         {spec: twoGroups, fleet: "a b:canary,turn,edited,unready c:inDev,done", message: untested},
+		"except for the last":                 {spec: twoGroups, fleet: "b:turn,edited,unready c:inDev,done", phase: api.PhaseComplete},
+		"another canary takes its place":      {spec: twoGroups, fleet: "a b:canary,turn,edited,unready c:canary", offered: "c"},
+		"and opens it":                        {spec: twoGroups, fleet: "a b:canary,turn,edited,unready c:canary,done", offered: "a"},
+		"so does a failure that was foretold": {spec: twoGroups, fleet: "a b:canary,turn,foretold,unready", offered: "a"},
+	})
+}
+
+func TestWhenARollbackHasEnded(t *testing.T) {
+	for fleet, want := range map[string]string{
+		"a b:turn,returned,unhealthy":       "",
+		"a:turn,ended":                      "",
+		"a:turn,deleted":                    "",
+		"a:turn,excused,takenBack,unready":  "",
+		"a:turn,excused,unready":            "Waiting for 1 to be back",
+		"a:done b:turn":                     "Waiting for 2 to be back, such as prod/a",
+		"a:turn,takenBack":                  "Waiting for 1 to be back, such as prod/a",
+		"a:turn b:turn,takenBack,suspended": "prod/b, which is suspended",
+		"a:turn,takenBack,unready":          "prod/a, which fails with ApplyFailed",
+	} {
+		// An older version has stored the reason only as the message.
+		template := templateWith(t, "", "phase: RolledBack, stoppedGeneration: 2, message: the reason")
+		all, _ := fleetOf(t, template, fleet)
+		status := begin(template, noon)
+		all.followStop(status)
+		if (status.Phase == api.PhaseRolledBack) != (want == "") || !strings.HasPrefix(status.Message, "the reason") || !strings.Contains(status.Message, want) {
+			t.Errorf("%s: it is %s: %s; want %q", fleet, status.Phase, status.Message, want)
+		}
+	}
+}
+
+func TestWhatATurnIsGiven(t *testing.T) {
+	const failureApproved = progressing + ", approvedRisks: [fail with ApplyFailed]"
+	for name, c := range map[string]struct {
+		stored, traits, foretold string
+		excused                  bool
+	}{
+		"a failure that is approved":         {stored: failureApproved, traits: "wouldFail", foretold: "ApplyFailed"},
+		"that of a child":                    {stored: failureApproved, traits: "childFails", foretold: api.ReasonUnhealthy},
+		"not that of another instance":       {stored: failureApproved, traits: "updates"},
+		"nor one that needed no approval":    {stored: progressing, traits: "wouldFail"},
+		"passed over, with risks of its own": {stored: deletionApproved, traits: "passedOver,deletes", excused: true},
+		"and with none":                      {stored: deletionApproved, traits: "passedOver"},
+	} {
+		template := templateWith(t, "", c.stored)
+		fleet, campaign := fleetOf(t, template, "a:offered,"+c.traits)
+		if got := campaign.turnFor(fleet.Instances[0], template, noon); got.Foretold != c.foretold || got.Excused != c.excused {
+			t.Errorf("%s: the turn is %+v", name, got)
+		}
+	}
+}
+
+func TestAPreviewInMidApplyIsDropped(t *testing.T) {
+	for name, c := range map[string]struct {
+		hasShape, atRest, waits bool
+		restlessFor             time.Duration
+		dropped, triesAgain     bool
+	}{
+		"at rest":                 {hasShape: true, atRest: true},
+		"the last one stands":     {hasShape: true, dropped: true, triesAgain: true},
+		"however long that takes": {hasShape: true, restlessFor: restPatience, dropped: true},
+		"also while a step waits": {hasShape: true, atRest: true, waits: true, dropped: true},
+		"a first one is put off":  {dropped: true, triesAgain: true},
+		"but not for long":        {restlessFor: restPatience},
+		"and not for a step":      {atRest: true, waits: true},
+	} {
+		campaign, k := newCampaign(templateWith(t, "", "")), object.Key{Name: "a"}
+		last := &previewed{restlessSince: noon.Add(-c.restlessFor)}
+		if campaign.previews[k] = last; c.hasShape {
+			last.shape = campaign.shapeOf("last")
+		}
+		dropped := campaign.putOff(k, basis{waits: c.waits}, c.atRest, noon)
+		if now := campaign.previews[k]; dropped != c.dropped || now.shape != last.shape || now.expires.IsZero() == c.triesAgain {
+			t.Errorf("%s: dropped is %v, and the preview %+v", name, dropped, now)
+		}
+	}
 }
 
 func TestWhatNeedsApproval(t *testing.T) {
@@ -230,24 +335,28 @@ func TestWhatNeedsApproval(t *testing.T) {
 }
 
 func TestWhereARolloutBegins(t *testing.T) {
+	sameSpec := strconv.Quote(engine.ShortDigest(templateWith(t, "", "").Spec))
 	for name, c := range map[string]struct {
 		stored, phase           string
 		keepsPlan, keepsConsent bool
 	}{
-		"the same revision goes on":        {progressing, api.PhaseProgressing, true, true},
-		"or goes on waiting":               {awaiting, api.PhaseAwaitingApproval, true, true},
-		"a second edit starts over":        {progressing + ", revision: between", api.PhasePlanning, false, false},
-		"also when paused":                 {"phase: Paused, stoppedGeneration: 1, revision: between", api.PhasePlanning, false, false},
-		"going back needs no plan":         {awaiting + ", revision: between, stableRevision: new", api.PhaseComplete, false, false},
-		"a complete one shows its plan":    {"phase: Complete, stableRevision: new", api.PhaseComplete, true, false},
-		"paused, with no edit":             {"phase: Paused, stoppedGeneration: 2", api.PhasePaused, true, true},
-		"paused, and edited":               {"phase: Paused, stoppedGeneration: 1", api.PhaseProgressing, true, true},
-		"rolled back, with no edit":        {"phase: RolledBack, stoppedGeneration: 2", api.PhaseRolledBack, true, true},
-		"rolled back, and edited, replans": {"phase: RolledBack, stoppedGeneration: 1", api.PhasePlanning, false, false},
+		"the same revision goes on":          {progressing, api.PhaseProgressing, true, true},
+		"or goes on waiting":                 {awaiting, api.PhaseAwaitingApproval, true, true},
+		"a second edit starts over":          {progressing + ", revision: between", api.PhasePlanning, false, false},
+		"also when paused":                   {"phase: Paused, stoppedGeneration: 1, revision: between", api.PhasePlanning, false, false},
+		"going back needs no plan":           {awaiting + ", revision: between, stableRevision: new", api.PhaseComplete, false, false},
+		"a complete one shows its plan":      {"phase: Complete, stableRevision: new", api.PhaseComplete, true, false},
+		"paused, with no edit":               {"phase: Paused, stoppedGeneration: 2", api.PhasePaused, true, true},
+		"paused, and edited":                 {"phase: Paused, stoppedGeneration: 1", api.PhaseProgressing, true, true},
+		"rolling back, with no edit":         {"phase: RollingBack, stoppedGeneration: 2", api.PhaseRollingBack, true, true},
+		"rolling back, and edited, replans":  {"phase: RollingBack, stoppedGeneration: 1", api.PhasePlanning, false, false},
+		"a restore or a deletion is no edit": {"phase: RolledBack, stoppedGeneration: 7, stoppedSpec: " + sameSpec, api.PhaseRolledBack, true, true},
+		"rolled back, with no edit":          {"phase: RolledBack, stoppedGeneration: 2", api.PhaseRolledBack, true, true},
+		"rolled back, and edited, replans":   {"phase: RolledBack, stoppedGeneration: 1", api.PhasePlanning, false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			template := templateWith(t, "", c.stored+", approved: true, plan: {id: shown}")
-			got := begin(template)
+			got := begin(template, noon)
 			if got.Phase != c.phase || (got.Plan != nil) != c.keepsPlan || got.Approved != c.keepsConsent {
 				t.Errorf("got %+v, want %+v", got, c)
 			}
@@ -259,16 +368,18 @@ func TestWhereARolloutBegins(t *testing.T) {
 }
 
 func TestWhichRevisionIsStableWithoutAStatus(t *testing.T) {
-	for name, c := range map[string]struct{ fleet, stable string }{
-		"its own, with no instances":     {"", newerRevision},
-		"the one that most have":         {"a b c:applied", oldRevision},
-		"which may be its own":           {"a b:applied c:applied", newerRevision},
-		"the suspended have no say":      {"a:suspended b:suspended c:applied", newerRevision},
-		"nor have those that it refuses": {"a:refused", newerRevision},
+	for name, c := range map[string]struct{ fleet, backup, stable string }{
+		"its own, with no instances":     {"", "", newerRevision},
+		"the one that most have":         {"a b c:applied", "", oldRevision},
+		"which may be its own":           {"a b:applied c:applied", oldRevision, newerRevision},
+		"the suspended have no say":      {"a:suspended b:suspended c:applied", "", newerRevision},
+		"nor have those that it refuses": {"a:refused", "", newerRevision},
+		"else the oldest in its backup":  {"a:unseen", oldRevision, oldRevision},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fleet, _ := fleetOf(t, templateWith(t, "", ""), c.fleet)
-			got := first(fleet, &api.RolloutStatus{Phase: api.PhaseComplete, StableRevision: newerRevision})
+			fleet.Restored = true
+			got := first(fleet, &api.RolloutStatus{Phase: api.PhaseComplete, StableRevision: newerRevision}, func() string { return c.backup })
 			if plans := got.Phase == api.PhasePlanning; got.StableRevision != c.stable || plans != (c.stable == oldRevision) {
 				t.Errorf("got %+v, want the stable revision %q", got, c.stable)
 			}

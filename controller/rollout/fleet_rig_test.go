@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/rollout/turn"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
@@ -56,6 +57,7 @@ var shapes = map[string]preview.Shape{
 	"deletes":     {Objects: []api.PlannedChange{{Verb: "delete", Kind: "ConfigMap"}}},
 	"recreates":   {Objects: []api.PlannedChange{{Verb: "recreate", Kind: "Secret"}}},
 	"wouldFail":   {Failure: "ApplyFailed"},
+	"childFails":  {ChildFailures: []string{"ApplyFailed"}},
 	"failsAnyway": {Failure: "ApplyFailed", AlreadyFailing: true},
 }
 
@@ -68,7 +70,7 @@ func setCondition(instance *api.TemplateInstance, conditionType, reason string, 
 func takeTurn(instance *api.TemplateInstance) {
 	instance.Status.Turn = &api.Turn{
 		Revision: newerRevision, From: oldRevision, Shape: shapes["updates"].Key(),
-		Generation: instance.Generation, StartedAt: new(metav1.NewTime(noon.Add(-time.Minute))), Reported: true,
+		Generation: instance.Generation, Spec: engine.OwnersSpec(instance), StartedAt: new(metav1.NewTime(noon.Add(-time.Minute))), Reported: true,
 	}
 }
 
@@ -76,15 +78,25 @@ func takeTurn(instance *api.TemplateInstance) {
 var traits = map[string]func(*api.TemplateInstance){
 	"canary":    func(i *api.TemplateInstance) { i.Labels = map[string]string{"tier": "dev"} },
 	"inDev":     func(i *api.TemplateInstance) { i.Namespace = "dev" },
-	"suspended": func(i *api.TemplateInstance) { i.Spec.Suspend = true },
-	"deleted":   func(i *api.TemplateInstance) { i.DeletionTimestamp = new(metav1.NewTime(noon)) },
-	"unseen":    func(i *api.TemplateInstance) { i.Status.ResolvedTemplateRef = nil },
+	"suspended": func(i *api.TemplateInstance) { i.Spec.Suspend, i.Generation = true, i.Generation+1 },
+	"resumed":   func(i *api.TemplateInstance) { i.Generation += 2 },
+	"longSuspended": func(i *api.TemplateInstance) {
+		i.Spec.Suspend = true
+		setCondition(i, api.ConditionSynced, api.ReasonSuspended, time.Minute)
+	},
+	"deleted": func(i *api.TemplateInstance) { i.DeletionTimestamp = new(metav1.NewTime(noon)) },
+	"unseen":  func(i *api.TemplateInstance) { i.Status.ResolvedTemplateRef = nil },
+	"arriving": func(i *api.TemplateInstance) {
+		i.Status, i.Finalizers = api.InstanceStatus{}, []string{api.FinalizerInstance}
+	},
 	"refused": func(i *api.TemplateInstance) {
 		setCondition(i, api.ConditionTargetNamespaceAllowed, "Refused", time.Hour)
 	},
-	"edited": func(i *api.TemplateInstance) { i.Generation++ },
+	"edited": func(i *api.TemplateInstance) {
+		i.Spec.Parameters, i.Generation = []api.Parameter{{Name: "edited"}}, i.Generation+1
+	},
 
-	"unhealthy":  func(i *api.TemplateInstance) { setCondition(i, api.ConditionHealthy, "Unhealthy", failureGrace) },
+	"unhealthy":  func(i *api.TemplateInstance) { setCondition(i, api.ConditionHealthy, "Unhealthy", turn.Grace) },
 	"wobbly":     func(i *api.TemplateInstance) { setCondition(i, api.ConditionHealthy, "Unhealthy", time.Second) },
 	"unready":    func(i *api.TemplateInstance) { setCondition(i, api.ConditionReady, "ApplyFailed", time.Hour) },
 	"pruneHeld":  func(i *api.TemplateInstance) { setCondition(i, api.ConditionReady, api.ReasonPruneHeld, time.Hour) },
@@ -102,7 +114,12 @@ var traits = map[string]func(*api.TemplateInstance){
 	"takenBack":  func(i *api.TemplateInstance) { i.Status.Turn.TakenBack = true },
 	"earlier":    func(i *api.TemplateInstance) { i.Status.Turn.Revision = "between" },
 	"ended":      func(i *api.TemplateInstance) { i.Status.Turn.From = "older" },
-	"overdue":    func(i *api.TemplateInstance) { i.Status.Turn.StartedAt = new(metav1.NewTime(noon.Add(-time.Hour))) },
+	"slow":       func(i *api.TemplateInstance) { i.Status.Turn.StartedAt = new(metav1.NewTime(noon.Add(-time.Hour))) },
+	"overdue":    func(i *api.TemplateInstance) { i.Status.Turn.OverdueAt = new(metav1.NewTime(noon.Add(-turn.Grace))) },
+	"foretold":   func(i *api.TemplateInstance) { i.Status.Turn.Foretold = "ApplyFailed" },
+	"returned":   func(i *api.TemplateInstance) { i.Status.Turn.TakenBack, i.Status.Turn.Returned = true, true },
+	"wasCanary":  func(i *api.TemplateInstance) { i.Status.Turn.Group = "second" },
+	"passedOver": func(i *api.TemplateInstance) { i.Status.PassedOver = newerRevision },
 }
 
 // fleetOf reads words such as "a:turn,unhealthy": an instance's name, and then its traits or its shape.

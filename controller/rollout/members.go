@@ -2,21 +2,18 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/controller/rollout/turn"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
-
-// failureGrace is how long a failure must last to count. One that a retry cures must not stop a fleet.
-const failureGrace = 3 * time.Second
 
 // stage is how far an instance has come in a rollout.
 type stage int
@@ -37,12 +34,24 @@ type member struct {
 	group    int
 	stage    stage
 	shapeKey string
-	// excused is set when it was failing before, or its owner has changed it. Its failure then says nothing about the revision.
+	// excused is set when its failure does not count: it was failing before, a person has accepted that, or its owner has changed it.
 	excused bool
+	// spoiled is set in the last case, where it was to test the revision and has not. Tested is set once it has, with either result.
+	spoiled, tested bool
+	// interrupted is set while it is suspended or frozen in flight.
+	interrupted bool
 	// failure is set while it fails on the new revision, also before that counts.
-	failure *metav1.Condition
-	// excusedAt is when the rollout stops waiting for one that its owner has changed, since each edit restarts its timeout.
-	excusedAt time.Time
+	failure *failure
+	// recheckAt is when time alone moves it on.
+	recheckAt time.Time
+}
+
+// failure is how an instance fails in its turn.
+type failure struct {
+	reason string
+	since  time.Time
+	// overdue is set when no condition of the instance shows it.
+	overdue bool
 }
 
 // IsUser reports whether an instance counts as one of a Template's.
@@ -51,19 +60,22 @@ func IsUser(instance *api.TemplateInstance, template *engine.Template) bool {
 	return template.IsResolvedIn(status) && !meta.IsStatusConditionFalse(status.Conditions, api.ConditionTargetNamespaceAllowed)
 }
 
-// members leaves out the instances that are frozen, suspended, being deleted or not yet seen.
-func (f Fleet) members(now time.Time) (members []member, err error) {
+// members leaves out the instances that are being deleted or not yet seen, and those that were frozen or suspended before their turn.
+func (f Fleet) members(status *api.RolloutStatus, now time.Time) (members []member, err error) {
 	namespaces := map[string]labels.Set{}
 	for _, instance := range f.Instances {
-		if !IsUser(instance, f.Template) || instance.DeletionTimestamp != nil || f.Template.Holds(instance) {
+		open := f.Template.OpenTurn(&instance.Status)
+		hasTurn := open != nil && open.Revision == f.Template.Revision
+		passedOver := !hasTurn && f.Template.Holds(instance)
+		if passedOver || !IsUser(instance, f.Template) || instance.DeletionTimestamp != nil {
 			continue
 		}
 		m := member{key: object.KeyOf(instance), instance: instance}
 		if m.group, err = f.groupOf(instance, namespaces); err != nil {
 			return nil, err
 		}
-		if turn := f.Template.OpenTurn(&instance.Status); turn != nil && turn.Revision == f.Template.Revision {
-			m.judge(turn, now, timeAllowed(f.Template, instance))
+		if hasTurn {
+			m.judge(f.Template, status, now)
 		} else {
 			m.excused = engine.WasFailing(instance, f.Template)
 		}
@@ -72,35 +84,93 @@ func (f Fleet) members(now time.Time) (members []member, err error) {
 	return members, nil
 }
 
-func timeAllowed(template *engine.Template, instance *api.TemplateInstance) time.Duration {
-	return plan.Timeout(&instance.Status) + ptr.Deref(template.Spec.Rollout.MinHealthy, metav1.Duration{}).Duration
+// hasArrival reports whether an instance that has objects, as one from a backup does, has yet to say which revision it is on.
+func (f Fleet) hasArrival() bool {
+	return slices.ContainsFunc(f.Instances, func(instance *api.TemplateInstance) bool {
+		return len(instance.Status.Conditions) == 0 && instance.DeletionTimestamp == nil && slices.Contains(instance.Finalizers, api.FinalizerInstance)
+	})
 }
 
-func (m *member) judge(turn *api.Turn, now time.Time, allowed time.Duration) {
+// judge gives a member that has taken its turn its stage.
+func (m *member) judge(template *engine.Template, rollout *api.RolloutStatus, now time.Time) {
 	status := &m.instance.Status
-	m.stage, m.shapeKey, m.excused = inFlight, turn.Shape, turn.Excused
-	if !m.excused && engine.ChangedByOwner(m.instance, turn) {
-		m.excusedAt = ptr.Deref(turn.StartedAt, metav1.Time{}).Add(allowed)
-		m.excused = engine.FailureOf(m.instance) != nil || !now.Before(m.excusedAt)
+	taken, failing := status.Turn, failureInTurn(m.instance)
+	m.stage, m.shapeKey, m.tested = inFlight, taken.Shape, taken.CountedGeneration != 0
+	// New labels must not empty the group of a canary in flight.
+	if began := slices.IndexFunc(template.Groups, func(group engine.Group) bool { return group.Name == taken.Group }); began >= 0 {
+		m.group = min(m.group, began)
 	}
-	if !turn.Reported {
-		return
-	}
-	if !m.excused {
-		m.failure = engine.FailureOf(m.instance)
-	}
-	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
-	applied := status.AppliedRevision == turn.Revision || ready != nil && engine.AwaitsDeletion(ready.Reason)
+	interrupted := m.instance.Spec.Suspend || template.Holds(m.instance) && status.AppliedRevision != taken.Revision
 	switch {
-	case m.failure != nil && !now.Before(m.failsAt()):
-		m.stage = failed
-	case m.failure != nil:
-	case m.excused, turn.CountedGeneration != 0 && applied:
-		m.stage = arrived
+	case taken.Excused:
+		if m.excused = true; taken.Reported || interrupted {
+			m.stage = arrived
+		}
+	case failing == nil && m.tested:
+		// It has proved the revision, so its prune holds up the others no longer than its turn may last.
+		deadline := turn.Deadline(template, status)
+		if hasPruned(status) || interrupted || !now.Before(deadline) {
+			m.stage = arrived
+		} else {
+			m.recheckAt = deadline
+		}
+	case failing == nil:
+	case failing.isAccepted(taken, rollout):
+		m.stage, m.excused, m.tested = arrived, true, true
+	case !engine.ChangedByOwner(m.instance, taken):
+		m.fail(failing, now)
+	case m.tested || !interrupted:
+		m.stage, m.excused, m.spoiled = arrived, true, !m.tested
+	}
+	m.interrupted = interrupted && m.stage == inFlight
+}
+
+func (m *member) fail(failing *failure, now time.Time) {
+	m.failure = failing
+	if countsAt := failing.since.Add(turn.Grace); now.Before(countsAt) {
+		m.recheckAt = countsAt
+	} else {
+		m.stage, m.tested = failed, true
 	}
 }
 
-func (m member) failsAt() time.Time { return m.failure.LastTransitionTime.Add(failureGrace) }
+func hasPruned(status *api.InstanceStatus) bool {
+	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
+	return status.AppliedRevision == status.Turn.Revision || ready != nil && engine.AwaitsDeletion(ready.Reason)
+}
+
+// failureInTurn returns nil unless the instance fails on the revision of its turn. What began while it was suspended is not the revision's doing.
+func failureInTurn(instance *api.TemplateInstance) (found *failure) {
+	taken := instance.Status.Turn
+	if !taken.Reported {
+		return nil
+	}
+	condition := engine.FailureOf(instance)
+	if condition != nil && !beganInSuspension(instance, condition) {
+		found = &failure{reason: condition.Reason, since: condition.LastTransitionTime.Time}
+		if taken.StartedAt != nil && found.since.Before(taken.StartedAt.Time) {
+			found.since = taken.StartedAt.Time
+		}
+	}
+	switch {
+	case !turn.IsOverdue(taken):
+	case found == nil:
+		found = &failure{reason: api.ReasonHealthTimeout, since: taken.OverdueAt.Time, overdue: true}
+	case taken.OverdueAt.Time.Before(found.since):
+		found.since = taken.OverdueAt.Time
+	}
+	return found
+}
+
+func beganInSuspension(instance *api.TemplateInstance, failure *metav1.Condition) bool {
+	synced := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionSynced)
+	return synced != nil && synced.Reason == api.ReasonSuspended && !failure.LastTransitionTime.Before(&synced.LastTransitionTime)
+}
+
+// isAccepted reports whether a person has approved a plan that foretold the failure, or has resumed the rollout in spite of it.
+func (f *failure) isAccepted(taken *api.Turn, rollout *api.RolloutStatus) bool {
+	return f.reason == taken.Foretold || rollout.ResumedAt != nil && f.since.Before(rollout.ResumedAt.Time)
+}
 
 func (f Fleet) groupOf(instance *api.TemplateInstance, namespaces map[string]labels.Set) (int, error) {
 	for i, group := range f.Template.Groups {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
@@ -19,6 +21,9 @@ const (
 	// pendingRetry is when a preview that waited for a cache or a chart is tried again, and failureRetry one that may heal.
 	pendingRetry = 100 * time.Millisecond
 	failureRetry = 30 * time.Second
+	// restRetry is when an instance that was being applied is previewed again, and restPatience for how long.
+	restRetry    = 250 * time.Millisecond
+	restPatience = 3 * time.Second
 	// maxDryRuns bounds the requests for a fleet in which every instance has a shape of its own.
 	maxDryRuns = 200
 )
@@ -26,7 +31,10 @@ const (
 // previewed is the preview of one instance.
 type previewed struct {
 	basis basis
+	// shape is nil until the instance has been at rest.
 	shape *shape
+	// restlessSince is set while each try has found it being applied.
+	restlessSince time.Time
 	// expires is set when the preview may come out differently with nothing changed.
 	expires time.Time
 }
@@ -36,13 +44,17 @@ type basis struct {
 	uid                            types.UID
 	generation, templateGeneration int64
 	inputs                         string
-	failing                        bool
+	observed                       int64
+	// waits is set while an apply waits for a step or a hook.
+	failing, waits bool
 }
 
 func basisOf(instance *api.TemplateInstance, template *engine.Template) basis {
+	applied := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionApplied)
 	return basis{
 		uid: instance.UID, generation: instance.Generation, templateGeneration: template.Generation,
 		inputs: instance.Status.InputsDigest, failing: engine.WasFailing(instance, template),
+		observed: instance.Status.ObservedGeneration, waits: applied != nil && applied.Status == metav1.ConditionUnknown,
 	}
 }
 
@@ -57,7 +69,7 @@ type shape struct {
 	exampleFails bool
 }
 
-func (s *shape) take(p *preview.Preview) {
+func (s *shape) take(p *preview.Lineage) {
 	s.tried, s.message = p.Shape(), p.PublicNote()
 	s.risks = s.tried.Risks()
 }
@@ -137,25 +149,57 @@ func (r *Rollouts) preview(ctx context.Context, state *state, c *campaign, insta
 	if err != nil {
 		return err
 	}
-	key := p.Shape().Key()
+	key, atRest := p.Shape().Key(), p.AtRest(ctx)
 	state.mu.Lock()
 	known, mayTry := c.shapes[key], len(c.shapes) < maxDryRuns
 	isExample := known == nil || known.example == k || known.exampleFails && !p.Failing
+	putOff := c.putOff(k, result.basis, atRest, time.Now())
 	state.mu.Unlock()
+	if putOff {
+		return nil
+	}
 	if isExample && (known != nil || mayTry) {
 		dryRun()
+		atRest = p.AtRest(ctx)
 	}
-	if p.Failure != nil && p.Failure.MayHeal {
+	if p.MayHeal() {
 		result.expires = time.Now().Add(failureRetry)
 	}
 	state.mu.Lock()
 	defer state.mu.Unlock()
+	if c.putOff(k, result.basis, atRest, time.Now()) {
+		return nil
+	}
 	if result.shape = c.shapeOf(key); isExample {
 		result.shape.example, result.shape.exampleFails = k, p.Failing
 		result.shape.take(p)
 	}
 	c.previews[k] = result
 	return nil
+}
+
+// putOff reports whether a preview is to be dropped. It needs the state's lock.
+//
+// A preview of an instance that is being applied shows that change too, and the plan's ID would flap. So the
+// last one stands until the instance is at rest. Only a first preview is taken in the end, or one instance could hold up the plan.
+func (c *campaign) putOff(k object.Key, basis basis, atRest bool, now time.Time) bool {
+	kept := &previewed{basis: basis, restlessSince: now}
+	if last := c.previews[k]; last != nil && last.basis.uid == basis.uid {
+		if kept.shape = last.shape; !last.restlessSince.IsZero() {
+			kept.restlessSince = last.restlessSince
+		}
+	}
+	switch {
+	case !atRest && now.Sub(kept.restlessSince) < restPatience:
+		kept.expires = now.Add(restRetry)
+	case kept.shape == nil, atRest && !basis.waits:
+		return false
+	default:
+		// The end of its wait, like any other change, gives a new basis.
+		kept.restlessSince = time.Time{}
+	}
+	c.previews[k] = kept
+	return true
 }
 
 // shapeOf needs the state's lock.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,8 +24,13 @@ import (
 	"github.com/templet-io/templet/internal/rbac"
 )
 
-// labelRevision is on each ControllerRevision of a Template, and holds its digest.
-const labelRevision = api.Group + "/revision"
+const (
+	// labelRevision is on each ControllerRevision of a Template, and holds its digest.
+	labelRevision = api.Group + "/revision"
+	// annotationStoredFor holds the Template's UID. An ownerReference would have the garbage collector delete the revision after
+	// a restore, and in a foreground delete.
+	annotationStoredFor = api.Group + "/stored-for"
+)
 
 // shelf holds the revisions of one Template.
 type shelf struct {
@@ -39,6 +45,8 @@ type shelf struct {
 	created string
 	// swept is the revisions that were in use when the others were last removed. Only the Template's worker uses it.
 	swept []string
+	// sparedUntil is set while some that are not in use have been left. Only the Template's worker uses it.
+	sparedUntil time.Time
 }
 
 type compiledRevision struct {
@@ -109,7 +117,7 @@ func revisionsIn(client dynamic.Interface, namespace string) dynamic.ResourceInt
 }
 
 func withRule(err error) error {
-	return rbac.WithRule(err, appsv1.Resource("controllerrevisions"), "list, watch, create, delete")
+	return rbac.WithRule(err, appsv1.Resource("controllerrevisions"), "list, watch, create, patch, delete")
 }
 
 // store makes sure that the Template's own revision is stored. It returns object.ErrPending until a watch shows that.
@@ -143,46 +151,10 @@ func isNew(template *engine.Template) bool {
 func newRevision(template *engine.Template, ref object.Ref) *unstructured.Unstructured {
 	// It was encoded for its digest.
 	data, _ := jsonvalue.Decode([]byte(jsonvalue.Text(engine.RevisionOf(template))))
-	u := &unstructured.Unstructured{Object: map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "data": data, "revision": template.Generation}}
+	// Unlike the generation, the time keeps their order across a restore.
+	u := &unstructured.Unstructured{Object: map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "data": data, "revision": time.Now().UnixMilli()}}
 	u.SetName(ref.Name)
 	u.SetLabels(map[string]string{labelRevision: template.Revision})
-	u.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: api.GroupVersion, Kind: api.KindTemplate, Name: template.Name, UID: template.UID}})
+	u.SetAnnotations(map[string]string{annotationStoredFor: string(template.UID)})
 	return u
-}
-
-// sweep removes the Template's revisions that are not in use. It makes no request unless those have changed.
-func (s *shelf) sweep(ctx context.Context, client dynamic.Interface, template *engine.Template, inUse map[string]bool) error {
-	digests := append([]string{}, slices.Sorted(maps.Keys(inUse))...)
-	if s.swept != nil && slices.Equal(s.swept, digests) {
-		return nil
-	}
-	revisions := revisionsIn(client, template.Namespace)
-	list, err := revisions.List(ctx, metav1.ListOptions{LabelSelector: labelRevision})
-	if err != nil {
-		return fmt.Errorf("listing its revisions: %w", withRule(err))
-	}
-	for _, stored := range list.Items {
-		digest := stored.GetLabels()[labelRevision]
-		if inUse[digest] || stored.GetName() != engine.RevisionRef(template, digest).Name {
-			continue
-		}
-		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(stored.GetUID())}}
-		if err := revisions.Delete(ctx, stored.GetName(), options); err != nil && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("removing revision %s: %w", digest, withRule(err))
-		}
-	}
-	s.mu.Lock()
-	maps.DeleteFunc(s.compiled, func(digest string, _ compiledRevision) bool { return !inUse[digest] })
-	s.mu.Unlock()
-	s.swept = digests
-	s.own.Begin()
-	s.followed.Begin()
-	for _, digest := range digests {
-		if _, _ = s.own.Named(engine.RevisionRef(template, digest)); digest != template.Revision {
-			_, _ = s.followed.Named(engine.RevisionRef(template, digest))
-		}
-	}
-	s.own.End()
-	s.followed.End()
-	return nil
 }

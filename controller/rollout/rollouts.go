@@ -7,6 +7,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -26,9 +27,9 @@ import (
 
 // Instances is what a rollout asks of the instances' reconciler.
 type Instances interface {
-	// Preview returns what the Template's revision would do to an instance, and a function that has the server try that.
+	// Preview returns what the Template's revision would do to an instance and its children, and a function that has the server try that.
 	Preview(ctx context.Context, instance *api.TemplateInstance, template *engine.Template, reads *informers.Subscription) (
-		_ *preview.Preview, dryRun func(), _ error)
+		_ *preview.Lineage, dryRun func(), _ error)
 	// Wake makes an instance due, and TemplateChanged all those of a Template.
 	Wake(instance object.Key)
 	TemplateChanged(template object.Key)
@@ -53,6 +54,8 @@ type Rollouts struct {
 
 	config Config
 	states *work.States[state]
+	// stocked has the keys of the Templates that may have revisions. It outlasts their states, until those are removed.
+	stocked sync.Map
 }
 
 // state is what is remembered of a Template that has a rollout.
@@ -109,7 +112,7 @@ func (r *Rollouts) state(k object.Key) *state {
 	})
 }
 
-// Forget drops what is remembered of a Template that is gone.
+// Forget drops what is remembered of a Template that no longer has a rollout.
 func (r *Rollouts) Forget(k object.Key) { r.state(k) }
 
 // Fleet is a Template with its instances.
@@ -119,6 +122,8 @@ type Fleet struct {
 	Namespaces engine.Namespaces
 	// Invalid is set when the Template has failed its checks.
 	Invalid bool
+	// Restored is set when the Template may come from a backup.
+	Restored bool
 }
 
 // Sync returns the status that the rollout is to have, and offers turns as far as the stored one allows.
@@ -128,17 +133,18 @@ func (r *Rollouts) Sync(ctx context.Context, fleet Fleet) (_ *api.RolloutStatus,
 	if state == nil {
 		return nil, next
 	}
+	r.stocked.Store(object.KeyOf(template), true)
 	if template.Spec.Rollout == nil {
-		if next.Retry = state.shelf.sweep(ctx, r.config.Client, template, nil) != nil; next.Retry {
+		if next.Retry = r.Release(ctx, object.KeyOf(template)) != nil; next.Retry {
 			return &api.RolloutStatus{Phase: api.PhaseComplete, StableRevision: template.Revision, Revision: template.Revision}, next
 		}
 		return nil, next
 	}
-	status, problem := begin(template), state.shelf.store(ctx, r.config.Client, template)
+	status, problem := begin(template, time.Now()), state.shelf.store(ctx, r.config.Client, template)
 	if template.AwaitsFirstStatus() {
-		return first(fleet, status), next
+		return first(fleet, status, func() string { return oldestStored(ctx, r.config.Client, template) }), next
 	}
-	if status.Phase == api.PhaseComplete {
+	if status.Phase == api.PhaseComplete || HasStopped(status) {
 		state.endCampaign()
 	} else if problem == nil {
 		_, unstored := r.At(template, status.StableRevision)
@@ -147,17 +153,20 @@ func (r *Rollouts) Sync(ctx context.Context, fleet Fleet) (_ *api.RolloutStatus,
 		}
 	}
 	if problem == nil {
-		problem = state.shelf.sweep(ctx, r.config.Client, template, revisionsInUse(fleet))
+		problem = state.shelf.sweep(ctx, r.config.Client, template, revisionsInUse(fleet), &next)
 	}
 	if problem != nil && !errors.Is(problem, object.ErrPending) {
 		status.Message, next.Retry = problem.Error(), true
 	}
+	if HasStopped(status) {
+		fleet.followStop(status)
+	}
 	return status, next
 }
 
-// first returns the status of a Template that has had none. Its revision is stable at
-// once, unless instances show an earlier one: an edit may have overtaken the status, or a restore lost it.
-func first(fleet Fleet, complete *api.RolloutStatus) *api.RolloutStatus {
+// first returns the status of a Template that has had none. Its revision is stable at once, unless the instances, or else the
+// revisions in its backup, show an earlier one: an edit may have overtaken the status, or a restore lost it.
+func first(fleet Fleet, complete *api.RolloutStatus, oldestStored func() string) *api.RolloutStatus {
 	template, counts := fleet.Template, map[string]int{}
 	stable := template.Revision
 	for _, instance := range fleet.Instances {
@@ -166,6 +175,9 @@ func first(fleet Fleet, complete *api.RolloutStatus) *api.RolloutStatus {
 				stable = applied
 			}
 		}
+	}
+	if len(counts) == 0 && fleet.Restored {
+		stable = cmp.Or(oldestStored(), stable)
 	}
 	if stable == template.Revision {
 		return complete

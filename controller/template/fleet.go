@@ -21,7 +21,7 @@ const restFactor = 20
 func (v *validation) followFleet() {
 	start := time.Now()
 	fleet := rollout.Fleet{Template: v.template, Instances: v.config.Users(v.key), Namespaces: ownapi.Namespaces{Subscription: v.state.inputs}}
-	fleet.Invalid = v.conditions.Get(api.ConditionValid).Status == metav1.ConditionFalse
+	fleet.Invalid, fleet.Restored = v.conditions.Get(api.ConditionValid).Status == metav1.ConditionFalse, v.hadFinalizer
 	v.status.Revision, v.status.Instances = v.template.Revision, count(v.template, fleet.Instances)
 	status, next := v.config.Rollouts.Sync(v.ctx, fleet)
 	if v.status.Rollout, v.next.Retry = status, v.next.Retry || next.Retry; next.After > 0 {
@@ -91,7 +91,7 @@ func (v *validation) afterRolloutStored() {
 	if was == nil || was.Phase == is.Phase && was.Revision == is.Revision && (is.Phase != api.PhaseAwaitingApproval || was.Message == is.Message) {
 		return
 	}
-	if is.StableRevision != was.StableRevision || is.Phase == api.PhaseRolledBack {
+	if is.StableRevision != was.StableRevision || engine.GoesBack(is) && !engine.GoesBack(was) {
 		v.config.WakeUsers(v.key)
 	}
 	if is.Phase == api.PhaseAwaitingApproval || is.Phase == api.PhaseProgressing || is.Phase == api.PhaseComplete {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -100,6 +101,8 @@ type validation struct {
 	status     api.TemplateStatus
 	conditions conditions.List
 	next       work.Next
+	// hadFinalizer is set unless this pass is the first to see the Template. One from a backup comes with the finalizer.
+	hadFinalizer bool
 }
 
 // Sync makes one pass over a Template.
@@ -107,8 +110,8 @@ func (r *Reconciler) Sync(ctx context.Context, k object.Key) work.Next {
 	state := r.state(k)
 	template := r.config.Templates.Get(k)
 	if state == nil || template == nil {
-		r.config.Rollouts.Forget(k)
-		return work.Next{}
+		// Someone else may have taken the finalizer off.
+		return work.Next{Retry: r.config.Rollouts.Release(ctx, k) != nil}
 	}
 	v := &validation{config: &r.config, ctx: ctx, key: k, template: template, state: state, status: api.Clone(template.Status)}
 	v.conditions = conditions.Of(&v.status.Conditions, template.Generation)
@@ -133,6 +136,12 @@ func (v *validation) run() error {
 		return err
 	}
 	deleting := v.template.DeletionTimestamp != nil
+	if deleting && users == 0 {
+		if err := v.config.Rollouts.Release(v.ctx, v.key); err != nil {
+			return err
+		}
+	}
+	v.hadFinalizer = slices.Contains(v.template.Finalizers, api.FinalizerTemplate)
 	if !deleting || users == 0 {
 		answer, err := ownapi.SetFinalizer(v.ctx, v.client(), &v.template.ObjectMeta, api.FinalizerTemplate, !deleting)
 		if err != nil || deleting {

@@ -19,6 +19,8 @@ type Shape struct {
 	// Failure is a reason. It is no risk when the instance fails for that reason already.
 	Failure        string
 	AlreadyFailing bool
+	// ChildFailures are the reasons that children would begin to fail with.
+	ChildFailures []string `json:",omitempty"`
 }
 
 // Shape joins the changes of one verb and kind, so that an instance with more objects of a kind has the same shape.
@@ -47,14 +49,22 @@ func ShapeOf(changes []plan.Action) (shape Shape) {
 // add keeps the changes in the order of their urgency, and the fields of each sorted.
 func (s *Shape) add(change api.PlannedChange) {
 	at, found := slices.BinarySearchFunc(s.Objects, change, func(a, b api.PlannedChange) int {
-		return cmp.Or(Urgency(plan.Verb(a.Verb))-Urgency(plan.Verb(b.Verb)), cmp.Compare(a.Kind, b.Kind))
+		return cmp.Or(Urgency(plan.Verb(a.Verb))-Urgency(plan.Verb(b.Verb)), cmp.Compare(Objects(a), Objects(b)))
 	})
 	if !found {
-		s.Objects = slices.Insert(s.Objects, at, api.PlannedChange{Verb: change.Verb, Kind: change.Kind})
+		s.Objects = slices.Insert(s.Objects, at, api.PlannedChange{Verb: change.Verb, Kind: change.Kind, Child: change.Child})
 	}
 	fields := append(s.Objects[at].Fields, change.Fields...)
 	slices.Sort(fields)
 	s.Objects[at].Fields = slices.Compact(fields)
+}
+
+// Objects names those that a change is about, such as "Secret of a child".
+func Objects(change api.PlannedChange) string {
+	if change.Child {
+		return change.Kind + " of a child"
+	}
+	return change.Kind
 }
 
 // Urgency is lowest for the verb that a reader must see first.
@@ -82,10 +92,27 @@ func (s Shape) Risks() (risks []string) {
 			risks = append(risks, change.Verb+" "+change.Kind)
 		}
 	}
+	return append(slices.Compact(risks), s.failureRisks()...)
+}
+
+func (s Shape) failureRisks() (risks []string) {
 	if s.Failure != "" && !s.AlreadyFailing {
 		risks = append(risks, "fail with "+s.Failure)
 	}
+	for _, reason := range s.ChildFailures {
+		risks = append(risks, "fail with "+reason)
+	}
 	return risks
+}
+
+// Foretold returns the reason that the instance would fail with, if that is among the approved risks.
+func (s Shape) Foretold(approved []string) string {
+	risks := s.failureRisks()
+	if len(risks) == 0 || slices.ContainsFunc(risks, func(risk string) bool { return !slices.Contains(approved, risk) }) {
+		return ""
+	}
+	// A parent is unhealthy while a child fails.
+	return cmp.Or(s.Failure, api.ReasonUnhealthy)
 }
 
 // rank puts deletions first, then failures, then the other risks, and no change last.
@@ -93,7 +120,7 @@ func (s Shape) rank() int {
 	switch {
 	case len(s.Objects) > 0 && s.Objects[0].Verb == string(plan.Delete):
 		return 0
-	case s.Failure != "" && !s.AlreadyFailing:
+	case len(s.failureRisks()) > 0:
 		return 1
 	case len(s.Risks()) > 0:
 		return 2
@@ -110,8 +137,11 @@ func (s Shape) summary() string {
 	} else if s.Failure != "" {
 		parts = append(parts, "fail with "+s.Failure)
 	}
+	for _, reason := range s.ChildFailures {
+		parts = append(parts, "fail a child with "+reason)
+	}
 	for _, change := range s.Objects {
-		parts = append(parts, change.Verb+" "+change.Kind)
+		parts = append(parts, change.Verb+" "+Objects(change))
 	}
 	if len(parts) == 0 {
 		return "no change"

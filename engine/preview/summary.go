@@ -104,8 +104,9 @@ func mergedEntry(groups []Group) api.PlanEntry {
 			merged.Shape.Failure = group.Shape.Failure
 		}
 		for _, change := range group.Shape.Objects {
-			merged.Shape.add(api.PlannedChange{Verb: change.Verb, Kind: change.Kind})
+			merged.Shape.add(api.PlannedChange{Verb: change.Verb, Kind: change.Kind, Child: change.Child})
 		}
+		merged.Shape.addChildFailures(group.Shape.ChildFailures...)
 	}
 	entry := entryOf(merged)
 	entry.Summary = fmt.Sprintf("%d more shapes, among them: %s", len(groups), entry.Summary)

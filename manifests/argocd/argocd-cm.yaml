@@ -10,7 +10,7 @@ data:
       return {status = "Progressing", message = "waiting for templet to see this generation"}
     end
     for _, condition in ipairs(obj.status.conditions or {}) do
-      if condition.type == "Stalled" and (condition.reason == "Paused" or condition.reason == "RolledBack") then
+      if condition.type == "Stalled" and (condition.reason == "Paused" or condition.reason == "RollingBack" or condition.reason == "RolledBack") then
         return {status = "Degraded", message = condition.message}
       elseif condition.type == "Reconciling" and condition.reason == "AwaitingApproval" then
         return {status = "Suspended", message = condition.message}

@@ -63,6 +63,7 @@ func TestTheHealthOfATemplate(t *testing.T) {
 		"no conditions":      {"status: {observedGeneration: 2}", "Progressing: waiting for templet to validate the Template"},
 		"awaiting approval":  {rollingOut("Reconciling", "AwaitingApproval"), "Suspended: m"},
 		"rolling out":        {rollingOut("Reconciling", "Progressing"), "Progressing: m"},
+		"rolling back":       {rollingOut("Stalled", "RollingBack"), "Degraded: m"},
 		"rolled back":        {rollingOut("Stalled", "RolledBack"), "Degraded: m"},
 		"valid":              {statusAt(2, "Valid=True", "DryRunRendered=False", "Ready=True"), "Healthy: Ready"},
 		"invalid":            {statusAt(2, "Valid=False", "Stalled=True", "Ready=False"), "Degraded: Ready"},

@@ -870,25 +870,40 @@ spec:
                     format: int64
                     type: integer
                   excused:
-                    description: The instance was failing before, so it neither holds
-                      up nor stops the rollout.
+                    description: The instance was failing before, or has risks of
+                      its own to be approved, so it neither holds up nor stops the
+                      rollout.
                     type: boolean
+                  foretold:
+                    description: The reason that the approved plan said it would fail
+                      with. That failure does not count.
+                    type: string
                   from:
                     description: The stable revision at that time. The turn is over
                       when that changes.
                     type: string
                   generation:
-                    description: The instance's generation at that time. What follows
-                      a later edit is no fault of the revision.
+                    description: The instance's generation at that time.
                     format: int64
                     type: integer
+                  group:
+                    description: The group that it was in.
+                    type: string
                   healthySince:
                     description: Since when it has been healthy on this revision,
                       while it waits for minHealthy.
                     format: date-time
                     type: string
+                  overdueAt:
+                    description: When it was found to have missed the turn's deadline.
+                    format: date-time
+                    type: string
                   reported:
                     description: The conditions describe this revision.
+                    type: boolean
+                  returned:
+                    description: It has applied that revision again, and its hooks
+                      have ended.
                     type: boolean
                   revision:
                     description: The revision that the rollout has given the instance.
@@ -896,13 +911,17 @@ spec:
                   shape:
                     description: An opaque digest of the shape of its change.
                     type: string
+                  spec:
+                    description: An opaque digest of its spec at that time, apart
+                      from suspend. What follows a later edit is no fault of the revision.
+                    type: string
                   startedAt:
                     description: When the turn began.
                     format: date-time
                     type: string
                   takenBack:
-                    description: The instance failed and was taken back. Until it
-                      recovers, it does not count as failing before.
+                    description: The instance has been sent back to the stable revision.
+                      Until it is healthy there, it does not count as failing before.
                     type: boolean
                   unplanned:
                     description: The instance could not be rendered at that time,

@@ -870,7 +870,7 @@ spec:
                     type: string
                   phase:
                     description: Planning, AwaitingApproval, Progressing, Paused,
-                      RolledBack or Complete.
+                      RollingBack, RolledBack or Complete.
                     type: string
                   plan:
                     description: What the revision would do.
@@ -905,6 +905,10 @@ spec:
                                 description: PlannedChange is what happens to the
                                   objects of one kind.
                                 properties:
+                                  child:
+                                    description: The objects are those of a child
+                                      instance, at any depth.
+                                    type: boolean
                                   fields:
                                     description: The paths of the fields that change.
                                     items:
@@ -949,6 +953,11 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                     type: object
+                  resumedAt:
+                    description: When someone last approved that it goes on after
+                      a pause. The failures from before do not count.
+                    format: date-time
+                    type: string
                   revision:
                     description: The revision that the phase and the plan are about.
                     type: string
@@ -956,11 +965,18 @@ spec:
                     description: The last revision that was rolled out completely.
                       New instances get it.
                     type: string
+                  stoppedBecause:
+                    description: Why it has stopped.
+                    type: string
                   stoppedGeneration:
                     description: The Template's generation when the rollout paused
-                      or rolled back. It goes on at the next.
+                      or rolled back.
                     format: int64
                     type: integer
+                  stoppedSpec:
+                    description: An opaque digest of its spec at that time. The rollout
+                      goes on when that changes.
+                    type: string
                 type: object
             type: object
         required:

@@ -72,7 +72,7 @@ groups:
           description: Their Healthy condition names the objects, each with its own reason.
           runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetinstancesunhealthy
       - alert: TempletRolloutStopped
-        expr: max by (job, template_namespace, template, phase) (templet_rollouts{phase=~"Paused|RolledBack"}) > 0
+        expr: max by (job, template_namespace, template, phase) (templet_rollouts{phase=~"Paused|RollingBack|RolledBack"}) > 0
         for: 5m
         labels:
           severity: warning

@@ -86,10 +86,18 @@ func (r *reporter) reportApplied() {
 		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
 		r.status.AppliedSpec, r.status.AppliedRevision = engine.SpecOf(r.instance, r.Evaluation.Template).String(), r.Evaluation.Template.Revision
 		r.status.Freeze = nil
-		if r.status.PassedOver == r.status.AppliedRevision {
+		if r.status.PassedOver == r.status.AppliedRevision || !r.AwaitsTurn {
 			r.status.PassedOver = ""
 		}
 	}
+}
+
+// hasApplied reports whether the render is in place and its hooks have ended. A prune may be left that waits for a person.
+func (r *reporter) hasApplied() bool {
+	if r.Hold != NotHeld || !r.Matched || r.renderPaused() {
+		return false
+	}
+	return len(r.Outcome.Unapplied)+len(r.Outcome.Waiting) == 0 && !r.Outcome.StepWaits && r.Outcome.Hook == nil && (r.clean() || overLimit(r.Outcome))
 }
 
 // sourcesStillInUse returns the stored names whose objects have no applied successor yet.

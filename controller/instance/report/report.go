@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/controller/conditions"
+	"github.com/templet-io/templet/controller/rollout/turn"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/render"
@@ -47,11 +48,7 @@ func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Fin
 			r.reportSynced()
 		}
 		r.reportSecretFields()
-		if r.status.Turn = r.Turn; r.Turn != nil {
-			r.status.Turn = new(*r.Turn)
-			r.status.Turn.Reported = true
-			r.status.Turn.Unplanned = r.status.Turn.Unplanned || r.TurnIsNew && r.Evaluation.Err != nil
-		}
+		r.status.Turn = turn.After(r.Turn, turn.Pass{TookTurn: r.TurnIsNew, Unrenderable: r.Evaluation.Err != nil, Applied: r.hasApplied()})
 	}
 	r.reportRefusal()
 	r.reportReady()

@@ -14,6 +14,7 @@ import (
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/controller/instance/report"
+	"github.com/templet-io/templet/controller/rollout/turn"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/health"
 	"github.com/templet-io/templet/internal/object"
@@ -28,9 +29,10 @@ func (w *Writer) setHealth(template *engine.Template, instance *api.TemplateInst
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
 	// A pass has reset Ready, so the stored one has the last verdict.
 	objectFailed := conditions.Of(&instance.Status.Conditions, 0).Get(api.ConditionReady).Reason == api.ReasonUnhealthy
+	syncing := false
 	if instance.DeletionTimestamp == nil {
 		summary, err := w.Health(template, instance, status)
-		if errors.Is(err, ErrUndiscovered) {
+		if syncing = errors.Is(err, object.ErrPending); errors.Is(err, ErrUndiscovered) {
 			w.config.Queue.AddAfter(w.key, report.PollAwaited)
 		}
 		// While a cache syncs, the last verdict stands.
@@ -44,7 +46,11 @@ func (w *Writer) setHealth(template *engine.Template, instance *api.TemplateInst
 		list.Fail(api.ConditionHealthy, api.ReasonUnhealthy, "the instance is being deleted, and has no objects left")
 	}
 	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth(), objectFailed)
-	if recheck := countTurn(template, status); recheck > 0 {
+	if syncing {
+		// After an outage, the last verdict must neither count a turn nor fail it.
+		return
+	}
+	if recheck := turn.Count(template, &instance.Status, status, time.Now()); recheck > 0 {
 		w.config.Queue.AddAfter(w.key, recheck)
 	}
 }

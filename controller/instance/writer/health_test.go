@@ -1,7 +1,6 @@
 package writer
 
 import (
-	"cmp"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -12,7 +11,6 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/controller/conditions"
-	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/health"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
@@ -101,57 +99,6 @@ func TestReadyFollowsHealth(t *testing.T) {
 				t.Errorf("Stalled is %t in phase %q", stalled, phase)
 			}
 		})
-	}
-}
-
-func TestATurnCountsAfterMinHealthy(t *testing.T) {
-	template := &engine.Template{Revision: "new", Template: &api.Template{}}
-	template.Spec.Rollout = &api.Rollout{MinHealthy: &metav1.Duration{Duration: time.Minute}}
-	for name, c := range map[string]struct {
-		revision   string
-		unreported bool
-		conditions []metav1.Condition
-		counts     bool
-	}{
-		"healthy":             {conditions: []metav1.Condition{ready, healthy}, counts: true},
-		"with a held prune":   {conditions: []metav1.Condition{is(api.ConditionReady, no, api.ReasonPruneHeld), healthy}, counts: true},
-		"progressing":         {conditions: []metav1.Condition{ready, progressing}},
-		"a failed apply":      {conditions: []metav1.Condition{is(api.ConditionReady, no, api.ReasonApplyFailed), healthy}},
-		"suspended":           {conditions: []metav1.Condition{ready, healthy, is(api.ConditionSynced, no, api.ReasonSuspended)}},
-		"not reported yet":    {conditions: []metav1.Condition{ready, healthy}, unreported: true},
-		"on another revision": {conditions: []metav1.Condition{ready, healthy}, revision: "other"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				status := api.InstanceStatus{ObservedGeneration: 3, Conditions: c.conditions, Turn: &api.Turn{Revision: cmp.Or(c.revision, "new"), Reported: !c.unreported}}
-				if recheck := countTurn(template, &status); (recheck == time.Minute) != c.counts || status.Turn.CountedGeneration != 0 {
-					t.Errorf("at first the turn is %+v, and due in %v", status.Turn, recheck)
-				}
-				time.Sleep(time.Minute)
-				if countTurn(template, &status); (status.Turn.CountedGeneration == 3) != c.counts {
-					t.Errorf("after minHealthy the turn is %+v", status.Turn)
-				}
-			})
-		})
-	}
-}
-
-func TestATurnThatWasTakenBackEndsWithRecovery(t *testing.T) {
-	for name, c := range map[string]struct {
-		applied string
-		health  metav1.Condition
-		ends    bool
-	}{
-		"recovered":        {applied: "old", health: healthy, ends: true},
-		"still unhealthy":  {applied: "old", health: unhealthy},
-		"not yet reverted": {applied: "new", health: healthy},
-	} {
-		status := api.InstanceStatus{
-			Phase: api.PhaseReady, AppliedRevision: c.applied, Conditions: []metav1.Condition{c.health}, Turn: &api.Turn{Revision: "new", From: "old", TakenBack: true},
-		}
-		if countTurn(nil, &status); (status.Turn == nil) != c.ends {
-			t.Errorf("%s: the turn is %+v", name, status.Turn)
-		}
 	}
 }
 

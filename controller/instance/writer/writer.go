@@ -24,6 +24,7 @@ import (
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/controller/events"
 	"github.com/templet-io/templet/controller/ownapi"
+	"github.com/templet-io/templet/controller/rollout/turn"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -285,7 +286,7 @@ func withUpdate(current api.InstanceStatus, update *Update) api.InstanceStatus {
 	}
 	status = *update.Status
 	status.Outputs, status.OutputsObservedAt = current.Outputs, current.OutputsObservedAt
-	status.Conditions, status.Turn = slices.Clone(status.Conditions), mergeTurn(current.Turn, status.Turn)
+	status.Conditions, status.Turn = slices.Clone(status.Conditions), turn.Merge(current.Turn, status.Turn)
 	for _, own := range []string{api.ConditionOutputsResolved, api.ConditionHealthy} {
 		meta.RemoveStatusCondition(&status.Conditions, own)
 		if condition := meta.FindStatusCondition(current.Conditions, own); condition != nil {

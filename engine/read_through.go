@@ -1,0 +1,15 @@
+package engine
+
+import "github.com/templet-io/templet/resolve"
+
+// ReadThrough has the evaluation read its sources through another reader. The parameters must not be resolved yet.
+func (e *Evaluation) ReadThrough(wrap func(resolve.Reader) resolve.Reader) {
+	e.world = otherSources{World: e.world, sources: wrap(e.world.Sources())}
+}
+
+type otherSources struct {
+	World
+	sources resolve.Reader
+}
+
+func (o otherSources) Sources() resolve.Reader { return o.sources }
