@@ -65,3 +65,84 @@ func TestTheManualTakesOverAHelmRelease(t *testing.T) {
 		s.gone("StatefulSet db")
 	})
 }
+
+// shrinkingChart gives more when its value is "old".
+func shrinkingChart() string {
+	old := func(text string) string { return `{{ if eq .Values.v "old" }}` + text + "{{ end }}" }
+	return withMetadata(document("v1", "ConfigMap", "app", "data: {stays: x, "+old("goes: x, tuned: x")+" }"), "labels: {stays: x, "+old("goes: x")+" }") +
+		document("v1", "Secret", "app", "data: {stays: eA==, "+old("goes: eA==")+" }") +
+		serviceWith("app", "selector: {app: d}, ports: [{name: a, port: 80}, "+old("{name: b, port: 81}")+"], "+old("sessionAffinity: ClientIP")) +
+		pausedDeployment(old("minReadySeconds: 5"), old("nodeSelector: {disk: ssd}, terminationGracePeriodSeconds: 5"),
+			`env: [{name: STAYS, value: x}, `+old("{name: GOES, value: x}")+"], "+old("livenessProbe: {tcpSocket: {port: 80} }, resources: {limits: {cpu: 1} }")) +
+		widget("w", "stays: x, "+old("goes: {deep: x}")) +
+		statefulSet("db", "") + document("v1", "Pod", "bare", "spec: {containers: [{name: main, image: app}]}")
+}
+
+func TestATakeoverLeavesWhatAnUpgradeWould(t *testing.T) {
+	compared := map[string][]string{
+		"ConfigMap app": {".data", ".metadata.labels.stays", ".metadata.labels.goes", `.metadata.labels.app\.kubernetes\.io/managed-by`, `.metadata.annotations.meta\.helm\.sh/release-name`},
+		"Secret app":    {".data"}, "Service app": {".spec.ports", ".spec.sessionAffinity", ".spec.sessionAffinityConfig"},
+		"Deployment d": {".spec"}, "Widget w": {".spec"}, "StatefulSet db": {".spec"}, "Pod bare": {".spec.containers[0].resources"},
+	}
+	sideBySide(t, map[string]string{"Helm 3": "3", "Helm 4": "4"}, func(s scenario, major string) {
+		helm, dir := os.Getenv("HELM"+major), s.TempDir()
+		if helm == "" {
+			s.Skip("needs Helm, which `make test` provides")
+		}
+		chart := testChart{helm: "version: v" + major, text: shrinkingChart(), spec: "sync: {mode: revert, ignoreFields: [data.tuned]}"}
+		s.must(os.WriteFile(filepath.Join(dir, "app.tgz"), chart.pack(s), 0o600))
+		byHelm := newScenario(s.T)
+		for _, site := range []scenario{s, byHelm} {
+			// It has the server fill in a Pod's resources.
+			site.apply(document("v1", "LimitRange", "defaults", "spec: {limits: [{type: Container, default: {memory: 1Mi} }]}"))
+			site.get("ServiceAccount default")
+			s.shellWithHelm(helm, dir, "helm install i app.tgz --set v=old -n "+site.ns)
+			site.patch("ConfigMap app", "{data: {theirs: x}}")
+			site.patch("Deployment d", "{spec: {replicas: 0, template: {metadata: {annotations: {restarted: today}}}}}")
+		}
+		s.shellWithHelm(helm, dir, "helm upgrade i app.tgz --set v=new -n "+byHelm.ns)
+		// templet leaves this one, because it is ignored.
+		byHelm.patch("ConfigMap app", "{data: {tuned: x}}")
+
+		s.publish(chart)
+		for object := range compared {
+			s.patch(object, "{metadata: {annotations: {"+api.AnnotationInstanceRef+": $NS/i}}}")
+		}
+		untouched := allOf([]func() error{s.steady("Service app", ".spec.clusterIP"), s.steady("StatefulSet db", ".metadata.generation"), s.steady("Pod bare", ".spec")})
+		generation := s.get("Deployment d").GetGeneration()
+		s.setValue("new")
+		s.ready("i")
+		s.quiet()
+		for object, paths := range compared {
+			for _, path := range paths {
+				if err := s.has(object, path, byHelm.value(object, path))(); err != nil {
+					s.Error(err)
+				}
+			}
+		}
+		s.must(untouched())
+		// Its Pods are replaced once.
+		same(s, generation+1, s.get("Deployment d").GetGeneration())
+	})
+}
+
+func TestAdoptingAnotherReleasesObjectRemovesNothing(t *testing.T) {
+	adopts := func(publish func(s scenario)) func(scenario) {
+		return func(s scenario) {
+			helm, dir := os.Getenv("HELM3"), s.TempDir()
+			if helm == "" {
+				s.Skip("needs Helm, which `make test` provides")
+			}
+			s.must(os.WriteFile(filepath.Join(dir, "app.tgz"), testChart{text: configMap("app", "theirs: x")}.pack(s), 0o600))
+			s.shellWithHelm(helm, dir, "helm install i app.tgz -n "+s.ns)
+			s.patch("ConfigMap app", "{metadata: {annotations: {"+api.AnnotationInstanceRef+": $NS/i}}}")
+			publish(s)
+			s.instance("i", "t", "")
+			s.settlesAt("ConfigMap app", fieldValues{".data": `{"ours":"x","theirs":"x"}`})
+		}
+	}
+	stories(t, map[string]func(scenario){
+		"by a gotemplate": adopts(func(s scenario) { s.template("t", revert, configMap("app", "ours: x")) }),
+		"by a chart":      adopts(func(s scenario) { s.publish(testChart{text: configMap("app", "ours: x"), helm: "releaseName: other"}) }),
+	})
+}

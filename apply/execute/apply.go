@@ -130,22 +130,18 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	case w.staysHeadless():
 		return w.tryAsNew(ctx, errStaysHeadless)
 	}
-	answer, err := w.serverSideApply(ctx, w.plannedPrecondition())
-	for err != nil && w.dropWhatHelm3Would(err) {
-		answer, err = w.serverSideApply(ctx, w.plannedPrecondition())
+	answer, managers, err := w.applyAsPlanned(ctx)
+	if managers != nil {
+		return w.setManagers(ctx, managers)
 	}
-	invalid := failedValidation(err) && !preconditionFailed(err)
-	needsLive := w.Verb == plan.Update && (invalid || managedInLostVersion(err))
+	invalid := w.Verb == plan.Update && failedValidation(err) && !preconditionFailed(err)
+	needsLive := invalid || w.Verb == plan.Update && failedToConvert(err)
 	switch {
 	case w.Verb == plan.Create && refusesCreateVersion(err):
 		answer, err = w.createFirst(ctx)
 	case needsLive && w.Object.Reading == nil:
 		return w.readFirst(ctx)
-	case needsLive && managedInLostVersion(err) && w.readOnly:
-		return plan.Result{Accepted: true}, nil
-	case needsLive && managedInLostVersion(err):
-		return w.moveManagers(ctx)
-	case needsLive:
+	case invalid:
 		answer, err = w.overwrite(ctx, err)
 	}
 	if err == nil && !w.dryRun {

@@ -69,7 +69,6 @@ func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, 
 func (e Executor) DryRun(ctx context.Context, snapshot *plan.Snapshot) {
 	for untried := plan.Untried(snapshot); len(untried) > 0; untried = plan.Untried(snapshot) {
 		b := newBatch(e, snapshot)
-		b.readOnly = true
 		snapshot.Update(each(untried, func(action plan.Action) plan.Result {
 			if action.Verb == plan.Read {
 				return b.runOne(ctx, action)
@@ -108,8 +107,6 @@ type batch struct {
 	snapshot *plan.Snapshot
 	// served has the resources of the objects that are not rendered, by kind.
 	served map[schema.GroupVersionKind]servedKind
-	// readOnly forbids the one write that a dry run may need first.
-	readOnly bool
 }
 
 type servedKind struct {

@@ -125,21 +125,6 @@ func (w *write) removeAdditions(ctx context.Context, applied *unstructured.Unstr
 	return answer, nil
 }
 
-// moveManagers rewrites managedFields that name a removed API version, since the server can apply nothing over them.
-func (w *write) moveManagers(ctx context.Context) (plan.Result, error) {
-	live := w.Object.Reading.Object
-	moved, managers := live.DeepCopy(), live.GetManagedFields()
-	for i := range managers {
-		managers[i].APIVersion = live.GetAPIVersion()
-	}
-	moved.SetManagedFields(managers)
-	answer, err := w.replace(ctx, live, moved, false)
-	if err != nil {
-		return plan.Result{}, err
-	}
-	return plan.Result{Reading: w.reading(w.target, answer)}, nil
-}
-
 // replace is an update by way of a JSON patch, which needs no further right. It
 // fails if the object has changed since from, unless it is a dry run.
 func (w *write) replace(ctx context.Context, from, to *unstructured.Unstructured, dryRun bool) (*unstructured.Unstructured, error) {

@@ -96,10 +96,15 @@ func refusesCreateVersion(err error) bool {
 	return err != nil && !apierrors.IsConflict(err) && strings.Contains(strings.ToLower(err.Error()), "resourceversion")
 }
 
-// managedInLostVersion recognises managedFields that name a version which the CRD no longer has.
-func managedInLostVersion(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "request to convert CR to an invalid group/version")
+// failedToConvert recognises an apply that may have failed over the version of an entry in managedFields. The server gives
+// the errors of its merge no reason. Among them are a body that does not fit its schema, and a conversion webhook that is down.
+func failedToConvert(err error) bool {
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	unexplained := answered && refusal.ErrStatus.Code == http.StatusInternalServerError && refusal.ErrStatus.Reason == metav1.StatusReasonUnknown
+	return unexplained && !otherCause.MatchString(err.Error())
 }
+
+var otherCause = regexp.MustCompile(`typed patch object|conversion webhook|admission webhook|etcdserver: |rpc error: `)
 
 // onlyImmutable ends the search for fields that are in the way early, where none can be.
 func onlyImmutable(err error) bool {

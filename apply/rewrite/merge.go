@@ -40,6 +40,12 @@ type location struct {
 	ignored      ignore.Paths
 }
 
+// Whole returns the merged object with every foreign field.
+func (m Merge) Whole() *unstructured.Unstructured {
+	merged, _ := m.build(nil)
+	return merged
+}
+
 // build returns the merged object, and the foreign fields that could be left out of it.
 func (m Merge) build(without []foreign) (*unstructured.Unstructured, []foreign) {
 	merging := merger{without: map[fieldtree.Path]bool{}}
