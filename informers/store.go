@@ -116,6 +116,15 @@ func (s *store[T]) write(next *item[T]) (previous *T, taken bool) {
 	return current.get(), true
 }
 
+// expectList lets the list that is about to be asked for win over our earlier writes. It has seen them all, unless the server has lost them.
+func (s *store[T]) expectList() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, item := range s.items {
+		item.written = false
+	}
+}
+
 // refill replaces the value of a version that the store has.
 func (s *store[T]) refill(next *item[T]) bool {
 	s.mu.Lock()

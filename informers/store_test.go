@@ -41,6 +41,8 @@ func listed(version string) action {
 	return func(s *store[string]) bool { s.advance(version); return false }
 }
 
+func relisting(s *store[string]) bool { s.expectList(); return false }
+
 func TestStoreKeepsTheNewestVersion(t *testing.T) {
 	for _, test := range []struct {
 		name    string
@@ -55,6 +57,8 @@ func TestStoreKeepsTheNewestVersion(t *testing.T) {
 		{"versions compare as numbers", []action{event("a", "9"), answer("10")}, true, "10"},
 		{"the event of our own write is not news", []action{answer("7"), event("a", "7")}, false, "7"},
 		{"an older event does not undo a write", []action{answer("7"), event("a", "6")}, false, "7"},
+		{"a later list does", []action{answer("7"), relisting, event("a", "6")}, true, "6"},
+		{"but not one that began before the answer", []action{relisting, answer("7"), event("a", "6")}, false, "7"},
 		{"a newer event replaces a write", []action{answer("7"), event("a", "8")}, true, "8"},
 		{"a late answer does not undo an event", []action{event("a", "8"), answer("7")}, false, "8"},
 		{"a late answer does not undo another", []action{answer("8"), answer("7")}, false, "8"},

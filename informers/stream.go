@@ -181,6 +181,7 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	s.interrupt.Store(&stop)
+	s.expectList()
 	probe := &probe{
 		client: s.client, fail: stop, mayStream: !s.listsPlainly, watching: make(chan struct{}),
 		condense: func(u *unstructured.Unstructured) any { return s.newItem(u) },
