@@ -128,6 +128,18 @@ func TestWhatHoldsDataIsRecreatedOnlyWithConsent(t *testing.T) {
 			s.patch(data, "{metadata: {annotations: {"+api.AnnotationDeletionPolicy+": Delete}}}")
 			s.settlesAt(data, fieldValues{".spec.accessModes[0]": "ReadWriteMany"})
 		},
+		"an edit of a frozen instance": func(s scenario) {
+			s.template("t", "parameters: [{name: mode, type: string, value: ReadWriteOnce}]", strings.Replace(recreatable(claim("data")), "ReadWriteOnce", "{{ .parameters.mode }}", 1))
+			s.instance("i", "t", "")
+			s.expect("i", "Synced=False/Frozen")
+			intact := s.surviving(data)
+			s.instance("i", "t", "parameters: [{name: mode, value: ReadWriteMany}]")
+			s.holds("i", "PersistentVolumeClaim $NS/data")
+			s.consistently(intact)
+			s.templet("", "approve tpli/i --yes", 0)
+			s.field(data, ".spec.accessModes[0]", "ReadWriteMany")
+			s.expect("i", "Synced=False/Frozen")
+		},
 		"an approved plan": func(s scenario) {
 			f := s.newFleet("", atVersion("one")+recreatable(claim("data")), "a")
 			f.release(atVersion("two") + shared(recreatable(claim("data"))))
