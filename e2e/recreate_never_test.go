@@ -66,7 +66,7 @@ func TestNothingButTheServersWordCausesARecreate(t *testing.T) {
 		"a replacement that needs more of a quota": {"Service web", serviceWith("web", "clusterIP: None, "+webPorts), serviceWith("web", "type: NodePort, "+webPorts),
 			func(s scenario) {
 				// The server names only one of them.
-				s.fills("a", "services", "1")
+				s.fills("a", "services")
 				s.limit("services.nodeports", "1")
 			},
 			[]string{"exceeded quota", "without the old object"}},

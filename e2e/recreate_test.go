@@ -61,11 +61,11 @@ func TestAnImmutableFieldNamesARemedyThatWorksInStrict(t *testing.T) {
 	})
 }
 
-// fills makes a quota that has no room beyond what is there.
-func (s scenario) fills(quota, resource, count string) {
+// fills makes a quota that has room only for the one object that is there.
+func (s scenario) fills(quota, resource string) {
 	s.Helper()
-	s.apply(document("v1", "ResourceQuota", quota, fmt.Sprintf("spec: {hard: {%s: %q} }", resource, count)))
-	s.field("ResourceQuota "+quota, ".status.used."+strings.ReplaceAll(resource, ".", `\.`), count)
+	s.apply(document("v1", "ResourceQuota", quota, fmt.Sprintf("spec: {hard: {%s: 1} }", resource)))
+	s.field("ResourceQuota "+quota, ".status.used."+strings.ReplaceAll(resource, ".", `\.`), "1")
 }
 
 func TestARecreateFollowsTheServersWord(t *testing.T) {
@@ -111,14 +111,14 @@ func TestARecreateFollowsTheServersWord(t *testing.T) {
 		},
 		"full quotas": func(s scenario) {
 			s.install(recreatable(serviceWith("web", headless)))
-			s.fills("a", "services", "1")
-			s.fills("b", "count/services", "1")
+			s.fills("a", "services")
+			s.fills("b", "count/services")
 			s.edit(revert, recreatable(serviceWith("web", "type: NodePort, "+webPorts)))
 			hasAddress(s)
 		},
 		"a new object does not take its room": func(s scenario) {
 			s.install(recreatable(serviceWith("web", webPorts)))
-			s.fills("a", "services", "1")
+			s.fills("a", "services")
 			s.edit(revert, serviceWith("another", webPorts)+recreatable(serviceWith("web", headless)))
 			s.field("Service web", ".spec.clusterIP", "None")
 			s.failed("i", "Applied", "ApplyFailed", "Service $NS/another", "exceeded quota")
