@@ -35,6 +35,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [list]
+  # To see whether a recreated object fits without its old version.
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list]
   # The revisions of Templates that have a rollout.
   - apiGroups: [apps]
     resources: [controllerrevisions]

@@ -30,7 +30,7 @@ func (w *write) overwrite(ctx context.Context, refusal error) (*unstructured.Uns
 		if !failedValidation(err) {
 			return rewrite.Verdict{Valid: err == nil}, err
 		}
-		return rewrite.Verdict{Valid: onlyImmutable(err), Fields: blamedFields(err)}, nil
+		return rewrite.Verdict{Fields: blamedFields(err)}, nil
 	})
 	switch {
 	case err != nil:

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -105,10 +104,3 @@ func failedToConvert(err error) bool {
 }
 
 var otherCause = regexp.MustCompile(`typed patch object|conversion webhook|admission webhook|etcdserver: |rpc error: `)
-
-// onlyImmutable ends the search for fields that are in the way early, where none can be.
-func onlyImmutable(err error) bool {
-	return failedValidation(err) && !slices.ContainsFunc(causesOf(err), func(cause metav1.StatusCause) bool {
-		return !strings.HasSuffix(cause.Message, "field is immutable")
-	})
-}

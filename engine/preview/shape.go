@@ -89,7 +89,7 @@ func shortHash(text string) string {
 func (s Shape) Risks() (risks []string) {
 	for _, change := range s.Objects {
 		if IsRisk(plan.Verb(change.Verb)) {
-			risks = append(risks, change.Verb+" "+change.Kind)
+			risks = append(risks, plan.Risk(plan.Verb(change.Verb), change.Kind))
 		}
 	}
 	return append(slices.Compact(risks), s.failureRisks()...)
