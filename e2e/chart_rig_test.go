@@ -18,7 +18,7 @@ type testChart struct {
 	helm, spec string
 }
 
-const runHooks, skipHooks = "hooks: Run", "hooks: Skip"
+const skipHooks = "hooks: Skip"
 
 func (c testChart) pack(s scenario) []byte {
 	files := map[string]string{"Chart.yaml": charttest.ChartYAML("app", "1.0.0"), "templates/objects.yaml": s.expand(c.text)}

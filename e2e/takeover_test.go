@@ -38,7 +38,7 @@ func TestTheManualTakesOverAHelmRelease(t *testing.T) {
 		if helm == "" {
 			s.Skip("needs Helm, which `make test` provides")
 		}
-		chart := testChart{helm: runHooks + ", version: v" + major, text: keptPassword() + statefulSet("db", "") + configMap("app", "v: {{ .Values.v }}") +
+		chart := testChart{helm: "version: v" + major, text: keptPassword() + statefulSet("db", "") + configMap("app", "v: {{ .Values.v }}") +
 			asHook("pre-install", secret("first", "key: {{ randAlphaNum 20 | quote }}")) +
 			asHook(before, configMap("last", "upgrade: {{ quote .Release.IsUpgrade }}")) + asHook(before, configMap("brief", ""), deletedOn(cleanedUp))}
 		s.must(os.WriteFile(filepath.Join(dir, "app.tgz"), chart.pack(s), 0o600))

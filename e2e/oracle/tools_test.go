@@ -124,6 +124,8 @@ func (t templet) await(revision int) (refusal error) {
 		ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
 		switch {
 		case ready == nil || status.ObservedGeneration != instance.Generation:
+		case ready.Reason == api.ReasonTemplateNotFound:
+			// The controller has seen the instance before its Template.
 		case ready.Status == metav1.ConditionFalse:
 			refusal = fmt.Errorf("%s: %s", ready.Reason, ready.Message)
 			return nil
