@@ -75,6 +75,12 @@ func TestWhatAStepWaitsFor(t *testing.T) {
 				"claimRef: {namespace: $NS, name: data}, csi: {driver: example.com, volumeHandle: $NS}}"))
 			s.expect("i", isHealthy)
 		},
+		"not a claim that its check lets wait": func(s scenario) {
+			s.installWith(revert+`, health: {wait: true, checks: [{apiVersion: v1, kind: PersistentVolumeClaim,
+				healthy: "self.status.phase != 'Lost'", failed: "self.status.phase == 'Lost'"}]}`, claim("data"))
+			s.expect("i", isHealthy)
+			s.field("PersistentVolumeClaim data", ".status.phase", "Pending")
+		},
 		"Namespaces and CRDs, which go first": func(s scenario) {
 			const instance = cluster.TrustedNamespace + "/$NS"
 			kind, _ := s.newKind(testGroup)

@@ -20,7 +20,7 @@ const (
 	ready
 	// milestone turns True once, and so may keep the generation at which it did.
 	milestone
-	// working is True while the object works.
+	// working is True while the object works, or while its controller accepts its spec.
 	working
 	// trouble is True during a fault that its controller retries.
 	trouble
@@ -58,6 +58,11 @@ func (c condition) role() role {
 		return partial
 	}
 	return known
+}
+
+// speaksForTheWhole is false for Synced, Accepted and their like, which are True before anything runs.
+func (c condition) speaksForTheWhole() bool {
+	return c.name == "Available" || c.name == "Healthy" || c.name == "Programmed"
 }
 
 // reportsFailure is true for a condition that will not mend without a change.
@@ -107,11 +112,6 @@ func worstOf(conditions []condition) (worst condition) {
 
 // byConditions judges a kind that has no rule of its own.
 func (r report) byConditions() Verdict {
-	for _, name := range []string{"Paused", "Suspended", "ReconciliationPaused"} {
-		if r.condition(name).holds(isTrue) {
-			return paused()
-		}
-	}
 	if r.stale {
 		return r.ofStaleStatus()
 	}
@@ -150,7 +150,7 @@ func (r report) deciding() (deciding []condition) {
 		}
 	}
 	// A part may be switched off, so parts count only where nothing speaks for the whole.
-	if slices.ContainsFunc(deciding, func(one condition) bool { return one.role() == working }) {
+	if slices.ContainsFunc(deciding, condition.speaksForTheWhole) {
 		deciding = slices.DeleteFunc(deciding, func(one condition) bool { return one.role() == partial })
 	}
 	return deciding

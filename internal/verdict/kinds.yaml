@@ -40,7 +40,7 @@
   # Each parent answers for itself, so a route without one gets no answer.
   healthy: >-
     self.spec.?parentRefs.orValue([]).all(ref, self.status.parents.exists(parent,
-      parent.parentRef.name == ref.name &&
+      parent.parentRef.name == ref.name && parent.parentRef.?kind.orValue('Gateway') == ref.?kind.orValue('Gateway') &&
       parent.parentRef.?namespace.orValue(self.metadata.namespace) == ref.?namespace.orValue(self.metadata.namespace) &&
       parent.conditions.exists(c, c.type == 'Accepted' && c.status == 'True' &&
         c.?observedGeneration.orValue(self.metadata.generation) >= self.metadata.generation))) &&
@@ -182,9 +182,9 @@
     'Ready=False' in conditions && self.status.phase in ['Invalid cluster definition',
       'Cluster is unrecoverable and needs manual intervention',
       'Cluster cannot execute instance online upgrade due to missing architecture binary']
-  # Ready stays True through a hibernation.
+  # Ready stays True through a hibernation, and may name no generation.
   healthy: >-
-    'Ready=True' in conditions && self.status.?readyInstances.orValue(0) >= self.status.?instances.orValue(0)
+    'Ready=True' in conditions && self.status.?readyInstances.orValue(0) == self.spec.instances
   reason: "self.status.phase == 'Cluster in healthy state' ? '' : self.status.phase"
   message: self.status.phaseReason
 

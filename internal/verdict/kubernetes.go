@@ -113,7 +113,7 @@ func ofJob(u *unstructured.Unstructured) Verdict {
 		return Verdict{State: Unhealthy, Failed: true, Reason: failed.reason, Message: failed.message}
 	case status.condition("Complete").status == isTrue:
 		return Verdict{}
-	case isPaused(u):
+	case isPaused(u), field(u.Object, "spec", "parallelism") == int64(0):
 		return paused()
 	}
 	return InProgress("not complete yet")
@@ -161,6 +161,7 @@ func ofService(u *unstructured.Unstructured) Verdict {
 	return Verdict{}
 }
 
+// ofClaim cannot excuse a claim that waits for its first Pod: one whose class does not exist looks the same.
 func ofClaim(u *unstructured.Unstructured) Verdict {
 	switch text(u.Object, "status", "phase") {
 	case "Bound":

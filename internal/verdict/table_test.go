@@ -24,8 +24,6 @@ import (
 type statuses struct {
 	APIVersion string
 	Kinds      []string
-	// WithoutCRD says why the statuses cannot be held against the real CRD.
-	WithoutCRD string
 	// Cases has an object's members and the verdict, by name.
 	Cases map[string][2]string
 }
@@ -49,19 +47,14 @@ func TestTheTableAgainstRealCRDs(t *testing.T) {
 	for _, entry := range yamltest.Parse[[]statuses](t, read(t, "testdata/statuses.yaml")) {
 		for _, name := range entry.Kinds {
 			kind := schema.FromAPIVersionAndKind(entry.APIVersion, name)
-			var theirs *crdschema.Schema
-			if entry.WithoutCRD == "" {
-				if crds[kind.Group] == nil {
-					crds[kind.Group] = realcrds.OfGroup(t, kind.Group)
-				}
-				theirs = schemaOf(t, crds[kind.Group][name], kind)
+			if crds[kind.Group] == nil {
+				crds[kind.Group] = realcrds.OfGroup(t, kind.Group)
 			}
+			theirs := schemaOf(t, crds[kind.Group][name], kind)
 			for title, c := range entry.Cases {
 				u := objectOf(t, entry.APIVersion, name, c[0])
 				t.Run(kind.GroupKind().String()+"/"+title, func(t *testing.T) {
-					if theirs != nil {
-						admit(t, theirs, u)
-					}
+					admit(t, theirs, u)
 					expect(t, u, c[1])
 				})
 				key := rowAndKind{builtInCheck(kind.GroupKind(), u.Object), name}

@@ -46,8 +46,6 @@ func Failure(reason string) Verdict { return Verdict{State: Unhealthy, Failed: t
 // NoStatusYet is the Verdict on an object whose controller has yet to answer.
 func NoStatusYet() Verdict { return InProgress("no status yet") }
 
-func paused() Verdict { return Verdict{Paused: true, Reason: "paused"} }
-
 func ofOlderGeneration() Verdict { return InProgress("its status is from an older generation") }
 
 // Of judges an object by the built-in rules. It leaves u as it is.
@@ -88,20 +86,11 @@ func Of(u *unstructured.Unstructured) Verdict {
 	if check := builtInCheck(kind, u.Object); check != nil {
 		return check.Judge(u.Object)
 	}
-	return reportOf(u.Object).byConditions()
-}
-
-// isPaused knows the ways to pause that many kinds share. A paused object's controller
-// may not look at it at all, so its status says nothing.
-func isPaused(u *unstructured.Unstructured) bool {
-	isSet := func(name string) bool { return field(u.Object, "spec", name) == true }
-	// Kueue suspends what is in its queue, and starts it by itself.
-	isQueued := text(u.Object, "metadata", "labels", "kueue.x-k8s.io/queue-name") != ""
-	if isSet("paused") || isSet("suspended") || isSet("suspend") && !isQueued {
-		return true
+	status := reportOf(u.Object)
+	if judged, standsStill := byStandstill(u, status); standsStill {
+		return judged
 	}
-	// A composite resource has this annotation in a group of its author's choosing.
-	return text(u.Object, "metadata", "annotations", "crossplane.io/paused") == "true"
+	return status.byConditions()
 }
 
 func ofInstance(u *unstructured.Unstructured) Verdict {

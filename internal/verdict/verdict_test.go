@@ -80,6 +80,7 @@ func TestKubernetesOwnKinds(t *testing.T) {
 		"suspended":            {"spec: {suspend: true}", "paused"},
 		"resumed":              {"spec: {suspend: false}, status: {conditions: [Suspended=True/JobSuspended]}", "progressing (not complete yet)"},
 		"in Kueue's queue":     {"metadata: {labels: {kueue.x-k8s.io/queue-name: batch}}, spec: {suspend: true}", "progressing (not complete yet)"},
+		"allowed no Pod":       {"spec: {parallelism: 0}", "paused"},
 		"suspended, but ended": {"spec: {suspend: true}, status: {conditions: [Failed=True/BackoffLimitExceeded]}", "failed (BackoffLimitExceeded)"},
 	}.run(t, "batch/v1", "Job")
 	cases{"suspended": {"spec: {suspend: true}", "healthy"}}.run(t, "batch/v1", "CronJob")
@@ -114,6 +115,7 @@ func TestKubernetesOwnKinds(t *testing.T) {
 }
 
 func TestACustomResourceIsJudgedByItsConditions(t *testing.T) {
+	const queued = "metadata: {labels: {kueue.x-k8s.io/queue-name: batch}}, "
 	table := cases{
 		"no status":                     {"", "blank"},
 		"a null status":                 {"status: null", "blank"},
@@ -130,6 +132,12 @@ func TestACustomResourceIsJudgedByItsConditions(t *testing.T) {
 		"a sentence for a reason":       {"status: {conditions: [{type: Ready, status: 'False', reason: bad password x, message: more}]}", "progressing (Ready=False: bad password x: more)"},
 		"suspended":                     {"spec: {suspend: true}, status: {observedGeneration: 1}", "paused"},
 		"paused":                        {"spec: {paused: true}", "paused"},
+		"resumed, and not yet started":  {"spec: {suspend: false}, status: {conditions: [Suspended=True]}", "progressing (not resumed yet)"},
+		"unpaused, and not yet started": {"spec: {paused: false}, status: {observedGeneration: 1, conditions: [Paused=True]}", "progressing (not resumed yet)"},
+		"paused in another way":         {"spec: {paused: false}, status: {conditions: [Paused=True@2]}", "paused"},
+		"in Kueue's queue":              {queued + "spec: {suspend: true}, status: {restarts: 0}", "progressing (in Kueue's queue)"},
+		"queued by another switch":      {queued + "spec: {runPolicy: {suspend: true}}, status: {conditions: [Suspended=True]}", "progressing (in Kueue's queue)"},
+		"out of Kueue's queue":          {queued + "spec: {suspend: false}, status: {conditions: [Suspended=False]}", "healthy"},
 		"a paused composite":            {"metadata: {annotations: {crossplane.io/paused: 'true'}}, status: {conditions: [Synced=False/ReconcilePaused]}", "paused"},
 		"a resumed composite":           {"metadata: {annotations: {crossplane.io/paused: 'false'}}, status: {conditions: [Synced=False]}", "progressing (Synced=False)"},
 		"a policy that was not adopted": {"status: {ancestors: [{conditions: [Accepted=False/Invalid@2]}]}", "progressing (Accepted=False/Invalid)"},
@@ -170,6 +178,8 @@ func TestACustomResourceIsJudgedByItsConditions(t *testing.T) {
 		"Succeeded=True":                                             "healthy",
 		"NotReady=True/Creating":                                     "progressing (NotReady=True/Creating)",
 		"AllReplicasReady=False":                                     "progressing (AllReplicasReady=False)",
+		"AllReplicasReady=False, ReconcileSuccess=True":              "progressing (AllReplicasReady=False)",
+		"DatabaseReady=False, Synced=True, Accepted=True":            "progressing (DatabaseReady=False)",
 		"PodsNotReady=False":                                         "healthy",
 		"Available=True, BackupReady=False":                          "healthy",
 		"UpdateAvailable=False, DiskPressure=False":                  "healthy",

@@ -2,13 +2,14 @@
 package realcrds
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
+	"io/fs"
 	"os/exec"
-	"path/filepath"
+	"path"
 	"testing"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -16,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// source is a module at a version whose go.mod accepts our Go, and a pattern for the files of a group's CRDs in it.
+// source is a module at a version, and a pattern for the files of a group's CRDs in it.
 type source struct{ module, files string }
 
 const (
@@ -26,21 +27,23 @@ const (
 )
 
 var sources = map[string]source{
-	"gateway.networking.k8s.io":   {"sigs.k8s.io/gateway-api@v1.6.3", "config/crd/standard/*.yaml"},
-	"networking.istio.io":         {istio, "kubernetes/*.yaml"},
-	"security.istio.io":           {istio, "kubernetes/*.yaml"},
-	"telemetry.istio.io":          {istio, "kubernetes/*.yaml"},
-	"extensions.istio.io":         {istio, "kubernetes/*.yaml"},
-	"pkg.crossplane.io":           {crossplane, "cluster/crds/pkg.*.yaml"},
-	"apiextensions.crossplane.io": {crossplane, "cluster/crds/apiextensions.*.yaml"},
-	"kubernetes.crossplane.io":    {provider, "package/crds/kubernetes.crossplane.*.yaml"},
-	"kubernetes.m.crossplane.io":  {provider, "package/crds/kubernetes.m.*.yaml"},
-	"source.toolkit.fluxcd.io":    {"github.com/fluxcd/source-controller@v1.8.0", "config/crd/bases/*.yaml"},
-	"kustomize.toolkit.fluxcd.io": {"github.com/fluxcd/kustomize-controller@v1.9.6", "config/crd/bases/*.yaml"},
-	"argoproj.io":                 {"github.com/argoproj/argo-rollouts@v1.9.0", "manifests/crds/*-crd.yaml"},
-	"cert-manager.io":             {"github.com/cert-manager/cert-manager@v1.21.3", "deploy/crds/cert-manager.*.yaml"},
-	"postgresql.cnpg.io":          {"github.com/cloudnative-pg/cloudnative-pg@v1.31.0", "config/crd/bases/*.yaml"},
-	"external-secrets.io":         {"github.com/external-secrets/external-secrets@v1.3.2", "config/crds/bases/external-secrets.*.yaml"},
+	"gateway.networking.k8s.io":      {"sigs.k8s.io/gateway-api@v1.6.3", "config/crd/standard/*.yaml"},
+	"networking.istio.io":            {istio, "kubernetes/*.yaml"},
+	"security.istio.io":              {istio, "kubernetes/*.yaml"},
+	"telemetry.istio.io":             {istio, "kubernetes/*.yaml"},
+	"extensions.istio.io":            {istio, "kubernetes/*.yaml"},
+	"pkg.crossplane.io":              {crossplane, "cluster/crds/pkg.*.yaml"},
+	"apiextensions.crossplane.io":    {crossplane, "cluster/crds/apiextensions.*.yaml"},
+	"kubernetes.crossplane.io":       {provider, "package/crds/kubernetes.crossplane.*.yaml"},
+	"kubernetes.m.crossplane.io":     {provider, "package/crds/kubernetes.m.*.yaml"},
+	"source.toolkit.fluxcd.io":       {"github.com/fluxcd/source-controller@v1.8.0", "config/crd/bases/*.yaml"},
+	"kustomize.toolkit.fluxcd.io":    {"github.com/fluxcd/kustomize-controller@v1.9.6", "config/crd/bases/*.yaml"},
+	"helm.toolkit.fluxcd.io":         {"github.com/fluxcd/helm-controller@v1.7.3", "config/crd/bases/*.yaml"},
+	"notification.toolkit.fluxcd.io": {"github.com/fluxcd/notification-controller@v1.10.2", "config/crd/bases/*.yaml"},
+	"argoproj.io":                    {"github.com/argoproj/argo-rollouts@v1.9.0", "manifests/crds/*-crd.yaml"},
+	"cert-manager.io":                {"github.com/cert-manager/cert-manager@v1.21.3", "deploy/crds/cert-manager.*.yaml"},
+	"postgresql.cnpg.io":             {"github.com/cloudnative-pg/cloudnative-pg@v1.31.0", "config/crd/bases/*.yaml"},
+	"external-secrets.io":            {"github.com/external-secrets/external-secrets@v1.3.2", "config/crds/bases/external-secrets.*.yaml"},
 }
 
 // OfGroup returns the CRDs of an API group by kind.
@@ -50,13 +53,18 @@ func OfGroup(t testing.TB, group string) map[string]*apiextensionsv1.CustomResou
 	if !known {
 		t.Fatalf("no module is named for the group %s", group)
 	}
-	files, err := filepath.Glob(filepath.Join(download(t, from.module), from.files))
+	archive, err := zip.OpenReader(download(t, from.module))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = archive.Close() }()
+	files, err := fs.Glob(archive, path.Join(from.module, from.files))
 	if err != nil {
 		t.Fatal(err)
 	}
 	found := map[string]*apiextensionsv1.CustomResourceDefinition{}
 	for _, file := range files {
-		content, err := os.ReadFile(file)
+		content, err := fs.ReadFile(archive, file)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -85,17 +93,19 @@ func Of(t testing.TB, kind schema.GroupKind) *apiextensionsv1.CustomResourceDefi
 	return crd
 }
 
-// download returns the module's folder in the module cache.
+// download returns the path of the module's zip in the module cache.
 func download(t testing.TB, module string) string {
 	t.Helper()
 	var stderr bytes.Buffer
 	command := exec.CommandContext(t.Context(), "go", "mod", "download", "-json", module)
-	// Outside our module, go.sum stays as it is.
+	// Outside our module, go.sum stays as it is. Nothing is compiled, so no other toolchain is wanted.
 	command.Dir, command.Stderr = t.TempDir(), &stderr
-	printed, err := command.Output()
-	var answer struct{ Dir string }
-	if err := errors.Join(err, json.Unmarshal(printed, &answer)); err != nil {
-		t.Fatalf("go mod download %s: %v\n%s%s", module, err, printed, &stderr)
+	command.Env = append(command.Environ(), "GOTOOLCHAIN=local")
+	printed, failure := command.Output()
+	// The command fails for a module that asks for a newer Go, but only after it has fetched and verified the zip.
+	var answer struct{ Zip string }
+	if err := json.Unmarshal(printed, &answer); err != nil || answer.Zip == "" {
+		t.Fatalf("go mod download %s: %v\n%s%s", module, errors.Join(failure, err), printed, &stderr)
 	}
-	return answer.Dir
+	return answer.Zip
 }

@@ -45,6 +45,11 @@
         spec: {parentRefs: [{name: a}, {name: a, namespace: edge}]},
         status: {parents: [{controllerName: example.com/gateway, parentRef: {name: a}, conditions: [Accepted=True/Accepted@2]}]}
       - progressing (not ready yet)
+    a Gateway has answered, but not its namesake:
+      - >-
+        spec: {parentRefs: [{name: a}, {name: a, kind: ListenerSet}]},
+        status: {parents: [{controllerName: example.com/gateway, parentRef: {name: a}, conditions: [Accepted=True/Accepted@2]}]}
+      - progressing (not ready yet)
     a former parent had refused it:
       - >-
         spec: {parentRefs: [{name: a}]}, status: {parents: [{controllerName: example.com/gateway, parentRef: {name: a}, conditions: [Accepted=True/Accepted@2]},
@@ -168,12 +173,9 @@
   kinds: [HelmRepository]
   cases:
     in a registry: ["spec: {type: oci}", healthy]
-- apiVersion: helm.toolkit.fluxcd.io/v2
-  kinds: [HelmRelease]
-  withoutCRD: &newerGo "`go mod download` wants Go 1.27 for this controller's module"
-  cases: *flux
-- {apiVersion: notification.toolkit.fluxcd.io/v1, kinds: [Receiver], withoutCRD: *newerGo, cases: *flux}
-- {apiVersion: notification.toolkit.fluxcd.io/v1beta3, kinds: [Alert, Provider], withoutCRD: *newerGo, cases: {new: ["", healthy]}}
+- {apiVersion: helm.toolkit.fluxcd.io/v2, kinds: [HelmRelease], cases: *flux}
+- {apiVersion: notification.toolkit.fluxcd.io/v1, kinds: [Receiver], cases: *flux}
+- {apiVersion: notification.toolkit.fluxcd.io/v1beta3, kinds: [Alert, Provider], cases: {new: ["", healthy]}}
 
 - apiVersion: argoproj.io/v1alpha1
   kinds: [Rollout]
@@ -264,8 +266,13 @@
       - "status: {instances: 1, phase: Setting up primary, phaseReason: Creating x-1, conditions: [Ready=False/ClusterIsNotReady@2]}"
       - "progressing (Setting up primary: Creating x-1)"
     working:
-      - "status: {instances: 3, readyInstances: 3, phase: Cluster in healthy state, conditions: [Ready=True/ClusterIsReady@2, LastBackupSucceeded=False/LastBackupFailed]}"
+      - >-
+        spec: {instances: 3},
+        status: {instances: 3, readyInstances: 3, phase: Cluster in healthy state, conditions: [Ready=True/ClusterIsReady@2, LastBackupSucceeded=False/LastBackupFailed]}
       - healthy
+    just scaled up, where Ready names no generation:
+      - "spec: {instances: 3}, status: {instances: 1, readyInstances: 1, phase: Cluster in healthy state, conditions: [Ready=True/ClusterIsReady]}"
+      - progressing (not ready yet)
     failed:
       - "status: {phase: Cluster is unrecoverable and needs manual intervention, phaseReason: no claim, conditions: [Ready=False/ClusterIsNotReady@2]}"
       - "failed (Cluster is unrecoverable and needs manual intervention: no claim)"
@@ -277,7 +284,7 @@
       - paused
     just woken:
       - >-
-        metadata: {annotations: {cnpg.io/hibernation: 'off'}},
+        metadata: {annotations: {cnpg.io/hibernation: 'off'}}, spec: {instances: 3},
         status: {instances: 3, phase: Cluster in healthy state, conditions: [Ready=True/ClusterIsReady@2, cnpg.io/hibernation=True/Hibernated]}
       - progressing (not ready yet)
     fenced: ["metadata: {annotations: {cnpg.io/fencedInstances: '[\"*\"]'}}", paused]
