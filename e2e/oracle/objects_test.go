@@ -29,6 +29,8 @@ func isBookkeeping(u *unstructured.Unstructured) bool {
 	switch kind := u.GroupVersionKind(); {
 	case kind.Group == api.Group, kind.Kind == "Event", kind.Kind == "Lease", kind.Kind == "ControllerRevision":
 		return true
+	case strings.HasSuffix(kind.Kind, "Review"):
+		return true
 	case kind.Kind == "Secret" && (u.Object["type"] == "helm.sh/release.v1" || strings.HasSuffix(u.GetName(), "-templet-generated")):
 		return true
 	}
