@@ -30,9 +30,10 @@ type trial struct {
 }
 
 func TestARolloutEndsOrSaysForWhatItWaits(t *testing.T) {
-	seen := map[string]int{}
+	seen, ran := map[string]int{}, 0
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			ran++
 			r := newTrial(t, seed)
 			for range r.random.IntN(120) {
 				r.disturb()
@@ -50,7 +51,7 @@ func TestARolloutEndsOrSaysForWhatItWaits(t *testing.T) {
 		})
 	}
 	for _, wait := range []string{api.PhaseComplete, api.PhaseRolledBack, api.PhasePaused, api.PhaseAwaitingApproval, "Progressing suspended", "Progressing broken", "RollingBack suspended"} {
-		if seen[wait] == 0 && len(seen) > 1 && !t.Failed() {
+		if seen[wait] == 0 && ran == seeds && !t.Failed() {
 			t.Errorf("no seed comes to %q: %v", wait, seen)
 		}
 	}
