@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -107,7 +108,12 @@ func TestAnInstanceThatWasPassedOverNeedsItsOwnApproval(t *testing.T) {
 		stays, replaced := s.surviving("ConfigMap a-data", "Secret a"), s.replaced("Secret a")
 		c.resume(f)
 		s.expect("a", "Applied=False/PruneHeld", "ConfigMap $NS/a-data", "Secret $NS/a")
-		s.must(stays())
+		requests := s.record()
+		s.patch("TemplateInstance a", "{metadata: {annotations: {another: pass}}}")
+		s.consistently(stays)
+		if slices.Contains(requests(), "PUT templateinstances/a/status") {
+			s.Error("the hold has changed during a pass")
+		}
 		s.templet("", "approve tpl/t --yes", 0)
 		s.gone("ConfigMap a-data")
 		s.eventually(replaced)

@@ -68,14 +68,33 @@ func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, 
 // nothing. The snapshot then knows which changes are refused, and which need a recreation.
 func (e Executor) DryRun(ctx context.Context, snapshot *plan.Snapshot) {
 	for untried := plan.Untried(snapshot); len(untried) > 0; untried = plan.Untried(snapshot) {
-		b := newBatch(e, snapshot)
-		snapshot.Update(each(untried, func(action plan.Action) plan.Result {
-			if action.Verb == plan.Read {
-				return b.runOne(ctx, action)
-			}
-			return b.apply(ctx, action, true)
-		}))
+		snapshot.Update(newBatch(e, snapshot).tryEach(ctx, untried))
 	}
+}
+
+// FindRecreations tells a snapshot that is to be carried out which of its updates are recreations, and what those would lose.
+// It leaves out failures, which may come from trying a change before its time.
+func (e Executor) FindRecreations(ctx context.Context, snapshot *plan.Snapshot) {
+	judged := map[*plan.Object]bool{}
+	needsNoTry := func(a plan.Action) bool { return judged[a.Object] || a.Verb == plan.Create || !a.Object.MayRecreate() }
+	for untried := slices.DeleteFunc(plan.Untried(snapshot), needsNoTry); len(untried) > 0; untried = slices.DeleteFunc(plan.Untried(snapshot), needsNoTry) {
+		results := newBatch(e, snapshot).tryEach(ctx, untried)
+		for _, result := range results {
+			// A verdict may need a read first.
+			judged[result.Action.Object] = result.Reading == nil
+		}
+		snapshot.Update(slices.DeleteFunc(results, func(result plan.Result) bool { return result.Reading == nil && result.Immutable == nil }))
+	}
+	e.Inspect(ctx, snapshot)
+}
+
+func (b batch) tryEach(ctx context.Context, actions []plan.Action) []plan.Result {
+	return each(actions, func(action plan.Action) plan.Result {
+		if action.Verb == plan.Read {
+			return b.runOne(ctx, action)
+		}
+		return b.apply(ctx, action, true)
+	})
 }
 
 // Inspect finds out which of a snapshot's deletions would take claims along. Where it fails, the snapshot stays as it was.

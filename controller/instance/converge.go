@@ -38,6 +38,10 @@ func (p *pass) converge(snapshot *plan.Snapshot) {
 		p.found.Pause = untilWoken
 		return
 	}
+	if snapshot.Pruning.Unplanned {
+		// A hold that lacked the recreations would be stored first, and someone could approve that.
+		p.executor.FindRecreations(p.ctx, snapshot)
+	}
 	if len(evaluation.SkippedHooks) > 0 && !snapshot.Render.SameInputs {
 		p.announce(corev1.EventTypeWarning, "HooksSkipped", "Left out the chart's hooks and tests: "+p.redact(events.SomeOf(evaluation.SkippedHooks))+
 			"; set helm.hooks to Run to run the hooks")
