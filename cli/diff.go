@@ -107,6 +107,7 @@ func (d *diffCommand) read(
 		}
 		var refusals []admission.Refusal
 		if u.GroupVersionKind().Group == api.Group {
+			diff.KeepStoredHooks(command.Context(), cluster, u)
 			u, refusals = schemas.Admit(command.Context(), u)
 		} else if faults := admission.AdmitSource(u); len(faults) > 0 {
 			// It may be encrypted, and reach the cluster in another form.

@@ -88,13 +88,17 @@ func TestARollbackRunsItsOwnHooksAndNoOldMigration(t *testing.T) {
 	s := observed(t)
 	ran := s.jobRuns()
 	hooks := asHook("pre-upgrade", namedJob("migrate", "")) + asHook("pre-rollback", namedJob("undo", "")) + asHook("post-rollback", namedJob("report", ""))
+	// The rollback renders an install again, which must not draw another password.
+	drawnAtInstall := document("v1", "Secret", "db",
+		`data: {password: {{ if .Release.IsInstall }}{{ randAlphaNum 20 | b64enc | quote }}{{ else }}{{ dig "data" "password" "" (lookup "v1" "Secret" "$NS" "db") | quote }}{{ end }} }`)
 	version := func(name string) testChart {
-		return testChart{spec: "rollout: {onFailure: RollBack}", text: configMap("app", "version: "+name) + hooks + asHook("post-upgrade", namedJob("verify", ""))}
+		return testChart{spec: "rollout: {onFailure: RollBack}", text: drawnAtInstall + configMap("app", "version: "+name) + hooks + asHook("post-upgrade", namedJob("verify", ""))}
 	}
 	s.publish(version("good"))
 	s.setValue("one")
 	s.ready("i")
 	s.phase(api.PhaseComplete)
+	password := s.steady("Secret db", ".data.password")
 
 	s.publish(version("bad"))
 	s.runHook("pre-upgrade", "migrate", "Complete")
@@ -104,4 +108,25 @@ func TestARollbackRunsItsOwnHooksAndNoOldMigration(t *testing.T) {
 	s.phase(api.PhaseRolledBack)
 	s.settlesAt("ConfigMap app", fieldValues{".data.version": "good"})
 	ran("migrate verify undo report")
+	s.must(password())
+}
+
+func TestDiffKeepsASettingOfHooksThatAnApplyWouldLeave(t *testing.T) {
+	s := observed(t)
+	s.publish(testChart{text: releaseFacts() + asHook(before, configMap("hook", ""))})
+	url := s.value(theTemplate, ".spec.helm.chart.repository.url")
+	file := func(hooks string) string {
+		return document(api.GroupVersion, api.KindTemplate, "t", fmt.Sprintf(`spec: {parameters: [{name: v, value: one}], %s,
+  helm: {chart: {repository: {url: %q, name: app, version: 1.0.0}}, valuesTemplate: "v: {{ quote .parameters.v }}", %s}}`, revert, url, hooks))
+	}
+	// No apply has named it, as when it was the default.
+	s.patch(theTemplate, "{spec: {helm: {hooks: Skip}}}")
+	s.setValue("one")
+	s.ready("i")
+	s.apply("%s", file(""))
+	s.field(theTemplate, ".spec.helm.hooks", api.HooksSkip)
+	s.templet(file(""), diffOfInput, 0, "no change")
+
+	s.apply("%s", file(skipHooks))
+	s.templet(file(""), diffOfInput, 1, "run ConfigMap")
 }

@@ -58,6 +58,24 @@ func TestDeleteHooks(t *testing.T) {
 			s.expect("i", "Ready=False/DeletionBlocked", "the pre-delete hook Job $NS/drain has failed", "at the latest")
 			givesUp(s, ran)
 		},
+		"do not run against a release that was in the way": func(s scenario) {
+			s.apply(annotated("app", "meta.helm.sh/release-name: i, meta.helm.sh/release-namespace: $NS"))
+			ran := s.beginHooks(testChart{text: releaseFacts() + asHook("pre-delete", namedJob("drain", ""))})
+			s.failed("i", "Applied", "OwnershipConflict", "ConfigMap $NS/app")
+			s.uninstall("i")
+			s.get("ConfigMap app")
+			ran("")
+		},
+		"run to the end after an install that has not finished": func(s scenario) {
+			ran := s.beginHooks(testChart{text: releaseFacts() + asHook("post-install", namedJob("seed", "")) + asHook("post-delete", namedJob("sweep", ""))})
+			s.runHook("post-install", "seed", "Failed")
+			s.delete(theInstance)
+			s.get("Job sweep")
+			s.absent("ConfigMap app")
+			s.endJobNamed("sweep", "Complete")
+			s.gone(theInstance)
+			ran("seed sweep")
+		},
 		"do not run for objects that stay": func(s scenario) {
 			ran := s.installWithDeleteHooks("")
 			s.patch(theInstance, "{spec: {deletionPolicy: Orphan}}")

@@ -21,10 +21,12 @@ func (t *Template) DryRun(renderer Renderer) *Evaluation {
 		return nil
 	}
 	instance := &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: "dry-run"}}
-	return &Evaluation{
+	e := &Evaluation{
 		Instance: instance, Template: t, Inputs: t.inputs(instance, false, resolve.Result{Values: t.defaults}),
 		Passed: CheckBlockers, renderer: renderer,
 	}
+	e.Inputs.Release = e.release()
+	return e
 }
 
 // NeedsInstance says what a dry run lacked, if it may have failed only for want of a real instance.

@@ -153,7 +153,6 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 		e.Inputs.setOutputs(e.world.Outputs(e.Inputs))
 	}
 	if e.Template.Spec.Helm != nil {
-		e.Inputs.keepHooksOut(&e.Instance.Status)
 		e.Inputs.Release = e.release()
 	}
 	return nil

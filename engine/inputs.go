@@ -100,7 +100,14 @@ func withoutRequests(annotations map[string]string) map[string]string {
 // digest is stored in status, so it must stay the same from release to release.
 // It includes the UID of each source Secret as a salt: only those who can read
 // the Secret know it, so nobody else can test a guess at the value.
-func (in *Inputs) digest() string { return in.digestWith(in.Template.RunsHooks()) }
+func (in *Inputs) digest() string {
+	// Hooks that run only by the new default are no change of inputs, and wait for the next one.
+	status := &in.instance.Status
+	if in.Template.RunsHooks() && status.Hooks == nil && status.InputsDigest == in.digestWith(false) {
+		return status.InputsDigest
+	}
+	return in.digestWith(in.Template.RunsHooks())
+}
 
 func (in *Inputs) digestWith(hooks bool) string {
 	hash := sha256.New()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
+	"github.com/templet-io/templet/apply/migrate"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -49,6 +50,16 @@ func HookEvents(release api.HookStatus) []string {
 	return []string{first, object.EventAfterApply[first]}
 }
 
+// FirstEvent returns the first of the events that has a hook, or "".
+func FirstEvent(objects []object.Rendered, events ...string) string {
+	for _, event := range events {
+		if slices.ContainsFunc(objects, func(rendered object.Rendered) bool { return object.RunsAt(rendered, event) }) {
+			return event
+		}
+	}
+	return ""
+}
+
 // release stays the same for the same inputs, so that a repair renders what was applied.
 func (e *Evaluation) release() Release {
 	status, last := &e.Instance.Status, e.Instance.Status.Hooks
@@ -56,25 +67,25 @@ func (e *Evaluation) release() Release {
 	switch sameInputs := status.InputsDigest == e.Inputs.Digest; {
 	case last != nil && (sameInputs || e.Restored):
 		return Release{HookStatus: *last}
-	case sameInputs:
+	case sameInputs, e.Restored && status.InputsDigest != "":
 		// Older versions rendered a chart without hooks as an install each time, and stored nothing.
 		return Release{HookStatus: install}
-	case last == nil && status.InputsDigest == "" && status.FirstAppliedAt != nil && !e.Template.Thaws(e.Instance):
+	case last == nil && status.InputsDigest == "" && IsInstalled(status) && !e.Template.Thaws(e.Instance):
 		// So did the vendor's operator, and the switch from it changes nothing.
 		return Release{HookStatus: install, IsNew: true, HooksHaveRun: true}
-	case isInstalled(status):
-		return Release{HookStatus: e.Template.releaseAfter(last), IsNew: true}
+	case IsInstalled(status):
+		return Release{HookStatus: e.Template.releaseAfter(last, status.Turn), IsNew: true}
 	case status.Predecessor != "":
 		return Release{HookStatus: api.HookStatus{Revision: 2, Upgrade: true}, IsNew: true, HooksHaveRun: status.Predecessor == api.PredecessorSame}
 	}
 	return Release{HookStatus: install, IsNew: true}
 }
 
-// isInstalled reports whether something has been applied that a chart could expect at an upgrade.
+// IsInstalled reports whether something has been applied that a chart could expect at an upgrade or a deletion.
 //
 // For example, a chart's Service has a bad port. Its ServiceAccount is applied, but the refusal holds back its Secret.
 // The corrected chart is still an install, or it would fail for want of that Secret.
-func isInstalled(status *api.InstanceStatus) bool {
+func IsInstalled(status *api.InstanceStatus) bool {
 	if status.FirstAppliedAt != nil {
 		return true
 	}
@@ -82,10 +93,10 @@ func isInstalled(status *api.InstanceStatus) bool {
 		return false
 	}
 	some, all := false, true
-	for _, stored := range status.RenderedResources {
-		switch entry := inventory.Parse(stored); {
+	for _, entry := range migrate.Inventory(status.RenderedResources, nil) {
+		switch state := entry.State(); {
 		case entry.IsHook():
-		case !entry.WasApplied() || entry.State() == inventory.TakenBack:
+		case state == inventory.Planned, state == inventory.TakenBack, state == inventory.Inherited && entry.Failed:
 			all = false
 		case plan.IsGroundwork(entry.Ref.ID()):
 			some = true
@@ -97,15 +108,17 @@ func isInstalled(status *api.InstanceStatus) bool {
 }
 
 // releaseAfter is a rollback when a rollout has taken the instance off the stable revision, and it now goes back there.
-func (t *Template) releaseAfter(last *api.HookStatus) api.HookStatus {
+func (t *Template) releaseAfter(last *api.HookStatus, turn *api.Turn) api.HookStatus {
 	if last == nil {
 		last = &api.HookStatus{Revision: 1}
 	}
 	unfinished, stable := last.Event != "", t.StableRevision()
 	next := api.HookStatus{Revision: last.Revision + 1, Upgrade: true, FinishesInstall: unfinished && (last.Event == object.PostInstall || last.FinishesInstall)}
 	leftStable := last.Stable != nil && last.Stable.TemplateRevision == stable
+	// The way back starts no release if the two revisions have the same inputs, and then only the turn tells.
+	isBack := last.Rollback && !unfinished || turn != nil && turn.Returned
 	switch onStable := t.Revision == stable; {
-	case onStable && leftStable && (!last.Rollback || unfinished):
+	case onStable && leftStable && !isBack:
 		next.Rollback, next.Stable = true, last.Stable
 	case onStable:
 	case leftStable:
@@ -115,14 +128,6 @@ func (t *Template) releaseAfter(last *api.HookStatus) api.HookStatus {
 		next.Stable = &api.StableRelease{TemplateRevision: stable, Revision: seen.Revision, Upgrade: seen.Upgrade}
 	}
 	return next
-}
-
-// keepHooksOut gives the inputs their applied digest, if all that has changed is that hooks now run by default.
-// The hooks then wait for the next change of inputs.
-func (in *Inputs) keepHooksOut(status *api.InstanceStatus) {
-	if status.Hooks == nil && status.InputsDigest != "" && status.InputsDigest == in.digestWith(false) {
-		in.Digest = status.InputsDigest
-	}
 }
 
 // DeleteHooks returns the hooks that run when their instance is deleted.

@@ -26,6 +26,8 @@ func TestWhichReleaseARenderBelongsTo(t *testing.T) {
 		inventory []api.RenderedResource
 		// inTurn has the instance on another revision than the stable one.
 		inTurn bool
+		// restored has the instance take its objects back from a backup.
+		restored bool
 		// want is what the chart sees, the first event, and what is stored.
 		want string
 	}{
@@ -35,6 +37,10 @@ func TestWhichReleaseARenderBelongsTo(t *testing.T) {
 		"an older version's":      {status: "inputsDigest: new", want: "1 false, none, 1"},
 		"and its next change":     {status: installed, want: "2 true, pre-upgrade, 2"},
 		"the vendor's":            {status: "firstAppliedAt: 2020-01-01T00:00:00Z", want: "1 false, none, 1"},
+		"the vendor's, failing":   {inventory: []api.RenderedResource{{Kind: "Secret"}, {Kind: "Service", Status: "Failed"}}, want: "1 false, none, 1"},
+		"and its correction":      {status: "inputsDigest: old, hooks: {revision: 1}", inventory: []api.RenderedResource{{Kind: "Secret"}}, want: "2 true, pre-upgrade, 2"},
+		"one it never applied":    {inventory: []api.RenderedResource{{Kind: "Service", Status: "Failed"}}, want: "1 false, pre-install, 1"},
+		"an older one's backup":   {status: installed, restored: true, want: "1 false, none, 1"},
 		"a takeover":              {status: "predecessor: Other", want: "2 true, pre-upgrade, 2"},
 		"a restore":               {status: "predecessor: Same", want: "2 true, none, 2"},
 		"a refused install":       {status: "hooks: {revision: 1}", inventory: []api.RenderedResource{entryOf("Secret", planned)}, want: "1 false, pre-install, 1"},
@@ -49,6 +55,7 @@ func TestWhichReleaseARenderBelongsTo(t *testing.T) {
 		"its repair":              {status: "inputsDigest: new, hooks: {revision: 3, upgrade: true, rollback: true, " + left + "}", want: "1 false, none, 3 from 1"},
 		"an edit within it":       {status: installed + "hooks: {revision: 3, upgrade: true, rollback: true, event: pre-rollback, " + left + "}", want: "1 false, pre-rollback, 4 from 1"},
 		"an edit after it":        {status: installed + "hooks: {revision: 3, upgrade: true, rollback: true, " + left + "}", want: "4 true, pre-upgrade, 4"},
+		"back without a release":  {status: installed + "turn: {takenBack: true, returned: true}, hooks: {revision: 2, upgrade: true, " + left + "}", want: "3 true, pre-upgrade, 3"},
 		"a turn after it":         {status: installed + "hooks: {revision: 3, upgrade: true, rollback: true, " + left + "}", inTurn: true, want: "4 true, pre-upgrade, 4 from 1"},
 		"an edit after a rollout": {status: installed + "hooks: {revision: 2, upgrade: true, stable: {templateRevision: older, revision: 1}}", want: "3 true, pre-upgrade, 3"},
 	} {
@@ -59,7 +66,7 @@ func TestWhichReleaseARenderBelongsTo(t *testing.T) {
 			}
 			instance := &api.TemplateInstance{Status: yamltest.Parse[api.InstanceStatus](t, "{"+c.status+"}")}
 			instance.Status.RenderedResources = c.inventory
-			release := (&Evaluation{Instance: instance, Template: template, Inputs: &Inputs{Digest: "new"}}).release()
+			release := (&Evaluation{Instance: instance, Template: template, Restored: c.restored, Inputs: &Inputs{Digest: "new"}}).release()
 			event := "none"
 			if release.IsNew && !release.HooksHaveRun {
 				event = HookEvents(release.HookStatus)[0]
@@ -82,7 +89,8 @@ func TestHooksThatRunOnlyByANewDefaultChangeNoInputs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		in.keepHooksOut(&status)
+		// So it is for the salts of a source that has been made again.
+		in.salt(nil)
 		return in.Digest
 	}
 	applied := digest("Skip", api.InstanceStatus{})
@@ -103,14 +111,16 @@ func TestWhereARepeatedObjectIsAccepted(t *testing.T) {
 		fromCRDs, hook, looks bool
 		want                  string
 	}{
-		"a gotemplate":            {spec: "gotemplate: text", release: upgrade, want: refused},
-		"an install in Helm 3":    {spec: "helm: {}", release: install, want: refused},
-		"in the controller":       {spec: "helm: {}", release: install, looks: true, want: unlessInstalled},
-		"as a hook":               {spec: "helm: {}", release: install, hook: true, want: accepted},
-		"an upgrade in Helm 3":    {spec: "helm: {}", release: upgrade, want: accepted},
-		"an install in Helm 4":    {spec: "helm: {version: v4}", release: install, want: accepted},
-		"of what crds/ has":       {spec: "helm: {version: v4}", release: install, fromCRDs: true, want: refused},
-		"an upgrade of that, too": {spec: "helm: {version: v4}", release: upgrade, fromCRDs: true, want: accepted},
+		"a gotemplate":             {spec: "gotemplate: text", release: upgrade, want: refused},
+		"an install in Helm 3":     {spec: "helm: {}", release: install, want: refused},
+		"in the controller":        {spec: "helm: {}", release: install, looks: true, want: unlessInstalled},
+		"as a hook":                {spec: "helm: {}", release: install, hook: true, want: accepted},
+		"an upgrade in Helm 3":     {spec: "helm: {}", release: upgrade, want: accepted},
+		"a switch from the vendor": {spec: "helm: {}", release: Release{IsNew: true, HooksHaveRun: true}, looks: true, want: accepted},
+		"and its repair":           {spec: "helm: {}", looks: true, want: accepted},
+		"an install in Helm 4":     {spec: "helm: {version: v4}", release: install, want: accepted},
+		"of what crds/ has":        {spec: "helm: {version: v4}", release: install, fromCRDs: true, want: refused},
+		"an upgrade of that, too":  {spec: "helm: {version: v4}", release: upgrade, fromCRDs: true, want: accepted},
 	} {
 		t.Run(name, func(t *testing.T) {
 			objects := []object.Rendered{

@@ -28,8 +28,8 @@ func (e *Evaluation) checkRepeats(placed []object.Rendered) error {
 		switch {
 		case e.Template.Spec.Helm == nil:
 			return refusal
-		case !failsAnInstall || release.Upgrade:
-		case e.LooksForInstall && release.BeginsInstall():
+		case !failsAnInstall || !release.BeginsInstall():
+		case e.LooksForInstall:
 			e.installErr = refusal
 		default:
 			return refusal

@@ -43,12 +43,22 @@ func Status(status *api.InstanceStatus, frozen *Frozen, now metav1.Time) (needsH
 	return len(status.Conditions) > 0 && meta.FindStatusCondition(status.Conditions, api.ConditionHealthy) == nil
 }
 
-// Release notes the install that an older version has rendered for a chart whose hooks are skipped. A later switch to Run
-// is then an upgrade, where a Template that gets Run only as the new default waits for a change of inputs.
+// Release notes what an older version has left out of a chart's release.
 func Release(status *api.InstanceStatus, template *api.Template) {
-	skipsHooks := template.Spec.Helm != nil && template.Spec.Helm.Hooks != api.HooksRun
-	if skipsHooks && status.Hooks == nil && status.InputsDigest != "" && status.RenderRules == 0 {
+	if template.Spec.Helm == nil || status.InputsDigest == "" || status.RenderRules > 0 {
+		return
+	}
+	if status.Hooks == nil && template.Spec.Helm.Hooks != api.HooksRun {
+		// A later switch to Run is then an upgrade, where a Template that gets Run only as the new default waits for a change of inputs.
 		status.Hooks = &api.HookStatus{Revision: 1}
+	}
+	turn, rollout := status.Turn, template.Status.Rollout
+	isAway := turn != nil && !turn.TakenBack && rollout != nil && turn.From == rollout.StableRevision
+	if isAway && status.Hooks != nil && status.Hooks.Stable == nil {
+		// The way back is a rollback. It goes to the release before this one, unless the instance was edited in its turn.
+		hooks, before := *status.Hooks, max(status.Hooks.Revision-1, 1)
+		hooks.Stable = &api.StableRelease{TemplateRevision: turn.From, Revision: before, Upgrade: before > 1}
+		status.Hooks = &hooks
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/testing/yamltest"
 )
 
 func TestStatus(t *testing.T) {
@@ -54,6 +55,31 @@ func TestStatus(t *testing.T) {
 			for _, at := range []metav1.Time{now, metav1.NewTime(now.Add(time.Hour))} {
 				if needsHealth := Status(&got, c.frozen, at); needsHealth != c.needsHealth || !reflect.DeepEqual(got, want) {
 					t.Errorf("got %+v and %t, want %+v and %t", got, needsHealth, want, c.needsHealth)
+				}
+			}
+		})
+	}
+}
+
+func TestRelease(t *testing.T) {
+	const third = "revision: 3, upgrade: true"
+	for name, c := range map[string]struct{ hooks, stored, want string }{
+		"skipped hooks":            {"Skip", "inputsDigest: d", "{revision: 1}"},
+		"the new default":          {"Run", "inputsDigest: d", "null"},
+		"the vendor's":             {"Skip", "phase: Ready", "null"},
+		"today's":                  {"Skip", "inputsDigest: d, renderRules: 1", "null"},
+		"in a turn":                {"Run", "inputsDigest: d, turn: {from: a}, hooks: {" + third + "}", "{" + third + ", stable: {templateRevision: a, revision: 2, upgrade: true}}"},
+		"in a turn, without hooks": {"Skip", "inputsDigest: d, turn: {from: a}", "{revision: 1, stable: {templateRevision: a, revision: 1}}"},
+		"after a rollout":          {"Run", "inputsDigest: d, turn: {from: older}, hooks: {" + third + "}", "{" + third + "}"},
+		"taken back":               {"Run", "inputsDigest: d, turn: {from: a, takenBack: true}, hooks: {" + third + "}", "{" + third + "}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			template := yamltest.Parse[*api.Template](t, "{spec: {helm: {hooks: "+c.hooks+"}}, status: {rollout: {stableRevision: a}}}")
+			status, want := yamltest.Parse[api.InstanceStatus](t, "{"+c.stored+"}"), yamltest.Parse[*api.HookStatus](t, c.want)
+			// A second run must change nothing.
+			for range 2 {
+				if Release(&status, template); !reflect.DeepEqual(status.Hooks, want) {
+					t.Errorf("got %+v, want %+v", status.Hooks, want)
 				}
 			}
 		})

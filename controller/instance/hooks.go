@@ -2,7 +2,6 @@ package instance
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,23 +13,13 @@ import (
 	"github.com/templet-io/templet/internal/object"
 )
 
-// firstEvent returns the first of the events that has a hook, or "".
-func firstEvent(objects []object.Rendered, events ...string) string {
-	for _, event := range events {
-		if slices.ContainsFunc(objects, func(rendered object.Rendered) bool { return object.RunsAt(rendered, event) }) {
-			return event
-		}
-	}
-	return ""
-}
-
 // afterEvent returns the status that follows the end of its event.
 func afterEvent(hooks api.HookStatus, objects []object.Rendered) *api.HookStatus {
 	switch ended, events := hooks.Event, engine.HookEvents(hooks); ended {
 	case events[0]:
-		hooks.Event = firstEvent(objects, events[1:]...)
+		hooks.Event = engine.FirstEvent(objects, events[1:]...)
 	case object.PreDelete:
-		hooks.Event = firstEvent(objects, object.PostDelete)
+		hooks.Event = engine.FirstEvent(objects, object.PostDelete)
 		hooks.OnDelete = hooks.Event != ""
 	default:
 		hooks.Event, hooks.FinishesInstall, hooks.OnDelete = "", false, hooks.OnDelete && ended != object.PostDelete
@@ -49,8 +38,8 @@ func (p *pass) hookStatus() *api.HookStatus {
 		return p.status.Hooks
 	}
 	next := release.HookStatus
-	if next.OnDelete = firstEvent(objects, object.PreDelete, object.PostDelete) != ""; !release.HooksHaveRun {
-		next.Event = firstEvent(objects, engine.HookEvents(next)...)
+	if next.OnDelete = engine.FirstEvent(objects, object.PreDelete, object.PostDelete) != ""; !release.HooksHaveRun {
+		next.Event = engine.FirstEvent(objects, engine.HookEvents(next)...)
 	}
 	return &next
 }
@@ -58,11 +47,13 @@ func (p *pass) hookStatus() *api.HookStatus {
 // runDeleteHooks takes a deletion through the event that is under way. It reports whether there is none left.
 func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 	hooks, deadline := p.status.Hooks, snapshot.DeletedAt.Add(snapshot.Timeout)
-	switch {
-	case hooks == nil || !hooks.OnDelete && hooks.Event == "":
+	if hooks == nil || !hooks.OnDelete && hooks.Event == "" {
 		return true
-	case !hooks.OnDelete, hooks.Event == object.PreInstall, snapshot.Goal == plan.ReleaseAll, p.world.Terminating(p.key.Namespace):
-		// Nothing was installed, nothing is removed, or nothing could be created.
+	}
+	begun := hooks.Event == object.PreDelete || hooks.Event == object.PostDelete
+	switch {
+	case !hooks.OnDelete, !begun && !engine.IsInstalled(&p.status), snapshot.Goal == plan.ReleaseAll, p.world.Terminating(p.key.Namespace):
+		// Nothing is removed, or nothing could be created. Or nothing was installed, and the hooks could harm the release that was in the way.
 		p.endDeleteHooks("")
 		return false
 	case !time.Now().Before(deadline):
@@ -78,9 +69,9 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 		p.stop(fmt.Errorf("rendering the chart's delete hooks, until %s at the latest: %w", deadline.UTC().Format(time.RFC3339), err))
 		return false
 	}
-	if hooks.Event != object.PreDelete && hooks.Event != object.PostDelete {
+	if !begun {
 		next := *hooks
-		next.Event = firstEvent(objects, object.PreDelete, object.PostDelete)
+		next.Event = engine.FirstEvent(objects, object.PreDelete, object.PostDelete)
 		next.OnDelete = next.Event != ""
 		p.storeHooks(&next)
 		return false

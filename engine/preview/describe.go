@@ -47,8 +47,9 @@ func (p *Preview) describeHooks() {
 		return
 	}
 	events := engine.HookEvents(release.HookStatus)
+	before, after := events[0], engine.FirstEvent(p.After.Objects, events[1:]...)
 	for _, rendered := range p.After.Objects {
-		if object.RunsAt(rendered, events...) {
+		if object.RunsAt(rendered, before, after) {
 			p.Objects = append(p.Objects, ObjectChange{Verb: Run, Ref: rendered.Ref})
 		}
 	}
