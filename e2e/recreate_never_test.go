@@ -75,6 +75,17 @@ func TestNothingButTheServersWordCausesARecreate(t *testing.T) {
 	}, func(s scenario, c refusedChange) { c.deletesNothing(s) })
 }
 
+// The server's dry run does not look whether an address is free.
+func TestAServiceIsRecreatedOnlyOnAFreeAddress(t *testing.T) {
+	s := parallel(t)
+	s.apply(serviceWith("holder", webPorts))
+	onAddress := serviceWith("web", "clusterIP: "+s.value("Service holder", ".spec.clusterIP")+", "+webPorts)
+	refusedChange{"Service web", serviceWith("web", webPorts), onAddress, nil, []string{"not recreated", "already allocated"}}.deletesNothing(s)
+	replaced := s.replaced("Service web")
+	s.delete("Service holder")
+	s.eventually(replaced)
+}
+
 // awaitsConsent shows the hold in a diff and in the status, and then approves it.
 func (s scenario) awaitsConsent(object, after string) {
 	s.Helper()
@@ -139,6 +150,17 @@ func TestWhatHoldsDataIsRecreatedOnlyWithConsent(t *testing.T) {
 			s.templet("", "approve tpli/i --yes", 0)
 			s.field(data, ".spec.accessModes[0]", "ReadWriteMany")
 			s.expect("i", "Synced=False/Frozen")
+		},
+		"a rollout that needs no approval": func(s scenario) {
+			f := s.newFleet("approval: Never", atVersion("one")+recreatable(claim("data")), "a")
+			intact := s.surviving(data)
+			f.release(atVersion("two") + shared(recreatable(claim("data"))))
+			s.expect("a", "Synced=False/PruneHeld", "$NS/data")
+			s.consistently(intact)
+			s.templet("", "approve tpli/a --yes", 0, "created again")
+			s.field(data, ".spec.accessModes[0]", "ReadWriteMany")
+			s.passes("two", "a")
+			s.phase(api.PhaseComplete)
 		},
 		"an approved plan": func(s scenario) {
 			f := s.newFleet("", atVersion("one")+recreatable(claim("data")), "a")

@@ -104,7 +104,7 @@ func (w *write) build() (err error) {
 		w.memory = ignore.Preserve(w.body, o.Reading.Object, ignored, before)
 	case w.Verb == plan.Recreate && !w.ref.IsJob():
 		ignore.CarryOver(w.body, o.Reading.Object, ignored)
-	case w.Verb == plan.Create && o.Old != nil && o.Old.Replaced:
+	case w.Verb == plan.Create && o.Old != nil && o.Old.Replaced && o.Old.JSON != nil:
 		old := &unstructured.Unstructured{}
 		if err := old.UnmarshalJSON(o.Old.JSON); err != nil {
 			return err
@@ -134,6 +134,7 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	if managers != nil {
 		return w.setManagers(ctx, managers)
 	}
+	refusedByAdmission := judgedUnfit(err) && !failedValidation(err)
 	invalid := w.Verb == plan.Update && failedValidation(err) && !preconditionFailed(err)
 	needsLive := invalid || w.Verb == plan.Update && failedToConvert(err)
 	switch {
@@ -158,7 +159,11 @@ func (w *write) send(ctx context.Context) (plan.Result, error) {
 	mayNeedNewObject := w.Verb == plan.Update && (!w.ToOldVersion || failedValidation(err))
 	switch {
 	case mayNeedNewObject && judgedUnfit(err):
-		return w.tryAsNew(ctx, err)
+		result, refusal := w.tryAsNew(ctx, err)
+		if result.Immutable != nil && refusedByAdmission && !w.isStillRefused(ctx) {
+			return plan.Result{}, err
+		}
+		return result, refusal
 	case err != nil || w.dryRun:
 		return plan.Result{Accepted: err == nil}, err
 	}

@@ -2,19 +2,14 @@ package execute
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
-	"github.com/templet-io/templet/internal/fieldtree"
 )
 
 // tryAsNew follows a refused update. If the server would accept the same object as a new one, only the old one is in the way.
@@ -38,6 +33,15 @@ func (w *write) tryAsNew(ctx context.Context, refusal error) (plan.Result, error
 	return plan.Result{}, refusal
 }
 
+// isStillRefused repeats an update as a dry run. Admission that judges by other
+// objects may have changed its mind since, and then the accepted create proves nothing.
+func (w *write) isStillRefused(ctx context.Context) bool {
+	again := *w
+	again.dryRun = true
+	_, err := again.serverSideApply(ctx, map[string]any{"uid": string(w.UID)})
+	return judgedUnfit(err)
+}
+
 // recreate deletes the object once the server has said that it would accept the
 // new one. The planner creates that when the old one is gone.
 func (w *write) recreate(ctx context.Context) (plan.Result, error) {
@@ -58,7 +62,7 @@ func (w *write) tryCreate(ctx context.Context) error {
 	}
 	nameIsTaken := apierrors.IsAlreadyExists(err) && !byAdmission.MatchString(err.Error())
 	if err == nil || nameIsTaken {
-		return nil
+		return w.checkAddresses(ctx)
 	}
 	return fmt.Errorf("the new object is refused: %w", err)
 }
@@ -77,55 +81,4 @@ func (w *write) deleteOld(ctx context.Context, dryRun bool) error {
 		return err
 	}
 	return nil
-}
-
-var errStaysHeadless = errors.New("spec.clusterIP: a headless Service gets no address by an update")
-
-// staysHeadless finds the change that the server neither makes nor refuses: it keeps a clusterIP
-// that an update leaves out, even None. Without a reading it says whether that could be so.
-func (w *write) staysHeadless() bool {
-	if w.Verb != plan.Update || w.Reason != plan.Changed || !w.ref.ID().Is("", "Service") {
-		return false
-	}
-	_, wasRendered := fieldtree.ParseShared(w.Object.Live.OwnedFields)["f:spec"]["f:clusterIP"]
-	if !wasRendered && !w.Object.MayRecreate() {
-		return false
-	}
-	wanted, isHeadless := w.body, true
-	if reading := w.Object.Reading; reading != nil {
-		wanted, isHeadless = w.withFieldsOf(reading.Object, w.snapshot.Ignored), inSpec(reading.Object, "clusterIP") == corev1.ClusterIPNone
-	}
-	namesNoAddress := inSpec(wanted, "clusterIP") == nil && inSpec(wanted, "clusterIPs") == nil
-	return isHeadless && namesNoAddress && inSpec(wanted, "type") != string(corev1.ServiceTypeExternalName)
-}
-
-func inSpec(u *unstructured.Unstructured, key string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", key)
-	return value
-}
-
-// probe is the new object without the addresses and ports that the old one still holds.
-func (w *write) probe() *unstructured.Unstructured {
-	if !w.ref.ID().Is("", "Service") {
-		return w.body
-	}
-	probe, old := w.body.DeepCopy(), w.Object.Reading.Object
-	spec, _ := probe.Object["spec"].(map[string]any)
-	oldSpec, _ := old.Object["spec"].(map[string]any)
-	if spec["clusterIP"] == oldSpec["clusterIP"] && spec["clusterIP"] != "None" {
-		delete(spec, "clusterIP")
-		delete(spec, "clusterIPs")
-	}
-	if spec["healthCheckNodePort"] == oldSpec["healthCheckNodePort"] {
-		delete(spec, "healthCheckNodePort")
-	}
-	ports, _ := spec["ports"].([]any)
-	oldPorts, _ := oldSpec["ports"].([]any)
-	for _, item := range ports {
-		port, _ := item.(map[string]any)
-		if slices.ContainsFunc(oldPorts, func(held any) bool { return held.(map[string]any)["nodePort"] == port["nodePort"] }) {
-			delete(port, "nodePort")
-		}
-	}
-	return probe
 }

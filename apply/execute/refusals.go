@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,9 +39,14 @@ func causesOf(err error) []metav1.StatusCause {
 }
 
 var (
-	// notAJudgement has the refusals that say nothing about a change: those of a quota, and of admission that cannot do its work.
-	notAJudgement = regexp.MustCompile(`is forbidden: (exceeded quota|failed quota|status unknown for quota|insufficient quota|not yet ready to handle request)|` +
-		`denied request: (failed to configure |compilation error|(?s:expression '.*' resulted in error))`)
+	byQuota = regexp.MustCompile(`is forbidden: (exceeded quota|failed quota|status unknown for quota|insufficient quota|quota usage is negative|unable to get previous usage)`)
+	// byBrokenAdmission has the refusals of admission that cannot do its work.
+	byBrokenAdmission = regexp.MustCompile(`is forbidden: (not yet ready to handle request|unable to .* at this time)|` +
+		// An expression has failed, in a policy or in a webhook's matchConditions.
+		`(is forbidden|denied request): \[?(failed to configure |failed to prepare |failed messageExpression|compilation error|unexpected internal error|` +
+		`validation failed due to running out of cost budget|runtime cost could not be calculated|(?s:expression '.*' resulted in error))|` +
+		// A mutating policy refuses only when it fails.
+		`^policy ['"].* denied request: `)
 	// templet's own policies are about who asks.
 	byOwnPolicy = regexp.MustCompile(`ValidatingAdmissionPolicy 'templet-(strict|children|sources)'`)
 )
@@ -49,15 +55,27 @@ var (
 // It does not ask why. An outage, a lost race and a missing grant are no such answer.
 func judgedUnfit(err error) bool {
 	refusal, answered := errors.AsType[*apierrors.StatusError](err)
-	if !answered || preconditionFailed(err) || notAJudgement.MatchString(err.Error()) || byOwnPolicy.MatchString(err.Error()) {
+	if !answered || preconditionFailed(err) {
 		return false
 	}
-	if byAdmission.MatchString(err.Error()) {
-		// A webhook chooses its code, and may use it to say that it has failed.
-		code := refusal.ErrStatus.Code
-		return code < http.StatusInternalServerError && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests
+	switch words := refusal.Error(); {
+	case byQuota.MatchString(words), byBrokenAdmission.MatchString(words), byOwnPolicy.MatchString(words):
+		return false
+	case byAdmission.MatchString(words):
+		return !saysItFailed(refusal)
 	}
 	return failedValidation(err) || apierrors.IsForbidden(err) && !rbac.Denied(err)
+}
+
+// saysItFailed reads the status of a webhook, which may set any part of it and leave out the rest.
+func saysItFailed(refusal *apierrors.StatusError) bool {
+	status := refusal.ErrStatus
+	byCode := status.Code >= http.StatusInternalServerError || status.Code == http.StatusRequestTimeout || status.Code == http.StatusTooManyRequests
+	byReason := slices.Contains([]metav1.StatusReason{
+		metav1.StatusReasonInternalError, metav1.StatusReasonServiceUnavailable, metav1.StatusReasonTimeout, metav1.StatusReasonServerTimeout, metav1.StatusReasonTooManyRequests,
+	}, status.Reason)
+	_, asksForRetry := apierrors.SuggestsClientDelay(refusal)
+	return byCode || byReason || asksForRetry
 }
 
 func exceedsQuota(err error) bool {

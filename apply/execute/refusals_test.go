@@ -26,6 +26,11 @@ func TestWhichErrorsJudgeAChange(t *testing.T) {
 	byPolicy := func(name, message string) error {
 		return forbidden("ValidatingAdmissionPolicy '" + name + "' with binding 'b' denied request: " + message)
 	}
+	const mutationError = "policy 'p' with binding 'b' denied request: JSON Patch: remove operation does not apply"
+	failedMutation := &apierrors.StatusError{ErrStatus: metav1.Status{
+		Code: http.StatusForbidden, Reason: metav1.StatusReasonInvalid, Message: mutationError,
+		Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Message: mutationError}}},
+	}}
 	for name, c := range map[string]struct {
 		err  error
 		want bool
@@ -40,6 +45,13 @@ func TestWhichErrorsJudgeAChange(t *testing.T) {
 		"a webhook that is down":       {apierrors.NewInternalError(errors.New(`failed calling webhook "w": field is immutable`)), false},
 		"a policy that is broken":      {byPolicy("p", "expression 'object.x' resulted in error: no such key: x"), false},
 		"a policy without its params":  {byPolicy("p", "failed to configure binding: no params found"), false},
+		"a policy over its budget":     {byPolicy("p", "validation failed due to running out of cost budget, no further validation rules will be run"), false},
+		"two broken conditions":        {byPolicy("p", "[expression 'a' resulted in error: no such key: a, expression 'b' resulted in error: no such key: b]"), false},
+		"a webhook's broken condition": {forbidden("expression 'oldObject.x == 1' resulted in error: no such key: x"), false},
+		"a webhook with only a reason": {byWebhook(0, metav1.StatusReasonServiceUnavailable, "later"), false},
+		"a webhook that asks to retry": {webhookerrors.ToStatusErr("w", &metav1.Status{Details: &metav1.StatusDetails{RetryAfterSeconds: 5}}), false},
+		"a mutating policy that fails": {failedMutation, false},
+		"limits that cannot be read":   {forbidden("unable to UPDATE /v1, Resource=things at this time because there was an error enforcing limit ranges"), false},
 		"strict mode":                  {byPolicy("templet-strict", "no"), false},
 		"a quota":                      {forbidden("exceeded quota: q, requested: a=1, used: a=1, limited: a=1"), false},
 		"a server that is starting":    {forbidden("not yet ready to handle request"), false},

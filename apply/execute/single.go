@@ -30,7 +30,7 @@ func (b batch) runOne(ctx context.Context, action plan.Action) plan.Result {
 	switch action.Verb {
 	case plan.Inspect:
 		if result.Inspection, err = b.inspect(ctx, t); err != nil {
-			return failed(action, api.ReasonDeletionBlocked, fmt.Errorf("looking for what would go with it: %w", err), plan.StopsNothing)
+			return failed(action, api.ReasonDeletionBlocked, fmt.Errorf("looking for what would go with it: %w", err), plan.StopsPruning)
 		}
 	case plan.Mark:
 		result.Reading, err = b.mark(ctx, t)

@@ -43,12 +43,19 @@ func TestWhenAnObjectIsRecreated(t *testing.T) {
 	mutable := func(obstacles ...func(*instance)) func(*instance) {
 		return installed(one(settings, recreatable), append(obstacles, renders(one(settings, recreatable, value("two"))))...)
 	}
+	refusesOnlyWrites := webhook(func(_ *instance, w fakeapi.Write) string {
+		if w.DryRun {
+			return ""
+		}
+		return "taken"
+	})
 	down := apierrors.NewInternalError(errors.New(`failed calling webhook "guard"`))
 	ungranted := apierrors.NewForbidden(schema.GroupResource{}, "", errors.New(`User "templet" cannot do that`))
 	checkStories(t, map[string]story{
 		"for an immutable field":                  {{changing(), "recreate settings, create settings"}},
 		"for a webhook's refusal":                 {{mutable(fails(denied("set in stone"), update)), "recreate settings, create settings"}},
 		"not for a webhook that is down":          {{mutable(fails(down, update)), "ApplyFailed settings"}, {heals, "update settings"}},
+		"not if a second try is not refused":      {{mutable(refusesOnlyWrites), "ApplyFailed settings"}},
 		"not for a missing grant":                 {{mutable(fails(ungranted, update)), "ApplyFailed settings"}},
 		"not if it may not be created":            {{all(changing(), fails(ungranted, create)), "ApplyFailed settings"}},
 		"not while the new one's webhook is down": {{all(changing(), fails(down, create)), "ApplyFailed settings"}},
@@ -81,6 +88,20 @@ func TestWhenAnObjectIsRecreated(t *testing.T) {
 		"not if it is another instance's": {
 			{all(func(in *instance) { in.add("rival").install(immutable("one", recreatable)) }, renders(immutable("two", recreatable))), "OwnershipConflict settings"},
 		},
+	})
+}
+
+func TestNothingHoldsBackWhatWasDeletedToBeCreatedAgain(t *testing.T) {
+	version := func(text string) []object.Rendered {
+		return slices.Concat(plain(operator), one(settings, set("immutable", true), value(text), recreatable, step("1")))
+	}
+	deleted := scene{
+		installed(version("one"), comesUp(operator), (*instance).settle, edits(settings, finalized), renders(version("two"))), "recreate settings; replacing settings",
+	}
+	checkStories(t, map[string]story{
+		"an earlier step":   {deleted, {all(breaks(operator), restarts, finalizes), "create settings"}},
+		"an invalid object": {deleted, {all(renders(version("two"), one(account, invalid)), finalizes), "create settings; ApplyFailed account"}},
+		"a conflict":        {deleted, {all(asTenant, foreign(account), renders(version("two"), plain(account)), finalizes), "create settings; OwnershipConflict account"}},
 	})
 }
 
@@ -166,11 +187,26 @@ func TestTheReachOfAHeldRecreation(t *testing.T) {
 	changed := edited(one(volume))
 	held := scene{installed(plain(volume, settings), fixedEdition, renders(changed)), "held volume"}
 	inShop := object.Ref{APIVersion: "v1", Kind: volume.Kind, Namespace: namespace.Name, Name: "inner"}
+	listsFail := func(in *instance) {
+		in.intercept = func(request fakeapi.Request, serve func() error) error {
+			if request.Verb == fakeapi.List {
+				return apierrors.NewServiceUnavailable("later")
+			}
+			return serve()
+		}
+	}
 	consenting := edited(one(namespace), policy(api.PolicyDelete))
 	checkStories(t, map[string]story{
 		"what the old object may need is pruned after it": {held, {approves, "recreate volume, create volume, delete settings"}},
 		"an approval is none for its prune": {
 			held, {all(approves, waits(time.Minute), refuses(create, volume)), "ApplyFailed volume"}, {renders(plain(settings)), "update settings; held volume"},
+		},
+		"a policy is no consent to a repair": {
+			{installed(one(volume, recreatable, policy(api.PolicyDelete), label("edition", "one")), edits(volume, label("edition", "two")), fixedEdition), "held volume"},
+			{approves, "recreate volume, create volume"},
+		},
+		"nothing is pruned while its claims are not known": {
+			{installed(slices.Concat(plain(operator), one(settings, policy(api.PolicyDelete))), fixedEdition, listsFail, renders(edited(one(operator)))), "DeletionBlocked operator"},
 		},
 		"a recorded random value is no loss": {
 			{installed(one(password, random), fixedEdition, renders(edited(one(password, random)))), "recreate password, create password"},
@@ -220,6 +256,17 @@ func TestHowAStatefulSetIsRecreated(t *testing.T) {
 		"a renamed template":             {{to(templates("1Gi", "other")), refused}},
 		"no template":                    {{to(templates("1Gi")), refused}},
 		"a claim that it still owns":     {{all(to(selects("two")), owning(store, claim)), "held store"}, {approves, newPods}},
+		"another selector, after the Pods were left": {
+			{all(to(templates("2Gi", "data")), edits(store, finalized)), "recreate store (orphan); replacing store"},
+			{all(renders(version(selects("two"))), restarts, finalizes), refused},
+			{renders(version()), "create store"},
+			{renders(version(selects("two"))), newPods},
+		},
+		"a renamed template, after the Pods were stopped": {
+			{all(to(selects("two")), edits(store, finalized)), "recreate store (foreground); replacing store"},
+			{all(renders(version(templates("1Gi", "other"))), finalizes), refused},
+			{renders(version(selects("three"))), "create store"},
+		},
 		"new Pods, where the claims would go": {
 			{to(selects("two"), deletesItsClaims), refused},
 			{renders(version()), "update store"},

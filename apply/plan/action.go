@@ -153,7 +153,10 @@ func (a Action) awaitsOldObject() bool { return a.Hold == ForJob || a.Hold == Fo
 
 func (a Action) applies() bool { return a.Verb == Create || a.Verb == Update || a.Verb == Recreate }
 
-func (a Action) recreatesNow() bool { return a.Verb == Recreate && !a.awaitsOthers() }
+// recreatesNow leaves out Jobs and hooks, which take nothing from their earlier run.
+func (a Action) recreatesNow() bool {
+	return a.Verb == Recreate && !a.Object.RunsOnce() && !a.awaitsOthers() && a.Hold != ForConsent
+}
 
 func (a Action) leaves() bool { return a.fate != nil }
 

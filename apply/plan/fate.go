@@ -44,6 +44,8 @@ type candidate struct {
 	deletesClaims bool
 	// handsOverClaims is set for a StatefulSet whose replacement takes over its Pods and claims.
 	handsOverClaims bool
+	// isRepair is set when only an outside change asks for its recreation.
+	isRepair bool
 	// emptied is set when the object has left with all the others.
 	emptied bool
 	// contents is what an inspection has shown, in this pass or an earlier one.
@@ -160,7 +162,8 @@ func fateOfRecreated(c candidate) fate {
 	// Only a person who has seen this very hold may overrule what keeps the object, or something in it.
 	keptByPolicy := c.marks.HelmKeep || policy != "" && policy != api.PolicyDelete
 	meantToStay := keptByPolicy || c.holdsKept || c.holdsHeld
-	hasConsent := (policy == api.PolicyDelete || c.consented) && !meantToStay
+	// A policy or a plan consents to what the render does. Someone who enlarges a claim has not asked for an empty one.
+	hasConsent := (policy == api.PolicyDelete || c.consented) && !meantToStay && !c.isRepair
 	switch {
 	case c.approved, c.handsOverClaims:
 		return f

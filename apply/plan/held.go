@@ -13,9 +13,11 @@ import (
 // OldVersion is what an object was before its change. It is stored, since the cluster may not show it again.
 type OldVersion struct {
 	object.Ref
-	JSON json.RawMessage
-	// Replaced is set for the whole of an object that a Recreate deletes. The new one gets its ignored fields.
+	JSON json.RawMessage `json:",omitempty"`
+	// Replaced is set for an object that a Recreate deletes. JSON is then all of it, if the new one takes anything from it.
 	Replaced bool `json:",omitempty"`
+	// LeftPods is set for a replaced StatefulSet whose Pods go on running.
+	LeftPods bool `json:",omitempty"`
 }
 
 func isHeldChange(a Action) bool {
@@ -58,8 +60,8 @@ func (s *Snapshot) oldVersion(a Action) *OldVersion {
 	switch {
 	case a.leaves():
 		return nil
-	case a.recreatesNow() && s.outlastsRecreate(a) && o.Reading != nil:
-		return replaced(o)
+	case a.recreatesNow() && o.Reading != nil:
+		return s.replaced(a)
 	case o.hasOld(true) && (o.Live == nil || o.Live.Terminating), o.hasOld(false) && stillHeld:
 		return o.Old
 	case !isHeldChange(a) || !s.IsIntact(o) || !o.contentIsKnown():
@@ -68,13 +70,13 @@ func (s *Snapshot) oldVersion(a Action) *OldVersion {
 	return &OldVersion{Ref: o.Ref, JSON: []byte(jsonvalue.Text(OwnedContent(o.Live, o.content())))}
 }
 
-// outlastsRecreate reports whether the new object takes anything from the old one.
-func (s *Snapshot) outlastsRecreate(a Action) bool {
-	return !a.Object.RunsOnce() && (len(s.Ignored) > 0 || a.Adopted)
-}
-
-func replaced(o *Object) *OldVersion {
-	return &OldVersion{Ref: o.Ref, JSON: []byte(jsonvalue.Text(o.Reading.Object.Object)), Replaced: true}
+func (s *Snapshot) replaced(recreation Action) *OldVersion {
+	o, isSet := recreation.Object, recreation.Object.Ref.ID().IsStatefulSet()
+	old := &OldVersion{Ref: o.Ref, Replaced: true, LeftPods: isSet && !recreation.Foreground}
+	if isSet || len(s.Ignored) > 0 {
+		old.JSON = []byte(jsonvalue.Text(o.Reading.Object.Object))
+	}
+	return old
 }
 
 func (o *Object) content() map[string]any {

@@ -56,7 +56,7 @@ func (p Plan) entry(a Action) inventory.Entry {
 	case a.Verb == Skip, a.Verb == Wait, a.awaitsOldObject(), p.frozen, s.retired(o) && !a.intended():
 		entry.Failed = false
 	}
-	if a.recreatesNow() && s.outlastsRecreate(a) {
+	if a.recreatesNow() {
 		// Once the old object is gone, only the entry can tell that it was adopted.
 		entry.Adopted = a.Adopted
 	}

@@ -81,6 +81,7 @@ func (p *Plan) holdApply() Hold {
 		p.hold(ForStep, func(a Action) bool { return a.Reason == Changed && !s.goesBeforeHooks(a.Object) })
 	}
 	unfinished := p.holdForSteps()
+	p.finishRecreations()
 	p.repairHeld()
 	return unfinished
 }
@@ -112,7 +113,7 @@ func (p Plan) holdForFailedStage() {
 		isCured := func(refused Action) bool {
 			return refused.failsToStay() && refused.Failure.mayPassLater() && a.mayCure(refused)
 		}
-		return followsRefusal(a) && !a.refills() && !p.has(isCured)
+		return followsRefusal(a) && !p.has(isCured)
 	})
 }
 

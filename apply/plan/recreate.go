@@ -69,7 +69,7 @@ func (s *Snapshot) withStakes(o *Object, action Action, succession succession) A
 		// The consent was for the object that is gone, as after a crash that followed its recreation.
 		c.approved, c.consented = false, false
 	}
-	c.handsOverClaims = succession == takesOverPods
+	c.handsOverClaims, c.isRepair = succession == takesOverPods, s.applyReason(o) == Drifted
 	if o.contents == nil {
 		// What was at stake in an earlier pass may be gone.
 		c.contents = contents{}
@@ -142,9 +142,16 @@ func (p Plan) orderRecreations() {
 	}
 }
 
-// refills picks an object that may have been deleted for a recreation, and is not there again yet.
+// refills picks an object that was deleted for a recreation, and is not there again yet.
 func (a Action) refills() bool {
-	o := a.Object
-	isGone := o.Live == nil && (o.Entry.WasApplied() || o.did(withVerb(Recreate)))
-	return isGone && (a.Verb == Create || a.Verb == Fail) && !o.RunsOnce() && o.MayRecreate()
+	return a.Object.Live == nil && a.Object.hasOld(true) && !a.leaves() && withVerb(Read, Create, Fail)(a)
+}
+
+// finishRecreations lets nothing hold back an object that templet has deleted. What it would wait for may need it.
+func (p Plan) finishRecreations() {
+	for i, a := range p.Actions {
+		if a.awaitsOthers() && a.refills() {
+			p.Actions[i].Hold = ""
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/templet-io/templet/apply/ignore"
@@ -33,22 +34,51 @@ const (
 var errClaimsWouldGo = errors.New("the change needs new Pods, and the claims would be deleted with the old ones: " +
 	"restore the field, set persistentVolumeClaimRetentionPolicy.whenDeleted to Retain, and make the change in a later edit")
 
+var errPodsLeft = errors.New("it was deleted to be created again, and its Pods were left running, which this version could not take over: " +
+	"restore the selector, serviceName and claim templates, and change them in a later edit")
+
 // successionOf compares an object that has been read with its render. The error says why the new one would not get the claims.
-//
-// A StatefulSet does not adopt a Pod that its selector misses, and cannot change a Pod's subdomain or volumes.
-// Such a Pod would hold its name for good.
 func (s *Snapshot) successionOf(o *Object) (succession, error) {
 	if !o.Ref.ID().IsStatefulSet() {
 		return 0, nil
 	}
+	found, err := s.successionFrom(o.Reading.Object, o)
+	templates, _, _ := unstructured.NestedSlice(o.Reading.Object.Object, "spec", "volumeClaimTemplates")
+	if found == replacesPods && o.Live.DeletesClaims && len(templates) > 0 {
+		return 0, errClaimsWouldGo
+	}
+	return found, err
+}
+
+// checkSuccessor judges a StatefulSet again before its create, since the render may have changed after the old one was deleted.
+func (s *Snapshot) checkSuccessor(o *Object) error {
+	if !o.Ref.ID().IsStatefulSet() || !o.hasOld(true) {
+		return nil
+	}
+	old := &unstructured.Unstructured{}
+	if err := old.UnmarshalJSON(o.Old.JSON); err != nil {
+		return err
+	}
+	found, err := s.successionFrom(old, o)
+	if found == replacesPods && o.Old.LeftPods {
+		return errPodsLeft
+	}
+	return err
+}
+
+// successionFrom compares an old StatefulSet with the render.
+//
+// A StatefulSet does not adopt a Pod that its selector misses, and cannot change a Pod's subdomain or volumes.
+// Such a Pod would hold its name for good.
+func (s *Snapshot) successionFrom(live *unstructured.Unstructured, o *Object) (succession, error) {
 	rendered, err := marks.Decode(*o.Rendered)
 	if err != nil {
 		return 0, err
 	}
-	ignore.CarryOver(rendered, o.Reading.Object, s.Ignored)
+	ignore.CarryOver(rendered, live, s.Ignored)
 	var old, next appsv1.StatefulSet
 	converter := runtime.DefaultUnstructuredConverter
-	if err := errors.Join(converter.FromUnstructured(o.Reading.Object.Object, &old), converter.FromUnstructured(rendered.Object, &next)); err != nil {
+	if err := errors.Join(converter.FromUnstructured(live.Object, &old), converter.FromUnstructured(rendered.Object, &next)); err != nil {
 		return 0, err
 	}
 	oldClaims, nextClaims := claimTemplateNames(&old), claimTemplateNames(&next)
@@ -59,11 +89,8 @@ func (s *Snapshot) successionOf(o *Object) (succession, error) {
 		}
 	}
 	sameIdentity := equality.Semantic.DeepEqual(old.Spec.Selector, next.Spec.Selector) && old.Spec.ServiceName == next.Spec.ServiceName
-	switch {
-	case sameIdentity && len(oldClaims) == len(nextClaims):
+	if sameIdentity && len(oldClaims) == len(nextClaims) {
 		return takesOverPods, nil
-	case o.Live.DeletesClaims && len(oldClaims) > 0:
-		return 0, errClaimsWouldGo
 	}
 	return replacesPods, nil
 }

@@ -62,7 +62,7 @@ func (s *Snapshot) Update(results []Result) {
 			o.failure = &Failure{Ref: o.Ref, Reason: api.ReasonApplyFailed, Err: result.Immutable.Err, Stops: StopsPruning}
 		case result.Immutable != nil:
 			o.immutable, o.Accepted = result.Immutable, false
-			s.recorded = s.recorded && !s.outlastsRecreate(result.Action)
+			s.recorded = s.recorded && o.RunsOnce()
 		case result.Accepted:
 			o.Accepted = true
 		case verb == Inspect:
@@ -91,8 +91,8 @@ func (o *Object) failed(result Result) {
 func (s *Snapshot) deletedForRecreate(o *Object, action Action) {
 	if o.RunsOnce() {
 		o.Entry.Content = ""
-	} else if s.outlastsRecreate(action) {
-		o.Old = replaced(o)
+	} else {
+		o.Old = s.replaced(action)
 	}
 	o.Live, o.Reading, o.immutable, o.Accepted = nil, nil, nil, false
 	o.writes, o.drifted, o.Entry.Adopted = append(o.writes, Result{Action: action}), true, action.Adopted

@@ -105,6 +105,9 @@ func (s *Snapshot) decideWrite(o *Object, reason Reason) Action {
 	case o.Live == nil && o.Reading == nil && holdsOthers:
 		return Action{Verb: Read}
 	case o.Live == nil && (o.Reading != nil || !o.Entry.WasApplied()):
+		if err := s.checkSuccessor(o); err != nil {
+			return fail(o, api.ReasonApplyFailed, err, StopsPruning)
+		}
 		// A create needs no read first, because it fails if the object exists.
 		return Action{Verb: Create, Adopted: o.Entry.Adopted && (o.did(withVerb(Recreate)) || o.hasOld(true))}
 	case o.Reading == nil && !s.isApplied(o):
