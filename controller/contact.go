@@ -29,42 +29,42 @@ const (
 
 var errContactLost = errors.New("every watch has ended")
 
-// leadership is what outlasts a controller. None of it comes from the cluster.
-type leadership struct {
-	config  *rest.Config
+// process is what outlasts a controller, and a lease that lapses. None of it comes from the cluster.
+type process struct {
 	options Options
 	metrics *metrics.Metrics
 	ready   *atomic.Bool
 	charts  *charts.Cache
+	// afterOutage is set for every controller but the first.
+	afterOutage bool
 }
 
-// run runs one controller after another, until stop or term ends.
-func (l leadership) run(term, stop context.Context) error {
-	pulls, endPulls := context.WithCancel(term)
-	defer endPulls()
-	l.charts = charts.NewCache(pulls, charts.Options{PlainHTTPRegistries: l.options.PlainHTTPRegistries})
-	for afterOutage := false; ; afterOutage = true {
-		if err := l.runInContact(term, stop, afterOutage); !errors.Is(err, errContactLost) {
+// lead runs one controller after another, until stop or term ends.
+func (p *process) lead(term, stop context.Context, config *rest.Config) error {
+	p.ready.Store(false)
+	for {
+		err := p.runInContact(term, stop, config)
+		if p.afterOutage = true; !errors.Is(err, errContactLost) {
 			return err
 		}
 		klog.InfoS("Lost contact with the API server; starting afresh when it is back")
 	}
 }
 
-func (l leadership) runInContact(term, stop context.Context, afterOutage bool) error {
+func (p *process) runInContact(term, stop context.Context, config *rest.Config) error {
 	contact, abort := context.WithCancelCause(term)
 	defer abort(nil)
-	publish, err := newPublisher(l.config, l.options)
+	publish, err := newPublisher(config, p.options)
 	if err != nil {
 		return err
 	}
-	c, err := newController(contact, abort, l)
+	c, err := newController(contact, abort, config, p)
 	if err != nil {
 		return err
 	}
-	c.run(contact, stop, afterOutage, func() {
+	c.run(contact, stop, p.afterOutage, func() {
 		publish(contact)
-		l.ready.Store(true)
+		p.ready.Store(true)
 	})
 	if term.Err() != nil || stop.Err() != nil {
 		return context.Cause(term)

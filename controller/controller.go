@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
@@ -54,10 +55,10 @@ type controller struct {
 	policyQueue        *work.Queue
 }
 
-func newController(ctx context.Context, abort context.CancelCauseFunc, l leadership) (*controller, error) {
-	options, m := l.options, l.metrics
+func newController(ctx context.Context, abort context.CancelCauseFunc, config *rest.Config, p *process) (*controller, error) {
+	options, m := p.options, p.metrics
 	c := &controller{options: options, metrics: m, abort: abort, renderers: pool.New(options.RenderWorkers)}
-	clients, err := newClients(l.config, options.QPS, c.lastWatchEnded)
+	clients, err := newClients(config, options.QPS, c.lastWatchEnded)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func newController(ctx context.Context, abort context.CancelCauseFunc, l leaders
 	c.hub = informers.NewHub(ctx, clients.Clients, wantsContent)
 	recorder := events.NewRecorder(ctx, clients.events)
 	wakeTemplate := func(k object.Key) { c.templateQueue.Add(k) }
-	renderer := renders.Renderer{Pool: c.renderers, Charts: l.charts, Hub: c.hub, Metrics: m, WakeTemplate: wakeTemplate}
+	renderer := renders.Renderer{Pool: c.renderers, Charts: p.charts, Hub: c.hub, Metrics: m, WakeTemplate: wakeTemplate}
 
 	c.rollouts = rollout.New(rollout.Config{
 		Client: clients.apply, Hub: c.hub, Templates: c.templates, Instances: c.instances, Metrics: m, WakeTemplate: wakeTemplate,

@@ -42,13 +42,7 @@ func elect(ctx context.Context, config *rest.Config, namespace string, standingB
 	}
 	candidacy, withdraw := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer withdraw(nil)
-	lock.heldByOther = func() {
-		if lock.renewed.Load() == nil {
-			standingBy()
-		} else {
-			withdraw(errLeaseLost)
-		}
-	}
+	lock.standingBy, lock.deposed = standingBy, func() { withdraw(errLeaseLost) }
 	fenced := rest.CopyConfig(config)
 	fenced.Wrap(roundtrip.Fenced(lock.held))
 	for {
@@ -100,8 +94,10 @@ func serveTerm(ctx, candidacy context.Context, lock *lease, lead func(term conte
 // on its own schedule, which a process that was paused has missed.
 type lease struct {
 	resourcelock.Interface
-	renewed     atomic.Pointer[time.Time]
-	heldByOther func()
+	renewed atomic.Pointer[time.Time]
+	// lost is set for good once another replica has the lease that was ours. An elector that gives up would release that too.
+	lost                atomic.Bool
+	standingBy, deposed func()
 }
 
 func newLease(config *rest.Config, namespace string) (*lease, error) {
@@ -121,7 +117,7 @@ func newLease(config *rest.Config, namespace string) (*lease, error) {
 }
 
 func (l *lease) held() error {
-	if renewed := l.renewed.Load(); renewed == nil || time.Since(*renewed) > renewDeadline {
+	if renewed := l.renewed.Load(); l.lost.Load() || renewed == nil || time.Since(*renewed) > renewDeadline {
 		return errLeaseLost
 	}
 	return nil
@@ -129,8 +125,13 @@ func (l *lease) held() error {
 
 func (l *lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
-	if err == nil && record.HolderIdentity != "" && record.HolderIdentity != l.Identity() {
-		l.heldByOther()
+	switch {
+	case err != nil, record.HolderIdentity == "", record.HolderIdentity == l.Identity():
+	case l.renewed.Load() == nil:
+		l.standingBy()
+	default:
+		l.lost.Store(true)
+		l.deposed()
 	}
 	return record, raw, err
 }
@@ -144,6 +145,9 @@ func (l *lease) Update(ctx context.Context, record resourcelock.LeaderElectionRe
 }
 
 func (l *lease) renew(write func() error) error {
+	if l.lost.Load() {
+		return errLeaseLost
+	}
 	sent := time.Now()
 	err := write()
 	if err == nil {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/templet-io/templet/metrics"
+	"github.com/templet-io/templet/render/charts"
 )
 
 // Run runs the controller until ctx ends, or until it loses its lease. The
@@ -36,10 +37,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	defer stopServing()
 
-	lead := func(term context.Context, config *rest.Config) error {
-		ready.Store(false)
-		return leadership{config: config, options: options, metrics: collected, ready: &ready}.run(term, ctx)
+	pulls, endPulls := context.WithCancel(context.WithoutCancel(ctx))
+	defer endPulls()
+	lasting := &process{
+		options: options, metrics: collected, ready: &ready,
+		charts: charts.NewCache(pulls, charts.Options{PlainHTTPRegistries: options.PlainHTTPRegistries}),
 	}
+	lead := func(term context.Context, config *rest.Config) error { return lasting.lead(term, ctx, config) }
 	if options.LeaderElect {
 		err = elect(ctx, config, options.LeaseNamespace, func() { ready.Store(true) }, lead)
 	} else {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
+	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 // restoredSite is a cluster of the test's own, whose controller is behind a proxy.
@@ -67,6 +68,8 @@ func (s restoredSite) survivesARestore(outlastLease bool) {
 		passwords = append(passwords, s.steady("Secret "+name, ".data"), s.surviving("Secret "+name))
 	}
 
+	chartIsCached := s.pullChart()
+
 	stopEditing := s.keepEditing(busy)
 	s.awaitEdits(busy[0])
 	snapshot := filepath.Join(s.TempDir(), "snapshot")
@@ -112,6 +115,7 @@ func (s restoredSite) survivesARestore(outlastLease bool) {
 	s.patch("ConfigMap a", "{data: {v: drifted, theirs: fresh}}")
 	s.outputs("a", "{v: {own: second later}, theirs: {own: fresh}}")
 	s.must(allOf(passwords)())
+	chartIsCached()
 	s.awaitSilence()
 	s.must(stillRuns(s.controller.Process)())
 	s.must(s.controller.CheckLog("DATA RACE", "panic"))
@@ -124,6 +128,26 @@ func (s restoredSite) setEdition(edition string) {
 		fields: [{name: v, jsonPath: "{.data.v}"}, {name: theirs, jsonPath: "{.data.theirs}", default: none}]}]`,
 		secret(name, "generated: {{ quote .parameters.password }}, random: {{ randAlphaNum 20 | quote }}")+
 			document("v1", "ConfigMap", name, `data: {v: "`+edition+` {{ .parameters.v }}"}`))
+}
+
+// pullChart returns a check that the chart can still be rendered without another pull.
+func (s restoredSite) pullChart() (stillCached func()) {
+	repository := charttest.NewRepository(s.T, charttest.Auth{})
+	repository.Add(testChart{text: configMap("{{ .Release.Name }}", "")}.pack(s.scenario))
+	s.apply(`{apiVersion: %s, kind: Template, metadata: {name: chart}, spec: {helm: {chart: {repository: {url: %q, name: app, version: 1.0.0}}}}}`, api.GroupVersion, repository.URL)
+	s.instance("chart-before", "chart", "")
+	s.ready("chart-before")
+	requests := repository.Requests()
+	return func() {
+		s.instance("chart-after", "chart", "")
+		s.ready("chart-after")
+		same(s.scenario, requests, repository.Requests())
+		// The repository ends with this test, and the cluster does not.
+		s.uninstall("chart-before")
+		s.uninstall("chart-after")
+		s.delete(api.KindTemplate + " chart")
+		s.gone(api.KindTemplate + " chart")
+	}
 }
 
 func withValue(name, value string) string {
