@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -28,9 +29,11 @@ type attempt struct {
 	cause error
 	// indexFailed is set when the index could not be read, and located once the archive's place is known.
 	indexFailed, located bool
+	// host got the first request. An index or a redirect may then lead anywhere.
+	host string
 	// These describe the last answer. Without one, the server counts as down.
-	serverDown, throttled bool
-	retryAfter            time.Duration
+	serverDown, throttled, fromElsewhere bool
+	retryAfter                           time.Duration
 }
 
 // newAttempt returns one that knows of no other.
@@ -42,6 +45,8 @@ func newAttempt() *attempt {
 func (a *attempt) observing(next http.RoundTripper) http.RoundTripper {
 	return roundtrip.RoundTripper(func(request *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
+		a.host = cmp.Or(a.host, request.URL.Host)
+		a.fromElsewhere = request.URL.Host != a.host
 		a.serverDown, a.throttled, a.retryAfter = err != nil, false, 0
 		if err == nil && response.StatusCode >= http.StatusBadRequest {
 			a.retryAfter = retryAfter(response.Header, a.clock.Now())
@@ -52,9 +57,15 @@ func (a *attempt) observing(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
-// hostFailed reports whether any other pull from the host would have failed too. A server that has said where the chart is works.
+// hostFailed reports whether any other pull from the host would have failed too. A server that has said where the chart is works,
+// and no other server speaks for it.
 func (a *attempt) hostFailed() bool {
-	return a.cause != nil && (a.throttled || a.serverDown && !a.located)
+	return a.cause != nil && !a.fromElsewhere && (a.throttled || a.serverDown && !a.located)
+}
+
+// repositoryFailed reports whether a chart that was never tried would have failed too. A registry's error may concern one chart alone.
+func (a *attempt) repositoryFailed() bool {
+	return a.indexFailed || a.hostFailed() && a.throttled
 }
 
 // retryAfter reads seconds or a date. A date counts from the server's own time, since the clocks may differ.

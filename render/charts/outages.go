@@ -96,7 +96,8 @@ func (all outages) admit(e *entry, now time.Time) bool {
 	return true
 }
 
-// metBy spares the first pull from a URL its host's outage, since that URL may be the correction. Only Retry-After holds it.
+// metBy spares a first pull its host's outage, since it may be the correction, or other charts may have failed for
+// reasons of their own. Only Retry-After holds it.
 func (all outages) metBy(e *entry, now time.Time) (met []*outage) {
 	host, repository := scopesOf(e)
 	if o := all[repository]; o != nil && !o.isForgotten(now) {
@@ -116,7 +117,7 @@ func (all outages) note(e *entry, a *attempt, now time.Time) {
 	host, repository := scopesOf(e)
 	if a != nil {
 		all.update(host, a.hostFailed(), e, a, now)
-		all.update(repository, a.hostFailed() || a.indexFailed, e, a, now)
+		all.update(repository, a.repositoryFailed(), e, a, now)
 	}
 	for _, o := range []*outage{all[host], all[repository]} {
 		if o != nil && o.scout == e {

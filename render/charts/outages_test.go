@@ -127,8 +127,13 @@ func TestTheChartsOfAFailingHostBackOffTogether(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "chart web 19.0.0 from") || !strings.Contains(err.Error(), "503") {
 			t.Fatalf("error = %v, want the 503 under the chart's own name", err)
 		}
-		if got := f.requests.Swap(0); got > pullsPerRepository {
-			t.Fatalf("%d requests at first, want at most %d", got, pullsPerRepository)
+		atFirst := int64(pullsPerRepository)
+		if strings.HasPrefix(f.url, "oci:") {
+			// No index fails for all of them.
+			atFirst = int64(len(sources))
+		}
+		if got := f.requests.Swap(0); got > atFirst {
+			t.Fatalf("%d requests at first, want at most %d", got, atFirst)
 		}
 		sources = append(sources, web(f.url+"/a"), web(f.url+"/b"), web(f.url+"/c"))
 		_, _ = cache.ask(Credentials{}, sources...)
@@ -190,10 +195,9 @@ func TestOneBrokenChartHoldsUpNoOther(t *testing.T) {
 	for name, test := range map[string]struct {
 		start startServer
 		part  string
-		wait  time.Duration
 	}{
-		"its archive":  {charttest.NewRepository, "web-0.0.0.tgz", 0},
-		"its manifest": {charttest.NewRegistry, "manifests/0.0.0", firstBackoff},
+		"its archive":  {charttest.NewRepository, "web-0.0.0.tgz"},
+		"its manifest": {charttest.NewRegistry, "manifests/0.0.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server, cache := test.start(t, charttest.Auth{}), newTestCache(t)
@@ -201,12 +205,45 @@ func TestOneBrokenChartHoldsUpNoOther(t *testing.T) {
 			f := newFront(t, server)
 			f.answer(http.StatusInternalServerError, nil, test.part)
 			broken, sound := versionsAt(f.url, 2)[0], versionsAt(f.url, 2)[1]
-			_, _ = cache.ask(Credentials{}, broken)
-			_, _ = cache.ask(Credentials{}, sound)
-			cache.time.Step(test.wait)
+			for delay := firstBackoff; delay < maxBackoff; delay *= 2 {
+				cache.time.Step(delay)
+				_, _ = cache.ask(Credentials{}, broken)
+			}
 			if _, err := cache.ask(Credentials{}, broken, sound); err != nil {
 				t.Error(err)
 			}
+		})
+	}
+}
+
+func TestAnotherServersRetryAfterHoldsOnlyThoseWhoAreSentThere(t *testing.T) {
+	for name, answer := range map[string]func(w http.ResponseWriter, r *http.Request, elsewhere string){
+		"by an index": func(w http.ResponseWriter, _ *http.Request, elsewhere string) {
+			_, _ = fmt.Fprintf(w, "entries: {web: [{version: 1.0.0, urls: [%q]}]}", elsewhere+"/web.tgz")
+		},
+		"by a redirect": func(w http.ResponseWriter, r *http.Request, elsewhere string) {
+			http.Redirect(w, r, elsewhere, http.StatusFound)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server, cache := charttest.NewRepository(t, charttest.Auth{}), newTestCache(t)
+			publish(t, server, "1.0.0", 0)
+			shared, elsewhere := newFront(t, server), newFront(t, server)
+			elsewhere.answer(http.StatusTooManyRequests, http.Header{"Retry-After": {"3600"}})
+			shared.refuse.Store(new(func(w http.ResponseWriter, r *http.Request) bool {
+				isTenants := strings.HasPrefix(r.URL.Path, "/tenant/")
+				if isTenants {
+					answer(w, r, elsewhere.url)
+				}
+				return isTenants
+			}))
+			_, _ = cache.ask(Credentials{}, web(shared.url+"/tenant"))
+			if _, err := cache.ask(Credentials{}, web(shared.url)); err != nil {
+				t.Error(err)
+			}
+			cache.time.Step(maxRetryAfter - time.Second)
+			_, _ = cache.ask(Credentials{}, web(shared.url+"/tenant"))
+			elsewhere.mustCount(t, 1, "before the time is up")
 		})
 	}
 }
