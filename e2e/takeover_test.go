@@ -70,7 +70,7 @@ func TestTheManualTakesOverAHelmRelease(t *testing.T) {
 func shrinkingChart() string {
 	old := func(text string) string { return `{{ if eq .Values.v "old" }}` + text + "{{ end }}" }
 	return withMetadata(document("v1", "ConfigMap", "app", "data: {stays: x, "+old("goes: x, tuned: x")+" }"), "labels: {stays: x, "+old("goes: x")+" }") +
-		document("v1", "Secret", "app", "data: {stays: eA==, "+old("goes: eA==")+" }") +
+		withMetadata(secret("app", "stays: x, {{ if .Release.IsInstall }}password: x{{ end }}"), "labels: {stays: x, "+old("goes: x")+" }") +
 		serviceWith("app", "selector: {app: d}, ports: [{name: a, port: 80}, "+old("{name: b, port: 81}")+"], "+old("sessionAffinity: ClientIP")) +
 		pausedDeployment(old("minReadySeconds: 5"), old("nodeSelector: {disk: ssd}, terminationGracePeriodSeconds: 5"),
 			`env: [{name: STAYS, value: x}, `+old("{name: GOES, value: x}")+"], "+old("livenessProbe: {tcpSocket: {port: 80} }, resources: {limits: {cpu: 1} }")) +
@@ -81,7 +81,7 @@ func shrinkingChart() string {
 func TestATakeoverLeavesWhatAnUpgradeWould(t *testing.T) {
 	compared := map[string][]string{
 		"ConfigMap app": {".data", ".metadata.labels.stays", ".metadata.labels.goes", `.metadata.labels.app\.kubernetes\.io/managed-by`, `.metadata.annotations.meta\.helm\.sh/release-name`},
-		"Secret app":    {".data"}, "Service app": {".spec.ports", ".spec.sessionAffinity", ".spec.sessionAffinityConfig"},
+		"Secret app":    {".data", ".metadata.labels.goes"}, "Service app": {".spec.ports", ".spec.sessionAffinity", ".spec.sessionAffinityConfig"},
 		"Deployment d": {".spec"}, "Widget w": {".spec"}, "StatefulSet db": {".spec"}, "Pod bare": {".spec.containers[0].resources"},
 	}
 	sideBySide(t, map[string]string{"Helm 3": "3", "Helm 4": "4"}, func(s scenario, major string) {
@@ -123,6 +123,30 @@ func TestATakeoverLeavesWhatAnUpgradeWould(t *testing.T) {
 		s.must(untouched())
 		// Its Pods are replaced once.
 		same(s, generation+1, s.get("Deployment d").GetGeneration())
+	})
+}
+
+func TestATakeoverRemovesNothingThatGuardsData(t *testing.T) {
+	atInstall := func(text string) string { return "{{ if .Release.IsInstall }}" + text + " {{ end }}" }
+	chart := testChart{text: document("v1", "Secret", "app", atInstall("data: {password: eA==}")) +
+		strings.Replace(claim("data"), "accessModes", " "+atInstall("storageClassName: fast,")+" accessModes", 1) +
+		strings.Replace(statefulSet("db", ""), "replicas: 0,", " "+atInstall("replicas: 0,"), 1)}
+	sideBySide(t, map[string]string{"Helm 3": "3", "Helm 4": "4"}, func(s scenario, major string) {
+		helm, dir := os.Getenv("HELM"+major), s.TempDir()
+		if helm == "" {
+			s.Skip("needs Helm, which `make test` provides")
+		}
+		s.must(os.WriteFile(filepath.Join(dir, "app.tgz"), chart.pack(s), 0o600))
+		s.shellWithHelm(helm, dir, "helm install i app.tgz -n "+s.ns)
+		var untouched []func() error
+		for object, path := range map[string]string{"Secret app": ".data", "PersistentVolumeClaim data": ".spec", "StatefulSet db": ".spec"} {
+			s.patch(object, "{metadata: {annotations: {"+api.AnnotationInstanceRef+": $NS/i}}}")
+			untouched = append(untouched, s.steady(object, path))
+		}
+		s.publish(chart)
+		s.setValue("one")
+		s.expect("i", "Applied=True/Success")
+		s.must(allOf(untouched)())
 	})
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/templet-io/templet/internal/fieldtree"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/secretdata"
 )
 
 // What an apply does depends on the object's managedFields. This file rewrites those where they would
@@ -46,7 +45,7 @@ func InOneVersion(live *unstructured.Unstructured) (managers []metav1.ManagedFie
 }
 
 // InheritedFromHelm makes the fields that Helm set ours, as if we had applied them. Our first apply then removes those
-// that the chart no longer gives. Helm keeps its marks, the ignored fields, and what another writer owns too.
+// that the chart no longer gives. Helm keeps its marks, the ignored fields, those that guard data, and what another writer owns too.
 func InheritedFromHelm(live *unstructured.Unstructured, ignored ignore.Paths) (managers []metav1.ManagedFieldsEntry) {
 	before := live.GetManagedFields()
 	if slices.ContainsFunc(before, fieldtree.IsOurs) {
@@ -80,23 +79,30 @@ func isHelms(entry metav1.ManagedFieldsEntry) bool {
 // heritable includes the defaults that Helm 3's entry has. The server puts those back in the same write.
 func heritable(live *unstructured.Unstructured, entry metav1.ManagedFieldsEntry, ignored ignore.Paths) *fieldpath.Set {
 	tree, owned := fieldtree.Parse(entry.FieldsV1.GetRawString()), fieldsOf(entry)
-	// A server-side apply of stringData sets a key of data, and is noted under the other name.
-	if plain := tree["f:stringData"]; secretdata.IsSecret(live) && len(plain) > 0 {
-		folded := fieldtree.Tree{"f:data": plain}
-		delete(tree, "f:stringData")
-		tree.Merge(folded)
-		owned = owned.Union(parseFields(jsonvalue.Text(folded)))
-	}
-	if !object.RefTo(live).ID().IsCustom() {
+	id := object.RefTo(live).ID()
+	if !id.IsCustom() {
 		dropUnfilled(tree)
 	}
-	if object.RefTo(live).ID().Is("", "Service") {
-		// An update that leaves these out does not remove them.
-		ignored = slices.Concat(ignored, ignore.Keys("spec", "clusterIP"), ignore.Keys("spec", "clusterIPs"))
-	}
-	ignore.Drop(tree, slices.Concat(ignored, helmMarks()), live.Object)
+	ignore.Drop(tree, slices.Concat(ignored, helmMarks(), neverRemoved(id)), live.Object)
 	// A map that has lost its members would pass for a field of its own.
 	return parseFields(jsonvalue.Text(tree)).Intersection(owned)
+}
+
+// neverRemoved has the fields whose loss could not be undone, or that no update may remove.
+func neverRemoved(id object.ID) ignore.Paths {
+	switch {
+	case id.Is("", "Secret"):
+		// A key may be a password that the chart gave only at install. One from stringData outlives helm upgrade too.
+		return slices.Concat(ignore.Keys("data"), ignore.Keys("stringData"))
+	case id.Is("", "PersistentVolumeClaim"), id.Is("", "PersistentVolume"):
+		return ignore.Keys("spec")
+	case id.Is("apps", "Deployment"), id.Is("apps", "StatefulSet"):
+		// An autoscaler owns the count only once it has changed it, and the default of 1 can take claims along.
+		return ignore.Keys("spec", "replicas")
+	case id.Is("", "Service"):
+		return slices.Concat(ignore.Keys("spec", "clusterIP"), ignore.Keys("spec", "clusterIPs"))
+	}
+	return nil
 }
 
 // dropUnfilled leaves out the empty maps that each Pod template is stored with. What is in them now came from admission, and has no owner.

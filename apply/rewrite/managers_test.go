@@ -73,11 +73,9 @@ func TestInheritedFromHelm(t *testing.T) {
 			"ConfigMap", []string{"helm Apply v1 {'f:data':{'f:a':{},'f:ignored':{},'f:shared':{}}}", "a Apply v1 {'f:data':{'f:shared':{}}}"},
 			[]string{"helm Apply v1 {'f:data':{'f:ignored':{},'f:shared':{}}}", "a Apply v1 {'f:data':{'f:shared':{}}}", ours + "{'f:data':{'f:a':{}}}"},
 		},
-		"stringData stands for data": {
-			"Secret", []string{"helm Apply v1 {'f:stringData':{'f:a':{},'f:ignored':{}}}"},
-			[]string{"helm Apply v1 {'f:stringData':{'f:a':{},'f:ignored':{}}}", ours + "{'f:data':{'f:a':{}}}"},
-		},
-		"no Service's address": {"Service", []string{"helm Update v1 {'f:spec':{'f:clusterIP':{}}}"}, nil},
+		"no Secret's key":           {"Secret", []string{"helm Apply v1 {'f:stringData':{'f:a':{}}}", "helm Update v1 {'f:data':{'.':{},'f:b':{}}}"}, nil},
+		"nothing of a claim's spec": {"PersistentVolumeClaim", []string{"helm Update v1 {'f:spec':{'f:storageClassName':{}}}"}, nil},
+		"no Service's address":      {"Service", []string{"helm Update v1 {'f:spec':{'f:clusterIP':{}}}"}, nil},
 		"no map that admission fills": {
 			"Pod", []string{"helm Update v1 {'f:spec':{'f:nodeSelector':{},'f:securityContext':{}}}"},
 			[]string{"helm Update v1 {'f:spec':{'f:securityContext':{}}}", ours + "{'f:spec':{'f:nodeSelector':{}}}"},
