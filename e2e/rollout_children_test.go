@@ -56,6 +56,37 @@ func TestAPlanIncludesTheChildren(t *testing.T) {
 			f.begin(configMap("source", "k: all") + reader)
 			f.propose(configMap("source", "k: less")+reader, "1 delete ConfigMap of a child, update ConfigMap")
 		},
+		"the same as a field of an object": func(f family) {
+			reader := instanceFile("leaf", "leaf", "parameters: [{name: keep, valueFrom: {objectFieldRef: {apiVersion: v1, kind: ConfigMap, name: source, jsonPath: .data.k}}}]")
+			f.begin(configMap("source", "k: all") + reader)
+			f.propose(configMap("source", "k: less")+reader, "1 delete ConfigMap of a child, update ConfigMap")
+		},
+		"a Template that the parent renders": func(f family) {
+			child := instanceFile("inner", "inner", "")
+			f.begin(templateFile("inner", revert, configMap("stays", "")+configMap("extra", "")) + child)
+			f.approve(theTemplate, f.propose(templateFile("inner", revert, configMap("stays", ""))+child, "1 delete ConfigMap of a child, update Template"))
+			f.gone("ConfigMap extra")
+		},
+		"a new one that the child moves to": func(f family) {
+			f.begin(leaf("less"))
+			moved := templateFile("inner", revert+", parameters: [{name: password, generate: {}}]", configMap("stays", "")) + instanceFile("leaf", "inner", "")
+			f.propose(moved, "1 delete PersistentVolumeClaim of a child, create Template, update TemplateInstance")
+		},
+		"or else the child asks, if its parent was passed over": func(f family) {
+			f.begin(leaf("all"))
+			f.instance("i", "t", "suspend: true")
+			f.expect("i", "Synced=False/Suspended")
+			f.template("t", familySpec, leaf("less"))
+			f.field(theTemplate, ".status.observedGeneration", "2")
+			f.phase(api.PhaseComplete)
+			f.instance("i", "t", "")
+			f.expect("leaf", "Applied=False/PruneHeld", "ConfigMap $NS/extra")
+			f.expect("i", "Healthy=False/Unhealthy")
+			f.consistently(f.surviving("ConfigMap extra"))
+			f.templet("", "approve tpli/leaf --yes", 0)
+			f.gone("ConfigMap extra")
+			f.field("TemplateInstance i", ".status.passedOver", "")
+		},
 		"a child that is deleted": func(f family) {
 			f.begin(configMap("c", "") + leaf("less"))
 			f.propose(configMap("c", ""), "1 delete ConfigMap of a child, delete PersistentVolumeClaim of a child, delete TemplateInstance")

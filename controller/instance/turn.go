@@ -21,6 +21,8 @@ type following struct {
 	open, isNew bool
 	// approvedAbove are the approved risks of a change that a parent is passing on.
 	approvedAbove []string
+	// passedOverAbove is set when no plan has shown that change.
+	passedOverAbove bool
 	// unknown says why template is only a stand-in.
 	unknown error
 }
@@ -40,14 +42,16 @@ func (r *Reconciler) follow(instance *api.TemplateInstance) (f following) {
 		revision = f.turn.Revision
 	}
 	f.template, f.unknown = r.config.Rollouts.At(f.current, revision)
-	f.approvedAbove = turn.ApprovedAbove(instance, r.config.Instances.Get, func(ancestor *api.TemplateInstance) *engine.Template {
+	templateOf := func(ancestor *api.TemplateInstance) *engine.Template {
 		return r.config.Templates.Get(engine.TemplateKey(ancestor))
-	})
+	}
+	f.approvedAbove = turn.ApprovedAbove(instance, r.config.Instances.Get, templateOf)
+	f.passedOverAbove = turn.PassedOverAbove(instance, r.config.Instances.Get, templateOf)
 	return f
 }
 
 func (f following) needsOwnApproval(instance *api.TemplateInstance) bool {
-	return f.current != nil && turn.NeedsOwnApproval(instance, f.current, f.turn)
+	return f.passedOverAbove || f.current != nil && turn.NeedsOwnApproval(instance, f.current, f.turn)
 }
 
 // consents returns the risks that a person has approved, in the pass in which the instance takes its turn, or its parent's change.

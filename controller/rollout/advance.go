@@ -50,6 +50,9 @@ func begin(template *engine.Template, now time.Time) *api.RolloutStatus {
 	case status.StoppedSpec == "":
 		// An older version stored neither.
 		status.StoppedSpec, status.StoppedBecause = engine.ShortDigest(template.Spec), status.Message
+	default:
+		// A restore counts the generations anew, and the next edit must not pass for the one that it stopped at.
+		status.StoppedGeneration = template.Generation
 	}
 	return status
 }

@@ -367,6 +367,16 @@ func TestWhereARolloutBegins(t *testing.T) {
 	}
 }
 
+func TestAnEditResumesARestoredRolloutAtAnyGeneration(t *testing.T) {
+	restored := templateWith(t, "", "phase: Paused, stoppedGeneration: 2")
+	restored.Generation, restored.Status.Rollout.StoppedSpec = 1, engine.ShortDigest(restored.Spec)
+	edited := templateWith(t, "maxFailures: 1", "")
+	edited.Status.Rollout = begin(restored, noon)
+	if before, after := edited.Status.Rollout.Phase, begin(edited, noon).Phase; before != api.PhasePaused || after != api.PhaseProgressing {
+		t.Errorf("it is %s after the restore, and %s after the edit", before, after)
+	}
+}
+
 func TestWhichRevisionIsStableWithoutAStatus(t *testing.T) {
 	for name, c := range map[string]struct{ fleet, backup, stable string }{
 		"its own, with no instances":     {"", "", newerRevision},

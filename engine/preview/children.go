@@ -82,11 +82,12 @@ func (l *Lineage) MayHeal() bool {
 // AtRest reports whether neither the instance nor a child was being applied.
 func (l *Lineage) AtRest(ctx context.Context) bool { return !l.below.restless && l.isAtRest(ctx) }
 
-// PublicNote only names a child that would fail. The readers of the plan need not be allowed to read its Template.
+// PublicNote only says that a child would fail. Its name may be made of the instance's values, and the readers of the plan
+// need not be allowed to read its Template.
 func (l *Lineage) PublicNote() string {
 	for _, child := range l.below.examples {
 		if shape := child.Shape(); l.Failure == nil && shape.Failure != "" && !shape.AlreadyFailing {
-			return fmt.Sprintf("%s: its child %s would fail; \"templet diff\" shows the message", object.KeyOf(l.After.Instance), object.KeyOf(child.After.Instance))
+			return fmt.Sprintf("%s: a child would fail; \"templet diff\" shows the message", object.KeyOf(l.After.Instance))
 		}
 	}
 	return l.Preview.PublicNote()
@@ -114,12 +115,12 @@ func (d *descendants) dryRun() {
 	}
 }
 
+// addTo leaves out the fields. A child's Template may spell out a key that is one of an ancestor's values.
 func (d *descendants) addTo(shape *Shape) {
 	for _, child := range d.examples {
 		own := child.Shape()
 		for _, change := range own.Objects {
-			change.Child = true
-			shape.add(change)
+			shape.add(api.PlannedChange{Verb: change.Verb, Kind: change.Kind, Child: true})
 		}
 		if own.Failure != "" && !own.AlreadyFailing {
 			shape.addChildFailures(own.Failure)
@@ -184,8 +185,11 @@ func (d *descendants) followEdit(ctx context.Context, stored, next *api.Template
 		return nil
 	}
 	template, err := d.family.Followed(next)
-	if err != nil || template != nil && IsLeftAlone(template, stored, next) || template == nil && writes.hasTemplateOf(next) {
+	if err != nil {
 		return err
+	}
+	if template = writes.templateOf(next, template); template != nil && IsLeftAlone(template, stored, next) {
+		return nil
 	}
 	subject, dryRun, err := d.family.Subject(stored, next, template)
 	if err != nil {

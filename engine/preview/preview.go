@@ -12,6 +12,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
+	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -169,7 +170,10 @@ func failureOf(e *engine.Evaluation) *Failure {
 	failure := &Failure{Reason: api.ReasonApplyFailed, Message: e.Redact(e.Err.Error()), Where: whereEvaluationFails(e)}
 	problems, _ := errors.AsType[resolve.Problems](e.Err)
 	unrenderable, final := errors.AsType[*render.Error](e.Err)
+	_, invalidPolicy := errors.AsType[*marks.PolicyError](e.Err)
 	switch {
+	case invalidPolicy:
+		failure.Reason = api.ReasonInvalidDeletionPolicy
 	case e.Failed(engine.FindTemplate):
 		failure.Reason = api.ReasonTemplateNotFound
 	case e.Failed(engine.AdmitNamespace):

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
@@ -30,24 +31,65 @@ func (w written) with(changes []plan.Action) written {
 	return all
 }
 
-// reach reports whether a parameter of the instance reads a key of one of them.
+// reach reports whether one of them is the instance's Template, or a source that it names.
 func (w written) reach(instance *api.TemplateInstance) bool {
-	has := func(kind string, key *api.KeyReference) bool {
-		if key == nil {
-			return false
-		}
-		_, found := w[object.ID{Kind: kind, Namespace: cmp.Or(key.Namespace, instance.Namespace), Name: key.Name}]
+	return w[templateID(instance)] != nil || slices.ContainsFunc(instance.Spec.Parameters, func(parameter api.Parameter) bool {
+		source := sourceID(parameter.ValueFrom)
+		source.Namespace = cmp.Or(source.Namespace, instance.Namespace)
+		_, found := w[source]
 		return found
-	}
-	return slices.ContainsFunc(instance.Spec.Parameters, func(parameter api.Parameter) bool {
-		from := parameter.ValueFrom
-		return from != nil && (has("ConfigMap", from.ConfigMapKeyRef) || has("Secret", from.SecretKeyRef))
 	})
 }
 
-func (w written) hasTemplateOf(instance *api.TemplateInstance) bool {
+// sourceID is the zero value unless the source is in the core group.
+func sourceID(from *api.ValueSource) object.ID {
+	switch {
+	case from == nil:
+	case from.ConfigMapKeyRef != nil:
+		return object.ID{Kind: "ConfigMap", Namespace: from.ConfigMapKeyRef.Namespace, Name: from.ConfigMapKeyRef.Name}
+	case from.SecretKeyRef != nil:
+		return object.ID{Kind: "Secret", Namespace: from.SecretKeyRef.Namespace, Name: from.SecretKeyRef.Name}
+	case from.ObjectFieldRef != nil && from.ObjectFieldRef.APIVersion == "v1":
+		return object.ID{Kind: from.ObjectFieldRef.Kind, Namespace: from.ObjectFieldRef.Namespace, Name: from.ObjectFieldRef.Name}
+	}
+	return object.ID{}
+}
+
+func templateID(instance *api.TemplateInstance) object.ID {
 	k := engine.TemplateKey(instance)
-	return w[object.ID{Group: api.Group, Kind: api.KindTemplate, Namespace: k.Namespace, Name: k.Name}] != nil
+	return object.ID{Group: api.Group, Kind: api.KindTemplate, Namespace: k.Namespace, Name: k.Name}
+}
+
+// templateOf returns the Template that an instance follows after the writes. Followed is the one before them, or nil.
+// The edit of a Template with a rollout gets a plan of its own. The dry run reports a render that is no Template.
+func (w written) templateOf(instance *api.TemplateInstance, followed *engine.Template) *engine.Template {
+	id, given := templateID(instance), &api.Template{}
+	if w[id] == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(Content(*w[id]), given) != nil {
+		return followed
+	}
+	if fillDefaults(&given.Spec); followed == nil {
+		given.Namespace = id.Namespace
+		return engine.Compile(given)
+	}
+	if given.Spec.Rollout != nil {
+		return followed
+	}
+	edited := *followed.Template
+	edited.Spec = given.Spec
+	return engine.Compile(&edited)
+}
+
+// fillDefaults stands in for the API server, which has not seen the render. A length that it would refuse must not be drawn.
+func fillDefaults(spec *api.TemplateSpec) {
+	const defaultLength, maxLength = 32, 1024
+	for _, parameter := range spec.Parameters {
+		if generate := parameter.Generate; generate != nil && (generate.Length <= 0 || generate.Length > maxLength) {
+			generate.Length = defaultLength
+		}
+	}
+	if helm := spec.Helm; helm != nil {
+		helm.Version, helm.Hooks = cmp.Or(helm.Version, "v3"), cmp.Or(helm.Hooks, api.HooksRun)
+	}
 }
 
 // over returns a reader that gives their data in place of that of the live objects.

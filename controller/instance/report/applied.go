@@ -86,7 +86,7 @@ func (r *reporter) reportApplied() {
 		r.status.FirstAppliedAt = cmp.Or(r.status.FirstAppliedAt, new(conditions.Now()))
 		r.status.AppliedSpec, r.status.AppliedRevision = engine.SpecOf(r.instance, r.Evaluation.Template).String(), r.Evaluation.Template.Revision
 		r.status.Freeze = nil
-		if r.status.PassedOver == r.status.AppliedRevision || !r.AwaitsTurn {
+		if overtaken := r.status.PassedOver != r.status.AppliedRevision; overtaken && !r.AwaitsTurn {
 			r.status.PassedOver = ""
 		}
 	}

@@ -58,7 +58,7 @@ func holdsRecreation(outcome *plan.Outcome) bool {
 func (r *reporter) describeLimit() string {
 	why := "it would pass the prune limit"
 	if r.NeedsOwnApproval {
-		why = "the instance could not be planned when its revision was rolled out"
+		why = "the instance could not be planned when its revision, or a parent's, was rolled out"
 	}
 	held := r.Outcome.HeldPrune
 	return fmt.Sprintf("pruning is held, because %s: %d to delete: %s; %s", why, len(held.Objects), events.SomeOf(held.Objects), r.howToApprove())

@@ -50,6 +50,7 @@ func (w *Writer) setHealth(template *engine.Template, instance *api.TemplateInst
 		// After an outage, the last verdict must neither count a turn nor fail it.
 		return
 	}
+	turn.EndPassOver(status)
 	if recheck := turn.Count(template, &instance.Status, status, time.Now()); recheck > 0 {
 		w.config.Queue.AddAfter(w.key, recheck)
 	}

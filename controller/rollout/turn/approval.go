@@ -39,7 +39,7 @@ func wasLeftOut(status *api.InstanceStatus) bool {
 // NeedsOwnApproval reports whether the instance is on its way to a revision whose risks no plan has shown:
 // it could not be rendered at its turn, or the rollout has passed it over.
 func NeedsOwnApproval(instance *api.TemplateInstance, template *engine.Template, turn *api.Turn) bool {
-	if template.Spec.Rollout == nil || template.Spec.Rollout.Approval == api.ApprovalNever {
+	if !asksForApproval(template) {
 		return false
 	}
 	status := &instance.Status
@@ -52,6 +52,28 @@ func NeedsOwnApproval(instance *api.TemplateInstance, template *engine.Template,
 	}
 	unplanned := turn.Unplanned || turn.Revision == status.PassedOver
 	return unplanned && !turn.TakenBack && status.AppliedRevision != turn.Revision
+}
+
+func asksForApproval(template *engine.Template) bool {
+	return template.Spec.Rollout != nil && template.Spec.Rollout.Approval != api.ApprovalNever
+}
+
+// EndPassOver clears status.passedOver once the instance is healthy on that revision. Only then have its children taken the change.
+func EndPassOver(status *api.InstanceStatus) {
+	if status.PassedOver == status.AppliedRevision && meta.IsStatusConditionTrue(status.Conditions, api.ConditionHealthy) {
+		status.PassedOver = ""
+	}
+}
+
+// PassedOverAbove reports whether a parent is passing on a revision whose plan showed neither it nor its children.
+func PassedOverAbove(instance *api.TemplateInstance, find engine.FindInstance, templateOf func(*api.TemplateInstance) *engine.Template) bool {
+	for ancestor := range find.Ancestors(instance) {
+		template, status := templateOf(ancestor), &ancestor.Status
+		if template != nil && asksForApproval(template) && status.PassedOver == template.Followed(status) {
+			return true
+		}
+	}
+	return false
 }
 
 // ApprovedAbove returns the risks that a person has approved for the change which a parent's turn is making to the instance.
@@ -72,6 +94,10 @@ func ApprovedAbove(instance *api.TemplateInstance, find engine.FindInstance, tem
 func isPassingOn(parent *api.TemplateInstance, template *engine.Template) bool {
 	turn, rollout := template.OpenTurn(&parent.Status), template.Status.Rollout
 	if turn == nil || rollout == nil || turn.Revision != rollout.Revision {
+		return false
+	}
+	if parent.Spec.Suspend {
+		// Its turn never ends, and would consent to whatever its children drop meanwhile.
 		return false
 	}
 	planned := !turn.Unplanned && parent.Status.PassedOver != turn.Revision && !engine.ChangedByOwner(parent, turn)

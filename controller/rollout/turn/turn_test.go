@@ -184,22 +184,28 @@ func TestWhoNeedsAnApprovalOfItsOwn(t *testing.T) {
 func TestWhenAParentsApprovalCoversItsChildren(t *testing.T) {
 	for name, c := range map[string]struct {
 		parent, child string
-		covers        bool
+		// holds is set when the child needs an approval of its own.
+		suspended, covers, holds bool
 	}{
-		"in its turn":               {parent: inTurn, covers: true},
-		"not before":                {},
-		"nor once it is healthy":    {parent: "turn: {revision: new, from: old, generation: 1, countedGeneration: 1}"},
-		"nor after an edit":         {parent: "turn: {revision: new, from: old, generation: 7}"},
-		"nor if it was passed over": {parent: inTurn + ", passedOver: new"},
-		"nor a child that resumes":  {parent: inTurn, child: wasSuspended},
+		"in its turn":                {parent: inTurn, covers: true},
+		"not before":                 {},
+		"nor once it is healthy":     {parent: "turn: {revision: new, from: old, generation: 1, countedGeneration: 1}"},
+		"nor after an edit":          {parent: "turn: {revision: new, from: old, generation: 7}"},
+		"nor if it was passed over":  {parent: inTurn + ", passedOver: new", holds: true},
+		"nor before that turn":       {parent: "passedOver: new"},
+		"nor after missing the last": {parent: "passedOver: old", holds: true},
+		"nor while it is suspended":  {parent: inTurn, suspended: true},
+		"nor a child that resumes":   {parent: inTurn, child: wasSuspended},
 	} {
 		all := map[string]*api.TemplateInstance{"top": instanceWith(t, c.parent), "middle": instanceWith(t, ""), "child": instanceWith(t, c.child)}
 		all["middle"].Annotations = map[string]string{api.AnnotationInstanceRef: "ns/top"}
 		all["child"].Annotations = map[string]string{api.AnnotationInstanceRef: "ns/middle"}
-		got := ApprovedAbove(all["child"], func(k object.Key) *api.TemplateInstance { return all[k.Name] },
-			func(*api.TemplateInstance) *engine.Template { return templateIn(t, approved) })
-		if slices.Contains(got, "delete Secret") != c.covers {
-			t.Errorf("%s: got %q", name, got)
+		all["top"].Spec.Suspend = c.suspended
+		find := func(k object.Key) *api.TemplateInstance { return all[k.Name] }
+		templateOf := func(*api.TemplateInstance) *engine.Template { return templateIn(t, approved) }
+		got, holds := ApprovedAbove(all["child"], find, templateOf), PassedOverAbove(all["child"], find, templateOf)
+		if slices.Contains(got, "delete Secret") != c.covers || holds != c.holds {
+			t.Errorf("%s: got %q, and holds is %v", name, got, holds)
 		}
 	}
 }
