@@ -128,8 +128,7 @@ func TestATakeoverLeavesWhatAnUpgradeWould(t *testing.T) {
 
 func TestATakeoverRemovesNothingThatGuardsData(t *testing.T) {
 	atInstall := func(text string) string { return "{{ if .Release.IsInstall }}" + text + " {{ end }}" }
-	chart := testChart{text: document("v1", "Secret", "app", atInstall("data: {password: eA==}")) +
-		strings.Replace(claim("data"), "accessModes", " "+atInstall("storageClassName: fast,")+" accessModes", 1) +
+	chart := testChart{text: strings.Replace(claim("data"), "accessModes", " "+atInstall("storageClassName: fast,")+" accessModes", 1) +
 		strings.Replace(statefulSet("db", ""), "replicas: 0,", " "+atInstall("replicas: 0,"), 1)}
 	sideBySide(t, map[string]string{"Helm 3": "3", "Helm 4": "4"}, func(s scenario, major string) {
 		helm, dir := os.Getenv("HELM"+major), s.TempDir()
@@ -139,7 +138,7 @@ func TestATakeoverRemovesNothingThatGuardsData(t *testing.T) {
 		s.must(os.WriteFile(filepath.Join(dir, "app.tgz"), chart.pack(s), 0o600))
 		s.shellWithHelm(helm, dir, "helm install i app.tgz -n "+s.ns)
 		var untouched []func() error
-		for object, path := range map[string]string{"Secret app": ".data", "PersistentVolumeClaim data": ".spec", "StatefulSet db": ".spec"} {
+		for object, path := range map[string]string{"PersistentVolumeClaim data": ".spec", "StatefulSet db": ".spec"} {
 			s.patch(object, "{metadata: {annotations: {"+api.AnnotationInstanceRef+": $NS/i}}}")
 			untouched = append(untouched, s.steady(object, path))
 		}

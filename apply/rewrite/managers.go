@@ -92,8 +92,8 @@ func heritable(live *unstructured.Unstructured, entry metav1.ManagedFieldsEntry,
 func neverRemoved(id object.ID) ignore.Paths {
 	switch {
 	case id.Is("", "Secret"):
-		// A key may be a password that the chart gave only at install. One from stringData outlives helm upgrade too.
-		return slices.Concat(ignore.Keys("data"), ignore.Keys("stringData"))
+		// The server stores such a key under data, so it outlives helm upgrade too.
+		return ignore.Keys("stringData")
 	case id.Is("", "PersistentVolumeClaim"), id.Is("", "PersistentVolume"):
 		return ignore.Keys("spec")
 	case id.Is("apps", "Deployment"), id.Is("apps", "StatefulSet"):

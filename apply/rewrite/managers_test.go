@@ -73,7 +73,10 @@ func TestInheritedFromHelm(t *testing.T) {
 			"ConfigMap", []string{"helm Apply v1 {'f:data':{'f:a':{},'f:ignored':{},'f:shared':{}}}", "a Apply v1 {'f:data':{'f:shared':{}}}"},
 			[]string{"helm Apply v1 {'f:data':{'f:ignored':{},'f:shared':{}}}", "a Apply v1 {'f:data':{'f:shared':{}}}", ours + "{'f:data':{'f:a':{}}}"},
 		},
-		"no Secret's key":           {"Secret", []string{"helm Apply v1 {'f:stringData':{'f:a':{}}}", "helm Update v1 {'f:data':{'.':{},'f:b':{}}}"}, nil},
+		"a Secret's key, unless it came from stringData": {
+			"Secret", []string{"helm Apply v1 {'f:stringData':{'f:a':{}}}", "helm Update v1 {'f:data':{'f:b':{}}}"},
+			[]string{"helm Apply v1 {'f:stringData':{'f:a':{}}}", "helm Update v1 {}", ours + "{'f:data':{'f:b':{}}}"},
+		},
 		"nothing of a claim's spec": {"PersistentVolumeClaim", []string{"helm Update v1 {'f:spec':{'f:storageClassName':{}}}"}, nil},
 		"no Service's address":      {"Service", []string{"helm Update v1 {'f:spec':{'f:clusterIP':{}}}"}, nil},
 		"no map that admission fills": {
