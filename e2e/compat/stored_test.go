@@ -95,7 +95,7 @@ func (r rig) awaitRecordings(instances objects) {
 var workloadPath = regexp.MustCompile(`/namespaces/(` + tenant + `|` + cluster.TrustedNamespace + `)/([^/]+)(?:/([^/]+)(/status)?)?`)
 
 // fewWrites allows each instance one status write. A recorded one gets a second, and its Secret of generated values.
-// In the workload's namespaces only Events and Templates may get more.
+// In the workload's namespaces only Events, Templates and their revisions may get more.
 func (r rig) fewWrites(requests []cluster.Request) {
 	if len(requests) == 0 {
 		r.Fatal("the controller did not go through the proxy")
@@ -114,6 +114,8 @@ func (r rig) fewWrites(requests []cluster.Request) {
 		case resource == "events", resource == api.ResourceTemplates, storesRecording:
 		case resource == api.ResourceInstances && request.Method == http.MethodPatch:
 			// It gets the entry in managedFields that shows an orphaning delete.
+		case resource == "controllerrevisions" && request.Method == http.MethodPatch:
+			// It loses its ownerReference.
 		case resource == api.ResourceInstances && isStatus:
 			statusWrites[name]++
 		default:

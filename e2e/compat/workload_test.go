@@ -11,8 +11,8 @@ import (
 
 const chartObjects = `apiVersion: v1
 kind: ConfigMap
-metadata: {name: {{ .Release.Name }}, labels: {label: {{ default "none" .Values.label }}}}
-data: {greeting: {{ quote .Values.greeting }}, release: "{{ .Release.Revision }} {{ .Release.IsUpgrade }}"}
+metadata: {name: {{ .Release.Name }}, labels: {label: {{ default "none" .Values.label }}, release: "{{ .Release.Revision }}-{{ .Release.IsUpgrade }}"}}
+data: {greeting: {{ quote .Values.greeting }}}
 ---
 apiVersion: v1
 kind: Secret
