@@ -32,6 +32,10 @@ func (p *pass) review(snapshot *plan.Snapshot) {
 	case err == nil:
 		p.found.Reviewed = true
 	case isPending(err), errors.Is(err, render.ErrBusy):
+		if p.needsHealth {
+			// An upgrade takes one write.
+			p.found.Pause = untilWoken
+		}
 	case report.IsFinal(err):
 		p.found.Reviewed, p.found.Withheld = true, conditions.Clip("the render now fails: "+evaluation.Redact(err.Error()), maxWithheldBytes)
 	default:
