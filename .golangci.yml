@@ -60,6 +60,15 @@ linters:
             - github.com/templet-io/templet/health
           deny:
             - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
+        kinds:
+          files: ["${base-path}/kinds/**"]
+          list-mode: lax
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
+            - github.com/templet-io/templet/manifests/crds
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
         metrics:
           files: ["${base-path}/metrics/**"]
           list-mode: lax

@@ -2,7 +2,6 @@
 package main
 
 import (
-	"embed"
 	"os"
 
 	// The image holds nothing but this binary. Without time zones, dateInZone would silently give UTC.
@@ -12,11 +11,9 @@ import (
 	_ "golang.org/x/crypto/x509roots/fallback"
 
 	"github.com/templet-io/templet/cli"
+	"github.com/templet-io/templet/manifests/crds"
 )
 
-//go:embed manifests/crds/templates.*.yaml
-var crds embed.FS
-
 func main() {
-	os.Exit(cli.Main(crds))
+	os.Exit(cli.Main(crds.Files))
 }

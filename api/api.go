@@ -43,6 +43,9 @@ const (
 	// AnnotationStrictObject names the object that LabelStrict was put on, or the child instance
 	// that the marks were put on, so that a copy of them locks nothing else.
 	AnnotationStrictObject = Group + "/strict-object"
+	// AnnotationInstanceResource is on a child whose parent is of a served kind. It holds that kind's PLURAL.GROUP,
+	// without which an admission policy cannot ask who may edit the parent.
+	AnnotationInstanceResource = Group + "/instance-resource"
 )
 
 // AnnotationDeletionPolicy decides what happens to an object that is no longer

@@ -22,6 +22,7 @@ const (
 	ConditionDryRunRendered    = "DryRunRendered"
 	ConditionSourceAccessible  = "SourceAccessible"
 	ConditionEnforcementActive = "EnforcementActive"
+	ConditionKindServed        = "KindServed"
 	ConditionDeleting          = "Deleting"
 	// ConditionRolledOut and ConditionReconciling take a rollout's phase as their reason.
 	ConditionRolledOut   = "RolledOut"
@@ -33,6 +34,7 @@ const (
 	ReasonSuccess                      = "Success"
 	ReasonTemplateNotFound             = "TemplateNotFound"
 	ReasonNamespaceNotPermitted        = "NamespaceNotPermitted"
+	ReasonKindRequired                 = "KindRequired"
 	ReasonAllParametersResolved        = "AllParametersResolved"
 	ReasonInvalidParameter             = "InvalidParameter"
 	ReasonOverrideNotAllowed           = "OverrideNotAllowed"
@@ -82,6 +84,17 @@ const (
 	ReasonRepositoryUnreachable = "RepositoryUnreachable"
 	ReasonWebhookActive         = "WebhookActive"
 	ReasonWebhookInactive       = "WebhookInactive"
+)
+
+// Reasons of a Template's KindServed.
+const (
+	ReasonServed           = "Served"
+	ReasonKindInvalid      = "KindInvalid"
+	ReasonKindNotGranted   = "KindNotGranted"
+	ReasonKindTaken        = "KindTaken"
+	ReasonKindInUse        = "KindInUse"
+	ReasonTypeChangeUnsafe = "TypeChangeUnsafe"
+	ReasonServingFailed    = "ServingFailed"
 )
 
 // Why a parameter took its defaultValue.

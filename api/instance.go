@@ -30,6 +30,9 @@ type TemplateInstance struct {
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status InstanceStatus `json:"status,omitzero"`
+
+	// Plural is set for an object of a served kind, which is decoded into this type and keeps its own TypeMeta.
+	Plural string `json:"-"`
 }
 
 // InstanceSpec names a Template and the parameters to render it with.
@@ -156,6 +159,8 @@ type InstanceStatus struct {
 	// Runtime values of the rendered objects, by field name and then by key.
 	// +mapType=atomic
 	Outputs map[string]map[string]string `json:"outputs,omitempty"`
+	// OutputForms is only for an object of a served kind, whose status shows it and does not store it.
+	OutputForms []OutputForm `json:"-"`
 	// When the outputs last changed.
 	OutputsObservedAt *metav1.Time `json:"outputsObservedAt,omitempty"`
 	// What each templated source name or namespace in the outputs resolved to.

@@ -15,6 +15,7 @@ import (
 // +kubebuilder:selectablefield:JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Valid")].reason`
+// +kubebuilder:printcolumn:name=Kind,type=string,JSONPath=`.status.servedKind.kind`
 // +kubebuilder:printcolumn:name=Sync,type=string,JSONPath=`.spec.sync.mode`
 // +kubebuilder:printcolumn:name=Instances,type=integer,JSONPath=`.status.instances.total`
 // +kubebuilder:printcolumn:name=Updated,type=integer,JSONPath=`.status.instances.updated`
@@ -37,6 +38,12 @@ type Template struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.gotemplate) != has(self.helm)",message="set exactly one of gotemplate and helm"
 type TemplateSpec struct {
+	// What the Template offers.
+	Description string `json:"description,omitempty"`
+	// Why the Template should no longer be used, and what to use instead.
+	Deprecated string `json:"deprecated,omitempty"`
+	// Serve the Template as a kind of its own. Each object of that kind is an instance.
+	API *API `json:"api,omitempty"`
 	// A Go text/template with the Sprig functions that gives a YAML stream of
 	// objects. It sees .parameters and .instance.
 	// +kubebuilder:validation:MinLength=1
@@ -52,7 +59,6 @@ type TemplateSpec struct {
 	TargetNamespaces *TargetNamespaces `json:"targetNamespaces,omitempty"`
 	// What happens to rendered objects after they were first applied.
 	// +optional
-	// +kubebuilder:default={mode: "off"}
 	Sync Sync `json:"sync,omitzero"`
 	// How a new revision reaches the instances. Omitted, it reaches all at once.
 	Rollout *Rollout `json:"rollout,omitempty"`
@@ -168,6 +174,18 @@ type ParameterDefinition struct {
 	Required bool `json:"required,omitempty"`
 	// No instance may set the parameter.
 	DisableOverride bool `json:"disableOverride,omitempty"`
+	// The value is fixed at an instance's first apply, also when it is the default or comes from a source.
+	Immutable bool `json:"immutable,omitempty"`
+	// Earlier names, by which instances may still set the parameter.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MinLength=1
+	FormerNames []string `json:"formerNames,omitempty"`
+	// Why the parameter should no longer be set, and what to do instead.
+	Deprecated string `json:"deprecated,omitempty"`
+	// Lets an object of the Template's kind give the parameter a source, as NAMEFrom. Required refuses a literal.
+	// +kubebuilder:validation:Enum=Optional;Required
+	Reference string `json:"reference,omitempty"`
 	// A tenant's value may name any namespace to render into, and its source may list Namespaces.
 	// Without it, a namespace that the value chooses must be the instance's own, or one that the instance created.
 	AnyNamespace bool `json:"anyNamespace,omitempty"`
@@ -184,6 +202,15 @@ type ParameterDefinition struct {
 	// The largest number allowed.
 	Maximum *float64 `json:"maximum,omitempty"`
 }
+
+// The values of ParameterDefinition.Reference.
+const (
+	ReferenceOptional = "Optional"
+	ReferenceRequired = "Required"
+)
+
+// Names returns the parameter's name, and then its former ones.
+func (d ParameterDefinition) Names() []string { return append([]string{d.Name}, d.FormerNames...) }
 
 // Generate describes a random value of letters and digits.
 type Generate struct {
@@ -222,19 +249,30 @@ type NamespaceList struct {
 // +kubebuilder:validation:Enum=off;revert;strict
 type SyncMode string
 
-// The sync modes. An empty mode is SyncOff.
+// The sync modes.
 const (
 	SyncOff    SyncMode = "off"
 	SyncRevert SyncMode = "revert"
 	SyncStrict SyncMode = "strict"
 )
 
+// SyncMode returns the mode in force. A kind that is still served after its removal from the spec keeps its default.
+func (t *Template) SyncMode() SyncMode {
+	switch {
+	case t.Spec.Sync.Mode != "":
+		return t.Spec.Sync.Mode
+	case t.Spec.API != nil || t.Status.ServedKind != nil:
+		return SyncRevert
+	}
+	return SyncOff
+}
+
 // Sync says what happens to rendered objects after they were first applied.
 type Sync struct {
 	// "off" freezes an instance after its first clean pass; quote it in YAML.
 	// "revert" applies every change and undoes outside edits. "strict" also
-	// refuses outside edits at admission.
-	// +kubebuilder:default=off
+	// refuses outside edits at admission. The default is "revert" for a Template
+	// with api, and "off" for any other.
 	Mode SyncMode `json:"mode,omitempty"`
 	// Dotted paths that others may change, such as spec.containers[*].image.
 	// Write \. for a dot inside a key.
@@ -350,6 +388,11 @@ type OutputField struct {
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^[{]([^{}"]|"[^"]*")+[}]$')`,message="must be one JSONPath query wrapped in {...}"
 	JSONPath string `json:"jsonPath"`
+	// The type that the value must have. In the status of the Template's kind it has that type, and
+	// defaults to a string. With any type but array, the only match of a list query is given without the list.
+	Type ParameterType `json:"type,omitempty"`
+	// What the value is for.
+	Description string `json:"description,omitempty"`
 	// Stands in when the object exists and the query matches nothing.
 	Default *string `json:"default,omitempty"`
 }
@@ -362,7 +405,7 @@ type TemplateStatus struct {
 	// pulled or rendered.
 	Phase string `json:"phase,omitempty"`
 	// Ready, Valid, ParametersValid, DryRunRendered, SourceAccessible,
-	// EnforcementActive, Deleting, RolledOut, Reconciling and Stalled.
+	// EnforcementActive, KindServed, Deleting, RolledOut, Reconciling and Stalled.
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// A digest of gotemplate, helm, parameters, outputs and health, and of the chart's archive once its version has been pushed again.
@@ -370,6 +413,8 @@ type TemplateStatus struct {
 	// The archives of the chart versions that are in use, and of the last few that were.
 	// +listType=atomic
 	Charts []PulledChart `json:"charts,omitempty"`
+	// The kind whose objects are the Template's instances.
+	ServedKind *ServedKind `json:"servedKind,omitempty"`
 	// The Template's instances, counted.
 	Instances *InstanceCounts `json:"instances,omitempty"`
 	// How far the revision has come, with spec.rollout.

@@ -74,7 +74,7 @@ func (p *process) runInContact(term, stop context.Context, config *rest.Config) 
 
 // lastWatchEnded spares a controller that knows nothing yet. Its first watches all end if the server cannot stream lists.
 func (c *controller) lastWatchEnded() {
-	for _, synced := range []<-chan struct{}{c.templates.Synced(), c.instances.Synced()} {
+	for _, synced := range []<-chan struct{}{c.templates.Synced(), c.instances.Plain.Synced()} {
 		select {
 		case <-synced:
 			c.abort(errContactLost)

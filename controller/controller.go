@@ -19,6 +19,7 @@ import (
 	"github.com/templet-io/templet/controller/policy"
 	"github.com/templet-io/templet/controller/renders"
 	"github.com/templet-io/templet/controller/rollout"
+	"github.com/templet-io/templet/controller/serving"
 	"github.com/templet-io/templet/controller/template"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
@@ -44,7 +45,8 @@ type controller struct {
 	discovery discovery.DiscoveryInterface
 
 	templates *informers.Cache[engine.Template]
-	instances *informers.Cache[api.TemplateInstance]
+	instances *ownapi.Instances
+	kinds     *serving.Server
 	hub       *informers.Hub
 	renderers *pool.Pool
 
@@ -64,13 +66,25 @@ func newController(ctx context.Context, abort context.CancelCauseFunc, config *r
 	}
 	c.discovery = clients.Discovery
 	c.templates = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceTemplates), c.decodeTemplate, c.templateChanged)
-	c.instances = informers.NewCache(clients.Dynamic, ownapi.Resource(api.ResourceInstances), ownapi.DecodeInstance, c.instanceChanged)
+	c.instances = ownapi.NewInstances(clients.Dynamic, c.instanceChanged)
 	wantsContent := func(ref object.Ref, live *object.Live) bool { return c.instanceReconciler.WantsContent(ref, live) }
 	c.hub = informers.NewHub(ctx, clients.Clients, wantsContent)
 	recorder := events.NewRecorder(ctx, clients.events)
 	wakeTemplate := func(k object.Key) { c.templateQueue.Add(k) }
 	renderer := renders.Renderer{Pool: c.renderers, Charts: p.charts, Hub: c.hub, Metrics: m, WakeTemplate: wakeTemplate}
 
+	checkPolicies := func() { c.policyQueue.Add(object.Key{}) }
+	enforcer := &policy.Enforcer{
+		Client: clients.apply, Templates: c.templates, Judged: wakeTemplate,
+		Exempt:       strict.Exempt{Users: options.StrictExemptUsers, Groups: options.StrictExemptGroups},
+		Subscription: c.hub.Subscribe(func(informers.Change) { checkPolicies() }),
+	}
+	c.kinds = serving.New(ctx, serving.Config{
+		Watches: clients.Dynamic, Client: clients.apply, Discovery: clients.Discovery, Instances: c.instances,
+		AsAccount: c.hub.Client(informers.AccountUser(object.Ref{Namespace: options.LeaseNamespace, Name: serving.Account})),
+		Covers:    enforcer.Covers, KindsChanged: checkPolicies, WakeTemplate: wakeTemplate,
+	})
+	enforcer.Kinds = c.kinds.Resources
 	c.rollouts = rollout.New(rollout.Config{
 		Client: clients.apply, Hub: c.hub, Templates: c.templates, Instances: c.instances, Metrics: m, WakeTemplate: wakeTemplate,
 	})
@@ -81,18 +95,13 @@ func newController(ctx context.Context, abort context.CancelCauseFunc, config *r
 		NewFinder: func() *execute.Finder {
 			return &execute.Finder{Metadata: clients.metadata, Discovery: clients.Discovery, Rights: clients.rights.SelfSubjectRulesReviews()}
 		},
-		Hub: c.hub, Templates: c.templates, Instances: c.instances, Renderer: renderer, Events: recorder, Metrics: m,
+		Hub: c.hub, Templates: c.templates, Instances: c.instances, InstanceKinds: c.kinds.InstanceKinds, Renderer: renderer, Events: recorder, Metrics: m,
 		Namespace: options.LeaseNamespace, TrustedNamespaces: options.TrustedNamespaces, EmptyListOutputs: options.EmptyListOutputs, DefaultPruneLimit: defaultPruneLimit,
 		Rollouts: c.rollouts, Moved: func(k object.Key) { c.templateReconciler.InstanceMoved(k) },
 	})
 	c.rollouts.Reconciler = c.instanceReconciler
-	enforcer := &policy.Enforcer{
-		Client: clients.apply, Templates: c.templates, Judged: wakeTemplate,
-		Exempt:       strict.Exempt{Users: options.StrictExemptUsers, Groups: options.StrictExemptGroups},
-		Subscription: c.hub.Subscribe(func(informers.Change) { c.policyQueue.Add(object.Key{}) }),
-	}
 	c.templateReconciler = template.NewReconciler(template.Config{
-		Client: clients.apply, Hub: c.hub, Templates: c.templates, Renderer: renderer, Enforcer: enforcer, Events: recorder,
+		Client: clients.apply, Hub: c.hub, Templates: c.templates, Renderer: renderer, Enforcer: enforcer, Kinds: c.kinds, Events: recorder,
 		Rollouts: c.rollouts, Users: c.instanceReconciler.Users, WakeUsers: c.instanceReconciler.TemplateChanged,
 		Wake: func(k object.Key, delay time.Duration) { c.templateQueue.AddAfter(k, delay) },
 	})
@@ -112,7 +121,8 @@ func (c *controller) run(term, stop context.Context, afterOutage bool, synced fu
 	applyQueue, outputsQueue := c.instanceReconciler.ApplyQueue, c.instanceReconciler.OutputsQueue
 	var watches, workers sync.WaitGroup
 	watches.Go(func() { c.templates.Run(term) })
-	watches.Go(func() { c.instances.Run(term) })
+	watches.Go(func() { c.instances.Plain.Run(term) })
+	watches.Go(c.kinds.Run)
 	c.metrics.Lead(c.gauges)
 	defer c.metrics.Lead(nil)
 	if afterOutage {
@@ -155,12 +165,13 @@ func (c *controller) run(term, stop context.Context, afterOutage bool, synced fu
 }
 
 func (c *controller) awaitCaches(stop context.Context) bool {
-	for _, synced := range []<-chan struct{}{c.templates.Synced(), c.instances.Synced()} {
+	for _, synced := range []<-chan struct{}{c.templates.Synced(), c.instances.Plain.Synced()} {
 		select {
 		case <-synced:
 		case <-stop.Done():
 			return false
 		}
 	}
-	return true
+	c.kinds.AwaitStart(stop)
+	return stop.Err() == nil
 }

@@ -33,31 +33,35 @@ func (c *controller) gauges() metrics.State {
 			RolloutPhase: phaseOf(template),
 		}
 	})
-	c.instances.Each(func(_ object.Key, instance *api.TemplateInstance) {
-		standing := metrics.Standing{Phase: cmp.Or(instance.Status.Phase, "Pending")}
-		if ready := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionReady); ready != nil {
-			standing.Reason = ready.Reason
-		}
-		state.Instances[standing]++
-		if healthy := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionHealthy); healthy != nil {
-			// A reason that someone else wrote must not add a series.
-			if _, known := state.Health[healthy.Reason]; known {
-				state.Health[healthy.Reason]++
-			}
-		}
-		if of, known := state.Templates[engine.TemplateKey(instance)]; known && instance.Status.HeldPrune != nil {
-			of.HeldPrunes++
-			state.Templates[engine.TemplateKey(instance)] = of
-		}
-		if ref := instance.Status.ResolvedTemplateRef; ref != nil && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionOutputsResolved) {
-			state.Unresolved[object.Key{Namespace: ref.Namespace, Name: ref.Name}]++
-		}
-	})
 	watches := c.hub.States()
 	watches[c.templates.State()]++
-	watches[c.instances.State()]++
+	for _, cache := range c.instances.Caches() {
+		watches[cache.State()]++
+		cache.Each(func(_ object.Key, instance *api.TemplateInstance) { count(&state, instance) })
+	}
 	for _, name := range []informers.State{informers.StateSyncing, informers.StateActive, informers.StateForbidden, informers.StateBroken} {
 		state.Informers[string(name)] = watches[name]
 	}
 	return state
+}
+
+func count(state *metrics.State, instance *api.TemplateInstance) {
+	standing := metrics.Standing{Phase: cmp.Or(instance.Status.Phase, "Pending")}
+	if ready := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionReady); ready != nil {
+		standing.Reason = ready.Reason
+	}
+	state.Instances[standing]++
+	if healthy := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionHealthy); healthy != nil {
+		// A reason that someone else wrote must not add a series.
+		if _, known := state.Health[healthy.Reason]; known {
+			state.Health[healthy.Reason]++
+		}
+	}
+	if of, known := state.Templates[engine.TemplateKey(instance)]; known && instance.Status.HeldPrune != nil {
+		of.HeldPrunes++
+		state.Templates[engine.TemplateKey(instance)] = of
+	}
+	if ref := instance.Status.ResolvedTemplateRef; ref != nil && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionOutputsResolved) {
+		state.Unresolved[object.Key{Namespace: ref.Namespace, Name: ref.Name}]++
+	}
 }

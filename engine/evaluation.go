@@ -43,6 +43,7 @@ type Renderer interface {
 	ClusterScoped(kind schema.GroupVersionKind) bool
 	// Instance returns an instance, or nil.
 	Instance(key object.Key) *api.TemplateInstance
+	InstanceKinds() object.InstanceKinds
 }
 
 // World is a cluster, or the files that stand in for one.
@@ -67,6 +68,8 @@ type Evaluation struct {
 	Restored bool
 	// LooksForInstall is set by a caller that looks for an earlier install after the render, and calls ConfirmInstall if there is none.
 	LooksForInstall bool
+	// TakesBack is set for a restored instance whose objects have been found.
+	TakesBack bool
 	// Past must be set before the render, unless that is to draw every value anew.
 	Past *Past
 
@@ -119,7 +122,9 @@ func (e *Evaluation) run(ctx context.Context, check Check) (err error) {
 		}
 	case AdmitNamespace:
 		refusal, unknown := e.Template.Admits(e.Instance.Namespace, e.world)
-		err = errors.Join(refusal, unknown)
+		if err = errors.Join(refusal, unknown); err == nil && e.Template.RequiresKind(e.Instance) && !e.TakesBack {
+			err = &KindRequiredError{Template: e.Template}
+		}
 	case ResolveParameters:
 		err = e.resolve(ctx)
 	case CheckBlockers:
@@ -164,6 +169,7 @@ func (e *Evaluation) render(ctx context.Context) error {
 			return err
 		}
 	}
+	e.Inputs.instanceKinds = e.renderer.InstanceKinds()
 	result, err := e.renderer.Render(ctx, e.Inputs)
 	if err != nil {
 		return err
@@ -201,6 +207,7 @@ func checkPolicies(objects []object.Rendered) error {
 func (e *Evaluation) Place(objects []object.Rendered) ([]object.Rendered, error) {
 	return place(objects, placement{
 		namespace: e.Instance.Namespace, level: levelOf(e.Instance, e.renderer.Instance), clusterScoped: e.renderer.ClusterScoped,
+		kinds: e.renderer.InstanceKinds(),
 	})
 }
 

@@ -33,6 +33,8 @@ type Inputs struct {
 	instance *api.TemplateInstance
 	past     *Past
 	lookedUp []lookedUpSecret
+	// instanceKinds tell which of the rendered objects are children.
+	instanceKinds object.InstanceKinds
 	// readsAsEditor is set for a tenant without a ServiceAccount.
 	readsAsEditor bool
 	// repeatsLookups is set when the answers are those of the applied render, where any other lookup found nothing.

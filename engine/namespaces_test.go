@@ -24,6 +24,8 @@ func (inProcess) Render(_ context.Context, inputs *Inputs) (render.Result, error
 	return result, nil
 }
 
+func (inProcess) InstanceKinds() object.InstanceKinds { return nil }
+
 func (inProcess) ClusterScoped(kind schema.GroupVersionKind) bool {
 	return kind.Kind == "Namespace" || kind.Kind == "ClusterRole"
 }

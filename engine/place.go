@@ -22,6 +22,7 @@ type placement struct {
 	level int
 	// clusterScoped reports whether a kind is known to have no namespace.
 	clusterScoped func(schema.GroupVersionKind) bool
+	kinds         object.InstanceKinds
 }
 
 // place gives each object its final namespace, and refuses a chain of instances that is too long.
@@ -42,7 +43,7 @@ func place(objects []object.Rendered, at placement) ([]object.Rendered, error) {
 		if rendered.Namespace = cmp.Or(rendered.Namespace, at.namespace); clusterScoped[kind] {
 			rendered.Namespace = ""
 		}
-		if at.level >= maxLevels && rendered.ID().IsInstance() {
+		if at.level >= maxLevels && at.kinds.IsInstance(rendered.ID()) {
 			return nil, render.Limitf("%s would nest instances more than %d levels deep", rendered.Ref, maxLevels)
 		}
 	}

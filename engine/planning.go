@@ -22,6 +22,7 @@ import (
 // Caches is the cluster as a plan sees it.
 type Caches interface {
 	plan.Caches
+	InstanceKinds() object.InstanceKinds
 	// ExistingCRD returns the CRD of a rendered one's name, whoever it belongs to, or nil.
 	ExistingCRD(rendered object.Rendered) (*object.Live, error)
 }
@@ -62,6 +63,7 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 		RestoreUntil: options.RestoreUntil, InstanceRestored: !options.RestoreUntil.IsZero(),
 		HasValues: HasValues(p.Status), ClaimsSurvive: p.Status.ClaimsSurvive,
 	}
+	settings.Owner.Kinds = p.Caches.InstanceKinds()
 	if deleted := p.Instance.DeletionTimestamp; deleted != nil {
 		settings.DeletedAt = deleted.Time
 	}

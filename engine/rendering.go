@@ -72,7 +72,7 @@ func (r *Rendering) Run(ctx context.Context, processes *pool.Pool) (render.Resul
 			return processes.Render(ctx, r.Lane(), input)
 		},
 		matters: func(rendered object.Rendered) bool {
-			return rendered.ID().IsInstance() || slices.Contains(outputKinds, rendered.Kind)
+			return r.inputs.instanceKinds.IsInstance(rendered.ID()) || slices.Contains(outputKinds, rendered.Kind)
 		},
 	}.run(ctx, r.inputs.secretSources(result.Random))
 	return result, err

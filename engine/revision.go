@@ -127,7 +127,7 @@ func (t *Template) Followed(status *api.InstanceStatus) string {
 }
 
 // IsOff reports whether instances freeze after their first clean pass.
-func (t *Template) IsOff() bool { return t.Spec.Sync.Mode == "" || t.Spec.Sync.Mode == api.SyncOff }
+func (t *Template) IsOff() bool { return t.SyncMode() == api.SyncOff }
 
 // Holds reports whether an instance is suspended or frozen, and so follows no change.
 func (t *Template) Holds(instance *api.TemplateInstance) bool {

@@ -21,7 +21,7 @@ import (
 func (e *Evaluation) checkChildren() error {
 	for i, rendered := range e.Objects {
 		for _, field := range e.secretFields[i] {
-			if rendered.ID().IsInstance() && secretfields.InSpec(field.Path) {
+			if e.Inputs.instanceKinds.IsInstance(rendered.ID()) && secretfields.InSpec(field.Path) {
 				return &render.Error{Message: e.Redact(fmt.Sprintf("%s: %s would have a Secret's value in %s", rendered.Position, rendered.Ref, secretfields.Describe(field.Path))) +
 					"; render the value into a Secret, and let the child read it with valueFrom.secretKeyRef"}
 			}

@@ -125,6 +125,15 @@ func (s *store[T]) expectList() {
 	}
 }
 
+// forgetVersions has the next list convert every object anew, and tell of it.
+func (s *store[T]) forgetVersions() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, known := range s.items {
+		s.items[key] = &item[T]{key: key, value: known.value}
+	}
+}
+
 // refill replaces the value of a version that the store has.
 func (s *store[T]) refill(next *item[T]) bool {
 	s.mu.Lock()

@@ -36,7 +36,10 @@ const (
 	settleDelay = time.Second
 )
 
-var errSyncTimeout = errors.New("the cache did not sync in time")
+var (
+	errSyncTimeout = errors.New("the cache did not sync in time")
+	errRelist      = errors.New("a new list was asked for")
+)
 
 // stream keeps a store filled. An informer hides its failures and backs off for
 // up to a minute, so the stream ends it at the first one and starts another.
@@ -61,6 +64,9 @@ type stream[T any] struct {
 	poked    chan struct{}
 	// interrupt ends the informer that is running.
 	interrupt atomic.Pointer[context.CancelCauseFunc]
+
+	// relistAt is set while a new list is due.
+	relistAt atomic.Pointer[time.Time]
 
 	// telling is held from a change of the store until changed has returned, so
 	// that news from the watch and from a read is told in the order it was taken.
@@ -103,12 +109,30 @@ func (s *stream[T]) recheck() {
 	}
 }
 
+func (s *stream[T]) relist(after time.Duration) {
+	s.relistAt.Store(new(time.Now().Add(after)))
+	if interrupt := s.interrupt.Load(); interrupt != nil {
+		(*interrupt)(errRelist)
+	}
+}
+
+func (s *stream[T]) awaitRelist(ctx context.Context) {
+	for at := s.relistAt.Swap(nil); at != nil && await(ctx, time.After(time.Until(*at))); at = s.relistAt.Swap(nil) {
+		s.forgetVersions()
+	}
+}
+
 func (s *stream[T]) run(ctx context.Context) {
 	for delay := firstRetry; ; delay *= 2 {
+		s.awaitRelist(ctx)
 		started := time.Now()
 		err := s.attempt(ctx)
 		if ctx.Err() != nil {
 			return
+		}
+		if errors.Is(err, errRelist) {
+			delay = firstRetry
+			continue
 		}
 		if errors.Is(err, errStreamingStuck) {
 			s.log.Info("Falling back to plain lists", "err", err)
@@ -180,7 +204,10 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
-	s.interrupt.Store(&stop)
+	if s.interrupt.Store(&stop); s.relistAt.Load() != nil {
+		stop(errRelist)
+		return errRelist
+	}
 	s.expectList()
 	probe := &probe{
 		client: s.client, fail: stop, mayStream: !s.listsPlainly, watching: make(chan struct{}),

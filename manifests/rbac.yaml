@@ -26,10 +26,9 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
-  # A tenant reads only the kinds that this role can read.
+  # A tenant reads only the kinds that the role edit can read, and each served kind has roles of its own.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles]
-    resourceNames: [edit]
     verbs: [list, watch]
   # To see whether a deletion would take a claim along.
   - apiGroups: [""]
@@ -64,6 +63,11 @@ rules:
     resources: [validatingadmissionpolicies]
     resourceNames: [templet-children]
     verbs: [list, watch, patch]
+  # To bind the policies for sources and children to the served kinds.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicybindings]
+    resourceNames: [templet-sources-kinds, templet-children-kinds]
+    verbs: [list, watch, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/typedtext"
 )
 
 const maxValueBytes = 32 << 10
@@ -257,6 +258,8 @@ func (e *extraction) value(field field, content map[string]any) (string, error) 
 	switch {
 	case err != nil:
 		return "", err
+	case len(matches) == 1 && asksForMatch(field.Type):
+		text = jsonvalue.Text(matches[0])
 	case len(matches) > 0 && field.query.IsList():
 		text = listText(matches)
 	case len(matches) > 0:
@@ -271,7 +274,19 @@ func (e *extraction) value(field field, content map[string]any) (string, error) 
 	if len(text) > maxValueBytes {
 		return "", fmt.Errorf("is over the limit of %d KiB for one value", maxValueBytes>>10)
 	}
-	return text, nil
+	if typedtext.IsString(field.Type) {
+		return text, nil
+	}
+	typed, fits := typedtext.Parse(text, field.Type)
+	if !fits {
+		return "", fmt.Errorf("is not of type %s", field.Type)
+	}
+	return jsonvalue.Text(typed), nil
+}
+
+// asksForMatch reports whether a type asks for the only match of a list query, and not for the list of it.
+func asksForMatch(declared api.ParameterType) bool {
+	return declared != "" && declared != api.TypeArray
 }
 
 // listText gives up on a list as soon as it is too long to keep.

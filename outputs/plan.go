@@ -12,6 +12,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/typedtext"
 )
 
 // Plan is a Template's outputs, compiled once and safe to share.
@@ -60,6 +61,11 @@ func Compile(definitions []api.Output) *Plan {
 			query, err := jsonpath.ParseQuery(spec.JSONPath)
 			if err != nil {
 				out.faultf("field %q: jsonPath %q: %v", spec.Name, spec.JSONPath, err)
+			}
+			if spec.Default != nil {
+				if _, fits := typedtext.Parse(*spec.Default, spec.Type); !fits {
+					out.faultf("field %q: its default %q is not of type %s", spec.Name, *spec.Default, spec.Type)
+				}
 			}
 			out.fields = append(out.fields, field{OutputField: spec, query: query})
 		}

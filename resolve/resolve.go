@@ -186,6 +186,10 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 		value.Data, problem = defaultOf(definition)
 	case definition.DisableOverride:
 		problem = problemf(definition.Name, api.ReasonOverrideNotAllowed, "cannot be overridden by this instance")
+	case override.ValueFrom != nil && definition.Reference == "" && r.Instance.IsOfServedKind():
+		problem = problemf(definition.Name, api.ReasonInvalidParameter, "takes no source: give it a value")
+	case definition.Reference == api.ReferenceRequired && (override.ValueFrom == nil || override.DefaultValue != ""):
+		problem = problemf(definition.Name, api.ReasonInvalidParameter, "takes neither a literal nor a defaultValue: give it a source alone")
 	case override.ValueFrom != nil:
 		problem = r.fromSource(definition, override, &value, &status)
 	default:
@@ -197,12 +201,18 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 	if problem != nil {
 		return problem
 	}
-	if definition.ExposeInStatus && len(value.Secrets) == 0 {
+	if r.isExposed(definition) && len(value.Secrets) == 0 {
 		status.Value = r.expose(value.Bare())
 	}
 	r.result.Values = append(r.result.Values, value)
 	r.result.Status = append(r.result.Status, status)
 	return nil
+}
+
+// isExposed is also true for a column of kubectl get, which shows what the status has.
+func (r *resolver) isExposed(definition api.ParameterDefinition) bool {
+	showsIt := func(column api.Column) bool { return column.Parameter == definition.Name }
+	return definition.ExposeInStatus || r.Instance.IsOfServedKind() && r.Template.API != nil && slices.ContainsFunc(r.Template.API.Columns, showsIt)
 }
 
 func (r *resolver) checkOverride(definition api.ParameterDefinition, value *Value) *Problem {

@@ -242,17 +242,22 @@ func secretUIDs(kind object.Ref, sources ...*unstructured.Unstructured) (uids []
 // rendered. An instance that reads itself would otherwise render for ever.
 func dropBookkeeping(source *unstructured.Unstructured, mayBeSelf bool) {
 	unstructured.RemoveNestedField(source.Object, "metadata", "managedFields")
-	if source.GetKind() != api.KindInstance || source.GetAPIVersion() != api.GroupVersion {
+	if !api.IsInstance(source.Object) {
 		return
 	}
 	source.SetResourceVersion("")
 	status, _ := source.Object["status"].(map[string]any)
+	if mayBeSelf {
+		dropHealthy(status)
+	}
+	if own, ofServedKind := status[api.OwnField].(map[string]any); ofServedKind {
+		status = own
+	}
 	delete(status, "inputsDigest")
 	if mayBeSelf {
 		delete(status, "resolvedParameters")
 		delete(status, "outputsObservedAt")
 		delete(status, "liveValues")
-		dropHealthy(status)
 	}
 	entries, _ := status["renderedResources"].([]any)
 	for _, entry := range entries {

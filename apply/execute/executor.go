@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
@@ -62,6 +63,12 @@ func (e Executor) Run(ctx context.Context, snapshot *plan.Snapshot) (plan.Plan, 
 		}
 		snapshot.Update(newBatch(e, snapshot).run(ctx, due))
 	}
+}
+
+// HasPredecessor reports whether an earlier instance of the owner's name has left objects with its marks.
+func (e Executor) HasPredecessor(ctx context.Context, owner marks.Owner) (bool, error) {
+	found, err := e.Finder.marked(ctx, owner)
+	return slices.ContainsFunc(found, func(one plan.Found) bool { return one.Marks.InstanceRef == owner.Ref() }), err
 }
 
 // DryRun asks the server about every change of a snapshot, whatever it waits for, and writes

@@ -65,13 +65,13 @@ func isDenial(err error) bool {
 
 // descendants returns the objects of an instance, at any depth. Anything else has none.
 func (b batch) descendants(ctx context.Context, id object.ID, visited map[object.ID]bool) (found []plan.Descendant, err error) {
-	if !id.IsInstance() || visited[id] {
+	if !b.snapshot.IsInstance(id) || visited[id] {
 		return nil, nil
 	}
 	visited[id] = true
-	child := b.Cluster.Instance(object.Key{Namespace: id.Namespace, Name: id.Name})
+	child := b.Cluster.Instance(id.Key())
 	switch {
-	case child == nil && len(visited) > 1:
+	case child == nil && len(visited) > 1 && !b.snapshot.Owner.Kinds.MayHide(id.Key()):
 		return nil, nil
 	case child == nil, lostItsStatus(child):
 		return nil, errNoInventory

@@ -33,7 +33,7 @@ type jobPatch struct {
 // mark always returns a reading: of the marked object, or of what it met instead.
 func (b batch) mark(ctx context.Context, t target) (*plan.Reading, error) {
 	reading, _, err := b.patchMetadata(ctx, t, func(live *unstructured.Unstructured) metadataPatch {
-		patch := metadataPatch{Labels: removal(), Annotations: removal(object.AnnotationReleasedFrom)}
+		patch := metadataPatch{Labels: removal(), Annotations: removal(object.AnnotationReleasedFrom, api.AnnotationInstanceResource)}
 		if b.snapshot.ModeKnown {
 			patch.Labels[api.LabelStrict], patch.Annotations[api.AnnotationStrictObject] = nil, nil
 		}

@@ -104,6 +104,10 @@ func (b batch) reading(t target, live *unstructured.Unstructured) *plan.Reading 
 func (b batch) otherOwner(marks object.Marks, id object.ID) string {
 	for _, ref := range []string{marks.LabelledRef, marks.InstanceRef} {
 		other := b.instance(ref)
+		if other == nil && b.snapshot.Owner.Kinds.MayHide(object.ParseKey(ref)) {
+			// Its inventory cannot be read, so its marks are believed.
+			return ref
+		}
 		if other == nil || other.UID == b.snapshot.Owner.UID {
 			continue
 		}

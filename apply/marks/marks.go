@@ -25,7 +25,7 @@ func LabelKeys() []string {
 
 // AnnotationKeys lists the annotations that are marks of an instance's own object.
 func AnnotationKeys() []string {
-	return []string{api.AnnotationInstanceRef, api.AnnotationAdopted, api.AnnotationStrictObject, object.AnnotationJobTTL}
+	return []string{api.AnnotationInstanceRef, api.AnnotationAdopted, api.AnnotationStrictObject, api.AnnotationInstanceResource, object.AnnotationJobTTL}
 }
 
 // Strict returns the value of api.LabelStrict on the objects of a Template, or
@@ -58,11 +58,19 @@ type Owner struct {
 	UID types.UID
 	// StrictMark is empty unless the instance's Template is strict.
 	StrictMark string
+	// Resource is PLURAL.GROUP for an instance of a served kind.
+	Resource string
+	// Kinds tell which of its objects are child instances.
+	Kinds object.InstanceKinds
 }
 
 // OwnerOf returns the Owner that an instance is.
 func OwnerOf(instance *api.TemplateInstance, strictMark string) Owner {
-	return Owner{Key: object.KeyOf(instance), UID: instance.UID, StrictMark: strictMark}
+	owner := Owner{Key: object.KeyOf(instance), UID: instance.UID, StrictMark: strictMark}
+	if instance.IsOfServedKind() {
+		owner.Resource = instance.Resource().GroupResource().String()
+	}
+	return owner
 }
 
 // Ref is the value of api.AnnotationInstanceRef.
@@ -105,8 +113,12 @@ func (o Owner) For(u *unstructured.Unstructured, adopted bool) (labels, annotati
 	if o.StrictMark != "" {
 		labels[api.LabelStrict] = o.StrictMark
 	}
+	isChild := o.Kinds.IsInstance(object.RefTo(u).ID())
+	if isChild && o.Resource != "" {
+		annotations[api.AnnotationInstanceResource] = o.Resource
+	}
 	// By this an admission policy tells the object that it guards from a copy.
-	if o.StrictMark != "" || object.RefTo(u).ID().IsInstance() {
+	if o.StrictMark != "" || isChild {
 		annotations[api.AnnotationStrictObject] = u.GetKind() + "/" + u.GetNamespace() + "/" + u.GetName()
 	}
 	if adopted {

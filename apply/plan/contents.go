@@ -90,9 +90,9 @@ func (s *Snapshot) contentsOf(o *Object, found Inspection) contents {
 		return contents{kept: slices.ContainsFunc(occupants, Found.isKept), ofOthers: slices.ContainsFunc(occupants, ofOthers), unseen: found.Denied}
 	}
 
-	c := claimsOf(id, occupants)
+	c := s.claimsOf(id, occupants)
 	for _, descendant := range found.Descendants {
-		inner := claimsOf(descendant.Entry.Ref.ID(), occupants)
+		inner := s.claimsOf(descendant.Entry.Ref.ID(), occupants)
 		loss := lossOf(candidate{id: descendant.Entry.Ref.ID(), secrecy: descendant.Entry.Secrecy, deletesClaims: descendant.DeletesClaims, contents: contents{loss: inner.loss}})
 		switch {
 		case descendant.Entry.IsHook(), !descendant.Entry.WasApplied() && !descendant.Entry.Unhashed:
@@ -105,7 +105,7 @@ func (s *Snapshot) contentsOf(o *Object, found Inspection) contents {
 		}
 	}
 	if found.Denied != nil {
-		c.unseen, c.leavesClaims = found.Denied, c.leavesClaims || mayLeaveClaims(id)
+		c.unseen, c.leavesClaims = found.Denied, c.leavesClaims || s.mayLeaveClaims(id)
 	}
 	return c
 }
@@ -120,13 +120,13 @@ func (s *Snapshot) goesWithUs(owners []Owner) bool {
 }
 
 // claimsOf says what becomes of the claims when one object is deleted. It goes by names, since a restore changes UIDs.
-func claimsOf(id object.ID, claims []Found) (c contents) {
+func (s *Snapshot) claimsOf(id object.ID, claims []Found) (c contents) {
 	for _, claim := range claims {
 		if id.Namespace != "" && id.Namespace != claim.Ref.Namespace {
 			continue
 		}
 		owned := anyOwner(claim.Owners, func(owner Owner) bool {
-			if owner.Denied != nil && mayMake(id, owner.ID) {
+			if owner.Denied != nil && s.mayMake(id, owner.ID) {
 				c.unseen = owner.Denied
 			}
 			return owner.ID.Is(id.Group, id.Kind) && owner.ID.Name == id.Name
@@ -143,14 +143,14 @@ func claimsOf(id object.ID, claims []Found) (c contents) {
 
 // mayMake reports whether an object's controller could have made another. An operator may make
 // anything. Without this, one owner that may not be read would hold every prune in its namespace.
-func mayMake(id, other object.ID) bool {
+func (s *Snapshot) mayMake(id, other object.ID) bool {
 	if id.IsCustom() {
-		return !id.IsInstance()
+		return !s.IsInstance(id)
 	}
 	return ownsPods(id) && (other.Is("", "Pod") || other.Is("apps", "ReplicaSet") || other.Is("batch", "Job"))
 }
 
-func mayLeaveClaims(id object.ID) bool { return id.IsStatefulSet() || id.IsInstance() }
+func (s *Snapshot) mayLeaveClaims(id object.ID) bool { return id.IsStatefulSet() || s.IsInstance(id) }
 
 var ordinal = regexp.MustCompile(`-\d+$`)
 

@@ -185,9 +185,12 @@ func (s *Snapshot) hasDrifted(o *Object) bool {
 	return o.Entry.Values != "" && inventory.ValuesDigest(o.Live, s.WasIgnored) != o.Entry.Values
 }
 
+// IsInstance reports whether an object is an instance, of any kind.
+func (s *Snapshot) IsInstance(id object.ID) bool { return s.Owner.Kinds.IsInstance(id) }
+
 // OwnsWholeSpec reports whether an apply also removes what others have added to an object's spec.
 func (s *Snapshot) OwnsWholeSpec(o *Object) bool {
-	return o.Ref.ID().IsInstance() && !o.isHook() && !s.Render.Once
+	return s.IsInstance(o.Ref.ID()) && !o.isHook() && !s.Render.Once
 }
 
 // isApplied reports whether the live object is the one that was applied, and still has our label.

@@ -38,8 +38,8 @@ func stageOf(id object.ID) stage {
 
 // MayCureSibling reports whether applying an object may end the refusal of another: it is
 // a namespace, a kind, a quota or an account, or a child instance that may bring one.
-func MayCureSibling(id object.ID) bool {
-	return stageOf(id) < stageContents || id.IsInstance()
+func (s *Snapshot) MayCureSibling(id object.ID) bool {
+	return stageOf(id) < stageContents || s.IsInstance(id)
 }
 
 // position is a place in the order of an apply.

@@ -52,7 +52,7 @@ func newRemoval(p Plan) removal {
 			addContainers(r.occupied, o)
 		} else if r.isHeld(o) {
 			addContainers(r.guarded, o)
-			r.holdsChild = r.holdsChild || o.Ref.ID().IsInstance()
+			r.holdsChild = r.holdsChild || r.IsInstance(o.Ref.ID())
 		}
 	}
 	r.claimsSurvive, r.claimsMatter = r.ClaimsSurvive || r.leavesClaims(), r.watchesClaims()
@@ -131,7 +131,7 @@ func (r removal) decide(o *Object, f fate) Action {
 		return Action{Verb: Wait, Reason: f.reason}
 	case going:
 		return forget
-	case o.contents == nil && (f.dependsOnContents || r.claimsMatter && mayLeaveClaims(o.Ref.ID())):
+	case o.contents == nil && (f.dependsOnContents || r.claimsMatter && r.mayLeaveClaims(o.Ref.ID())):
 		return Action{Verb: Inspect, Reason: f.reason}
 	}
 	return Action{Verb: Delete, Reason: f.reason, Foreground: awaited && ownsPods(o.Ref.ID())}

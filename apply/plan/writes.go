@@ -6,7 +6,6 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
-	"github.com/templet-io/templet/internal/object"
 )
 
 var (
@@ -25,7 +24,7 @@ func (s *Snapshot) decideApply(o *Object) Action {
 		return s.marksAction(o)
 	case reason == "" || marking.Verb != Keep:
 		return marking
-	case o.Ref.ID() == (object.ID{Group: api.Group, Kind: api.KindInstance, Namespace: s.Owner.Namespace, Name: s.Owner.Name}):
+	case o.Ref.Name == s.Owner.Name && s.IsInstance(o.Ref.ID()) && o.Ref.ID().Key() == s.Owner.Key:
 		return fail(o, api.ReasonOwnershipConflict, errSelf, StopsNothing)
 	case o.KindErr != nil:
 		return fail(o, api.ReasonApplyFailed, o.KindErr, s.stopsOfUnknownKind(o))

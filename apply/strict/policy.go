@@ -108,7 +108,7 @@ func refusal(expression, what string) admissionv1.Validation {
 	return admissionv1.Validation{
 		Expression: expression,
 		Reason:     new(metav1.StatusReasonForbidden),
-		MessageExpression: fmt.Sprintf("'this object is managed by TemplateInstance ' + %s + %s",
+		MessageExpression: fmt.Sprintf("'this object is managed by the instance ' + %s + %s",
 			celMark("oldObject", "annotations", api.AnnotationInstanceRef),
 			strconv.Quote(" in strict mode, so "+what+": change the instance or its Template instead")),
 	}

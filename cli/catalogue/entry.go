@@ -39,7 +39,7 @@ type output struct {
 
 func entryOf(template *api.Template) entry {
 	e := entry{
-		Namespace: template.Namespace, Name: template.Name, Phase: cmp.Or(template.Status.Phase, "Pending"), Sync: cmp.Or(template.Spec.Sync.Mode, api.SyncOff),
+		Namespace: template.Namespace, Name: template.Name, Phase: cmp.Or(template.Status.Phase, "Pending"), Sync: template.SyncMode(),
 		UsableFrom: usableFrom(template), Parameters: append([]api.ParameterDefinition{}, template.Spec.Parameters...), Outputs: []output{}, Instance: starter(template),
 	}
 	if valid := meta.FindStatusCondition(template.Status.Conditions, api.ConditionValid); valid != nil && valid.Status == metav1.ConditionFalse {

@@ -119,7 +119,7 @@ func (s *session) apply(u *unstructured.Unstructured) error {
 	switch id := object.RefTo(u).ID(); {
 	case id.Is(api.Group, api.KindTemplate):
 		return s.applyTemplate(k, u)
-	case id.IsInstance():
+	case id.Is(api.Group, api.KindInstance):
 		return s.applyInstance(k, u)
 	case id.Is("", "Namespace"):
 		// One that cannot be read has only the labels that are applied.
@@ -163,7 +163,7 @@ func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
 
 func (s *session) applyInstance(k key, u *unstructured.Unstructured) error {
 	stored, unreadable := s.cluster.Instance(k)
-	applied, err := preview.AfterApply(stored, u)
+	applied, err := preview.AfterApply(nil, stored, u)
 	if err != nil {
 		return err
 	}
@@ -203,7 +203,7 @@ func (s *session) admits(instance *api.TemplateInstance) bool {
 func (s *session) follow(verb plan.Verb, ref object.Ref, content map[string]any) error {
 	k, u := key{Namespace: ref.Namespace, Name: ref.Name}, &unstructured.Unstructured{Object: content}
 	switch id := ref.ID(); {
-	case verb == plan.Delete && id.IsInstance():
+	case verb == plan.Delete && id.Is(api.Group, api.KindInstance):
 		s.instances[k] = nil
 		s.enqueue(k)
 	case content == nil:

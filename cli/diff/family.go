@@ -7,6 +7,8 @@ import (
 	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 )
 
 // family is the preview.Family of a plan's ID. It sees what the controller will see once the input is applied.
@@ -47,3 +49,5 @@ func (s *session) planned(r *result, p *preview.Preview, template *engine.Templa
 	}
 	return p.WithChildren(s.ctx, family{s})
 }
+
+func (family) Kind(object.Key) *kinds.Kind { return nil }

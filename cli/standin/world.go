@@ -43,6 +43,7 @@ type World struct {
 	*charts.Memo
 	// Owner is the instance that is evaluated.
 	Owner *api.TemplateInstance
+	Kinds object.InstanceKinds
 }
 
 // Sources implements engine.World.
@@ -87,6 +88,9 @@ func (w World) Generated(context.Context, []api.ParameterDefinition) (engine.Gen
 	}
 	return generated, err
 }
+
+// InstanceKinds implements engine.World.
+func (w World) InstanceKinds() object.InstanceKinds { return w.Kinds }
 
 // ClusterScoped implements engine.World.
 func (w World) ClusterScoped(kind schema.GroupVersionKind) bool {

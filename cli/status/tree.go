@@ -53,7 +53,7 @@ func (r treeReader) read(v *instanceView, depth int) error {
 			return err
 		case entry.Leaving:
 			shown.State, shown.Reason = deleting, "no longer rendered"
-		case found != nil && entry.Ref.ID().IsInstance() && depth < maxDepth:
+		case found != nil && entry.Ref.ID().Is(api.Group, api.KindInstance) && depth < maxDepth:
 			if err := r.readChild(&shown, found, depth); err != nil {
 				return err
 			}

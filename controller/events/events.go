@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/internal/firstfew"
 	"github.com/templet-io/templet/internal/object"
@@ -37,8 +36,9 @@ func NewRecorder(ctx context.Context, client corev1client.CoreV1Interface) Recor
 }
 
 // Announce raises an Event and logs it. The message must already be redacted.
-func (r Recorder) Announce(kind string, about *metav1.ObjectMeta, eventType, reason, message string) {
-	reference := &corev1.ObjectReference{APIVersion: api.GroupVersion, Kind: kind, Namespace: about.Namespace, Name: about.Name, UID: about.UID}
+func (r Recorder) Announce(about object.Keyed, eventType, reason, message string) {
+	apiVersion, kind := about.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+	reference := &corev1.ObjectReference{APIVersion: apiVersion, Kind: kind, Namespace: about.GetNamespace(), Name: about.GetName(), UID: about.GetUID()}
 	message = conditions.Clip(message, maxEventBytes)
 	r.recorder.Event(reference, eventType, reason, message)
 	log := klog.V(1)
@@ -49,14 +49,14 @@ func (r Recorder) Announce(kind string, about *metav1.ObjectMeta, eventType, rea
 }
 
 // AnnounceFailures raises one Event for each condition whose failure is new.
-func (r Recorder) AnnounceFailures(kind string, about *metav1.ObjectMeta, before, after []metav1.Condition, conditionTypes ...string) {
+func (r Recorder) AnnounceFailures(about object.Keyed, before, after []metav1.Condition, conditionTypes ...string) {
 	for _, conditionType := range conditionTypes {
 		was, is := meta.FindStatusCondition(before, conditionType), meta.FindStatusCondition(after, conditionType)
 		if is == nil || is.Status != metav1.ConditionFalse || conditions.IsHold(is.Reason) {
 			continue
 		}
 		if was == nil || was.Status != is.Status || was.Reason != is.Reason || was.Message != is.Message {
-			r.Announce(kind, about, corev1.EventTypeWarning, is.Reason, is.Message)
+			r.Announce(about, corev1.EventTypeWarning, is.Reason, is.Message)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/events"
 	"github.com/templet-io/templet/controller/instance/writer"
@@ -150,7 +149,7 @@ func (p *pass) awaitsOwnKind(outcome *plan.Outcome) bool {
 }
 
 func (p *pass) announce(eventType, reason, message string) {
-	p.reconciler.config.Events.Announce(api.KindInstance, &p.instance.ObjectMeta, eventType, reason, message)
+	p.reconciler.config.Events.Announce(p.instance, eventType, reason, message)
 }
 
 func (p *pass) announceOutcome(outcome plan.Outcome) {

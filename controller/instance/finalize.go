@@ -110,7 +110,7 @@ func (p *pass) noteOrphaning() (err error) {
 
 // goesWithItsKind reports whether the instance's CRD is being deleted. It asks the server, because a watch of CRDs may lag behind that of instances.
 func (p *pass) goesWithItsKind() (bool, error) {
-	definition := object.DefinitionOf(object.Resource{GroupVersionResource: ownapi.Resource(api.ResourceInstances)})
+	definition := object.DefinitionOf(object.Resource{GroupVersionResource: p.instance.Resource()})
 	definitions := p.reconciler.config.SourceClient.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
 	ctx, cancel := context.WithTimeout(roundtrip.MetadataOnly(p.ctx), lookupTimeout)
 	defer cancel()

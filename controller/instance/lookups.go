@@ -16,6 +16,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
@@ -101,7 +102,7 @@ func (l lookups) Readable(ctx context.Context, ref object.Ref, visit visitor) er
 		return err
 	}
 	// A server that has just started refuses everything. The refusal counts only if it is repeated after an answer.
-	self := instancesIn(l.controller(), instance.Namespace)
+	self := ownapi.ClientOf(l.controller(), instance)
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	if _, err := self.Get(ctx, instance.Name, metav1.GetOptions{}); err != nil {

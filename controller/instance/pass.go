@@ -10,6 +10,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/execute"
+	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/migrate"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/conditions"
@@ -20,8 +21,12 @@ import (
 	"github.com/templet-io/templet/render"
 )
 
-// restoreGrace is how long after its creation a restored instance waits for missing objects.
-const restoreGrace = 15 * time.Second
+const (
+	// restoreGrace is how long after its creation a restored instance waits for missing objects.
+	restoreGrace = 15 * time.Second
+	// slowRestore is how long it looks for them, if it cannot go on without.
+	slowRestore = 10 * time.Minute
+)
 
 var errPanic = errors.New("internal error; the controller's log has the stack")
 
@@ -132,6 +137,11 @@ func (p *pass) run() {
 	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
 	evaluation.LooksForInstall = true
 	p.found.Evaluation, p.found.Hooks = evaluation, p.status.Hooks
+	if err := p.lookForRestoredObjects(); err != nil {
+		p.logError(err, "Could not look for the objects of a restore")
+		p.found.Pause = withBackOff
+		return
+	}
 	admitted := p.evaluate(engine.AdmitNamespace)
 	if err := p.loadOldVersions(); err != nil {
 		p.stop(err)
@@ -195,6 +205,17 @@ func (p *pass) noteRestore() (stored bool) {
 	status := p.status
 	status.Restored = true
 	return p.store(status) == nil
+}
+
+// lookForRestoredObjects tells a restored TemplateInstance of a Template with a kind from a new one that only claims to be.
+func (p *pass) lookForRestoredObjects() (err error) {
+	if template := p.world.template; template == nil || !p.status.Restored || !template.RequiresKind(p.instance) {
+		return nil
+	}
+	p.found.Evaluation.TakesBack, err = p.executor.HasPredecessor(p.ctx, marks.OwnerOf(p.instance, ""))
+	// No watch tells of objects that the restore has yet to bring.
+	p.found.AwaitsRestore = !p.found.Evaluation.TakesBack && time.Since(p.instance.CreationTimestamp.Time) < slowRestore
+	return err
 }
 
 func (p *pass) awaitsHealth() bool {

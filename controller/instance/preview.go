@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 )
 
 // Preview implements rollout.Instances. It runs beside the instance's passes, and shares no memory with them.
@@ -43,6 +44,8 @@ type family struct {
 func (f family) Instance(k object.Key) *api.TemplateInstance {
 	return f.reconciler.config.Instances.Get(k)
 }
+
+func (f family) Kind(k object.Key) *kinds.Kind { return f.reconciler.config.Instances.Kind(k) }
 
 // Followed gives the newest revision in place of one that is not stored, since the instance gets no other.
 func (f family) Followed(instance *api.TemplateInstance) (*engine.Template, error) {

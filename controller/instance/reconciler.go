@@ -16,6 +16,7 @@ import (
 	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/controller/events"
 	"github.com/templet-io/templet/controller/instance/writer"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/controller/renders"
 	"github.com/templet-io/templet/controller/rollout"
 	"github.com/templet-io/templet/controller/work"
@@ -34,11 +35,13 @@ type Config struct {
 
 	Hub       *informers.Hub
 	Templates *informers.Cache[engine.Template]
-	Instances *informers.Cache[api.TemplateInstance]
-	Rollouts  *rollout.Rollouts
-	Renderer  renders.Renderer
-	Events    events.Recorder
-	Metrics   *metrics.Metrics
+	Instances *ownapi.Instances
+	// InstanceKinds returns the kinds that are served, or about to be.
+	InstanceKinds func() object.InstanceKinds
+	Rollouts      *rollout.Rollouts
+	Renderer      renders.Renderer
+	Events        events.Recorder
+	Metrics       *metrics.Metrics
 
 	// Namespace is the controller's own.
 	Namespace         string

@@ -34,7 +34,7 @@ func causeOf(instance *api.TemplateInstance) string {
 
 func (r *Reconciler) announceHeld(k object.Key) {
 	if instance := r.config.Instances.Get(k); instance != nil {
-		r.config.Events.Announce(api.KindInstance, &instance.ObjectMeta, corev1.EventTypeWarning, "ApplyQueued",
+		r.config.Events.Announce(instance, corev1.EventTypeWarning, "ApplyQueued",
 			"Waiting behind other instances whose requests take long, as with a webhook that does not answer")
 	}
 }

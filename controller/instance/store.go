@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 
 	"github.com/templet-io/templet/api"
@@ -157,8 +156,4 @@ func trackedKinds(inventory []api.RenderedResource) (kinds []string) {
 func trackedKind(ref object.Ref) string {
 	kind := ref.GVK()
 	return kind.Group + "/" + kind.Version + "/" + kind.Kind
-}
-
-func instancesIn(client dynamic.Interface, namespace string) dynamic.ResourceInterface {
-	return client.Resource(ownapi.Resource(api.ResourceInstances)).Namespace(namespace)
 }

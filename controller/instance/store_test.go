@@ -17,6 +17,7 @@ import (
 	"github.com/templet-io/templet/controller/instance/writer"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 	"github.com/templet-io/templet/metrics"
 )
 
@@ -42,6 +43,7 @@ func (o *oneInstance) UpdateStatus(_ context.Context, u *unstructured.Unstructur
 type cacheOf struct{ server *oneInstance }
 
 func (c cacheOf) Get(object.Key) *api.TemplateInstance { return api.Clone(&c.server.instance) }
+func (cacheOf) Kind(object.Key) *kinds.Kind            { return nil }
 func (cacheOf) Wrote(*unstructured.Unstructured)       {}
 func (cacheOf) Read(*unstructured.Unstructured)        {}
 

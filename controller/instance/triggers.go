@@ -41,8 +41,8 @@ func (r *Reconciler) Changed(k object.Key, previous, current *api.TemplateInstan
 		}
 	}
 	if previous != nil && current != nil && !concernsApply(previous, current) {
-		// A write that we took for failed may have landed, and left older values.
-		if !maps.EqualFunc(previous.Status.Outputs, current.Status.Outputs, maps.Equal) ||
+		// A write that we took for failed may have landed, and left older values. The same version comes again when its CRD has changed.
+		if previous.ResourceVersion == current.ResourceVersion || !maps.EqualFunc(previous.Status.Outputs, current.Status.Outputs, maps.Equal) ||
 			!slices.Equal(previous.Status.Conditions, current.Status.Conditions) {
 			r.OutputsQueue.Add(k)
 		}
@@ -61,7 +61,7 @@ func (r *Reconciler) Changed(k object.Key, previous, current *api.TemplateInstan
 }
 
 func concernsApply(previous, current *api.TemplateInstance) bool {
-	edited := previous.UID != current.UID || previous.Generation != current.Generation
+	edited := previous.UID != current.UID || previous.Generation != current.Generation || !reflect.DeepEqual(previous.Spec, current.Spec)
 	relabelled := !maps.Equal(previous.Labels, current.Labels) || !maps.Equal(previous.Annotations, current.Annotations)
 	deleted := (previous.DeletionTimestamp == nil) != (current.DeletionTimestamp == nil)
 	orphaned := ownapi.IsOrphaning(&previous.ObjectMeta) != ownapi.IsOrphaning(&current.ObjectMeta)

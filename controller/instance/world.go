@@ -65,6 +65,8 @@ func (w *world) Instance(key object.Key) *api.TemplateInstance {
 	return w.config.Instances.Get(key)
 }
 
+func (w *world) InstanceKinds() object.InstanceKinds { return w.config.InstanceKinds() }
+
 func (w *world) Sources() resolve.Reader { return w.sources }
 
 func (w *world) Generated(ctx context.Context, definitions []api.ParameterDefinition) (engine.Generated, error) {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/kinds"
 )
 
 // A delete with --cascade=orphan shows only as the finalizer "orphan", which the garbage collector takes
@@ -29,11 +30,12 @@ var (
 	triggered = []metav1.ManagedFieldsEntry{{Manager: "triggered"}}
 )
 
-// DecodeInstance is Decode that keeps what managedFields say about an orphaning delete.
-func DecodeInstance(u *unstructured.Unstructured) *api.TemplateInstance {
+// decodeInstance keeps what managedFields say about an orphaning delete.
+func decodeInstance(kind *kinds.Kind, u *unstructured.Unstructured) *api.TemplateInstance {
 	found, _, _ := unstructured.NestedFieldNoCopy(u.Object, "metadata", "managedFields")
 	managers, _ := found.([]any)
-	instance := Decode[api.TemplateInstance](u)
+	instance, err := kind.Decode(u)
+	logUnreadable(err, u)
 	if len(managers) > 0 {
 		instance.ManagedFields = unwatched
 	}
@@ -64,15 +66,15 @@ func IsOrphaning(instance *metav1.ObjectMeta) bool {
 	return instance.DeletionTimestamp != nil && asked
 }
 
-func watchOrphaning(instance *metav1.ObjectMeta) operation {
+func watchOrphaning(apiVersion string, instance *metav1.ObjectMeta) Operation {
 	claims := map[string]struct{}{orphanClaim: {}, lastingClaim: {}}
 	entry := map[string]any{
-		"manager": orphanWatcher, "operation": metav1.ManagedFieldsOperationUpdate, "apiVersion": api.GroupVersion, "time": metav1.Now(),
+		"manager": orphanWatcher, "operation": metav1.ManagedFieldsOperationUpdate, "apiVersion": apiVersion, "time": metav1.Now(),
 		"fieldsType": "FieldsV1", "fieldsV1": map[string]any{"f:metadata": map[string]any{"f:finalizers": claims}},
 	}
 	if len(instance.ManagedFields) == 0 {
-		return operation{"add", "/metadata/managedFields", []any{entry}}
+		return Set("/metadata/managedFields", []any{entry})
 	}
 	// Of two entries of one manager, the server keeps the later.
-	return operation{"add", "/metadata/managedFields/-", entry}
+	return Set("/metadata/managedFields/-", entry)
 }

@@ -1,4 +1,4 @@
-// Package policy keeps the admission policies in step with the strict Templates and the exempt writers.
+// Package policy keeps the admission policies in step with the strict Templates, the exempt writers and the served kinds.
 package policy
 
 import (
@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 
@@ -41,14 +41,18 @@ type Enforcer struct {
 	Exempt strict.Exempt
 	// Subscription must bring Sync back when the policy or its binding changes.
 	Subscription *informers.Subscription
-	// Judged is told of each strict Template when its verdict may have changed.
+	// Kinds returns the resources that are served or about to be, each with its Template.
+	Kinds func() map[schema.GroupResource]object.Key
+	// Judged is told of each Template that is strict or has a kind, when its verdict may have changed.
 	Judged func(object.Key)
 
-	// user is the controller's own name. Only the policy queue uses it.
-	user string
+	// Only the policy queue uses these. The user is the controller's own name.
+	user          string
+	hasBoundKinds bool
 
-	// mu guards verdicts and loadedAt.
+	// mu guards the fields below.
 	mu       sync.Mutex
+	covered  map[schema.GroupResource]coverage
 	verdicts map[object.Key]verdict
 	loadedAt time.Time
 }
@@ -66,6 +70,8 @@ func (e *Enforcer) Sync(ctx context.Context, _ object.Key) work.Next {
 		klog.ErrorS(err, "Cannot update the exempt writers", "policy", childrenPolicy)
 		next.Retry = true
 	}
+	// The Templates of the kinds report the cause.
+	next.Retry = e.bindKinds(ctx) != nil || next.Retry
 	return next
 }
 
@@ -123,14 +129,8 @@ func (e *Enforcer) policy(name string) (*admissionv1.ValidatingAdmissionPolicy, 
 }
 
 func (e *Enforcer) apply(ctx context.Context, policy *admissionv1.ValidatingAdmissionPolicy) error {
-	body, err := runtime.DefaultUnstructuredConverter.ToUnstructured(policy)
-	if err != nil {
-		return err
-	}
-	delete(body, "status")
 	resource := admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
-	options := metav1.ApplyOptions{FieldManager: object.BookkeepingManager, Force: true}
-	_, err = e.Client.Resource(resource).Apply(ctx, policy.Name, &unstructured.Unstructured{Object: body}, options)
+	_, err := ownapi.Apply(ctx, e.Client.Resource(resource), policy)
 	return rbac.WithRule(err, resource.GroupResource(), "create, patch")
 }
 
@@ -168,7 +168,7 @@ func (e *Enforcer) whoAmI(ctx context.Context) (string, error) {
 }
 
 func (e *Enforcer) checkBinding() error {
-	ref := admissionRef("ValidatingAdmissionPolicyBinding", strict.PolicyName)
+	ref := admissionRef(bindingKind, strict.PolicyName)
 	live, err := e.Subscription.Named(ref)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
@@ -40,7 +41,7 @@ type Config struct {
 	Client    dynamic.Interface
 	Hub       *informers.Hub
 	Templates *informers.Cache[engine.Template]
-	Instances *informers.Cache[api.TemplateInstance]
+	Instances *ownapi.Instances
 	Metrics   *metrics.Metrics
 	// WakeTemplate makes a Template due.
 	WakeTemplate func(object.Key)

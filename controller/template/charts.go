@@ -29,7 +29,7 @@ func (v *validation) recordCharts() error {
 		return err
 	}
 	for _, chart := range replaced {
-		v.config.Events.Announce(api.KindTemplate, &v.template.ObjectMeta, corev1.EventTypeWarning, "ChartPushedAgain",
+		v.config.Events.Announce(v.template, corev1.EventTypeWarning, "ChartPushedAgain",
 			fmt.Sprintf("Chart %s %s has another archive than at the last pull; the Template's revision is %s", chart.Name, chart.Version, v.template.Revision))
 	}
 	return nil
@@ -62,7 +62,7 @@ func (v *validation) pullCharts() (records, replaced []api.PulledChart) {
 }
 
 func (v *validation) storeCharts(status api.TemplateStatus) error {
-	answer, err := ownapi.UpdateStatus(v.ctx, v.client(), api.KindTemplate, v.template.ObjectMeta, &status)
+	answer, err := ownapi.UpdateStatus(v.ctx, v.client(), v.template.TypeMeta, v.template.ObjectMeta, &status)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (v *validation) checkChart() (reachable bool, err error) {
 		return true, nil
 	}
 	_, final := errors.AsType[*render.Error](err)
-	v.next.Retry = !final
+	v.next.Retry = v.next.Retry || !final
 	v.reject(api.PhaseError, err.Error())
 	v.conditions.Fail(api.ConditionSourceAccessible, api.ReasonRepositoryUnreachable, err.Error())
 	v.conditions.Fail(api.ConditionDryRunRendered, api.ReasonValidationFailed, "the chart cannot be pulled")
@@ -134,6 +134,8 @@ func (d dryRunRenderer) Render(ctx context.Context, inputs *engine.Inputs) (rend
 func (dryRunRenderer) ClusterScoped(schema.GroupVersionKind) bool { return false }
 
 func (dryRunRenderer) Instance(object.Key) *api.TemplateInstance { return nil }
+
+func (dryRunRenderer) InstanceKinds() object.InstanceKinds { return nil }
 
 // reportEnforcement is pending until the policy for this generation is in force.
 func (v *validation) reportEnforcement() error {

@@ -19,14 +19,17 @@ const restFactor = 20
 
 // followFleet counts the instances, and moves the rollout on.
 func (v *validation) followFleet() {
+	if !v.kind.AllKnown {
+		// A rollout would end without the instances that are not known.
+		return
+	}
 	start := time.Now()
 	fleet := rollout.Fleet{Template: v.template, Instances: v.config.Users(v.key), Namespaces: ownapi.Namespaces{Subscription: v.state.inputs}}
-	fleet.Invalid, fleet.Restored = v.conditions.Get(api.ConditionValid).Status == metav1.ConditionFalse, v.hadFinalizer
+	fleet.Invalid, fleet.Restored = v.conditions.Get(api.ConditionValid).Status == metav1.ConditionFalse || v.kindRefusesRevision(), v.hadFinalizer
 	v.status.Revision, v.status.Instances = v.template.Revision, count(v.template, fleet.Instances)
 	status, next := v.config.Rollouts.Sync(v.ctx, fleet)
-	if v.status.Rollout, v.next.Retry = status, v.next.Retry || next.Retry; next.After > 0 {
-		v.next.NotAfter(next.After)
-	}
+	v.status.Rollout = status
+	v.next.Merge(next)
 	v.state.restUntil.Store(new(time.Now().Add(min(restFactor*time.Since(start), time.Second))))
 }
 
@@ -49,7 +52,7 @@ func count(template *engine.Template, instances []*api.TemplateInstance) *api.In
 	return counts
 }
 
-// reportRollout tells kstatus, and so Flux, of progress and failure. Ready keeps meaning that the Template is valid.
+// reportRollout tells kstatus, and so Flux, of progress and failure. Ready keeps meaning that the Template can be used.
 func (v *validation) reportRollout() {
 	status, invalid := v.status.Rollout, v.conditions.Get(api.ConditionReady).Status == metav1.ConditionFalse
 	stopped := status != nil && rollout.HasStopped(status)
@@ -96,6 +99,6 @@ func (v *validation) afterRolloutStored() {
 	}
 	if is.Phase == api.PhaseAwaitingApproval || is.Phase == api.PhaseProgressing || is.Phase == api.PhaseComplete {
 		message := strings.TrimSuffix("Revision "+is.Revision+": "+is.Message, ": ")
-		v.config.Events.Announce(api.KindTemplate, &v.template.ObjectMeta, corev1.EventTypeNormal, is.Phase, message)
+		v.config.Events.Announce(v.template, corev1.EventTypeNormal, is.Phase, message)
 	}
 }

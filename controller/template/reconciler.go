@@ -1,5 +1,5 @@
 // Package template reconciles Templates: it validates them, counts their instances, drives
-// their rollouts, and holds their deletion while they are in use.
+// their rollouts, has their kinds served, and holds their deletion while they are in use.
 package template
 
 import (
@@ -14,6 +14,8 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 
@@ -24,6 +26,7 @@ import (
 	"github.com/templet-io/templet/controller/policy"
 	"github.com/templet-io/templet/controller/renders"
 	"github.com/templet-io/templet/controller/rollout"
+	"github.com/templet-io/templet/controller/serving"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
@@ -39,6 +42,7 @@ type Config struct {
 	Renderer  renders.Renderer
 	Rollouts  *rollout.Rollouts
 	Enforcer  *policy.Enforcer
+	Kinds     *serving.Server
 	Events    events.Recorder
 	// Users returns the instances that name a Template.
 	Users func(object.Key) []*api.TemplateInstance
@@ -55,6 +59,9 @@ type Reconciler struct {
 
 // state is what is remembered of a Template. None of it is needed after a restart.
 type state struct {
+	// arrivedUsed is set if the Template of this UID had our finalizer at first sight, as one from a backup does.
+	uid         types.UID
+	arrivedUsed bool
 	inputs      *informers.Subscription
 	lastFailure renders.LastFailure
 	// passed is the digest of the last dry run that succeeded.
@@ -100,6 +107,7 @@ type validation struct {
 	state      *state
 	status     api.TemplateStatus
 	conditions conditions.List
+	kind       serving.Standing
 	next       work.Next
 	// hadFinalizer is set unless this pass is the first to see the Template. One from a backup comes with the finalizer.
 	hadFinalizer bool
@@ -111,7 +119,12 @@ func (r *Reconciler) Sync(ctx context.Context, k object.Key) work.Next {
 	template := r.config.Templates.Get(k)
 	if state == nil || template == nil {
 		// Someone else may have taken the finalizer off.
-		return work.Next{Retry: r.config.Rollouts.Release(ctx, k) != nil}
+		next := r.config.Kinds.Sync(ctx, serving.Request{Key: k}).Next
+		next.Retry = r.config.Rollouts.Release(ctx, k) != nil || next.Retry
+		return next
+	}
+	if state.uid != template.UID {
+		state.uid, state.arrivedUsed = template.UID, slices.Contains(template.Finalizers, api.FinalizerTemplate)
 	}
 	v := &validation{config: &r.config, ctx: ctx, key: k, template: template, state: state, status: api.Clone(template.Status)}
 	v.conditions = conditions.Of(&v.status.Conditions, template.Generation)
@@ -135,44 +148,59 @@ func (v *validation) run() error {
 	if err != nil {
 		return err
 	}
+	v.hadFinalizer = slices.Contains(v.template.Finalizers, api.FinalizerTemplate)
 	deleting := v.template.DeletionTimestamp != nil
-	if deleting && users == 0 {
+	if !deleting {
+		if err := v.setFinalizer(true); err != nil {
+			return err
+		}
+	}
+	switch v.serveKind(deleting && users == 0); {
+	case deleting && users > 0:
+		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, fmt.Sprintf("%d instance(s) still use this Template", users))
+	case deleting && v.kind.Served != nil:
+		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, "its kind has yet to be removed; the condition KindServed says why")
+	case deleting:
 		if err := v.config.Rollouts.Release(v.ctx, v.key); err != nil {
 			return err
 		}
-	}
-	v.hadFinalizer = slices.Contains(v.template.Finalizers, api.FinalizerTemplate)
-	if !deleting || users == 0 {
-		answer, err := ownapi.SetFinalizer(v.ctx, v.client(), &v.template.ObjectMeta, api.FinalizerTemplate, !deleting)
-		if err != nil || deleting {
-			return err
-		}
-		if answer != nil {
-			validated := *v.template
-			validated.Template = ownapi.Decode[api.Template](answer)
-			v.template = &validated
-			v.config.Templates.Wrote(answer)
-		}
-	}
-	if deleting {
-		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, fmt.Sprintf("%d TemplateInstance(s) still use this Template", users))
+		return v.setFinalizer(false)
 	}
 	if err := v.recordCharts(); err != nil {
 		return err
 	}
-	unchecked := errors.Join(v.validate(), v.reportEnforcement())
+	unchecked := errors.Join(v.validate(), v.reportEnforcement(), v.reportKind())
 	if unchecked != nil {
 		// The last verdict stands, and says which generation it is about.
 		v.status = api.Clone(v.template.Status)
 		// The default status has generation -1, which no condition may name.
 		v.conditions = conditions.Of(&v.status.Conditions, max(v.status.ObservedGeneration, 0))
 	} else {
-		valid := v.conditions.Get(api.ConditionValid)
-		v.conditions.Set(api.ConditionReady, valid.Status, valid.Reason, valid.Message)
+		v.reportReady()
 	}
 	v.followFleet()
 	v.reportRollout()
 	return cmp.Or(v.store(), unchecked)
+}
+
+func (v *validation) setFinalizer(present bool) error {
+	answer, err := ownapi.SetFinalizer(v.ctx, v.client(), v.template.APIVersion, &v.template.ObjectMeta, api.FinalizerTemplate, present)
+	if answer != nil && present {
+		validated := *v.template
+		validated.Template = ownapi.Decode[api.Template](answer)
+		v.template = &validated
+		v.config.Templates.Wrote(answer)
+	}
+	return err
+}
+
+// reportReady copies Valid, unless that is true and the Template's kind is not served as it asks.
+func (v *validation) reportReady() {
+	verdict := v.conditions.Get(api.ConditionValid)
+	if served := v.conditions.Get(api.ConditionKindServed); verdict.Status == metav1.ConditionTrue && served.Status == metav1.ConditionFalse {
+		verdict = served
+	}
+	v.conditions.Set(api.ConditionReady, verdict.Status, verdict.Reason, verdict.Message)
 }
 
 // blockingUsers counts the instances that hold up a deletion: those that may use the Template.
@@ -207,13 +235,14 @@ func (v *validation) store() error {
 		v.next.NotAfter(time.Duration((1 - v.state.writes.Tokens()) * float64(time.Second)))
 		return nil
 	}
-	answer, err := ownapi.UpdateStatus(v.ctx, v.client(), api.KindTemplate, v.template.ObjectMeta, &v.status)
+	answer, err := ownapi.UpdateStatus(v.ctx, v.client(), v.template.TypeMeta, v.template.ObjectMeta, &v.status)
 	if err != nil {
 		return err
 	}
 	v.config.Templates.Wrote(answer)
-	v.config.Events.AnnounceFailures(api.KindTemplate, &v.template.ObjectMeta, v.template.Status.Conditions, v.status.Conditions,
-		api.ConditionValid, api.ConditionEnforcementActive, api.ConditionDeleting, api.ConditionRolledOut)
+	v.config.Events.AnnounceFailures(v.template, v.template.Status.Conditions, v.status.Conditions,
+		api.ConditionValid, api.ConditionEnforcementActive, api.ConditionKindServed, api.ConditionDeleting, api.ConditionRolledOut)
+	v.announceFrozenKind()
 	v.afterRolloutStored()
 	return nil
 }

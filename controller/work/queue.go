@@ -31,6 +31,13 @@ func (n *Next) NotAfter(delay time.Duration) {
 	}
 }
 
+// Merge makes the key due whenever either says so.
+func (n *Next) Merge(other Next) {
+	if n.Retry = n.Retry || other.Retry; other.After > 0 {
+		n.NotAfter(other.After)
+	}
+}
+
 // Queue hands each key to one worker at a time.
 type Queue struct {
 	workqueue.TypedRateLimitingInterface[Key]

@@ -17,12 +17,15 @@ import (
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 )
 
 // Family gives the instances that others have rendered. Its errors are those of Of.
 type Family interface {
 	// Instance returns nil for one that does not exist.
 	Instance(object.Key) *api.TemplateInstance
+	// Kind returns nil for a TemplateInstance.
+	Kind(object.Key) *kinds.Kind
 	// Followed returns the Template at the revision that an instance follows, or nil if there is none.
 	Followed(*api.TemplateInstance) (*engine.Template, error)
 	// Subject returns an instance before and after an edit, and a function that has the server try a preview of that.
@@ -134,7 +137,7 @@ func (s *Shape) addChildFailures(reasons ...string) {
 
 // follow goes on after a child that has to wait, so that all start what they wait for.
 func (d *descendants) follow(ctx context.Context, parent *Preview, above written) (err error) {
-	isChild := func(o *plan.Object) bool { return o.Ref.ID().IsInstance() }
+	isChild := func(o *plan.Object) bool { return parent.snapshot.IsInstance(o.Ref.ID()) }
 	if parent.snapshot == nil || parent.Failure != nil || !slices.ContainsFunc(parent.snapshot.Objects, isChild) {
 		return nil
 	}
@@ -144,7 +147,7 @@ func (d *descendants) follow(ctx context.Context, parent *Preview, above written
 		verbs[change.Object.Ref.ID()] = change.Verb
 	}
 	for _, o := range parent.snapshot.Objects {
-		k := object.Key{Namespace: o.Ref.Namespace, Name: o.Ref.Name}
+		k := o.Ref.ID().Key()
 		if !isChild(o) || o.Live == nil || d.visited[k] {
 			continue
 		}
@@ -154,7 +157,7 @@ func (d *descendants) follow(ctx context.Context, parent *Preview, above written
 		case verb == plan.Delete, verb == plan.Recreate:
 			err = cmp.Or(err, d.followDeletion(ctx, stored, writes))
 		case verb == plan.Update:
-			err = cmp.Or(err, d.followEdit(ctx, stored, afterUpdate(stored, *o.Rendered, parent.snapshot.Ignored), writes))
+			err = cmp.Or(err, d.followEdit(ctx, stored, afterUpdate(d.family.Kind(k), stored, *o.Rendered, parent.snapshot.Ignored), writes))
 		default:
 			err = cmp.Or(err, d.followEdit(ctx, stored, stored, writes))
 		}
@@ -217,22 +220,25 @@ func (d *descendants) take(child *api.TemplateInstance, p *Preview, dryRun func(
 }
 
 // afterUpdate returns a child as its parent leaves it. The dry run reports a render that is no instance.
-func afterUpdate(stored *api.TemplateInstance, rendered object.Rendered, ignored ignore.Paths) *api.TemplateInstance {
+func afterUpdate(kind *kinds.Kind, stored *api.TemplateInstance, rendered object.Rendered, ignored ignore.Paths) *api.TemplateInstance {
 	given := &unstructured.Unstructured{Object: Content(rendered)}
 	if live, err := runtime.DefaultUnstructuredConverter.ToUnstructured(stored); err == nil && given.Object != nil {
+		if kind != nil {
+			live["spec"] = kinds.SpecOf(stored)
+		}
 		ignore.CarryOver(given, &unstructured.Unstructured{Object: live}, ignored)
 	}
-	next, err := AfterApply(stored, given)
+	next, err := AfterApply(kind, stored, given)
 	if err != nil {
 		return stored
 	}
 	return next
 }
 
-// AfterApply returns an instance as an apply of the given object leaves it. Stored is nil for a new one.
-func AfterApply(stored *api.TemplateInstance, given *unstructured.Unstructured) (*api.TemplateInstance, error) {
-	applied := &api.TemplateInstance{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(given.Object, applied); err != nil {
+// AfterApply returns an instance as an apply of the given object leaves it. Stored is nil for a new one, and kind for a TemplateInstance.
+func AfterApply(kind *kinds.Kind, stored *api.TemplateInstance, given *unstructured.Unstructured) (*api.TemplateInstance, error) {
+	applied, err := kind.Decode(given)
+	if err != nil {
 		return nil, err
 	}
 	if applied.UID, applied.Status = "", (api.InstanceStatus{}); stored == nil {
@@ -240,7 +246,7 @@ func AfterApply(stored *api.TemplateInstance, given *unstructured.Unstructured) 
 	}
 	next := *stored
 	// An apply leaves alone what it does not name, and suspend is mostly set by hand.
-	_, namesSuspend, _ := unstructured.NestedFieldNoCopy(given.Object, "spec", "suspend")
+	_, namesSuspend, _ := unstructured.NestedFieldNoCopy(given.Object, kind.SettingPath("suspend")...)
 	applied.Spec.Suspend = applied.Spec.Suspend || stored.Spec.Suspend && !namesSuspend
 	next.Spec, next.Labels, next.Annotations = applied.Spec, labels.Merge(stored.Labels, applied.Labels), labels.Merge(stored.Annotations, applied.Annotations)
 	return &next, nil

@@ -57,9 +57,9 @@ func (p *Preview) mayNotHappen(failure plan.Failure, changes []plan.Action) bool
 	case failure.Reason == api.ReasonOwnershipConflict:
 		return false
 	case errors.Is(failure.Err, object.ErrUnknownKind):
-		return brings(object.ID.IsInstance)
+		return brings(p.snapshot.IsInstance)
 	case failure.Stops <= plan.StopsPruning:
-		return brings(plan.MayCureSibling)
+		return brings(p.snapshot.MayCureSibling)
 	case failure.Stops != plan.StopsStage && slices.ContainsFunc(changes, makesWay):
 		return true
 	}

@@ -40,6 +40,7 @@ func (r revision) Render(context.Context, *engine.Inputs) (render.Result, error)
 
 func (revision) Sources() resolve.Reader                         { return nil }
 func (revision) Instance(object.Key) *api.TemplateInstance       { return nil }
+func (revision) InstanceKinds() object.InstanceKinds             { return nil }
 func (revision) ClusterScoped(kind schema.GroupVersionKind) bool { return kind.Kind == crdKind }
 
 const crdKind = "CustomResourceDefinition"
@@ -69,6 +70,7 @@ func (s *site) Resource(kind schema.GroupVersionKind) (object.Resource, error) {
 }
 
 func (s *site) Rendered(ref object.Ref) (*object.Live, error) { return s.cache[ref], nil }
+func (s *site) InstanceKinds() object.InstanceKinds           { return nil }
 func (s *site) Terminating(string) bool                       { return false }
 
 func (s *site) ExistingCRD(object.Rendered) (*object.Live, error) {

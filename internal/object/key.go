@@ -24,11 +24,8 @@ type Keyed interface {
 
 // KeyOf returns the key of an instance or a Template.
 func KeyOf(keyed Keyed) Key {
-	key := Key{Namespace: keyed.GetNamespace(), Name: keyed.GetName()}
-	if kind := keyed.GetObjectKind().GroupVersionKind().GroupKind(); kind.Group != "" && kind.Group != api.Group {
-		key.Kind = kind.String()
-	}
-	return key
+	kind := keyed.GetObjectKind().GroupVersionKind()
+	return ID{Group: kind.Group, Kind: kind.Kind, Namespace: keyed.GetNamespace(), Name: keyed.GetName()}.Key()
 }
 
 // String gives NAMESPACE/NAME, or KIND.GROUP/NAMESPACE/NAME. Marks store this form.
@@ -46,4 +43,28 @@ func ParseKey(text string) Key {
 		return Key{Kind: first, Namespace: namespace, Name: name}
 	}
 	return Key{Namespace: first, Name: rest}
+}
+
+// Key returns the key of the instance or the Template that has this ID.
+func (id ID) Key() Key {
+	key := Key{Namespace: id.Namespace, Name: id.Name}
+	if id.Group != "" && id.Group != api.Group {
+		key.Kind = schema.GroupKind{Group: id.Group, Kind: id.Kind}.String()
+	}
+	return key
+}
+
+// InstanceKinds has the kinds that Templates are served as, by their Key.Kind. A kind is true once all its objects are known.
+type InstanceKinds map[string]bool
+
+// IsInstance reports whether an object is a TemplateInstance, or of one of the kinds.
+func (k InstanceKinds) IsInstance(id ID) bool {
+	_, served := k[id.Key().Kind]
+	return served || id.Is(api.Group, api.KindInstance)
+}
+
+// MayHide reports whether an instance may exist although no cache has it.
+func (k InstanceKinds) MayHide(key Key) bool {
+	allKnown, served := k[key.Kind]
+	return served && !allKnown
 }

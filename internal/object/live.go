@@ -132,7 +132,7 @@ func NewRenderedLive(u *unstructured.Unstructured) *Live {
 }
 
 func othersSpecOf(u *unstructured.Unstructured) string {
-	if !RefTo(u).ID().IsInstance() {
+	if !api.IsInstance(u.Object) {
 		return ""
 	}
 	spec := fieldtree.Others(u.GetManagedFields())["f:spec"]

@@ -89,9 +89,6 @@ func (id ID) IsClaim() bool { return id.Is("", "PersistentVolumeClaim") }
 // IsStatefulSet reports whether the object is one.
 func (id ID) IsStatefulSet() bool { return id.Is("apps", "StatefulSet") }
 
-// IsInstance reports whether the object is an instance.
-func (id ID) IsInstance() bool { return id.Is(api.Group, api.KindInstance) }
-
 // IsCustom reports whether the kind is not one of Kubernetes' own. Ours are not.
 func (id ID) IsCustom() bool {
 	return !scheme.Scheme.IsGroupRegistered(id.Group) && id.Group != "apiextensions.k8s.io" && id.Group != "apiregistration.k8s.io"

@@ -11,8 +11,8 @@ import (
 	"github.com/templet-io/templet/api"
 )
 
-// aggregationLabel adds a ClusterRole's rules to the controller's.
-const aggregationLabel = api.Group + "/aggregate-to-templet"
+// AggregationLabel adds a ClusterRole's rules to the controller's.
+const AggregationLabel = api.Group + "/aggregate-to-templet"
 
 // The verbs that the controller needs on a kind that it reads, or renders.
 const (
@@ -39,5 +39,5 @@ func WithRule(err error, resource schema.GroupResource, verbs string) error {
 // Remedy says how to grant the controller some verbs.
 func Remedy(resource schema.GroupResource, verbs string) string {
 	return fmt.Sprintf(`add the rule {apiGroups: [%q], resources: [%q], verbs: [%s]} to a ClusterRole labelled %s: "true"`,
-		resource.Group, resource.Resource, verbs, aggregationLabel)
+		resource.Group, resource.Resource, verbs, AggregationLabel)
 }

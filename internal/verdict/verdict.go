@@ -77,7 +77,8 @@ func Of(u *unstructured.Unstructured) Verdict {
 		return byKstatus(u)
 	case "apiregistration.k8s.io/APIService":
 		return ofAPIService(u)
-	case api.Group + "/" + api.KindInstance:
+	}
+	if api.IsInstance(u.Object) {
 		return ofInstance(u)
 	}
 	if isPaused(u) {

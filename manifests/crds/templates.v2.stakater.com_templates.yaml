@@ -25,6 +25,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Valid")].reason
       name: Reason
       type: string
+    - jsonPath: .status.servedKind.kind
+      name: Kind
+      type: string
     - jsonPath: .spec.sync.mode
       name: Sync
       type: string
@@ -70,6 +73,78 @@ spec:
           spec:
             description: What the Template renders, and for whom.
             properties:
+              api:
+                description: Serve the Template as a kind of its own. Each object
+                  of that kind is an instance.
+                properties:
+                  aggregateRoles:
+                    description: The kind's roles join Kubernetes' view, edit and
+                      admin. Defaults to true.
+                    type: boolean
+                  columns:
+                    description: What kubectl get shows, before the phase and the
+                      age.
+                    items:
+                      description: Column is one column of kubectl get.
+                      properties:
+                        name:
+                          description: The heading.
+                          minLength: 1
+                          type: string
+                        output:
+                          description: Shows an output field.
+                          type: string
+                        parameter:
+                          description: Shows the value that a parameter has resolved
+                            to, as with exposeInStatus.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of parameter and output
+                        rule: has(self.parameter) != has(self.output)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  group:
+                    description: The API group, such as platform.example.com.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  kind:
+                    description: The kind, such as Database.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  plural:
+                    description: The resource's name. Defaults to the English plural
+                      of the kind, in lower case.
+                    maxLength: 63
+                    type: string
+                  shortNames:
+                    description: Short names for kubectl.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: set
+                  version:
+                    description: The API version. Defaults to v1.
+                    maxLength: 63
+                    type: string
+                required:
+                - group
+                - kind
+                type: object
+              deprecated:
+                description: Why the Template should no longer be used, and what to
+                  use instead.
+                type: string
+              description:
+                description: What the Template offers.
+                type: string
               gotemplate:
                 description: |-
                   A Go text/template with the Sprig functions that gives a YAML stream of
@@ -222,6 +297,9 @@ spec:
                             description: Stands in when the object exists and the
                               query matches nothing.
                             type: string
+                          description:
+                            description: What the value is for.
+                            type: string
                           jsonPath:
                             description: |-
                               A JSONPath query in braces. Arrays, objects and the matches of a list query
@@ -236,6 +314,18 @@ spec:
                               across all outputs.
                             maxLength: 63
                             pattern: ^[a-zA-Z][a-zA-Z0-9]*$
+                            type: string
+                          type:
+                            description: |-
+                              The type that the value must have. In the status of the Template's kind it has that type, and
+                              defaults to a string. With any type but array, the only match of a list query is given without the list.
+                            enum:
+                            - string
+                            - number
+                            - integer
+                            - bool
+                            - array
+                            - object
                             type: string
                         required:
                         - jsonPath
@@ -342,6 +432,10 @@ spec:
                         A tenant's value may name any namespace to render into, and its source may list Namespaces.
                         Without it, a namespace that the value chooses must be the instance's own, or one that the instance created.
                       type: boolean
+                    deprecated:
+                      description: Why the parameter should no longer be set, and
+                        what to do instead.
+                      type: string
                     description:
                       description: What the parameter is for.
                       type: string
@@ -359,6 +453,15 @@ spec:
                         Show the value in the instance's status.resolvedParameters. A value from a
                         Secret is never shown.
                       type: boolean
+                    formerNames:
+                      description: Earlier names, by which instances may still set
+                        the parameter.
+                      items:
+                        minLength: 1
+                        type: string
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: set
                     generate:
                       description: Take a random value, once for each instance that
                         does not set the parameter.
@@ -371,6 +474,10 @@ spec:
                           minimum: 8
                           type: integer
                       type: object
+                    immutable:
+                      description: The value is fixed at an instance's first apply,
+                        also when it is the default or comes from a source.
+                      type: boolean
                     maximum:
                       description: The largest number allowed.
                       type: number
@@ -385,6 +492,13 @@ spec:
                       description: |-
                         An RE2 expression that the whole value must match. In an array or object it
                         applies to every scalar.
+                      type: string
+                    reference:
+                      description: Lets an object of the Template's kind give the
+                        parameter a source, as NAMEFrom. Required refuses a literal.
+                      enum:
+                      - Optional
+                      - Required
                       type: string
                     required:
                       description: Every instance must set the parameter, even when
@@ -601,8 +715,6 @@ spec:
                     type: string
                 type: object
               sync:
-                default:
-                  mode: "off"
                 description: What happens to rendered objects after they were first
                   applied.
                 properties:
@@ -614,11 +726,11 @@ spec:
                       type: string
                     type: array
                   mode:
-                    default: "off"
                     description: |-
                       "off" freezes an instance after its first clean pass; quote it in YAML.
                       "revert" applies every change and undoes outside edits. "strict" also
-                      refuses outside edits at admission.
+                      refuses outside edits at admission. The default is "revert" for a Template
+                      with api, and "off" for any other.
                     enum:
                     - "off"
                     - revert
@@ -758,7 +870,7 @@ spec:
               conditions:
                 description: |-
                   Ready, Valid, ParametersValid, DryRunRendered, SourceAccessible,
-                  EnforcementActive, Deleting, RolledOut, Reconciling and Stalled.
+                  EnforcementActive, KindServed, Deleting, RolledOut, Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -977,6 +1089,27 @@ spec:
                     description: An opaque digest of its spec at that time. The rollout
                       goes on when that changes.
                     type: string
+                type: object
+              servedKind:
+                description: The kind whose objects are the Template's instances.
+                properties:
+                  group:
+                    description: The API group.
+                    type: string
+                  kind:
+                    description: The kind.
+                    type: string
+                  plural:
+                    description: The resource's name.
+                    type: string
+                  version:
+                    description: The API version.
+                    type: string
+                required:
+                - group
+                - kind
+                - plural
+                - version
                 type: object
             type: object
         required:

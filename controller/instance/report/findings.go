@@ -40,6 +40,8 @@ type Findings struct {
 	// SecretFields is set when they were learned from a render that is not applied, and TraceFailed if that is to be tried again.
 	SecretFields *api.SecretFields
 	TraceFailed  bool
+	// AwaitsRestore is set while a restore may yet bring the objects that would let the instance go on.
+	AwaitsRestore bool
 	// Generated has the parameters whose values are stored, or once were.
 	Generated []string
 	// Recording is set once the render's values are stored, and RecordingFailed if that is to be tried again.
@@ -111,7 +113,7 @@ func (f Findings) nextWithoutHooks(now time.Time) (next work.Next) {
 	}
 	refusalMayEnd := f.Refusal != nil && !IsFinal(f.Refusal)
 	writeFailed := f.FinalizerErr != nil || f.FailedObjects() || f.RecordingFailed
-	readMayHeal := f.evaluationMayHeal() || IsTransient(f.NamingErr) || f.TraceFailed
+	readMayHeal := f.evaluationMayHeal() || IsTransient(f.NamingErr) || f.TraceFailed || f.AwaitsRestore
 	// No watch tells of a new grant.
 	lacksGrant := holdsLoss(f.Outcome, func(loss inventory.Loss) bool { return loss == inventory.UnknownLoss })
 	next.Retry = refusalMayEnd || writeFailed || readMayHeal || lacksGrant

@@ -73,6 +73,10 @@ func (r *reporter) reportTemplate() bool {
 		r.conditions.Fail(api.ConditionTemplateResolved, api.ReasonTemplateNotFound, e.Err.Error())
 		return false
 	}
+	if _, required := errors.AsType[*engine.KindRequiredError](e.Err); required {
+		r.conditions.Fail(api.ConditionTemplateResolved, api.ReasonKindRequired, e.Err.Error())
+		return false
+	}
 	r.conditions.Pass(api.ConditionTemplateResolved, api.ReasonSuccess, "")
 	if e.Failed(engine.AdmitNamespace) {
 		r.conditions.Fail(api.ConditionTargetNamespaceAllowed, api.ReasonNamespaceNotPermitted, e.Err.Error())

@@ -45,7 +45,8 @@ func (w *Writer) setHealth(template *engine.Template, instance *api.TemplateInst
 	} else if len(status.RenderedResources) == 0 && list.Get(api.ConditionReady).Reason == api.ReasonDeletionBlocked {
 		list.Fail(api.ConditionHealthy, api.ReasonUnhealthy, "the instance is being deleted, and has no objects left")
 	}
-	status.Phase = followHealth(list, status.Phase, template != nil && template.WaitsForHealth(), objectFailed)
+	waitsForHealth := instance.IsOfServedKind() || template != nil && template.WaitsForHealth()
+	status.Phase = followHealth(list, status.Phase, waitsForHealth, objectFailed)
 	if syncing {
 		// After an outage, the last verdict must neither count a turn nor fail it.
 		return

@@ -36,9 +36,9 @@ func (w *Writer) unlock() {
 // send makes a request, and is called with the lock held. A throttled one goes through the apply client,
 // and gives the lock up while it waits for that client's rate limiter. Outputs may then overtake it, which
 // makes it conflict. Once it has set out it keeps the lock, since a later write could only lose to it.
-func (w *Writer) send(ctx context.Context, throttled bool, request func(context.Context, dynamic.ResourceInterface)) (gaveWay bool) {
+func (w *Writer) send(ctx context.Context, to *api.TemplateInstance, throttled bool, request func(context.Context, dynamic.ResourceInterface)) (gaveWay bool) {
 	if !throttled {
-		request(ctx, w.through(w.config.OutputsClient))
+		request(ctx, ownapi.ClientOf(w.config.OutputsClient, to))
 		return false
 	}
 	keepLock := sync.OnceValue(time.AfterFunc(throttledAfter, w.unlock).Stop)
@@ -49,10 +49,6 @@ func (w *Writer) send(ctx context.Context, throttled bool, request func(context.
 			w.turnedAway.Store(true)
 		}
 	}()
-	request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: func(string) { keepLock() }}), w.through(w.config.ApplyClient))
+	request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: func(string) { keepLock() }}), ownapi.ClientOf(w.config.ApplyClient, to))
 	return false
-}
-
-func (w *Writer) through(client dynamic.Interface) dynamic.ResourceInterface {
-	return client.Resource(ownapi.Resource(api.ResourceInstances)).Namespace(w.key.Namespace)
 }

@@ -28,13 +28,16 @@ func (w *Writer) setOutputs(template *engine.Template, unknown error, instance *
 			reportOutputs(list, nil, unknown)
 		}
 	} else if template == nil || len(template.Spec.Outputs) == 0 {
-		status.Outputs = nil
+		status.Outputs, status.OutputForms = nil, nil
 		list.Remove(api.ConditionOutputsResolved)
 	} else {
 		result := w.Extract(template, instance, status)
 		status.Outputs, status.LiveValues = result.Values, withoutWithheld(status.LiveValues, result.Withheld)
 		dropped := fitOutputs(instance, status)
 		reportOutputs(list, append(dropped, result.Unresolved...), result.ReadErr)
+		if kind := w.config.Instances.Kind(w.key); kind != nil {
+			status.OutputForms = kind.Forms(template.Spec.Outputs, status.Outputs)
+		}
 	}
 	if !sameOutputs(previous, status.Outputs) {
 		status.OutputsObservedAt = new(conditions.Now())

@@ -28,6 +28,7 @@ import (
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 	"github.com/templet-io/templet/metrics"
 )
 
@@ -46,6 +47,7 @@ type Config struct {
 	ApplyClient, OutputsClient dynamic.Interface
 	Instances                  interface {
 		Get(object.Key) *api.TemplateInstance
+		Kind(object.Key) *kinds.Kind
 		Wrote(*unstructured.Unstructured)
 		Read(*unstructured.Unstructured)
 	}
@@ -161,8 +163,8 @@ func (w *Writer) SetFinalizer(ctx context.Context, known Update, present bool) (
 			return ErrOutdated
 		}
 		var answer *unstructured.Unstructured
-		overtaken := w.send(ctx, throttled, func(ctx context.Context, client dynamic.ResourceInterface) {
-			answer, err = ownapi.SetFinalizer(ctx, client, &latest.ObjectMeta, api.FinalizerInstance, present)
+		overtaken := w.send(ctx, latest, throttled, func(ctx context.Context, client dynamic.ResourceInterface) {
+			answer, err = ownapi.SetFinalizer(ctx, client, latest.APIVersion, &latest.ObjectMeta, api.FinalizerInstance, present)
 		})
 		if answer != nil && present {
 			w.config.Instances.Wrote(answer)
@@ -226,8 +228,8 @@ func (w *Writer) writeOnce(ctx context.Context, update *Update, throttled bool) 
 	}
 	start := time.Now()
 	var answer *unstructured.Unstructured
-	w.send(ctx, throttled, func(ctx context.Context, client dynamic.ResourceInterface) {
-		answer, err = ownapi.UpdateStatus(ctx, client, api.KindInstance, instance.ObjectMeta, &status)
+	w.send(ctx, instance, throttled, func(ctx context.Context, client dynamic.ResourceInterface) {
+		answer, err = ownapi.UpdateInstanceStatus(ctx, client, instance, &status)
 	})
 	w.config.Metrics.StatusWrite.Observe(start, err == nil)
 	if err != nil {
@@ -240,7 +242,7 @@ func (w *Writer) writeOnce(ctx context.Context, update *Update, throttled bool) 
 		// A pause as long as the write leaves the server to the children, and gathers their changes.
 		w.restUntil = time.Now().Add(min(time.Since(start), maxRest))
 	}
-	w.config.Events.AnnounceFailures(api.KindInstance, &instance.ObjectMeta, instance.Status.Conditions, status.Conditions, api.ConditionReady, api.ConditionSynced)
+	w.config.Events.AnnounceFailures(instance, instance.Status.Conditions, status.Conditions, api.ConditionReady, api.ConditionSynced)
 	return !sameOutputs(instance.Status.Outputs, status.Outputs), nil
 }
 
@@ -267,11 +269,15 @@ func (w *Writer) refresh(instance *api.TemplateInstance, status *api.InstanceSta
 // read leaves the news of a deletion to the watch, which alone is sure to show
 // the short-lived finalizer of a delete with --cascade=orphan.
 func (w *Writer) read(ctx context.Context) error {
-	latest, err := w.through(w.config.OutputsClient).Get(ctx, w.key.Name, metav1.GetOptions{})
+	known := w.config.Instances.Get(w.key)
+	if known == nil {
+		return nil
+	}
+	latest, err := ownapi.ClientOf(w.config.OutputsClient, known).Get(ctx, w.key.Name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	if known := w.config.Instances.Get(w.key); latest.GetDeletionTimestamp() == nil || known != nil && known.DeletionTimestamp != nil {
+	if known = w.config.Instances.Get(w.key); latest.GetDeletionTimestamp() == nil || known != nil && known.DeletionTimestamp != nil {
 		w.config.Instances.Read(latest)
 	}
 	return nil
@@ -285,7 +291,7 @@ func withUpdate(current api.InstanceStatus, update *Update) api.InstanceStatus {
 		return status
 	}
 	status = *update.Status
-	status.Outputs, status.OutputsObservedAt = current.Outputs, current.OutputsObservedAt
+	status.Outputs, status.OutputForms, status.OutputsObservedAt = current.Outputs, current.OutputForms, current.OutputsObservedAt
 	status.Conditions, status.Turn = slices.Clone(status.Conditions), turn.Merge(current.Turn, status.Turn)
 	for _, own := range []string{api.ConditionOutputsResolved, api.ConditionHealthy} {
 		meta.RemoveStatusCondition(&status.Conditions, own)

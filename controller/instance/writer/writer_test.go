@@ -25,6 +25,7 @@ import (
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 	"github.com/templet-io/templet/metrics"
 )
 
@@ -43,6 +44,7 @@ func (s *server) Get(object.Key) *api.TemplateInstance {
 	return api.Clone(&s.instance)
 }
 
+func (*server) Kind(object.Key) *kinds.Kind      { return nil }
 func (*server) Wrote(*unstructured.Unstructured) {}
 func (*server) Read(*unstructured.Unstructured)  {}
 

@@ -10,7 +10,7 @@ import (
 // development cluster and the tests.
 const TrustedNamespace = "platform"
 
-// Stack is a control plane with the shipped manifests installed.
+// Stack is a control plane with the shipped manifests installed, the optional one for kinds included.
 type Stack struct {
 	*ControlPlane
 	Admin *Client
@@ -32,6 +32,9 @@ func StartStack(dir string, options Options) (_ *Stack, err error) {
 	}
 	if s.Admin, err = NewClient(s.Kubeconfig); err == nil {
 		err = s.Admin.Install(s.Root)
+	}
+	if err == nil {
+		_, err = s.Admin.Kubectl("apply", "-f", filepath.Join(s.Root, "manifests", "kinds.yaml"))
 	}
 	if err != nil {
 		s.Stop()

@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/api"
+)
+
+// The tests of served kinds offer the Template "t" as the kind Database, in a group that is the scenario's own.
+
+const (
+	kindGroup     = "$NS.example.com"
+	databaseKind  = "Database." + kindGroup
+	theDatabase   = databaseKind + " shop"
+	databaseCRD   = "CustomResourceDefinition databases." + kindGroup
+	asDatabase    = "api: {group: " + kindGroup + ", kind: Database}"
+	kindIsServed  = "KindServed=True/Served"
+	specSchemaAt  = ".spec.versions[0].schema.openAPIV3Schema.properties.spec"
+	showsSettings = `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .instance.name }}"}, data: {settings: {{ toJson .parameters | quote }}}}`
+)
+
+// offer applies the Template "t", and waits until its kind is served. The spec must have an api.
+func (s scenario) offer(spec, text string) {
+	s.Helper()
+	s.propose(spec, text)
+	s.expectCondition(theTemplate, kindIsServed)
+}
+
+// propose is offer without the wait.
+func (s scenario) propose(spec, text string) {
+	s.Helper()
+	s.template("t", spec, text)
+	// Every served kind slows the discovery of the tests that follow.
+	s.Cleanup(func() {
+		if client, _, err := s.locate(theDatabase); err == nil {
+			_ = client.DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{})
+		}
+		_ = suite.admin.Templates(s.ns).Delete(context.Background(), "t", metav1.DeleteOptions{})
+	})
+}
+
+// tryOrder applies a Database with the members of a flow mapping as its spec.
+func (s scenario) tryOrder(name, spec string) error {
+	namespace, name := splitName(name, s.ns)
+	return s.tryApply("{apiVersion: %s/v1, kind: Database, metadata: {name: %s, namespace: %s}, spec: {%s}}", kindGroup, name, namespace, spec)
+}
+
+func (s scenario) order(name, spec string) {
+	s.Helper()
+	s.must(s.tryOrder(name, spec))
+}
+
+// orderReady also waits until the Database is Ready.
+func (s scenario) orderReady(name, spec string) {
+	s.Helper()
+	s.order(name, spec)
+	s.expectCondition(fmt.Sprint(databaseKind, " ", name), api.ConditionReady+"=True/Reconciled")
+}
+
+func contains(text string, parts ...string) error {
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			return fmt.Errorf("%q lacks %q", text, part)
+		}
+	}
+	return nil
+}
+
+func differs(value, from string) error {
+	if value == from {
+		return fmt.Errorf("it is still %q", from)
+	}
+	return nil
+}
