@@ -68,6 +68,7 @@ const (
 	ReasonPruneHeld                    = "PruneHeld"
 	ReasonRenderChanged                = "RenderChanged"
 	ReasonRevisionNotStored            = "RevisionNotStored"
+	ReasonAwaitingTurn                 = "AwaitingTurn"
 )
 
 // MessageFrozen is in the message of Synced while an instance is frozen, also where a held prune gives the reason.

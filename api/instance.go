@@ -197,6 +197,11 @@ type InstanceStatus struct {
 	ClaimsSurvive bool `json:"claimsSurvive,omitempty"`
 	// An opaque digest of the spec and the Template as they were last applied.
 	AppliedSpec string `json:"appliedSpec,omitempty"`
+	// What tells whether an immutable parameter has the value that was applied. It shows no value, and its form is not promised.
+	AppliedValues string `json:"appliedValues,omitempty"`
+	// An opaque digest of each deprecation that an Event has announced.
+	// +listType=atomic
+	Deprecations []string `json:"deprecations,omitempty"`
 	// What an instance has yet to apply, or is to ignore, while its Template's sync.mode is off.
 	Freeze *Freeze `json:"freeze,omitempty"`
 	// The version of templet's rules of rendering that the objects were last compared with.

@@ -417,8 +417,37 @@ type TemplateStatus struct {
 	ServedKind *ServedKind `json:"servedKind,omitempty"`
 	// The Template's instances, counted.
 	Instances *InstanceCounts `json:"instances,omitempty"`
+	// The instances that still use each former name of a parameter.
+	// +listType=atomic
+	FormerNames []FormerNameUse `json:"formerNames,omitempty"`
+	// The defaults that instances have been applied with, for a parameter that is or becomes immutable.
+	// +listType=atomic
+	Defaults []AppliedDefaults `json:"defaults,omitempty"`
 	// How far the revision has come, with spec.rollout.
 	Rollout *RolloutStatus `json:"rollout,omitempty"`
+}
+
+// FormerNameUse counts the instances that set a parameter by one of its former names.
+type FormerNameUse struct {
+	// The former name.
+	Name string `json:"name"`
+	// The parameter's name today.
+	Parameter string `json:"parameter"`
+	// How many instances use it. At 0 it can be removed.
+	// +optional
+	Instances int32 `json:"instances"`
+	// A few of them, as NAMESPACE/NAME.
+	// +listType=atomic
+	Examples []string `json:"examples,omitempty"`
+}
+
+// AppliedDefaults are the defaults that some versions of a Template share.
+type AppliedDefaults struct {
+	// An opaque digest of each version.
+	// +listType=atomic
+	Versions []string `json:"versions"`
+	// The defaults by parameter. Its form is not promised.
+	Values string `json:"values"`
 }
 
 // PulledChart is what was pulled under one version of a chart.

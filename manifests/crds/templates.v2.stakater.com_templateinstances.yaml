@@ -285,6 +285,10 @@ spec:
                 description: An opaque digest of the spec and the Template as they
                   were last applied.
                 type: string
+              appliedValues:
+                description: What tells whether an immutable parameter has the value
+                  that was applied. It shows no value, and its form is not promised.
+                type: string
               claimsSurvive:
                 description: A claim has been left behind, so those values do, and
                   any Secret that may have the only copy of one.
@@ -347,6 +351,13 @@ spec:
                   - status
                   - type
                   type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              deprecations:
+                description: An opaque digest of each deprecation that an Event has
+                  announced.
+                items:
+                  type: string
                 type: array
                 x-kubernetes-list-type: atomic
               emptiedByEdit:

@@ -927,6 +927,56 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              defaults:
+                description: The defaults that instances have been applied with, for
+                  a parameter that is or becomes immutable.
+                items:
+                  description: AppliedDefaults are the defaults that some versions
+                    of a Template share.
+                  properties:
+                    values:
+                      description: The defaults by parameter. Its form is not promised.
+                      type: string
+                    versions:
+                      description: An opaque digest of each version.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - values
+                  - versions
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              formerNames:
+                description: The instances that still use each former name of a parameter.
+                items:
+                  description: FormerNameUse counts the instances that set a parameter
+                    by one of its former names.
+                  properties:
+                    examples:
+                      description: A few of them, as NAMESPACE/NAME.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    instances:
+                      description: How many instances use it. At 0 it can be removed.
+                      format: int32
+                      type: integer
+                    name:
+                      description: The former name.
+                      type: string
+                    parameter:
+                      description: The parameter's name today.
+                      type: string
+                  required:
+                  - name
+                  - parameter
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               instances:
                 description: The Template's instances, counted.
                 properties:
