@@ -1,8 +1,6 @@
 package cli
 
 import (
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"bufio"
 	"cmp"
 	"context"
@@ -12,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -39,6 +38,7 @@ type approval struct {
 }
 
 type heldInstance struct {
+	Kind      string         `json:"kind"`
 	Namespace string         `json:"namespace"`
 	Name      string         `json:"name"`
 	HeldPrune *api.HeldPrune `json:"heldPrune"`
@@ -72,7 +72,7 @@ func (a approval) print(out *display.Printer) {
 		out.HeldPrune(a.HeldPrune)
 	}
 	for _, instance := range a.Instances {
-		out.Line(display.Bold.Sprintf("%s %s/%s", api.KindInstance, instance.Namespace, instance.Name))
+		out.Line(display.Bold.Sprintf("%s %s/%s", instance.Kind, instance.Namespace, instance.Name))
 		out.HeldPrune(instance.HeldPrune)
 	}
 	if a.Partial {
@@ -101,6 +101,7 @@ func newApproveCommand() *cobra.Command {
 
 For an instance that is its held prune. For a Template it is its plan or its paused rollout, and the held prunes of all its instances.`,
 		Example: `  templet approve tpl/web -n platform
+  templet approve database/shop
   templet approve tpli/teams -n platform --yes`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error { return approve(command, &flags, args, yes) },
@@ -139,8 +140,8 @@ func approve(command *cobra.Command, flags *clusterFlags, args []string, yes boo
 }
 
 func findApproval(ctx context.Context, cluster *live.Cluster, ref object.Ref) (approval, error) {
-	key := object.Key{Namespace: ref.Namespace, Name: ref.Name}
-	if ref.Kind == api.KindInstance {
+	key := ref.ID().Key()
+	if !live.IsTemplate(ref) {
 		switch instance, err := cluster.Instance(ctx, key); {
 		case err != nil || instance == nil:
 			return approval{}, cmp.Or(err, live.ErrNotFound)
@@ -154,7 +155,7 @@ func findApproval(ctx context.Context, cluster *live.Cluster, ref object.Ref) (a
 	if err != nil || template == nil {
 		return approval{}, cmp.Or(err, live.ErrNotFound)
 	}
-	waiting, err := findHeldPrunes(ctx, cluster, key)
+	waiting, err := findHeldPrunes(ctx, cluster, template.Template)
 	if err != nil {
 		return approval{}, err
 	}
@@ -164,7 +165,7 @@ func findApproval(ctx context.Context, cluster *live.Cluster, ref object.Ref) (a
 	return waiting, nil
 }
 
-func findHeldPrunes(ctx context.Context, cluster *live.Cluster, template object.Key) (waiting approval, err error) {
+func findHeldPrunes(ctx context.Context, cluster *live.Cluster, template *api.Template) (waiting approval, err error) {
 	instances, partial, err := cluster.InstancesOf(ctx, template)
 	// Whoever may edit the Template may approve its plan.
 	if err != nil && !apierrors.IsForbidden(err) {
@@ -172,7 +173,7 @@ func findHeldPrunes(ctx context.Context, cluster *live.Cluster, template object.
 	}
 	for _, instance := range instances {
 		if held := instance.Status.HeldPrune; held != nil && instance.DeletionTimestamp == nil {
-			waiting.Instances = append(waiting.Instances, heldInstance{Namespace: instance.Namespace, Name: instance.Name, HeldPrune: held})
+			waiting.Instances = append(waiting.Instances, heldInstance{Kind: instance.Kind, Namespace: instance.Namespace, Name: instance.Name, HeldPrune: held})
 		}
 	}
 	waiting.Partial = partial || len(waiting.Instances) > maxPrunesAtOnce

@@ -26,7 +26,7 @@ func newRotateCommand() *cobra.Command {
 		Long: `Draw one of an instance's values again, and wait until every object that shares it has the new one.
 WHAT is a generated parameter, or the SECRET/KEY in which a random value lands.
 That takes the right to edit the instance.`,
-		Example: `  templet rotate tpli/shop password
+		Example: `  templet rotate database/shop password
   templet rotate tpli/shop shop-db/password`,
 		Args: cobra.RangeArgs(2, 3),
 		RunE: func(command *cobra.Command, args []string) error { return rotate(command, &flags, args, timeout) },
@@ -58,10 +58,10 @@ func rotate(command *cobra.Command, flags *clusterFlags, args []string, timeout 
 }
 
 func requestRotation(ctx context.Context, cluster *live.Cluster, ref object.Ref, what string) (engine.Rotation, error) {
-	if ref.Kind != api.KindInstance {
+	if live.IsTemplate(ref) {
 		return engine.Rotation{}, errors.New("values belong to instances, so name one of those")
 	}
-	instance, err := cluster.Instance(ctx, object.Key{Namespace: ref.Namespace, Name: ref.Name})
+	instance, err := cluster.Instance(ctx, ref.ID().Key())
 	if err != nil || instance == nil {
 		return engine.Rotation{}, cmp.Or(err, live.ErrNotFound)
 	}
@@ -81,7 +81,7 @@ func requestRotation(ctx context.Context, cluster *live.Cluster, ref object.Ref,
 func awaitRotation(ctx context.Context, cluster *live.Cluster, ref object.Ref, rotation engine.Rotation, timeout time.Duration) error {
 	state := "is the controller running?"
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, timeout, true, func(context.Context) (bool, error) {
-		instance, err := cluster.Instance(ctx, object.Key{Namespace: ref.Namespace, Name: ref.Name})
+		instance, err := cluster.Instance(ctx, ref.ID().Key())
 		if err != nil || instance == nil {
 			return false, cmp.Or(err, live.ErrNotFound)
 		}

@@ -18,7 +18,8 @@ a Template's instances, its plan and how far its rollout has come.
 
 With --watch it follows until the instance is healthy or the rollout is complete, and exits
 with 1 if either fails.`,
-		Example: `  templet status tpli/shop
+		Example: `  templet status database/shop
+  templet status tpli/shop
   templet status tpl/web -n platform --watch`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {

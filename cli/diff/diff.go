@@ -150,7 +150,7 @@ func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
 		return err
 	}
 	s.templates[k] = s.withPulledChart(k, applied)
-	users, partial, err := s.cluster.InstancesOf(s.ctx, k)
+	users, partial, err := s.cluster.InstancesOf(s.ctx, applied.Template)
 	if partial {
 		s.note("you may not list instances in all namespaces, so only those of Template %s in its own are shown", k)
 	}

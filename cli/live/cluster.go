@@ -6,21 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"k8s.io/client-go/metadata"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 
@@ -28,6 +26,7 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 )
 
 const (
@@ -47,6 +46,9 @@ type Cluster struct {
 	Namespace string
 
 	mapper meta.RESTMapper
+	// served asks discovery once.
+	served func() ([]discovered, error)
+	kinds  memo[api.ServedKind, *kinds.Kind]
 }
 
 // Connect makes no request.
@@ -58,6 +60,7 @@ func Connect(flags *genericclioptions.ConfigFlags) (c *Cluster, err error) {
 	// A server's warning can quote a Secret's value.
 	config.QPS, config.Burst, config.WarningHandlerWithContext = requestsPerSecond, 2*requestsPerSecond, rest.NoWarnings{}
 	c = &Cluster{}
+	c.served = sync.OnceValues(c.discover)
 	if c.Namespace, _, err = flags.ToRawKubeConfigLoader().Namespace(); err != nil {
 		return nil, err
 	}
@@ -115,11 +118,15 @@ func (c *Cluster) Get(ctx context.Context, ref object.Ref) (*unstructured.Unstru
 }
 
 // List returns the objects of a kind, in all namespaces unless it names one.
-func (c *Cluster) List(ctx context.Context, kind object.Ref, options metav1.ListOptions) (found []*unstructured.Unstructured, err error) {
+func (c *Cluster) List(ctx context.Context, kind object.Ref, options metav1.ListOptions) ([]*unstructured.Unstructured, error) {
 	client, err := c.For(kind)
 	if err != nil {
 		return nil, err
 	}
+	return listPages(ctx, client, options)
+}
+
+func listPages(ctx context.Context, client dynamic.ResourceInterface, options metav1.ListOptions) (found []*unstructured.Unstructured, err error) {
 	for options.Limit = pageSize; ; {
 		page, err := client.List(ctx, options)
 		if err != nil {
@@ -166,11 +173,6 @@ func (c *Cluster) Template(ctx context.Context, key object.Key) (*engine.Templat
 	return Compile(c.Get(ctx, Own(api.KindTemplate, key)))
 }
 
-// Instance returns nil for one that does not exist.
-func (c *Cluster) Instance(ctx context.Context, key object.Key) (*api.TemplateInstance, error) {
-	return Decode[api.TemplateInstance](c.Get(ctx, Own(api.KindInstance, key)))
-}
-
 // ListOwn returns the objects of one of the API's kinds with their Go type, in all namespaces for "".
 func ListOwn[T any](ctx context.Context, c *Cluster, kind, namespace string, options metav1.ListOptions) ([]*T, error) {
 	found, err := c.List(ctx, Own(kind, object.Key{Namespace: namespace}), options)
@@ -181,34 +183,6 @@ func ListOwn[T any](ctx context.Context, c *Cluster, kind, namespace string, opt
 		}
 	}
 	return decoded, err
-}
-
-// InstancesOf returns the instances that name a Template. For a caller who may not list them
-// in all namespaces, it returns those in the Template's own, and says so.
-func (c *Cluster) InstancesOf(ctx context.Context, template object.Key) (instances []*api.TemplateInstance, partial bool, err error) {
-	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.templateRef.name", template.Name).String()}
-	instances, err = ListOwn[api.TemplateInstance](ctx, c, api.KindInstance, "", options)
-	if partial = apierrors.IsForbidden(err); partial {
-		instances, err = ListOwn[api.TemplateInstance](ctx, c, api.KindInstance, template.Namespace, options)
-	}
-	ofNamesake := func(instance *api.TemplateInstance) bool { return engine.TemplateKey(instance) != template }
-	return slices.DeleteFunc(instances, ofNamesake), partial, err
-}
-
-// Name reads KIND/NAME or KIND NAME, where KIND is any of kubectl's names for the two kinds.
-func (c *Cluster) Name(args []string) (object.Ref, error) {
-	kind, name, _ := strings.Cut(strings.Join(args, "/"), "/")
-	key := object.Key{Namespace: c.Namespace, Name: name}
-	switch plain, group, _ := strings.Cut(strings.ToLower(kind), "."); {
-	case name == "" || strings.Contains(name, "/"):
-		return object.Ref{}, fmt.Errorf("%q is not KIND/NAME, such as tpl/web or tpli/shop; give a namespace with -n", strings.Join(args, " "))
-	case group != "" && !strings.HasSuffix(group, api.Group):
-	case slices.Contains([]string{"tpl", "template", api.ResourceTemplates}, plain):
-		return Own(api.KindTemplate, key), nil
-	case slices.Contains([]string{"tpli", "instance", "instances", "templateinstance", api.ResourceInstances}, plain):
-		return Own(api.KindInstance, key), nil
-	}
-	return object.Ref{}, fmt.Errorf("the kind %q is neither template (tpl) nor templateinstance (tpli)", kind)
 }
 
 // Capabilities returns what a chart may know about the cluster.

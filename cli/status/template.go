@@ -14,7 +14,6 @@ import (
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine"
-	"github.com/templet-io/templet/internal/object"
 )
 
 // maxInstancesShown is for a person. JSON has them all.
@@ -53,7 +52,7 @@ func newTemplateView(template *engine.Template) *templateView {
 }
 
 func (v *templateView) complete(ctx context.Context, cluster *live.Cluster) error {
-	instances, partial, err := cluster.InstancesOf(ctx, object.Key{Namespace: v.Namespace, Name: v.Name})
+	instances, partial, err := cluster.InstancesOf(ctx, v.template.Template)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}

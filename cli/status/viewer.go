@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/internal/object"
@@ -49,9 +48,9 @@ type progress struct {
 	showAll bool
 }
 
-func (v Viewer) viewOf(u *unstructured.Unstructured) (view, error) {
-	if v.Ref.Kind == api.KindInstance {
-		instance, err := live.Decode[api.TemplateInstance](u, nil)
+func (v Viewer) viewOf(ctx context.Context, u *unstructured.Unstructured) (view, error) {
+	if !live.IsTemplate(v.Ref) {
+		instance, err := v.Cluster.DecodeInstance(ctx, u)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +68,7 @@ func (v Viewer) get(ctx context.Context) (view, error) {
 	if err != nil || u == nil {
 		return nil, fmt.Errorf("%s: %w", v.Ref, cmp.Or(err, live.ErrNotFound))
 	}
-	return v.viewOf(u)
+	return v.viewOf(ctx, u)
 }
 
 // Show prints the object once.
@@ -121,7 +120,7 @@ func (v Viewer) Follow(ctx context.Context) error {
 		if event.Type == watch.Deleted {
 			return true, fmt.Errorf("%s has been deleted", v.Ref)
 		}
-		shown, err := v.viewOf(event.Object.(*unstructured.Unstructured).DeepCopy())
+		shown, err := v.viewOf(ctx, event.Object.(*unstructured.Unstructured).DeepCopy())
 		if template, isTemplate := shown.(*templateView); isTemplate && template.restsOnInstances() {
 			// The event may be from before the last poll.
 			shown, err = v.get(ctx)
