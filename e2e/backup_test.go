@@ -43,7 +43,7 @@ func (b *backup) restore(s scenario, objects ...string) {
 		if b.managedFields {
 			set("/metadata/managedFields", saved.GetManagedFields())
 		}
-		if b.status && saved.GetKind() == api.KindInstance {
+		if b.status && api.IsInstance(saved.Object) {
 			set("/status", saved.Object["status"], "status")
 		}
 	}

@@ -10,8 +10,8 @@ func sideBySide[Case any](t *testing.T, cases map[string]Case, run func(scenario
 	needLoopback(t)
 	t.Parallel()
 	var finished sync.WaitGroup
-	for name, c := range cases {
-		finished.Go(func() { t.Run(name, func(t *testing.T) { run(newScenario(t), c) }) })
+	for name, c := range inTheirForms(cases) {
+		finished.Go(func() { t.Run(name, func(t *testing.T) { run(c.scenario(t), c.test) }) })
 	}
 	finished.Wait()
 }

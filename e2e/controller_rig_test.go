@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
@@ -25,6 +26,9 @@ func (s scenario) recordAll() func() []string {
 	return func() (requests []string) {
 		for _, request := range since() {
 			if _, path, ours := strings.Cut(request.Path, "/namespaces/"+s.ns+"/"); ours && !strings.HasPrefix(path, "events") {
+				if rest, isInstance := strings.CutPrefix(path, s.instanceResource()+"/"); isInstance {
+					path = api.ResourceInstances + "/" + rest
+				}
 				if request.DryRun {
 					path += " (dry run)"
 				}
@@ -102,6 +106,7 @@ func controllerIsDown() bool {
 
 // fail answers the matching requests in the namespace with an error, until lift is called.
 func (s scenario) fail(method, pathSuffix string, fault cluster.Fault) (lift func()) {
+	pathSuffix = strings.Replace(pathSuffix, api.ResourceInstances, s.instanceResource(), 1)
 	lift = s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
 		if request.Method == method && strings.HasSuffix(request.Path, "/namespaces/"+s.ns+"/"+pathSuffix) {
 			return fault

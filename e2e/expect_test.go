@@ -7,37 +7,54 @@ import (
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
+// findCondition returns "Type=Status/Reason" if the object has it on its current generation.
+func findCondition(u *unstructured.Unstructured, want string) *metav1.Condition {
+	var status struct {
+		ObservedGeneration int64              `json:"observedGeneration"`
+		Conditions         []metav1.Condition `json:"conditions"`
+	}
+	stored, _ := u.Object["status"].(map[string]any)
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(stored, &status) != nil || status.ObservedGeneration != u.GetGeneration() {
+		return nil
+	}
+	for _, condition := range status.Conditions {
+		if fmt.Sprintf("%s=%s/%s", condition.Type, condition.Status, condition.Reason) == want {
+			return &condition
+		}
+	}
+	return nil
+}
+
+func hasCondition(u *unstructured.Unstructured, want string) bool {
+	return findCondition(u, want) != nil
+}
+
+func (s scenario) checkCondition(object, want string, parts ...string) (metav1.Condition, error) {
+	u, err := s.tryGet(object)
+	if err != nil {
+		return metav1.Condition{}, err
+	}
+	condition := findCondition(u, want)
+	if condition == nil || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(condition.Message, s.expand(part)) }) {
+		status, _ := yaml.Marshal(u.Object["status"])
+		return metav1.Condition{}, fmt.Errorf("%s (generation %d) lacks %s with %q:\n%.4000s", object, u.GetGeneration(), want, parts, status)
+	}
+	return *condition, nil
+}
+
 // expectCondition waits for "Type=Status/Reason" on the current generation, with each part in its message.
 func (s scenario) expectCondition(object, want string, parts ...string) (found metav1.Condition) {
 	s.Helper()
-	s.eventually(func() error {
-		u, err := s.tryGet(object)
-		if err != nil {
-			return err
-		}
-		typed, err := cluster.Convert[api.Template](u)
-		if err != nil {
-			return err
-		}
-		conditionType, _, _ := strings.Cut(want, "=")
-		condition := meta.FindStatusCondition(typed.Status.Conditions, conditionType)
-		if condition == nil || typed.Status.ObservedGeneration != u.GetGeneration() ||
-			fmt.Sprintf("%s=%s/%s", condition.Type, condition.Status, condition.Reason) != want ||
-			slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(condition.Message, s.expand(part)) }) {
-			status, _ := yaml.Marshal(u.Object["status"])
-			return fmt.Errorf("%s (generation %d) lacks %s with %q:\n%.4000s", object, u.GetGeneration(), want, parts, status)
-		}
-		found = *condition
-		return nil
-	})
+	s.eventually(func() (err error) { found, err = s.checkCondition(object, want, parts...); return err })
 	return found
 }
 
@@ -48,7 +65,13 @@ func (s scenario) expect(instance, condition string, parts ...string) metav1.Con
 
 func (s scenario) ready(instance string) api.InstanceStatus {
 	s.Helper()
-	s.expect(instance, "Ready=True/Reconciled")
+	s.eventually(func() error {
+		_, err := s.checkCondition(api.KindInstance+" "+instance, "Ready=True/Reconciled")
+		if err != nil && s.awaitsOnlyHealth(instance) {
+			return nil
+		}
+		return err
+	})
 	return s.status(instance)
 }
 
@@ -63,13 +86,15 @@ func (s scenario) failed(instance, conditionType, reason string, parts ...string
 
 func (s scenario) status(instance string) api.InstanceStatus {
 	s.Helper()
-	typed, err := cluster.Convert[api.TemplateInstance](s.get(api.KindInstance + " " + instance))
+	var u *unstructured.Unstructured
+	s.eventually(func() (err error) { u, err = s.tryView(api.KindInstance + " " + instance); return err })
+	typed, err := cluster.Convert[api.TemplateInstance](u)
 	s.must(err)
 	return typed.Status
 }
 
 func (s scenario) read(object, path string) (string, error) {
-	u, err := s.tryGet(object)
+	u, err := s.tryView(object)
 	if err != nil {
 		return "", err
 	}
@@ -154,7 +179,7 @@ func (s scenario) refused(err error, part string) {
 func (s scenario) events() map[string]int64 {
 	counts := map[string]int64{}
 	for _, event := range s.list("Event") {
-		if about, _ := event.Object["involvedObject"].(map[string]any); about["kind"] == api.KindInstance {
+		if about, _ := event.Object["involvedObject"].(map[string]any); about["kind"] == api.KindInstance || about["kind"] == "Database" {
 			counts[event.Object["reason"].(string)] += event.Object["count"].(int64)
 		}
 	}

@@ -52,7 +52,7 @@ func (s scenario) missing(object string) func() error {
 // released waits until the objects have lost an instance's marks, and say where they came from.
 func (s scenario) released(instance string, objects ...string) {
 	s.Helper()
-	namespace, name := splitName(s.expand(instance), s.ns)
+	ref := s.instanceRef(instance)
 	for _, object := range objects {
 		s.eventually(func() error {
 			u, err := s.tryGet(object)
@@ -61,7 +61,7 @@ func (s scenario) released(instance string, objects ...string) {
 			}
 			labels, annotations := u.GetLabels(), u.GetAnnotations()
 			if labels[api.LabelInstanceUID]+labels[api.LabelStrict]+annotations[api.AnnotationInstanceRef] != "" ||
-				!strings.HasPrefix(annotations[releasedFrom], namespace+"/"+name) {
+				!strings.HasPrefix(annotations[releasedFrom], ref) {
 				return fmt.Errorf("%s is not released from %s: %v %v", object, instance, labels, annotations)
 			}
 			return nil

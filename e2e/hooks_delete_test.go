@@ -40,7 +40,7 @@ func TestDeleteHooks(t *testing.T) {
 		ran("drain")
 	}
 	stories(t, map[string]func(scenario){
-		"run around the deletion": func(s scenario) {
+		"run around the deletion" + inBothForms: func(s scenario) {
 			ran := s.installWithDeleteHooks("")
 			s.delete(theInstance)
 			s.deleteHooksRun(ran)
@@ -76,7 +76,7 @@ func TestDeleteHooks(t *testing.T) {
 			s.gone(theInstance)
 			ran("seed sweep")
 		},
-		"do not run for objects that stay": func(s scenario) {
+		"do not run for objects that stay" + inBothForms: func(s scenario) {
 			ran := s.installWithDeleteHooks("")
 			s.patch(theInstance, "{spec: {deletionPolicy: Orphan}}")
 			s.uninstall("i")
@@ -88,7 +88,7 @@ func TestDeleteHooks(t *testing.T) {
 
 func TestDeleteHooksAfterARestart(t *testing.T) {
 	acrossARestart(t, map[string]restartCase{
-		"the Template waits for them": func(s scenario, restart func(func())) {
+		"the Template waits for them" + inBothForms: func(s scenario, restart func(func())) {
 			ran := s.installWithDeleteHooks("")
 			restart(func() {
 				s.delete(api.KindTemplate + " t")

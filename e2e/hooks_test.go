@@ -34,7 +34,7 @@ func certificateChart(helm string) testChart {
 }
 
 func TestHooksRunAroundAnInstallAndAnUpgrade(t *testing.T) {
-	sideBySide(t, map[string]string{"Helm 3": "v3", "Helm 4": "v4"}, func(s scenario, helm string) {
+	sideBySide(t, map[string]string{"Helm 3": "v3", "Helm 4" + inBothForms: "v4"}, func(s scenario, helm string) {
 		ran := s.jobRuns()
 		s.publish(certificateChart(helm))
 		s.setValue("one")
@@ -103,7 +103,7 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.gone("Job migrate-2")
 			ran("migrate-2 migrate-3")
 		},
-		"with health.wait after the objects are healthy, and before pruning": func(s scenario) {
+		"with health.wait after the objects are healthy, and before pruning" + inBothForms: func(s scenario) {
 			text := widget("w", "v: {{ .Values.v }}") + configMap("{{ .Values.v }}", "") + asHook("post-upgrade", namedJob("j", ""))
 			ran := s.beginHooks(testChart{text: text, spec: `health: {wait: true, checks: [{apiVersion: e2e.example.com/v1, kind: Widget, healthy: "self.status.state == self.spec.v"}]}`})
 			s.get("Widget w")
@@ -118,7 +118,7 @@ func TestHooksFollowTheirWeightsAndPolicies(t *testing.T) {
 			s.runHook("post-upgrade", "j", "Complete")
 			s.gone("ConfigMap one")
 		},
-		"Pods may need what a post-install Job makes": func(s scenario) {
+		"Pods may need what a post-install Job makes" + inBothForms: func(s scenario) {
 			s.beginHooks(testChart{text: deployment("app", "1") + asHook("post-install", namedJob("seed", ""))})
 			s.runHook("post-install", "seed", "Complete")
 			s.ready("i")
@@ -205,7 +205,7 @@ func TestAFailedHookStopsWhatFollows(t *testing.T) {
 			s.field("ConfigMap app", ".data.release", "1 true false")
 			ran("a a b")
 		},
-		"until its Pod is deleted, also in strict": func(s scenario) {
+		"until its Pod is deleted, also in strict" + inBothForms: func(s scenario) {
 			pod := document("v1", "Pod", "check", `spec: {restartPolicy: Never, containers: [{name: main, image: "check:1"}]}`)
 			s.apply(document("v1", "ServiceAccount", "default", ""))
 			s.beginHooks(testChart{spec: strictMode, text: releaseFacts() + asHook(before, pod)})
@@ -283,7 +283,7 @@ func TestAFinishedHookNeverRunsAgain(t *testing.T) {
 			finishes(s)
 			same(s, s.secretValue("hook", "p"), s.secretValue("app", "p"))
 		},
-		"an object is repaired": func(s scenario, restart func(func())) {
+		"an object is repaired" + inBothForms: func(s scenario, restart func(func())) {
 			ran := s.beginHooks(testChart{text: releaseFacts() + asHook(before+","+afterwards, namedJob("b", ""), deletedOn(cleanedUp))})
 			s.runHook("pre-install", "b", "Complete")
 			s.runHook("post-install", "b", "Complete")
@@ -296,7 +296,7 @@ func TestAFinishedHookNeverRunsAgain(t *testing.T) {
 }
 
 func TestARestoreRunsNoHook(t *testing.T) {
-	sideBySide(t, map[string]backup{"with status": {status: true}, "without": {managedFields: true}}, func(s scenario, b backup) {
+	sideBySide(t, map[string]backup{"with status" + inBothForms: {status: true}, "without" + inBothForms: {managedFields: true}}, func(s scenario, b backup) {
 		ran := s.jobRuns()
 		s.apply(secret("source", "v: one"))
 		s.publish(testChart{text: releaseFacts() + asHook(before, randomSecret("s")) + asHook(before, namedJob("j", ""), deletedOn(cleanedUp))})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
 )
@@ -34,13 +35,26 @@ func (s scenario) offer(spec, text string) {
 func (s scenario) propose(spec, text string) {
 	s.Helper()
 	s.template("t", spec, text)
-	// Every served kind slows the discovery of the tests that follow.
-	s.Cleanup(func() {
-		if client, _, err := s.locate(theDatabase); err == nil {
-			_ = client.DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{})
+	s.Cleanup(s.withdraw)
+}
+
+// withdraw deletes the Template "t" and its Databases. Every served kind slows the discovery of the tests that follow.
+func (s scenario) withdraw() {
+	ctx := context.Background()
+	databases := suite.admin.Resource(schema.GroupVersionResource{Group: s.expand(kindGroup), Version: "v1", Resource: "databases"})
+	if list, err := databases.List(ctx, metav1.ListOptions{}); err == nil {
+		for _, u := range list.Items {
+			_ = databases.Namespace(u.GetNamespace()).Delete(ctx, u.GetName(), metav1.DeleteOptions{})
 		}
-		_ = suite.admin.Templates(s.ns).Delete(context.Background(), "t", metav1.DeleteOptions{})
-	})
+	}
+	_ = suite.admin.Templates(s.ns).Delete(ctx, "t", metav1.DeleteOptions{})
+}
+
+// awaitWithdrawal keeps the removal of a kind out of a later test that counts every request.
+func (s scenario) awaitWithdrawal() {
+	s.Helper()
+	s.withdraw()
+	s.gone(theTemplate)
 }
 
 // tryOrder applies a Database with the members of a flow mapping as its spec.

@@ -11,47 +11,54 @@ import (
 )
 
 func TestObjectsAreMarkedRecordedAndPruned(t *testing.T) {
-	s := parallel(t)
-	name := "long-" + strings.Repeat("n", 70)
-	s.template("t", revert, configMap("a, labels: {own: label, "+api.LabelInstanceUID+": forged}", "")+configMap("b", ""))
-	s.instance(name, "t", "")
-	first := s.ready(name).FirstAppliedAt
-	instance, a := s.get("TemplateInstance "+name), s.get("ConfigMap a")
-	short := a.GetLabels()[api.LabelInstanceName]
-	same(s, map[string]string{
-		"own": "label", api.LabelInstance: short, api.LabelInstanceName: short,
-		api.LabelInstanceNamespace: s.ns, api.LabelInstanceUID: string(instance.GetUID()),
-	}, a.GetLabels())
-	same(s, name[:52], short[:52])
-	same(s, map[string]string{api.AnnotationInstanceRef: s.ns + "/" + name}, a.GetAnnotations())
-	same(s, "template-operator Apply", s.value("ConfigMap a", ".metadata.managedFields[*]['manager','operation']"))
-	same(s, 0, len(a.GetFinalizers()))
-	same(s, []string{api.FinalizerInstance}, instance.GetFinalizers())
+	bothForms(t, func(s scenario) {
+		name := "long-" + strings.Repeat("n", 70)
+		s.template("t", revert, configMap("a, labels: {own: label, "+api.LabelInstanceUID+": forged}", "")+configMap("b", ""))
+		s.instance(name, "t", "")
+		first := s.ready(name).FirstAppliedAt
+		instance, a := s.get("TemplateInstance "+name), s.get("ConfigMap a")
+		short := a.GetLabels()[api.LabelInstanceName]
+		labels, ref := map[string]string{
+			"own": "label", api.LabelInstance: short, api.LabelInstanceName: short,
+			api.LabelInstanceNamespace: s.ns, api.LabelInstanceUID: string(instance.GetUID()),
+		}, s.ns+"/"+name
+		if s.isKind() {
+			labels[api.LabelInstanceKind], ref = s.expand(databaseKind), s.expand(databaseKind)+"/"+ref
+		}
+		same(s, labels, a.GetLabels())
+		same(s, name[:52], short[:52])
+		same(s, map[string]string{api.AnnotationInstanceRef: ref}, a.GetAnnotations())
+		same(s, "template-operator Apply", s.value("ConfigMap a", ".metadata.managedFields[*]['manager','operation']"))
+		same(s, 0, len(a.GetFinalizers()))
+		same(s, []string{api.FinalizerInstance}, instance.GetFinalizers())
 
-	s.template("t", revert, configMap("b", ""))
-	s.gone("ConfigMap a")
-	s.inventory(name, "b")
-	s.template("t", revert, "# nothing")
-	s.holds(name, "ConfigMap $NS/b")
-	s.approve(api.KindInstance+" "+name, s.status(name).HeldPrune.ID)
-	s.gone("ConfigMap b")
-	s.inventory(name, "")
-	same(s, first, s.ready(name).FirstAppliedAt)
-	s.event("Pruned", 2)
+		s.template("t", revert, configMap("b", ""))
+		s.gone("ConfigMap a")
+		s.inventory(name, "b")
+		s.template("t", revert, "# nothing")
+		s.holds(name, "ConfigMap $NS/b")
+		s.approve(api.KindInstance+" "+name, s.status(name).HeldPrune.ID)
+		s.gone("ConfigMap b")
+		s.inventory(name, "")
+		same(s, first, s.ready(name).FirstAppliedAt)
+		s.event("Pruned", 2)
+	})
 }
 
 func TestOnlyWhatChangedIsApplied(t *testing.T) {
-	s := observed(t)
-	s.template("t", revert+", parameters: [{name: count, type: number, value: 3}]",
-		"{{ range until (int .parameters.count) }}\n"+configMap("c{{ . }}", "")+"{{ end }}")
-	s.instance("i", "t", "")
-	s.ready("i")
-	s.quiet()
-	requests := s.record()
-	s.instance("i", "t", "parameters: [{name: count, value: 4}]")
-	s.ready("i")
-	s.quiet()
-	same(s, []string{"PUT templateinstances/i/status", "PATCH configmaps/c3", "PUT templateinstances/i/status"}, requests())
+	needLoopback(t)
+	bothForms(t, func(s scenario) {
+		s.template("t", revert+", parameters: [{name: count, type: number, value: 3}]",
+			"{{ range until (int .parameters.count) }}\n"+configMap("c{{ . }}", "")+"{{ end }}")
+		s.instance("i", "t", "")
+		s.ready("i")
+		s.quiet()
+		requests := s.record()
+		s.instance("i", "t", "parameters: [{name: count, value: 4}]")
+		s.ready("i")
+		s.quiet()
+		same(s, []string{"PUT templateinstances/i/status", "PATCH configmaps/c3", "PUT templateinstances/i/status"}, requests())
+	})
 }
 
 func TestANewAPIVersionKeepsTheObject(t *testing.T) {
@@ -92,44 +99,47 @@ func TestNothingIsPrunedWhileItsSuccessorTerminates(t *testing.T) {
 }
 
 func TestARefusedFinalizerIsReported(t *testing.T) {
-	s := observed(t)
-	lift := s.fail(http.MethodPatch, "templateinstances/i", cluster.Fault{Status: http.StatusForbidden})
-	s.template("t", "", dump())
-	s.instance("i", "t", "")
-	s.failed("i", "Applied", "ApplyFailed", "finalizer")
-	s.absent("ConfigMap i")
-	lift()
-	s.ready("i")
+	needLoopback(t)
+	bothForms(t, func(s scenario) {
+		lift := s.fail(http.MethodPatch, "templateinstances/i", cluster.Fault{Status: http.StatusForbidden})
+		s.template("t", "", dump())
+		s.instance("i", "t", "")
+		s.failed("i", "Applied", "ApplyFailed", "finalizer")
+		s.absent("ConfigMap i")
+		lift()
+		s.ready("i")
+	})
 }
 
 func TestAFailedRenderOrReadDeletesNothing(t *testing.T) {
-	s := parallel(t)
-	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {k: v}}")
-	spec := revert + "," + widgetOutput + ", parameters: [{name: p}]"
-	s.template("t", spec, widget("w", "")+configMap("c", ""))
-	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
-	s.ready("i")
-	untouched := s.unchanged("ConfigMap c")
-	for i, c := range []struct{ text, message string }{
-		{"{{ if }}", "gotemplate:1"},
-		{widget("w", "") + "---\na: b: c\n", "document 2, line 7"},
-		{widget("w", "") + widget("w", ""), "duplicate object"},
-		{widget("w", "") + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {} }", "metadata.name is missing"},
-		{configMap("x, labels: {country: NO}", ""), `metadata.labels["country"] must be a string`},
-		{configMap("x", "a: b, a: c"), `key "a" is repeated`},
-	} {
-		s.template("t", spec, c.text)
-		s.failed("i", "Rendered", "TemplateExecutionFailed", c.message)
-		s.setStatus("Widget w", fmt.Sprintf("{value: %d}", i))
-		s.outputs("i", `{value: {w: "%d"}}`, i)
-	}
-	s.event("TemplateExecutionFailed", 6)
-	s.delete("Secret source")
-	s.failed("i", "ParametersValid", "ParameterResolutionFailed")
-	s.setStatus("Widget w", "{value: still}")
-	s.outputs("i", "{value: {w: still}}")
-	s.must(untouched())
-	s.inventory("i", "c w")
+	bothForms(t, func(s scenario) {
+		s.apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {k: v}}")
+		spec := revert + "," + widgetOutput + ", parameters: [{name: p}]"
+		s.template("t", spec, widget("w", "")+configMap("c", ""))
+		s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
+		s.ready("i")
+		untouched := s.unchanged("ConfigMap c")
+		for i, c := range []struct{ text, message string }{
+			{"{{ if }}", "gotemplate:1"},
+			{widget("w", "") + "---\na: b: c\n", "document 2, line 7"},
+			{widget("w", "") + widget("w", ""), "duplicate object"},
+			{widget("w", "") + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {} }", "metadata.name is missing"},
+			{configMap("x, labels: {country: NO}", ""), `metadata.labels["country"] must be a string`},
+			{configMap("x", "a: b, a: c"), `key "a" is repeated`},
+		} {
+			s.template("t", spec, c.text)
+			s.failed("i", "Rendered", "TemplateExecutionFailed", c.message)
+			s.setStatus("Widget w", fmt.Sprintf("{value: %d}", i))
+			s.outputs("i", `{value: {w: "%d"}}`, i)
+		}
+		s.event("TemplateExecutionFailed", 6)
+		s.delete("Secret source")
+		s.failed("i", "ParametersValid", "ParameterResolutionFailed")
+		s.setStatus("Widget w", "{value: still}")
+		s.outputs("i", "{value: {w: still}}")
+		s.must(untouched())
+		s.inventory("i", "c w")
+	})
 }
 
 func TestARefusedChangeChangesNothingInItsStage(t *testing.T) {

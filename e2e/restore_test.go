@@ -11,20 +11,25 @@ const restoreWait = 15 * time.Second
 func TestARestoredInstanceTakesItsObjectsBack(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		sync                                        string
-		status, managedFields, instanceFirst, chart bool
+		sync                                                string
+		status, managedFields, instanceFirst, chart, asKind bool
 	}{
-		"off":                            {sync: frozen},
-		"off, status":                    {sync: frozen, status: true, managedFields: true},
-		"off, instance first, chart":     {sync: frozen, instanceFirst: true, managedFields: true, chart: true},
-		"off, status, instance first":    {sync: frozen, status: true, instanceFirst: true},
-		"revert, chart":                  {sync: revert, managedFields: true, chart: true},
-		"revert, instance first":         {sync: revert, instanceFirst: true},
-		"revert, status, instance first": {sync: revert, status: true, managedFields: true, instanceFirst: true},
-		"strict, status, chart":          {sync: strictMode, status: true, chart: true},
+		"off":                                  {sync: frozen},
+		"off, status":                          {sync: frozen, status: true, managedFields: true},
+		"off, instance first, chart":           {sync: frozen, instanceFirst: true, managedFields: true, chart: true},
+		"off, status, instance first":          {sync: frozen, status: true, instanceFirst: true},
+		"revert, chart":                        {sync: revert, managedFields: true, chart: true},
+		"revert, instance first":               {sync: revert, instanceFirst: true},
+		"revert, status, instance first":       {sync: revert, status: true, managedFields: true, instanceFirst: true},
+		"strict, status, chart":                {sync: strictMode, status: true, chart: true},
+		"off, kind":                            {sync: frozen, asKind: true},
+		"revert, status, instance first, kind": {sync: revert, status: true, managedFields: true, instanceFirst: true, asKind: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := parallel(t).withChart(c.chart)
+			if c.asKind {
+				s = s.asKind()
+			}
 			d := database{sync: c.sync, backup: backup{status: c.status, managedFields: c.managedFields}}
 			d.install(s)
 			d.backUpAndLose(s)
@@ -130,9 +135,9 @@ func TestWhatArrivesWhileTheControllerIsDownIsTakenBack(t *testing.T) {
 		}
 	}
 	acrossARestart(t, map[string]restartCase{
-		"off":            restored(frozen, backup{}),
-		"off, status":    restored(frozen, backup{status: true}),
-		"revert, status": restored(revert, backup{status: true, managedFields: true}),
+		"off":                          restored(frozen, backup{}),
+		"off, status":                  restored(frozen, backup{status: true}),
+		"revert, status" + inBothForms: restored(revert, backup{status: true, managedFields: true}),
 		"an off instance of the vendor's older releases": func(s scenario, restart func(func())) {
 			var untouched func() error
 			restart(func() {

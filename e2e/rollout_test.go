@@ -24,7 +24,7 @@ func (s scenario) makeCanary(name string) {
 
 func TestARolloutGoesInOrder(t *testing.T) {
 	stories(t, map[string]func(scenario){
-		"group by group, and the first match counts": func(s scenario) {
+		"group by group, and the first match counts" + inBothForms: func(s scenario) {
 			dev := s.namespace("$NS-dev", "{tier: dev}")
 			f := &fleet{scenario: s, spec: anywhere, rollout: "maxInFlight: 100%, groups: [{name: first, namespaceSelector: {matchLabels: {tier: dev}}}, " +
 				"{name: second, selector: {matchLabels: {tier: dev}}}]"}
@@ -98,7 +98,7 @@ func TestARolloutGoesInOrder(t *testing.T) {
 			s.phase(api.PhaseComplete)
 			s.versions("v2 v2 v2")
 		},
-		"instances come, go and are suspended meanwhile": func(s scenario) {
+		"instances come, go and are suspended meanwhile" + inBothForms: func(s scenario) {
 			f := s.newFleet(oneByOne, atVersion("v1"), "b", "c", "d")
 			f.release(atVersion("v2"))
 			s.versions("v2 v1 v1")
@@ -110,7 +110,7 @@ func TestARolloutGoesInOrder(t *testing.T) {
 			s.passes("v2", "a", "d")
 			s.phase(api.PhaseComplete)
 		},
-		"until its turn an instance keeps working on its revision": func(s scenario) {
+		"until its turn an instance keeps working on its revision" + inBothForms: func(s scenario) {
 			output := `outputs: [{name: w, from: {apiVersion: e2e.example.com/v1, kind: Widget, name: "{.instance.name}"}, fields: [{name: %s, jsonPath: "{.status.state}"}]}]`
 			f := &fleet{scenario: s, rollout: "approval: Always", spec: fmt.Sprintf(output, "old")}
 			f.release(atVersion("v1"))
@@ -161,7 +161,7 @@ func TestAFailingRolloutStops(t *testing.T) {
 			s.passes("v2", "c")
 			s.phase(api.PhaseComplete)
 		},
-		"rolled back, with its data, and not tried again": func(s scenario) {
+		"rolled back, with its data, and not tried again" + inBothForms: func(s scenario) {
 			f := s.newFleet(oneByOne+", onFailure: RollBack", withData("v1"), "a", "b", "c")
 			stable, data := s.value(theTemplate, ".status.revision"), s.surviving("ConfigMap b-data")
 			bad := f.release(atVersion("v2"))

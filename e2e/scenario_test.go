@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -38,6 +39,8 @@ type scenario struct {
 	chart bool
 	// alone is set if the test has the controller to itself.
 	alone bool
+	// databases is set by asKind, and has the NAMESPACE/NAME of each instance that is a Database.
+	databases *sync.Map
 }
 
 // parallel starts a scenario that shares the controller.
@@ -146,7 +149,11 @@ func (s scenario) expand(format string, args ...any) string {
 }
 
 func (s scenario) tryApply(format string, args ...any) error {
-	return s.client.Apply(s.Context(), s.ns, "---\n"+s.expand(format, args...))
+	file := "---\n" + s.expand(format, args...)
+	if s.isKind() {
+		return s.applyAsKind(file)
+	}
+	return s.client.Apply(s.Context(), s.ns, file)
 }
 
 func (s scenario) apply(format string, args ...any) {
@@ -187,6 +194,9 @@ func (s scenario) instance(name, template, spec string) {
 
 func (s scenario) locate(object string) (dynamic.ResourceInterface, string, error) {
 	kind, name, _ := strings.Cut(s.expand(object), " ")
+	if s.isDatabase(object) {
+		kind = s.expand(databaseKind)
+	}
 	namespace, name := splitName(name, s.ns)
 	group := testGroup
 	switch kind {
@@ -243,6 +253,9 @@ func (s scenario) list(kind string) []unstructured.Unstructured {
 
 // tryPatch sends YAML as a merge patch, as the field manager "outsider".
 func (s scenario) tryPatch(object, patch string, subresource ...string) error {
+	if s.isDatabase(object) {
+		patch = s.patchOfDatabase(patch)
+	}
 	return s.tryEdit(object, types.MergePatchType, patch, subresource...)
 }
 

@@ -117,7 +117,7 @@ func TestWhileAStepWaits(t *testing.T) {
 			s.setState("i0", "up")
 			s.ready("i0")
 		},
-		"repairs go on": func(s scenario) {
+		"repairs go on" + inBothForms: func(s scenario) {
 			s.installSteps(configMap("early", "k: v"))
 			s.edit(checked, twoSteps("2")+configMap("early", "k: v"))
 			s.waitsFor("Widget $NS/w")
@@ -128,7 +128,7 @@ func TestWhileAStepWaits(t *testing.T) {
 			s.setState("w", "up")
 			s.field("ConfigMap c", ".data.version", "v2")
 		},
-		"an off instance is not yet frozen": func(s scenario) {
+		"an off instance is not yet frozen" + inBothForms: func(s scenario) {
 			s.begin(frozen+","+widgetHealth(byState, ""), twoSteps("1"))
 			s.waitsFor("Widget $NS/w")
 			s.absent("ConfigMap c")
@@ -191,7 +191,7 @@ func TestWaitsAndValuesOutlastARestart(t *testing.T) {
 		"a paused render goes on":                         pausedRenderGoesOn,
 		"a generated value stays":                         generatedValueStays,
 		"a generated value is lost":                       generatedValueIsLostUnseen,
-		"a step keeps waiting": func(s scenario, restart func(func())) {
+		"a step keeps waiting" + inBothForms: func(s scenario, restart func(func())) {
 			s.installSteps(configMap("dropped", ""))
 			held := s.unchanged("ConfigMap c", "ConfigMap dropped")
 			s.edit(checked, twoSteps("2"))
@@ -210,7 +210,7 @@ func TestWaitsAndValuesOutlastARestart(t *testing.T) {
 			s.get("ConfigMap c")
 			s.expect("i", "Synced=False/Frozen")
 		},
-		"deletion keeps its order without the Template's text": func(s scenario, restart func(func())) {
+		"deletion keeps its order without the Template's text" + inBothForms: func(s scenario, restart func(func())) {
 			s.install(configMap("first", "") + inStep("1", configMap("last, "+finalized, "")))
 			first := s.surviving("ConfigMap first")
 			restart(func() {

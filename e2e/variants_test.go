@@ -58,7 +58,8 @@ func acrossAFailover(t *testing.T, cases map[string]restartCase) {
 	acrossAnInterruption(t, cases, func() { leader.Stop() }, func() {})
 }
 
-func acrossAnInterruption(t *testing.T, cases map[string]restartCase, stop, start func()) {
+func acrossAnInterruption(t *testing.T, table map[string]restartCase, stop, start func()) {
+	cases := inTheirForms(table)
 	var prepared, meddled, finished sync.WaitGroup
 	stopped, started := make(chan struct{}), make(chan struct{})
 	announceStop, announceStart := sync.OnceFunc(func() { close(stopped) }), sync.OnceFunc(func() { close(started) })
@@ -68,20 +69,24 @@ func acrossAnInterruption(t *testing.T, cases map[string]restartCase, stop, star
 	defer announceStop()
 	prepared.Add(len(cases))
 	meddled.Add(len(cases))
-	for name, test := range cases {
+	for name, c := range cases {
 		finished.Go(func() {
 			donePreparing, doneMeddling := sync.OnceFunc(prepared.Done), sync.OnceFunc(meddled.Done)
 			// A case that fails, or that -run leaves out, holds up no other.
 			defer doneMeddling()
 			defer donePreparing()
 			t.Run(name, func(t *testing.T) {
-				test(newScenario(t), func(meanwhile func()) {
+				s := c.scenario(t)
+				c.test(s, func(meanwhile func()) {
 					donePreparing()
 					<-stopped
 					meanwhile()
 					doneMeddling()
 					<-started
 				})
+				if s.isKind() {
+					s.awaitWithdrawal()
+				}
 			})
 		})
 	}
