@@ -32,7 +32,7 @@ func (b *bench) compare(ctx context.Context) error {
 				return err
 			}
 			var floor *fleet
-			if floor, status, err = b.warmUp(ctx, l, subject, status); err != nil {
+			if floor, status, err = b.warmUp(ctx, l, subject, instanceForm(instanceSpec()), status); err != nil {
 				return err
 			}
 			results, err := b.runTrial(ctx, []*fleet{floor, subject}, rounds)
@@ -64,9 +64,9 @@ func (b *bench) compare(ctx context.Context) error {
 	return err
 }
 
-// warmUp gives the subject and a new floor their first few parents. Without a
+// warmUp gives the subject and a new floor of that form their first few parents. Without a
 // status for the floor, it takes the subject's.
-func (b *bench) warmUp(ctx context.Context, l *lab, subject *fleet, status map[string]any) (floor *fleet, _ map[string]any, err error) {
+func (b *bench) warmUp(ctx context.Context, l *lab, subject *fleet, parents form, status map[string]any) (floor *fleet, _ map[string]any, err error) {
 	if _, err := subject.grow(ctx, b.scaled(warmUpInstances)); err != nil {
 		return nil, nil, err
 	}
@@ -75,7 +75,7 @@ func (b *bench) warmUp(ctx context.Context, l *lab, subject *fleet, status map[s
 			return nil, nil, err
 		}
 	}
-	if floor, err = l.startFloor(ctx, status); err != nil {
+	if floor, err = l.startFloor(ctx, parents, status); err != nil {
 		return nil, nil, err
 	}
 	_, err = floor.grow(ctx, b.scaled(warmUpInstances))

@@ -57,15 +57,19 @@ func (b *bench) reportHeadline(h headline, trials []trial) {
 	b.report.panels = append(b.report.panels, chart)
 }
 
-func (b *bench) reportCosts(trials []trial) {
+func (b *bench) reportRequests(name string, subject, floor usage, judged bool) {
 	requests := func(cost usage) string { return fmt.Sprintf("%.3f writes, %.3f reads", cost.writes, cost.reads) }
+	r := row{measure: "API requests per change: " + name, result: requests(subject), baseline: "floor: " + requests(floor)}
+	r.ratio = times((subject.writes + subject.reads) / (floor.writes + floor.reads))
+	if judged {
+		r.target, r.verdict = "1 write, 0 reads", verdict(subject.writes == 1 && subject.reads == 0)
+	}
+	b.report.add(r)
+}
+
+func (b *bench) reportCosts(trials []trial) {
 	for i, t := range trials {
-		r := row{measure: "API requests per change: " + t.name, result: requests(t.subject.cost), baseline: "floor: " + requests(t.floor.cost)}
-		r.ratio = times((t.subject.cost.writes + t.subject.cost.reads) / (t.floor.cost.writes + t.floor.cost.reads))
-		if i == 0 {
-			r.target, r.verdict = "1 write, 0 reads", verdict(t.subject.cost.writes == 1 && t.subject.cost.reads == 0)
-		}
-		b.report.add(r)
+		b.reportRequests(t.name, t.subject.cost, t.floor.cost, i == 0)
 	}
 	goal := atMost(2)
 	for _, t := range trials {

@@ -11,10 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/templet-io/templet/api"
 )
 
 // The namespace is as long as templet's, which keeps the objects the same size.
@@ -25,23 +22,20 @@ const (
 
 const configMapsPerParent = 4
 
-func floorVersion() schema.GroupVersion {
-	return schema.GroupVersion{Group: floorGroup, Version: api.Version}
-}
-
-// startFloor starts the relay with an empty fleet, whose parents will have this status.
-func (l *lab) startFloor(ctx context.Context, status map[string]any) (*fleet, error) {
+// startFloor starts the relay with an empty fleet, whose parents will have this form and this status.
+func (l *lab) startFloor(ctx context.Context, original form, status map[string]any) (*fleet, error) {
 	if err := l.prepare(ctx, floorNamespace, floorGroup); err != nil {
 		return nil, err
 	}
-	if err := l.copyInstanceKind(ctx); err != nil {
+	if err := l.copyKind(ctx, original); err != nil {
 		return nil, err
 	}
-	f := l.newFleet(ctx, floorNamespace, floorGroup, floorVersion().WithResource(api.ResourceInstances))
-	f.create = func(ctx context.Context, name string) error { return l.createPlainly(ctx, f, name) }
+	parents := original.onTheFloor()
+	f := l.newFleet(ctx, floorNamespace, floorGroup, parents.Resource())
+	f.create = func(ctx context.Context, name string) error { return l.createPlainly(ctx, f, parents, name) }
 	f.seed = func(ctx context.Context, name string) error {
 		own := maps.Clone(status)
-		own["outputs"] = map[string]any{"value": map[string]any{name: initialValue}}
+		maps.Copy(own, parents.showing(name, initialValue))
 		patch, err := json.Marshal(map[string]any{"status": own})
 		if err == nil {
 			_, err = f.parents.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: relayCommand}, "status")
@@ -52,14 +46,14 @@ func (l *lab) startFloor(ctx context.Context, status map[string]any) (*fleet, er
 	if err != nil {
 		return nil, err
 	}
-	f.controller, err = l.launch(self, relayCommand)
+	f.controller, err = l.launch(self, relayCommand, fmt.Sprint("-served=", parents.isServed()))
 	return f, err
 }
 
-// copyInstanceKind serves TemplateInstance's own schema in the floor's group.
-func (l *lab) copyInstanceKind(ctx context.Context) error {
+// copyKind serves a form's own schema in the floor's group.
+func (l *lab) copyKind(ctx context.Context, parents form) error {
 	definitions := l.Admin.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
-	original, err := definitions.Get(ctx, api.ResourceInstances+"."+api.Group, metav1.GetOptions{})
+	original, err := definitions.Get(ctx, parents.DefinitionName(), metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
@@ -67,16 +61,16 @@ func (l *lab) copyInstanceKind(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	spec["group"], spec["names"] = floorGroup, map[string]any{"kind": api.KindInstance, "plural": api.ResourceInstances}
-	if err := create(ctx, definitions, original.GroupVersionKind(), api.ResourceInstances+"."+floorGroup, "spec", spec); err != nil {
+	spec["group"], spec["names"] = floorGroup, map[string]any{"kind": parents.Kind, "plural": parents.Plural}
+	if err := create(ctx, definitions, original.GroupVersionKind(), parents.onTheFloor().DefinitionName(), "spec", spec); err != nil {
 		return err
 	}
-	return l.awaitKind(ctx, floorVersion().WithKind(api.KindInstance))
+	return l.awaitKind(ctx, parents.onTheFloor().GVK())
 }
 
 // createPlainly makes the six objects that one instance comes to.
-func (l *lab) createPlainly(ctx context.Context, f *fleet, name string) error {
-	if err := create(ctx, f.parents, floorVersion().WithKind(api.KindInstance), name, "spec", instanceSpec()); err != nil {
+func (l *lab) createPlainly(ctx context.Context, f *fleet, parents form, name string) error {
+	if err := parents.create(ctx, f.parents, name); err != nil {
 		return err
 	}
 	configMaps := l.Admin.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(floorNamespace)

@@ -28,6 +28,8 @@ const setupTimeout = time.Minute
 type lab struct {
 	*cluster.Stack
 	controllers []*cluster.Controller
+	// proxy, if set, stands in front of the controllers that start from then on.
+	proxy *cluster.Proxy
 }
 
 // inLab wraps a scenario in the life of a lab.
@@ -58,6 +60,9 @@ func (l *lab) close() {
 	for _, controller := range l.controllers {
 		controller.Stop()
 	}
+	if l.proxy != nil {
+		l.proxy.Close()
+	}
 	l.Stop()
 }
 
@@ -71,20 +76,25 @@ func (l *lab) lastWords() (text string) {
 
 // launch starts a controller under templet's ServiceAccount, with its listeners on loopback.
 func (l *lab) launch(binary string, args ...string) (*cluster.Controller, error) {
-	controller, err := l.StartController(l.Admin, cluster.Launch{Binary: binary, Args: args})
+	controller, err := l.StartController(l.Admin, cluster.Launch{Binary: binary, Args: args, Proxy: l.proxy})
 	if err == nil {
 		l.controllers = append(l.controllers, controller)
 	}
 	return controller, err
 }
 
-// apply applies a file of the workload, with each placeholder replaced by the value after it.
-func (l *lab) apply(ctx context.Context, namespace, file string, replacements ...string) error {
+// readWorkload returns a file with each placeholder replaced by the value after it.
+func readWorkload(file string, replacements ...string) (string, error) {
 	text, err := workload.ReadFile("workload/" + file)
+	return strings.NewReplacer(replacements...).Replace(string(text)), err
+}
+
+func (l *lab) apply(ctx context.Context, namespace, file string, replacements ...string) error {
+	text, err := readWorkload(file, replacements...)
 	if err != nil {
 		return err
 	}
-	return l.Admin.Apply(ctx, namespace, strings.NewReplacer(replacements...).Replace(string(text)))
+	return l.Admin.Apply(ctx, namespace, text)
 }
 
 // prepare makes a namespace, and a Widget kind that the controllers may use.

@@ -57,7 +57,9 @@ func run(ctx context.Context, args []string) error {
 		scenarios []string
 		run       func(context.Context) error
 	}{
-		{smallScenarios(), b.compare},
+		{comparedScenarios(), b.compare},
+		{[]string{scenarioKind}, b.inLab(b.measureKind)},
+		{[]string{scenarioKinds}, b.measureManyKinds},
 		{[]string{scenarioScale}, b.inLab(b.measureScale)},
 		{[]string{scenarioSecrets}, b.inLab(b.measureSecrets)},
 		{[]string{scenarioRollout}, b.inLab(b.measureRollout)},

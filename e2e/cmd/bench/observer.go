@@ -31,6 +31,8 @@ type view struct {
 	value              string
 	children           int
 	templateGeneration int64
+	// readyInstances is a Template's count.
+	readyInstances int64
 }
 
 // sighting is a parent's latest view, and when a watch first showed it.
@@ -156,7 +158,9 @@ func viewOf(parent *unstructured.Unstructured) (v view) {
 		}
 	}
 	v.templateGeneration, _, _ = unstructured.NestedInt64(status, "resolvedTemplateRef", "generation")
-	if value, isKro := status["value"].(string); isKro {
+	v.readyInstances, _, _ = unstructured.NestedInt64(status, "instances", "ready")
+	// A served kind has a bare value, and so has kro's.
+	if value, isBare := status["value"].(string); isBare {
 		v.value, v.children = value, 1
 		return v
 	}

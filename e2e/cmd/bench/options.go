@@ -17,6 +17,8 @@ const (
 	scenarioBurst   = "burst"
 	scenarioCreate  = "create"
 	scenarioSteps   = "steps"
+	scenarioKind    = "kind"
+	scenarioKinds   = "kinds"
 	scenarioScale   = "scale"
 	scenarioSecrets = "secrets"
 	scenarioRollout = "rollout"
@@ -32,12 +34,15 @@ const (
 	scenarioNamespaces = "namespaces"
 )
 
-func smallScenarios() []string {
+// comparedScenarios share one control plane for each controller.
+func comparedScenarios() []string {
 	return []string{scenarioLatency, scenarioBurst, scenarioCreate, scenarioSteps}
 }
 
+func smallScenarios() []string { return append(comparedScenarios(), scenarioKind) }
+
 func largeScenarios() []string {
-	return []string{scenarioScale, scenarioSecrets, scenarioRollout, scenarioPlan, scenarioParent}
+	return []string{scenarioScale, scenarioSecrets, scenarioRollout, scenarioPlan, scenarioParent, scenarioKinds}
 }
 
 func tenantScenarios() []string {
@@ -52,6 +57,7 @@ const (
 	unrelatedSecrets = 5000
 	rolloutInstances = 1000
 	familyChildren   = 4000
+	servedKinds      = 200
 	warmUpInstances  = 10
 	hangingInstances = 100
 	runawayInstances = 100

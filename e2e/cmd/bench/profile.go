@@ -9,20 +9,22 @@ import (
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
-// launchProfiled starts templet, and saves its profiles in a folder for as long as it runs.
-func (l *lab) launchProfiled(folder string, args []string) (*cluster.Controller, error) {
-	if err := os.MkdirAll(folder, 0o750); err != nil {
-		return nil, err
-	}
+// launchProfiled starts templet with pprof at the address that it returns. With -profile, it saves profiles for as long as that runs.
+func (b *bench) launchProfiled(l *lab) (_ *cluster.Controller, address string, _ error) {
 	addresses, err := cluster.FreeAddresses(1)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	controller, err := l.launch(l.Binary, append(args, "--pprof-bind-address="+addresses[0])...)
-	if err == nil {
-		go saveProfiles(addresses[0], filepath.Join(folder, fmt.Sprint(controller.PID())))
+	controller, err := l.launch(l.Binary, append(b.templetArgs(), "--pprof-bind-address="+addresses[0])...)
+	if err != nil || b.profiles == "" {
+		return controller, addresses[0], err
 	}
-	return controller, err
+	folder := filepath.Join(b.profiles, b.running)
+	if err := os.MkdirAll(folder, 0o750); err != nil {
+		return nil, "", err
+	}
+	go saveProfiles(addresses[0], filepath.Join(folder, fmt.Sprint(controller.PID())))
+	return controller, addresses[0], nil
 }
 
 // saveProfiles works in slices of 5 s, because a profile's length must be given

@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
 	"github.com/templet-io/templet/metrics"
 )
@@ -30,6 +29,7 @@ func runRelay(ctx context.Context, args []string) error {
 	kubeconfig := flags.String("kubeconfig", "", "path to a kubeconfig")
 	metricsAddress := flags.String("metrics-bind-address", "127.0.0.1:0", "address of /metrics")
 	healthAddress := flags.String("health-probe-bind-address", "127.0.0.1:0", "address of /readyz")
+	served := flags.Bool("served", false, "the parents have the form of a served kind")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -44,8 +44,12 @@ func runRelay(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	parents := instanceForm(nil)
+	if *served {
+		parents = appForm()
+	}
 	failed := make(chan error, concurrency+2)
-	if !startRelay(ctx, client, failed) {
+	if !startRelay(ctx, client, parents.onTheFloor(), failed) {
 		return ctx.Err()
 	}
 	serve := func(address string, handler http.Handler) {
@@ -62,13 +66,13 @@ func runRelay(ctx context.Context, args []string) error {
 }
 
 // startRelay needs no queue: the benchmark never changes a Widget again before its parent shows the last change.
-func startRelay(ctx context.Context, client dynamic.Interface, failed chan<- error) (synced bool) {
-	parents := client.Resource(floorVersion().WithResource(api.ResourceInstances)).Namespace(floorNamespace)
+func startRelay(ctx context.Context, client dynamic.Interface, of form, failed chan<- error) (synced bool) {
+	parents := client.Resource(of.Resource()).Namespace(floorNamespace)
 	changed := make(chan *unstructured.Unstructured)
 	for range concurrency {
 		go func() {
 			for widget := range changed {
-				if err := mirror(ctx, parents, widget); err != nil {
+				if err := mirror(ctx, parents, of, widget); err != nil {
 					failed <- err
 					return
 				}
@@ -84,9 +88,12 @@ func startRelay(ctx context.Context, client dynamic.Interface, failed chan<- err
 	return cache.WaitForCacheSync(ctx.Done(), informer.HasSynced)
 }
 
-func mirror(ctx context.Context, parents dynamic.ResourceInterface, widget *unstructured.Unstructured) error {
+func mirror(ctx context.Context, parents dynamic.ResourceInterface, of form, widget *unstructured.Unstructured) error {
 	value, _, _ := unstructured.NestedString(widget.Object, "status", "value")
-	patch := fmt.Appendf(nil, `{"status":{"outputs":{"value":{%q:%q}}}}`, widget.GetName(), value)
-	_, err := parents.Patch(ctx, widget.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: relayCommand}, "status")
+	patch, err := json.Marshal(map[string]any{"status": of.showing(widget.GetName(), value)})
+	if err != nil {
+		return err
+	}
+	_, err = parents.Patch(ctx, widget.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: relayCommand}, "status")
 	return err
 }

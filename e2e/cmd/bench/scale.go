@@ -27,7 +27,7 @@ func (b *bench) measureScale(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	floor, _, err := b.warmUp(ctx, l, subject, nil)
+	floor, _, err := b.warmUp(ctx, l, subject, instanceForm(instanceSpec()), nil)
 	if err != nil {
 		return err
 	}

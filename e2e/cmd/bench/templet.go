@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"path/filepath"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,12 +29,14 @@ func (b *bench) startTemplet(ctx context.Context, l *lab) (*fleet, error) {
 }
 
 func (b *bench) launchTemplet(l *lab) (*cluster.Controller, error) {
-	args := append([]string{"run"}, b.templetFlags...)
 	if b.profiles != "" {
-		return l.launchProfiled(filepath.Join(b.profiles, b.running), args)
+		controller, _, err := b.launchProfiled(l)
+		return controller, err
 	}
-	return l.launch(l.Binary, args...)
+	return l.launch(l.Binary, b.templetArgs()...)
 }
+
+func (b *bench) templetArgs() []string { return append([]string{"run"}, b.templetFlags...) }
 
 // templetFleet gives a namespace a Template of its own.
 func (l *lab) templetFleet(ctx context.Context, namespace string) (*fleet, error) {
@@ -63,7 +64,7 @@ func (f *fleet) useSpec(spec map[string]any) {
 }
 
 func createInstance(ctx context.Context, instances dynamic.ResourceInterface, name string, spec map[string]any) error {
-	return create(ctx, instances, schema.FromAPIVersionAndKind(api.GroupVersion, api.KindInstance), name, "spec", spec)
+	return instanceForm(spec).create(ctx, instances, name)
 }
 
 // sharedSpec uses the Template "app" of templetNamespace from any namespace, and sets one parameter.
