@@ -7,11 +7,16 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 	"github.com/templet-io/templet/metrics"
 )
+
+// pending stands for a phase or a reason that is yet to be written.
+const pending = "Pending"
 
 // gauges counts at each scrape, so no series outlives what it describes.
 func (c *controller) gauges() metrics.State {
@@ -28,9 +33,10 @@ func (c *controller) gauges() metrics.State {
 			state.Unresolved[k] = 0
 		}
 		counts := ptr.Deref(template.Status.Instances, api.InstanceCounts{})
+		kind, reason := kindOf(template)
 		state.Templates[k] = metrics.TemplateState{
 			Total: int(counts.Total), Updated: int(counts.Updated), Ready: int(counts.Ready), Healthy: int(counts.Healthy), Failed: int(counts.Failed),
-			RolloutPhase: phaseOf(template),
+			RolloutPhase: phaseOf(template), Kind: kind, KindReason: reason,
 		}
 	})
 	watches := c.hub.States()
@@ -45,8 +51,21 @@ func (c *controller) gauges() metrics.State {
 	return state
 }
 
+// kindOf gives the kind that a Template asks for, or else the one that it has yet to be rid of.
+func kindOf(template *engine.Template) (kind, reason string) {
+	if wanted := template.Spec.API; wanted != nil {
+		kind = ownapi.KeyKind(kinds.NamesOf(wanted))
+	} else if served := template.Status.ServedKind; served != nil {
+		kind = ownapi.KeyKind(*served)
+	}
+	if condition := meta.FindStatusCondition(template.Status.Conditions, api.ConditionKindServed); condition != nil {
+		return kind, condition.Reason
+	}
+	return kind, pending
+}
+
 func count(state *metrics.State, instance *api.TemplateInstance) {
-	standing := metrics.Standing{Phase: cmp.Or(instance.Status.Phase, "Pending")}
+	standing := metrics.Standing{Phase: cmp.Or(instance.Status.Phase, pending)}
 	if ready := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionReady); ready != nil {
 		standing.Reason = ready.Reason
 	}

@@ -28,6 +28,8 @@ type TemplateState struct {
 	Total, Updated, Ready, Healthy, Failed, HeldPrunes int
 	// RolloutPhase is empty without a rollout.
 	RolloutPhase string
+	// Kind is KIND.GROUP, or empty for a Template without one. KindReason is that of KindServed.
+	Kind, KindReason string
 }
 
 // Standing is an instance's phase, and the reason of its Ready condition.
@@ -62,6 +64,7 @@ func (c *stateCollector) Collect(samples chan<- prometheus.Metric) {
 		templateInstances = gauge("templet_template_instances",
 			"Instances by Template and state: total, updated, ready, healthy or failed.", "template_namespace", "template", "state")
 		rollouts   = gauge("templet_rollouts", "1 for the phase that a Template's rollout is in.", "template_namespace", "template", "phase")
+		kinds      = gauge("templet_kinds", "1 for the reason of KindServed, for each Template that has a kind.", "template_namespace", "template", "kind", "reason")
 		heldPrunes = gauge("templet_held_prunes", "Instances whose pruning waits for approval, by Template.", "template_namespace", "template")
 	)
 	source := c.source.Load()
@@ -88,6 +91,9 @@ func (c *stateCollector) Collect(samples chan<- prometheus.Metric) {
 		heldPrunes(float64(of.HeldPrunes), template.Namespace, template.Name)
 		if of.RolloutPhase != "" {
 			rollouts(1, template.Namespace, template.Name, of.RolloutPhase)
+		}
+		if of.Kind != "" {
+			kinds(1, template.Namespace, template.Name, of.Kind, of.KindReason)
 		}
 	}
 	for name, count := range state.Informers {

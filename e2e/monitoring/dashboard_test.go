@@ -61,9 +61,9 @@ func TestEveryPanelHasData(t *testing.T) {
 			eventually(t, func() error { return server.hasData(queries[p.Title]) })
 		}
 	}
-	// The standby adds nothing to either.
-	for _, title := range []string{"Leaders", "Unresolved instances"} {
-		eventually(t, func() error { return server.expect(queries[title], 1) })
+	// The standby adds nothing to these.
+	for _, title := range []string{"Leaders", "Unresolved instances", "Instances by kind"} {
+		eventually(t, func() error { return server.expect("sum("+queries[title]+")", 1) })
 	}
 }
 

@@ -80,9 +80,13 @@ func (in *installation) applyWorkload() error {
 	if _, err := in.Admin.Kubectl("apply", "--namespace="+namespace, "-f", filepath.Join("testdata", "workload.yaml")); err != nil {
 		return err
 	}
+	const memo = "{apiVersion: monitoring.example.com/v1, kind: Memo, metadata: {name: served}}"
+	if err := cluster.AwaitWithin(context.Background(), patience, func() error { return in.Admin.Apply(context.Background(), namespace, memo) }); err != nil {
+		return err
+	}
 	return cluster.AwaitWithin(context.Background(), patience, func() error {
 		scraped, err := in.leader.Scrape()
-		if err == nil && scraped.Value("templet_instances", "phase=Ready") != 2 {
+		if err == nil && scraped.Value("templet_instances", "phase=Ready") != 3 {
 			err = errors.New("the workload is not Ready")
 		}
 		return err

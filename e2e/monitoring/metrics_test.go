@@ -53,7 +53,7 @@ func TestManualListsTheServedMetrics(t *testing.T) {
 }
 
 func TestHealthHasASeriesForEachReason(t *testing.T) {
-	want := map[string]float64{"Healthy": 2, "Progressing": 0, "Unhealthy": 0, "HealthTimeout": 0}
+	want := map[string]float64{"Healthy": 3, "Progressing": 0, "Unhealthy": 0, "HealthTimeout": 0}
 	eventually(t, func() error {
 		got := map[string]float64{}
 		for _, series := range scrape(t, shared.leader).Series("templet_instances_health") {
@@ -61,6 +61,22 @@ func TestHealthHasASeriesForEachReason(t *testing.T) {
 		}
 		if !maps.Equal(got, want) {
 			return fmt.Errorf("templet_instances_health is %v, want %v", got, want)
+		}
+		return nil
+	})
+}
+
+func TestKindsAndTheirObjectsAreCounted(t *testing.T) {
+	eventually(t, func() error {
+		scraped := scrape(t, shared.leader)
+		got := []float64{
+			scraped.Value("templet_kinds", "template=memo", "kind=Memo.monitoring.example.com", "reason=Served"),
+			scraped.Value("templet_kinds", "template=draft", "kind=Draft.monitoring.example.com", "reason=KindInvalid"),
+			scraped.Value("templet_kinds"),
+			scraped.Value("templet_template_instances", "template=memo", "state=ready"),
+		}
+		if want := []float64{1, 1, 2, 1}; !slices.Equal(got, want) {
+			return fmt.Errorf("served, invalid and all kinds, and ready objects, are %v, want %v", got, want)
 		}
 		return nil
 	})

@@ -68,7 +68,7 @@ spec:
             severity: warning
           annotations:
             summary: "{{ $value }} instances are failing with {{ $labels.reason }}."
-            description: kubectl get tpli -A -o wide shows each one's message.
+            description: kubectl get templet -A -o wide shows each one's message.
             runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetinstancesfailing
         - alert: TempletInstancesUnhealthy
           expr: max by (job, reason) (templet_instances_health{reason=~"Unhealthy|HealthTimeout"}) > 0
@@ -79,6 +79,15 @@ spec:
             summary: "{{ $value }} instances have Healthy=False with {{ $labels.reason }}."
             description: Their Healthy condition names the objects, each with its own reason.
             runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetinstancesunhealthy
+        - alert: TempletKindNotServed
+          expr: max by (job, template_namespace, template, kind, reason) (templet_kinds{reason!="Served"}) > 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.kind }} is not served as {{ $labels.template_namespace }}/{{ $labels.template }} asks: {{ $labels.reason }}."
+            description: The Template's condition KindServed says what is in the way.
+            runbook_url: https://github.com/templet-io/templet/blob/main/docs/monitoring.md#templetkindnotserved
         - alert: TempletRolloutStopped
           expr: max by (job, template_namespace, template, phase) (templet_rollouts{phase=~"Paused|RollingBack|RolledBack"}) > 0
           for: 5m

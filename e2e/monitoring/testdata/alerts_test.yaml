@@ -287,3 +287,24 @@ tests:
         eval_time: 20m
         exp_samples:
           - {labels: '{job="templet", template_namespace="platform", template="web", severity="warning"}', value: 1}
+  - name: a kind may take a moment to be served, and fires once something has been in its way for five minutes
+    interval: 1m
+    input_series:
+      - series: templet_kinds{job="templet", instance="a", template_namespace="platform", template="db", kind="Database.example.com", reason="Pending"}
+        values: 1x2 stale
+      - series: templet_kinds{job="templet", instance="a", template_namespace="platform", template="db", kind="Database.example.com", reason="Served"}
+        values: _x3 1x17 stale
+      - series: templet_kinds{job="templet", instance="a", template_namespace="platform", template="db", kind="Database.example.com", reason="TypeChangeUnsafe"}
+        values: _x21 1x20
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletKindNotServed", alertstate="firing"})
+        eval_time: 2m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletKindNotServed", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="TempletKindNotServed", alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - labels: '{job="templet", template_namespace="platform", template="db", kind="Database.example.com", reason="TypeChangeUnsafe", severity="warning"}'
+            value: 1

@@ -45,3 +45,23 @@ metadata:
   name: unanswered
 spec:
   templateRef: {name: note}
+---
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: Template
+metadata:
+  name: memo
+spec:
+  api: {group: monitoring.example.com, kind: Memo}
+  gotemplate: |
+    {apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .instance.name }}"}}
+---
+# Its kind cannot be served, since the parameter's name is reserved.
+apiVersion: templates.v2.stakater.com/v2alpha1
+kind: Template
+metadata:
+  name: draft
+spec:
+  api: {group: monitoring.example.com, kind: Draft}
+  parameters: [{name: templet}]
+  gotemplate: |
+    {apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .instance.name }}"}}
