@@ -2,6 +2,7 @@
 package argocd
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -45,8 +46,24 @@ func TestTheHealthOfAnInstance(t *testing.T) {
 		"suspended":             {"suspend: true", statusAt(2, "Ready=Unknown"), "Suspended: spec.suspend is set"},
 		"suspended, unhealthy":  {"suspend: true", statusAt(2, "Ready=True", "Healthy=False"), "Degraded: Healthy"},
 	} {
-		if got := assess(t, api.KindInstance, c.spec, c.status); got != c.want {
+		if got := assess(t, scriptOf(t, api.KindInstance), c.spec, c.status); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+		// By the CRD's default, an object of a served kind always has status.templet.
+		spec, status := c.spec, strings.Replace(cmp.Or(c.status, "status: {observedGeneration: -1}"), "{", "{templet: {}, ", 1)
+		if spec != "" {
+			spec = "templet: {" + spec + "}"
+		}
+		if got, want := assess(t, scriptOfServedKinds(t), spec, status), strings.Replace(c.want, "spec.", "spec.templet.", 1); got != want {
+			t.Errorf("%s, of a served kind: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestAnotherKindInTheGroupGetsNoHealth(t *testing.T) {
+	for _, status := range []string{"", statusAt(2, "Ready=False")} {
+		if got := assess(t, scriptOfServedKinds(t), "", status); got != "" {
+			t.Errorf("%q: got %q", status, got)
 		}
 	}
 }
@@ -66,22 +83,40 @@ func TestTheHealthOfATemplate(t *testing.T) {
 		"rolling back":       {rollingOut("Stalled", "RollingBack"), "Degraded: m"},
 		"rolled back":        {rollingOut("Stalled", "RolledBack"), "Degraded: m"},
 		"valid":              {statusAt(2, "Valid=True", "DryRunRendered=False", "Ready=True"), "Healthy: Ready"},
+		"kind not served":    {statusAt(2, "Valid=True", "KindServed=False", "Stalled=True", "Ready=False"), "Degraded: Ready"},
 		"invalid":            {statusAt(2, "Valid=False", "Stalled=True", "Ready=False"), "Degraded: Ready"},
 	} {
-		if got := assess(t, api.KindTemplate, "", c.status); got != c.want {
+		if got := assess(t, scriptOf(t, api.KindTemplate), "", c.status); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
 
-// assess runs a kind's script on an object at generation 2, and returns "STATUS: MESSAGE".
-func assess(t *testing.T, kind, spec, status string) string {
+func patched(t *testing.T, file, key string) string {
 	t.Helper()
 	var patch struct{ Data map[string]string }
-	var object any
-	text, err := os.ReadFile("argocd-cm.yaml")
+	text, err := os.ReadFile(file)
 	must(t, err)
 	must(t, yaml.Unmarshal(text, &patch))
+	return patch.Data[key]
+}
+
+func scriptOf(t *testing.T, kind string) string {
+	t.Helper()
+	return patched(t, "argocd-cm.yaml", "resource.customizations.health."+api.Group+"_"+kind)
+}
+
+func scriptOfServedKinds(t *testing.T) string {
+	t.Helper()
+	var byPattern map[string]map[string]string
+	must(t, yaml.Unmarshal([]byte(patched(t, "argocd-cm-kinds.yaml", "resource.customizations")), &byPattern))
+	return byPattern["platform.example.com/*"]["health.lua"]
+}
+
+// assess runs a script on an object at generation 2, and returns "STATUS: MESSAGE", or nothing for no verdict.
+func assess(t *testing.T, script, spec, status string) string {
+	t.Helper()
+	var object any
 	must(t, yaml.Unmarshal(fmt.Appendf(nil, "{metadata: {generation: 2}, spec: {%s}, %s}", spec, status), &object))
 
 	// Argo CD withholds most of Lua's libraries by default.
@@ -89,8 +124,11 @@ func assess(t *testing.T, kind, spec, status string) string {
 	defer state.Close()
 	lua.OpenBase(state)
 	state.SetGlobal("obj", toLua(state, object))
-	must(t, state.DoString(patch.Data["resource.customizations.health."+api.Group+"_"+kind]))
+	must(t, state.DoString(script))
 	health := state.Get(-1)
+	if health == lua.LNil {
+		return ""
+	}
 	return fmt.Sprintf("%s: %s", state.GetField(health, "status"), state.GetField(health, "message"))
 }
 
