@@ -118,7 +118,7 @@ image-binaries: ## Build the image's binary for each Linux entry of PLATFORMS, f
 	for arch in $(patsubst linux/%,%,$(filter linux/%,$(PLATFORMS))); do binary=bin/image/templet-linux-$$arch; \
 		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags '$(LDFLAGS)' -o $$binary . && chmod 755 $$binary || exit 1; done
 
-dist: ## Write binaries, schemas, checksums and install.yaml (for IMAGE) to dist/
+dist: ## Write binaries, schemas, checksums, install.yaml (for IMAGE) and kinds.yaml to dist/
 	$(CLUSTER) && PLATFORMS='$(PLATFORMS)' LDFLAGS='$(LDFLAGS)' IMAGE=$(IMAGE) tools/dist.sh
 
 clean: ## Remove what the build wrote

@@ -90,7 +90,8 @@ func runSuite(m *testing.M) (code int, err error) {
 func setUp() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
-	if _, err := suite.admin.Kubectl("apply", "-f", filepath.Join("testdata", "setup.yaml")); err != nil {
+	// An existing cluster may lack the optional grant.
+	if _, err := suite.admin.Kubectl("apply", "-f", filepath.Join("testdata", "setup.yaml"), "-f", filepath.Join(suite.root, "manifests", "kinds.yaml")); err != nil {
 		return err
 	}
 	suite.sentinel = cluster.NewSentinel(suite.admin, schema.GroupVersionKind{Group: testGroup, Version: "v1", Kind: "Widget"})
