@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,42 +16,79 @@ import (
 // tutorialStep is a block of commands, and the block right below it that shows what they print.
 var tutorialStep = regexp.MustCompile("(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?")
 
-// The commands run in one shell, on a cluster like that of `make dev`. In what they print, "..." stands for anything.
-func TestTheTutorialWorksAsWritten(t *testing.T) {
+// The pages take turns on one cluster like that of `make dev`.
+func TestTheTutorialAndTheReadmeWorkAsWritten(t *testing.T) {
 	needLocal(t)
 	t.Parallel()
-	must := scenario{T: t}.must
-	page, err := os.ReadFile(filepath.Join(suite.root, "docs", "tutorial.md"))
-	must(err)
+	s := scenario{T: t}
 	stack, err := cluster.StartStack(t.TempDir(), cluster.Options{Pods: true})
-	must(err)
+	s.must(err)
 	t.Cleanup(stack.Stop)
 	controller, err := stack.Run(nil)
-	must(err)
+	s.must(err)
 	t.Cleanup(controller.Kill)
 
-	const separator = "=== the next step ==="
-	steps := tutorialStep.FindAllStringSubmatch(string(page), -1)
-	// A reader is slow enough for the built-in roles to have taken in templet's.
-	script := "until kubectl get clusterrole edit -o yaml | grep templateinstances >/dev/null; do sleep 0.2; done\n"
-	for _, step := range steps {
-		script += step[1] + "echo; echo " + separator + "\n"
+	_, example, found := strings.Cut(s.readPage("README.md"), "\n## An example\n")
+	if !found {
+		t.Fatal("the README has no example")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 4*patience)
-	defer cancel()
-	shell := exec.CommandContext(ctx, "bash", "-e", "-o", "pipefail", "-c", script)
-	home := t.TempDir()
-	shell.Dir, shell.WaitDelay = suite.root, quietPeriod
-	shell.Env = []string{"HOME=" + home, "TMPDIR=" + home, "KUBECONFIG=" + stack.Kubeconfig, "PATH=" + os.Getenv("KUBEBUILDER_ASSETS") + ":" + os.Getenv("PATH")}
-	out, err := shell.CombinedOutput()
-	if t.Log(string(out)); err != nil {
-		t.Fatal(err)
+	for _, page := range []string{s.readPage("docs/tutorial.md"), example} {
+		s.expectExcerpts(page)
+		s.follow(page, stack.Kubeconfig)
 	}
-	printed := strings.Split(string(out), separator)
-	for i, step := range steps {
-		shown := regexp.MustCompile("(?s)" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(step[2])), `\.\.\.`, ".*"))
-		if !shown.MatchString(printed[i]) {
-			t.Errorf("%s\nprinted:\n%s\nand the tutorial shows:\n%s", step[1], printed[i], step[2])
+}
+
+func (s scenario) readPage(path string) string {
+	text, err := os.ReadFile(filepath.Join(suite.root, path))
+	s.must(err)
+	return string(text)
+}
+
+// expectExcerpts holds each YAML block of a page against the example that it quotes.
+func (s scenario) expectExcerpts(page string) {
+	examples := []string{s.readPage("examples/database.yaml"), s.readPage("examples/consumer/database.yaml")}
+	for _, block := range yamlBlock.FindAllStringSubmatch(page, -1) {
+		if !slices.ContainsFunc(examples, abridged(block[1]).MatchString) {
+			s.Errorf("no example has:\n%s", block[1])
 		}
 	}
+}
+
+// follow runs a page's commands in one shell. Only one that is shown with an error may fail.
+func (s scenario) follow(page, kubeconfig string) {
+	const separator = "=== the next step ==="
+	steps := tutorialStep.FindAllStringSubmatch(page, -1)
+	script := ""
+	for _, step := range steps {
+		commands := step[1]
+		if strings.HasPrefix(step[2], "Error") {
+			commands = "if {\n" + commands + "}; then exit 1; fi\n"
+		}
+		// A reader is slow enough for the API server to have published the kind's schema.
+		if strings.HasPrefix(commands, "kubectl explain") {
+			commands = "until " + strings.TrimSpace(commands) + "; do sleep 0.2; done\n"
+		}
+		script += commands + "echo; echo " + separator + "\n"
+	}
+	ctx, cancel := context.WithTimeout(s.Context(), 4*patience)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "bash", "-e", "-o", "pipefail", "-c", script)
+	home := s.TempDir()
+	shell.Dir, shell.WaitDelay = suite.root, quietPeriod
+	shell.Env = []string{"HOME=" + home, "TMPDIR=" + home, "KUBECONFIG=" + kubeconfig, "PATH=" + os.Getenv("KUBEBUILDER_ASSETS") + ":" + os.Getenv("PATH")}
+	out, err := shell.CombinedOutput()
+	s.Log(string(out))
+	s.must(err)
+	printed := strings.Split(string(out), separator)
+	for i, step := range steps {
+		if !abridged(step[2]).MatchString(printed[i]) {
+			s.Errorf("%s\nprinted:\n%s\nand the page shows:\n%s", step[1], printed[i], step[2])
+		}
+	}
+}
+
+// abridged matches a text as a page shows it: "..." stands for anything, and a table's columns may have any width.
+func abridged(shown string) *regexp.Regexp {
+	words := strings.Fields(regexp.QuoteMeta(shown))
+	return regexp.MustCompile("(?s)" + strings.ReplaceAll(strings.Join(words, `\s+`), `\.\.\.`, ".*"))
 }

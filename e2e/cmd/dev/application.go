@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,7 +16,7 @@ const wiki = "wiki"
 
 func (t tour) installApplication(ctx context.Context) error {
 	fmt.Println("\n5. Install an application: a database, then its migration, then the app. Each waits until the one before is healthy.")
-	if _, err := t.Admin.Kubectl("apply", "-f", filepath.Join(t.Root, "examples", "application.yaml")); err != nil {
+	if err := t.applyExample("application.yaml"); err != nil {
 		return err
 	}
 	return t.followApplication(ctx)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/templet-io/templet/api"
@@ -58,7 +57,7 @@ func (t tour) rollBackBadRevision(ctx context.Context) error {
 
 // editBaseline applies examples/fleet.yaml with one change, and waits for the phase that it leads to.
 func (t tour) editBaseline(ctx context.Context, old, edited, phase string) error {
-	text, err := os.ReadFile(filepath.Join(t.Root, "examples", "fleet.yaml"))
+	text, err := os.ReadFile(t.example("fleet.yaml"))
 	if err != nil {
 		return err
 	}

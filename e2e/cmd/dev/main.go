@@ -57,7 +57,7 @@ func run(ctx context.Context, dir string, demo bool) (err error) {
 		return tour{Stack: stack, controller: controller}.run(ctx)
 	}
 
-	fmt.Printf("\nReady. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:$PATH\n  kubectl apply -f examples/\n  kubectl get templet -A\n\n",
+	fmt.Printf("\nReady. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:$PATH\n\nThen follow docs/tutorial.md, or the example in README.md.\n\n",
 		stack.Kubeconfig, os.Getenv("KUBEBUILDER_ASSETS"))
 	fmt.Printf("Metrics: http://%s/metrics\nLogs:    %s\n", controller.MetricsAddress, filepath.Join(dir, "templet-*", "log"))
 	fmt.Printf("To try a restart, end the controller with `kill %d`; the cluster stays.\n%s\n", controller.PID(), howToStop)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/api"
@@ -26,7 +25,7 @@ func (t tour) run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	for _, step := range []func(context.Context) error{
-		t.applyExamples, t.refuseParameter, t.followOutputs, t.showFleet, t.installApplication, t.upgradeApplication, t.holdDestructiveEdit, t.rollBackBadRevision,
+		t.orderDatabase, t.applyInstances, t.followOutputs, t.showFleet, t.installApplication, t.upgradeApplication, t.holdDestructiveEdit, t.rollBackBadRevision,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -36,16 +35,17 @@ func (t tour) run(ctx context.Context) error {
 	return nil
 }
 
-func (t tour) applyExamples(ctx context.Context) error {
-	fmt.Println("\n1. Apply the first examples. Kubernetes assigns the IP and counts the Pods; templet copies both.")
-	if _, err := t.Admin.Kubectl("apply", "-f", filepath.Join(t.Root, "examples", "00-setup.yaml")); err != nil {
-		return err
-	}
-	if err := t.Admin.AwaitGrant(ctx, "apps", "deployments"); err != nil {
-		return err
-	}
+func (t tour) example(name string) string { return filepath.Join(t.Root, "examples", name) }
+
+func (t tour) applyExample(name string) error {
+	_, err := t.Admin.Kubectl("apply", "-f", t.example(name))
+	return err
+}
+
+func (t tour) applyInstances(ctx context.Context) error {
+	fmt.Println("\n2. A Template without a kind is used through a TemplateInstance. This one shows its Service's IP and counts its Pods.")
 	for _, name := range []string{"fleet.yaml", "sources.yaml", "web.yaml"} {
-		if _, err := t.Admin.Kubectl("apply", "-f", filepath.Join(t.Root, "examples", name)); err != nil {
+		if err := t.applyExample(name); err != nil {
 			return err
 		}
 	}
@@ -54,25 +54,6 @@ func (t tour) applyExamples(ctx context.Context) error {
 		return err
 	}
 	return show("shop/storefront", instance)
-}
-
-func (t tour) refuseParameter(ctx context.Context) error {
-	fmt.Println("\n2. Set replicas to \"two\". It is refused by name, and nothing is changed or deleted.")
-	if err := t.setReplicas("two"); err != nil {
-		return err
-	}
-	return cluster.Await(ctx, func() error {
-		instance, err := t.Admin.Instance(ctx, "shop", "storefront")
-		if err != nil {
-			return err
-		}
-		ready := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionReady)
-		if ready == nil || ready.Reason != api.ReasonInvalidParameter {
-			return fmt.Errorf("the parameter was not refused: %v", ready)
-		}
-		fmt.Printf("   Ready=%s  %s: %s\n", ready.Status, ready.Reason, ready.Message)
-		return nil
-	})
 }
 
 func (t tour) followOutputs(ctx context.Context) error {
@@ -104,7 +85,8 @@ func (t tour) followOutputs(ctx context.Context) error {
 
 func (t tour) showFleet(ctx context.Context) error {
 	fmt.Println("\n4. One parent rolls up the health and quota usage of a child in each team's namespace.")
-	instance, err := t.awaitOutput(ctx, "platform", "teams", "podsUsed", "shop", "5")
+	// Five Pods are the storefront's, and one is the Database's.
+	instance, err := t.awaitOutput(ctx, "platform", "teams", "podsUsed", "shop", "6")
 	if err != nil {
 		return err
 	}

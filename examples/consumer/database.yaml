@@ -1,0 +1,5 @@
+apiVersion: platform.example.com/v1
+kind: Database
+metadata: {name: products, namespace: shop}
+spec:
+  size: large
