@@ -17,6 +17,8 @@ import (
 	"github.com/templet-io/templet/cli/offline"
 )
 
+const kindNeedsTemplate = "an object of another kind counts only beside the Template that serves it"
+
 // offlineInput is what render and validate share: the files, and the flags that stand in for a cluster.
 type offlineInput struct {
 	crds    fs.FS

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
@@ -19,8 +18,9 @@ func newRenderCommand(crds fs.FS) *cobra.Command {
 	var outputs bool
 	command := &cobra.Command{
 		Use:   "render -f FILE",
-		Short: "Print what each TemplateInstance would apply, without a cluster",
-		Long: `Print what each TemplateInstance in the input would apply, as a YAML stream.
+		Short: "Print what each instance would apply, without a cluster",
+		Long: `Print what each instance in the input would apply, as a YAML stream. An instance is
+a TemplateInstance, or an object of the kind that a Template is served as.
 
 The input also holds the Templates, and any objects that valueFrom reads.
 Values from Secrets are masked unless --show-secrets is given. An object with a masked
@@ -37,7 +37,7 @@ or made-up value gets a label that an API server refuses, so that it replaces no
 	}
 	in.bind(command)
 	flags := command.Flags()
-	flags.BoolVar(&outputs, "outputs", false, "print each instance's status.outputs instead, read from the live objects in the input")
+	flags.BoolVar(&outputs, "outputs", false, "print each instance's outputs instead, read from the live objects in the input")
 	flags.BoolVar(&in.options.ShowSecrets, "show-secrets", false, "show the data of Secrets, and values that came from them")
 	flags.BoolVar(&in.options.EmptyListOutputs, "empty-list-outputs", false, `give "[]" for an output's list query that matches nothing, as for run`)
 	return command
@@ -63,8 +63,8 @@ func renderInput(command *cobra.Command, in *offlineInput, outputs bool) error {
 	if err := printProblems(command.ErrOrStderr(), problems); err != nil {
 		return err
 	}
-	if session.Count(api.KindInstance) == 0 {
-		return errors.New("the input holds no TemplateInstance, so there is nothing to render")
+	if _, instances := session.Count(); len(instances) == 0 {
+		return errors.New("the input holds no TemplateInstance, so there is nothing to render; " + kindNeedsTemplate)
 	}
 	return nil
 }

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,9 +18,10 @@ func newValidateCommand(crds fs.FS) *cobra.Command {
 	in := &offlineInput{crds: crds}
 	command := &cobra.Command{
 		Use:   "validate -f FILE",
-		Short: "Check Templates and TemplateInstances, without a cluster",
+		Short: "Check Templates and their instances, without a cluster",
 		Long: `Check the input against the CRDs' schemas and rules, as the API server would,
-and then check and render it as the controller would. Rendered objects are checked
+and then check and render it as the controller would. An object of a Template's own kind
+is checked against the CRD that templet would write for it. Rendered objects are checked
 against Kubernetes' own kinds and the CRDs in the input.
 
 Each problem goes to standard error as FILE:LINE: message. Warnings alone leave
@@ -43,14 +47,27 @@ func validateInput(command *cobra.Command, in *offlineInput) error {
 	if err := printProblems(command.ErrOrStderr(), append(problems, found...)); err != nil {
 		return err
 	}
-	templates, instances := session.Count(api.KindTemplate), session.Count(api.KindInstance)
-	if templates+instances == 0 {
-		return errors.New("the input holds no Template and no TemplateInstance, so there is nothing to validate")
+	templates, instances := session.Count()
+	if templates+len(instances) == 0 {
+		return errors.New("the input holds no Template and no TemplateInstance, so there is nothing to validate; " + kindNeedsTemplate)
 	}
-	summary := fmt.Sprintf("valid: %s, %s\n", display.Count(templates, api.KindTemplate), display.Count(instances, api.KindInstance))
+	summary := "valid: " + describeCounts(templates, instances) + "\n"
 	for _, what := range unchecked {
 		summary += "not checked: " + what + "\n"
 	}
 	_, err = fmt.Fprint(command.OutOrStdout(), summary)
 	return err
+}
+
+func describeCounts(templates int, instances map[string]int) string {
+	counts := []string{display.Count(templates, api.KindTemplate)}
+	if plain := instances[api.KindInstance]; plain > 0 || len(instances) == 0 {
+		counts = append(counts, display.Count(plain, api.KindInstance))
+	}
+	for _, kind := range slices.Sorted(maps.Keys(instances)) {
+		if kind != api.KindInstance {
+			counts = append(counts, display.Count(instances[kind], kind+" object"))
+		}
+	}
+	return strings.Join(counts, ", ")
 }

@@ -45,6 +45,11 @@ func (s *Schemas) Define(u *unstructured.Unstructured) error {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &crd); err != nil {
 		return err
 	}
+	return s.Add(&crd)
+}
+
+// Add is Define for a CRD that has its Go type.
+func (s *Schemas) Add(crd *apiextensionsv1.CustomResourceDefinition) error {
 	if s.kinds == nil {
 		s.kinds = map[schema.GroupVersionKind]*crdschema.Schema{}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -41,13 +42,13 @@ func (c *cluster) find(ref object.Ref) *entry {
 	return nil
 }
 
-func (c *cluster) ours(kind string) (entries []*entry) {
-	for _, e := range c.entries {
-		if e.ref.ID().Is(api.Group, kind) {
-			entries = append(entries, e)
-		}
-	}
-	return entries
+func (c *cluster) templates() []*entry {
+	return slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return !live.IsTemplate(e.ref) })
+}
+
+// instances returns those of every kind.
+func (c *cluster) instances() []*entry {
+	return slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return e.offering == nil && !e.ref.ID().Is(api.Group, api.KindInstance) })
 }
 
 // read gives copies of one object, or of a list when ref has no name.

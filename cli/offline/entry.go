@@ -2,6 +2,7 @@ package offline
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 )
 
 // entry is one object of the cluster.
@@ -24,6 +26,8 @@ type entry struct {
 	// One of template and instance is set when the object decodes as that kind.
 	template *engine.Template
 	instance *api.TemplateInstance
+	// offering is set for an object of a kind that a Template serves.
+	offering *offering
 
 	// document is the object in the input, or else the instance there that led to it.
 	document *manifestfiles.Document
@@ -33,12 +37,19 @@ type entry struct {
 // admit does to a copy of u what the API server would, for the kinds whose rules are known here.
 func (s *Session) admit(ctx context.Context, u *unstructured.Unstructured, document *manifestfiles.Document) *entry {
 	e := &entry{ref: object.RefTo(u), stored: u.DeepCopy(), document: document}
-	if e.ref.ID().Group != api.Group {
+	schemas := s.schemas
+	switch e.offering = s.offeringOf(e.ref); {
+	case !e.isOurs():
 		e.refusals = admission.AdmitSource(e.stored)
 		return e
+	case e.offering != nil && e.offering.schemas == nil:
+		// The fault is the Template's, and is reported there.
+		return e
+	case e.offering != nil:
+		schemas = e.offering.schemas
 	}
 	var admitted *unstructured.Unstructured
-	if admitted, e.refusals = s.schemas.Admit(ctx, u); admitted == nil {
+	if admitted, e.refusals = schemas.Admit(ctx, u); admitted == nil {
 		return e
 	}
 	if err := e.decode(admitted); err != nil && len(e.refusals) == 0 {
@@ -62,7 +73,7 @@ type admitAnswer struct {
 // admitRendered remembers its answers: most objects are the same in every round, and CEL is slow.
 func (s *Session) admitRendered(ctx context.Context, u *unstructured.Unstructured, origin *manifestfiles.Document) *entry {
 	id := object.RefTo(u).ID()
-	if last := s.admitted[id]; last.entry != nil && last.entry.document == origin && reflect.DeepEqual(last.sent, u) {
+	if last := s.admitted[id]; last.entry != nil && last.entry.document == origin && last.entry.offering == s.offeringOf(last.entry.ref) && reflect.DeepEqual(last.sent, u) {
 		return last.entry
 	}
 	e := s.admit(ctx, s.withIdentity(u), origin)
@@ -86,12 +97,46 @@ func (s *Session) withIdentity(u *unstructured.Unstructured) *unstructured.Unstr
 }
 
 func (e *entry) decode(admitted *unstructured.Unstructured) (err error) {
-	if e.ref.Kind == api.KindInstance {
-		e.instance, err = live.Decode[api.TemplateInstance](admitted, nil)
-	} else {
+	if live.IsTemplate(e.ref) {
 		e.template, err = live.Compile(admitted, nil)
+		return err
+	}
+	instance, err := e.kind().Decode(admitted)
+	if err == nil {
+		e.instance = instance
 	}
 	return err
+}
+
+// kind is nil for a TemplateInstance.
+func (e *entry) kind() *kinds.Kind {
+	if e.offering == nil {
+		return nil
+	}
+	return e.offering.kind
+}
+
+// isOurs reports whether the object is of the API's own group, or of a served kind.
+func (e *entry) isOurs() bool { return e.offering != nil || e.ref.ID().Group == api.Group }
+
+// templatePath is the field by which an instance names its Template.
+func (e *entry) templatePath() string {
+	if e.offering != nil {
+		return "kind"
+	}
+	return "spec.templateRef"
+}
+
+// parameterPath is the field that sets one of an instance's parameters.
+func (e *entry) parameterPath(i int) string {
+	switch parameter := e.instance.Spec.Parameters[i]; {
+	case e.offering == nil:
+		return fmt.Sprintf("spec.parameters[%d]", i)
+	case parameter.ValueFrom != nil:
+		return "spec." + parameter.Name + kinds.SourceSuffix
+	default:
+		return "spec." + parameter.Name
+	}
 }
 
 // usable reports whether the object is sound once its unknown fields are pruned.

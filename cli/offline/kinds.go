@@ -55,7 +55,7 @@ func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found
 	release := p.session.release()
 	reported := map[string]bool{}
 	for _, e := range p.entries {
-		if e.ref.ID().Group == api.Group {
+		if e.isOurs() {
 			continue
 		}
 		switch kind := e.ref.GVK(); {
@@ -106,7 +106,9 @@ type unknownKind struct {
 func (s *Session) unknownKind(ref object.Ref) unknownKind {
 	unknown := fmt.Sprintf("the kind %s %s is unknown", ref.APIVersion, ref.Kind)
 	unchecked, vouched := unknown+", so its fields are not checked: ", ref.APIVersion+"/"+ref.Kind
-	switch removal := admission.Removal(ref.GVK()); {
+	switch removal, unserved := admission.Removal(ref.GVK()), s.unservedKind(ref); {
+	case unserved.message != "":
+		return unserved
 	case removal != "":
 		return unknownKind{message: unchecked + removal}
 	case slices.Contains(s.options.APIVersions, vouched):
@@ -123,7 +125,10 @@ func (s *Session) unknownKind(ref object.Ref) unknownKind {
 func (s *Session) misspeltInput(custom *admission.Schemas) (problems manifestfiles.Problems) {
 	for _, e := range s.input.entries {
 		for path, ref := range e.namedKinds() {
-			if kind := ref.GVK(); kind.Group == api.Group || admission.IsBuiltIn(kind) || custom.Defines(kind.GroupKind()) {
+			kind, served := ref.GVK(), s.offeringOf(ref)
+			// Admission has judged the version of an instance itself.
+			isServed := served != nil && (path == "kind" || served.GVK() == kind)
+			if isServed || kind.Group == api.Group || admission.IsBuiltIn(kind) || custom.Defines(kind.GroupKind()) {
 				continue
 			}
 			if unknown := s.unknownKind(ref); unknown.misspelt {
@@ -146,7 +151,7 @@ func (e *entry) namedKinds() map[string]object.Ref {
 	case e.instance != nil:
 		for i, parameter := range e.instance.Spec.Parameters {
 			if from := parameter.ValueFrom; from != nil && from.ObjectFieldRef != nil {
-				named[fmt.Sprintf("spec.parameters[%d]", i)] = object.Ref{APIVersion: from.ObjectFieldRef.APIVersion, Kind: from.ObjectFieldRef.Kind}
+				named[e.parameterPath(i)] = object.Ref{APIVersion: from.ObjectFieldRef.APIVersion, Kind: from.ObjectFieldRef.Kind}
 			}
 		}
 	}

@@ -12,17 +12,27 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/internal/object"
 )
 
-func (s *Session) load(ctx context.Context, documents []*manifestfiles.Document) {
-	s.input = &cluster{index: map[object.ID]int{}, scopes: scopes{}}
-	for _, document := range documents {
+// load makes the cluster of the input. It is called again when another kind has become known.
+func (s *Session) load(ctx context.Context) {
+	s.input, s.inputProblems = &cluster{index: map[object.ID]int{}, scopes: scopes{}}, nil
+	for _, document := range s.documents {
 		s.input.scopes.learn(document.Object)
 	}
-	for i, document := range documents {
-		e := s.admit(ctx, s.named(document.Object, i), document)
+	// The Templates come first, since they say how the objects of their kinds are admitted.
+	for i, document := range s.documents {
+		if s.loaded[i] == nil && document.Object.GroupVersionKind().Group == api.Group {
+			s.loaded[i] = s.admit(ctx, s.named(document.Object, i), document)
+			s.learn(s.loaded[i])
+		}
+	}
+	for i, document := range s.documents {
+		if last := s.loaded[i]; last == nil || last.offering != s.offeringOf(last.ref) {
+			s.loaded[i] = s.admit(ctx, s.named(document.Object, i), document)
+		}
+		e := s.loaded[i]
 		for _, refusal := range e.refusals {
 			s.inputProblems = append(s.inputProblems, e.at(refusal.Field).Errorf("%s: %s", e.ref, refusal.Message))
 		}

@@ -32,12 +32,14 @@ var runtimePath = regexp.MustCompile(`\bstatus\b|\b(uid|resourceVersion|generati
 
 // readsRuntimeValue reports whether a source may be filled in by the server or a controller.
 // Only of these few kinds is it known that the rest stays as it was written.
-func readsRuntimeValue(source *api.ValueSource) bool {
+func (p *pass) readsRuntimeValue(source *api.ValueSource) bool {
 	if source == nil || source.ObjectFieldRef == nil {
 		return false
 	}
 	asWritten := []string{"ConfigMap", "Secret", "Namespace", api.KindTemplate, api.KindInstance}
-	return runtimePath.MatchString(source.ObjectFieldRef.JSONPath) || !slices.Contains(asWritten, source.ObjectFieldRef.Kind)
+	field := source.ObjectFieldRef
+	isOffered := p.session.offeringOf(object.Ref{APIVersion: field.APIVersion, Kind: field.Kind}) != nil
+	return runtimePath.MatchString(field.JSONPath) || !isOffered && !slices.Contains(asWritten, field.Kind)
 }
 
 // readsToken reports whether a source is a Secret that Kubernetes has yet to fill.

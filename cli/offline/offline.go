@@ -3,6 +3,7 @@ package offline
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -35,6 +36,12 @@ type Session struct {
 	schemas *admission.Schemas
 	pool    *pool.Pool
 
+	documents []*manifestfiles.Document
+	// loaded has an entry for each document.
+	loaded []*entry
+	// offerings and instanceKinds are the kinds that Templates have asked for so far.
+	offerings     []*offering
+	instanceKinds object.InstanceKinds
 	// input is the cluster before anything is rendered.
 	input         *cluster
 	inputProblems manifestfiles.Problems
@@ -49,10 +56,10 @@ type Session struct {
 // Open loads documents as a cluster would admit them. The caller must call Close.
 func Open(ctx context.Context, documents []*manifestfiles.Document, schemas *admission.Schemas, options Options) *Session {
 	s := &Session{
-		options: options, schemas: schemas, pool: pool.New(1),
+		options: options, schemas: schemas, pool: pool.New(1), documents: documents, loaded: make([]*entry, len(documents)), instanceKinds: object.InstanceKinds{},
 		renders: map[renderKey]renderAnswer{}, charts: charts.NewMemo(options.Charts), admitted: map[object.ID]admitAnswer{},
 	}
-	s.load(ctx, documents)
+	s.load(ctx)
 	return s
 }
 
@@ -70,7 +77,7 @@ func (s *Session) Render(ctx context.Context) ([]*unstructured.Unstructured, man
 	return objects, problems
 }
 
-// Outputs returns a TemplateInstance with status.outputs for each instance,
+// Outputs returns each instance with the outputs in its status,
 // read from the live objects in the input. What is unresolved is a warning.
 func (s *Session) Outputs(ctx context.Context) ([]*unstructured.Unstructured, manifestfiles.Problems) {
 	passes, problems := s.display(ctx)
@@ -84,15 +91,28 @@ func (s *Session) Outputs(ctx context.Context) ([]*unstructured.Unstructured, ma
 	return instances, problems
 }
 
-// Count returns how many objects of one of the API's kinds the input holds.
-func (s *Session) Count(kind string) int { return len(s.input.ours(kind)) }
+// Count returns how many Templates the input holds, and how many instances of each kind.
+func (s *Session) Count() (templates int, instances map[string]int) {
+	instances = map[string]int{}
+	for _, e := range s.input.instances() {
+		instances[e.ref.Kind]++
+	}
+	return len(s.input.templates()), instances
+}
 
 func (s *Session) display(ctx context.Context) ([]*pass, manifestfiles.Problems) {
-	problems := s.inputProblems
-	if problems.Errors() > 0 {
-		return nil, problems
+	if s.inputProblems.Errors() > 0 {
+		return nil, s.inputProblems
 	}
-	_, passes := s.settle(ctx)
+	// A rendered Template may yet show a fault in the input.
+	c, passes := s.settle(ctx)
+	if s.inputProblems.Errors() > 0 {
+		return nil, s.inputProblems
+	}
+	hasObjects := func(o *offering) bool {
+		return slices.ContainsFunc(c.entries, func(e *entry) bool { return e.ref.ID().Is(o.Group, o.Kind) })
+	}
+	problems := slices.Concat(s.inputProblems, s.obstacles(hasObjects), s.strangers(c))
 	s.mask(ctx, passes)
 	for _, p := range passes {
 		for _, failure := range p.failures {

@@ -5,7 +5,9 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/manifestfiles"
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 	"github.com/templet-io/templet/outputs"
 )
 
@@ -30,19 +32,31 @@ func (s *Session) outputs(p *pass) (*unstructured.Unstructured, manifestfiles.Pr
 	if s.options.ShowSecrets || !p.inherits {
 		mask = func(text string) string { return text }
 	}
-	fields := map[string]any{}
-	for field, values := range result.Values {
-		shown := map[string]any{}
-		for key, value := range values {
-			shown[mask(key)] = mask(value)
+	values := map[string]map[string]string{}
+	for field, byKey := range result.Values {
+		values[field] = map[string]string{}
+		for key, value := range byKey {
+			values[field][mask(key)] = mask(value)
 		}
-		fields[field] = shown
 	}
-	instance := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"outputs": fields}}}
+	instance := &unstructured.Unstructured{Object: map[string]any{"status": p.statusWith(values)}}
 	instance.SetGroupVersionKind(p.subject.ref.GVK())
 	instance.SetNamespace(p.Owner.Namespace)
 	instance.SetName(p.Owner.Name)
 	return instance, unresolved
+}
+
+// statusWith returns a status that has only the outputs, in the form of the instance's kind.
+func (p *pass) statusWith(values map[string]map[string]string) map[string]any {
+	var status any = map[string]any{"outputs": values}
+	if kind := p.subject.kind(); kind != nil {
+		status = kinds.EncodeOutputs(kind.Forms(p.template.template.Spec.Outputs, values), values)
+	}
+	// It holds only text, and JSON that Forms has checked.
+	encoded, _ := jsonvalue.Encode(status)
+	decoded, _ := jsonvalue.Decode(encoded)
+	fields, _ := decoded.(map[string]any)
+	return fields
 }
 
 func (p *pass) inventory() []api.RenderedResource {

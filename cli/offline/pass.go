@@ -54,7 +54,7 @@ type pass struct {
 
 func (s *Session) newPass(c *cluster, subject *entry, instance *api.TemplateInstance) *pass {
 	p := &pass{session: s, cluster: c, subject: subject, misses: map[miss]bool{}, standIns: map[string]bool{}}
-	p.World = standin.World{Store: p, Memo: s.charts, Owner: instance}
+	p.World = standin.World{Store: p, Memo: s.charts, Owner: instance, Kinds: s.instanceKinds}
 	return p
 }
 
@@ -78,7 +78,9 @@ func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) (p
 	for range maxRounds {
 		p = s.newPass(c, instance, instance.instance)
 		p.outputs = outputs
-		if !p.evaluate(ctx, engine.Evaluate(p.Owner, s.options.TrustedNamespaces, p)) {
+		evaluation := engine.Evaluate(p.Owner, s.options.TrustedNamespaces, p)
+		// Files cannot tell a new TemplateInstance from one that goes on. checkKindRequired says so.
+		if evaluation.TakesBack = true; !p.evaluate(ctx, evaluation) {
 			break
 		}
 		if s.apply(ctx, p); len(p.evaluation.Read) == 0 || !p.rendered {
@@ -88,11 +90,30 @@ func (s *Session) reconcile(ctx context.Context, c *cluster, instance *entry) (p
 			break
 		}
 	}
+	p.checkKindRequired()
 	if awaited, paused := engine.AwaitedValue(p.evaluation.Read); paused {
 		p.failures = append(p.failures, failure{position: p.subject.at(""), doubtful: true, runtime: true, message: fmt.Sprintf(
 			"output %q has no value for %q in the input, so the render pauses there; add the live object to see the rest", awaited.Field, awaited.Key)})
 	}
 	return p
+}
+
+// checkKindRequired is certain only for an export that the controller has seen.
+func (p *pass) checkKindRequired() {
+	if p.template == nil || !p.template.template.RequiresKind(p.Owner) {
+		return
+	}
+	refusal, position := &engine.KindRequiredError{Template: p.template.template}, p.subject.at(p.subject.templatePath())
+	// A status that cannot be read says nothing.
+	switch exported, _ := p.subject.kind().Decode(p.subject.stored); {
+	case !p.template.template.RequiresKind(exported):
+	case exported.Status.ObservedGeneration > 0:
+		p.failf(position, "%v", refusal)
+		p.rendered, p.entries = false, nil
+	default:
+		p.failures = append(p.failures, failure{position: position, doubtful: true, runtime: true, message: fmt.Sprintf(
+			"%v; if this one is in the cluster already it goes on, and \"templet convert\" moves it to the kind", refusal)})
+	}
 }
 
 // evaluate runs the controller's checks, and points a failure to its place in the input.
@@ -113,7 +134,7 @@ func (p *pass) evaluate(ctx context.Context, evaluation *engine.Evaluation) bool
 	case evaluation.Failed(engine.FindTemplate):
 		// A Template that is there but unusable has been reported already.
 		if ref := live.Own(api.KindTemplate, engine.TemplateKey(p.Owner)); p.cluster.find(ref) == nil {
-			p.absentf(p.subject.at("spec.templateRef"), "%s is not in the input", ref)
+			p.absentf(p.subject.at(p.subject.templatePath()), "%s is not in the input", ref)
 		}
 	case evaluation.Failed(engine.AdmitNamespace):
 		p.failNamespace(err)
@@ -138,7 +159,7 @@ func (p *pass) failNamespace(err error) {
 	if targets := p.template.template.Spec.TargetNamespaces; targets != nil && targets.Selector != nil && namespace.implied() {
 		err = fmt.Errorf("%w (the input does not define %s, so it has no labels to select)", err, namespace.ref)
 	}
-	p.failf(p.subject.at("spec.templateRef"), "%v", err)
+	p.failf(p.subject.at(p.subject.templatePath()), "%v", err)
 }
 
 func (p *pass) failParameters(err error) {
@@ -152,7 +173,7 @@ func (p *pass) failParameters(err error) {
 		switch {
 		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && p.missed(override.ValueFrom):
 			p.absentf(position, "%s in the input", problem.Message)
-		case unresolved && (problem.NoMatch && readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
+		case unresolved && (problem.NoMatch && p.readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
 			p.absentf(position, "%s; only a running cluster may have that value, so add the live object to check the rest", problem.Message)
 		default:
 			p.failf(position, "%s", problem.Message)
@@ -162,9 +183,15 @@ func (p *pass) failParameters(err error) {
 
 // override returns the instance's entry for a parameter, and where it is or would be.
 func (p *pass) override(name string) (api.Parameter, manifestfiles.Position) {
+	names := []string{name}
+	for _, definition := range p.template.template.Spec.Parameters {
+		if definition.Name == name {
+			names = definition.Names()
+		}
+	}
 	for i, parameter := range p.Owner.Spec.Parameters {
-		if parameter.Name == name {
-			return parameter, p.subject.at(fmt.Sprintf("spec.parameters[%d]", i))
+		if slices.Contains(names, parameter.Name) {
+			return parameter, p.subject.at(p.subject.parameterPath(i))
 		}
 	}
 	return api.Parameter{}, p.subject.at("spec.parameters")
@@ -200,7 +227,9 @@ func (p *pass) mark(rendered object.Rendered) (*unstructured.Unstructured, error
 	if err != nil {
 		return nil, err
 	}
-	marks.OwnerOf(p.Owner, marks.Strict(p.template.template.Template)).Mark(u, false)
+	owner := marks.OwnerOf(p.Owner, marks.Strict(p.template.template.Template))
+	owner.Kinds = p.Kinds
+	owner.Mark(u, false)
 	if p.Owner.UID == "" {
 		unstructured.RemoveNestedField(u.Object, "metadata", "labels", api.LabelInstanceUID)
 	}

@@ -17,8 +17,15 @@ const maxRounds = 32
 // was rendered, until nothing changes: the order of the input must not matter.
 func (s *Session) settle(ctx context.Context) (*cluster, []*pass) {
 	c, passes := s.input, s.round(ctx, s.input)
+	if !s.options.Recursive && s.learnRendered(passes) {
+		s.load(ctx)
+		return s.input, s.round(ctx, s.input)
+	}
 	for round := 1; s.options.Recursive; round++ {
 		previous := passes
+		if s.learnRendered(previous) {
+			s.load(ctx)
+		}
 		c = s.withRendered(previous)
 		passes = s.round(ctx, c)
 		changed := firstChanged(previous, passes)
@@ -35,7 +42,7 @@ func (s *Session) settle(ctx context.Context) (*cluster, []*pass) {
 
 func (s *Session) round(ctx context.Context, c *cluster) (passes []*pass) {
 	owners := map[object.ID]*pass{}
-	for _, instance := range c.ours(api.KindInstance) {
+	for _, instance := range c.instances() {
 		if instance.instance != nil && instance.usable() {
 			p := s.reconcile(ctx, c, instance)
 			p.claim(owners)
@@ -67,7 +74,7 @@ func (s *Session) withRendered(passes []*pass) *cluster {
 	c := s.input.clone()
 	for _, p := range passes {
 		for _, e := range p.entries {
-			if live := s.input.find(e.ref); live == nil || live.implied() || e.ref.ID().Group == api.Group {
+			if live := s.input.find(e.ref); live == nil || live.implied() || e.isOurs() {
 				c.put(e)
 			}
 		}
@@ -89,7 +96,9 @@ func (s *Session) notePassedOn(p *pass) {
 }
 
 func firstChanged(previous, passes []*pass) *pass {
-	sameEntry := func(a, b *entry) bool { return reflect.DeepEqual(a.stored.Object, b.stored.Object) }
+	sameEntry := func(a, b *entry) bool {
+		return a.offering == b.offering && reflect.DeepEqual(a.stored.Object, b.stored.Object)
+	}
 	for i, p := range passes {
 		if i >= len(previous) || !slices.EqualFunc(previous[i].entries, p.entries, sameEntry) {
 			return p

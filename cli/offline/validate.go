@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/engine"
@@ -22,13 +21,13 @@ func (s *Session) Validate(ctx context.Context) (problems manifestfiles.Problems
 		byTemplate[p.template] = append(byTemplate[p.template], p)
 	}
 	var dryRuns []*pass
-	for _, template := range c.ours(api.KindTemplate) {
+	for _, template := range c.templates() {
 		if template.template != nil {
 			dryRuns = append(dryRuns, s.dryRun(ctx, c, template))
 		}
 	}
 	custom, unreadable := s.customKinds(slices.Concat(dryRuns, passes))
-	problems = slices.Concat(s.inputProblems, unreadable, s.misspeltInput(custom))
+	problems = slices.Concat(s.inputProblems, unreadable, s.misspeltInput(custom), s.strangers(c), s.obstacles(func(*offering) bool { return true }))
 	for _, p := range byTemplate[nil] {
 		problems = append(problems, s.report(p, nil)...)
 	}
@@ -48,7 +47,7 @@ func (s *Session) Validate(ctx context.Context) (problems manifestfiles.Problems
 }
 
 func (p *pass) rendersOurKinds() bool {
-	return slices.ContainsFunc(p.entries, func(e *entry) bool { return e.ref.ID().Group == api.Group })
+	return slices.ContainsFunc(p.entries, (*entry).isOurs)
 }
 
 func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schemas, own *pass, passes []*pass) manifestfiles.Problems {

@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
 )
@@ -22,6 +23,9 @@ func warnings(dryRun *pass, instances, renders []*pass) (problems manifestfiles.
 		if message := referenceMistake(template.template.Spec.Parameters, reference, instances); message != "" {
 			problems = append(problems, template.sourceLine(reference.Line).Warnf("%s: %s", template.ref, message))
 		}
+	}
+	if template.template.Spec.API != nil && template.template.IsOff() {
+		problems = append(problems, template.at("spec.sync.mode").Warnf("%s: %s", template.ref, kinds.FrozenWarning))
 	}
 	if skipped := skippedHooks(renders); len(skipped) > 0 {
 		problems = append(problems, template.at("spec.helm").Warnf("%s: the chart's hooks and tests are left out, and it may not work without them: %s; "+

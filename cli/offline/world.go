@@ -81,7 +81,12 @@ func (p *pass) Own(ctx context.Context, ref object.Ref, visit func(*unstructured
 func (p *pass) Outputs(*engine.Inputs) engine.Outputs { return p.outputs }
 
 func (p *pass) Instance(key object.Key) *api.TemplateInstance {
-	if e := p.cluster.find(live.Own(api.KindInstance, key)); e != nil {
+	ref := live.Own(api.KindInstance, key)
+	if kind := schema.ParseGroupKind(key.Kind); key.Kind != "" {
+		// Any version finds it.
+		ref.APIVersion, ref.Kind = kind.Group+"/", kind.Kind
+	}
+	if e := p.cluster.find(ref); e != nil {
 		return e.instance
 	}
 	return nil
@@ -91,6 +96,8 @@ func (p *pass) Instance(key object.Key) *api.TemplateInstance {
 type renderKey struct {
 	subject object.ID
 	digest  string
+	// kinds counts the served ones, since a render looks for Secret values in their objects.
+	kinds int
 }
 
 type renderAnswer struct {
@@ -107,7 +114,7 @@ func (p *pass) Render(ctx context.Context, inputs *engine.Inputs) (render.Result
 		p.failPull(err)
 		return render.Result{}, errNoChart
 	}
-	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Identity()}
+	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Identity(), kinds: len(s.instanceKinds)}
 	answer, known := s.renders[key]
 	if known {
 		inputs.TakeAnswers(answer.input.Answers)

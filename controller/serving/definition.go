@@ -20,7 +20,6 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/ownapi"
-	"github.com/templet-io/templet/internal/firstfew"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/kinds"
@@ -31,8 +30,6 @@ const (
 	annotationWrittenFor = api.Group + "/written-for"
 	// slowRestore is how long such a CRD keeps what only objects that are yet to be restored may need.
 	slowRestore = 10 * time.Minute
-	// namedObjects is how many a message names.
-	namedObjects = 3
 )
 
 // checkFree refuses a kind or a resource that is someone else's. Such a CRD is never touched, and its kind gets no role.
@@ -56,20 +53,17 @@ func (p *pass) checkFree(kind api.ServedKind, own []*definition) error {
 	}
 	served, err := p.resourcesOf(kind.Group)
 	for _, resource := range served {
-		if name := resource.Name + "." + kind.Group; (resource.Name == kind.Plural || resource.Kind == kind.Kind) && !isOwn(name) {
+		if taken := kinds.CheckResource(kind, resource.Name, resource.Kind); taken != nil && !isOwn(resource.Name+"."+kind.Group) {
 			p.next.Retry = true
-			return refusef(api.ReasonKindTaken, "the cluster already serves %s as the kind %s: choose another group or kind", name, resource.Kind)
+			return refusef(api.ReasonKindTaken, "%v", taken)
 		}
 	}
 	return err
 }
 
 func (p *pass) refuseExisting(crd *unstructured.Unstructured) error {
-	switch template := crd.GetAnnotations()[api.AnnotationTemplate]; {
-	case template == "" || crd.GetLabels()[api.LabelServedKind] == "":
-		return refusef(api.ReasonKindTaken, "the CRD %s exists and is not this Template's: choose another group or kind", crd.GetName())
-	case template != p.Key.String():
-		return refusef(api.ReasonKindTaken, "the CRD %s serves Template %s: choose another group or kind", crd.GetName(), template)
+	if err := kinds.CheckOwner(crd, p.Key); err != nil {
+		return refusef(api.ReasonKindTaken, "%v", err)
 	}
 	// One watch is a moment ahead of the other.
 	p.next.Retry = true
@@ -220,7 +214,7 @@ func (p *pass) remove(d *definition) error {
 		return cmp.Or(err, p.wait(settleTime))
 	}
 	if len(stored) > 0 {
-		return p.refuseInUse(d, stored)
+		return refusef(api.ReasonKindInUse, "%v", kinds.InUse(d.ServedKind, stored, p.Leaving))
 	}
 	if err := p.awaitSettled(d); err != nil {
 		return err
@@ -235,20 +229,6 @@ func (p *pass) remove(d *definition) error {
 		klog.InfoS("Deleted the CRD of a kind", "template", p.Key, "name", d.crd.Name)
 	}
 	return cmp.Or(err, object.ErrPending)
-}
-
-func (p *pass) refuseInUse(d *definition, stored []kinds.Stored) error {
-	names := make([]string, len(stored))
-	for i, one := range stored {
-		names[i] = one.Name
-	}
-	slices.Sort(names)
-	remedy := "convert or delete them, or put api back as it was"
-	if p.Leaving {
-		remedy = "convert or delete them"
-	}
-	return refusef(api.ReasonKindInUse, "the kind %s of %s is still served, because it has objects (%s): %s",
-		d.ServedKind.Kind, d.GVK().GroupVersion(), firstfew.Joined(names, namedObjects), remedy)
 }
 
 // awaitDeletion says nothing of a deletion that ends at once, as templet's own does.

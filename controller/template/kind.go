@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/controller/rollout"
 	"github.com/templet-io/templet/controller/serving"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 )
 
 // restoreGrace is how long after its creation a Template from a backup waits for its CRD.
@@ -56,7 +57,6 @@ func (v *validation) kindRefusesRevision() bool {
 // announceFrozenKind warns once for each edit. Older versions stored "off" in every Template that named no mode.
 func (v *validation) announceFrozenKind() {
 	if isEdit := v.template.Status.ObservedGeneration != v.status.ObservedGeneration; isEdit && v.template.Spec.API != nil && v.template.IsOff() {
-		v.config.Events.Announce(v.template, corev1.EventTypeWarning, "KindFrozen",
-			"sync.mode is off, so the objects of the kind follow neither the Template's edits nor their sources, and nothing is repaired; remove it to get revert")
+		v.config.Events.Announce(v.template, corev1.EventTypeWarning, "KindFrozen", kinds.FrozenWarning)
 	}
 }
