@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/templet-io/templet/manifests/crds"
 	"github.com/templet-io/templet/render/pool"
 )
 
@@ -28,7 +29,7 @@ func (o outcome) String() string {
 // templet runs a command line, whose arguments hold no spaces.
 func templet(stdin, commandLine string) outcome {
 	var stdout, stderr strings.Builder
-	root := newRootCommand(os.DirFS("../manifests/crds"))
+	root := newRootCommand(crds.Files)
 	root.SetArgs(strings.Fields(commandLine))
 	root.SetIn(strings.NewReader(stdin))
 	root.SetOut(&stdout)

@@ -11,11 +11,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/manifests/crds"
 )
 
 func load(t *testing.T) *admission.Schemas {
 	t.Helper()
-	schemas, err := admission.Load(os.DirFS("../../manifests/crds"))
+	schemas, err := admission.Load(crds.Files)
 	if err != nil {
 		t.Fatal(err)
 	}

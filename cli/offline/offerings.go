@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
@@ -42,12 +43,15 @@ func newOffering(template *entry) *offering {
 			return o
 		}
 	}
-	faults, isAboutKind := errors.AsType[kinds.Faults](err)
-	for _, fault := range faults {
-		o.faults = append(o.faults, engine.Fault(fault))
-	}
-	if !isAboutKind {
+	switch faults, isAboutKind := errors.AsType[kinds.Faults](err); {
+	case isAboutKind:
+		for _, fault := range faults {
+			o.faults = append(o.faults, engine.Fault(fault))
+		}
+	case len(template.template.ParameterFaults) > 0:
 		o.faults = template.template.Faults
+	default:
+		o.faults = []engine.Fault{{Path: field.NewPath("spec", "api"), Message: err.Error()}}
 	}
 	return o
 }
