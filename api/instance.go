@@ -214,6 +214,8 @@ type InstanceStatus struct {
 	Orphaning bool `json:"orphaning,omitempty"`
 	// The instance came from a backup without its status, so the objects of its earlier self are taken back.
 	Restored bool `json:"restored,omitempty"`
+	// The instance of another kind that this one has taken over from.
+	Conversion *Conversion `json:"conversion,omitempty"`
 	// What the first install of a chart has found of an earlier one, until the upgrade
 	// has begun: Same if that had the same inputs, or else Other.
 	Predecessor string `json:"predecessor,omitempty"`

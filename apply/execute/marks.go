@@ -33,14 +33,15 @@ type jobPatch struct {
 // mark always returns a reading: of the marked object, or of what it met instead.
 func (b batch) mark(ctx context.Context, t target) (*plan.Reading, error) {
 	reading, _, err := b.patchMetadata(ctx, t, func(live *unstructured.Unstructured) metadataPatch {
-		patch := metadataPatch{Labels: removal(), Annotations: removal(object.AnnotationReleasedFrom, api.AnnotationInstanceResource)}
+		patch := metadataPatch{Labels: removal(api.LabelInstanceKind), Annotations: removal(object.AnnotationReleasedFrom, api.AnnotationInstanceResource)}
 		if b.snapshot.ModeKnown {
 			patch.Labels[api.LabelStrict], patch.Annotations[api.AnnotationStrictObject] = nil, nil
 		}
-		// An object that is taken back gets every mark. Any other gets only those named above.
+		// An object that changes hands gets every mark. Any other gets only those named above.
+		changesHands := t.Reason == plan.TakenBack || t.Reason == plan.HandedOver
 		labels, annotations := b.snapshot.Owner.For(live, t.Adopted)
-		fill(patch.Labels, labels, t.Reason == plan.TakenBack)
-		fill(patch.Annotations, annotations, t.Reason == plan.TakenBack)
+		fill(patch.Labels, labels, changesHands)
+		fill(patch.Annotations, annotations, changesHands)
 		return patch
 	})
 	return reading, err

@@ -46,6 +46,8 @@ type instance struct {
 	// first is set on an instance that may have a predecessor, and has no past of its own.
 	first, restored bool
 	restoreUntil    time.Time
+	// giver is the instance that has handed over to it, until it has taken over.
+	giver *api.TemplateInstance
 }
 
 // outcome is what a pass reports. The lists hold names.

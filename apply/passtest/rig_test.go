@@ -34,6 +34,11 @@ func (m *memory) statusStored() { m.finishedJobs = nil }
 
 // runPass corrects the marks and then matches the render, or else carries out the deletion.
 func (in *instance) runPass() outcome {
+	if in.giver != nil {
+		if result := in.takeOver(); in.giver != nil {
+			return result
+		}
+	}
 	s := plan.Observe(in.settings(), oldformats.Inventory(in.Status.RenderedResources, &api.Template{}), in.cluster)
 	oldformats.Hashes(s)
 	if in.deleted() && in.event != "" {
@@ -50,6 +55,19 @@ func (in *instance) runPass() outcome {
 		in.record(s, last, before)
 	}
 	return outcomeOf(last)
+}
+
+// takeOver moves the marks, and stores the giver's status once the caches show that.
+func (in *instance) takeOver() outcome {
+	s := plan.Observe(in.settings(), oldformats.Inventory(in.giver.Status.RenderedResources, &api.Template{}), in.cluster)
+	s.TakeOver(object.KeyOf(in.giver), object.KeyOf(&in.TemplateInstance))
+	last, _ := in.converge(s, in.Status)
+	in.catchUp()
+	if result := outcomeOf(last); len(result.failures) > 0 || !in.store(in.giver.Status) {
+		return result
+	}
+	in.giver = nil
+	return outcome{}
 }
 
 func (in *instance) settings() plan.Settings {

@@ -57,6 +57,7 @@ const (
 	Drifted     Reason = "it was changed from outside"
 	MarksDiffer Reason = "its marks are out of date"
 	TakenBack   Reason = "an earlier instance of this name left it"
+	HandedOver  Reason = "an instance of another kind has handed it over"
 	NotRendered Reason = "it is no longer rendered"
 	Gone        Reason = "it is gone"
 	NotOurs     Reason = "it is not this instance's"

@@ -44,6 +44,8 @@ type candidate struct {
 	deletesClaims bool
 	// handsOverClaims is set for a StatefulSet whose replacement takes over its Pods and claims.
 	handsOverClaims bool
+	// handsOver is set for a child instance that is being converted.
+	handsOver bool
 	// isRepair is set when only an outside change asks for its recreation.
 	isRepair bool
 	// emptied is set when the object has left with all the others.
@@ -129,7 +131,8 @@ func fateOf(c candidate, pruning Pruning) fate {
 	default:
 		f.verb, f.reason = Delete, NotRendered
 	}
-	if f.dependsOnContents = c.id.IsContainer(); c.occasion != pruned {
+	// Nothing goes with a child that hands over, and its successor cannot be healthy before it has gone.
+	if f.dependsOnContents = c.id.IsContainer(); c.occasion != pruned || c.handsOver {
 		return f
 	}
 

@@ -45,6 +45,9 @@ func (s *Snapshot) claim(o *Object) (adopted bool, conflict error) {
 		return marks.Adopted, nil
 	case marks.InstanceRef != "" && o.Live.InstanceUID == "":
 		return false, errors.New("it is stamped for instance " + marks.InstanceRef)
+	case s.isOfNamesake(marks):
+		return false, fmt.Errorf("it is marked for instance %s: an instance takes over from another kind only with the annotation %s, from its creation on",
+			marks.InstanceRef, api.AnnotationConvertFrom)
 	case s.Tenant:
 		return false, fmt.Errorf("it already exists, and a tenant adopts only what is stamped for it: "+
 			"annotate it with %s=%s, or add %s to --trusted-namespaces", api.AnnotationInstanceRef, s.Owner.Ref(), s.Owner.Namespace)

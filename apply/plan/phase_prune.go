@@ -14,7 +14,9 @@ import (
 func (p *Plan) holdPrune(earlier Hold) {
 	p.holdForApproval()
 	if earlier != "" {
-		p.hold(earlier, Action.leaves)
+		// A step may be waiting for the successor of a child that hands over.
+		makesWay := func(a Action) bool { return earlier == ForStep && p.snapshot.handsOver(a.Object) }
+		p.hold(earlier, func(a Action) bool { return a.leaves() && !makesWay(a) })
 	}
 	awaitsHealth := func(a Action) bool { return a.fatedToWait(ForHealth) }
 	if p.hasDue(awaitsHealth) {

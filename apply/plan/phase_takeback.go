@@ -57,7 +57,7 @@ func mustBeRecorded(a Action) bool {
 
 // leftToUs says how an earlier instance of this name left the live object, if one did.
 func (s *Snapshot) leftToUs(o *Object) inventory.Origin {
-	if o.Live == nil {
+	if o.Live == nil || s.takesOver() {
 		return inventory.NoOrigin
 	}
 	found := o.Live.Marks()

@@ -73,7 +73,7 @@ func addContainers(containers map[container]bool, of *Object) {
 // isHeld reports whether a leaving object awaits consent.
 func (r removal) isHeld(o *Object) bool {
 	going := o.done != nil || o.namespaceGoing || o.Live == nil || o.Live.Terminating
-	return !going && fateOf(candidateOf(o, r.occasion), r.Pruning).loss != inventory.NoLoss
+	return !going && !r.handsOver(o) && fateOf(candidateOf(o, r.occasion), r.Pruning).loss != inventory.NoLoss
 }
 
 // occasions leaves out the goals that only prune.
@@ -81,7 +81,7 @@ var occasions = map[Goal]occasion{DeleteAll: uninstalled, ReleaseAll: orphaned}
 
 func (r removal) fate(o *Object) fate {
 	c := candidateOf(o, r.occasion)
-	c.claimsSurvive = r.claimsSurvive && !r.deletesByPolicy(o.Ref.Namespace)
+	c.claimsSurvive, c.handsOver = r.claimsSurvive && !r.deletesByPolicy(o.Ref.Namespace), r.handsOver(o)
 	if held, isContainer := asContainer(o); isContainer {
 		c.holdsKept, c.holdsHeld = r.occupied[held] || c.contents.kept, r.guarded[held] || r.holdsChild && c.contents.ofOthers
 	}

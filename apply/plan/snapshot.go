@@ -27,6 +27,8 @@ type Snapshot struct {
 	oldVersions map[object.ID]*OldVersion
 	// withheld are the objects that only today's rules render, or no longer do.
 	withheld []object.Ref
+	// givers are set by TakeOver.
+	givers []object.Key
 	// recorded is set while the stored inventory covers what is about to be written.
 	recorded bool
 	// searched is set once the cluster was searched for what a restore brought back.

@@ -143,6 +143,8 @@ func (s *Snapshot) marksAction(o *Object) Action {
 	switch {
 	case o.failure != nil:
 		return Action{Verb: Fail, Failure: o.failure}
+	case s.takesOver():
+		return s.decideTakeOver(o)
 	case o.Reading == nil && s.mayBeLeftToUs(o):
 		return Action{Verb: Read, Reason: TakenBack}
 	case o.markFailure != nil || !s.owns(o):

@@ -42,6 +42,8 @@ type Marks struct {
 	// HelmHook is set by the annotation that makes an object a hook.
 	HelmHook bool
 	Adopted  bool
+	// Converts is set by api.AnnotationConvertTo, which means something only on an instance.
+	Converts bool
 	// WrittenByUs is set when managedFields shows that we applied or marked the object.
 	WrittenByUs bool
 }
@@ -60,6 +62,7 @@ func marksIn(labels, annotations map[string]string, managers []metav1.ManagedFie
 		HelmKeep:     strings.EqualFold(strings.TrimSpace(annotations[helmResourcePolicy]), "keep"),
 		HelmHook:     annotations[helmHook] != "",
 		Adopted:      annotations[api.AnnotationAdopted] != "",
+		Converts:     annotations[api.AnnotationConvertTo] != "",
 		WrittenByUs:  slices.ContainsFunc(managers, wroteMarks),
 	}
 	if name := labels[api.LabelInstanceName]; name != "" {

@@ -353,6 +353,25 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              conversion:
+                description: The instance of another kind that this one has taken
+                  over from.
+                properties:
+                  from:
+                    description: That instance's kind, as KIND.GROUP or TemplateInstance.
+                    type: string
+                  pending:
+                    description: That instance's Secrets have yet to be removed.
+                    type: boolean
+                  since:
+                    description: When the instance that took over was created. One
+                      that is younger comes from a backup.
+                    format: date-time
+                    type: string
+                required:
+                - from
+                - since
+                type: object
               deprecations:
                 description: An opaque digest of each deprecation that an Event has
                   announced.
