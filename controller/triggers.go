@@ -40,7 +40,9 @@ func (c *controller) templateChanged(k object.Key, previous, current *engine.Tem
 		return
 	}
 	c.policyQueue.Add(object.Key{})
-	if !onlyRolloutCares(previous, current) {
+	if onlyRolloutCares(previous, current) {
+		c.instanceReconciler.RevisionProposed(k)
+	} else {
 		c.instanceReconciler.TemplateChanged(k)
 	}
 }

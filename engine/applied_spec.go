@@ -23,7 +23,11 @@ type AppliedSpec struct{ Instance, Template string }
 
 // SpecOf returns what an instance would be applied from now.
 func SpecOf(instance *api.TemplateInstance, template *Template) AppliedSpec {
-	return AppliedSpec{Instance: ShortDigest(TemplateKey(instance).String(), instance.Spec.Parameters), Template: template.SourceDigest}
+	return AppliedSpec{Instance: specDigest(instance, instance.Spec.Parameters), Template: template.SourceDigest}
+}
+
+func specDigest(instance *api.TemplateInstance, parameters []api.Parameter) string {
+	return ShortDigest(TemplateKey(instance).String(), parameters)
 }
 
 // AppliedSpecIn reads status.appliedSpec.
@@ -46,8 +50,8 @@ func (t *Template) Thaws(instance *api.TemplateInstance) bool {
 	if !t.IsOff() || status.FirstAppliedAt == nil {
 		return false
 	}
-	freeze, current := ptr.Deref(status.Freeze, api.Freeze{}), SpecOf(instance, t).Instance
-	return freeze.Thawed || current != AppliedSpecIn(status).Instance && current != freeze.IgnoredSpec
+	freeze := ptr.Deref(status.Freeze, api.Freeze{})
+	return freeze.Thawed || !t.hasSpec(instance, AppliedSpecIn(status).Instance) && !t.hasSpec(instance, freeze.IgnoredSpec)
 }
 
 // isOwnEdit reports whether an instance's spec has just been edited, and nothing else is known to have changed.
@@ -64,12 +68,17 @@ func (t *Template) isOwnEdit(instance *api.TemplateInstance) bool {
 
 // ReadSource fails unless the source of one parameter has a value now.
 func (t *Template) ReadSource(e *Evaluation, parameter api.ResolvedParameter, sources resolve.Reader) error {
-	instance := *e.Instance
-	instance.Spec.Parameters = []api.Parameter{{Name: parameter.Name, ValueFrom: parameter.ValueFrom}}
-	anyNamespace := slices.ContainsFunc(t.Spec.Parameters, func(definition api.ParameterDefinition) bool {
-		return definition.Name == parameter.Name && definition.AnyNamespace
-	})
-	template := &api.TemplateSpec{Parameters: []api.ParameterDefinition{{Name: parameter.Name, AnyNamespace: anyNamespace}}}
-	_, err := resolve.Parameters(resolve.Request{Template: template, Instance: &instance, Tenant: e.Tenant, Reader: sources})
+	declared := ptr.Deref(resolve.DefinitionOf(t.Spec.Parameters, parameter.Name), api.ParameterDefinition{})
+	definition := api.ParameterDefinition{Name: parameter.Name, AnyNamespace: declared.AnyNamespace, Reference: api.ReferenceOptional}
+	request := requestFor(e.Instance, definition, api.Parameter{Name: parameter.Name, ValueFrom: parameter.ValueFrom})
+	request.Tenant, request.Reader = e.Tenant, sources
+	_, err := resolve.Parameters(request)
 	return err
+}
+
+// requestFor resolves one parameter of an instance alone.
+func requestFor(instance *api.TemplateInstance, definition api.ParameterDefinition, override api.Parameter) resolve.Request {
+	instance = new(*instance)
+	instance.Spec.Parameters = []api.Parameter{override}
+	return resolve.Request{Template: &api.TemplateSpec{Parameters: []api.ParameterDefinition{definition}}, Instance: instance}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/templet-io/templet/render/random"
 
@@ -72,6 +73,8 @@ type Evaluation struct {
 	TakesBack bool
 	// Past must be set before the render, unless that is to draw every value anew.
 	Past *Past
+	// ReadFixed gives the record of the immutable parameters. Without it, only the status tells what they are fixed at.
+	ReadFixed func(context.Context) (Fixed, error)
 
 	Template     *Template
 	Inputs       *Inputs
@@ -146,7 +149,11 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if e.Inputs, err = e.Template.Resolve(e.Instance, e.Tenant, e.world.Sources(), generated); err != nil {
+	var record func() (Fixed, error)
+	if e.ReadFixed != nil {
+		record = sync.OnceValues(func() (Fixed, error) { return e.ReadFixed(ctx) })
+	}
+	if e.Inputs, err = e.Template.resolveWith(e.Instance, e.Tenant, e.world.Sources(), generated, record); err != nil {
 		return err
 	}
 	if e.Past != nil {

@@ -3,13 +3,13 @@ package engine
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/resolve"
 )
 
 // AnnotationSalt holds Generated.Salt, on the Secret that has the values.
@@ -23,9 +23,9 @@ type Generated struct {
 }
 
 // Value gives no salt for a value that is too long to guess, so that restoring its key alone changes no digest.
-func (g Generated) Value(parameter string) (value, salt string) {
+func (g Generated) Value(definition api.ParameterDefinition) (value, salt string) {
 	const unguessable = 16
-	if value = g.Values[parameter]; len(value) >= unguessable {
+	if value, _ = resolve.Stored(g.Values, definition); len(value) >= unguessable {
 		return value, ""
 	}
 	return value, g.Salt
@@ -55,8 +55,7 @@ func withSuffix(name, suffix string) string {
 // generates returns the parameters that take a generated value in an instance.
 func (t *Template) generates(instance *api.TemplateInstance) (definitions []api.ParameterDefinition) {
 	for _, definition := range t.Spec.Parameters {
-		isSet := func(parameter api.Parameter) bool { return parameter.Name == definition.Name }
-		if definition.Generate != nil && !slices.ContainsFunc(instance.Spec.Parameters, isSet) {
+		if definition.Generate != nil && resolve.OverrideOf(definition, instance) == nil {
 			definitions = append(definitions, definition)
 		}
 	}

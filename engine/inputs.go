@@ -23,6 +23,8 @@ type Inputs struct {
 	resolve.Result
 	// Digest changes when, and only when, the instance must be rendered again.
 	Digest string
+	// Applied is what the status says of them once they are applied.
+	Applied AppliedValues
 	// Redactor knows the values that came from Secrets.
 	Redactor *redacttext.Redactor
 	// Release is set for a chart.
@@ -46,15 +48,22 @@ func isTenant(trusted []string, namespace string) bool {
 	return !slices.Contains(trusted, namespace) && !slices.Contains(trusted, "*")
 }
 
-// Resolve resolves an instance's parameters. Its errors are resolve.Parameters'.
+// Resolve resolves an instance's parameters, and takes what the immutable ones are fixed at from its status. Its errors are resolve.Parameters'.
 func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader resolve.Reader, generated Generated) (*Inputs, error) {
+	return t.resolveWith(instance, tenant, reader, generated, nil)
+}
+
+func (t *Template) resolveWith(instance *api.TemplateInstance, tenant bool, reader resolve.Reader, generated Generated, record func() (Fixed, error)) (*Inputs, error) {
+	fixed := fixing{template: t, instance: instance, generated: generated, record: record, kept: map[string]string{}}
 	result, err := resolve.Parameters(resolve.Request{
-		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated,
+		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated, Fixed: fixed,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return t.inputs(instance, tenant, result), nil
+	in := t.inputs(instance, tenant, result)
+	in.Applied = t.appliedValues(instance, result.Values, fixed.kept)
+	return in, nil
 }
 
 func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result resolve.Result) *Inputs {

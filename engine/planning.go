@@ -123,9 +123,9 @@ func (p Planning) SetRender(snapshot *plan.Snapshot, render plan.Render) error {
 	return nil
 }
 
-// HasValues reports whether an instance has generated or random values that last.
+// HasValues reports whether an instance has generated, random or immutable values, which last as long as its data.
 func HasValues(status *api.InstanceStatus) bool {
-	return len(status.Generated) > 0 || status.Recording != nil && status.Recording.Fingerprint != ""
+	return len(status.Generated) > 0 || status.Recording != nil && status.Recording.Fingerprint != "" || AppliedValuesIn(status).Recorded != ""
 }
 
 func (e *Evaluation) withRandomValues() map[object.ID]bool {

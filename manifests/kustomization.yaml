@@ -10,6 +10,7 @@ resources:
   - strict.yaml
   - policy-sources.yaml
   - policy-children.yaml
+  - policy-deprecations.yaml
   - deployment.yaml
 images:
   - name: templet

@@ -68,6 +68,11 @@ rules:
     resources: [validatingadmissionpolicybindings]
     resourceNames: [templet-sources-kinds, templet-children-kinds]
     verbs: [list, watch, create, patch, delete]
+  # To have kubectl print the deprecation of a kind's parameter.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies]
+    resourceNames: [templet-deprecations]
+    verbs: [list, watch, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

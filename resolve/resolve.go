@@ -30,11 +30,13 @@ type Request struct {
 	// Generated gives the value of a parameter with generate, and the salt that takes
 	// the place of its Secret's UID. If it is nil or has no value, a stand-in is used.
 	Generated GeneratedValues
+	// Fixed is nil where nothing has been applied.
+	Fixed FixedValues
 }
 
 // GeneratedValues is the store of an instance's generated values.
 type GeneratedValues interface {
-	Value(parameter string) (value, salt string)
+	Value(definition api.ParameterDefinition) (value, salt string)
 }
 
 // Value is one resolved parameter.
@@ -42,6 +44,8 @@ type Value struct {
 	Name string
 	// Data is a decoded JSON value. It is nil for a string with neither a default nor an override, which a render must tell from "".
 	Data any
+	// Given is what the instance or its source gave, if a schema has then filled it in.
+	Given any
 	// SoleMatch is set when Data lists the only match of a list query in one object, for a parameter without a type.
 	SoleMatch bool
 	// Overridden is set when the value came from the instance or its sources.
@@ -98,19 +102,21 @@ func problemf(parameter, reason, format string, args ...any) *Problem {
 // object.ErrPending while a source cannot be read yet.
 func Parameters(request Request) (Result, error) {
 	r := &resolver{Request: request}
-	overrides := map[string]*api.Parameter{}
-	for i, override := range request.Instance.Spec.Parameters {
-		overrides[override.Name] = &request.Instance.Spec.Parameters[i]
+	problems := nameClashes(request.Template.Parameters)
+	if len(problems) > 0 {
+		return Result{}, problems
 	}
-	var problems Problems
 	for _, definition := range request.Template.Parameters {
-		if problem := r.parameter(definition, overrides[definition.Name]); problem != nil {
+		problem := checkSetOnce(definition, overridesOf(definition, request.Instance))
+		if problem == nil {
+			problem = r.parameter(definition, OverrideOf(definition, request.Instance))
+		}
+		if problem != nil {
 			problems = append(problems, *problem)
 		}
-		delete(overrides, definition.Name)
 	}
 	for _, override := range request.Instance.Spec.Parameters {
-		if overrides[override.Name] != nil {
+		if DefinitionOf(request.Template.Parameters, override.Name) == nil {
 			problems = append(problems, *problemf(override.Name, api.ReasonInvalidParameter, "is unknown: the Template does not declare it (%s)", knownNames(request.Template)))
 		}
 	}
@@ -137,7 +143,7 @@ func knownNames(template *api.TemplateSpec) string {
 // Defaults checks a Template's own definitions. It returns their values when
 // every parameter has a default that an instance could use.
 func Defaults(definitions []api.ParameterDefinition) (values []Value, complete bool, problems Problems) {
-	complete = true
+	complete, problems = true, nameClashes(definitions)
 	for _, definition := range definitions {
 		data, problem := defaultOf(definition)
 		// What a schema requires and has no default for is the instance's to give.
@@ -179,7 +185,7 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 	case override == nil && definition.Generate != nil:
 		var stored, salt string
 		if r.Generated != nil {
-			stored, salt = r.Generated.Value(definition.Name)
+			stored, salt = r.Generated.Value(definition)
 		}
 		value.Data, value.Secrets = cmp.Or(stored, standIn(definition)), []string{"generated:" + salt}
 	case override == nil:
@@ -197,6 +203,9 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 	}
 	if problem == nil && value.Overridden {
 		problem = r.checkOverride(definition, &value)
+	}
+	if problem == nil && definition.Immutable && r.Fixed != nil {
+		problem = r.keepFixed(definition, &value)
 	}
 	if problem != nil {
 		return problem
@@ -217,6 +226,9 @@ func (r *resolver) isExposed(definition api.ParameterDefinition) bool {
 
 func (r *resolver) checkOverride(definition api.ParameterDefinition, value *Value) *Problem {
 	given := value.Data
+	if definition.Schema != nil {
+		value.Given = given
+	}
 	var problem *Problem
 	value.Data, problem = conform(definition, given, len(value.Secrets) > 0)
 	if problem != nil || !r.Tenant || r.Template.Helm == nil {

@@ -108,7 +108,7 @@ func brokenRules(s *structuralschema.Structural) (faults []string) {
 		if result.Error != nil {
 			faults = append(faults, fmt.Sprintf("rule %q: %s", s.XValidations[i].Rule, generatedType.ReplaceAllString(result.Error.Detail, "object")))
 		} else if result.UsesOldSelf {
-			faults = append(faults, fmt.Sprintf("rule %q uses oldSelf, and a parameter is never compared with an earlier value: remove the rule", s.XValidations[i].Rule))
+			faults = append(faults, fmt.Sprintf("rule %q uses oldSelf, which a parameter does not have: remove the rule, and set immutable: true to keep the value from changing", s.XValidations[i].Rule))
 		}
 	}
 	return faults

@@ -73,7 +73,7 @@ func TestAFaultySchemaIsTheTemplatesFault(t *testing.T) {
 		"maximum: 5, schema: {default: {a: 50}, properties: {a: {type: integer}}}":                                                                          "at most the maximum 5",
 		`schema: {properties: {a: {type: integer}}, x-kubernetes-validations: [{rule: "self > 1"}]}`:                                                        "'(object, int)'",
 		`schema: {x-kubernetes-validations: [{rule: self == oldSelf}]}`:                                                                                     "uses oldSelf",
-		`schema: {properties: {a: {type: array, items: {type: string, x-kubernetes-validations: [{rule: "!oldSelf.hasValue()", optionalOldSelf: true}]}}}}`: "remove the rule",
+		`schema: {properties: {a: {type: array, items: {type: string, x-kubernetes-validations: [{rule: "!oldSelf.hasValue()", optionalOldSelf: true}]}}}}`: "remove the rule, and set immutable: true",
 		`schema: {properties: {oldSelf: {type: string, default: a}}, required: [b], x-kubernetes-validations: [{rule: "self.oldSelf != 'oldSelf'"}]}`:       "",
 		"schema: {type: array}":                                     "its type is array",
 		"schema: {properties: {a: {}}}":                             "schema.properties[a].type",

@@ -134,7 +134,7 @@ func (s *Snapshot) claimsOf(id object.ID, claims []Found) (c contents) {
 		switch {
 		case owned:
 			c.loss = inventory.Claims
-		case id.IsStatefulSet() && isNamedAfter(claim.Ref.Name, id.Name), id == claim.Ref.ID() && claim.isKept():
+		case id.IsStatefulSet() && IsNamedAfter(claim.Ref.Name, id.Name), id == claim.Ref.ID() && claim.isKept():
 			c.leavesClaims = true
 		}
 	}
@@ -154,8 +154,8 @@ func (s *Snapshot) mayLeaveClaims(id object.ID) bool { return id.IsStatefulSet()
 
 var ordinal = regexp.MustCompile(`-\d+$`)
 
-// isNamedAfter reports whether a claim has the name TEMPLATE-SET-ORDINAL. Nothing else ties it to its StatefulSet.
-func isNamedAfter(claim, statefulSet string) bool {
+// IsNamedAfter reports whether a claim has the name TEMPLATE-SET-ORDINAL. Nothing else ties it to its StatefulSet.
+func IsNamedAfter(claim, statefulSet string) bool {
 	at := ordinal.FindStringIndex(claim)
 	return at != nil && strings.HasSuffix(claim[:at[0]], "-"+statefulSet)
 }

@@ -71,7 +71,7 @@ func (l List) StallIfFailed() {
 
 // IsHold reports whether a reason of Synced=False means that an instance is left alone, which is no failure.
 func IsHold(reason string) bool {
-	return reason == api.ReasonFrozen || reason == api.ReasonSuspended || reason == api.ReasonRevisionNotStored
+	return reason == api.ReasonFrozen || reason == api.ReasonSuspended || reason == api.ReasonRevisionNotStored || reason == api.ReasonAwaitingTurn
 }
 
 // Now has the precision that the server stores.

@@ -47,6 +47,27 @@ func (p *pass) hold(snapshot *plan.Snapshot) {
 	p.nameOutputSources()
 }
 
+// holdForTurn leaves an instance alone whose parameters have failed, if they suit the revision that a rollout is bringing.
+func (p *pass) holdForTurn(snapshot *plan.Snapshot) {
+	f := p.found.following
+	if p.found.Pause != nil || !f.awaitsTurn() {
+		return
+	}
+	if rollout := f.current.Status.Rollout; engine.GoesBack(rollout) && rollout.Revision == f.current.Revision {
+		return
+	}
+	w := p.reconciler.newWorld(p.ctx, p.key, p.state, p.state.inputs, p.instance, &p.status, &memory{})
+	w.template = f.current
+	coming := w.evaluate()
+	suits := coming.Through(p.ctx, engine.ResolveParameters)
+	switch p.found.SourcesUnwatched = cmp.Or(p.found.SourcesUnwatched, w.sources.Unwatched); {
+	case isPending(coming.Err), suits && snapshot.Pending():
+		p.found.Pause = untilWoken
+	case suits:
+		p.found.Hold, p.found.HeldSources = report.AwaitingTurn, p.status.OutputSources
+	}
+}
+
 // endHolds prunes what a frozen instance has held, if someone has consented since. It reports whether the pass goes on.
 func (p *pass) endHolds(snapshot *plan.Snapshot) (goOn bool) {
 	// The entries say so until they are gone, and heldPrune only until there is consent.

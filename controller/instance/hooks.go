@@ -133,7 +133,7 @@ func (p *pass) deleteHooks(snapshot *plan.Snapshot) (_ []object.Rendered, hopele
 	if unknown := p.found.following.unknown; unknown != nil {
 		return nil, !isPending(unknown), unknown
 	}
-	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
+	evaluation := p.world.evaluate()
 	if evaluation.Past = p.past(snapshot); !evaluation.Through(p.ctx, engine.CheckPolicies) {
 		err = evaluation.Err
 		renderMayHeal := evaluation.Failed(engine.RenderObjects) && !report.IsFinal(err)

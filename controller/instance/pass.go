@@ -48,8 +48,8 @@ type pass struct {
 	rotatesFrozen bool
 	// redrawn are the objects whose lost values the render replaces.
 	redrawn []object.Ref
-	// valuesSaved is set once the records have what the evaluation needs.
-	valuesSaved bool
+	// valuesSaved is set once the records have what the evaluation needs, and valuesFixed once they have its immutable parameters.
+	valuesSaved, valuesFixed bool
 	// needsHealth is set when the status may not be written before the health of every object is known.
 	needsHealth bool
 	// finishedJobs are those whose results the pass has taken into its inventory.
@@ -125,6 +125,11 @@ func (p *pass) migrate() {
 	p.needsHealth = migrate.Status(&p.status, frozen, conditions.Now())
 	if template := p.found.following.template; template != nil {
 		migrate.Release(&p.status, template.Template)
+		template.NoteSwitchOfNames(p.instance, &p.status)
+		// A frozen instance may already use the names of the coming revision.
+		if p.found.following.current.NoteSwitchOfNames(p.instance, &p.status); p.found.following.unknown == nil {
+			template.NoteAppliedValues(p.instance, &p.status)
+		}
 	}
 	p.instance.Status = p.status
 }
@@ -134,7 +139,7 @@ func (p *pass) run() {
 		p.found.Pause = withBackOff
 		return
 	}
-	evaluation := engine.Evaluate(p.instance, p.reconciler.config.TrustedNamespaces, p.world)
+	evaluation := p.world.evaluate()
 	evaluation.LooksForInstall = true
 	p.found.Evaluation, p.found.Hooks = evaluation, p.status.Hooks
 	if err := p.lookForRestoredObjects(); err != nil {
@@ -176,6 +181,7 @@ func (p *pass) run() {
 		return
 	}
 	if p.found.Thawed = evaluation.Template.Thaws(p.instance); !p.resolve() {
+		p.holdForTurn(snapshot)
 		return
 	}
 	if snapshot.Pending() {
@@ -193,6 +199,7 @@ func (p *pass) run() {
 		p.keepFinalizer()
 		p.keepValues(snapshot)
 		p.review(snapshot)
+		p.fixAppliedValues()
 	}
 }
 

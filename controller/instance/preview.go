@@ -76,7 +76,7 @@ func (f family) Subject(stored, next *api.TemplateInstance, template *engine.Tem
 		w := r.newWorld(ctx, k, state, f.reads, instance, &instance.Status, &memory{})
 		// The rollout asks again by itself, and a waiter that never comes would keep the chart in the cache.
 		w.template, w.asker.Name, w.asker.Wake = at, "preview of "+k.String(), nil
-		return engine.Evaluate(instance, r.config.TrustedNamespaces, w), w
+		return w.evaluate(), w
 	}
 	after, w := evaluate(next, template)
 	executor := execute.Executor{Client: r.config.ApplyClient, Cluster: w}

@@ -116,6 +116,7 @@ func (r *Reconciler) sync(ctx context.Context, k object.Key) work.Next {
 			next.Retry = true
 		} else {
 			state.rendered.End()
+			p.announceDeprecations()
 		}
 		state.inputs.End()
 	case p.found.finalized:

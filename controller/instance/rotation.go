@@ -7,6 +7,7 @@ import (
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/resolve"
 )
 
 // beginRotation takes up a request of "templet rotate", and reports whether the pass goes on.
@@ -54,6 +55,8 @@ func (p *pass) checkRotation(rotation engine.Rotation) (refusal string) {
 		return "the instance cannot be rendered: " + evaluation.Redact(evaluation.Err.Error())
 	case !ofSecret && !store.Generates(rotation.What):
 		return fmt.Sprintf("%q is not a parameter with a generated value; name a random value as SECRET/KEY", rotation.What)
+	case !ofSecret && resolve.DefinitionOf(evaluation.Template.Spec.Parameters, rotation.What).Immutable:
+		return fmt.Sprintf("parameter %q is immutable; its Template must drop that first", rotation.What)
 	}
 	sameSpec := p.status.AppliedSpec == engine.SpecOf(p.instance, evaluation.Template).String()
 	sameInputs := p.status.InputsDigest == evaluation.Inputs.Digest || store.WasRotated(rotation)

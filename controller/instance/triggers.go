@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/instance/writer"
 	"github.com/templet-io/templet/controller/ownapi"
@@ -20,6 +22,16 @@ import (
 func (r *Reconciler) TemplateChanged(template object.Key) {
 	for _, user := range r.users.of(template) {
 		r.ApplyQueue.Add(user)
+	}
+}
+
+// RevisionProposed makes those of them due whose parameters may suit only a new revision.
+func (r *Reconciler) RevisionProposed(template object.Key) {
+	for _, instance := range r.Users(template) {
+		status := &instance.Status
+		if status.ObservedGeneration != instance.Generation || meta.IsStatusConditionFalse(status.Conditions, api.ConditionParametersValid) {
+			r.ApplyQueue.Add(object.KeyOf(instance))
+		}
 	}
 }
 

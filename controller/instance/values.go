@@ -25,6 +25,11 @@ func (p *pass) saveRecords(snapshot *plan.Snapshot, planned plan.Outcome) (err e
 			p.announce(corev1.EventTypeWarning, "ValuesRedrawn", "No record and no object still holds a random value of "+events.SomeOf(p.redrawn)+", so it is drawn anew")
 		}
 	}
+	if !engine.IsInstalled(&p.status) {
+		if err := p.fixValues(planned); err != nil {
+			return err
+		}
+	}
 	mayDiffer := len(planned.OldVersions) == 0 || !reflect.DeepEqual(planned.OldVersions, p.memory.oldVersions)
 	if mayDiffer && snapshot.Goal == plan.MatchRender {
 		stored, err := p.world.records.SaveOldVersions(p.ctx, planned.OldVersions)
@@ -34,6 +39,29 @@ func (p *pass) saveRecords(snapshot *plan.Snapshot, planned plan.Outcome) (err e
 		p.found.StoresOldVersions, p.memory.oldVersions = stored, planned.OldVersions
 	}
 	return nil
+}
+
+// fixValues notes what the parameters are applied with, and records the immutable ones.
+func (p *pass) fixValues(outcome plan.Outcome) error {
+	evaluation := p.found.Evaluation
+	if p.valuesFixed || evaluation.Passed < engine.ResolveParameters {
+		return nil
+	}
+	applied, err := p.world.records.SaveFixed(p.ctx, evaluation.Inputs, outcome.Inventory)
+	p.found.AppliedValues, p.valuesFixed = applied.String(), err == nil
+	return err
+}
+
+// fixAppliedValues follows the apply, so that a change which the server has refused fixes nothing. Only a first apply must not wait for that.
+func (p *pass) fixAppliedValues() {
+	outcome := p.found.Outcome
+	if outcome == nil || len(outcome.Unapplied) > 0 && len(outcome.Applied)+len(outcome.Recreated) == 0 {
+		return
+	}
+	if err := p.fixValues(*outcome); err != nil {
+		p.found.RecordingFailed = true
+		p.logError(err, "Could not record the immutable parameters")
+	}
 }
 
 // keepValues stores the values of an instance that needs no apply, since no object uses them yet.

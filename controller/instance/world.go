@@ -59,6 +59,12 @@ func (r *Reconciler) newWorld(
 	return w
 }
 
+func (w *world) evaluate() *engine.Evaluation {
+	evaluation := engine.Evaluate(w.instance, w.config.TrustedNamespaces, w)
+	evaluation.ReadFixed = func(ctx context.Context) (engine.Fixed, error) { return w.records.Fixed(ctx, w.Uncached) }
+	return evaluation
+}
+
 func (w *world) Template(object.Key) *engine.Template { return w.template }
 
 func (w *world) Instance(key object.Key) *api.TemplateInstance {

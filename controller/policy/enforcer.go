@@ -72,6 +72,10 @@ func (e *Enforcer) Sync(ctx context.Context, _ object.Key) work.Next {
 	}
 	// The Templates of the kinds report the cause.
 	next.Retry = e.bindKinds(ctx) != nil || next.Retry
+	if err := e.warnOfDeprecations(ctx); err != nil && !errors.Is(err, object.ErrPending) {
+		klog.ErrorS(err, "Cannot update the warnings of deprecated parameters", "policy", deprecationsPolicy)
+		next.Retry = true
+	}
 	return next
 }
 

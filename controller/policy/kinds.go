@@ -43,7 +43,7 @@ func (e *Enforcer) bindKinds(ctx context.Context) error {
 		// A cluster without kinds needs no watch of the bindings.
 		return nil
 	}
-	resources := slices.SortedFunc(maps.Keys(served), func(a, b schema.GroupResource) int { return cmp.Compare(a.String(), b.String()) })
+	resources := slices.SortedFunc(maps.Keys(served), byName)
 	err := cmp.Or(e.bind(ctx, sourcesPolicy, resources), e.bind(ctx, childrenPolicy, resources))
 	if errors.Is(err, object.ErrPending) {
 		return nil
@@ -92,14 +92,20 @@ func (e *Enforcer) bind(ctx context.Context, policy string, resources []schema.G
 	return rbac.WithRule(err, bindings.GroupResource(), "create, patch")
 }
 
-func bindingOf(policy string, resources []schema.GroupResource) *admissionv1.ValidatingAdmissionPolicyBinding {
+// matching spells out what the server would fill in, so that it equals what is stored.
+func matching(resources []schema.GroupResource, operations ...admissionv1.OperationType) *admissionv1.MatchResources {
 	matches := &admissionv1.MatchResources{MatchPolicy: new(admissionv1.Equivalent), NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{}}
 	for _, resource := range resources {
 		matches.ResourceRules = append(matches.ResourceRules, admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
-			Operations: []admissionv1.OperationType{admissionv1.OperationAll},
+			Operations: operations,
 			Rule:       admissionv1.Rule{APIGroups: []string{resource.Group}, APIVersions: []string{"*"}, Resources: []string{resource.Resource}, Scope: new(admissionv1.AllScopes)},
 		}})
 	}
+	return matches
+}
+
+func bindingOf(policy string, resources []schema.GroupResource) *admissionv1.ValidatingAdmissionPolicyBinding {
+	matches := matching(resources, admissionv1.OperationAll)
 	return &admissionv1.ValidatingAdmissionPolicyBinding{
 		TypeMeta:   metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: bindingKind},
 		ObjectMeta: metav1.ObjectMeta{Name: policy + bindingSuffix},

@@ -27,6 +27,7 @@ func (v *validation) followFleet() {
 	fleet := rollout.Fleet{Template: v.template, Instances: v.config.Users(v.key), Namespaces: ownapi.Namespaces{Subscription: v.state.inputs}}
 	fleet.Invalid, fleet.Restored = v.conditions.Get(api.ConditionValid).Status == metav1.ConditionFalse || v.kindRefusesRevision(), v.hadFinalizer
 	v.status.Revision, v.status.Instances = v.template.Revision, count(v.template, fleet.Instances)
+	v.status.FormerNames, v.status.Defaults = countFormerNames(v.template, fleet.Instances), v.template.DefaultsInUse(fleet.Instances)
 	status, next := v.config.Rollouts.Sync(v.ctx, fleet)
 	v.status.Rollout = status
 	v.next.Merge(next)
@@ -94,7 +95,7 @@ func (v *validation) afterRolloutStored() {
 	if was == nil || was.Phase == is.Phase && was.Revision == is.Revision && (is.Phase != api.PhaseAwaitingApproval || was.Message == is.Message) {
 		return
 	}
-	if is.StableRevision != was.StableRevision || engine.GoesBack(is) && !engine.GoesBack(was) {
+	if is.StableRevision != was.StableRevision || engine.GoesBack(is) != engine.GoesBack(was) {
 		v.config.WakeUsers(v.key)
 	}
 	if is.Phase == api.PhaseAwaitingApproval || is.Phase == api.PhaseProgressing || is.Phase == api.PhaseComplete {

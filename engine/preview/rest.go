@@ -19,10 +19,12 @@ func (s Subject) isAtRest(ctx context.Context) bool {
 	}
 	instance, status := before.Instance, &before.Instance.Status
 	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
+	synced := meta.FindStatusCondition(status.Conditions, api.ConditionSynced)
+	isLeftAlone := before.Template.Holds(instance) || synced != nil && synced.Reason == api.ReasonAwaitingTurn
 	switch {
 	case status.ObservedGeneration != instance.Generation:
 		return false
-	case meta.IsStatusConditionFalse(status.Conditions, api.ConditionReady) && ready.Reason != api.ReasonUnhealthy, before.Template.Holds(instance):
+	case meta.IsStatusConditionFalse(status.Conditions, api.ConditionReady) && ready.Reason != api.ReasonUnhealthy, isLeftAlone:
 		return true
 	case !before.Through(ctx, engine.CheckBlockers) || !isApplied(before):
 		return false

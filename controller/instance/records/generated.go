@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -60,16 +61,17 @@ func (g *Generated) Values(ctx context.Context, definitions []api.ParameterDefin
 	result := engine.Generated{Values: map[string]string{}, Salt: stored.Annotations[engine.AnnotationSalt]}
 	for _, definition := range definitions {
 		name := definition.Name
-		value, present := stored.Data[name]
+		value, present := resolve.Stored(stored.Data, definition)
+		wasStored := slices.ContainsFunc(definition.Names(), func(name string) bool { return slices.Contains(g.instance.Status.Generated, name) })
 		switch {
-		case !present && slices.Contains(g.instance.Status.Generated, name):
+		case !present && wasStored:
 			return engine.Generated{}, g.lost(name)
 		case strings.Trim(string(value), alphanumerics) != "":
 			return engine.Generated{}, g.problem(name, "has more than letters and digits in %s: restore it, or set the parameter in the instance", g.local.ref)
-		case len(value) > 0:
+		case len(stored.Data[name]) > 0:
 			result.Values[name] = string(value)
 		default:
-			result.Values[name], g.unsaved = g.draft(definition), append(g.unsaved, name)
+			result.Values[name], g.unsaved = g.draft(definition, string(value)), append(g.unsaved, name)
 			result.Salt = cmp.Or(result.Salt, g.drafts.Salt)
 			if !present {
 				g.unasked = append(g.unasked, name)
@@ -96,11 +98,14 @@ func (g *Generated) read(ctx context.Context, definitions []api.ParameterDefinit
 	return g.local.read(ctx)
 }
 
-func (g *Generated) draft(definition api.ParameterDefinition) string {
+// draft copies the value of a former name, if there is one. The Template may then forget that name, and a rollback still finds its key.
+func (g *Generated) draft(definition api.ParameterDefinition, former string) string {
 	if g.drafts.Values == nil {
 		*g.drafts = engine.Generated{Values: map[string]string{}, Salt: rand.Text()}
 	}
-	if len(g.drafts.Values[definition.Name]) != int(definition.Generate.Length) {
+	if former != "" {
+		g.drafts.Values[definition.Name] = former
+	} else if len(g.drafts.Values[definition.Name]) != int(definition.Generate.Length) {
 		g.drafts.Values[definition.Name] = generate(definition)
 	}
 	return g.drafts.Values[definition.Name]
@@ -192,9 +197,9 @@ func (g *Generated) Saved(before []string) []string {
 	return slices.Compact(all)
 }
 
-// Generates reports whether a parameter takes a generated value.
+// Generates reports whether a parameter, by any of its names, takes a generated value.
 func (g *Generated) Generates(parameter string) bool {
-	return slices.ContainsFunc(g.definitions, func(definition api.ParameterDefinition) bool { return definition.Name == parameter })
+	return resolve.DefinitionOf(g.definitions, parameter) != nil
 }
 
 // WasRotated reports whether the values that were read include that of a rotation.
@@ -204,7 +209,15 @@ func (g *Generated) WasRotated(rotation engine.Rotation) bool {
 
 // Rotate stores a new value together with the rotation's ID, so that no crash repeats or loses it.
 func (g *Generated) Rotate(ctx context.Context, rotation engine.Rotation) error {
-	at := slices.IndexFunc(g.definitions, func(definition api.ParameterDefinition) bool { return definition.Name == rotation.What })
-	data := map[string][]byte{rotation.What: []byte(generate(g.definitions[at]))}
+	definition := *resolve.DefinitionOf(g.definitions, rotation.What)
+	stored, value := cmp.Or(g.local.stored, &corev1.Secret{}).Data, []byte(generate(definition))
+	old, _ := resolve.Stored(stored, definition)
+	data := map[string][]byte{definition.Name: value}
+	for key, other := range stored {
+		// A copy under the name that another revision knows must not bring the old value back.
+		if len(old) > 0 && bytes.Equal(other, old) {
+			data[key] = value
+		}
+	}
 	return storing(g.local.write(ctx, data, map[string]string{annotationRotated: rotation.ID}))
 }

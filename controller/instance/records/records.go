@@ -24,6 +24,7 @@ const (
 	keyValues      = "random.json"
 	keyRender      = "render.json"
 	keySaltings    = "salts.json"
+	keyFixed       = "fixed.json"
 	keyOldVersions = "old-versions.json"
 )
 
@@ -41,6 +42,7 @@ type Store struct {
 	status *api.InstanceStatus
 	// private is in the controller's namespace. The other, in Generated, is beside the instance.
 	private *secret
+	client  dynamic.Interface
 }
 
 // lastRender is what counts only for one set of inputs.
@@ -59,7 +61,7 @@ func Open(
 	private := object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: controllerNamespace, Name: fmt.Sprintf("templet-record-%x", sum[:16])}
 	return &Store{
 		Generated: Generated{local: newSecret(client, engine.GeneratedSecret(instance)), instance: instance, inputs: inputs, drafts: drafts},
-		status:    status, private: newSecret(client, private),
+		status:    status, private: newSecret(client, private), client: client,
 	}
 }
 
@@ -190,9 +192,9 @@ func (s *Store) SaveOldVersions(ctx context.Context, versions []plan.OldVersion)
 
 // Dispose deletes the Secrets with their instance, or keeps them for the next one of its name.
 func (s *Store) Dispose(ctx context.Context, keep, namespaceGoing bool) (err error) {
-	recording := s.recording()
+	recording, hasFixed := s.recording(), engine.AppliedValuesIn(s.status).Recorded != ""
 	// A pass may have been cut short between writing the private one and saying so, and no namespace's deletion would remove that.
-	err = s.private.dispose(ctx, s.instance, keep && !namespaceGoing && recording.Fingerprint != "", recording.InController)
+	err = s.private.dispose(ctx, s.instance, keep && !namespaceGoing && (recording.Fingerprint != "" || hasFixed), recording.InController || hasFixed)
 	if hasLocal := recording.InNamespace || len(s.status.Generated) > 0; hasLocal && !namespaceGoing {
 		err = errors.Join(err, s.local.dispose(ctx, s.instance, keep, true))
 	}

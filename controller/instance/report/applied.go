@@ -26,6 +26,7 @@ func (f Findings) NoteRender(status, stored *api.InstanceStatus, outcome plan.Ou
 	// The hooks now say whether this is an upgrade.
 	status.Turn, status.Predecessor = f.Turn, ""
 	status.Recording, status.StoresOldVersions = cmp.Or(f.Recording, status.Recording), f.StoresOldVersions
+	status.AppliedValues = cmp.Or(f.AppliedValues, status.AppliedValues)
 	NotePrunes(status, &evaluation.Instance.Status, outcome)
 	if f.Thawed {
 		status.Freeze = &api.Freeze{Thawed: true}

@@ -44,6 +44,8 @@ type Findings struct {
 	AwaitsRestore bool
 	// Generated has the parameters whose values are stored, or once were.
 	Generated []string
+	// AppliedValues is set once the status is to say that the evaluation's parameters are applied.
+	AppliedValues string
 	// Recording is set once the render's values are stored, and RecordingFailed if that is to be tried again.
 	Recording                          *api.Recording
 	RecordingFailed, StoresOldVersions bool
@@ -88,6 +90,8 @@ const (
 	Suspended
 	Frozen
 	RevisionNotStored
+	// AwaitingTurn is for parameters that suit only the coming revision.
+	AwaitingTurn
 )
 
 // Next says when the instance is due again although nothing has changed.

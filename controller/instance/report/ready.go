@@ -31,9 +31,10 @@ func (r *reporter) reportReady() {
 	case failed:
 		r.status.Phase = api.PhaseFailed
 		r.conditions.Fail(api.ConditionReady, failure.Reason, failure.Message)
-	case r.Hold == RevisionNotStored && r.status.InputsDigest == "":
+	case (r.Hold == RevisionNotStored || r.Hold == AwaitingTurn) && r.status.InputsDigest == "":
+		synced := r.conditions.Get(api.ConditionSynced)
 		r.status.Phase = api.PhaseProgressing
-		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonRevisionNotStored, r.conditions.Get(api.ConditionSynced).Message)
+		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, synced.Reason, synced.Message)
 	case r.status.FirstAppliedAt == nil && r.conditions.Get(api.ConditionApplied).Type == "":
 		r.status.Phase = ""
 		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, api.ReasonSuspended, "suspended before anything was applied")

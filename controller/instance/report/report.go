@@ -88,7 +88,10 @@ func (r *reporter) reportTemplate() bool {
 		r.status.ResolvedTemplateRef = &api.ResolvedTemplate{Name: e.Template.Name, Namespace: e.Template.Namespace, Generation: e.Template.Generation}
 	}
 	if r.UnknownRevision == nil {
-		r.status.HealthTimeout = healthTimeout(e.Template)
+		r.status.HealthTimeout, r.status.Deprecations = healthTimeout(e.Template), nil
+		for _, message := range e.Template.Deprecations(r.instance) {
+			r.status.Deprecations = append(r.status.Deprecations, engine.ShortDigest(message))
+		}
 	}
 	return true
 }
@@ -112,18 +115,27 @@ func (r *reporter) reportHold() {
 		r.reportHeld(api.ReasonRevisionNotStored, r.UnknownRevision.Error()+"; the instance is left as it is until its turn")
 		return
 	}
+	if r.Hold == AwaitingTurn {
+		r.reportHeld(api.ReasonAwaitingTurn, "its parameters suit only the Template's coming revision, so the instance is left as it is until its turn in the rollout; "+
+			"on its present revision, "+r.Evaluation.Err.Error())
+		r.dropStaleChecks()
+		return
+	}
 	if r.EndsHolds && r.Outcome != nil {
 		NotePrunes(&r.status, &r.instance.Status, *r.Outcome)
 	}
 	r.reportFrozen()
-	// These failures and waits are about inputs that no longer count, and nothing would clear them.
+	if r.dropStaleChecks(); r.conditions.Get(api.ConditionApplied).Status == metav1.ConditionUnknown {
+		r.conditions.Remove(api.ConditionApplied)
+	}
+}
+
+// dropStaleChecks removes the failures and waits of inputs that no longer count, since nothing would clear them.
+func (r *reporter) dropStaleChecks() {
 	for _, check := range []string{api.ConditionParametersValid, api.ConditionRendered} {
 		if r.conditions.Get(check).Status != metav1.ConditionTrue {
 			r.conditions.Remove(check)
 		}
-	}
-	if r.conditions.Get(api.ConditionApplied).Status == metav1.ConditionUnknown {
-		r.conditions.Remove(api.ConditionApplied)
 	}
 }
 

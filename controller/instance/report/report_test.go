@@ -124,6 +124,8 @@ func TestAHoldDependsOnWhatCameBefore(t *testing.T) {
 	notStored := func(f *Findings) { f.Matched, f.Hold, f.UnknownRevision = false, RevisionNotStored, errRefused }
 	edited := func(f *Findings) { f.Matched, f.Hold, f.Evaluation.Template.SourceDigest = false, Frozen, "other" }
 	clean, broken := func(*Findings) {}, failing(engine.RenderObjects, &render.Error{})
+	unsuited := failing(engine.ResolveParameters, resolve.Problems{{Reason: api.ReasonInvalidParameter, Message: "unknown zone"}})
+	early := func(f *Findings) { unsuited(f); f.Hold = AwaitingTurn }
 	for name, c := range map[string]struct {
 		passes              []func(*Findings)
 		phase, synced, says string
@@ -135,6 +137,10 @@ func TestAHoldDependsOnWhatCameBefore(t *testing.T) {
 		"frozen while failing":       {passes: []func(*Findings){clean, broken, held(Frozen)}, phase: api.PhaseReady, synced: api.ReasonFrozen},
 		"frozen and edited":          {passes: []func(*Findings){clean, edited}, phase: api.PhaseReady, synced: api.ReasonFrozen, says: "its Template has changed"},
 		"new, without its revision":  {passes: []func(*Findings){notStored}, phase: api.PhaseProgressing, synced: api.ReasonRevisionNotStored},
+		"new, and early":             {passes: []func(*Findings){early}, phase: api.PhaseProgressing, synced: api.ReasonAwaitingTurn, says: "unknown zone"},
+		"applied, and early":         {passes: []func(*Findings){clean, early}, phase: api.PhaseReady, synced: api.ReasonAwaitingTurn, says: "until its turn"},
+		"failing, then early":        {passes: []func(*Findings){clean, unsuited, early}, phase: api.PhaseReady, synced: api.ReasonAwaitingTurn},
+		"early, then its turn":       {passes: []func(*Findings){early, clean}, phase: api.PhaseReady},
 		"applied, and lost revision": {passes: []func(*Findings){clean, notStored}, phase: api.PhaseReady, synced: api.ReasonRevisionNotStored},
 	} {
 		var status api.InstanceStatus
