@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -9,14 +10,21 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/typedtext"
+	"github.com/templet-io/templet/resolve"
 )
 
 // A parameter's enum and pattern are about the text of a value, and its minimum and maximum about the number
-// in that text, whatever its type. OpenAPI has each keyword for one type only, so CEL rules do the rest.
+// in that text, whatever its type. OpenAPI has each keyword for one type only, so CEL rules do what they can of the rest.
+
+// maxRuleRuns is how often a node may occur in a value and still get a rule. In a list
+// or a map without a limit, the server reckons with as many runs as a request has room for.
+const maxRuleRuns = 1000
 
 func isConstrained(definition api.ParameterDefinition) bool {
 	return len(definition.Enum) > 0 || definition.Pattern != "" || hasRange(definition)
@@ -26,89 +34,162 @@ func hasRange(definition api.ParameterDefinition) bool {
 	return definition.Minimum != nil || definition.Maximum != nil
 }
 
+// constrain gives each scalar of a schema the constraints of a parameter.
+func constrain(schema *props, definition api.ParameterDefinition) {
+	if isConstrained(definition) {
+		constrainNode(schema, definition, 1)
+	}
+}
+
+func constrainNode(schema *props, definition api.ParameterDefinition, occurrences float64) {
+	eachChild(schema, func(name string, child *props) {
+		room := int64(1)
+		if name == "" {
+			room = ptr.Deref(cmp.Or(schema.MaxItems, schema.MaxProperties), math.MaxInt64)
+		}
+		constrainNode(child, definition, occurrences*float64(room))
+	})
+	schema.Nullable = schema.Nullable && resolve.AllowsScalar(definition, nil)
+	if schema.Type == typeArray || schema.Type == typeObject {
+		return
+	}
+	c := &scalarChecks{definition: definition, node: schema, takesRules: occurrences <= maxRuleRuns && takesRules(schema)}
+	if schema.Type == typeBoolean || len(definition.Enum) > 0 && !isFreeForm(schema) {
+		c.addChoices()
+	} else {
+		c.addPattern()
+		c.addRange()
+	}
+	c.attach()
+}
+
+func isFreeForm(schema *props) bool { return schema.Type == "" && !schema.XIntOrString }
+
+// takesRules is false for what CEL cannot see, or may see as a date, a duration or bytes.
+func takesRules(scalar *props) bool {
+	return !isFreeForm(scalar) && (scalar.Type != typeString || scalar.Format == "")
+}
+
+// scalarChecks gathers what holds one node to a parameter's constraints.
+type scalarChecks struct {
+	definition api.ParameterDefinition
+	node       *props
+	takesRules bool
+	keywords   props
+}
+
+func (c *scalarChecks) addRule(rule, message string) {
+	if c.takesRules {
+		c.node.XValidations = append(c.node.XValidations, apiextensionsv1.ValidationRule{Rule: rule, Message: message})
+	}
+}
+
+// attach puts the keywords on the node itself where it can, since a refusal by allOf is harder to read.
+func (c *scalarChecks) attach() {
+	node, added := c.node, c.keywords
+	hasOwn := len(node.Enum)+len(node.AnyOf) > 0 || node.Pattern != "" || node.Minimum != nil || node.Maximum != nil || node.ExclusiveMinimum || node.ExclusiveMaximum
+	switch {
+	case equality.Semantic.DeepEqual(added, props{}):
+	// No enum allows null, and no bound may be beyond a narrow format.
+	case hasOwn, node.Nullable && len(added.Enum) > 0, node.Format == "int32", node.Format == "float":
+		node.AllOf = append(node.AllOf, added)
+	default:
+		node.Enum, node.Pattern, node.Minimum, node.Maximum, node.AnyOf = added.Enum, added.Pattern, added.Minimum, added.Maximum, added.AnyOf
+		node.AllOf = append(node.AllOf, added.AllOf...)
+	}
+}
+
+// choices are the values that pass every constraint. An entry such as 1.50, which no number is printed as, gives none.
+func (c *scalarChecks) choices() (allowed []any) {
+	entries, types := c.definition.Enum, []api.ParameterType{api.ParameterType(c.node.Type)}
+	switch {
+	case c.node.Type == typeBoolean:
+		entries, types = []string{"true", "false"}, []api.ParameterType{api.TypeBool}
+	case c.node.XIntOrString:
+		types = []api.ParameterType{api.TypeString, api.TypeInteger}
+	}
+	for _, entry := range entries {
+		for _, of := range types {
+			if value, fits := typedtext.Parse(entry, of); fits && resolve.AllowsScalar(c.definition, value) && !slices.Contains(allowed, value) {
+				allowed = append(allowed, value)
+			}
+		}
+	}
+	return allowed
+}
+
+func (c *scalarChecks) addChoices() {
+	allowed := c.choices()
+	c.keywords.Enum = enumOf(allowed)
+	switch isWhole := func(value any) bool { return jsonType(value) == typeInteger }; {
+	case len(allowed) == 0:
+		// An empty enum would allow all.
+		c.keywords.AllOf = []props{{Not: &props{}}}
+	case c.node.Type == typeNumber && slices.ContainsFunc(allowed, isWhole):
+		c.refuseFractions(allowed)
+	}
+}
+
+func enumOf(values []any) (enum []apiextensionsv1.JSON) {
+	for _, value := range values {
+		raw, _ := jsonvalue.Encode(value)
+		enum = append(enum, apiextensionsv1.JSON{Raw: raw})
+	}
+	return enum
+}
+
+// refuseFractions makes up for the server, which cuts 1.5 to 1 before it compares it with a whole number in an enum.
+func (c *scalarChecks) refuseFractions(allowed []any) {
+	var texts, doubles []string
+	var alternatives []props
+	for _, value := range allowed {
+		number, _ := strconv.ParseFloat(jsonvalue.Text(value), 64)
+		texts, doubles, alternatives = append(texts, jsonvalue.Text(value)), append(doubles, celDouble(number)), append(alternatives, exactly(number))
+	}
+	if c.takesRules {
+		c.addRule("self in ["+strings.Join(doubles, ", ")+"]", "must be one of "+strings.Join(texts, ", "))
+	} else {
+		c.keywords.AnyOf = alternatives
+	}
+}
+
+func exactly(number float64) props { return props{Minimum: &number, Maximum: &number} }
+
+// addPattern leaves a number to the controller. The server takes no rule on its text, for whose length it knows no limit.
+func (c *scalarChecks) addPattern() {
+	pattern := c.definition.Pattern
+	if pattern == "" && len(c.definition.Enum) > 0 {
+		// An enum on a free-form node would refuse lists and maps.
+		pattern = each(c.definition.Enum, "|", regexp.QuoteMeta)
+	}
+	if pattern != "" && c.node.Type != typeInteger && c.node.Type != typeNumber {
+		c.keywords.Pattern = anchored(pattern)
+	}
+}
+
 // anchored matches the whole value, which a pattern in a CRD does not by itself.
-func anchored(pattern string) string {
+func anchored(pattern string) string { return "^" + grouped(pattern) + "$" }
+
+func grouped(pattern string) string {
 	if _, err := regexp.Compile("(?:" + pattern + ")"); err != nil {
 		// A quotation that runs to the end would take in the bracket.
 		pattern += `\E`
 	}
-	return "^(?:" + pattern + ")$"
+	return "(?:" + pattern + ")"
 }
 
-// constrain gives a scalar's schema the constraints of a parameter.
-func constrain(schema *props, definition api.ParameterDefinition) {
-	addRule := func(rule, message string) {
-		schema.XValidations = append(schema.XValidations, apiextensionsv1.ValidationRule{Rule: rule, Message: strings.Join(strings.Fields(message), " ")})
+// addRange allows for the server, which makes an int64 of a bound before it compares a whole number with it.
+func (c *scalarChecks) addRange() {
+	minimum, maximum := c.definition.Minimum, c.definition.Maximum
+	switch {
+	case !hasRange(c.definition):
+	case c.node.Type == typeInteger:
+		c.keywords.Minimum, c.keywords.Maximum = wholeBound(minimum, math.Ceil), wholeBound(maximum, math.Floor)
+	case c.node.Type == typeString, c.takesRules && (c.node.XIntOrString || !isWholeBound(minimum) || !isWholeBound(maximum)):
+		c.addRule(rangeRule(c.definition))
+	default:
+		c.keywords.Minimum, c.keywords.Maximum = c.plainBound(minimum), c.plainBound(maximum)
 	}
-	addPattern := func(asText string) {
-		if definition.Pattern != "" {
-			addRule(fmt.Sprintf("%s.matches(%q)", asText, anchored(definition.Pattern)), "must match the pattern "+definition.Pattern)
-		}
-	}
-	switch schema.Type {
-	case typeString:
-		setEnum(schema, definition.Enum, api.TypeString)
-		if definition.Pattern != "" {
-			schema.Pattern = anchored(definition.Pattern)
-		}
-		if hasRange(definition) {
-			addRule(rangeRule(definition))
-		}
-	case typeInteger:
-		setEnum(schema, definition.Enum, api.TypeInteger)
-		addPattern("string(self)")
-		// The server takes no bound that the type cannot hold.
-		schema.Minimum, schema.Maximum = wholeBound(definition.Minimum, math.Ceil), wholeBound(definition.Maximum, math.Floor)
-	case typeNumber:
-		if setEnum(schema, definition.Enum, api.TypeNumber); len(schema.Enum) > 0 {
-			// The server cuts 1.5 to 1 before it compares it with a whole number.
-			addRule("dyn(self) in "+celList(schema.Enum), "must be one of "+strings.Join(definition.Enum, ", "))
-		}
-		// CEL prints a large double with an exponent.
-		addPattern("(self > -1e18 && self < 1e18 && self == double(int(self)) ? string(int(self)) : string(self))")
-		schema.Minimum, schema.Maximum = definition.Minimum, definition.Maximum
-	case typeBoolean:
-		if isConstrained(definition) {
-			allowOnly(schema, allowedTruths(definition))
-		}
-	}
-}
-
-// setEnum leaves out an entry that no value of the type is printed as, such as 1.50.
-func setEnum(schema *props, entries []string, of api.ParameterType) {
-	if len(entries) == 0 {
-		return
-	}
-	var allowed []any
-	for _, entry := range entries {
-		if value, fits := typedtext.Parse(entry, of); fits && jsonvalue.Text(value) == entry {
-			allowed = append(allowed, value)
-		}
-	}
-	allowOnly(schema, allowed)
-}
-
-func allowOnly(schema *props, allowed []any) {
-	for _, value := range allowed {
-		raw, _ := jsonvalue.Encode(value)
-		schema.Enum = append(schema.Enum, apiextensionsv1.JSON{Raw: raw})
-	}
-	if len(allowed) == 0 {
-		// An empty enum would allow all.
-		schema.AllOf = append(schema.AllOf, props{Not: &props{}})
-	}
-}
-
-func allowedTruths(definition api.ParameterDefinition) (allowed []any) {
-	for _, truth := range []bool{true, false} {
-		text := strconv.FormatBool(truth)
-		matches, _ := regexp.MatchString(anchored(definition.Pattern), text)
-		inEnum := len(definition.Enum) == 0 || slices.Contains(definition.Enum, text)
-		if inEnum && (matches || definition.Pattern == "") && !hasRange(definition) {
-			allowed = append(allowed, truth)
-		}
-	}
-	return allowed
 }
 
 // largestBound is the largest float64 that an int64 holds.
@@ -122,6 +203,22 @@ func wholeBound(bound *float64, round func(float64) float64) *float64 {
 	return new(min(max(round(*bound), -largestBound), largestBound) + 0)
 }
 
+func isWholeBound(bound *float64) bool {
+	return bound == nil || *wholeBound(bound, math.Trunc) == *bound
+}
+
+// plainBound also refuses the whole number that would slip through, such as 0 for a minimum of 0.5.
+func (c *scalarChecks) plainBound(bound *float64) *float64 {
+	if bound == nil || math.Abs(*bound) > largestBound {
+		return nil
+	}
+	onlyRange := api.ParameterDefinition{Minimum: c.definition.Minimum, Maximum: c.definition.Maximum}
+	if cut := *wholeBound(bound, math.Trunc); c.node.Type == typeNumber && !resolve.AllowsScalar(onlyRange, cut) {
+		c.keywords.AllOf = append(c.keywords.AllOf, props{Not: new(exactly(cut))})
+	}
+	return bound
+}
+
 func rangeRule(definition api.ParameterDefinition) (rule, message string) {
 	lowest, highest := -math.MaxFloat64, math.MaxFloat64
 	var limits []string
@@ -132,89 +229,4 @@ func rangeRule(definition api.ParameterDefinition) (rule, message string) {
 		highest, limits = *definition.Maximum, append(limits, "at most "+jsonvalue.Text(*definition.Maximum))
 	}
 	return fmt.Sprintf("double(self) >= %s && double(self) <= %s", celDouble(lowest), celDouble(highest)), "must be a number of " + strings.Join(limits, " and ")
-}
-
-func celDouble(number float64) string { return strconv.FormatFloat(number, 'e', -1, 64) }
-
-func celList(numbers []apiextensionsv1.JSON) string {
-	items := make([]string, len(numbers))
-	for i, number := range numbers {
-		float, _ := strconv.ParseFloat(string(number.Raw), 64)
-		items[i] = celDouble(float)
-	}
-	return "[" + strings.Join(items, ", ") + "]"
-}
-
-// constrainMembers gives a list or map without a schema members of one type, which alone can have constraints.
-// One whose default is nested stays open, and is checked by the controller.
-func constrainMembers(schema *props, definition api.ParameterDefinition) {
-	members, of := membersOf(defaultOf(definition)), api.TypeString
-	isNested := func(member any) bool { return jsonType(member) == typeArray || jsonType(member) == typeObject }
-	if !isConstrained(definition) || slices.ContainsFunc(members, isNested) {
-		return
-	}
-	isNumber := func(member any) bool { return fitsType(member, typeNumber) }
-	if hasRange(definition) && len(members) == 0 || slices.ContainsFunc(members, isNumber) {
-		of = api.TypeNumber
-	}
-	member := schemaOfType(of)
-	if schema.Type == typeArray {
-		schema.Items.Schema = &member
-	} else {
-		*schema = mapOf(member)
-	}
-	constrainScalars(schema, definition)
-}
-
-func membersOf(collection any) (members []any) {
-	if byKey, isMap := collection.(map[string]any); isMap {
-		for _, member := range byKey {
-			members = append(members, member)
-		}
-		return members
-	}
-	members, _ = collection.([]any)
-	return members
-}
-
-// constrainScalars adds a parameter's constraints to those of each scalar in its schema. It adds
-// no CEL rule, since the server reckons with one run for each member that a request has room for.
-func constrainScalars(schema *props, definition api.ParameterDefinition) {
-	if !isConstrained(definition) {
-		return
-	}
-	eachChild(schema, func(_ string, child *props) { constrainScalars(child, definition) })
-	if schema.Type != typeArray && schema.Type != typeObject && schema.Type != "" {
-		added := props{Type: schema.Type}
-		constrain(&added, definition)
-		added.Type, added.XValidations = "", nil
-		schema.AllOf = append(schema.AllOf, added)
-	}
-}
-
-// eachChild lets visit change the nodes below one. The name is empty for the members of a list or a map.
-func eachChild(schema *props, visit func(name string, child *props)) {
-	for name, property := range schema.Properties {
-		visit(name, &property)
-		schema.Properties[name] = property
-	}
-	for _, member := range []*props{itemsOf(schema), valuesOf(schema)} {
-		if member != nil {
-			visit("", member)
-		}
-	}
-}
-
-func itemsOf(schema *props) *props {
-	if schema.Items == nil {
-		return nil
-	}
-	return schema.Items.Schema
-}
-
-func valuesOf(schema *props) *props {
-	if schema.AdditionalProperties == nil {
-		return nil
-	}
-	return schema.AdditionalProperties.Schema
 }

@@ -3,6 +3,7 @@ package kinds
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiservercel "k8s.io/apiserver/pkg/cel"
@@ -32,41 +33,78 @@ func leaveOutDefaults(schema *props) (below []defaulted) {
 		value, _ := jsonvalue.Decode(schema.Default.Raw)
 		schema.Default, schema.Description = nil, joinLines(schema.Description, describeDefault(value))
 	}
-	if len(below) == 0 {
-		return nil
+	if len(below) > 0 {
+		slices.SortFunc(below, slices.Compare)
+		dropChecksOfDefaults(schema, below)
+		dropUnsoundListType(schema)
+		schema.XValidations = guardRules(schema.XValidations, below)
 	}
-	slices.SortFunc(below, slices.Compare)
-	// These compare whole values, or may require a field that has a default.
-	schema.Enum, schema.OneOf, schema.AnyOf, schema.AllOf, schema.Not = nil, nil, nil, nil, nil
-	isKey := func(path defaulted) bool { return len(path) == 2 && slices.Contains(schema.XListMapKeys, path[1]) }
-	if slices.ContainsFunc(below, isKey) {
-		schema.XListType, schema.XListMapKeys = nil, nil
-	}
-	schema.XValidations = guardRules(schema.XValidations, below)
 	return below
+}
+
+func dropChecksOfDefaults(schema *props, below []defaulted) {
+	seesAny := func(check props) bool {
+		return slices.ContainsFunc(below, func(path defaulted) bool { return sees(check, path) })
+	}
+	schema.Enum, schema.AllOf = nil, slices.DeleteFunc(schema.AllOf, seesAny)
+	if slices.ContainsFunc(schema.OneOf, seesAny) {
+		schema.OneOf = nil
+	}
+	if slices.ContainsFunc(schema.AnyOf, seesAny) {
+		schema.AnyOf = nil
+	}
+	if schema.Not != nil && seesAny(*schema.Not) {
+		schema.Not = nil
+	}
+}
+
+// sees reports whether a check, such as a branch of a oneOf, may judge a value differently once it has a default.
+func sees(check props, path defaulted) bool {
+	step, rest := path[0], path[1:]
+	inner := slices.Concat(check.AllOf, check.AnyOf, check.OneOf)
+	if check.Not != nil {
+		inner = append(inner, *check.Not)
+	}
+	if len(check.Enum) > 0 || slices.ContainsFunc(inner, func(branch props) bool { return sees(branch, path) }) {
+		return true
+	}
+	child, isNamed := check.Properties[step]
+	switch {
+	case len(rest) == 0:
+		return isNamed || slices.Contains(check.Required, step) || check.MinProperties != nil || check.MaxProperties != nil
+	case step == "" && itemsOf(&check) != nil:
+		return sees(*itemsOf(&check), rest)
+	}
+	return isNamed && sees(child, rest)
 }
 
 // guardRules leaves out a rule that reads a default inside a list or a map, where no guard can be written.
 func guardRules(rules apiextensionsv1.ValidationRules, below []defaulted) (guarded apiextensionsv1.ValidationRules) {
 	for _, rule := range rules {
 		guards, canGuard := guardsFor(rule.Rule, below)
-		if len(guards) > 0 && rule.Message == "" {
-			rule.Message = "failed rule: " + strings.Join(strings.Fields(rule.Rule), " ")
+		if !canGuard {
+			continue
 		}
 		if len(guards) > 0 {
+			if rule.Message == "" {
+				rule.Message = "failed rule: " + strings.Join(strings.Fields(rule.Rule), " ")
+			}
 			// The line break ends a comment.
 			rule.Rule = strings.Join(guards, " || ") + " || (" + rule.Rule + "\n)"
 		}
-		if canGuard {
-			guarded = append(guarded, rule)
-		}
+		guarded = append(guarded, rule)
 	}
 	return guarded
 }
 
+// guardsFor has a condition for each default that a rule names, which holds while the value lacks that field.
 func guardsFor(rule string, below []defaulted) (guards []string, canGuard bool) {
+	isOutsideName := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(rule, isOutsideName)
 	for _, path := range below {
-		if last, _ := apiservercel.Escape(path[len(path)-1]); last == "" || !strings.Contains(rule, last) {
+		// A rule may spell a reserved word, such as namespace, with or without its escape.
+		name := path[len(path)-1]
+		if escaped, _ := apiservercel.Escape(name); !slices.Contains(words, escaped) && !slices.Contains(words, name) {
 			continue
 		}
 		guard := "!dyn(self)"

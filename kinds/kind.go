@@ -87,7 +87,7 @@ func (k *Kind) flatSpec(stored map[string]any) map[string]any {
 }
 
 func (k *Kind) isSource(name string) bool {
-	return strings.HasSuffix(name, SourceSuffix) && k.spec.Properties[name].Title == sourceTitle
+	return strings.HasSuffix(name, SourceSuffix) && isSource(fieldOf(&k.spec, name))
 }
 
 // SpecOf reverses Decode for the spec. Each literal stays as it is.
@@ -98,17 +98,22 @@ func SpecOf(instance *api.TemplateInstance) map[string]any {
 	spec := map[string]any{}
 	for i, parameter := range parameters {
 		name, given := instance.Spec.Parameters[i].Name, asMap(parameter)
-		source := asMap(given["valueFrom"])
-		if source == nil {
+		switch source := asMap(given["valueFrom"]); {
+		case source != nil:
+			if fallback, isGiven := given[fallbackField]; isGiven {
+				source[fallbackField] = fallback
+			}
+			spec[name+SourceSuffix] = source
+		case given["value"] != nil:
 			spec[name] = given["value"]
-			continue
-		}
-		if spec[name+SourceSuffix] = source; given[fallbackField] != nil {
-			source[fallbackField] = given[fallbackField]
+		default:
+			// A null would be dropped, and the default would apply.
+			spec[name] = ""
 		}
 	}
 	delete(settings, "templateRef")
-	if delete(settings, "parameters"); len(settings) > 0 {
+	delete(settings, "parameters")
+	if len(settings) > 0 {
 		spec[api.OwnField] = settings
 	}
 	return spec

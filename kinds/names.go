@@ -100,21 +100,29 @@ func checkNames(spec *api.TemplateSpec) (faults Faults) {
 func checkParameterNames(definitions []api.ParameterDefinition) (faults Faults) {
 	takenBy := map[string]string{}
 	for i, definition := range definitions {
-		for _, name := range fieldsOf(definition).all() {
-			path := parametersPath.Index(i)
-			_, addressable := apiservercel.Escape(name)
-			switch other, taken := takenBy[name]; {
-			case name == api.OwnField:
-				faults.addf(path, "parameter %q cannot be a field, since spec.%s is reserved: rename it", definition.Name, name)
-			case !addressable:
-				faults.addf(path, "parameter %q cannot be the field %q, which may have only letters, digits and _ . - /, and no digit first: rename it", definition.Name, name)
-			case taken:
-				faults.addf(path, "parameters %q and %q would both be the field spec.%s: rename one", other, definition.Name, name)
-			}
-			takenBy[name] = definition.Name
+		// One fault is enough, since a new name changes each of its fields.
+		if err := takeFields(definition, takenBy); err != nil {
+			faults.addf(parametersPath.Index(i), "%v", err)
 		}
 	}
 	return faults
+}
+
+// takeFields adds a parameter's name to takenBy, under each of its fields.
+func takeFields(definition api.ParameterDefinition, takenBy map[string]string) error {
+	for _, name := range fieldsOf(definition).all() {
+		_, addressable := apiservercel.Escape(name)
+		switch other, taken := takenBy[name]; {
+		case name == api.OwnField:
+			return fmt.Errorf("parameter %q cannot be a field, since spec.%s is reserved: rename it", definition.Name, name)
+		case !addressable:
+			return fmt.Errorf("parameter %q cannot be the field %q, which may have only ASCII letters, digits and _ . - /, and no digit first: rename it", definition.Name, name)
+		case taken:
+			return fmt.Errorf("parameters %q and %q would both be the field spec.%s: rename one", other, definition.Name, name)
+		}
+		takenBy[name] = definition.Name
+	}
+	return nil
 }
 
 func checkColumns(spec *api.TemplateSpec) (faults Faults) {
@@ -122,7 +130,10 @@ func checkColumns(spec *api.TemplateSpec) (faults Faults) {
 		path := apiPath.Child("columns").Index(i)
 		at := slices.IndexFunc(spec.Parameters, func(definition api.ParameterDefinition) bool { return definition.Name == column.Parameter })
 		_, hasOutput := outputShapes(spec.Outputs)[column.Output]
+		hasHeading := func(other api.Column) bool { return strings.EqualFold(other.Name, column.Name) }
 		switch {
+		case strings.EqualFold(column.Name, "Name"), slices.ContainsFunc(spec.API.Columns[:i], hasHeading):
+			faults.addf(path, "kubectl get would have two columns headed %s: rename one", strings.ToUpper(column.Name))
 		case column.Output != "" && !hasOutput:
 			faults.addf(path, "column %q shows the output field %q, which the Template does not have", column.Name, column.Output)
 		case column.Parameter != "" && at < 0:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -17,24 +18,13 @@ import (
 	"github.com/templet-io/templet/manifests/crds"
 )
 
-// props is a schema, or one node of it.
-type props = apiextensionsv1.JSONSchemaProps
-
-// The types of OpenAPI.
-const (
-	typeString  = "string"
-	typeInteger = "integer"
-	typeNumber  = "number"
-	typeBoolean = "boolean"
-	typeArray   = "array"
-	typeObject  = "object"
-)
-
 // sourceTitle tells the source of a parameter "mail" from a parameter "mailFrom", so that the CRD alone says how to read an object.
 const sourceTitle = "Source"
 
-// maxShownDefault is in bytes. A longer default is left out of a description.
-const maxShownDefault = 1 << 10
+func isSource(schema *props) bool { return schema.Title == sourceTitle }
+
+// maxDefaultBytes is the longest default that the CRD repeats, in a description or in a rule.
+const maxDefaultBytes = 1 << 10
 
 // instanceSpec is the schema of a TemplateInstance's spec. A kind takes its sources and its settings from there.
 var instanceSpec = sync.OnceValue(func() *props {
@@ -42,10 +32,10 @@ var instanceSpec = sync.OnceValue(func() *props {
 	// The file is built in, and the tests read it.
 	data, _ := crds.Files.ReadFile(api.Group + "_" + api.ResourceInstances + ".yaml")
 	_ = yaml.Unmarshal(data, &crd)
-	return new(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"])
+	return new(rootOf(&crd).Properties["spec"])
 })
 
-// fields are the fields of a spec by which one parameter can be set.
+// fields are the fields of a spec by which one parameter can be set. In each list, that of today's name comes first.
 type fields struct{ literals, sources []string }
 
 func (f fields) all() []string { return slices.Concat(f.literals, f.sources) }
@@ -81,7 +71,7 @@ func specSchema(definitions []api.ParameterDefinition) props {
 		add(fieldsOf(definition).literals, literalSchema)
 		add(fieldsOf(definition).sources, sourceSchema)
 	}
-	return spec
+	return asServed(spec)
 }
 
 func settingsSchema() props {
@@ -92,41 +82,94 @@ func settingsSchema() props {
 }
 
 func sourceSchema(definition api.ParameterDefinition) props {
-	parameter := instanceSpec().Properties["parameters"].Items.Schema.DeepCopy()
+	parameter := itemsOf(fieldOf(instanceSpec(), "parameters")).DeepCopy()
 	source := parameter.Properties["valueFrom"]
 	source.Title, source.Description = sourceTitle, describe(definition, "Where to read "+definition.Name+".")
-	// A fallback is a literal.
-	if definition.Reference == api.ReferenceOptional {
-		source.Properties[fallbackField] = parameter.Properties[fallbackField]
+	// A fallback is a literal, and always a text.
+	if fallback := parameter.Properties[fallbackField]; definition.Reference == api.ReferenceOptional {
+		if FieldType(definition) == api.TypeString {
+			constrain(&fallback, definition)
+		}
+		source.Properties[fallbackField] = fallback
 	}
 	return source
 }
 
 // literalSchema accepts no value that the parameter would refuse, wherever a schema can tell.
-func literalSchema(definition api.ParameterDefinition) props {
-	of := FieldType(definition)
-	schema := schemaOfType(of)
-	switch {
+func literalSchema(definition api.ParameterDefinition) (schema props) {
+	switch of := FieldType(definition); {
 	case definition.Schema != nil:
-		schema = props{}
-		// A Template whose schema cannot be read is invalid, and gets no CRD.
-		_ = json.Unmarshal(definition.Schema.Raw, &schema)
-		schema.Type, schema.Title, schema.Nullable = string(of), "", false
+		schema = writtenSchema(definition)
+		schema.Type, schema.Nullable, schema.Default = string(of), false, nil
+		adapt(&schema)
 		leaveOutDefaults(&schema)
-		constrainScalars(&schema, definition)
-	case of == api.TypeArray || of == api.TypeObject:
-		constrainMembers(&schema, definition)
+	case of == api.TypeArray:
+		schema = listOf(memberSchema(definition))
+	case of == api.TypeObject:
+		// The server cannot compare the keys of an object that merely keeps its unknown fields.
+		schema = mapOf(memberSchema(definition))
 	default:
-		constrain(&schema, definition)
+		schema = schemaOfType(of)
 	}
+	constrain(&schema, definition)
 	schema.Description = describe(definition, schema.Description)
 	return schema
+}
+
+func writtenSchema(definition api.ParameterDefinition) (schema props) {
+	if definition.Schema != nil {
+		// A Template whose schema cannot be read is invalid, and gets no CRD.
+		_ = json.Unmarshal(definition.Schema.Raw, &schema)
+	}
+	return schema
+}
+
+// adapt respells the keywords that a parameter's schema may have, and that a CRD would refuse or take another way.
+func adapt(schema *props) {
+	eachChild(schema, func(_ string, child *props) { adapt(child) })
+	if isSource(schema) {
+		schema.Title = ""
+	}
+	// A CRD refuses unknown fields without being told.
+	if more := schema.AdditionalProperties; more != nil && !more.Allows {
+		schema.AdditionalProperties = nil
+	}
+	if !keepsUnknown(schema) {
+		schema.XPreserveUnknownFields = nil
+	}
+	// The server would drop a part of an embedded resource's metadata.
+	if schema.XEmbeddedResource {
+		metadata := schemaOfType(api.TypeObject)
+		metadata.Properties = map[string]props{"name": {Type: typeString}, "generateName": {Type: typeString}}
+		implied := map[string]props{"apiVersion": {Type: typeString}, "kind": {Type: typeString}, "metadata": metadata}
+		maps.Copy(implied, schema.Properties)
+		schema.XEmbeddedResource, schema.Properties = false, implied
+	}
+}
+
+// memberSchema is for a list or a map without a schema. Only members of one type can be held to
+// every constraint, so they get that of the default's members, unless those are mixed or nested.
+func memberSchema(definition api.ParameterDefinition) props {
+	if !isConstrained(definition) {
+		return anyValue()
+	}
+	members, _ := writtenDefault(definition).([]any)
+	members = slices.AppendSeq(members, maps.Values(asMap(writtenDefault(definition))))
+	if len(members) == 0 && hasRange(definition) {
+		return props{Type: typeNumber}
+	}
+	for _, of := range []string{typeString, typeNumber, typeBoolean} {
+		if !slices.ContainsFunc(members, func(member any) bool { return !hasType(member, of) }) {
+			return props{Type: of}
+		}
+	}
+	return anyValue()
 }
 
 // FieldType returns the type of a parameter's field. Without one of its own it goes by its default, since
 // a schema that allows any type could not refuse an unquoted 16.10.
 func FieldType(definition api.ParameterDefinition) api.ParameterType {
-	switch defaultOf(definition).(type) {
+	switch writtenDefault(definition).(type) {
 	case []any:
 		return cmp.Or(definition.Type, api.TypeArray)
 	case map[string]any:
@@ -135,44 +178,32 @@ func FieldType(definition api.ParameterDefinition) api.ParameterType {
 	return cmp.Or(definition.Type, api.TypeString)
 }
 
-// defaultOf returns nil for a parameter without a default that an instance could get.
-func defaultOf(definition api.ParameterDefinition) any {
-	if definition.Value == nil || definition.Required {
+// writtenDefault is nil if neither the parameter nor its schema has one.
+func writtenDefault(definition api.ParameterDefinition) any {
+	written := definition.Value
+	if written == nil {
+		written = writtenSchema(definition).Default
+	}
+	if written == nil {
 		return nil
 	}
-	written, _ := jsonvalue.Decode(definition.Value.Raw)
-	if definition.Type == "" {
-		return written
-	}
-	typed, _ := typedtext.Parse(jsonvalue.Text(written), definition.Type)
-	return typed
+	value, _ := jsonvalue.Decode(written.Raw)
+	return value
 }
 
-func schemaOfType(of api.ParameterType) props {
-	switch of {
-	case api.TypeInteger:
-		return props{Type: typeInteger, Format: "int64"}
-	case api.TypeNumber:
-		return props{Type: typeNumber}
-	case api.TypeBool:
-		return props{Type: typeBoolean}
-	case api.TypeArray:
-		return props{Type: typeArray, Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: new(anyValue())}}
-	case api.TypeObject:
-		return props{Type: typeObject, XPreserveUnknownFields: new(true)}
+// fieldDefault is the default as the field would spell it. It is nil if no instance gets one, or if it is too long to repeat.
+func fieldDefault(definition api.ParameterDefinition) any {
+	written := writtenDefault(definition)
+	text := jsonvalue.Text(written)
+	if value, fits := typedtext.Parse(text, FieldType(definition)); fits && written != nil && !definition.Required && len(text) <= maxDefaultBytes {
+		return value
 	}
-	return props{Type: typeString}
-}
-
-func anyValue() props { return props{XPreserveUnknownFields: new(true), Nullable: true} }
-
-func mapOf(member props) props {
-	return props{Type: typeObject, AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &member}}
+	return nil
 }
 
 // describe gives what kubectl explain shows.
 func describe(definition api.ParameterDefinition, more string) string {
-	parts := []string{definition.Description, more, describeDefault(defaultOf(definition))}
+	parts := []string{definition.Description, more, describeDefault(fieldDefault(definition))}
 	if definition.Generate != nil {
 		parts = append(parts, "Defaults to a random value.")
 	}
@@ -186,10 +217,10 @@ func describe(definition api.ParameterDefinition, more string) string {
 }
 
 func describeDefault(value any) string {
-	text, _ := jsonvalue.Encode(value)
-	if value == nil || len(text) > maxShownDefault {
+	if value == nil || len(jsonvalue.Text(value)) > maxDefaultBytes {
 		return ""
 	}
+	text, _ := jsonvalue.Encode(value)
 	return fmt.Sprintf("Defaults to %s.", text)
 }
 

@@ -2,16 +2,13 @@ package kinds
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/resolve"
 )
 
 // demands are what the revisions in use ask of the fields of one parameter together.
@@ -27,73 +24,52 @@ func demandsOf(revisions []*api.TemplateSpec) (all []demands) {
 	for _, newest := range revisions[0].Parameters {
 		d := demands{required: true, immutable: true}
 		for _, revision := range revisions {
-			isSame := func(other api.ParameterDefinition) bool { return slices.Contains(newest.Names(), other.Name) }
-			var definition api.ParameterDefinition
-			if at := slices.IndexFunc(revision.Parameters, isSame); at >= 0 {
-				definition = revision.Parameters[at]
-				d.literals, d.sources = union(d.literals, fieldsOf(definition).literals), union(d.sources, fieldsOf(definition).sources)
-			}
-			d.required, d.immutable = d.required && isRequired(definition), d.immutable && definition.Immutable
-			d.defaults = union(d.defaults, celDefault(definition))
+			d.join(counterpart(newest, revision))
 		}
-		all = append(all, d)
+		if len(d.all()) > 0 && !slices.ContainsFunc(revisions, d.areSplitIn) {
+			all = append(all, d)
+		}
 	}
 	return all
 }
 
-func union(a, b []string) []string {
-	for _, item := range b {
-		if !slices.Contains(a, item) {
-			a = append(a, item)
+// counterpart is empty if a revision does not have the parameter.
+func counterpart(newest api.ParameterDefinition, revision *api.TemplateSpec) api.ParameterDefinition {
+	for _, definition := range revision.Parameters {
+		if slices.Contains(newest.Names(), definition.Name) {
+			return definition
 		}
 	}
-	return a
+	return api.ParameterDefinition{DisableOverride: true}
 }
 
-// isRequired is also true where the schema requires a field, and no default gives it.
-func isRequired(definition api.ParameterDefinition) bool {
-	if definition.Required || definition.Schema == nil || definition.Value != nil || definition.DisableOverride {
-		return definition.Required
+func (d *demands) join(definition api.ParameterDefinition) {
+	own := fieldsOf(definition)
+	d.literals, d.sources = union(d.literals, own.literals...), union(d.sources, own.sources...)
+	d.required, d.immutable = d.required && resolve.MustBeSet(definition), d.immutable && definition.Immutable
+	if value := fieldDefault(definition); value != nil {
+		d.defaults = union(d.defaults, celValue(value))
 	}
-	written, _ := jsonvalue.Decode(definition.Schema.Raw)
-	if keywords, _ := written.(map[string]any); keywords["default"] != nil {
-		return false
-	}
-	schema := literalSchema(definition)
-	return len(schema.Required) > 0 || schema.MinItems != nil && *schema.MinItems > 0 || schema.MinProperties != nil && *schema.MinProperties > 0
 }
 
-func celDefault(definition api.ParameterDefinition) []string {
-	value := defaultOf(definition)
-	if value == nil {
-		return nil
-	}
-	if FieldType(definition) == api.TypeString {
-		value = jsonvalue.Text(value)
-	}
-	return []string{celValue(value)}
-}
-
-// celValue wraps each member in dyn, since CEL takes only literals whose members have one type.
-func celValue(value any) string {
-	var members []string
-	switch value := value.(type) {
-	case string:
-		return "dyn(" + strconv.Quote(value) + ")"
-	case float64:
-		return "dyn(" + celDouble(value) + ")"
-	case []any:
-		for _, item := range value {
-			members = append(members, celValue(item))
+// areSplitIn reports whether the fields belong to several parameters in a revision, as when a former name is used again.
+func (f fields) areSplitIn(revision *api.TemplateSpec) bool {
+	all, owners := f.all(), 0
+	for _, definition := range revision.Parameters {
+		if slices.ContainsFunc(fieldsOf(definition).all(), func(name string) bool { return slices.Contains(all, name) }) {
+			owners++
 		}
-		return "dyn([" + strings.Join(members, ", ") + "])"
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			members = append(members, strconv.Quote(key)+": "+celValue(value[key]))
-		}
-		return "dyn({" + strings.Join(members, ", ") + "})"
 	}
-	return "dyn(" + jsonvalue.Text(value) + ")"
+	return owners > 1
+}
+
+func union(known []string, more ...string) []string {
+	for _, item := range more {
+		if !slices.Contains(known, item) {
+			known = append(known, item)
+		}
+	}
+	return known
 }
 
 // rule is a CEL rule on the spec. The server excuses a stored object that breaks one only while its whole spec stays the same.
@@ -103,81 +79,78 @@ type rule struct {
 	holds func(spec map[string]any) bool
 }
 
-// rules leaves out the demand for one field, which the schema's own list of required ones makes at less cost.
-func (d demands) rules() (rules []rule) {
-	all := d.all()
-	countIn := func(spec map[string]any) (count int) {
-		for _, name := range all {
-			if spec[name] != nil {
-				count++
-			}
+// rulesOf takes the fields that only stored objects keep in the CRD.
+func rulesOf(all []demands, retired []string) (rules []rule) {
+	for _, d := range all {
+		// For one field, the schema's own list of required ones costs less.
+		if len(d.all()) > 1 {
+			rules = append(rules, d.atMostOne())
 		}
-		return count
-	}
-	if len(all) > 1 {
-		counted := each(all, " + ", func(name string) string { return "(" + celHas("self", name) + " ? 1 : 0)" })
-		rules = append(rules, rule{
-			apiextensionsv1.ValidationRule{Rule: counted + " <= 1", Message: "set only one of " + strings.Join(all, ", ")},
-			func(spec map[string]any) bool { return countIn(spec) <= 1 },
-		})
-	}
-	if len(all) > 1 && d.required {
-		rules = append(rules, rule{
-			apiextensionsv1.ValidationRule{
-				Rule: celHasAny("self", all), Message: "set one of " + strings.Join(all, ", "),
-				FieldPath: fieldPath(all[0]), Reason: new(apiextensionsv1.FieldValueRequired),
-			},
-			func(spec map[string]any) bool { return countIn(spec) > 0 },
-		})
-	}
-	if d.immutable && len(d.literals) > 0 {
-		rules = append(rules, rule{ValidationRule: apiextensionsv1.ValidationRule{
-			Rule: d.unchanged(), Message: "is immutable, and cannot be changed", FieldPath: fieldPath(d.literals[0]), Reason: new(apiextensionsv1.FieldValueForbidden),
-		}})
+		if len(d.all()) > 1 && d.required {
+			rules = append(rules, d.atLeastOne())
+		}
+		if d.immutable && len(d.literals) > 0 {
+			rules = append(rules, d.unchanged(retired))
+		}
 	}
 	return rules
 }
 
+func (f fields) countIn(spec map[string]any) (count int) {
+	for _, name := range f.all() {
+		if spec[name] != nil {
+			count++
+		}
+	}
+	return count
+}
+
+func (f fields) atMostOne() rule {
+	count := each(f.all(), " + ", func(name string) string { return "(" + celHas("self", name) + " ? 1 : 0)" })
+	return rule{
+		ValidationRule: apiextensionsv1.ValidationRule{Rule: count + " <= 1", Message: "set only one of " + strings.Join(f.all(), ", ")},
+		holds:          func(spec map[string]any) bool { return f.countIn(spec) <= 1 },
+	}
+}
+
+func (f fields) atLeastOne() rule {
+	return rule{
+		ValidationRule: apiextensionsv1.ValidationRule{
+			Rule: celHasAny("self", f.all()), Message: "set one of " + strings.Join(f.all(), ", "),
+			FieldPath: fieldPath(f.all()[0]), Reason: new(apiextensionsv1.FieldValueRequired),
+		},
+		holds: func(spec map[string]any) bool { return f.countIn(spec) > 0 },
+	}
+}
+
 // unchanged compares the literal, by whichever name, as a list of one or none. That also bounds the cost that the server reckons with.
-// Only the controller can tell what a source gives, and which default an object has had.
-func (d demands) unchanged() string {
+// What it lets pass, the controller judges by the value that was applied.
+func (d demands) unchanged(retired []string) rule {
 	literal := func(of string) string {
 		return "(" + each(d.literals, "", func(name string) string { return fmt.Sprintf("%s ? [%s] : ", celHas(of, name), celField(of, name)) }) + "[])"
 	}
 	now, before := literal("self"), literal("oldSelf")
 	excuses := []string{now + " == " + before}
 	if len(d.sources) > 0 {
+		// Only the controller can tell what a source gives.
 		excuses = append(excuses, celHasAny("self", d.sources), celHasAny("oldSelf", d.sources))
 	}
-	if d.required {
-		// It was stored before the parameter existed.
+	switch {
+	case d.required:
+		// The object was stored before the parameter existed.
 		excuses = append(excuses, before+" == []")
+	case len(retired) > 0:
+		// The value may have to move out of a field that is no longer offered.
+		excuses = append(excuses, fmt.Sprintf("%s == [] && (%s)", before, celHasAny("oldSelf", retired)))
 	}
 	if len(d.defaults) > 0 {
 		isDefault := each(d.defaults, " || ", func(value string) string { return "[v] == [" + value + "]" })
-		excuses = append(excuses, fmt.Sprintf("(%s + %s).all(v, %s)", now, before, isDefault))
+		excuses = append(excuses, fmt.Sprintf("(%s == [] || %s == []) && (%[1]s + %[2]s).all(v, %[3]s)", now, before, isDefault))
 	}
-	return strings.Join(excuses, " || ")
-}
-
-// celField goes through dyn, since CEL declares no field that lacks a type.
-func celField(of, name string) string {
-	escaped, _ := apiservercel.Escape(name)
-	return "dyn(" + of + ")." + escaped
-}
-
-func celHas(of, name string) string { return "has(" + celField(of, name) + ")" }
-
-func celHasAny(of string, names []string) string {
-	return each(names, " || ", func(name string) string { return celHas(of, name) })
-}
-
-func each(items []string, separator string, format func(string) string) string {
-	printed := make([]string, len(items))
-	for i, item := range items {
-		printed[i] = format(item)
-	}
-	return strings.Join(printed, separator)
+	return rule{ValidationRule: apiextensionsv1.ValidationRule{
+		Rule: strings.Join(excuses, " || "), Message: "is immutable, and cannot be changed",
+		FieldPath: fieldPath(d.literals[0]), Reason: new(apiextensionsv1.FieldValueForbidden),
+	}}
 }
 
 func fieldPath(name string) string { return "['" + name + "']" }

@@ -53,12 +53,23 @@ func statusSchema(outputs []api.Output) props {
 		},
 		api.OwnField: own,
 	}}
+	status.Default = blankStatus
 	for name, shape := range outputShapes(outputs) {
 		if !isReservedInStatus(name) {
 			status.Properties[name] = shape.schema()
 		}
 	}
 	return status
+}
+
+// widenOutputs adds those of an older revision. One whose type differs takes any.
+func widenOutputs(status *props, older []api.Output) {
+	for name, property := range statusSchema(older).Properties {
+		if newer, shared := status.Properties[name]; shared {
+			property = widen(newer, property)
+		}
+		status.Properties[name] = property
+	}
 }
 
 // blankStatus tells kstatus that a new object is in progress, and anyone that it is an instance.
@@ -84,17 +95,18 @@ func (k *Kind) Forms(definitions []api.Output, values map[string]map[string]stri
 	return forms
 }
 
+// admits reports whether the CRD takes an output's values. It takes any where it does not have the field, or has it without a type.
 func (k *Kind) admits(shape outputShape) bool {
-	served, declared := k.status.Properties[shape.Name]
 	if isReservedInStatus(shape.Name) {
 		return false
 	}
-	if !shape.bare && valuesOf(&served) != nil {
-		served = *valuesOf(&served)
-	} else if !shape.bare && served.Type != "" {
-		return false
+	served := fieldOf(&k.status, shape.Name)
+	if !shape.bare && !isFreeForm(served) {
+		if served = valuesOf(served); served == nil {
+			return false
+		}
 	}
-	return !declared || served.Type == "" || served.Type == schemaOfType(shape.Type).Type && valuesOf(&served) == nil
+	return isFreeForm(served) || served.Type == schemaOfType(shape.Type).Type && valuesOf(served) == nil
 }
 
 // holds is false for values that are left from another revision.
@@ -121,11 +133,14 @@ func EncodeStatus(status *api.InstanceStatus) map[string]any {
 	for _, form := range status.OutputForms {
 		byKey := map[string]any{}
 		for key, text := range status.Outputs[form.Field] {
-			if byKey[key] = text; form.Typed {
+			byKey[key] = text
+			if form.Typed {
 				byKey[key] = json.RawMessage(text)
 			}
-			if encoded[form.Field] = byKey; form.Bare {
+			if form.Bare {
 				encoded[form.Field], own.OutputKeys[form.Field] = byKey[key], key
+			} else {
+				encoded[form.Field] = byKey
 			}
 		}
 		delete(own.Outputs, form.Field)
@@ -160,9 +175,4 @@ func flatStatus(stored map[string]any) (flat map[string]any, forms []api.OutputF
 		flat["outputs"] = outputs
 	}
 	return flat, forms
-}
-
-func asMap(value any) map[string]any {
-	members, _ := value.(map[string]any)
-	return members
 }

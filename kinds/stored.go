@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -58,30 +57,40 @@ func (e *MisfitError) Error() string {
 	return strings.Join(messages, "; ") + ": take the change back and add a parameter with a new name, or remove those values first"
 }
 
-// Fit returns the CRD that is to follow the served one. It loses nothing of the stored objects, and refuses none of
-// them for a field that it lacks. The error is a *MisfitError.
+// Fit returns the CRD that is to follow the served one. It loses nothing of the stored objects, lets each be
+// written again as it is, and refuses none of them for a field that it lacks. The error is a *MisfitError.
 func (d *Definition) Fit(served *Kind, objects []Stored, leftovers Leftovers) (*apiextensionsv1.CustomResourceDefinition, error) {
-	values := make([]storedValue, len(objects))
+	specs := make([]storedValue, len(objects))
 	for i, stored := range objects {
-		values[i] = storedValue{owner: stored.Name, data: stored.Spec}
+		specs[i] = storedValue{owner: stored.Name, data: stored.Spec}
 	}
-	// During a rollout a field may take both types, which would only put the refusal off.
-	trial, f := &fitting{leftovers: leftovers, misfits: map[string][]string{}}, &fitting{leftovers: leftovers, misfits: map[string][]string{}}
-	if trial.fit(d.newest.DeepCopy(), &served.spec, values, "spec"); len(trial.misfits) > 0 {
-		return nil, &MisfitError{objects: trial.misfits}
+	f := &fitting{leftovers: leftovers, misfits: map[string][]string{}}
+	spec := d.spec.DeepCopy()
+	// During a rollout a field may take both types, which would only put the refusal off. So the newest revision is tried alone too.
+	for _, wanted := range []*props{d.newest.DeepCopy(), spec} {
+		if f.fit(wanted, &served.spec, specs, "spec"); len(f.misfits) > 0 {
+			return nil, &MisfitError{objects: f.misfits}
+		}
 	}
-	spec := new(rootOf(d.bare).Properties["spec"]).DeepCopy()
-	if f.fit(spec, &served.spec, values, "spec"); len(f.misfits) > 0 {
-		return nil, &MisfitError{objects: f.misfits}
+	var retired []string
+	for _, name := range slices.Sorted(maps.Keys(spec.Properties)) {
+		property := spec.Properties[name]
+		if !equality.Semantic.DeepEqual(property, served.spec.Properties[name]) && locksOut(property, name, objects) {
+			dropChecks(&property)
+			spec.Properties[name] = property
+		}
+		if _, offered := d.spec.Properties[name]; !offered {
+			retired = append(retired, name)
+		}
 	}
-	rules := slices.DeleteFunc(slices.Clone(d.rules), func(one rule) bool {
+	mustWait := func(one rule) bool {
 		if one.holds == nil {
 			return false
 		}
 		isNew := !slices.ContainsFunc(served.spec.XValidations, func(known apiextensionsv1.ValidationRule) bool { return known.Rule == one.Rule })
 		return isNew && leftovers == Keep || slices.ContainsFunc(objects, func(stored Stored) bool { return !one.holds(stored.Spec) })
-	})
-	return d.withSpec(*spec, rules), nil
+	}
+	return d.withSpec(spec, slices.DeleteFunc(rulesOf(d.demands, retired), mustWait)), nil
 }
 
 // storedValue is what one object has at some place in its spec.
@@ -97,68 +106,77 @@ type fitting struct {
 
 // fit changes wanted, so that it keeps all of the values, which were stored under served.
 func (f *fitting) fit(wanted, served *props, values []storedValue, path string) {
-	if wanted.Type != served.Type || wanted.XIntOrString != served.XIntOrString || isSource(wanted) != isSource(served) {
-		for _, value := range values {
-			if !fits(value.data, wanted) || isSource(wanted) != isSource(served) {
-				change := path + " would become " + describeType(wanted)
-				f.misfits[change] = append(f.misfits[change], value.owner)
+	var objects, items []storedValue
+	// A value that the served type does not fit either must not hold up every change.
+	typeChanges := wanted.Type != served.Type || wanted.XIntOrString != served.XIntOrString
+	for _, value := range values {
+		if typeChanges && !fits(value.data, wanted) || isSource(wanted) != isSource(served) {
+			change := path + " would become " + describeType(wanted)
+			f.misfits[change] = append(f.misfits[change], value.owner)
+		}
+		switch data := value.data.(type) {
+		case nil:
+			// The server would drop it.
+			wanted.Nullable = true
+		case map[string]any:
+			objects = append(objects, value)
+		case []any:
+			for _, item := range data {
+				items = append(items, storedValue{owner: value.owner, data: item})
 			}
 		}
 	}
-	if items := itemsOf(wanted); items != nil {
-		var members []storedValue
-		for _, value := range values {
-			list, _ := value.data.([]any)
-			for _, item := range list {
-				members = append(members, storedValue{owner: value.owner, data: item})
-			}
-		}
-		f.fit(items, cmp.Or(itemsOf(served), new(anyValue())), members, path+"[]")
+	if itemsOf(wanted) != nil {
+		f.fit(itemsOf(wanted), cmp.Or(itemsOf(served), new(anyValue())), items, path+"[]")
+		dropUnsoundListType(wanted)
 	}
-	if wanted.Type == typeObject {
-		f.fitFields(wanted, served, values, path)
+	if wanted.Type == typeObject || isFreeForm(wanted) {
+		f.fitFields(wanted, served, objects, path)
 	}
 }
 
-func (f *fitting) fitFields(wanted, served *props, values []storedValue, path string) {
+func (f *fitting) fitFields(wanted, served *props, objects []storedValue, path string) {
+	// It has each name that a schema or an object has.
 	byName := map[string][]storedValue{}
-	for _, names := range []map[string]props{wanted.Properties, served.Properties} {
-		for name := range names {
-			byName[name] = nil
-		}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(wanted.Properties)), slices.Collect(maps.Keys(served.Properties))) {
+		byName[name] = nil
 	}
-	for _, value := range values {
+	for _, value := range objects {
 		for name, member := range asMap(value.data) {
 			byName[name] = append(byName[name], storedValue{owner: value.owner, data: member})
 		}
 	}
+	var undeclared []storedValue
 	for name, members := range byName {
-		before := fieldOf(served, name)
 		switch property, declared := wanted.Properties[name]; {
 		case declared:
-			f.fit(&property, before, members, path+"."+name)
+			f.fit(&property, fieldOf(served, name), members, path+"."+name)
 			wanted.Properties[name] = property
-		case valuesOf(wanted) != nil:
-			f.fit(valuesOf(wanted), before, members, path+".*")
-		case !keepsUnknown(wanted) && wanted.AdditionalProperties == nil:
-			f.retire(wanted, name, *before.DeepCopy(), len(members) > 0)
+		case wanted.AdditionalProperties != nil:
+			undeclared = append(undeclared, members...)
+		case !keepsUnknown(wanted):
+			f.retire(wanted, name, *fieldOf(served, name).DeepCopy(), len(members) > 0)
 		}
 	}
+	switch {
+	case valuesOf(wanted) != nil:
+		f.fit(valuesOf(wanted), cmp.Or(valuesOf(served), new(anyValue())), undeclared, path+".*")
+	case slices.ContainsFunc(undeclared, isCollection):
+		// With additionalProperties: true, the server empties each map further down.
+		wanted.AdditionalProperties, wanted.XPreserveUnknownFields = nil, new(true)
+	}
 	wanted.Required = slices.DeleteFunc(wanted.Required, func(name string) bool {
-		return len(byName[name]) < len(values) || f.leftovers == Keep && !slices.Contains(served.Required, name)
+		return len(byName[name]) < len(objects) || f.leftovers == Keep && !slices.Contains(served.Required, name)
 	})
 }
 
-func fieldOf(schema *props, name string) *props {
-	if property, declared := schema.Properties[name]; declared {
-		return &property
-	}
-	return cmp.Or(valuesOf(schema), new(anyValue()))
+func isCollection(value storedValue) bool {
+	return hasType(value.data, typeObject) || hasType(value.data, typeArray)
 }
 
-// retire decides about a field that no revision has.
+// retire takes a field that no revision has to its next stage.
 func (f *fitting) retire(parent *props, name string, property props, isSet bool) {
-	closed := property.Not != nil && equality.Semantic.DeepEqual(*property.Not, props{})
+	closed := equality.Semantic.DeepEqual(property.Not, &props{})
 	switch {
 	case isSet && closed:
 		property.Not = nil
@@ -171,10 +189,7 @@ func (f *fitting) retire(parent *props, name string, property props, isSet bool)
 	if !strings.HasPrefix(property.Description, retiredNote) {
 		property.Description = joinLines(retiredNote, property.Description)
 	}
-	if parent.Properties == nil {
-		parent.Properties = map[string]props{}
-	}
-	parent.Properties[name] = property
+	setField(parent, name, property)
 }
 
 func describeType(schema *props) string {
@@ -188,50 +203,11 @@ func describeType(schema *props) string {
 }
 
 func fits(value any, schema *props) bool {
-	if schema.XIntOrString {
-		return fitsType(value, typeInteger) || fitsType(value, typeString)
+	switch {
+	case value == nil, isFreeForm(schema):
+		return true
+	case schema.XIntOrString:
+		return hasType(value, typeInteger) || hasType(value, typeString)
 	}
-	return value == nil || schema.Type == "" || fitsType(value, schema.Type)
-}
-
-func fitsType(value any, of string) bool {
-	return jsonType(value) == of || of == typeNumber && jsonType(value) == typeInteger
-}
-
-func jsonType(value any) string {
-	switch value := value.(type) {
-	case string:
-		return typeString
-	case bool:
-		return typeBoolean
-	case int64:
-		return typeInteger
-	case float64:
-		if value == math.Trunc(value) && math.Abs(value) < 1<<53 {
-			return typeInteger
-		}
-		return typeNumber
-	case []any:
-		return typeArray
-	case map[string]any:
-		return typeObject
-	}
-	return ""
-}
-
-// closedRule refuses every write, so that no object is created between the last look at a kind and the deletion of its CRD.
-var closedRule = apiextensionsv1.ValidationRule{Rule: "false", Message: "this kind is being removed"}
-
-// IsClosed reports whether a CRD that Read accepts takes no new object.
-func IsClosed(crd *apiextensionsv1.CustomResourceDefinition) bool {
-	return slices.Contains(rootOf(crd).XValidations, closedRule)
-}
-
-// WithClosed returns a copy of such a CRD that takes no new object, or that does again.
-func WithClosed(crd *apiextensionsv1.CustomResourceDefinition, closed bool) *apiextensionsv1.CustomResourceDefinition {
-	crd = crd.DeepCopy()
-	if rootOf(crd).XValidations = nil; closed {
-		rootOf(crd).XValidations = apiextensionsv1.ValidationRules{closedRule}
-	}
-	return crd
+	return hasType(value, schema.Type)
 }

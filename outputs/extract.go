@@ -266,22 +266,23 @@ func (e *extraction) value(field field, content map[string]any) (string, error) 
 		text = jsonvalue.Text(matches[0])
 	case field.Default != nil:
 		text = *field.Default
-	case e.EmptyLists && field.query.IsList():
+	case e.EmptyLists && field.query.IsList() && !asksForMatch(field.Type):
 		text = "[]"
 	default:
 		return "", jsonpath.ErrNoMatch
 	}
+	// A list that is too long has been cut, and a number may grow as it is written out.
+	if len(text) <= maxValueBytes && !typedtext.IsString(field.Type) {
+		typed, fits := typedtext.Parse(text, field.Type)
+		if !fits {
+			return "", fmt.Errorf("is not of type %s", field.Type)
+		}
+		text = jsonvalue.Text(typed)
+	}
 	if len(text) > maxValueBytes {
 		return "", fmt.Errorf("is over the limit of %d KiB for one value", maxValueBytes>>10)
 	}
-	if typedtext.IsString(field.Type) {
-		return text, nil
-	}
-	typed, fits := typedtext.Parse(text, field.Type)
-	if !fits {
-		return "", fmt.Errorf("is not of type %s", field.Type)
-	}
-	return jsonvalue.Text(typed), nil
+	return text, nil
 }
 
 // asksForMatch reports whether a type asks for the only match of a list query, and not for the list of it.

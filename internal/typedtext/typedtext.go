@@ -25,10 +25,7 @@ func Parse(text string, of api.ParameterType) (value any, fits bool) {
 		if err != nil || math.IsNaN(float) || math.IsInf(float, 0) {
 			return nil, false
 		}
-		if integer, isWhole := jsonvalue.Number(text).(int64); isWhole {
-			return integer, true
-		}
-		return float, true
+		return narrowest(text, float), true
 	case api.TypeBool:
 		truth, err := strconv.ParseBool(text)
 		return truth, err == nil
@@ -44,6 +41,21 @@ func composite[T []any | map[string]any](text string) (value any, fits bool) {
 	if utiljson.Unmarshal([]byte(text), &value) != nil {
 		return nil, false
 	}
-	_, fits = value.(T)
-	return value, fits
+	if _, fits = value.(T); !fits {
+		return nil, false
+	}
+	return jsonvalue.Map(value, func(scalar any) any {
+		if float, isFloat := scalar.(float64); isFloat {
+			return narrowest(jsonvalue.Text(float), float)
+		}
+		return scalar
+	}), true
+}
+
+// narrowest makes an integer of a whole number, such as 1.0 or -0, that an int64 holds.
+func narrowest(text string, float float64) any {
+	if integer, isWhole := jsonvalue.Number(text).(int64); isWhole {
+		return integer
+	}
+	return float
 }
