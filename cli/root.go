@@ -57,6 +57,9 @@ func newRootCommand(crds fs.FS) *cobra.Command {
   templet describe
   templet describe platform/web
 
+  # Write a Template that offers a Helm chart as a kind
+  templet new --chart URL --name NAME --version VERSION --group GROUP --kind KIND --expose PATH,...
+
   # Check Templates and instances, and see what they would apply
   templet validate -f deploy/
   templet render -f deploy/
@@ -76,7 +79,7 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 	}
 	root.SetVersionTemplate("templet {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newDiffCommand(crds), newStatusCommand(), newApproveCommand())
-	root.AddCommand(newRotateCommand(), newDescribeCommand())
+	root.AddCommand(newRotateCommand(), newDescribeCommand(), newNewCommand(crds))
 	root.AddCommand(newVersionCommand(), &cobra.Command{
 		Use:    pool.WorkerCommand,
 		Hidden: true,

@@ -27,6 +27,10 @@ type life struct {
 	Values string `json:"values"`
 	// Random is a regular expression for the fields that differ from run to run, as "Kind NAMESPACE/NAME .path".
 	Random string `json:"random"`
+	// Expose names more values for templet new, besides those in Values.
+	Expose []string `json:"expose"`
+	// NeedsContainers is set for a chart that cannot become healthy on simulated Pods.
+	NeedsContainers bool `json:"needsContainers"`
 }
 
 // outcome is what a step has left.
@@ -64,13 +68,9 @@ func (r release) live(tool tool) (outcomes []outcome) {
 }
 
 func TestAChartLivesAsUnderHelm(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(cmp.Or(os.Getenv("TEMPLET_LIVES"), "testdata"), "*", "life.yaml"))
-	if must(t, err); len(files) == 0 {
-		t.Fatal("there is no life.yaml")
-	}
+	folders := lifeFolders(t, "testdata")
 	startCluster(t)
-	for _, file := range files {
-		folder := filepath.Dir(file)
+	for _, folder := range folders {
 		for _, major := range []string{"3", "4"} {
 			t.Run(filepath.Base(folder)+" with Helm "+major, func(t *testing.T) {
 				r := newRelease(t, folder, major)
@@ -78,6 +78,18 @@ func TestAChartLivesAsUnderHelm(t *testing.T) {
 			})
 		}
 	}
+}
+
+// lifeFolders returns the folders with a life.yaml, under TEMPLET_LIVES if that is set.
+func lifeFolders(t *testing.T, byDefault string) (folders []string) {
+	files, err := filepath.Glob(filepath.Join(cmp.Or(os.Getenv("TEMPLET_LIVES"), byDefault), "*", "life.yaml"))
+	if must(t, err); len(files) == 0 {
+		t.Fatal("there is no life.yaml")
+	}
+	for _, file := range files {
+		folders = append(folders, filepath.Dir(file))
+	}
+	return folders
 }
 
 func newRelease(t *testing.T, folder, major string) release {

@@ -24,8 +24,12 @@ func (c *Chart) Check() error {
 	if err := chartutil.ValidateReleaseName(c.ReleaseName); err != nil {
 		return fmt.Errorf("release name %q (helm.releaseName, or else the instance's name): %w", c.ReleaseName, err)
 	}
-	// Helm's own check holds the files in memory, and starts counting anew in each packed subchart.
-	if unpackedSize(bytes.NewReader(c.Archive), maxUnpackedBytes) > maxUnpackedBytes {
+	return checkSize(c.Archive)
+}
+
+// checkSize comes before Helm's own check, which holds the files in memory, and starts counting anew in each packed subchart.
+func checkSize(archive []byte) error {
+	if unpackedSize(bytes.NewReader(archive), maxUnpackedBytes) > maxUnpackedBytes {
 		return ErrTooLarge
 	}
 	return nil

@@ -49,16 +49,7 @@ func (r Release) validate(c *chart.Chart, values map[string]any) error {
 	if c.Schema == nil {
 		return nil
 	}
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(c.Schema))
-	if err != nil {
-		return err
-	}
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(schemaLoader{files: c.Files, remote: r.Schema})
-	if err := compiler.AddResource(schemaURL, document); err != nil {
-		return err
-	}
-	schema, err := compiler.Compile(schemaURL)
+	schema, err := schemaLoader{files: c.Files, remote: r.Schema}.compile(c.Schema)
 	if err != nil {
 		return err
 	}
@@ -68,6 +59,19 @@ func (r Release) validate(c *chart.Chart, values map[string]any) error {
 type schemaLoader struct {
 	files  []*common.File
 	remote func(url string) ([]byte, error)
+}
+
+func (l schemaLoader) compile(text []byte) (*jsonschema.Schema, error) {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(l)
+	if err := compiler.AddResource(schemaURL, document); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(schemaURL)
 }
 
 // Load gives the document that a schema refers to.
