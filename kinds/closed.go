@@ -17,9 +17,10 @@ func IsClosed(crd *apiextensionsv1.CustomResourceDefinition) bool {
 // WithClosed returns a copy of such a CRD that takes no new object, or that does again.
 func WithClosed(crd *apiextensionsv1.CustomResourceDefinition, closed bool) *apiextensionsv1.CustomResourceDefinition {
 	crd = crd.DeepCopy()
-	rootOf(crd).XValidations = nil
+	root := rootOf(crd)
+	root.XValidations = slices.DeleteFunc(root.XValidations, func(rule apiextensionsv1.ValidationRule) bool { return rule == closedRule })
 	if closed {
-		rootOf(crd).XValidations = apiextensionsv1.ValidationRules{closedRule}
+		root.XValidations = append(root.XValidations, closedRule)
 	}
 	return crd
 }

@@ -74,6 +74,7 @@ func define(template *api.Template, older []*api.TemplateSpec) *Definition {
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{versionOf(template, status)},
 		},
 	}
+	rootOf(d.frame).XValidations = immutableRules(d.demands)
 	apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(&d.frame.Spec)
 	return d
 }
@@ -137,7 +138,7 @@ func columnsOf(wanted *api.API) (columns []apiextensionsv1.CustomResourceColumnD
 
 // CRD returns the CRD for a kind that has no objects.
 func (d *Definition) CRD() *apiextensionsv1.CustomResourceDefinition {
-	return d.withSpec(d.spec.DeepCopy(), rulesOf(d.demands, nil))
+	return d.withSpec(d.spec.DeepCopy(), specRules(d.demands))
 }
 
 // withSpec takes over the spec that it is given.
@@ -146,7 +147,7 @@ func (d *Definition) withSpec(spec *props, rules []rule) *apiextensionsv1.Custom
 	root, needsSpec := rootOf(crd), len(spec.Required) > 0
 	for _, one := range rules {
 		spec.XValidations = append(spec.XValidations, one.ValidationRule)
-		needsSpec = needsSpec || one.holds != nil && !one.holds(nil)
+		needsSpec = needsSpec || !one.holds(nil)
 	}
 	// The rules on a spec are not run for an object without one.
 	if needsSpec {

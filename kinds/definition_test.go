@@ -168,7 +168,7 @@ func TestADeprecationIsOneShortLine(t *testing.T) {
 }
 
 func TestAClosedKindTakesNoObject(t *testing.T) {
-	open := defineRevisions(t, "").CRD()
+	open := defineRevisions(t, "{name: a, immutable: true}").CRD()
 	closed := WithClosed(open, true)
 	expectVerdict(t, "closed", serve(t, closed).create(map[string]any{}), "this kind is being removed")
 	if diff := cmp.Diff(open, WithClosed(closed, false)); diff != "" || IsClosed(open) || !IsClosed(closed) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/testing/randomparams"
 )
 
@@ -173,6 +174,16 @@ func TestImmutable(t *testing.T) {
 	} {
 		server := serve(t, defineRevisions(t, "{name: other}, {name: a, immutable: true, "+c.parameter+"}").CRD())
 		expectVerdict(t, fmt.Sprintf("%.100s, from {%s} to {%s}", c.parameter, c.before, c.after), server.update(mapping(t, c.before), mapping(t, c.after)), c.refusal)
+	}
+}
+
+func TestAFailedObjectCanPutAnImmutableValueRight(t *testing.T) {
+	schema := serve(t, defineRevisions(t, "{name: a, immutable: true}").CRD()).schema
+	for phase, refusal := range map[string]string{api.PhaseFailed: "", api.PhaseReady: "is immutable", api.PhaseProgressing: "is immutable"} {
+		with := func(value string) map[string]any {
+			return mapping(t, "spec: {a: "+value+"}, status: {phase: "+phase+"}")
+		}
+		expectVerdict(t, phase, schema.CheckRatcheted(t.Context(), with("right"), with("wrong")).ToAggregate(), refusal)
 	}
 }
 

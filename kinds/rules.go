@@ -75,12 +75,11 @@ func union(known []string, more ...string) []string {
 // rule is a CEL rule on the spec. The server excuses a stored object that breaks one only while its whole spec stays the same.
 type rule struct {
 	apiextensionsv1.ValidationRule
-	// holds judges a stored spec. It is nil for a rule about changes.
+	// holds judges a stored spec.
 	holds func(spec map[string]any) bool
 }
 
-// rulesOf takes the fields that only stored objects keep in the CRD.
-func rulesOf(all []demands, retired []string) (rules []rule) {
+func specRules(all []demands) (rules []rule) {
 	for _, d := range all {
 		// For one field, the schema's own list of required ones costs less.
 		if len(d.all()) > 1 {
@@ -88,9 +87,6 @@ func rulesOf(all []demands, retired []string) (rules []rule) {
 		}
 		if len(d.all()) > 1 && d.required {
 			rules = append(rules, d.atLeastOne())
-		}
-		if d.immutable && len(d.literals) > 0 {
-			rules = append(rules, d.unchanged(retired))
 		}
 	}
 	return rules
@@ -123,34 +119,43 @@ func (f fields) atLeastOne() rule {
 	}
 }
 
+// immutableRules are on the whole object, since they read its status.
+func immutableRules(all []demands) (rules apiextensionsv1.ValidationRules) {
+	for _, d := range all {
+		if d.immutable && len(d.literals) > 0 {
+			rules = append(rules, apiextensionsv1.ValidationRule{
+				Rule: d.unchanged(), Message: "is immutable, and cannot be changed",
+				FieldPath: ".spec" + fieldPath(d.literals[0]), Reason: new(apiextensionsv1.FieldValueForbidden),
+			})
+		}
+	}
+	return rules
+}
+
 // unchanged compares the literal, by whichever name, as a list of one or none. That also bounds the cost that the server reckons with.
 // What it lets pass, the controller judges by the value that was applied.
-func (d demands) unchanged(retired []string) rule {
+func (d demands) unchanged() string {
+	const spec, oldSpec = "self.spec", "oldSelf.spec"
 	literal := func(of string) string {
 		return "(" + each(d.literals, "", func(name string) string { return fmt.Sprintf("%s ? [%s] : ", celHas(of, name), celField(of, name)) }) + "[])"
 	}
-	now, before := literal("self"), literal("oldSelf")
-	excuses := []string{now + " == " + before}
+	now, before := literal(spec), literal(oldSpec)
+	// A failed object may not have been applied yet, or may need the value that was.
+	excuses := []string{now + " == " + before, fmt.Sprintf("oldSelf.?status.?%s.orValue('') == '%s'", phaseField, api.PhaseFailed)}
 	if len(d.sources) > 0 {
 		// Only the controller can tell what a source gives.
-		excuses = append(excuses, celHasAny("self", d.sources), celHasAny("oldSelf", d.sources))
+		excuses = append(excuses, celHasAny(spec, d.sources), celHasAny(oldSpec, d.sources))
 	}
-	switch {
-	case d.required:
+	if d.required {
 		// The object was stored before the parameter existed.
 		excuses = append(excuses, before+" == []")
-	case len(retired) > 0:
-		// The value may have to move out of a field that is no longer offered.
-		excuses = append(excuses, fmt.Sprintf("%s == [] && (%s)", before, celHasAny("oldSelf", retired)))
 	}
 	if len(d.defaults) > 0 {
+		// One side is absent, and the other spells out a default.
 		isDefault := each(d.defaults, " || ", func(value string) string { return "[v] == [" + value + "]" })
-		excuses = append(excuses, fmt.Sprintf("(%s == [] || %s == []) && (%[1]s + %[2]s).all(v, %[3]s)", now, before, isDefault))
+		excuses = append(excuses, fmt.Sprintf("(%[1]s + %[2]s).size() == 1 && (%[1]s + %[2]s).all(v, %[3]s)", now, before, isDefault))
 	}
-	return rule{ValidationRule: apiextensionsv1.ValidationRule{
-		Rule: strings.Join(excuses, " || "), Message: "is immutable, and cannot be changed",
-		FieldPath: fieldPath(d.literals[0]), Reason: new(apiextensionsv1.FieldValueForbidden),
-	}}
+	return strings.Join(excuses, " || ")
 }
 
 func fieldPath(name string) string { return "['" + name + "']" }

@@ -72,25 +72,17 @@ func (d *Definition) Fit(served *Kind, objects []Stored, leftovers Leftovers) (*
 			return nil, &MisfitError{objects: f.misfits}
 		}
 	}
-	var retired []string
-	for _, name := range slices.Sorted(maps.Keys(spec.Properties)) {
-		property := spec.Properties[name]
+	for name, property := range spec.Properties {
 		if !equality.Semantic.DeepEqual(property, served.spec.Properties[name]) && locksOut(property, name, objects) {
 			dropChecks(&property)
 			spec.Properties[name] = property
 		}
-		if _, offered := d.spec.Properties[name]; !offered {
-			retired = append(retired, name)
-		}
 	}
 	mustWait := func(one rule) bool {
-		if one.holds == nil {
-			return false
-		}
 		isNew := !slices.ContainsFunc(served.spec.XValidations, func(known apiextensionsv1.ValidationRule) bool { return known.Rule == one.Rule })
 		return isNew && leftovers == Keep || slices.ContainsFunc(objects, func(stored Stored) bool { return !one.holds(stored.Spec) })
 	}
-	return d.withSpec(spec, slices.DeleteFunc(rulesOf(d.demands, retired), mustWait)), nil
+	return d.withSpec(spec, slices.DeleteFunc(specRules(d.demands), mustWait)), nil
 }
 
 // storedValue is what one object has at some place in its spec.

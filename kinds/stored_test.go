@@ -3,7 +3,6 @@ package kinds
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -205,16 +204,5 @@ func TestAStoredObjectOutlastsATightenedSchema(t *testing.T) {
 				t.Errorf("got %v, and %s", err, cmp.Diff(wanted.CRD(), s.crd))
 			}
 		})
-	}
-}
-
-func TestAnImmutableValueCanLeaveARetiredField(t *testing.T) {
-	s := store(t, "{name: a, immutable: true, formerNames: [b]}", "b: one")
-	expectVerdict(t, "fitting", s.settle(defineRevisions(t, "{name: a, immutable: true}")), "")
-	server := serve(t, s.crd)
-	expectVerdict(t, "moving", server.update(mapping(t, "b: one"), mapping(t, "a: one")), "")
-	expectVerdict(t, "setting", server.update(mapping(t, ""), mapping(t, "a: one")), "is immutable")
-	if got := fieldOf(specOfCRD(s.crd), "b").Description; !strings.HasPrefix(got, retiredNote) {
-		t.Errorf("got %q", got)
 	}
 }
