@@ -79,7 +79,7 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 	}
 	root.SetVersionTemplate("templet {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newDiffCommand(crds), newStatusCommand(), newApproveCommand())
-	root.AddCommand(newRotateCommand(), newDescribeCommand(), newNewCommand(crds))
+	root.AddCommand(newRotateCommand(), newConvertCommand(), newDescribeCommand(), newNewCommand(crds))
 	root.AddCommand(newVersionCommand(), &cobra.Command{
 		Use:    pool.WorkerCommand,
 		Hidden: true,

@@ -100,11 +100,10 @@ func (t *Template) parameter(value resolve.Value) render.Parameter {
 	return parameter
 }
 
-// withoutRequests keeps an approval or a rotation from being a change of inputs.
+// withoutRequests keeps an approval, a rotation or a conversion from being a change of inputs.
 func withoutRequests(annotations map[string]string) map[string]string {
 	annotations = maps.Clone(annotations)
-	delete(annotations, api.AnnotationApprove)
-	delete(annotations, api.AnnotationRotate)
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return IsRequest(key) })
 	return annotations
 }
 

@@ -74,6 +74,11 @@ func IsHold(reason string) bool {
 	return reason == api.ReasonFrozen || reason == api.ReasonSuspended || reason == api.ReasonRevisionNotStored || reason == api.ReasonAwaitingTurn
 }
 
+// AwaitsTakeOver reports whether a reason of Ready means that an instance has no objects yet, because another kind's still has them.
+func AwaitsTakeOver(reason string) bool {
+	return reason == api.ReasonAwaitingHandOver || reason == api.ReasonReadyToTakeOver || reason == api.ReasonInputsDiffer || reason == api.ReasonTakeOverFailed
+}
+
 // Now has the precision that the server stores.
 func Now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
 

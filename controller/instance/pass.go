@@ -105,9 +105,14 @@ func (p *pass) runSafely() {
 	p.found.following = p.reconciler.follow(p.instance)
 	p.migrate()
 	p.notePassedOver()
-	if p.world.template = p.found.following.template; p.instance.DeletionTimestamp != nil {
-		p.finalize()
-	} else {
+	p.world.template = p.found.following.template
+	switch {
+	case !p.endTakeOver():
+	case p.instance.DeletionTimestamp != nil:
+		if p.settleHandOver() {
+			p.finalize()
+		}
+	case p.takeOver():
 		p.run()
 		p.keepWatchingOrphaning()
 	}

@@ -28,7 +28,11 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 	if following.current != nil {
 		options.Approvals = following.current.Annotations[api.AnnotationApprovePrunes]
 	}
-	if created := p.instance.CreationTimestamp; p.memory.arrivedUsed || p.status.FirstAppliedAt.Before(&created) {
+	statusBegan := p.status.FirstAppliedAt
+	if conversion := p.status.Conversion; conversion != nil {
+		statusBegan = &conversion.Since
+	}
+	if created := p.instance.CreationTimestamp; p.memory.arrivedUsed || statusBegan.Before(&created) {
 		options.RestoreUntil = created.Add(restoreGrace)
 	}
 	return p.planning().Observe(goal, options)

@@ -65,6 +65,7 @@ func (r *Reconciler) Changed(k object.Key, previous, current *api.TemplateInstan
 	}
 	templates = r.users.move(k, previous, current)
 	r.ApplyQueue.Add(k)
+	r.wakeOtherSides(k, previous)
 	if previous == nil && len(current.Status.RenderedResources) > 0 {
 		// After a restart, outputs do not wait for the apply queue.
 		r.OutputsQueue.Add(k)

@@ -57,12 +57,15 @@ type lastRender struct {
 func Open(
 	client dynamic.Interface, controllerNamespace string, instance *api.TemplateInstance, status *api.InstanceStatus, inputs *informers.Subscription, drafts *engine.Generated,
 ) *Store {
-	sum := sha256.Sum256([]byte(object.KeyOf(instance).String()))
-	private := object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: controllerNamespace, Name: fmt.Sprintf("templet-record-%x", sum[:16])}
 	return &Store{
 		Generated: Generated{local: newSecret(client, engine.GeneratedSecret(instance)), instance: instance, inputs: inputs, drafts: drafts},
-		status:    status, private: newSecret(client, private), client: client,
+		status:    status, private: newSecret(client, privateRef(controllerNamespace, object.KeyOf(instance))), client: client,
 	}
+}
+
+func privateRef(controllerNamespace string, of object.Key) object.Ref {
+	sum := sha256.Sum256([]byte(of.String()))
+	return object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: controllerNamespace, Name: fmt.Sprintf("templet-record-%x", sum[:16])}
 }
 
 func (s *Store) recording() api.Recording {
@@ -192,10 +195,14 @@ func (s *Store) SaveOldVersions(ctx context.Context, versions []plan.OldVersion)
 
 // Dispose deletes the Secrets with their instance, or keeps them for the next one of its name.
 func (s *Store) Dispose(ctx context.Context, keep, namespaceGoing bool) (err error) {
+	// Nothing may take over from an earlier instance of this key once this one has disposed of the objects.
+	if err := s.ForgetHandOver(ctx); err != nil {
+		return err
+	}
 	recording, hasFixed := s.recording(), engine.AppliedValuesIn(s.status).Recorded != ""
 	// A pass may have been cut short between writing the private one and saying so, and no namespace's deletion would remove that.
 	err = s.private.dispose(ctx, s.instance, keep && !namespaceGoing && (recording.Fingerprint != "" || hasFixed), recording.InController || hasFixed)
-	if hasLocal := recording.InNamespace || len(s.status.Generated) > 0; hasLocal && !namespaceGoing {
+	if s.hasLocal() && !namespaceGoing {
 		err = errors.Join(err, s.local.dispose(ctx, s.instance, keep, true))
 	}
 	return err

@@ -29,6 +29,8 @@ type Findings struct {
 	// Pause is set when the rest is not to be reported yet, and says when to go on.
 	Pause *work.Next
 
+	// Awaiting is all that is found of an instance that has yet to take over from another kind.
+	Awaiting *Awaiting
 	// Evaluation is nil for an instance that is being deleted.
 	Evaluation *engine.Evaluation
 	Hold       Hold
@@ -114,6 +116,9 @@ func (f Findings) Next(now time.Time) work.Next {
 func (f Findings) nextWithoutHooks(now time.Time) (next work.Next) {
 	if f.Pause != nil {
 		return *f.Pause
+	}
+	if f.Awaiting != nil {
+		return work.Next{Retry: f.Awaiting.Retry}
 	}
 	refusalMayEnd := f.Refusal != nil && !IsFinal(f.Refusal)
 	writeFailed := f.FinalizerErr != nil || f.FailedObjects() || f.RecordingFailed

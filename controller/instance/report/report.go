@@ -34,6 +34,10 @@ func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Fin
 	r := &reporter{Findings: found, instance: instance, stored: &stored, status: stored}
 	r.status.ObservedGeneration, r.status.Conditions = instance.Generation, slices.Clone(stored.Conditions)
 	r.conditions = conditions.Of(&r.status.Conditions, instance.Generation)
+	if r.Awaiting != nil {
+		r.reportAwaiting()
+		return r.status
+	}
 	if r.Outcome != nil {
 		NoteOutcome(&r.status, *r.Outcome)
 	}

@@ -101,6 +101,8 @@ type Update struct {
 	// Basis is the inventory that the pass started from. Writing over any other would forget objects.
 	Basis  []api.RenderedResource
 	Status *api.InstanceStatus
+	// Inherited is set for the whole status of the instance that this one takes over from. Only that may have the outputs of a Job.
+	Inherited bool
 }
 
 func (u *Update) fits(instance *api.TemplateInstance) bool {
@@ -251,7 +253,7 @@ func (w *Writer) refresh(instance *api.TemplateInstance, status *api.InstanceSta
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
 	// The first pass to end writes the first of both. A revision that is being read wakes the instance.
 	template, unknown := w.config.Followed(status)
-	if list.Get(api.ConditionReady).Type == "" || errors.Is(unknown, object.ErrPending) {
+	if ready := list.Get(api.ConditionReady); ready.Type == "" || conditions.AwaitsTakeOver(ready.Reason) || errors.Is(unknown, object.ErrPending) {
 		return
 	}
 	w.setOutputs(template, unknown, instance, status)
@@ -286,11 +288,13 @@ func (w *Writer) read(ctx context.Context) error {
 // withUpdate returns a status whose conditions the caller may change.
 func withUpdate(current api.InstanceStatus, update *Update) api.InstanceStatus {
 	status := current
-	if update == nil {
-		status.Conditions = slices.Clone(current.Conditions)
+	if update != nil {
+		status = *update.Status
+	}
+	if update == nil || update.Inherited {
+		status.Conditions = slices.Clone(status.Conditions)
 		return status
 	}
-	status = *update.Status
 	status.Outputs, status.OutputForms, status.OutputsObservedAt = current.Outputs, current.OutputForms, current.OutputsObservedAt
 	status.Conditions, status.Turn = slices.Clone(status.Conditions), turn.Merge(current.Turn, status.Turn)
 	for _, own := range []string{api.ConditionOutputsResolved, api.ConditionHealthy} {

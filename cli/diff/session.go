@@ -1,0 +1,23 @@
+package diff
+
+import (
+	"context"
+	"sync"
+
+	"github.com/templet-io/templet/apply/execute"
+	"github.com/templet-io/templet/cli/live"
+	"github.com/templet-io/templet/render/charts"
+	"github.com/templet-io/templet/render/pool"
+)
+
+// newSession sees the cluster as it is. The caller closes its pool.
+func newSession(ctx context.Context, cluster *live.Cluster, options Options) (*session, error) {
+	pruneLimit, err := options.PruneLimit()
+	if err != nil {
+		return nil, err
+	}
+	return &session{
+		ctx: ctx, cluster: live.NewCache(ctx, cluster), options: options, pruneLimit: pruneLimit, finder: &execute.Finder{Metadata: cluster.Metadata},
+		pool: pool.New(1), charts: charts.NewMemo(options.Charts), capabilities: sync.OnceValues(cluster.Capabilities),
+	}, nil
+}
