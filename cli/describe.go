@@ -15,10 +15,11 @@ func newDescribeCommand() *cobra.Command {
 		Short: "List the Templates that you can see, or show what one takes and gives",
 		Long: `Without a name, list the Templates that you may read: in all namespaces, or in the one given with -n.
 
-With a name, show that Template's parameters and outputs, and an instance to start from.
+With a Template's name, or that of the kind that it is served as, show its parameters and outputs, and an instance to start from.
 During a rollout, those are of the stable revision, which a new instance gets.`,
 		Example: `  templet describe
   templet describe -n platform
+  templet describe database
   templet describe platform/web`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {

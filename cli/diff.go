@@ -86,7 +86,7 @@ func (d *diffCommand) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := warnOfIgnored(command.ErrOrStderr(), documents, objects, report); err != nil {
+	if err := checkUse(command.ErrOrStderr(), documents, objects, report); err != nil {
 		return err
 	}
 	report.Notes = append(notes, report.Notes...)
@@ -114,29 +114,36 @@ func (d *diffCommand) read(
 			problems = append(problems, document.At(faults[0].Field).Warnf("%s is ignored: %s", name, faults[0].Message))
 			continue
 		}
-		for _, refusal := range refusals {
-			problems = append(problems, document.At(refusal.Field).Errorf("%s: %s", name, refusal.Message))
-		}
+		problems = append(problems, refused(document, refusals)...)
 		documents, objects = append(documents, document), append(objects, u)
 	}
 	return documents, objects, printProblems(command.ErrOrStderr(), problems)
 }
 
-// warnOfIgnored names the objects that had no part in a report. It fails if that is all of them.
-func warnOfIgnored(out io.Writer, documents []*manifestfiles.Document, objects []*unstructured.Unstructured, report *diff.Report) error {
-	var warnings manifestfiles.Problems
+func refused(document *manifestfiles.Document, refusals []admission.Refusal) (problems manifestfiles.Problems) {
+	for _, refusal := range refusals {
+		problems = append(problems, document.At(refusal.Field).Errorf("%s %s: %s", document.Object.GetKind(), document.Object.GetName(), refusal.Message))
+	}
+	return problems
+}
+
+// checkUse names the objects that had no part in a report. It fails if that is all of them, or if the server would refuse one.
+func checkUse(out io.Writer, documents []*manifestfiles.Document, objects []*unstructured.Unstructured, report *diff.Report) error {
+	var problems manifestfiles.Problems
 	compared := false
 	for i, u := range objects {
-		if id := object.RefTo(u).ID(); id.Group == api.Group || report.Sources[id] {
+		id := object.RefTo(u).ID()
+		problems = append(problems, refused(documents[i], report.Refusals[id])...)
+		if id.Group == api.Group || report.Used[id] {
 			compared = true
 		} else if !id.Is("", "Namespace") {
-			warnings = append(warnings, documents[i].At("").Warnf("%s %s is ignored: it is neither a Template nor an instance, and no instance that you can see reads it", id.Kind, id.Name))
+			problems = append(problems, documents[i].At("").Warnf("%s %s is ignored: it is neither a Template nor an instance, and no instance that you can see reads it", id.Kind, id.Name))
 		}
 	}
-	if err := printProblems(out, warnings); err != nil || compared {
+	if err := printProblems(out, problems); err != nil || compared {
 		return err
 	}
-	return errors.New("the input holds no Template, no TemplateInstance and no source of one, so there is nothing to compare")
+	return errors.New("the input holds no Template, no instance and no source of one, so there is nothing to compare")
 }
 
 func (d *diffCommand) print(report *diff.Report, out, aside *display.Printer) error {

@@ -3,6 +3,7 @@ package kinds
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,8 +38,25 @@ func CheckResource(wanted api.ServedKind, plural, kind string) error {
 	return nil
 }
 
-// CheckBeside also foresees what the API server says of a short name, once it has the CRD.
-func CheckBeside(wanted *api.API, group string, other apiextensionsv1.CustomResourceDefinitionNames) error {
+// CheckFree refuses a Template whose kind has a name that one of the CRDs has, unless that CRD is its own.
+func CheckFree(template *api.Template, others []*apiextensionsv1.CustomResourceDefinition) error {
+	for _, crd := range others {
+		foreign := CheckOwner(crd, object.Key{Namespace: template.Namespace, Name: template.Name})
+		if foreign == nil {
+			continue
+		}
+		if crd.Name == NamesOf(template.Spec.API).DefinitionName() {
+			return foreign
+		}
+		if err := checkBeside(template.Spec.API, crd.Spec.Group, crd.Spec.Names); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkBeside also foresees what the API server says of a short name, once it has the CRD.
+func checkBeside(wanted *api.API, group string, other apiextensionsv1.CustomResourceDefinitionNames) error {
 	kind, name := NamesOf(wanted), other.Plural+"."+group
 	if group != kind.Group {
 		return nil
@@ -47,7 +65,7 @@ func CheckBeside(wanted *api.API, group string, other apiextensionsv1.CustomReso
 		return err
 	}
 	for _, taken := range append([]string{other.Plural, other.Singular}, other.ShortNames...) {
-		if taken == kind.Plural || slices.Contains(wanted.ShortNames, taken) {
+		if taken == kind.Plural || taken == strings.ToLower(kind.Kind) || slices.Contains(wanted.ShortNames, taken) {
 			return fmt.Errorf("the API server refuses a name of the kind: %q is already in use by %s", taken, name)
 		}
 	}

@@ -2,23 +2,27 @@ package catalogue
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/kinds"
 )
 
 // entry is what a consumer needs of a Template. It is also the JSON output.
 type entry struct {
-	Namespace string       `json:"namespace"`
-	Name      string       `json:"name"`
-	Phase     string       `json:"phase"`
-	Problem   string       `json:"problem,omitempty"`
-	Sync      api.SyncMode `json:"sync"`
+	Namespace   string       `json:"namespace"`
+	Name        string       `json:"name"`
+	Phase       string       `json:"phase"`
+	Problem     string       `json:"problem,omitempty"`
+	Sync        api.SyncMode `json:"sync"`
+	Description string       `json:"description,omitempty"`
+	Deprecated  string       `json:"deprecated,omitempty"`
+	// Kind is set when the instances are objects of the Template's own kind. KindProblem says what is in the way of serving it.
+	Kind        *api.ServedKind `json:"kind,omitempty"`
+	KindProblem string          `json:"kindProblem,omitempty"`
 	// Revision is the one that is described. ComingRevision is set while a rollout has yet to replace it. Phase and Problem are then about that one.
 	Revision       string `json:"revision"`
 	ComingRevision string `json:"comingRevision,omitempty"`
@@ -30,20 +34,27 @@ type entry struct {
 	Instance string `json:"instance"`
 }
 
-// output is one key of status.outputs.
+// output is one key of status.outputs, or one field of the status of a kind.
 type output struct {
 	Name     string `json:"name"`
 	Kind     string `json:"kind"`
 	JSONPath string `json:"jsonPath"`
+	// Type is that of the field in the status.
+	Type        string `json:"type"`
+	Description string `json:"description,omitempty"`
 }
 
 func entryOf(template *api.Template) entry {
 	e := entry{
 		Namespace: template.Namespace, Name: template.Name, Phase: cmp.Or(template.Status.Phase, "Pending"), Sync: template.SyncMode(),
+		Description: template.Spec.Description, Deprecated: template.Spec.Deprecated, Kind: kindOf(template),
 		UsableFrom: usableFrom(template), Parameters: append([]api.ParameterDefinition{}, template.Spec.Parameters...), Outputs: []output{}, Instance: starter(template),
 	}
 	if valid := meta.FindStatusCondition(template.Status.Conditions, api.ConditionValid); valid != nil && valid.Status == metav1.ConditionFalse {
 		e.Problem = valid.Message
+	}
+	if served := meta.FindStatusCondition(template.Status.Conditions, api.ConditionKindServed); served != nil && served.Status == metav1.ConditionFalse {
+		e.KindProblem = served.Reason + ": " + served.Message
 	}
 	for _, definition := range template.Spec.Outputs {
 		var kind string
@@ -53,10 +64,22 @@ func entryOf(template *api.Template) entry {
 			kind = definition.FromAll.Kind
 		}
 		for _, field := range definition.Fields {
-			e.Outputs = append(e.Outputs, output{Name: field.Name, Kind: kind, JSONPath: field.JSONPath})
+			shown := output{Name: field.Name, Kind: kind, JSONPath: field.JSONPath, Type: "map of string", Description: field.Description}
+			if e.Kind != nil {
+				shown.Type = kinds.DescribeOutput(definition, field)
+			}
+			e.Outputs = append(e.Outputs, shown)
 		}
 	}
 	return e
+}
+
+// kindOf returns the kind that a new instance must have, or nil. One that has objects stays, whatever the Template asks for.
+func kindOf(template *api.Template) *api.ServedKind {
+	if template.Spec.API == nil {
+		return nil
+	}
+	return cmp.Or(template.Status.ServedKind, new(kinds.NamesOf(template.Spec.API)))
 }
 
 func usableFrom(template *api.Template) string {
@@ -83,35 +106,4 @@ func usableFrom(template *api.Template) string {
 
 func namespaceList(list *api.NamespaceList) string {
 	return cmp.Or(strings.ReplaceAll(strings.Join(list.Literal, ", "), "*", "any namespace"), "no namespace")
-}
-
-// starter sets what an instance must, and offers the rest as comments.
-func starter(template *api.Template) string {
-	var set, offered strings.Builder
-	for _, definition := range template.Spec.Parameters {
-		line := fmt.Sprintf("- {name: %s, value: %s}\n", quoted(definition.Name), quoted(startingValue(definition)))
-		switch {
-		case definition.DisableOverride, definition.Generate != nil:
-		case mustBeSet(definition):
-			set.WriteString("    " + line)
-		default:
-			offered.WriteString("    # " + line)
-		}
-	}
-	text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\nspec:\n  templateRef: {name: %s, namespace: %s}\n",
-		api.GroupVersion, api.KindInstance, quoted(template.Name), quoted(template.Name), quoted(template.Namespace))
-	switch {
-	case set.Len() > 0:
-		text += "  parameters:\n"
-	case offered.Len() > 0:
-		// With nothing under it, the key would be null, which a server-side apply refuses.
-		text += "  # parameters:\n"
-	}
-	return text + set.String() + offered.String()
-}
-
-// quoted gives JSON, which YAML reads without altering a value such as "no" or "1.10".
-func quoted(value any) string {
-	data, _ := jsonvalue.Encode(value)
-	return string(data)
 }

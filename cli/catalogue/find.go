@@ -4,6 +4,7 @@ package catalogue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func (v Viewer) namespaces(ctx context.Context) (names []string, complete bool) 
 		return names, true
 	}
 	names = []string{v.Cluster.Namespace}
-	instances, _ := live.ListOwn[api.TemplateInstance](ctx, v.Cluster, api.KindInstance, v.Cluster.Namespace, metav1.ListOptions{})
+	instances, _ := v.Cluster.Instances(ctx, v.Cluster.Namespace)
 	for _, instance := range instances {
 		names = append(names, engine.TemplateKey(instance).Namespace)
 	}
@@ -80,25 +81,74 @@ func withRemedy(err error) error {
 	return err
 }
 
-// find takes NAME, NAMESPACE/NAME or kubectl's KIND/NAME. A bare name that the caller's namespace lacks is looked for elsewhere.
+// find takes NAME, NAMESPACE/NAME, kubectl's tpl/NAME, or the name of a served kind.
 func (v Viewer) find(ctx context.Context, name string) (*api.Template, error) {
-	key, placed := object.Key{Namespace: v.Cluster.Namespace, Name: name}, v.OneNamespace
-	if ref, err := v.Cluster.Name([]string{name}); err == nil && ref.Kind == api.KindTemplate {
-		key.Name = ref.Name
-	} else if err == nil {
+	namespace, rest, hasTwoParts := strings.Cut(name, "/")
+	if !hasTwoParts {
+		return v.findNamed(ctx, name, true)
+	}
+	ref, notAnObject := v.Cluster.Name([]string{name})
+	if notAnObject == nil && live.IsTemplate(ref) {
+		return v.findNamed(ctx, ref.Name, false)
+	}
+	// A namespace may have the name of a kind.
+	template, err := v.get(ctx, object.Key{Namespace: namespace, Name: rest})
+	if notAnObject == nil && isMissing(err) {
 		return nil, fmt.Errorf("describe shows Templates; for an instance, run templet status %s", name)
-	} else if namespace, rest, found := strings.Cut(name, "/"); found {
-		key, placed = object.Key{Namespace: namespace, Name: rest}, true
 	}
-	template, err := live.Decode[api.Template](v.Cluster.Get(ctx, live.Own(api.KindTemplate, key)))
-	switch {
-	case template != nil, err != nil && (placed || !apierrors.IsForbidden(err)):
-		return template, withRemedy(err)
-	case placed:
-		return nil, fmt.Errorf("%s: %w", live.Own(api.KindTemplate, key), live.ErrNotFound)
-	}
-	return v.findElsewhere(ctx, key.Name)
+	return template, err
 }
+
+// findNamed looks in the caller's namespace, then among the kinds, and then in other namespaces.
+func (v Viewer) findNamed(ctx context.Context, name string, mayBeKind bool) (*api.Template, error) {
+	template, err := v.get(ctx, object.Key{Namespace: v.Cluster.Namespace, Name: name})
+	if !isMissing(err) {
+		return template, err
+	}
+	var ofKind error
+	if mayBeKind {
+		if template, ofKind = v.findServing(ctx, name); template != nil {
+			return template, nil
+		}
+	}
+	if !v.OneNamespace {
+		template, err = v.findElsewhere(ctx, name)
+	}
+	if template != nil {
+		return template, nil
+	}
+	return nil, cmp.Or(ofKind, err)
+}
+
+// findServing returns nil if no Template is served as a kind of that name.
+func (v Viewer) findServing(ctx context.Context, name string) (*api.Template, error) {
+	served, err := v.Cluster.KindNamed(name)
+	if errors.Is(err, live.ErrNoSuchKind) || served.Group == api.Group {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	kind, err := v.Cluster.Kind(ctx, object.ID{Group: served.Group, Kind: served.Kind}.Key())
+	if err != nil || kind.Template.Name == "" {
+		return nil, err
+	}
+	template, err := v.get(ctx, kind.Template)
+	if apierrors.IsForbidden(err) {
+		err = fmt.Errorf("%w. Without that, \"kubectl explain %s.spec\" shows the fields", err, served.DefinitionName())
+	}
+	return template, err
+}
+
+func (v Viewer) get(ctx context.Context, key object.Key) (*api.Template, error) {
+	ref := live.Own(api.KindTemplate, key)
+	template, err := live.Decode[api.Template](v.Cluster.Get(ctx, ref))
+	if template == nil && err == nil {
+		return nil, fmt.Errorf("%s: %w", ref, live.ErrNotFound)
+	}
+	return template, withRemedy(err)
+}
+
+func isMissing(err error) bool { return errors.Is(err, live.ErrNotFound) || apierrors.IsForbidden(err) }
 
 func (v Viewer) findElsewhere(ctx context.Context, name string) (*api.Template, error) {
 	all, _, err := v.visible(ctx)

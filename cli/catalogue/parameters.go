@@ -11,10 +11,11 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/kinds"
 )
 
 // parameterRows gives the table's row for a parameter, and one for each key below it.
-func parameterRows(definition api.ParameterDefinition) [][]string {
+func parameterRows(definition api.ParameterDefinition, isField bool) [][]string {
 	var rules []string
 	if mustBeSet(definition) {
 		rules = append(rules, "required")
@@ -25,7 +26,32 @@ func parameterRows(definition api.ParameterDefinition) [][]string {
 	if definition.Generate != nil {
 		rules = append(rules, "generated")
 	}
-	return rowsOf(definition.Name, schemaOf(definition), nil, rules)
+	if definition.Immutable {
+		rules = append(rules, "immutable")
+	}
+	if len(definition.FormerNames) > 0 {
+		rules = append(rules, "formerly "+strings.Join(definition.FormerNames, " or "))
+	}
+	schema := schemaOf(definition)
+	if definition.Deprecated != "" {
+		schema.Description = "Deprecated: " + strings.TrimRight(definition.Deprecated, ". \n") + ". " + schema.Description
+	}
+	if isField {
+		schema.Type, rules = string(kinds.FieldType(definition)), append(rules, sourceRules(definition)...)
+	}
+	return rowsOf(definition.Name, schema, nil, rules)
+}
+
+// sourceRules names the field of a kind that takes a parameter's source.
+func sourceRules(definition api.ParameterDefinition) []string {
+	switch source := definition.Name + kinds.SourceSuffix; {
+	case definition.DisableOverride, definition.Reference == "":
+		return nil
+	case definition.Reference == api.ReferenceRequired:
+		return []string{"only as " + source}
+	default:
+		return []string{"also as " + source}
+	}
 }
 
 // rowsOf takes in inherited what the default of an outer value has at this path. That is what an instance gets if it sets nothing.
@@ -109,7 +135,7 @@ func sizeRules(least, most *int64, unit string) (rules []string) {
 	return rules
 }
 
-// clipped keeps a long default from widening the table. The instance below it has the whole value.
+// clipped keeps a long text from widening a table.
 func clipped(text string) string {
 	const width = 40
 	if runes := []rune(text); len(runes) > width {

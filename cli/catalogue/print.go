@@ -40,7 +40,7 @@ func (v Viewer) List(ctx context.Context) error {
 }
 
 func (v Viewer) printList(entries []entry) {
-	rows := [][]string{{"NAMESPACE", "NAME", "PHASE", "SYNC", "PARAMETERS", "OUTPUTS"}}
+	rows := [][]string{{"NAMESPACE", "NAME", "KIND", "PHASE", "SYNC", "PARAMETERS", "OUTPUTS", "DESCRIPTION"}}
 	for _, e := range entries {
 		var parameters, outputs []string
 		for _, definition := range e.Parameters {
@@ -49,7 +49,14 @@ func (v Viewer) printList(entries []entry) {
 		for _, field := range e.Outputs {
 			outputs = append(outputs, field.Name)
 		}
-		rows = append(rows, []string{e.Namespace, e.Name, e.Phase, string(e.Sync), someOf(parameters), someOf(outputs)})
+		kind, description := "-", clipped(e.Description)
+		if e.Kind != nil {
+			kind = e.Kind.GVK().GroupKind().String()
+		}
+		if e.Deprecated != "" {
+			description = "(deprecated) " + description
+		}
+		rows = append(rows, []string{e.Namespace, e.Name, kind, e.Phase, string(e.Sync), someOf(parameters), someOf(outputs), description})
 	}
 	v.printTable("", rows)
 }
@@ -72,17 +79,14 @@ func (v Viewer) Describe(ctx context.Context, name string) error {
 		return v.Out.JSON(e)
 	}
 	v.Out.Line(display.Bold.Sprintf("Template %s/%s", e.Namespace, e.Name), display.Plain.Sprintf("  %s, sync %s", e.Phase, e.Sync))
-	v.printRevision(e)
-	if e.Problem != "" {
-		v.Out.Line(display.Red.Of(e.Problem))
-	}
+	v.printStanding(e)
 	v.Out.Line(display.Plain.Of("Usable from: " + e.UsableFrom))
-	parameters, outputs := [][]string{{"NAME", "TYPE", "DEFAULT", "RULES", "DESCRIPTION"}}, [][]string{{"NAME", "FROM", "PATH"}}
+	parameters, outputs := [][]string{{"NAME", "TYPE", "DEFAULT", "RULES", "DESCRIPTION"}}, [][]string{{"NAME", "TYPE", "FROM", "PATH", "DESCRIPTION"}}
 	for _, definition := range e.Parameters {
-		parameters = append(parameters, parameterRows(definition)...)
+		parameters = append(parameters, parameterRows(definition, e.Kind != nil)...)
 	}
 	for _, field := range e.Outputs {
-		outputs = append(outputs, []string{field.Name, field.Kind, field.JSONPath})
+		outputs = append(outputs, []string{field.Name, field.Type, field.Kind, field.JSONPath, field.Description})
 	}
 	v.printSection("Parameters", parameters)
 	v.printSection("Outputs", outputs)
@@ -93,6 +97,24 @@ func (v Viewer) Describe(ctx context.Context, name string) error {
 		v.Out.Line(display.Plain.Of(strings.TrimSuffix(line, "\n")))
 	}
 	return nil
+}
+
+func (v Viewer) printStanding(e entry) {
+	for line := range strings.Lines(e.Description) {
+		v.Out.Line(display.Plain.Of(strings.TrimRight(line, "\r\n")))
+	}
+	if e.Deprecated != "" {
+		v.Out.Line(display.Yellow.Of("Deprecated: " + strings.TrimSpace(e.Deprecated)))
+	}
+	if e.Kind != nil {
+		v.Out.Line(display.Plain.Sprintf("Kind: %s of %s", e.Kind.Kind, e.Kind.GVK().GroupVersion()))
+	}
+	v.printRevision(e)
+	for _, problem := range []string{e.Problem, e.KindProblem} {
+		if problem != "" {
+			v.Out.Line(display.Red.Of(problem))
+		}
+	}
 }
 
 func (v Viewer) printSection(title string, rows [][]string) {

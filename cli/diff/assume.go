@@ -12,7 +12,7 @@ import (
 
 // assumeApplied makes a status say that a render has been applied, and returns the objects that
 // would be live then. So an author who may not read a tenant's objects still sees what an edit does to them.
-func assumeApplied(status *api.InstanceStatus, applied *engine.Evaluation) map[object.Ref]*object.Live {
+func assumeApplied(status *api.InstanceStatus, applied *engine.Evaluation, kinds object.InstanceKinds) map[object.Ref]*object.Live {
 	status.InputsDigest, status.LiveValues = applied.Inputs.Digest, applied.Read
 	rendered := map[object.ID]object.Rendered{}
 	for _, one := range applied.Objects {
@@ -21,6 +21,7 @@ func assumeApplied(status *api.InstanceStatus, applied *engine.Evaluation) map[o
 		}
 	}
 	objects, owner := map[object.Ref]*object.Live{}, marks.OwnerOf(applied.Instance, "")
+	owner.Kinds = kinds
 	for i, stored := range status.RenderedResources {
 		entry := inventory.Parse(stored)
 		one, isRendered := rendered[entry.Ref.ID()]

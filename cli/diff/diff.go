@@ -26,6 +26,7 @@ import (
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
 	"github.com/templet-io/templet/internal/settings"
+	"github.com/templet-io/templet/kinds"
 	"github.com/templet-io/templet/render/charts"
 	"github.com/templet-io/templet/render/pool"
 )
@@ -65,6 +66,13 @@ type session struct {
 	// input and rendered are what sources would hold. Used has those that an instance reads, or may.
 	input, rendered overlay
 	used            map[object.ID]bool
+	// offerings and instanceKinds are by the Kind in a key, and kindRefusals by the Template.
+	offerings     map[string]*offering
+	instanceKinds object.InstanceKinds
+	kindRefusals  map[key]*KindRefusal
+	// custom has the objects that are of a served kind, or may come to be, and refusals what its CRD says of them.
+	custom   overlay
+	refusals map[object.ID][]admission.Refusal
 	// readers is by the namespace that was listed.
 	readers map[string]listedReaders
 
@@ -79,13 +87,18 @@ type session struct {
 }
 
 // Run previews every instance that the objects reach, and those that their changes reach in turn.
-// Each object has its namespace, and Templates and instances have been admitted. Any object may be a source.
+// Each object has its namespace, and Templates and TemplateInstances have been admitted. Any object may be a source.
 func Run(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas, objects []*unstructured.Unstructured, options Options) (*Report, error) {
 	pruneLimit, err := options.PruneLimit()
 	if err != nil {
 		return nil, err
 	}
+	instanceKinds, err := cluster.InstanceKinds()
+	if err != nil {
+		return nil, err
+	}
 	s := &session{
+		offerings: map[string]*offering{}, instanceKinds: instanceKinds, kindRefusals: map[key]*KindRefusal{}, custom: overlay{}, refusals: map[object.ID][]admission.Refusal{},
 		pruneLimit: pruneLimit, input: overlay{}, rendered: overlay{}, used: map[object.ID]bool{}, readers: map[string]listedReaders{},
 		ctx: ctx, cluster: live.NewCache(ctx, cluster), schemas: schemas, options: options, finder: &execute.Finder{Metadata: cluster.Metadata},
 		pool: pool.New(1), charts: charts.NewMemo(options.Charts), capabilities: sync.OnceValues(cluster.Capabilities),
@@ -108,7 +121,7 @@ func Run(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas,
 			continue
 		}
 		if err := s.visit(k); err != nil {
-			return nil, fmt.Errorf("%s: %w", live.Own(api.KindInstance, k), err)
+			return nil, fmt.Errorf("%s: %w", live.Label(k), err)
 		}
 	}
 	return s.report(), nil
@@ -120,7 +133,9 @@ func (s *session) apply(u *unstructured.Unstructured) error {
 	case id.Is(api.Group, api.KindTemplate):
 		return s.applyTemplate(k, u)
 	case id.Is(api.Group, api.KindInstance):
-		return s.applyInstance(k, u)
+		return s.applyInstance(nil, k, u)
+	case id.IsCustom():
+		return s.applyCustom(u)
 	case id.Is("", "Namespace"):
 		// One that cannot be read has only the labels that are applied.
 		stored, _ := s.namespaceLabels(k.Name)
@@ -149,7 +164,11 @@ func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	s.templates[k] = s.withPulledChart(k, applied)
+	// A Template that cannot be read counts as new.
+	stored, _ := s.cluster.Template(k)
+	applied.Status.ServedKind = s.servedFor(stored, applied)
+	applied = s.withPulledChart(k, applied)
+	s.templates[k] = applied
 	users, partial, err := s.cluster.InstancesOf(s.ctx, applied.Template)
 	if partial {
 		s.note("you may not list instances in all namespaces, so only those of Template %s in its own are shown", k)
@@ -158,12 +177,15 @@ func (s *session) applyTemplate(k key, u *unstructured.Unstructured) error {
 		s.cluster.Remember(user)
 		s.enqueue(object.KeyOf(user))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.serve(stored, applied, users)
 }
 
-func (s *session) applyInstance(k key, u *unstructured.Unstructured) error {
+func (s *session) applyInstance(kind *kinds.Kind, k key, u *unstructured.Unstructured) error {
 	stored, unreadable := s.cluster.Instance(k)
-	applied, err := preview.AfterApply(nil, stored, u)
+	applied, err := preview.AfterApply(kind, stored, u)
 	if err != nil {
 		return err
 	}
@@ -201,9 +223,9 @@ func (s *session) admits(instance *api.TemplateInstance) bool {
 
 // follow takes in what a change does to a rendered instance, Template or Namespace.
 func (s *session) follow(verb plan.Verb, ref object.Ref, content map[string]any) error {
-	k, u := key{Namespace: ref.Namespace, Name: ref.Name}, &unstructured.Unstructured{Object: content}
+	k, u := ref.ID().Key(), &unstructured.Unstructured{Object: content}
 	switch id := ref.ID(); {
-	case verb == plan.Delete && id.Is(api.Group, api.KindInstance):
+	case verb == plan.Delete && s.instanceKinds.IsInstance(id):
 		s.instances[k] = nil
 		s.enqueue(k)
 	case content == nil:
@@ -213,6 +235,8 @@ func (s *session) follow(verb plan.Verb, ref object.Ref, content map[string]any)
 		if admitted, refusals := s.schemas.Admit(s.ctx, u); len(refusals) == 0 {
 			return s.apply(admitted)
 		}
+	case id.IsCustom():
+		return s.applyCustom(u)
 	}
 	return nil
 }

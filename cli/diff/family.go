@@ -7,7 +7,6 @@ import (
 	"github.com/templet-io/templet/apply/execute"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/engine/preview"
-	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/kinds"
 )
 
@@ -19,6 +18,8 @@ func (f family) Instance(k key) *api.TemplateInstance {
 	instance, _ := f.session.cluster.Instance(k)
 	return instance
 }
+
+func (f family) Kind(k key) *kinds.Kind { return f.session.kindOf(k) }
 
 func (f family) Followed(instance *api.TemplateInstance) (*engine.Template, error) {
 	given := f.session.templates[engine.TemplateKey(instance)]
@@ -49,5 +50,3 @@ func (s *session) planned(r *result, p *preview.Preview, template *engine.Templa
 	}
 	return p.WithChildren(s.ctx, family{s})
 }
-
-func (family) Kind(object.Key) *kinds.Kind { return nil }

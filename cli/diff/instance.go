@@ -76,7 +76,7 @@ func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error
 	s.passOn(shown, reaching)
 	r.example = s.takeExample(k, r.template.String(), planned, shown.Preview, func(e *example) *preview.Preview {
 		// The namespace of a new instance may be new too.
-		if e.untried = len(shown.Objects) > 0; !r.assumed && (stored != nil || s.namespaces[k.Namespace] == nil) {
+		if e.untried = len(shown.Objects) > 0; !r.assumed && (stored != nil || s.namespaces[k.Namespace] == nil) && !s.awaitsDefinition(shown.Objects) {
 			e.untried = !p.DryRun(s.ctx, execute.Executor{Client: s.cluster.Client, Cluster: p.after}, true)
 			planned.DryRunChildren()
 		}
@@ -107,7 +107,7 @@ func (s *session) reaching(changes []preview.ObjectChange) (found []preview.Obje
 		if err != nil {
 			return nil, err
 		}
-		if len(readers) > 0 || change.Ref.ID().Group == api.Group {
+		if len(readers) > 0 || change.Ref.ID().Group == api.Group || s.instanceKinds.IsInstance(change.Ref.ID()) {
 			found = append(found, change)
 		}
 	}
@@ -189,7 +189,7 @@ func (s *session) preview(r *result, stored, next *api.TemplateInstance, templat
 	}
 	r.assumed = true
 	assumedStored, assumedNext := api.Clone(stored), api.Clone(next)
-	objects := assumeApplied(&assumedStored.Status, before)
+	objects := assumeApplied(&assumedStored.Status, before, s.instanceKinds)
 	assumedNext.Status = assumedStored.Status
 	return attempt(assumedStored, assumedNext, objects)
 }

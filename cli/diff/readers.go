@@ -5,12 +5,10 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
-	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -90,13 +88,14 @@ func (s *session) followSource(change preview.ObjectChange) error {
 }
 
 // readersOf returns the live instances that may read an object. For a caller who may not list
-// them in all namespaces, it looks in the object's own.
+// every kind of them in all namespaces, it also looks in the object's own.
 func (s *session) readersOf(ref object.Ref) ([]key, error) {
-	found, err := s.readersIn("")
+	everywhere, err := s.readersIn("")
+	var nearby readers
 	if apierrors.IsForbidden(err) {
-		found, err = s.readersIn(ref.Namespace)
+		nearby, err = s.readersIn(ref.Namespace)
 	}
-	return found.of(ref.ID()), unlessRefused(err)
+	return append(everywhere.of(ref.ID()), nearby.of(ref.ID())...), unlessRefused(err)
 }
 
 type listedReaders struct {
@@ -107,7 +106,7 @@ type listedReaders struct {
 func (s *session) readersIn(namespace string) (readers, error) {
 	listed, known := s.readers[namespace]
 	if !known {
-		instances, err := live.ListOwn[api.TemplateInstance](s.ctx, s.cluster.Cluster, api.KindInstance, namespace, metav1.ListOptions{})
+		instances, err := s.cluster.Instances(s.ctx, namespace)
 		listed = listedReaders{readers: readers{}, err: err}
 		for _, instance := range instances {
 			listed.add(instance)

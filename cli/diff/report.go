@@ -6,6 +6,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
+	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/engine/preview"
 	"github.com/templet-io/templet/internal/object"
@@ -18,8 +19,10 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 	// Unreadable says which instances are missing from it, for want of a right.
 	Unreadable []string `json:"unreadable,omitempty"`
-	// Sources are the objects of the input that an instance reads.
-	Sources map[object.ID]bool `json:"-"`
+	// Used are the objects of the input that an instance reads, or that are of a served kind.
+	Used map[object.ID]bool `json:"-"`
+	// Refusals are what the server would say of the latter. One that is refused has no part in the report.
+	Refusals map[object.ID][]admission.Refusal `json:"-"`
 }
 
 // TemplateReport is what happens to the instances of one Template.
@@ -29,6 +32,8 @@ type TemplateReport struct {
 	PlanID  string   `json:"planID,omitempty"`
 	Risks   []string `json:"risks,omitempty"`
 	Changes []Entry  `json:"changes"`
+	// KindRefusal is set when the kind would not be served as the Template asks.
+	KindRefusal *KindRefusal `json:"kindRefusal,omitempty"`
 	// Held counts the instances that are frozen or suspended, and do not follow.
 	Held int `json:"held,omitempty"`
 	// PrunesHeld counts the instances whose deletions would wait for approval, and HeldObjects lists those.
@@ -79,15 +84,26 @@ type Entry struct {
 	Outdated bool `json:"outdated,omitempty"`
 }
 
-// Differs reports whether any instance would change, or begin to fail.
+// Differs reports whether any instance would change or begin to fail, or a kind would be newly refused.
 func (r *Report) Differs() bool {
 	return slices.ContainsFunc(r.Templates, func(template TemplateReport) bool {
-		return slices.ContainsFunc(template.Changes, func(entry Entry) bool { return entry.Risk || len(entry.Objects) > 0 })
+		return template.KindRefusal != nil && !template.KindRefusal.Already ||
+			slices.ContainsFunc(template.Changes, func(entry Entry) bool { return entry.Risk || len(entry.Objects) > 0 })
 	})
 }
 
+func (r *KindRefusal) print(out *display.Printer) {
+	switch {
+	case r == nil:
+	case r.Already:
+		out.Line(display.Faint.Sprintf("= KindServed stays False: %s: %s", r.Reason, r.Message))
+	default:
+		out.Line(display.Red.Sprintf("! KindServed would be False: %s: %s", r.Reason, r.Message))
+	}
+}
+
 func (s *session) report() *Report {
-	report := &Report{Templates: []TemplateReport{}, Sources: s.used}
+	report := &Report{Templates: []TemplateReport{}, Used: s.used, Refusals: s.refusals}
 	byTemplate := map[key]map[key]*result{}
 	for k := range s.templates {
 		byTemplate[k] = map[key]*result{}
@@ -107,7 +123,7 @@ func (s *session) report() *Report {
 		report.Templates = append(report.Templates, s.reportTemplate(k, byTemplate[k]))
 	}
 	slices.SortStableFunc(report.Templates, func(a, b TemplateReport) int { return min(len(b.Risks), 1) - min(len(a.Risks), 1) })
-	report.Notes = slices.Concat(s.notes, s.notesOnResults())
+	report.Notes = slices.Concat(s.notes, s.notesOnChildren(), s.notesOnResults())
 	return report
 }
 
@@ -128,7 +144,7 @@ func (s *session) notesOnResults() (notes []string) {
 	count("%s with unchanged inputs could not be rendered and compared from here, so a difference from what was applied would not show",
 		func(r *result) bool { return r.unchecked })
 	count("you may not read the objects or Secrets of %s, so they are taken to be as last rendered", func(r *result) bool { return r.assumed })
-	count("the API server could not try every change of %s with your rights, so an invalid or immutable field may not show",
+	count("the API server could not try every change of %s with your rights or with the CRDs that it has now, so an invalid or immutable field may not show",
 		func(r *result) bool {
 			return r.example != nil && r.example.untried || r.outdated != nil && r.outdated.untried
 		})
@@ -136,7 +152,10 @@ func (s *session) notesOnResults() (notes []string) {
 }
 
 func (s *session) reportTemplate(template key, results map[key]*result) TemplateReport {
-	report := TemplateReport{Template: template.String(), Changes: []Entry{}}
+	report := TemplateReport{Template: template.String(), Changes: []Entry{}, KindRefusal: s.kindRefusals[template]}
+	if refusal := report.KindRefusal; refusal != nil && !refusal.Already {
+		report.Risks = []string{refusal.Reason}
+	}
 	changing, outdated := map[*example][]string{}, map[*example][]string{}
 	var planned []preview.Group
 	for _, k := range sortedKeys(results) {
@@ -182,13 +201,14 @@ func (t *TemplateReport) add(instances map[*example][]string, outdated bool) {
 
 func (s *session) startsRollout(template key, revision string) bool {
 	stored, _ := s.cluster.Template(template)
-	return stored != nil && stored.StableRevision() != revision
+	return stored != nil && stored.StableRevision() != revision && !s.kindRefusals[template].stopsRollout()
 }
 
 // Print writes the report for a person. The entries come first, so that no diff pushes a deletion out of sight.
 func (r *Report) Print(out *display.Printer) {
 	for _, template := range r.Templates {
 		out.Line(display.Bold.Of("Template " + template.Template))
+		template.KindRefusal.print(out)
 		for _, entry := range template.Changes {
 			if out.Entry(entry.PlanEntry); entry.Outdated {
 				out.Line(display.Faint.Of("    not now, but at the next change of inputs"))

@@ -40,7 +40,7 @@ type world struct {
 
 func (s *session) newWorld(instance *api.TemplateInstance, template *engine.Template) *world {
 	w := &world{session: s, template: template}
-	w.World = standin.World{Store: w, Memo: s.charts, Owner: instance}
+	w.World = standin.World{Store: w, Memo: s.charts, Owner: instance, Kinds: s.instanceKinds}
 	return w
 }
 
@@ -193,6 +193,9 @@ func (s *session) editRules() (rules rbac.Rules, known bool) {
 }
 
 func (w *world) Resource(kind schema.GroupVersionKind) (object.Resource, error) {
+	if resource, pending := w.session.pendingResource(kind); pending {
+		return resource, nil
+	}
 	return w.session.cluster.Resource(kind)
 }
 

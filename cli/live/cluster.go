@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,6 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/external"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/kinds"
 )
 
 const (
@@ -47,8 +47,8 @@ type Cluster struct {
 
 	mapper meta.RESTMapper
 	// served asks discovery once.
-	served func() ([]discovered, error)
-	kinds  memo[api.ServedKind, *kinds.Kind]
+	served  func() ([]discovered, error)
+	schemas memo[api.ServedKind, *apiextensionsv1.CustomResourceDefinition]
 }
 
 // Connect makes no request.

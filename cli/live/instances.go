@@ -41,8 +41,7 @@ func (c *Cluster) Instance(ctx context.Context, key object.Key) (*api.TemplateIn
 	return c.DecodeInstance(ctx, u)
 }
 
-// DecodeInstance takes one of any kind, as the server has given it. If the caller may not read
-// the kind's CRD, only the status can tell the Template, so the templateRef of a new object is empty.
+// DecodeInstance takes one of any kind, as the server has given it.
 func (c *Cluster) DecodeInstance(ctx context.Context, u *unstructured.Unstructured) (*api.TemplateInstance, error) {
 	kind, err := c.Kind(ctx, object.KeyOf(u))
 	if err != nil {
@@ -56,6 +55,7 @@ func decodeAs(kind *kinds.Kind, u *unstructured.Unstructured) (*api.TemplateInst
 	if err != nil {
 		return nil, err
 	}
+	// The published schema of a new kind may be missing.
 	if resolved := instance.Status.ResolvedTemplateRef; resolved != nil && instance.Spec.TemplateRef.Name == "" {
 		instance.Spec.TemplateRef = api.TemplateReference{Namespace: resolved.Namespace, Name: resolved.Name}
 	}

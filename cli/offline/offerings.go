@@ -143,20 +143,6 @@ func (s *Session) checkFree(o *offering, earlier []*offering) error {
 			crds = append(crds, crd)
 		}
 	}
-	for _, crd := range crds {
-		if crd == nil {
-			continue
-		}
-		foreign := kinds.CheckOwner(crd, o.template.ref.ID().Key())
-		if foreign == nil {
-			continue
-		}
-		if crd.Name == o.DefinitionName() {
-			return foreign
-		}
-		if err := kinds.CheckBeside(o.template.template.Spec.API, crd.Spec.Group, crd.Spec.Names); err != nil {
-			return err
-		}
-	}
-	return nil
+	crds = slices.DeleteFunc(crds, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd == nil })
+	return kinds.CheckFree(o.template.template.Template, crds)
 }

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -14,10 +15,13 @@ import (
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
 )
 
 // instanceView is an instance, with its objects once it is complete.
 type instanceView struct {
+	APIVersion      string `json:"apiVersion"`
+	Kind            string `json:"kind"`
 	Namespace       string `json:"namespace"`
 	Name            string `json:"name"`
 	Template        string `json:"template"`
@@ -50,8 +54,11 @@ const (
 func newInstanceView(instance *api.TemplateInstance) *instanceView {
 	status := &instance.Status
 	v := &instanceView{
-		Namespace: instance.Namespace, Name: instance.Name, Template: engine.TemplateKey(instance).String(),
+		APIVersion: instance.APIVersion, Kind: instance.Kind, Namespace: instance.Namespace, Name: instance.Name,
 		AppliedRevision: status.AppliedRevision, Outputs: status.Outputs, HeldPrune: status.HeldPrune, instance: instance,
+	}
+	if template := engine.TemplateKey(instance); template.Name != "" {
+		v.Template = template.String()
 	}
 	condition := func(conditionType string) metav1.Condition {
 		return ptr.Deref(meta.FindStatusCondition(status.Conditions, conditionType), metav1.Condition{})
@@ -85,7 +92,11 @@ func newInstanceView(instance *api.TemplateInstance) *instanceView {
 }
 
 func (v *instanceView) complete(ctx context.Context, cluster *live.Cluster) error {
-	return treeReader{live.NewCache(ctx, cluster)}.read(v, 1)
+	kinds, err := cluster.InstanceKinds()
+	if err != nil {
+		return err
+	}
+	return treeReader{Cache: live.NewCache(ctx, cluster), kinds: kinds}.read(ctx, v, 1)
 }
 
 func (v *instanceView) progress() progress {
@@ -111,8 +122,8 @@ func styleOf(state string) display.Style {
 }
 
 func (v *instanceView) print(out *display.Printer) {
-	out.Line(display.Bold.Sprintf("%s %s/%s  ", api.KindInstance, v.Namespace, v.Name), describe(v.State, v.Reason, v.Message))
-	from := "Template " + v.Template
+	out.Line(display.Bold.Sprintf("%s %s/%s  ", v.Kind, v.Namespace, v.Name), describe(v.State, v.Reason, v.Message))
+	from := "Template " + cmp.Or(v.Template, "not known yet")
 	if v.AppliedRevision != "" {
 		from += ", revision " + v.AppliedRevision
 	}
@@ -126,7 +137,7 @@ func (v *instanceView) print(out *display.Printer) {
 	if v.HeldPrune != nil {
 		out.Line()
 		out.HeldPrune(v.HeldPrune)
-		out.Line(display.Plain.Sprintf("To let these go: templet approve tpli/%s -n %s", v.Name, v.Namespace))
+		out.Line(display.Plain.Sprintf("To let these go: templet approve %s -n %s", live.Argument(object.KeyOf(v.instance)), v.Namespace))
 	}
 }
 
@@ -142,11 +153,19 @@ func (v *instanceView) remarks() display.Text {
 	return display.Yellow.Of(text)
 }
 
+// outputName leaves out the key of an output that is a bare value in the status.
+func (v *instanceView) outputName(field, key string) string {
+	if slices.ContainsFunc(v.instance.Status.OutputForms, func(form api.OutputForm) bool { return form.Field == field && form.Bare }) {
+		return field
+	}
+	return field + "[" + key + "]"
+}
+
 func (v *instanceView) printTree(out *display.Printer, indent string) {
 	var outputs [][]display.Text
 	for _, field := range slices.Sorted(maps.Keys(v.Outputs)) {
 		for _, key := range slices.Sorted(maps.Keys(v.Outputs[field])) {
-			outputs = append(outputs, []display.Text{display.Faint.Of("output "), display.Cyan.Sprintf("%s[%s]", field, key), display.Plain.Of(" = " + v.Outputs[field][key])})
+			outputs = append(outputs, []display.Text{display.Faint.Of("output "), display.Cyan.Of(v.outputName(field, key)), display.Plain.Of(" = " + v.Outputs[field][key])})
 		}
 	}
 	branch := func(i int) (here, below string) {

@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
@@ -28,7 +30,11 @@ type templateView struct {
 	Revision  string             `json:"revision,omitempty"`
 	Counts    api.InstanceCounts `json:"counts"`
 	Rollout   *api.RolloutStatus `json:"rollout,omitempty"`
-	Instances []*instanceView    `json:"instances,omitempty"`
+	// ServedKind is the kind that has a CRD, and KindServed says what is in the way of the one that the Template asks for.
+	ServedKind  *api.ServedKind     `json:"servedKind,omitempty"`
+	KindServed  *metav1.Condition   `json:"kindServed,omitempty"`
+	FormerNames []api.FormerNameUse `json:"formerNames,omitempty"`
+	Instances   []*instanceView     `json:"instances,omitempty"`
 	// Partial is set when the caller may not see all instances.
 	Partial bool `json:"partial,omitempty"`
 
@@ -44,6 +50,7 @@ func newTemplateView(template *engine.Template) *templateView {
 	v := &templateView{
 		Namespace: template.Namespace, Name: template.Name, Phase: status.Phase, Revision: status.Revision,
 		Counts: ptr.Deref(status.Instances, api.InstanceCounts{}), Rollout: status.Rollout, template: template,
+		ServedKind: status.ServedKind, KindServed: meta.FindStatusCondition(status.Conditions, api.ConditionKindServed), FormerNames: status.FormerNames,
 	}
 	if valid := meta.FindStatusCondition(status.Conditions, api.ConditionValid); valid != nil {
 		v.Message = valid.Message
@@ -104,6 +111,9 @@ func (v *templateView) progress() progress {
 	if template.Status.ObservedGeneration != template.Generation || v.Revision != template.Revision {
 		return progress{line: describe(progressing, "", "waiting for templet to see this generation")}
 	}
+	if step, inTheWay := v.kindProgress(); inTheWay {
+		return step
+	}
 	if v.Rollout == nil {
 		ended := v.awaited == 0 && counts.Updated >= v.updated && (!v.Partial || counts.Updated+counts.Failed >= counts.Total || len(v.Instances) > 0)
 		broken := v.broken > 0 || v.Partial && counts.Failed > 0
@@ -118,6 +128,38 @@ func (v *templateView) progress() progress {
 	return progress{line: describe(phase, "", v.Rollout.Message), ended: stopped || phase == api.PhaseComplete, failed: stopped, showAll: phase == api.PhaseAwaitingApproval}
 }
 
+// kindProgress is in the way until the kind is as this generation asks.
+func (v *templateView) kindProgress() (_ progress, inTheWay bool) {
+	switch served := v.KindServed; {
+	case served == nil && v.template.Spec.API == nil:
+		return progress{}, false
+	case served == nil || served.Status == metav1.ConditionUnknown || served.ObservedGeneration != v.template.Generation:
+		return progress{line: describe(progressing, "", "waiting for the kind to be served")}, true
+	default:
+		return progress{line: v.kindLine(), ended: true, failed: true}, served.Status == metav1.ConditionFalse
+	}
+}
+
+func (v *templateView) kindLine() display.Text {
+	if v.KindServed.Status == metav1.ConditionFalse {
+		return describe(failed, v.KindServed.Reason, v.KindServed.Message)
+	}
+	return display.Plain.Of(v.KindServed.Message)
+}
+
+func (v *templateView) printFormerNames(out *display.Printer) {
+	for _, use := range v.FormerNames {
+		users := "is set by no instance, and can be removed"
+		if use.Instances > 0 {
+			users = "is still set by " + display.Count(use.Instances, "instance")
+		}
+		if len(use.Examples) > 0 {
+			users += ", such as " + strings.Join(use.Examples, ", ")
+		}
+		out.Line(display.Plain.Sprintf("Renamed    %s, now %s, %s", use.Name, use.Parameter, users))
+	}
+}
+
 func (v *templateView) print(out *display.Printer) {
 	validity := display.Green
 	if v.Phase != api.PhaseValid {
@@ -125,7 +167,11 @@ func (v *templateView) print(out *display.Printer) {
 	}
 	out.Line(display.Bold.Sprintf("%s %s/%s  ", api.KindTemplate, v.Namespace, v.Name), validity.Of(describe(cmp.Or(v.Phase, unknown), "", v.Message).Text))
 	out.Line(display.Plain.Of("Revision   " + v.Revision))
+	if v.KindServed != nil {
+		out.Line(display.Plain.Of("Kind       "), v.kindLine())
+	}
 	out.Line(display.Plain.Of("Fleet      " + v.counts()))
+	v.printFormerNames(out)
 	if rollout := v.Rollout; rollout != nil {
 		out.Line(display.Plain.Of("Rollout    "), describe(rollout.Phase, "", rollout.Message))
 		if rollout.Phase != api.PhaseComplete {
@@ -142,10 +188,18 @@ func (v *templateView) print(out *display.Printer) {
 	v.printInstances(out)
 }
 
+// nameOf has the kind where there may be two.
+func (v *templateView) nameOf(instance *instanceView) string {
+	if v.ServedKind == nil {
+		return instance.Namespace + "/" + instance.Name
+	}
+	return instance.Kind + " " + instance.Namespace + "/" + instance.Name
+}
+
 func (v *templateView) printInstances(out *display.Printer) {
 	shown, width := v.Instances[:min(len(v.Instances), maxInstancesShown)], 0
 	for _, instance := range shown {
-		width = max(width, len(instance.Namespace)+1+len(instance.Name))
+		width = max(width, len(v.nameOf(instance)))
 	}
 	if len(shown) > 0 || v.Partial {
 		out.Line()
@@ -156,7 +210,7 @@ func (v *templateView) printInstances(out *display.Printer) {
 			revision = "outdated"
 		}
 		state := describe(instance.State, instance.Reason, fmt.Sprintf("%.100s", instance.Message))
-		out.Line(display.Plain.Sprintf("%-*s  ", width, instance.Namespace+"/"+instance.Name), display.Faint.Of(revision+"  "), state, instance.remarks())
+		out.Line(display.Plain.Sprintf("%-*s  ", width, v.nameOf(instance)), display.Faint.Of(revision+"  "), state, instance.remarks())
 	}
 	if more := len(v.Instances) - len(shown); more > 0 {
 		out.Line(display.Faint.Sprintf("and %s more; -o json lists them all", display.Number(more)))

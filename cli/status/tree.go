@@ -1,12 +1,12 @@
 package status
 
 import (
+	"context"
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/migrate"
 	"github.com/templet-io/templet/cli/live"
@@ -32,9 +32,12 @@ type objectView struct {
 	Instance *instanceView `json:"instance,omitempty"`
 }
 
-type treeReader struct{ *live.Cache }
+type treeReader struct {
+	*live.Cache
+	kinds object.InstanceKinds
+}
 
-func (r treeReader) read(v *instanceView, depth int) error {
+func (r treeReader) read(ctx context.Context, v *instanceView, depth int) error {
 	// Without the Template, the built-in rules judge.
 	var rules health.Rules
 	if template, _ := r.Followed(v.instance); template != nil {
@@ -53,8 +56,8 @@ func (r treeReader) read(v *instanceView, depth int) error {
 			return err
 		case entry.Leaving:
 			shown.State, shown.Reason = deleting, "no longer rendered"
-		case found != nil && entry.Ref.ID().Is(api.Group, api.KindInstance) && depth < maxDepth:
-			if err := r.readChild(&shown, found, depth); err != nil {
+		case found != nil && r.kinds.IsInstance(entry.Ref.ID()) && depth < maxDepth:
+			if err := r.readChild(ctx, &shown, found, depth); err != nil {
 				return err
 			}
 		default:
@@ -69,14 +72,14 @@ func (r treeReader) read(v *instanceView, depth int) error {
 	return nil
 }
 
-func (r treeReader) readChild(shown *objectView, found *object.Live, depth int) error {
-	child, err := live.Decode[api.TemplateInstance](&unstructured.Unstructured{Object: found.Content()}, nil)
+func (r treeReader) readChild(ctx context.Context, shown *objectView, found *object.Live, depth int) error {
+	child, err := r.DecodeInstance(ctx, &unstructured.Unstructured{Object: found.Content()})
 	if err != nil {
 		return err
 	}
 	shown.Instance = newInstanceView(child)
 	shown.State, shown.Reason, shown.Message = shown.Instance.State, shown.Instance.Reason, shown.Instance.Message
-	return r.read(shown.Instance, depth+1)
+	return r.read(ctx, shown.Instance, depth+1)
 }
 
 func (r treeReader) judge(rules health.Rules, entry inventory.Entry, found *object.Live) verdict.Verdict {

@@ -1,6 +1,10 @@
 package kinds
 
-import "github.com/templet-io/templet/api"
+import (
+	"cmp"
+
+	"github.com/templet-io/templet/api"
+)
 
 // EncodeOutputs is EncodeStatus for outputs alone, without what only the controller reads.
 func EncodeOutputs(forms []api.OutputForm, values map[string]map[string]string) map[string]any {
@@ -11,4 +15,13 @@ func EncodeOutputs(forms []api.OutputForm, values map[string]map[string]string) 
 		encoded[api.OwnField] = map[string]any{"outputs": own.Outputs}
 	}
 	return encoded
+}
+
+// DescribeOutput says what type an output field has in the status, such as "integer" or "map of string".
+func DescribeOutput(output api.Output, field api.OutputField) string {
+	of := string(cmp.Or(field.Type, api.TypeString))
+	if outputShapes([]api.Output{output})[field.Name].bare {
+		return of
+	}
+	return "map of " + of
 }
