@@ -26,7 +26,7 @@ func TestStatusAndApprove(t *testing.T) {
 			s.templet("", "status tpli/none", 1, "TemplateInstance $NS/none: not found")
 			s.templet("", "status pod/a", 1, "neither")
 		},
-		"a rollout, followed to its end": func(s scenario) {
+		"a rollout, followed to its end" + inBothForms: func(s scenario) {
 			f := s.newFleet("", withData("v1"), "a", "b")
 			s.templet("", "approve tpl/t --yes", 1, "nothing to approve", "Complete")
 			f.release(atVersion("v1"))
@@ -54,7 +54,7 @@ func TestStatusAndApprove(t *testing.T) {
 			}
 			s.exits(watch, 0, "Complete", "$NS/a  updated   Healthy", "$NS/b  updated   Healthy", "$NS/c  updated   Healthy")
 		},
-		"a rollout that fails": func(s scenario) {
+		"a rollout that fails" + inBothForms: func(s scenario) {
 			f := s.newFleet("", atVersion("v1"), "a")
 			f.release(atVersion("v2"))
 			s.breaks("v2", "a")
@@ -67,11 +67,12 @@ func TestStatusAndApprove(t *testing.T) {
 			f.release(atVersion("v2"))
 			s.templet("", "status tpl/t -w", 0, "1 updated")
 		},
-		"a held prune": func(s scenario) {
+		"a held prune" + inBothForms: func(s scenario) {
 			s.installLimited(limitedTo("0"), "ab")
 			s.keeps("")
 			id := s.pruneHeld(2)
-			s.templet("", "status tpli/i", 0, "PruneHeld", "Held prune "+id, "templet approve tpli/i")
+			s.templet("", "status tpli/i", 0, "PruneHeld", "Held prune "+id, "templet approve "+strings.Replace(s.instanceArgument("i"), "databases", "database", 1))
+			s.templet("", "approve tpl/t", 1, "$NS/i", "Held prune "+id, "not approved")
 			s.templet("", "approve tpli/i --yes -o json", 0, `"id": "`+id, "ConfigMap $NS/b")
 			s.hasLeft("")
 		},

@@ -72,7 +72,7 @@ func TestDiffReadsSourcesFromItsInput(t *testing.T) {
 		s.ready("i")
 	}
 	stories(t, map[string]func(scenario){
-		"a ConfigMap": func(s scenario) {
+		"a ConfigMap" + inBothForms: func(s scenario) {
 			s.apply(configMap("source", "v: old"))
 			reader(s, fromConfigMap)
 			s.templet(configMap("source", "v: old"), diffOfInput, 0)

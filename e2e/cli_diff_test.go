@@ -12,7 +12,7 @@ const diffOfInput = "diff -f -"
 
 func TestDiff(t *testing.T) {
 	stories(t, map[string]func(scenario){
-		"shows the plan that the controller will make, and writes nothing": func(s scenario) {
+		"shows the plan that the controller will make, and writes nothing" + inBothForms: func(s scenario) {
 			f := s.newFleet("", withData("v1"), "a", "b", "c", "d")
 			s.instance("d", "t", "suspend: true")
 			s.expect("d", "Synced=False/Suspended")
@@ -21,7 +21,7 @@ func TestDiff(t *testing.T) {
 			text := atVersion("v2") + `{{ if ne .instance.name "c" }}` + "\n" + configMap("{{ .instance.name }}-data", "") + "{{ end }}"
 			s.quiet()
 			untouched := s.unchanged(theTemplate, "Widget a", "Widget c", "ConfigMap c-data")
-			s.templet(templateFile("t", f.templateSpec(), text), diffOfInput, 1, "! 1 instance: delete ConfigMap, update Widget", "in $NS/c",
+			s.templet(templateFile("t", f.templateSpec(), text), diffOfInput, 1, "! 1 instance: delete ConfigMap, update Widget", "in "+s.instanceRef("c"),
 				"~ 2 instances: update Widget", "spec.version", "1 instance: frozen or suspended", "-  name: c-data", "-  version: v1\n+  version: v2")
 			var report struct{ Templates []struct{ PlanID string } }
 			s.must(json.Unmarshal([]byte(s.templet(templateFile("t", f.templateSpec(), text), diffOfInput+" -o json", 1)), &report))
@@ -29,7 +29,7 @@ func TestDiff(t *testing.T) {
 			f.release(text)
 			same(s, s.phase(api.PhaseAwaitingApproval).Plan.ID, report.Templates[0].PlanID)
 		},
-		"takes instances, old and new": func(s scenario) {
+		"takes instances, old and new" + inBothForms: func(s scenario) {
 			s.newFleet("none", atVersion("v1"), "a", "b")
 			s.templet(instanceFile("a", "t", "parameters: [{name: size, value: large}]")+instanceFile("c", "t", "")+instanceFile("d", "none", ""), diffOfInput, 1,
 				"fail with TemplateNotFound", "+  name: c")
@@ -90,7 +90,7 @@ func TestDiff(t *testing.T) {
 			s.expect("i", "Synced=False/Suspended")
 			s.templet(instanceFile("i", "t", "suspend: false, "+fromSecret("other")), diffOfInput, 1, "-  plain: '[redacted]'")
 		},
-		"works for a chart": func(s scenario) {
+		"works for a chart" + inBothForms: func(s scenario) {
 			s.publish(testChart{text: keptPassword() + releaseFacts()})
 			s.setValue("one")
 			s.ready("i")

@@ -24,12 +24,21 @@ func plainBinary() string {
 }
 
 func (s scenario) templetArgs(commandLine string) []string {
-	return append(strings.Fields(commandLine), "--kubeconfig", suite.kubeconfig, "-n", s.ns)
+	args := strings.Fields(s.expand(commandLine))
+	for i, argument := range args {
+		if name, isInstance := strings.CutPrefix(argument, "tpli/"); isInstance && s.isDatabase(api.KindInstance+" "+name) {
+			args[i] = s.instanceArgument(name)
+		}
+	}
+	return append(args, "--kubeconfig", suite.kubeconfig, "-n", s.ns)
 }
 
 // templet runs a command against the cluster, and checks its exit code and that it prints each part, in order.
 func (s scenario) templet(stdin, commandLine string, code int, parts ...string) (stdout string) {
 	s.Helper()
+	if strings.HasPrefix(commandLine, diffOfInput) {
+		stdin = s.inForm(stdin)
+	}
 	var out, stderr bytes.Buffer
 	ctx, cancel := context.WithTimeout(s.Context(), patience)
 	defer cancel()

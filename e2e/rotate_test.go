@@ -14,12 +14,12 @@ func TestRotate(t *testing.T) {
 	}
 	const generated = "parameters: [{name: password, generate: {}}]"
 	sideBySide(t, map[string]rotation{
-		"a random value":               {spec: revert, password: drawPassword, what: "a/password"},
-		"a random value, by default":   {password: drawPassword, what: "a/password"},
-		"a chart's value, in its URL":  {spec: strictMode, password: drawPassword, what: "url/url", chart: true},
-		"a value that a lookup keeps":  {spec: revert, password: keptByLookup, what: "a/password"},
-		"a generated value":            {spec: revert + ", " + generated, password: "{{ $password := .parameters.password }}\n", what: "password"},
-		"a generated value by default": {spec: generated, password: "{{ $password := .parameters.password }}\n", what: "password"},
+		"a random value" + inBothForms:    {spec: revert, password: drawPassword, what: "a/password"},
+		"a random value, by default":      {password: drawPassword, what: "a/password"},
+		"a chart's value, in its URL":     {spec: strictMode, password: drawPassword, what: "url/url", chart: true},
+		"a value that a lookup keeps":     {spec: revert, password: keptByLookup, what: "a/password"},
+		"a generated value" + inBothForms: {spec: revert + ", " + generated, password: "{{ $password := .parameters.password }}\n", what: "password"},
+		"a generated value by default":    {spec: generated, password: "{{ $password := .parameters.password }}\n", what: "password"},
 	}, func(s scenario, c rotation) {
 		s = s.withChart(c.chart)
 		s.installWith(c.spec, c.password+passwordIn("a")+passwordInURL("url")+ownPassword("other")+restartedByPassword())

@@ -17,7 +17,7 @@ func TestEachKeyShowsItsDefaultAndRules(t *testing.T) {
 	} {
 		definition := yamltest.Parse[api.ParameterDefinition](t, "{name: p, "+written+"}")
 		var rows []string
-		for _, row := range parameterRows(definition) {
+		for _, row := range parameterRows(definition, false) {
 			rows = append(rows, row[0]+" "+row[2]+" "+row[3])
 		}
 		if got := strings.Join(rows, "; "); got != want {

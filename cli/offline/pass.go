@@ -183,14 +183,9 @@ func (p *pass) failParameters(err error) {
 
 // override returns the instance's entry for a parameter, and where it is or would be.
 func (p *pass) override(name string) (api.Parameter, manifestfiles.Position) {
-	names := []string{name}
-	for _, definition := range p.template.template.Spec.Parameters {
-		if definition.Name == name {
-			names = definition.Names()
-		}
-	}
+	definition := cmp.Or(resolve.DefinitionOf(p.template.template.Spec.Parameters, name), &api.ParameterDefinition{Name: name})
 	for i, parameter := range p.Owner.Spec.Parameters {
-		if slices.Contains(names, parameter.Name) {
+		if slices.Contains(definition.Names(), parameter.Name) {
 			return parameter, p.subject.at(p.subject.parameterPath(i))
 		}
 	}

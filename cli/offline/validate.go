@@ -67,6 +67,9 @@ func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schema
 		if p.failures = append(p.failures, p.checkKinds(ctx, custom).all()...); p.isComplete() && len(p.marked) == 0 {
 			p.absentf(p.subject.at(""), "it renders nothing, so it would have no objects")
 		}
+		for _, deprecation := range template.template.Deprecations(p.Owner) {
+			p.absentf(p.subject.at(""), "%s", deprecation)
+		}
 		problems = append(problems, s.report(p, own.failures)...)
 	}
 	if template.usable() {
