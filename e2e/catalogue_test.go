@@ -42,7 +42,6 @@ func TestAKeyThatAnInstanceCanGiveLeavesTheTemplateValid(t *testing.T) {
 	s.template("t", "parameters: [{name: db, type: object, value: {}}]", configMap("c", "host: {{ .parameters.db.host }} "))
 	s.expectCondition("Template t", "DryRunRendered=False/"+api.ReasonDryRunSkipped, `no entry for key "host"`)
 	s.expectCondition("Template t", "Valid=True/ValidationSucceeded")
-	s.field("Template t", ".spec.sync.mode", "off")
 	s.instance("i", "t", "parameters: [{name: db, value: {host: here}}]")
 	s.field("ConfigMap c", ".data.host", "here")
 }

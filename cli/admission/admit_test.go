@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/manifests/crds"
 )
 
@@ -72,11 +73,13 @@ func TestRefused(t *testing.T) {
 
 func TestAdmitDefaultsACopy(t *testing.T) {
 	u, _ := read(t, "testdata/accepted/template-sync-default.yaml")
+	generate := map[string]any{}
+	u.Object["spec"].(map[string]any)["parameters"] = []any{map[string]any{"name": "password", "generate": generate}}
 	admitted, _ := load(t).Admit(t.Context(), u)
-	if mode, _, _ := unstructured.NestedString(admitted.Object, "spec", "sync", "mode"); mode != "off" {
-		t.Errorf("mode = %q, want off", mode)
+	if parameters := jsonvalue.Text(admitted.Object["spec"].(map[string]any)["parameters"]); !strings.Contains(parameters, `"length":32`) {
+		t.Errorf("parameters = %s, want a length of 32", parameters)
 	}
-	if _, changed, _ := unstructured.NestedString(u.Object, "spec", "sync", "mode"); changed {
+	if len(generate) > 0 {
 		t.Error("the argument was changed")
 	}
 }

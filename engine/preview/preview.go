@@ -171,7 +171,10 @@ func failureOf(e *engine.Evaluation) *Failure {
 	problems, _ := errors.AsType[resolve.Problems](e.Err)
 	unrenderable, final := errors.AsType[*render.Error](e.Err)
 	_, invalidPolicy := errors.AsType[*marks.PolicyError](e.Err)
+	_, kindRequired := errors.AsType[*engine.KindRequiredError](e.Err)
 	switch {
+	case kindRequired:
+		failure.Reason = api.ReasonKindRequired
 	case invalidPolicy:
 		failure.Reason = api.ReasonInvalidDeletionPolicy
 	case e.Failed(engine.FindTemplate):
