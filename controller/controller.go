@@ -93,7 +93,9 @@ func newController(ctx context.Context, abort context.CancelCauseFunc, config *r
 	c.instanceReconciler = instance.NewReconciler(instance.Config{
 		ApplyClient: clients.apply, SourceClient: clients.Dynamic, OutputsClient: clients.outputs,
 		NewFinder: func() *execute.Finder {
-			return &execute.Finder{Metadata: clients.metadata, Discovery: clients.Discovery, Rights: clients.rights.SelfSubjectRulesReviews()}
+			return &execute.Finder{
+				Metadata: clients.metadata, Discovery: clients.Discovery, Rights: clients.rights.SelfSubjectRulesReviews(), RulesOut: c.instances.RulesOut,
+			}
 		},
 		Hub: c.hub, Templates: c.templates, Instances: c.instances, InstanceKinds: c.kinds.InstanceKinds, Renderer: renderer, Events: recorder, Metrics: m,
 		Namespace: options.LeaseNamespace, TrustedNamespaces: options.TrustedNamespaces, EmptyListOutputs: options.EmptyListOutputs, DefaultPruneLimit: defaultPruneLimit,

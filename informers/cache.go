@@ -62,8 +62,11 @@ func (c *Cache[T]) Run(ctx context.Context) {
 	c.stream.run(ctx)
 }
 
-// Relist ends the watch, and after a delay takes every object for news.
+// Relist ends the watch, and after a delay takes every object for news. A watch that was failing starts its retries afresh.
 func (c *Cache[T]) Relist(after time.Duration) { c.stream.relist(after) }
+
+// Suspend ends the watch until resume is called. Only one caller may use it at a time.
+func (c *Cache[T]) Suspend() (resume func()) { return c.stream.suspend() }
 
 // Err says why the cache may be incomplete. It is object.ErrPending until the first list has ended.
 func (c *Cache[T]) Err() error { return c.stream.status().unavailable() }

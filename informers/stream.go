@@ -67,6 +67,8 @@ type stream[T any] struct {
 
 	// relistAt is set while a new list is due.
 	relistAt atomic.Pointer[time.Time]
+	// resumed is set while the stream is suspended.
+	resumed atomic.Pointer[chan struct{}]
 
 	// telling is held from a change of the store until changed has returned, so
 	// that news from the watch and from a read is told in the order it was taken.
@@ -111,20 +113,45 @@ func (s *stream[T]) recheck() {
 
 func (s *stream[T]) relist(after time.Duration) {
 	s.relistAt.Store(new(time.Now().Add(after)))
+	s.endAttempt()
+	if s.status().state != StateActive {
+		s.poke()
+	}
+}
+
+func (s *stream[T]) suspend() (resume func()) {
+	resumed := make(chan struct{})
+	s.resumed.Store(&resumed)
+	s.endAttempt()
+	return func() {
+		s.resumed.CompareAndSwap(&resumed, nil)
+		close(resumed)
+	}
+}
+
+func (s *stream[T]) endAttempt() {
 	if interrupt := s.interrupt.Load(); interrupt != nil {
 		(*interrupt)(errRelist)
 	}
 }
 
-func (s *stream[T]) awaitRelist(ctx context.Context) {
+// awaitRelist waits until the next list may be made, and reports whether one was asked for.
+func (s *stream[T]) awaitRelist(ctx context.Context) (asked bool) {
+	if resumed := s.resumed.Load(); resumed != nil {
+		await(ctx, *resumed)
+	}
 	for at := s.relistAt.Swap(nil); at != nil && await(ctx, time.After(time.Until(*at))); at = s.relistAt.Swap(nil) {
 		s.forgetVersions()
+		asked = true
 	}
+	return asked
 }
 
 func (s *stream[T]) run(ctx context.Context) {
 	for delay := firstRetry; ; delay *= 2 {
-		s.awaitRelist(ctx)
+		if s.awaitRelist(ctx) {
+			delay = firstRetry
+		}
 		started := time.Now()
 		err := s.attempt(ctx)
 		if ctx.Err() != nil {
@@ -204,7 +231,7 @@ func (s *stream[T]) attempt(ctx context.Context) error {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
-	if s.interrupt.Store(&stop); s.relistAt.Load() != nil {
+	if s.interrupt.Store(&stop); s.relistAt.Load() != nil || s.resumed.Load() != nil {
 		stop(errRelist)
 		return errRelist
 	}

@@ -37,6 +37,9 @@ spec:
       expression: >-
         !(request.userInfo.username in ["system:apiserver", "system:kube-controller-manager", "system:kube-scheduler"]) &&
         !request.userInfo.?groups.orValue([]).exists(g, g in ["templet:break-glass", "system:nodes", "system:serviceaccounts:kube-system"])
+    # While the manifests are being applied, an older binding may still name every kind.
+    - name: is-an-instance
+      expression: oldObject.kind == 'TemplateInstance' || has(oldObject.status) && has(oldObject.status.templet)
     - name: has-a-parent
       expression: >-
         oldObject.metadata.?labels[?'templates.v2.stakater.com/instance-uid'].hasValue() &&

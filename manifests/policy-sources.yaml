@@ -29,14 +29,15 @@ spec:
         scope: Namespaced
         operations: [CREATE, UPDATE]
   matchConditions:
+    # While the manifests are being applied, an older binding may still name every kind.
     - name: spec-changes
-      expression: oldObject == null || object.spec != oldObject.spec
+      expression: has(object.spec) && (oldObject == null || object.spec != oldObject.?spec.orValue(null))
   variables:
     - name: isPlain
       expression: request.kind.group == 'templates.v2.stakater.com'
     # Each of the next three has the old object's first, and then the new one's.
     - name: specs
-      expression: "[oldObject == null ? dyn({}) : oldObject.spec, object.spec]"
+      expression: "[oldObject == null ? dyn({}) : oldObject.?spec.orValue({}), object.spec]"
     # A source is [name, configMapKeyRef, secretKeyRef, objectFieldRef]. A served kind has it in the field NAMEFrom.
     - name: sources
       expression: >-

@@ -10,6 +10,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
@@ -35,6 +36,8 @@ type Finder struct {
 	Metadata  metadata.Interface
 	Discovery discovery.DiscoveryInterface
 	Rights    authorizationv1client.SelfSubjectRulesReviewInterface
+	// RulesOut, if set, reports whether a cache shows that no object of a kind has some labels. It spares a restore one list for each served kind.
+	RulesOut func(schema.GroupKind, labels.Selector) bool
 
 	discover sync.Once
 	served   []listedKind
@@ -140,8 +143,15 @@ func (f *Finder) marked(ctx context.Context, owner marks.Owner) (found []plan.Fo
 	if err != nil && len(kinds) == 0 {
 		return nil, err
 	}
+	selector, err := labels.Parse(owner.Selector() + "," + api.LabelInstanceUID + "!=" + string(owner.UID))
+	if err != nil {
+		return nil, err
+	}
 	for _, kind := range kinds {
-		items, _, err := f.listWidely(ctx, kind, owner.Namespace, owner.Selector()+","+api.LabelInstanceUID+"!="+string(owner.UID))
+		if f.RulesOut != nil && f.RulesOut(schema.GroupKind{Group: kind.Group, Kind: kind.kind}, selector) {
+			continue
+		}
+		items, _, err := f.listWidely(ctx, kind, owner.Namespace, selector.String())
 		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}

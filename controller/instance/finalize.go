@@ -2,15 +2,14 @@ package instance
 
 import (
 	"context"
-	"fmt"
-
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/fields"
-
 	"errors"
+	"fmt"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
@@ -108,9 +107,17 @@ func (p *pass) noteOrphaning() (err error) {
 	return nil
 }
 
-// goesWithItsKind reports whether the instance's CRD is being deleted. It asks the server, because a watch of CRDs may lag behind that of instances.
+// goesWithItsKind reports whether the instance's CRD is being deleted. For a served kind, so is that of Templates, which waits for its objects to go.
 func (p *pass) goesWithItsKind() (bool, error) {
-	definition := object.DefinitionOf(object.Resource{GroupVersionResource: p.instance.Resource()})
+	if goes, err := p.isBeingRemoved(p.instance.Resource()); goes || err != nil || !p.instance.IsOfServedKind() {
+		return goes, err
+	}
+	return p.isBeingRemoved(ownapi.Resource(api.ResourceTemplates))
+}
+
+// isBeingRemoved asks the server, because a watch of CRDs may lag behind that of instances.
+func (p *pass) isBeingRemoved(resource schema.GroupVersionResource) (bool, error) {
+	definition := object.DefinitionOf(object.Resource{GroupVersionResource: resource})
 	definitions := p.reconciler.config.SourceClient.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
 	ctx, cancel := context.WithTimeout(roundtrip.MetadataOnly(p.ctx), lookupTimeout)
 	defer cancel()

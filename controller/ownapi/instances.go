@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
@@ -53,6 +55,10 @@ func KeyKind(kind api.ServedKind) string { return kind.GVK().GroupKind().String(
 
 // Watch begins to watch a kind, until Unwatch or the end of ctx. It calls errChanged when its cache starts or stops failing.
 func (i *Instances) Watch(ctx context.Context, kind *kinds.Kind, errChanged func()) {
+	// After a gap in the watch of CRDs, a kind's new CRD is told of before the end of its old one.
+	if old := i.servedAs(KeyKind(kind.ServedKind)); old != nil {
+		i.Unwatch(old.kind.Load().ServedKind)
+	}
 	s := &ServedInstances{}
 	s.kind.Store(kind)
 	decode := func(u *unstructured.Unstructured) *api.TemplateInstance { return decodeInstance(s.kind.Load(), u) }
@@ -110,6 +116,14 @@ func (s *ServedInstances) Redefine(kind *kinds.Kind, listAfter time.Duration) {
 func (s *ServedInstances) All() (all []*api.TemplateInstance) {
 	s.Each(func(_ object.Key, instance *api.TemplateInstance) { all = append(all, instance) })
 	return all
+}
+
+// RulesOut reports whether a kind is served, all its objects are known, and none of them has some labels.
+func (i *Instances) RulesOut(kind schema.GroupKind, selector labels.Selector) bool {
+	s := i.servedAs(kind.String())
+	return s != nil && s.Err() == nil && !slices.ContainsFunc(s.All(), func(instance *api.TemplateInstance) bool {
+		return selector.Matches(labels.Set(instance.Labels))
+	})
 }
 
 // Kind returns nil for a TemplateInstance, and for a kind that is not watched.

@@ -25,9 +25,6 @@ import (
 const deprecationsPolicy = "templet-deprecations"
 
 func (e *Enforcer) warnOfDeprecations(ctx context.Context) error {
-	if !e.hasBoundKinds {
-		return nil
-	}
 	deprecated := map[schema.GroupResource][]api.ParameterDefinition{}
 	for resource, k := range e.Kinds() {
 		if template := e.Templates.Get(k); template != nil {

@@ -46,9 +46,8 @@ type Enforcer struct {
 	// Judged is told of each Template that is strict or has a kind, when its verdict may have changed.
 	Judged func(object.Key)
 
-	// Only the policy queue uses these. The user is the controller's own name.
-	user          string
-	hasBoundKinds bool
+	// user is the controller's own name. Only the policy queue uses it.
+	user string
 
 	// mu guards the fields below.
 	mu       sync.Mutex

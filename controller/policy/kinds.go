@@ -38,11 +38,7 @@ type coverage struct {
 }
 
 func (e *Enforcer) bindKinds(ctx context.Context) error {
-	served := e.Kinds()
-	if e.hasBoundKinds = e.hasBoundKinds || len(served) > 0; !e.hasBoundKinds {
-		// A cluster without kinds needs no watch of the bindings.
-		return nil
-	}
+	served := e.kindsToBind()
 	resources := slices.SortedFunc(maps.Keys(served), byName)
 	err := cmp.Or(e.bind(ctx, sourcesPolicy, resources), e.bind(ctx, childrenPolicy, resources))
 	if errors.Is(err, object.ErrPending) {
@@ -66,6 +62,15 @@ func (e *Enforcer) bindKinds(ctx context.Context) error {
 		e.Judged(template)
 	}
 	return err
+}
+
+// kindsToBind ends the coverage of every other kind at once, since that may be wanted again while its rule is being removed.
+func (e *Enforcer) kindsToBind() map[schema.GroupResource]object.Key {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	served := e.Kinds()
+	maps.DeleteFunc(e.covered, func(resource schema.GroupResource, _ coverage) bool { _, stays := served[resource]; return !stays })
+	return served
 }
 
 func (e *Enforcer) bind(ctx context.Context, policy string, resources []schema.GroupResource) error {

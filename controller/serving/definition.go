@@ -30,6 +30,8 @@ const (
 	annotationWrittenFor = api.Group + "/written-for"
 	// slowRestore is how long such a CRD keeps what only objects that are yet to be restored may need.
 	slowRestore = 10 * time.Minute
+	// failureRest is how long a change that has failed is not tried again. Each try interrupts the watch of the kind.
+	failureRest = 5 * time.Second
 )
 
 // checkFree refuses a kind or a resource that is someone else's. Such a CRD is never touched, and its kind gets no role.
@@ -120,7 +122,7 @@ func (p *pass) update(d *definition, known *memory) error {
 	if isServed(known.plain) {
 		return nil
 	}
-	if err := cmp.Or(p.awaitObjects(d), p.awaitSettled(d)); err != nil {
+	if err := cmp.Or(p.awaitObjects(d), p.awaitSettled(d), p.recentFailure(d)); err != nil {
 		return err
 	}
 	leftovers := kinds.Tidy
@@ -181,19 +183,29 @@ func (p *pass) replace(d *definition, with *apiextensionsv1.CustomResourceDefini
 		annotations[annotationWrittenFor] = string(d.crd.UID)
 	}
 	if objects := p.config.Instances.Of(d.ServedKind); objects != nil {
-		// From the moment of the write, the old watch may show objects without their new fields.
-		objects.Relist(takeInTime)
+		// From the moment of the write, the old watch may show objects without their new fields. The answer has them listed again.
+		defer objects.Suspend()()
 	}
 	answer, err := p.write(definitionsResource, func(ctx context.Context, client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return ownapi.Patch(ctx, client, &d.crd.ObjectMeta, ownapi.Set("/spec", with.Spec), ownapi.Set("/metadata/annotations", annotations))
 	})
 	if err != nil {
+		p.failures[p.Key] = failure{version: d.crd.ResourceVersion, generation: p.Template.Generation, err: err, until: time.Now().Add(failureRest)}
 		return "", err
 	}
 	klog.InfoS("Changed the CRD of a kind", "template", p.Key, "name", d.crd.Name)
 	version = answer.GetResourceVersion()
 	p.definitions.Read(answer)
 	return version, nil
+}
+
+// recentFailure stands in for another try of a change that has just failed.
+func (p *pass) recentFailure(d *definition) error {
+	last := p.failures[p.Key]
+	if last.version != d.crd.ResourceVersion || last.generation != p.Template.Generation || time.Now().After(last.until) {
+		return nil
+	}
+	return last.err
 }
 
 func (p *pass) removeAll(unwanted []*definition) error {
@@ -205,7 +217,7 @@ func (p *pass) removeAll(unwanted []*definition) error {
 
 // remove deletes a CRD that has no objects. That would take along one that is created at the same moment, so the kind is closed first.
 func (p *pass) remove(d *definition) error {
-	if err := p.awaitObjects(d); err != nil {
+	if err := cmp.Or(p.awaitObjects(d), p.recentFailure(d)); err != nil {
 		return err
 	}
 	stored, _ := p.cachedObjects(d)

@@ -54,7 +54,7 @@ func (p *pass) writeRoles() error {
 		return fmt.Errorf("watching the kind's roles: %w", err)
 	}
 	for _, wanted := range kinds.Roles(p.Template.Template) {
-		if current := p.roles.Get(object.Key{Name: wanted.Name}); current != nil && isSameRole(current, wanted) {
+		if current := p.roles.Get(object.Key{Name: wanted.Name}); current != nil && isSameRole(current.ClusterRole, wanted) {
 			continue
 		}
 		answer, err := p.write(rolesResource, func(ctx context.Context, client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
@@ -67,9 +67,21 @@ func (p *pass) writeRoles() error {
 		} else if err != nil {
 			return err
 		}
-		p.roles.Wrote(answer)
+		// As news, it has a refused watch of the kind tried again.
+		p.roles.Read(answer)
 	}
 	return nil
+}
+
+// grantedAt is when the CRD or one of its roles was last news.
+func (p *pass) grantedAt(d *definition) time.Time {
+	latest := d.seenAt
+	for _, name := range kinds.RoleNames(d.ServedKind) {
+		if known := p.roles.Get(object.Key{Name: name}); known != nil && known.seenAt.After(latest) {
+			latest = known.seenAt
+		}
+	}
+	return latest
 }
 
 // isSameRole lets others add labels, as to aggregate a role into one of their own.
@@ -98,9 +110,9 @@ func (p *pass) sweepRoles() error {
 		inUse = append(inUse, kinds.RoleNames(*p.claimed)...)
 	}
 	var unused []*rbacv1.ClusterRole
-	p.roles.Each(func(_ object.Key, role *rbacv1.ClusterRole) {
-		if templateOf(role) == p.Key && !slices.Contains(inUse, role.Name) {
-			unused = append(unused, role)
+	p.roles.Each(func(_ object.Key, known *role) {
+		if templateOf(known.ClusterRole) == p.Key && !slices.Contains(inUse, known.Name) {
+			unused = append(unused, known.ClusterRole)
 		}
 	})
 	var errs []error

@@ -17,6 +17,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -60,8 +61,9 @@ type Server struct {
 	ctx         context.Context
 	config      Config
 	definitions *informers.Cache[definition]
-	roles       *informers.Cache[rbacv1.ClusterRole]
+	roles       *informers.Cache[role]
 	memories    map[object.Key]*memory
+	failures    map[object.Key]failure
 
 	// mu guards claims, and is held while instanceKinds is worked out.
 	mu sync.Mutex
@@ -76,6 +78,16 @@ type definition struct {
 	crd *apiextensionsv1.CustomResourceDefinition
 	// seenAt is when its spec was first seen as it is.
 	seenAt time.Time
+}
+
+// role is a ClusterRole with our label.
+type role struct {
+	*rbacv1.ClusterRole
+	seenAt time.Time
+}
+
+func decodeRole(u *unstructured.Unstructured) *role {
+	return &role{ClusterRole: ownapi.Decode[rbacv1.ClusterRole](u), seenAt: time.Now()}
 }
 
 func (d *definition) isEstablished() bool {
@@ -95,10 +107,10 @@ func (d *definition) hasNoObjects() bool { return !d.isEstablished() && d.nameCl
 
 // New returns a Server whose watches end with ctx.
 func New(ctx context.Context, config Config) *Server {
-	s := &Server{ctx: ctx, config: config, memories: map[object.Key]*memory{}, claims: map[object.Key]api.ServedKind{}}
+	s := &Server{ctx: ctx, config: config, memories: map[object.Key]*memory{}, failures: map[object.Key]failure{}, claims: map[object.Key]api.ServedKind{}}
 	s.instanceKinds.Store(&object.InstanceKinds{})
 	s.definitions = informers.NewCache(config.Watches, definitionsResource, s.decodeDefinition, s.definitionChanged)
-	s.roles = informers.NewCache(config.Watches, rolesResource, ownapi.Decode[rbacv1.ClusterRole], s.roleChanged)
+	s.roles = informers.NewCache(config.Watches, rolesResource, decodeRole, s.roleChanged)
 	s.definitions.Label, s.roles.Label, s.roles.ErrChanged = api.LabelServedKind, api.LabelServedKind, s.wakeAll
 	return s
 }
@@ -164,10 +176,19 @@ func (s *Server) definitionChanged(_ object.Key, previous, current *definition) 
 	}
 }
 
-func (s *Server) roleChanged(_ object.Key, previous, current *rbacv1.ClusterRole) {
-	for _, role := range []*rbacv1.ClusterRole{previous, current} {
-		if role != nil {
-			s.config.WakeTemplate(templateOf(role))
+func (s *Server) roleChanged(_ object.Key, previous, current *role) {
+	for _, changed := range []*role{previous, current} {
+		if changed != nil {
+			s.config.WakeTemplate(templateOf(changed.ClusterRole))
+		}
+	}
+	if current == nil {
+		return
+	}
+	// A restore may bring a CRD long before its roles, and a refused watch is by then rarely tried.
+	for _, d := range s.allDefinitions() {
+		if objects := s.config.Instances.Of(d.ServedKind); objects != nil && d.Template == templateOf(current.ClusterRole) && apierrors.IsForbidden(objects.Err()) {
+			objects.Relist(0)
 		}
 	}
 }

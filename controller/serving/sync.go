@@ -78,6 +78,15 @@ type memory struct {
 	written struct{ version, spec string }
 }
 
+// failure is a change of a CRD that the server has refused. Every instance that moves brings a pass, which must not each try it again.
+type failure struct {
+	// version is that of the CRD, and generation that of the Template.
+	version    string
+	generation int64
+	err        error
+	until      time.Time
+}
+
 // pass is one look at one Template's kind.
 type pass struct {
 	*Server
@@ -98,8 +107,15 @@ func (s *Server) Sync(ctx context.Context, request Request) Standing {
 	if request.Template == nil || request.Template.Spec.API == nil {
 		delete(s.memories, request.Key)
 	}
+	if err == nil {
+		delete(s.failures, request.Key)
+	}
 	s.claim(request.Key, p.claimed)
-	standing := Standing{AllKnown: true, Err: p.explain(cmp.Or(err, p.sweepRoles()))}
+	// A pass that had to wait may not have come as far as its claim.
+	if _, refused := errors.AsType[*Refusal](err); refused || err == nil {
+		err = cmp.Or(err, p.sweepRoles())
+	}
+	standing := Standing{AllKnown: true, Err: p.explain(err)}
 	for _, d := range p.own() {
 		standing.Served, standing.AllKnown = new(d.ServedKind), standing.AllKnown && s.watchErr(d) == nil
 	}
@@ -223,7 +239,7 @@ func (p *pass) awaitPolicies(kind api.ServedKind) error {
 func (p *pass) awaitObjects(d *definition) error {
 	err := p.watchErr(d)
 	if apierrors.IsForbidden(err) {
-		return cmp.Or(p.wait(aggregationTime-time.Since(d.seenAt)), error(refusef(api.ReasonKindNotGranted, "the kind cannot be watched: %v", err)))
+		return cmp.Or(p.wait(aggregationTime-time.Since(p.grantedAt(d))), error(refusef(api.ReasonKindNotGranted, "the kind cannot be watched: %v", err)))
 	}
 	return err
 }

@@ -156,6 +156,9 @@ func (v *validation) run() error {
 		}
 	}
 	switch v.serveKind(deleting && users == 0); {
+	case deleting && users > 0 && v.kind.Served != nil:
+		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, fmt.Sprintf(
+			"%d instance(s) still use this Template; deleting the CRD %s removes those of its kind, and keeps what they rendered", users, v.kind.Served.DefinitionName()))
 	case deleting && users > 0:
 		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, fmt.Sprintf("%d instance(s) still use this Template", users))
 	case deleting && v.kind.Served != nil:
