@@ -43,7 +43,7 @@ func (b *backup) restore(s scenario, objects ...string) {
 		if b.managedFields {
 			set("/metadata/managedFields", saved.GetManagedFields())
 		}
-		if b.status && api.IsInstance(saved.Object) {
+		if b.status && (api.IsInstance(saved.Object) || saved.GetKind() == api.KindTemplate) {
 			set("/status", saved.Object["status"], "status")
 		}
 	}

@@ -74,7 +74,7 @@ func (s scenario) owned(instance string, objects ...string) {
 	s.Helper()
 	uid := s.value(api.KindInstance+" "+instance, ".metadata.uid")
 	for _, object := range objects {
-		s.field(object, ".metadata.labels."+strings.ReplaceAll(api.LabelInstanceUID, ".", `\.`), uid)
+		s.field(object, instanceUIDPath, uid)
 		same(s, "", s.get(object).GetAnnotations()[releasedFrom])
 	}
 }

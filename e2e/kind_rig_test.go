@@ -9,19 +9,21 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // The tests of served kinds offer the Template "t" as the kind Database, in a group that is the scenario's own.
 
 const (
-	kindGroup     = "$NS.example.com"
-	databaseKind  = "Database." + kindGroup
-	theDatabase   = databaseKind + " shop"
-	databaseCRD   = "CustomResourceDefinition databases." + kindGroup
-	asDatabase    = "api: {group: " + kindGroup + ", kind: Database}"
-	kindIsServed  = "KindServed=True/Served"
-	specSchemaAt  = ".spec.versions[0].schema.openAPIV3Schema.properties.spec"
-	showsSettings = `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .instance.name }}"}, data: {settings: {{ toJson .parameters | quote }}}}`
+	kindGroup      = "$NS.example.com"
+	databaseKind   = "Database." + kindGroup
+	theDatabase    = databaseKind + " shop"
+	databaseCRD    = "CustomResourceDefinition databases." + kindGroup
+	asDatabase     = "api: {group: " + kindGroup + ", kind: Database}"
+	kindIsServed   = "KindServed=True/Served"
+	rendersNothing = "# nothing"
+	specSchemaAt   = ".spec.versions[0].schema.openAPIV3Schema.properties.spec"
+	showsSettings  = `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .instance.name }}"}, data: {settings: {{ toJson .parameters | quote }}}}`
 )
 
 // offer applies the Template "t", and waits until its kind is served. The spec must have an api.
@@ -41,7 +43,7 @@ func (s scenario) propose(spec, text string) {
 // withdraw deletes the Template "t" and its Databases. Every served kind slows the discovery of the tests that follow.
 func (s scenario) withdraw() {
 	ctx := context.Background()
-	databases := suite.admin.Resource(schema.GroupVersionResource{Group: s.expand(kindGroup), Version: "v1", Resource: "databases"})
+	databases := suite.admin.Resource(s.databasesResource())
 	if list, err := databases.List(ctx, metav1.ListOptions{}); err == nil {
 		for _, u := range list.Items {
 			_ = databases.Namespace(u.GetNamespace()).Delete(ctx, u.GetName(), metav1.DeleteOptions{})
@@ -89,4 +91,17 @@ func differs(value, from string) error {
 		return fmt.Errorf("it is still %q", from)
 	}
 	return nil
+}
+
+// tryCreateDatabase needs no discovery, which lags behind the server.
+func (s scenario) tryCreateDatabase(name, spec string) error {
+	objects, err := cluster.Parse(s.expand("---\n{apiVersion: %s/v1, kind: Database, metadata: {name: %s}, spec: {%s}}", kindGroup, name, spec))
+	if err == nil {
+		_, err = s.client.Resource(s.databasesResource()).Namespace(s.ns).Create(s.Context(), objects[0], metav1.CreateOptions{})
+	}
+	return err
+}
+
+func (s scenario) databasesResource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: s.expand(kindGroup), Version: "v1", Resource: "databases"}
 }

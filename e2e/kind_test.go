@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
+
 	"github.com/templet-io/templet/api"
 )
 
@@ -201,14 +203,14 @@ func TestDeletingTheCRDOfAKindReleasesTheObjects(t *testing.T) {
 	password, definition := s.steady("Secret shop", ".data.password"), s.value(databaseCRD, ".metadata.uid")
 	s.get("Widget shop")
 	s.delete(databaseCRD)
-	s.field("Secret shop", `.metadata.labels.templates\.v2\.stakater\.com/instance-uid`, "")
+	s.field("Secret shop", instanceUIDPath, "")
 
 	s.eventually(func() error {
 		uid, err := s.read(databaseCRD, ".metadata.uid")
 		return errors.Join(err, differs(uid, definition))
 	})
 	s.eventually(func() error { return s.tryOrder("shop", "database: orders") })
-	s.field("Secret shop", `.metadata.labels.templates\.v2\.stakater\.com/instance-uid`, s.value(theDatabase, ".metadata.uid"))
+	s.field("Secret shop", instanceUIDPath, s.value(theDatabase, ".metadata.uid"))
 	s.must(password())
 }
 
@@ -248,4 +250,60 @@ func TestATemplateWithAKindTakesNoNewTemplateInstance(t *testing.T) {
 	// The two have one name, and are two instances.
 	s.order("i", "")
 	s.expectCondition(databaseKind+" i", "Ready=False/OwnershipConflict", "belongs to instance $NS/i")
+}
+
+func TestWhatOthersSeeOfAKind(t *testing.T) {
+	stories(t, map[string]func(scenario){
+		"kstatus, while pruning does not wait for health": func(s scenario) {
+			spec := asDatabase + ", parameters: [{name: p, value: one}], " + widgetHealth(byState, "")
+			text := widget("w", "") + configMap("{{ .parameters.p }}, "+finalized, "") + `{{ if eq .parameters.p "bad" }}{{ fail "no" }}{{ end }}`
+			s.offer(spec, text)
+			s.readsAs(theTemplate, kstatus.CurrentStatus)
+			s.order("shop", "")
+			s.expectCondition(theDatabase, "Applied=True/Success")
+			s.order("shop", "p: two")
+			s.deleted("ConfigMap one")
+			s.finalize("ConfigMap one")
+			s.expectCondition(theDatabase, "Applied=True/Success")
+			s.readsAs(theDatabase, kstatus.InProgressStatus)
+			s.setState("w", "error")
+			s.readsAs(theDatabase, kstatus.FailedStatus)
+			s.setState("w", "up")
+			s.readsAs(theDatabase, kstatus.CurrentStatus)
+			s.order("shop", "p: bad")
+			s.readsAs(theDatabase, kstatus.FailedStatus)
+			s.orderReady("shop", "p: two")
+			s.order("shop", "p: two, templet: {suspend: true}")
+			s.expectCondition(theDatabase, "Synced=False/Suspended")
+			s.readsAs(theDatabase, kstatus.CurrentStatus)
+			s.patch(theDatabase, "{metadata: {finalizers: [example.com/hold, "+api.FinalizerInstance+"]}}")
+			s.delete(theDatabase)
+			s.eventually(func() error {
+				result, err := kstatus.Compute(s.get(theDatabase))
+				s.must(err)
+				return contains(string(result.Status), string(kstatus.TerminatingStatus))
+			})
+			s.finalize("ConfigMap two")
+			s.finalize(theDatabase)
+
+			s.propose(asDatabase+", parameters: [{name: templet}]", rendersNothing)
+			s.readsAs(theTemplate, kstatus.FailedStatus)
+		},
+		"a quota, a deprecation and a warning about off": func(s scenario) {
+			s.offer(asDatabase+", deprecated: order a Cluster instead, "+frozen, showsSettings)
+			s.eventually(func() error {
+				warnings, err := suite.admin.Kubectl("get", "events", "--namespace", s.ns, "--field-selector=type=Warning,involvedObject.kind=Template")
+				return errors.Join(err, contains(warnings, "KindFrozen", "sync.mode is off"))
+			})
+			_, err := suite.admin.Kubectl("get", s.expand("databases."+kindGroup), "--namespace", s.ns, "--warnings-as-errors")
+			s.refused(err, "Database is deprecated: order a Cluster instead")
+
+			const count = "count/databases." + kindGroup
+			s.apply(quotaOf(count + ": 1"))
+			// Kubernetes' own controller looks for new kinds only every 30 seconds.
+			s.setStatus("ResourceQuota q", "{hard: {"+count+": 1}, used: {"+count+": 0}}")
+			s.eventually(func() error { return s.tryOrder("shop", "") })
+			s.refused(s.tryOrder("second", ""), "exceeded quota")
+		},
+	})
 }

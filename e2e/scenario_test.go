@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,7 +99,16 @@ func skipIfSimulated(t *testing.T, reason string) {
 func newScenario(t *testing.T) scenario {
 	s := scenario{T: t, ns: "e2e-" + strings.ToLower(rand.Text()[:8]), client: suite.admin}
 	s.namespace(s.ns, "{}")
+	t.Cleanup(s.showLogOfFailure)
 	return s
+}
+
+func (s scenario) showLogOfFailure() {
+	const shownLines = 20
+	if s.Failed() && suite.controller != nil {
+		lines := slices.DeleteFunc(slices.Collect(strings.Lines(suite.controller.Log())), func(line string) bool { return !strings.Contains(line, s.ns) })
+		s.Logf("the controller's last words on %s:\n%s", s.ns, strings.Join(lines[max(0, len(lines)-shownLines):], ""))
+	}
 }
 
 func (s scenario) namespace(name, labels string) string {

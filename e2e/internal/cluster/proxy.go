@@ -116,7 +116,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		p.holding.Add(-1)
 		if fault.Status != 0 {
 			if fault.Lands && !request.Watch {
-				server.ServeHTTP(httptest.NewRecorder(), r)
+				// It lands even if its sender is killed meanwhile.
+				server.ServeHTTP(httptest.NewRecorder(), r.WithContext(context.WithoutCancel(ctx)))
 			}
 			p.noteFailure(request.Path)
 			refuse(w, fault.Status)
