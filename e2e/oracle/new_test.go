@@ -12,9 +12,12 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
@@ -49,7 +52,7 @@ func (r release) offerAndOrder() {
 	must(t, suite.Admin.Apply(t.Context(), r.name, fmt.Sprintf("---\n{apiVersion: %s/v1, kind: App, metadata: {name: mine}, spec: %s}", group, jsonvalue.Text(spec))))
 	defer r.kubectl("delete", "apps."+group+"/mine")
 
-	services := r.awaitOrdered("apps." + group)
+	services := r.awaitOrdered(group)
 	hasNote := func(u *unstructured.Unstructured) bool {
 		return u.GetKind() != "App" && strings.Contains(jsonvalue.Text(u.Object), orderedNote)
 	}
@@ -94,7 +97,9 @@ func (r release) kubectl(args ...string) {
 }
 
 // awaitOrdered waits until the object is Ready. Some charts' objects become healthy only through their own containers, which do not run here.
-func (r release) awaitOrdered(resource string) (services map[string]string) {
+func (r release) awaitOrdered(group string) (services map[string]string) {
+	apps, err := suite.Admin.For(schema.GroupVersionKind{Group: group, Version: "v1", Kind: "App"}, r.name)
+	must(r.T, err)
 	var seen struct {
 		Status struct {
 			Conditions []metav1.Condition
@@ -103,8 +108,11 @@ func (r release) awaitOrdered(resource string) (services map[string]string) {
 		}
 	}
 	must(r.T, cluster.AwaitWithin(r.Context(), patience, func() error {
-		text, err := suite.Admin.Kubectl("get", resource+"/mine", "--namespace", r.name, "--output", "json")
-		if err = errors.Join(err, json.Unmarshal([]byte(text), &seen)); err != nil {
+		live, err := apps.Get(r.Context(), "mine", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(json.Unmarshal([]byte(jsonvalue.Text(live.Object)), &seen), r.addressLoadBalancers()); err != nil {
 			return err
 		}
 		conditions := seen.Status.Conditions
@@ -117,4 +125,21 @@ func (r release) awaitOrdered(resource string) (services map[string]string) {
 	ready := meta.FindStatusCondition(seen.Status.Conditions, api.ConditionReady)
 	r.Logf("%d objects; Ready=%s: %s", len(seen.Status.Templet.RenderedResources), ready.Status, ready.Message)
 	return seen.Status.Services
+}
+
+// addressLoadBalancers does a cloud's part.
+func (r release) addressLoadBalancers() error {
+	services, err := suite.Admin.For(corev1.SchemeGroupVersion.WithKind("Service"), r.name)
+	if err != nil {
+		return err
+	}
+	list, err := services.List(r.Context(), metav1.ListOptions{FieldSelector: "spec.type=LoadBalancer"})
+	if err != nil {
+		return err
+	}
+	for _, service := range list.Items {
+		const addressed = `{"status": {"loadBalancer": {"ingress": [{"hostname": "localhost"}]}}}`
+		err = errors.Join(err, cluster.PatchAsOutsider(r.Context(), services, service.GetName(), types.MergePatchType, addressed, "status"))
+	}
+	return err
 }
