@@ -86,8 +86,10 @@ func (d *draft) exposeAll() error {
 		return errors.Join(failures...)
 	}
 	for _, outer := range d.parameters {
-		if slices.ContainsFunc(d.parameters, func(inner *parameter) bool { return inner.at.isInside(outer.at) }) {
+		// A chart may take a map in place of a default of another type.
+		if outer.of != typeObject && slices.ContainsFunc(d.parameters, func(inner *parameter) bool { return inner.at.isInside(outer.at) }) {
 			outer.setType(typeObject)
+			outer.byDefault = nil
 		}
 	}
 	if err := nameAll(d.parameters); err != nil {

@@ -126,6 +126,14 @@ func TestPathsInsideEachOther(t *testing.T) {
 	expectError(t, err, "set spec.inner")
 }
 
+func TestAMapInPlaceOfAString(t *testing.T) {
+	c := chartWith(t, `image: ""`, "templates/image.yaml", "# {{ if .Values.image }}{{ .Values.image.tag }}{{ end }}")
+	data, err := c.order(expectChartsDefaults(t, c, "image", "image.tag"), yamltest.Parse[map[string]any](t, `{image: {name: a}, tag: b}`))
+	if want := `{"name":"a","tag":"b"}`; err != nil || valueSeen(data, path{"image"}) != want {
+		t.Errorf("got %v and %v, want %s", data, err, want)
+	}
+}
+
 func TestMistakenPaths(t *testing.T) {
 	c := shop(t)
 	for expose, want := range map[string]string{
@@ -182,7 +190,7 @@ func TestPasswords(t *testing.T) {
 		true: "auth.password adminPassword env.DB_PASSWORD rootpassword smtp.pass apiKey oidc.clientSecret s3.secretKey devRootToken auth.password.value " +
 			"configs.secret.githubSecret tls.key",
 		false: "auth.existingSecret existingSecretPasswordKey auth.secretKeys.adminPasswordKey admin.passwordKey tlsSecret secretName passwordFile " +
-			"tolerations.key bypass passwordSecretRef.key auth.existingSecret.secretKey pullSecret",
+			"tolerations.key bypass passwordSecretRef.key auth.existingSecret.secretKey pullSecret automountServiceAccountToken",
 	} {
 		for text := range strings.FieldsSeq(paths) {
 			if at, _ := parsePath(text); looksLikePassword(at) != want {
