@@ -39,6 +39,10 @@ var commentCases = []struct {
 	{name: "a list below", file: "v:\n  # - a\nw: 1", of: typeArray},
 	{name: "a map below", file: "v:\n#  a: b\nw: 1", of: typeObject},
 	{name: "the next key below", file: "v:\n# w: 1"},
+	{name: "the key is commented out", file: "u: 1\n## Annotations\n# v: {}", want: "Annotations", of: typeObject},
+	{name: "so is its list", file: "# v:\n# - name: a\nu: 1", of: typeArray},
+	{name: "so is its number", file: "# u: a\n# v: 3", of: typeInteger},
+	{name: "a deeper key of that name is commented out", file: "u:\n  # v: 3\n#   v: 3"},
 	{name: "through a merge", file: "u: &u\n  # Shared\n  v: 1\n<<: *u", want: "Shared"},
 	{name: "in a flow mapping", file: "# The file\n{u: 1, v: 2}"},
 	{name: "a merge of itself", file: "&a {<<: *a}"},
@@ -52,6 +56,15 @@ func TestComments(t *testing.T) {
 				t.Errorf("got %+v, want %q of the type %q", got, test.want, test.of)
 			}
 		})
+	}
+}
+
+func TestACommentedKeyBelongsToItsParent(t *testing.T) {
+	file := readValuesFile([]byte("a:\n  x: 1\n\n  # Switch\n  # v: true\nb: {}\n  # v: [1]\nc:\n  x: 1\n# v: 1\nd:\n  # v: 1"))
+	for parent, want := range map[string]remark{"a": {plain: "Switch", of: typeBoolean}, "b": {of: typeArray}, "c": {}} {
+		if got := file.remarkAt(path{parent, "v"}); got != want {
+			t.Errorf("%s: got %+v, want %+v", parent, got, want)
+		}
 	}
 }
 

@@ -43,7 +43,7 @@ func (c *chart) newParameter(name string, at path) *parameter {
 		p.byDefault = exact
 	}
 	p.Name, p.Description = name, cmp.Or(remark.documented, schema.description(), remark.plain, schema.title(), "The chart's value "+at.String()+".")
-	p.chooseType(cmp.Or(remark.of, c.typeBelow(at)))
+	p.chooseType(cmp.Or(remark.of, c.typeBelow(at), usualType(at.last())))
 	if p.isPassword = p.of == typeString && len(schema.enum()) == 0 && looksLikePassword(at); p.isPassword {
 		p.Reference, p.isLoose, p.isUntyped = api.ReferenceRequired, false, false
 	}
@@ -62,6 +62,22 @@ func (c *chart) typeBelow(at path) jsonType {
 		if value, _ := slices.Concat(p.keys, at).in(c.AllDefaults); value != nil && at[0] == globalKey {
 			return typeOf(asJSON(value))
 		}
+	}
+	return ""
+}
+
+// These find the names that charts take over from a Pod's fields.
+var (
+	usualMap  = regexp.MustCompile(`(?i)(annotations|labels|nodeSelector|affinity|securityContext|probe)$|^resources$`)
+	usualList = regexp.MustCompile(`(?i)(tolerations|imagePullSecrets|topologySpreadConstraints|hostAliases|volumes|volumeMounts)$`)
+)
+
+func usualType(key string) jsonType {
+	switch {
+	case usualMap.MatchString(key):
+		return typeObject
+	case usualList.MatchString(key):
+		return typeArray
 	}
 	return ""
 }

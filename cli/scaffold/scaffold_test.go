@@ -134,6 +134,14 @@ func TestAMapInPlaceOfAString(t *testing.T) {
 	}
 }
 
+func TestUsualNamesGiveATypeThatTheChartDoesNot(t *testing.T) {
+	template := expectChartsDefaults(t, chartWith(t, "podAnnotations:\ntolerations:\nnote:\nlabels: a=b"), "podAnnotations", "tolerations", "note", "labels")
+	got := mapped(template.Spec.Parameters, func(definition api.ParameterDefinition) api.ParameterType { return definition.Type })
+	if diff := cmp.Diff([]api.ParameterType{api.TypeObject, api.TypeArray, api.TypeString, api.TypeString}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestMistakenPaths(t *testing.T) {
 	c := shop(t)
 	for expose, want := range map[string]string{

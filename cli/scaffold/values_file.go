@@ -54,8 +54,11 @@ func (f *valuesFile) remarkAt(at path) remark {
 	named := f.byPath[strings.Join(at, ".")]
 	var key *yaml.Node
 	value := f.root
-	for _, name := range at {
-		if key, value = memberOf(value, name, map[*yaml.Node]bool{}); key == nil {
+	for i, name := range at {
+		parent := key
+		if key, value = memberOf(value, name, map[*yaml.Node]bool{}); key == nil && i == len(at)-1 {
+			return named.or(f.remarkOnCommentedKey(parent, name))
+		} else if key == nil {
 			break
 		}
 	}
@@ -72,6 +75,39 @@ func (f *valuesFile) remarkAt(at path) remark {
 		r.of = typeNumber
 	}
 	return r
+}
+
+// remarkOnCommentedKey reads an optional value that is shown as a comment, one level below its parent. The top level has no parent.
+func (f *valuesFile) remarkOnCommentedKey(parent *yaml.Node, name string) remark {
+	start, outerIndent := 0, -1
+	if parent != nil && !f.startsItsLine(parent) {
+		return remark{}
+	} else if parent != nil {
+		start, outerIndent = parent.Line, parent.Column-1
+	}
+	const usualIndent = 2
+	for i, line := range f.lines[start:] {
+		text := strings.Join(uncommented(line), "")
+		if uncommented(line) == nil && strings.TrimSpace(line) != "" && indentOf(line) <= outerIndent {
+			break
+		}
+		example, isKey := strings.CutPrefix(strings.TrimSpace(text), name+":")
+		indent := indentOf(line) + indentOf(text)
+		if !isKey || !isYAML(strings.TrimSpace(text)) || indent <= outerIndent || indent > outerIndent+usualIndent {
+			continue
+		}
+		key := &yaml.Node{Line: start + i + 1, Column: indentOf(line) + 1}
+		return readComment(f.commentAbove(key), name).or(remark{of: cmp.Or(typeOfExample(example), f.typeOfExampleBelow(key))})
+	}
+	return remark{}
+}
+
+func typeOfExample(text string) jsonType {
+	var value any
+	if yaml.Unmarshal([]byte(text), &value) != nil || asJSON(value) == nil {
+		return ""
+	}
+	return typeOf(asJSON(value))
 }
 
 func unaliased(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
