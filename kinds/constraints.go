@@ -121,7 +121,8 @@ func (c *scalarChecks) choices() (allowed []any) {
 func (c *scalarChecks) addChoices() {
 	allowed := c.choices()
 	c.keywords.Enum = enumOf(allowed)
-	switch isWhole := func(value any) bool { return jsonType(value) == typeInteger }; {
+	isWhole := func(value any) bool { return jsonType(value) == typeInteger }
+	switch {
 	case len(allowed) == 0:
 		// An empty enum would allow all.
 		c.keywords.AllOf = []props{{Not: &props{}}}
@@ -188,7 +189,12 @@ func (c *scalarChecks) addRange() {
 	case c.node.Type == typeString, c.takesRules && (c.node.XIntOrString || !isWholeBound(minimum) || !isWholeBound(maximum)):
 		c.addRule(rangeRule(c.definition))
 	default:
-		c.keywords.Minimum, c.keywords.Maximum = c.plainBound(minimum), c.plainBound(maximum)
+		if minimum != nil && *minimum >= -largestBound {
+			c.keywords.Minimum = c.plainBound(min(*minimum, largestBound))
+		}
+		if maximum != nil && *maximum <= largestBound {
+			c.keywords.Maximum = c.plainBound(max(*maximum, -largestBound))
+		}
 	}
 }
 
@@ -208,15 +214,12 @@ func isWholeBound(bound *float64) bool {
 }
 
 // plainBound also refuses the whole number that would slip through, such as 0 for a minimum of 0.5.
-func (c *scalarChecks) plainBound(bound *float64) *float64 {
-	if bound == nil || math.Abs(*bound) > largestBound {
-		return nil
-	}
+func (c *scalarChecks) plainBound(bound float64) *float64 {
 	onlyRange := api.ParameterDefinition{Minimum: c.definition.Minimum, Maximum: c.definition.Maximum}
-	if cut := *wholeBound(bound, math.Trunc); c.node.Type == typeNumber && !resolve.AllowsScalar(onlyRange, cut) {
+	if cut := *wholeBound(&bound, math.Trunc); c.node.Type == typeNumber && !resolve.AllowsScalar(onlyRange, cut) {
 		c.keywords.AllOf = append(c.keywords.AllOf, props{Not: new(exactly(cut))})
 	}
-	return bound
+	return &bound
 }
 
 func rangeRule(definition api.ParameterDefinition) (rule, message string) {

@@ -97,14 +97,17 @@ func guardRules(rules apiextensionsv1.ValidationRules, below []defaulted) (guard
 	return guarded
 }
 
-// guardsFor has a condition for each default that a rule names, which holds while the value lacks that field.
+// guardsFor has a condition for each default whose whole path a rule names, which holds while the value lacks that field.
 func guardsFor(rule string, below []defaulted) (guards []string, canGuard bool) {
 	isOutsideName := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	words := strings.FieldsFunc(rule, isOutsideName)
+	// A rule may spell a reserved word, such as namespace, with or without its escape.
+	isUnnamed := func(step string) bool {
+		escaped, _ := apiservercel.Escape(step)
+		return step != "" && !slices.Contains(words, escaped) && !slices.Contains(words, step)
+	}
 	for _, path := range below {
-		// A rule may spell a reserved word, such as namespace, with or without its escape.
-		name := path[len(path)-1]
-		if escaped, _ := apiservercel.Escape(name); !slices.Contains(words, escaped) && !slices.Contains(words, name) {
+		if slices.ContainsFunc(path, isUnnamed) {
 			continue
 		}
 		guard := "!dyn(self)"

@@ -15,65 +15,71 @@ func values(t *testing.T, items string) []any {
 	return mapping(t, "items: ["+items+"]")["items"].([]any)
 }
 
+const (
+	pair     = "properties: {min: {type: integer}, max: {type: integer, default: 5}}"
+	twoAndC  = "properties: {a: {type: string}, b: {type: string}, c: {type: string, default: c}}"
+	eitherAB = "oneOf: [{required: [a]}, {required: [b]}]"
+)
+
+// literals has values that a parameter and its field must both take, and both refuse.
+var literals = []struct{ parameter, taken, refused string }{
+	{"", `a, ""`, "16.10, true"},
+	{"value: [a], required: true", "[1, {a: null}]", ""},
+	{"type: string, enum: [a, ab, c], pattern: a.*", "a, ab", `c, ""`},
+	{`type: string, pattern: "a|ab"`, "a, ab", `abc, cab, "a\n"`},
+	{`type: string, pattern: "(?i)a|(?m)^b$"`, "A, b", `"b\nb", "a\nb"`},
+	{`type: string, pattern: '\Qa)'`, `"a)"`, `"a))"`},
+	{"type: string, minimum: 0.5, maximum: 100", `"0.5", "1e2"`, `"0", "101", a, "NaN", ""`},
+	{"type: string, minimum: 1", `"1"`, `"Inf"`},
+	{"type: integer", "0, 9223372036854775807", "1.5, 1e21, true"},
+	{`type: integer, enum: ["1", "02", a]`, "1", "2"},
+	{"type: integer, enum: [a]", "", "0"},
+	{`type: integer, pattern: "[0-9]{2}"`, "10", ""},
+	{`type: integer, pattern: "[0-9]{2}", enum: ["1", "10"]`, "10", "1"},
+	{"type: integer, minimum: -0.5, maximum: 1.5", "0, 1", "-1, 2"},
+	{"type: integer, minimum: -1e30, maximum: 1e30", "-5, 5", ""},
+	{"type: number", "1, 1.5, 1e21", "true"},
+	{`type: number, enum: ["1", "2.5", "3.50"]`, "1, 2.5", "1.5, 2, 3.5"},
+	{`type: number, pattern: '[0-9]+(\.5)?'`, "1, 1.5, 1234567, 1234567.5, 1e21", ""},
+	{"type: number, minimum: 0.5", "0.5, 1", "0, 0.25"},
+	{"type: number, maximum: -0.5", "-0.5, -1", "0"},
+	{"type: number, minimum: 1, maximum: 1e30", "1, 1e21", "0, 0.5, 1e31"},
+	{"type: bool", "true, false", "2, maybe"},
+	{`type: bool, enum: ["true"]`, "true", "false"},
+	{"type: bool, pattern: f.*", "false", "true"},
+	{"type: bool, minimum: 0", "", "true, false"},
+	{"type: array", "[], [a, 1, null, {a: {b: c}}]", "{}"},
+	{"type: object", "{}, {a: null, b: {c: [1]}}", "[]"},
+	{"type: array, enum: [a]", "[a]", "[b], [1], [null]"},
+	{"type: object, pattern: a+", "{b: aa}", "{a: b}"},
+	{"type: array, minimum: 0.5, maximum: 1e30", "[0.5, 1]", "[0], [0.25], [a]"},
+	{"type: array, minimum: 1e30", "[1e31]", "[1], [1.5]"},
+	{`type: array, value: [1], enum: ["1", "2.5"]`, "[1, 2.5]", "[1.5], [2]"},
+	{`type: array, value: [true], enum: ["true"]`, "[true]", "[false]"},
+	{`type: array, value: [a, 1], enum: [a, a.c, "1"]`, "[a, 1, [a]]", "[b], [abc]"},
+	{"type: object, value: {a: {b: 1}}, maximum: 2", "{a: {b: 2}, c: 2}", "{c: 3}"},
+	{"type: object, schema: {properties: {a: {type: string}}, additionalProperties: false}", "{a: a}", "{b: a}, {a: 1}"},
+	{"type: object, schema: {properties: {a: {type: string, title: Source}}, x-kubernetes-preserve-unknown-fields: true}", "{a: a, b: 1}", "{a: 1}"},
+	{"type: object, schema: {x-kubernetes-embedded-resource: true, properties: {a: {type: string}}}", "{kind: A, metadata: {a: b}}", "{b: a}"},
+	{"type: object, pattern: a.*, schema: {properties: {a: {type: string, pattern: z$}}}", "{a: az}", "{a: a}, {a: z}"},
+	{`type: object, pattern: "1.*", minimum: 10, schema: {properties: {a: {type: integer}, b: {type: string}}}`, `{a: 10, b: "11"}`, `{a: 1}, {b: "1"}, {b: "20"}`},
+	{"type: array, minimum: 2, schema: {maxItems: 10, items: {type: string}}", `["2"]`, `["1"]`},
+	{"type: array, maximum: 1e12, schema: {items: {type: integer, format: int32}}", "[1]", "[3000000000]"},
+	{`type: array, enum: [a, "null"], schema: {items: {type: string, nullable: true}}`, "[a, null]", "[b]"},
+	{"type: array, enum: [a], schema: {items: {type: string, nullable: true}}", "[a]", "[null]"},
+	{`type: array, enum: [http, "80"], schema: {items: {x-kubernetes-int-or-string: true}}`, `[http, 80, "80"]`, "[ftp], [81]"},
+	{"type: object, minimum: 1, schema: {properties: {a: {x-kubernetes-int-or-string: true}}}", `{a: 1}, {a: "1"}`, "{a: 0}, {a: a}"},
+	{"type: object, schema: {required: [min, max], " + pair + "}", "{min: 1}", "{max: 1}"},
+	{`type: object, schema: {required: [min], x-kubernetes-validations: [{rule: "self.min <= self.max // in order"}], ` + pair + "}", "{min: 1}, {min: 6, max: 6}", "{min: 2, max: 1}"},
+	{`type: object, schema: {x-kubernetes-validations: [{rule: "!has(self.max)"}], properties: {max: {type: integer}, b: {type: object, ` + pair + "}}}", "{b: {}}", "{max: 1}"},
+	{"type: object, schema: {" + eitherAB + ", " + twoAndC + "}", "{a: a}", "{}, {a: a, b: b}"},
+	{"type: object, schema: {anyOf: [{required: [a]}, {required: [c]}], minProperties: 1, " + twoAndC + "}", "{}", ""},
+	{`type: array, schema: {x-kubernetes-validations: [{rule: "self.all(a, a.max > 0)"}], items: {type: object, ` + pair + "}}", "[{}]", ""},
+	{"type: array, schema: {x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [max], items: {type: object, " + pair + "}}", "[{}, {max: 1}]", ""},
+}
+
 func TestAFieldTakesWhatItsParameterDoes(t *testing.T) {
-	const (
-		pair     = "properties: {min: {type: integer}, max: {type: integer, default: 5}}"
-		twoAndC  = "properties: {a: {type: string}, b: {type: string}, c: {type: string, default: c}}"
-		eitherAB = "oneOf: [{required: [a]}, {required: [b]}]"
-	)
-	for _, c := range []struct{ parameter, taken, refused string }{
-		{"", `a, ""`, "16.10, true"},
-		{"value: [a], required: true", "[1, {a: null}]", ""},
-		{"type: string, enum: [a, ab, c], pattern: a.*", "a, ab", `c, ""`},
-		{`type: string, pattern: "a|ab"`, "a, ab", `abc, cab, "a\n"`},
-		{`type: string, pattern: "(?i)a|(?m)^b$"`, "A, b", `"b\nb", "a\nb"`},
-		{`type: string, pattern: '\Qa)'`, `"a)"`, `"a))"`},
-		{"type: string, minimum: 0.5, maximum: 100", `"0.5", "1e2"`, `"0", "101", a, "NaN", ""`},
-		{"type: string, minimum: 1", `"1"`, `"Inf"`},
-		{"type: integer", "0, 9223372036854775807", "1.5, 1e21, true"},
-		{`type: integer, enum: ["1", "02", a]`, "1", "2"},
-		{"type: integer, enum: [a]", "", "0"},
-		{`type: integer, pattern: "[0-9]{2}"`, "10", ""},
-		{`type: integer, pattern: "[0-9]{2}", enum: ["1", "10"]`, "10", "1"},
-		{"type: integer, minimum: -0.5, maximum: 1.5", "0, 1", "-1, 2"},
-		{"type: integer, minimum: -1e30, maximum: 1e30", "-5, 5", ""},
-		{"type: number", "1, 1.5, 1e21", "true"},
-		{`type: number, enum: ["1", "2.5", "3.50"]`, "1, 2.5", "1.5, 2, 3.5"},
-		{`type: number, pattern: '[0-9]+(\.5)?'`, "1, 1.5, 1234567, 1234567.5, 1e21", ""},
-		{"type: number, minimum: 0.5", "0.5, 1", "0, 0.25"},
-		{"type: number, maximum: -0.5", "-0.5, -1", "0"},
-		{"type: number, minimum: 1, maximum: 1e30", "1, 1e21", "0, 0.5, 1e31"},
-		{"type: bool", "true, false", "2, maybe"},
-		{`type: bool, enum: ["true"]`, "true", "false"},
-		{"type: bool, pattern: f.*", "false", "true"},
-		{"type: bool, minimum: 0", "", "true, false"},
-		{"type: array", "[], [a, 1, null, {a: {b: c}}]", "{}"},
-		{"type: object", "{}, {a: null, b: {c: [1]}}", "[]"},
-		{"type: array, enum: [a]", "[a]", "[b], [1], [null]"},
-		{"type: object, pattern: a+", "{b: aa}", "{a: b}"},
-		{"type: array, minimum: 0.5, maximum: 1e30", "[0.5, 1]", "[0], [0.25], [a]"},
-		{`type: array, value: [1], enum: ["1", "2.5"]`, "[1, 2.5]", "[1.5], [2]"},
-		{`type: array, value: [true], enum: ["true"]`, "[true]", "[false]"},
-		{`type: array, value: [a, 1], enum: [a, a.c, "1"]`, "[a, 1, [a]]", "[b], [abc]"},
-		{"type: object, value: {a: {b: 1}}, maximum: 2", "{a: {b: 2}, c: 2}", "{c: 3}"},
-		{"type: object, schema: {properties: {a: {type: string}}, additionalProperties: false}", "{a: a}", "{b: a}, {a: 1}"},
-		{"type: object, schema: {properties: {a: {type: string, title: Source}}, x-kubernetes-preserve-unknown-fields: true}", "{a: a, b: 1}", "{a: 1}"},
-		{"type: object, schema: {x-kubernetes-embedded-resource: true, properties: {a: {type: string}}}", "{kind: A, metadata: {a: b}}", "{b: a}"},
-		{"type: object, pattern: a.*, schema: {properties: {a: {type: string, pattern: z$}}}", "{a: az}", "{a: a}, {a: z}"},
-		{`type: object, pattern: "1.*", minimum: 10, schema: {properties: {a: {type: integer}, b: {type: string}}}`, `{a: 10, b: "11"}`, `{a: 1}, {b: "1"}, {b: "20"}`},
-		{"type: array, minimum: 2, schema: {maxItems: 10, items: {type: string}}", `["2"]`, `["1"]`},
-		{"type: array, maximum: 1e12, schema: {items: {type: integer, format: int32}}", "[1]", "[3000000000]"},
-		{`type: array, enum: [a, "null"], schema: {items: {type: string, nullable: true}}`, "[a, null]", "[b]"},
-		{"type: array, enum: [a], schema: {items: {type: string, nullable: true}}", "[a]", "[null]"},
-		{`type: array, enum: [http, "80"], schema: {items: {x-kubernetes-int-or-string: true}}`, `[http, 80, "80"]`, "[ftp], [81]"},
-		{"type: object, minimum: 1, schema: {properties: {a: {x-kubernetes-int-or-string: true}}}", `{a: 1}, {a: "1"}`, "{a: 0}, {a: a}"},
-		{"type: object, schema: {required: [min, max], " + pair + "}", "{min: 1}", "{max: 1}"},
-		{`type: object, schema: {required: [min], x-kubernetes-validations: [{rule: "self.min <= self.max // in order"}], ` + pair + "}", "{min: 1}, {min: 6, max: 6}", "{min: 2, max: 1}"},
-		{"type: object, schema: {" + eitherAB + ", " + twoAndC + "}", "{a: a}", "{}, {a: a, b: b}"},
-		{"type: object, schema: {anyOf: [{required: [a]}, {required: [c]}], minProperties: 1, " + twoAndC + "}", "{}", ""},
-		{`type: array, schema: {x-kubernetes-validations: [{rule: "self.all(a, a.max > 0)"}], items: {type: object, ` + pair + "}}", "[{}]", ""},
-		{"type: array, schema: {x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [max], items: {type: object, " + pair + "}}", "[{}, {max: 1}]", ""},
-	} {
+	for _, c := range literals {
 		template := templateOf(t, "parameters: [{name: p, "+c.parameter+"}]")
 		server := serve(t, mustDefine(t, template).CRD())
 		for want, items := range map[bool]string{true: c.taken, false: c.refused} {

@@ -43,7 +43,8 @@ func TestTheCRDAcceptsWhatTheParametersDo(t *testing.T) {
 			err := server.create(trial.Spec)
 			// The server drops a null that the parameter would refuse.
 			stored, _ := server.read(trial.Spec)
-			if isAltered := !cmp.Equal(stored["spec"], trial.Spec); trial.Allowed && (err != nil || isAltered) || !trial.Allowed && err == nil && !isAltered && !trial.Parameter.BeyondSchema {
+			isTaken := err == nil && cmp.Equal(stored["spec"], trial.Spec)
+			if isExcused := isTaken && trial.Parameter.BeyondSchema; isTaken != trial.Allowed && !isExcused {
 				t.Errorf("got %v and the spec %v, with %s", err, stored["spec"], trial)
 			}
 		}
