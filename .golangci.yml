@@ -61,7 +61,7 @@ linters:
           deny:
             - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
         kinds:
-          files: ["${base-path}/kinds/**"]
+          files: ["${base-path}/kinds/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/templet-io/templet/api
@@ -69,6 +69,15 @@ linters:
             - github.com/templet-io/templet/manifests/crds
           deny:
             - {pkg: github.com/templet-io/templet, desc: a part imports only api and internal}
+        kinds-tests:
+          files: ["${base-path}/kinds/*_test.go"]
+          list-mode: lax
+          allow:
+            - github.com/templet-io/templet/api
+            - github.com/templet-io/templet/internal
+            - github.com/templet-io/templet/resolve
+          deny:
+            - {pkg: github.com/templet-io/templet, desc: "these tests compare a CRD with resolve, and need no other part"}
         metrics:
           files: ["${base-path}/metrics/**"]
           list-mode: lax

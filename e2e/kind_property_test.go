@@ -23,8 +23,8 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
 	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/internal/testing/randomparams"
 	"github.com/templet-io/templet/kinds"
+	"github.com/templet-io/templet/resolve/randomparams"
 )
 
 var (

@@ -14,9 +14,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/constraints"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/typedtext"
-	"github.com/templet-io/templet/resolve"
 )
 
 // A parameter's enum and pattern are about the text of a value, and its minimum and maximum about the number
@@ -49,7 +49,7 @@ func constrainNode(schema *props, definition api.ParameterDefinition, occurrence
 		}
 		constrainNode(child, definition, occurrences*float64(room))
 	})
-	schema.Nullable = schema.Nullable && resolve.AllowsScalar(definition, nil)
+	schema.Nullable = schema.Nullable && constraints.Allows(definition, nil)
 	if schema.Type == typeArray || schema.Type == typeObject {
 		return
 	}
@@ -110,7 +110,7 @@ func (c *scalarChecks) choices() (allowed []any) {
 	}
 	for _, entry := range entries {
 		for _, of := range types {
-			if value, fits := typedtext.Parse(entry, of); fits && resolve.AllowsScalar(c.definition, value) && !slices.Contains(allowed, value) {
+			if value, fits := typedtext.Parse(entry, of); fits && constraints.Allows(c.definition, value) && !slices.Contains(allowed, value) {
 				allowed = append(allowed, value)
 			}
 		}
@@ -216,7 +216,7 @@ func isWholeBound(bound *float64) bool {
 // plainBound also refuses the whole number that would slip through, such as 0 for a minimum of 0.5.
 func (c *scalarChecks) plainBound(bound float64) *float64 {
 	onlyRange := api.ParameterDefinition{Minimum: c.definition.Minimum, Maximum: c.definition.Maximum}
-	if cut := *wholeBound(&bound, math.Trunc); c.node.Type == typeNumber && !resolve.AllowsScalar(onlyRange, cut) {
+	if cut := *wholeBound(&bound, math.Trunc); c.node.Type == typeNumber && !constraints.Allows(onlyRange, cut) {
 		c.keywords.AllOf = append(c.keywords.AllOf, props{Not: new(exactly(cut))})
 	}
 	return &bound

@@ -3,8 +3,6 @@ package kinds
 import (
 	"context"
 	"slices"
-
-	"github.com/templet-io/templet/internal/crdschema"
 )
 
 // The server excuses a stored value that breaks a tightened constraint, but not always. It excuses no rule that ends in an
@@ -17,9 +15,9 @@ func locksOut(property props, name string, objects []Stored) bool {
 	if !slices.ContainsFunc(objects, sets) {
 		return false
 	}
-	compiled, err := crdschema.Compile(&props{Type: typeObject, Properties: map[string]props{"value": property}}, crdschema.PlainObject, nil)
+	compiled, err := compileField(property)
 	return err != nil || slices.ContainsFunc(objects, func(stored Stored) bool {
-		unchanged := map[string]any{"value": stored.Spec[name]}
+		unchanged := map[string]any{valueField: stored.Spec[name]}
 		return sets(stored) && len(compiled.CheckRatcheted(context.Background(), unchanged, unchanged)) > 0
 	})
 }

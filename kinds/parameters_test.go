@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/testing/randomparams"
+	"github.com/templet-io/templet/resolve/randomparams"
 )
 
 // values are given as the items of a flow sequence.

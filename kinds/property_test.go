@@ -12,8 +12,8 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/internal/testing/randomparams"
 	"github.com/templet-io/templet/internal/typedtext"
+	"github.com/templet-io/templet/resolve/randomparams"
 )
 
 var seeds = flag.Uint64("seeds", 3, "how many seeds each property is tried with")

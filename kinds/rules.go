@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,7 +9,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/resolve"
 )
 
 // demands are what the revisions in use ask of the fields of one parameter together.
@@ -46,10 +46,28 @@ func counterpart(newest api.ParameterDefinition, revision *api.TemplateSpec) api
 func (d *demands) join(definition api.ParameterDefinition) {
 	own := fieldsOf(definition)
 	d.literals, d.sources = union(d.literals, own.literals...), union(d.sources, own.sources...)
-	d.required, d.immutable = d.required && resolve.MustBeSet(definition), d.immutable && definition.Immutable
+	d.required, d.immutable = d.required && mustBeSet(definition), d.immutable && definition.Immutable
 	if value := fieldDefault(definition); value != nil {
 		d.defaults = union(d.defaults, celValue(value))
 	}
+}
+
+// mustBeSet is also true for a parameter without a default whose schema refuses an empty value.
+func mustBeSet(definition api.ParameterDefinition) bool {
+	if definition.Required || definition.Schema == nil || definition.DisableOverride || writtenDefault(definition) != nil {
+		return definition.Required
+	}
+	schema, content := writtenSchema(definition), map[string]any{valueField: map[string]any{}}
+	if schema.Type = string(definition.Type); schema.Type == typeArray {
+		content[valueField] = []any{}
+	}
+	constrain(&schema, definition)
+	compiled, err := compileField(schema)
+	if err != nil {
+		return false
+	}
+	compiled.Coerce(content)
+	return len(compiled.CheckValues(content)) > 0 || len(compiled.CheckRules(context.Background(), content)) > 0
 }
 
 // areSplitIn reports whether the fields belong to several parameters in a revision, as when a former name is used again.

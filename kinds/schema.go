@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/crdschema"
 	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
@@ -118,6 +119,13 @@ func asServed(schema props) (served props) {
 	_ = utiljson.Unmarshal([]byte(jsonvalue.Text(schema)), &content)
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(content, &served)
 	return served
+}
+
+// valueField holds a value in an object, since the server's libraries take nothing else for the root of a schema.
+const valueField = "value"
+
+func compileField(property props) (*crdschema.Schema, error) {
+	return crdschema.Compile(&props{Type: typeObject, Properties: map[string]props{valueField: property}}, crdschema.PlainObject, nil)
 }
 
 // jsonType is empty for null.

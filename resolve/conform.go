@@ -3,7 +3,6 @@ package resolve
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/chartsafe"
+	"github.com/templet-io/templet/internal/constraints"
 	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
@@ -104,7 +104,7 @@ func conform(definition api.ParameterDefinition, data any, secret bool) (any, *P
 		if isKey {
 			return
 		}
-		if rule := brokenRule(definition, pattern, scalar); rule != "" {
+		if rule := constraints.Broken(definition, pattern, scalar); rule != "" {
 			if message := rule + ", got " + describe(scalar, secret); first == "" || message < first {
 				first = message
 			}
@@ -121,7 +121,7 @@ func asType(definition api.ParameterDefinition, data any) (any, bool) {
 	case api.TypeString:
 		return data, isScalar(data)
 	case api.TypeNumber:
-		_, ok := number(data)
+		_, ok := constraints.Number(data)
 		if ok && hasNativeDefault(definition) {
 			return jsonvalue.Number(jsonvalue.Text(data)), true
 		}
@@ -172,39 +172,12 @@ func isScalar(data any) bool {
 	return true
 }
 
-func number(data any) (float64, bool) {
-	value, err := strconv.ParseFloat(jsonvalue.Text(data), 64)
-	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
-}
-
 func patternOf(definition api.ParameterDefinition) (*regexp.Regexp, *Problem) {
-	if definition.Pattern == "" {
-		return nil, nil
-	}
-	pattern, err := regexp.Compile(definition.Pattern)
+	pattern, err := constraints.Pattern(definition)
 	if err != nil {
 		return nil, problemf(definition.Name, api.ReasonInvalidParameter, "has an invalid pattern: %v", err)
 	}
-	pattern.Longest()
 	return pattern, nil
-}
-
-func brokenRule(definition api.ParameterDefinition, pattern *regexp.Regexp, scalar any) string {
-	text := jsonvalue.Text(scalar)
-	if len(definition.Enum) > 0 && !slices.Contains(definition.Enum, text) {
-		return "must be one of " + jsonvalue.Text(definition.Enum)
-	}
-	if pattern != nil && !slices.Equal(pattern.FindStringIndex(text), []int{0, len(text)}) {
-		return "must match the pattern " + definition.Pattern
-	}
-	value, isNumber := number(scalar)
-	if minimum := definition.Minimum; minimum != nil && (!isNumber || value < *minimum) {
-		return "must be a number of at least the minimum " + jsonvalue.Text(*minimum)
-	}
-	if maximum := definition.Maximum; maximum != nil && (!isNumber || value > *maximum) {
-		return "must be a number of at most the maximum " + jsonvalue.Text(*maximum)
-	}
-	return ""
 }
 
 // checkChartSafe refuses a tenant's string that a chart could turn into

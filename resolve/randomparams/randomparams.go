@@ -152,9 +152,13 @@ func encode(value any) *apiextensionsv1.JSON {
 
 // Takes reports whether a TemplateInstance may give a parameter a literal.
 func Takes(definition api.ParameterDefinition, value any) bool {
+	return resolves(definition, api.Parameter{Name: definition.Name, Value: encode(value)})
+}
+
+func resolves(definition api.ParameterDefinition, set ...api.Parameter) bool {
 	_, err := resolve.Parameters(resolve.Request{
 		Template: &api.TemplateSpec{Parameters: []api.ParameterDefinition{definition}},
-		Instance: &api.TemplateInstance{Spec: api.InstanceSpec{Parameters: []api.Parameter{{Name: definition.Name, Value: encode(value)}}}},
+		Instance: &api.TemplateInstance{Spec: api.InstanceSpec{Parameters: set}},
 	})
 	return err == nil
 }
@@ -182,7 +186,7 @@ func LeastSpec(parameters []Parameter) map[string]any {
 	spec := map[string]any{}
 	for i, parameter := range parameters {
 		switch {
-		case !resolve.MustBeSet(parameter.ParameterDefinition):
+		case resolves(parameter.ParameterDefinition):
 		case parameter.Reference == api.ReferenceRequired:
 			spec[parameter.Name+"From"] = sourceOf(i)
 		default:
@@ -235,7 +239,7 @@ func (m *Maker) Trials(parameters []Parameter) (trials []Trial) {
 		for _, value := range p.Values {
 			add(map[string]any{pick(m, p.Names()...): value}, Takes(p.ParameterDefinition, value))
 		}
-		add(nil, !resolve.MustBeSet(p.ParameterDefinition))
+		add(nil, resolves(p.ParameterDefinition))
 		add(map[string]any{pick(m, p.Names()...) + "From": sourceOf(i)}, p.Reference != "" && !p.DisableOverride)
 		add(map[string]any{p.Name: p.Good, pick(m, append(slices.Clone(p.FormerNames), p.Name+"From")...): secondValue(p, i)}, false)
 		add(map[string]any{p.Name + "x": p.Good}, false)

@@ -7,7 +7,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/resolve"
+	"github.com/templet-io/templet/internal/constraints"
 )
 
 // shape is a schema that can make values.
@@ -103,7 +103,7 @@ func (m *Maker) object(p *Parameter, child func() shape) shape {
 			continue
 		}
 		property := child()
-		if value := property.value(m); m.oneIn(3) && slices.Contains(scalarTypes, property.Type) && value != nil && resolve.AllowsScalar(p.ParameterDefinition, value) {
+		if value := property.value(m); m.oneIn(3) && slices.Contains(scalarTypes, property.Type) && value != nil && constraints.Allows(p.ParameterDefinition, value) {
 			property.Default = encode(value)
 		}
 		if m.oneIn(4) {
