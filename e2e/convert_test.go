@@ -240,6 +240,25 @@ func TestConvertRefusesWhatWouldChange(t *testing.T) {
 	s.convert("databases."+kindGroup+"/frozen --to caches."+kindGroup, 1, "recreate Job $NS/frozen", "frozen on an old revision")
 }
 
+func TestConvertRefusesWhatDependsOnTheOldInstanceItself(t *testing.T) {
+	stories(t, map[string]func(scenario){
+		"a child that shows its parent's marks": func(s scenario) {
+			s.template("db", revert, configMap("db", "labels: {{ toJson .instance.labels | quote }}"))
+			s.install(instanceFile("db", "db", ""))
+			s.ready("db")
+			s.serveAs("t", "Database")
+			s.convert("tpli/i"+toDatabase, 1, "update ConfigMap $NS/db", "its child TemplateInstance $NS/db reads labels")
+			s.absent(newI)
+		},
+		"an object that names the Secret of generated values": func(s scenario) {
+			s.installWith(revert+", "+withValues, configMap("app", `secret: "{{ .instance.name }}-templet-generated"`))
+			s.serveAs("t", "Database")
+			s.convert("tpli/i"+toDatabase, 1, "names the Secret i-templet-generated")
+			s.absent(newI)
+		},
+	})
+}
+
 // Such a user may not read the Template, the CRD, an object or a Secret, so the controller has to judge.
 func TestConvertNeedsOnlyTheRightsOnBothObjects(t *testing.T) {
 	s := parallel(t)
