@@ -155,17 +155,15 @@ func TestAKillAtEachStepOfAKindLosesNothing(t *testing.T) {
 
 func TestABrokenKindDelaysNoOther(t *testing.T) {
 	s := observed(t)
-	hung, refused, sound := newScenario(t), newScenario(t), s
-	release := make(chan struct{})
-	answer := sync.OnceFunc(func() { close(release) })
-	defer answer()
-	defer s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
-		if strings.HasPrefix(request.Path, hung.expand("/apis/"+kindGroup+"/v1/databases")) {
-			<-release
+	unwatched, refused, sound := newScenario(t), newScenario(t), s
+	allow := s.proxy().Intercept(func(request cluster.Request) cluster.Fault {
+		if strings.HasPrefix(request.Path, unwatched.expand("/apis/"+kindGroup+"/v1/databases")) {
+			return cluster.Fault{Status: http.StatusForbidden}
 		}
 		return cluster.Fault{}
-	})()
-	hung.propose(asDatabase, showsSettings)
+	})
+	defer allow()
+	unwatched.propose(asDatabase, showsSettings)
 	refused.offer(withSize, showsSettings)
 	refused.orderReady("shop", "")
 
@@ -192,12 +190,13 @@ func TestABrokenKindDelaysNoOther(t *testing.T) {
 		t.Errorf("the change was tried %d times, want at most %d", tries.Load(), allowed)
 	}
 
+	unwatched.expectCondition(theTemplate, "KindServed=False/KindNotGranted", "cannot be watched")
 	lift()
-	answer()
-	for _, healed := range []scenario{hung, refused} {
+	allow()
+	for _, healed := range []scenario{unwatched, refused} {
 		healed.expectCondition(theTemplate, kindIsServed)
 	}
-	hung.orderReady("shop", "")
+	unwatched.orderReady("shop", "")
 }
 
 func TestANewFieldIsNeverAppliedWithoutItsValue(t *testing.T) {

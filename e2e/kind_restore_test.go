@@ -33,13 +33,13 @@ func TestAKindIsRestoredInAnyOrder(t *testing.T) {
 		s.offer(asDatabase+", parameters: ["+password+"]", text)
 		s.expectCondition(oldDatabase, "Ready=False/InvalidParameter")
 		intact, values := s.steady(rendered, ".data"), s.valueStoreOf(theDatabase)
-		parts := map[string][]string{"CRD": {databaseCRD}, "Template": {theTemplate}, "rendered": {rendered, values}, "objects": {theDatabase, oldDatabase}}
+		parts := map[string][]string{"CRD": {databaseCRD}, "Template": {theTemplate}, "rendered": {rendered, values, s.valueStoreOf(oldDatabase)}, "objects": {theDatabase, oldDatabase}}
 		hasCRD := strings.Contains(c.order, "CRD")
 		if !hasCRD {
 			// Only the CRD knows of a field that the Template no longer has.
 			parts["objects"] = []string{theDatabase}
 		}
-		c.backup.take(s, databaseCRD, theTemplate, rendered, values, theDatabase, oldDatabase)
+		c.backup.take(s, append(parts["rendered"], databaseCRD, theTemplate, theDatabase, oldDatabase)...)
 		s.awaitWithdrawal()
 		s.gone(values)
 

@@ -94,9 +94,10 @@ func TestUninstallingWithKinds(t *testing.T) {
 	uninstall := func(recipe string) {
 		s.follow(recipe)
 		left := s.shell("kubectl get crd,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings -o name")
-		same(s.scenario, nil, slices.DeleteFunc(regexp.MustCompile(`.*(/templet|databases).*`).FindAllString(left, -1), func(name string) bool {
+		ours := slices.DeleteFunc(regexp.MustCompile(`.*(/templet|databases).*`).FindAllString(left, -1), func(name string) bool {
 			return strings.Contains(name, "templet-e2e")
-		}))
+		})
+		same(s.scenario, "", strings.Join(ours, " "))
 	}
 	reinstall := func() {
 		s.shell("kubectl apply -f manifests/kinds.yaml")
