@@ -93,7 +93,9 @@ func versionOf(template *api.Template, status props) apiextensionsv1.CustomResou
 		AdditionalPrinterColumns: columnsOf(template.Spec.API),
 		SelectableFields:         []apiextensionsv1.SelectableField{{JSONPath: ".status." + phaseField}},
 		Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &props{
-			Type: typeObject, Description: template.Spec.Description, Properties: map[string]props{"status": status},
+			// The server publishes the title to everyone, so it leads a consumer who may not read the CRD to the Template.
+			Title: object.KeyOf(template).String(),
+			Type:  typeObject, Description: template.Spec.Description, Properties: map[string]props{"status": status},
 		}},
 	}
 	if message := template.Spec.Deprecated; message != "" {

@@ -128,7 +128,7 @@ func (v Viewer) findServing(ctx context.Context, name string) (*api.Template, er
 	} else if err != nil {
 		return nil, err
 	}
-	kind, err := v.Cluster.Kind(ctx, object.ID{Group: served.Group, Kind: served.Kind}.Key())
+	kind, err := v.Cluster.Kind(ctx, live.KeyIn(served))
 	if err != nil || kind.Template.Name == "" {
 		return nil, err
 	}

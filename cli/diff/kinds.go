@@ -12,6 +12,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/kinds"
@@ -79,15 +80,12 @@ func (s *session) servedFor(stored, applied *engine.Template) *api.ServedKind {
 		return nil
 	}
 	// One that cannot be read is someone else's.
-	kind, _ := s.cluster.Kind(s.ctx, keyIn(kinds.NamesOf(applied.Spec.API)))
+	kind, _ := s.cluster.Kind(s.ctx, live.KeyIn(kinds.NamesOf(applied.Spec.API)))
 	if kind == nil || kind.Template != object.KeyOf(applied) {
 		return nil
 	}
 	return &kind.ServedKind
 }
-
-// keyIn has only the kind.
-func keyIn(served api.ServedKind) key { return object.ID{Group: served.Group, Kind: served.Kind}.Key() }
 
 // serve works out what the controller would make of a Template's kind. Applied has the served kind in its status, and stored is nil if it is new.
 func (s *session) serve(stored, applied *engine.Template, users []*api.TemplateInstance) error {
@@ -105,7 +103,7 @@ func (s *session) serve(stored, applied *engine.Template, users []*api.TemplateI
 	if err != nil {
 		return err
 	}
-	name := keyIn(o.kind.ServedKind).Kind
+	name := live.KeyIn(o.kind.ServedKind).Kind
 	s.offerings[name], s.instanceKinds[name] = o, true
 	// Its objects may have come first.
 	waiting := s.custom[o.kind.GVK().GroupKind()]

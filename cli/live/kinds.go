@@ -61,9 +61,14 @@ func (c *Cluster) InstanceKinds() (object.InstanceKinds, error) {
 	served, err := c.served()
 	all := object.InstanceKinds{}
 	for _, kind := range served {
-		all[kind.GVK().GroupKind().String()] = true
+		all[KeyIn(kind.ServedKind).Kind] = true
 	}
 	return all, err
+}
+
+// KeyIn returns a key that has only the kind.
+func KeyIn(served api.ServedKind) object.Key {
+	return object.ID{Group: served.Group, Kind: served.Kind}.Key()
 }
 
 // ServedAs returns the kind in a key. The error is object.ErrUnknownKind if no Template is served as that.
@@ -73,7 +78,7 @@ func (c *Cluster) ServedAs(key object.Key) (api.ServedKind, error) {
 		return api.ServedKind{}, err
 	}
 	for _, kind := range served {
-		if kind.GVK().GroupKind().String() == key.Kind {
+		if KeyIn(kind.ServedKind).Kind == key.Kind {
 			return kind.ServedKind, nil
 		}
 	}
@@ -123,7 +128,7 @@ func (c *Cluster) Definition(ctx context.Context, served api.ServedKind) (*apiex
 // except for one with the kind's own name that tells whose it is.
 func (c *Cluster) DefinitionsBeside(ctx context.Context, wanted api.ServedKind) (found []*apiextensionsv1.CustomResourceDefinition, err error) {
 	namesake, err := c.Definition(ctx, wanted)
-	if _, unserved := c.ServedAs(object.ID{Group: wanted.Group, Kind: wanted.Kind}.Key()); apierrors.IsForbidden(err) && unserved == nil {
+	if _, unserved := c.ServedAs(KeyIn(wanted)); apierrors.IsForbidden(err) && unserved == nil {
 		namesake, err = c.Schema(ctx, wanted)
 	}
 	if err != nil && !apierrors.IsForbidden(err) {
