@@ -135,12 +135,16 @@ func (t *Template) defaultIn(version string, definition api.ParameterDefinition)
 	}
 	for _, defaults := range t.Status.Defaults {
 		if slices.Contains(defaults.Versions, version) {
-			decoded, _ := jsonvalue.Decode([]byte(defaults.Values))
-			byName, _ := decoded.(map[string]any)
-			return resolve.Stored(byName, definition)
+			return resolve.Stored(defaultsOf(defaults), definition)
 		}
 	}
 	return nil, false
+}
+
+func defaultsOf(stored api.AppliedDefaults) map[string]any {
+	decoded, _ := jsonvalue.Decode([]byte(stored.Values))
+	byName, _ := decoded.(map[string]any)
+	return byName
 }
 
 func (t *Template) defaultsByName() map[string]any {

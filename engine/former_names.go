@@ -54,6 +54,23 @@ func (t *Template) spellings(parameters []api.Parameter) [][]api.Parameter {
 	return all
 }
 
+// NeedsFormerName reports whether an instance sets a parameter by that name, or would lose a generated or fixed value
+// without it. Those move to the new name when the instance applies it.
+func (t *Template) NeedsFormerName(instance *api.TemplateInstance, definition api.ParameterDefinition, name string) bool {
+	status := &instance.Status
+	switch {
+	case slices.ContainsFunc(instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.Name == name }):
+		return true
+	case definition.Generate != nil && resolve.OverrideOf(definition, instance) == nil:
+		return slices.Contains(status.Generated, name) && !slices.Contains(status.Generated, definition.Name)
+	case !definition.Immutable:
+		return false
+	}
+	applied := AppliedValuesIn(status)
+	_, hadDefault := t.defaultIn(applied.Version, api.ParameterDefinition{Name: name})
+	return applied.Given[name] != "" || hadDefault
+}
+
 // NoteSwitchOfNames has a status take a spec for the applied one, if only the names of its parameters differ.
 // It then stays so when the Template forgets the former names.
 func (t *Template) NoteSwitchOfNames(instance *api.TemplateInstance, status *api.InstanceStatus) {

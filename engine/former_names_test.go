@@ -59,6 +59,30 @@ func TestAGeneratedValueFollowsItsParameter(t *testing.T) {
 	}
 }
 
+func TestAFormerNameIsNeededUntilItsValueHasMoved(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, renamed, sets string
+		untilApplied, after   bool
+	}{
+		"a default":       {before: mutableA, renamed: "value: a"},
+		"a literal":       {before: mutableA, renamed: "value: a", sets: setsX, untilApplied: true, after: true},
+		"a fixed default": {before: fixedA, renamed: "value: b, immutable: true", untilApplied: true},
+		"a password":      {before: "name: p, generate: {length: 8}", renamed: "generate: {length: 8}", untilApplied: true},
+	} {
+		l := newLife()
+		l.edit(t, moment{definition: c.before, sets: c.sets})
+		l.apply()
+		l.instance.Status.Generated = []string{"p"}
+		l.edit(t, moment{definition: "name: q, formerNames: [p], " + c.renamed, sets: c.sets})
+		untilApplied := l.template.NeedsFormerName(l.instance, l.template.Spec.Parameters[0], "p")
+		l.apply()
+		l.instance.Status.Generated = []string{"p", "q"}
+		if after := l.template.NeedsFormerName(l.instance, l.template.Spec.Parameters[0], "p"); untilApplied != c.untilApplied || after != c.after {
+			t.Errorf("%s: needed until applied: %t, and after: %t", name, untilApplied, after)
+		}
+	}
+}
+
 func TestAnObjectOfAKindFindsItsLateSource(t *testing.T) {
 	template := compiledFrom(t, "gotemplate: text, parameters: [{name: p, formerNames: [old], reference: Optional}]")
 	instance := instanceWith(t, "example.com/v1", "{name: old, valueFrom: {secretKeyRef: {name: db, key: k}}, defaultValue: f}")

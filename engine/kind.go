@@ -3,9 +3,15 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/kinds"
+	"github.com/templet-io/templet/resolve"
 )
 
 // errUnsoundParameters spares the author the same faults in a second form.
@@ -23,7 +29,33 @@ func (t *Template) DefineKind(older ...*Template) (*kinds.Definition, error) {
 			specs = append(specs, &revision.Spec)
 		}
 	}
-	return kinds.Define(t.Template, specs...)
+	return kinds.Define(t.Template, append(specs, t.withEarlierDefaults()...)...)
+}
+
+// withEarlierDefaults returns the spec with each earlier default that an immutable parameter may be fixed at, so that an object can spell that out.
+func (t *Template) withEarlierDefaults() (specs []*api.TemplateSpec) {
+	for _, defaults := range t.Status.Defaults {
+		spec, differs := t.Spec, false
+		spec.Parameters = slices.Clone(spec.Parameters)
+		byName := defaultsOf(defaults)
+		for i, definition := range spec.Parameters {
+			data, _ := resolve.Stored(byName, definition)
+			hadAnother := data != nil && data != "" && !reflect.DeepEqual(data, t.defaults[i].Data)
+			if !hadAnother || !definition.Immutable || definition.Generate != nil {
+				continue
+			}
+			// It has come from JSON.
+			raw, _ := jsonvalue.Encode(data)
+			definition.Value = &apiextensionsv1.JSON{Raw: raw}
+			if _, _, problems := resolve.Defaults([]api.ParameterDefinition{definition}); len(problems) == 0 {
+				spec.Parameters[i], differs = definition, true
+			}
+		}
+		if differs {
+			specs = append(specs, &spec)
+		}
+	}
+	return specs
 }
 
 // RequiresKind reports whether an instance is a new TemplateInstance of a Template that has a kind.

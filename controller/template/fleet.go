@@ -28,6 +28,10 @@ func (v *validation) followFleet() {
 	fleet.Invalid, fleet.Restored = v.conditions.Get(api.ConditionValid).Status == metav1.ConditionFalse || v.kindRefusesRevision(), v.hadFinalizer
 	v.status.Revision, v.status.Instances = v.template.Revision, count(v.template, fleet.Instances)
 	v.status.FormerNames, v.status.Defaults = countFormerNames(v.template, fleet.Instances), v.template.DefaultsInUse(fleet.Instances)
+	if v.template.Spec.API != nil && len(v.status.Defaults) < len(v.template.Status.Defaults) {
+		// The CRD still accepts a default that has just gone out of use.
+		v.next.NotAfter(time.Second)
+	}
 	status, next := v.config.Rollouts.Sync(v.ctx, fleet)
 	v.status.Rollout = status
 	v.next.Merge(next)

@@ -16,8 +16,7 @@ func countFormerNames(template *engine.Template, instances []*api.TemplateInstan
 		for _, name := range definition.FormerNames {
 			var users []string
 			for _, instance := range instances {
-				setsIt := slices.ContainsFunc(instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.Name == name })
-				if setsIt && rollout.IsUser(instance, template) {
+				if rollout.IsUser(instance, template) && template.NeedsFormerName(instance, definition, name) {
 					users = append(users, instance.Namespace+"/"+instance.Name)
 				}
 			}
