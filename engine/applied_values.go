@@ -157,6 +157,17 @@ func (t *Template) defaultsByName() map[string]any {
 	return byName
 }
 
+// Succeeding gives a Template from a file, which has no status, the earlier defaults that the stored one keeps.
+func (t *Template) Succeeding(stored *Template) *Template {
+	if len(t.Status.Defaults) > 0 || len(stored.Status.Defaults) == 0 {
+		return t
+	}
+	next := *t
+	next.Template = new(*t.Template)
+	next.Status.Defaults = stored.Status.Defaults
+	return &next
+}
+
 // DefaultsInUse returns status.defaults: those of the Template, and the earlier ones that an instance has or may still get.
 // An edit overwrites a default, so it is noted before any parameter is immutable.
 func (t *Template) DefaultsInUse(instances []*api.TemplateInstance) (inUse []api.AppliedDefaults) {

@@ -83,6 +83,9 @@ type Failure struct {
 // Of makes no request but through the subject. The error is object.ErrPending or render.ErrBusy, and asks for another try.
 func Of(ctx context.Context, subject Subject) (*Preview, error) {
 	p, after := &Preview{Subject: subject}, subject.After
+	if before := subject.Before; before != nil && before.Through(ctx, engine.FindTemplate) && after.Through(ctx, engine.FindTemplate) {
+		after.Template = after.Template.Succeeding(before.Template)
+	}
 	// A prune that is held is still to come, and the change may be what lets it go.
 	if p.Unchanged = after.Through(ctx, engine.CheckBlockers) && isApplied(after) && after.Instance.Status.HeldPrune == nil; p.Unchanged {
 		return p, nil
