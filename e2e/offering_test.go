@@ -156,7 +156,7 @@ func TestAnImmutableParameterIsFixed(t *testing.T) {
 			s.declares(older)
 			s.sets("i", "")
 			s.runsWith("i", onOlder)
-			record, saved := "Secret templet-system/"+s.recordName("i"), &backup{}
+			record, saved := "Secret templet-system/"+s.recordName(s.instanceRef("i")), &backup{}
 			saved.take(s, record, shownSettings, theInstance)
 			saved.lose(s)
 			s.declares(newer)
@@ -181,20 +181,6 @@ func TestAnImmutableParameterIsFixed(t *testing.T) {
 }
 
 const withAClaim = "replicas: 1, volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi} } } }]"
-
-// recordName finds an instance's Secret in the controller's namespace.
-func (s scenario) recordName(instance string) string {
-	s.Helper()
-	controllers := s
-	controllers.ns = "templet-system"
-	for _, secret := range controllers.list("Secret") {
-		if secret.GetAnnotations()[api.AnnotationRecordOf] == s.instanceRef(instance) {
-			return secret.GetName()
-		}
-	}
-	s.Fatal("there is no record of " + instance)
-	return ""
-}
 
 func TestAnOfferingChangesAcrossARestart(t *testing.T) {
 	acrossARestart(t, map[string]restartCase{
