@@ -33,16 +33,12 @@ func OfConversion(ctx context.Context, cluster *live.Cluster, giver, heir *api.T
 		return Effects{}, err
 	}
 	defer s.pool.Close()
-	kinds, err := cluster.InstanceKinds()
-	if err != nil {
-		return Effects{}, err
-	}
 	// The objects and the records are still under the giver's key and UID.
 	next := new(*giver)
 	next.Spec, next.Labels, next.Annotations = heir.Spec, heir.Labels, heir.Annotations
 	effects, err := s.effectsOf(giver, next)
 	for _, entry := range giver.Status.RenderedResources {
-		if id := object.RefOf(entry).ID(); err == nil && len(effects.Changes) == 0 && kinds.IsInstance(id) {
+		if id := object.RefOf(entry).ID(); err == nil && len(effects.Changes) == 0 && s.instanceKinds.IsInstance(id) {
 			effects.Changes, err = s.changesInChild(id.Key(), object.KeyOf(heir))
 			effects.Cause = "the Template of its child " + live.Label(id.Key()) + " reads labels or annotations, among which the parent's marks change: " +
 				"have that Template read only those that it needs, and none if it has hooks"

@@ -16,8 +16,12 @@ func newSession(ctx context.Context, cluster *live.Cluster, options Options) (*s
 	if err != nil {
 		return nil, err
 	}
+	instanceKinds, err := cluster.InstanceKinds()
+	if err != nil {
+		return nil, err
+	}
 	return &session{
 		ctx: ctx, cluster: live.NewCache(ctx, cluster), options: options, pruneLimit: pruneLimit, finder: &execute.Finder{Metadata: cluster.Metadata},
-		pool: pool.New(1), charts: charts.NewMemo(options.Charts), capabilities: sync.OnceValues(cluster.Capabilities),
+		pool: pool.New(1), charts: charts.NewMemo(options.Charts), capabilities: sync.OnceValues(cluster.Capabilities), instanceKinds: instanceKinds,
 	}, nil
 }
