@@ -212,7 +212,9 @@ func TestKubectlPrintsTheDeprecationOfAParameter(t *testing.T) {
 	}
 	s.offer(asDatabase+`, parameters: [{name: size}, {name: disk, formerNames: [storage], reference: Optional, deprecated: "it's \"size\"\nnow"}]`, showsSettings)
 	for _, spec := range []string{"disk: a", "storage: a", "diskFrom: {configMapKeyRef: {name: a, key: b}}"} {
-		s.eventually(func() error { return contains(applying(spec), "Warning:", `parameter "disk" is deprecated: it's "size" now`) })
+		s.eventually(func() error {
+			return contains(applying(spec), "Warning:", `parameter "disk" is deprecated: it's "size" now`)
+		})
 	}
 	if printed := applying("size: a"); strings.Contains(printed, "Warning") {
 		t.Errorf("kubectl warns without cause: %s", printed)
