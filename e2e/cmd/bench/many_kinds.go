@@ -24,6 +24,10 @@ type footprint struct {
 	live float64
 }
 
+func (f footprint) String() string {
+	return fmt.Sprintf("%s, live %s", f.memory, quantity(f.live, "MiB"))
+}
+
 // catalogue is what many Templates and their instances cost.
 type catalogue struct {
 	before, after footprint
@@ -93,13 +97,15 @@ func (b *bench) loadCatalogue(ctx context.Context, l *lab, templates []string, f
 			log.Printf("The settled controller sent %s %s", request.Method, request.Path)
 		}
 	}
-	c.after, err = footprintOf(first.controller, pprof)
+	if c.after, err = footprintOf(first.controller, pprof); err == nil {
+		log.Printf("From %s to %s", c.before, c.after)
+	}
 	return c, err
 }
 
 // fillCatalogue creates all Templates at once, and then their instances. It returns when the controller has settled.
 func (l *lab) fillCatalogue(ctx context.Context, first *fleet, templates []string, formOf func(template string) form) (readySeconds float64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, bulkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, 2*bulkTimeout)
 	defer cancel()
 	if err := l.addNamespace(ctx, servedNamespace); err != nil {
 		return 0, err
