@@ -133,7 +133,7 @@ func (c *controller) run(term, stop context.Context, afterOutage bool, synced fu
 	// Most passes look at a Namespace, and every tenant's read at the edit role, so those watches are never stopped.
 	lasting := c.hub.Subscribe(func(informers.Change) {})
 	_, _ = lasting.Namespace("")
-	_, _ = lasting.EditRules()
+	_, _ = lasting.EditRules("")
 
 	if c.awaitCaches(stop) {
 		c.policyQueue.Add(object.Key{})

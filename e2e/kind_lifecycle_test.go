@@ -315,3 +315,18 @@ func TestThePoliciesHoldFromAKindsFirstMoment(t *testing.T) {
 	orderer.apply("%s", configMap("new", "k: v"))
 	orderer.patch("ConfigMap rendered", "{data: {k: edited}}")
 }
+
+// Each kind changes the role edit, which says what a tenant's sources may read.
+func TestANewKindWakesNoTenant(t *testing.T) {
+	s := observed(t)
+	s.apply(secret("source", "v: one"))
+	s.template("plain", revert+", parameters: [{name: v}]", randomSecret("drawn"))
+	s.instance("i", "plain", fromSecret("v"))
+	s.ready("i")
+	s.quiet()
+	requests, other := s.record(), newScenario(t)
+	other.offer(asDatabase, rendersNothing)
+	other.eventually(func() error { return contains(s.value("ClusterRole edit", ".rules"), other.expand(kindGroup)) })
+	s.quiet()
+	same(s, nil, requests())
+}

@@ -184,6 +184,9 @@ func (h *Hub) objectChanged(shared *sharedWatch, key types.NamespacedName, chang
 	if !shared.stream.status().synced {
 		return
 	}
+	if shared.key == sourceWatch(rbac.EditRole()) {
+		h.editRoleChanged(shared, change)
+	}
 	h.mu.Lock()
 	told := slices.Concat(shared.dependants[key], shared.dependants[types.NamespacedName{}])
 	if key.Namespace != "" {
