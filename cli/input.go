@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
-	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/display"
@@ -32,9 +29,7 @@ func (in *offlineInput) bind(command *cobra.Command) {
 	flags.StringVarP(&in.options.Namespace, "namespace", "n", "default", "the namespace of input that names none")
 	flags.BoolVar(&in.options.Recursive, "recursive", false, "follow instances that render instances, and let rendered objects serve as sources")
 	flags.StringSliceVar(&in.options.TrustedNamespaces, "trusted-namespaces", nil, `namespaces whose instances are not tenants, as for run; "*" is all`)
-	flags.StringSliceVar(&in.options.Charts.PlainHTTPRegistries, "plain-http-registries", nil, "OCI hosts, as HOST or HOST:PORT, that are reached without TLS")
-	flags.StringVar(&in.options.KubeVersion, "kube-version", "", "the Kubernetes version that charts see, and that names are checked for (default: Helm's own)")
-	flags.StringSliceVar(&in.options.APIVersions, "api-versions", nil, "API versions, or GROUP/VERSION/KIND, that the cluster has besides the built-in ones")
+	bindChartFlags(command, &in.options)
 	// This fails only for a flag that does not exist.
 	_ = command.MarkFlagFilename("filename", "yaml", "yml", "json")
 	command.ValidArgsFunction = cobra.NoFileCompletions
@@ -50,13 +45,7 @@ func (in *offlineInput) check() error {
 	if len(in.paths) == 0 {
 		return errors.New("no input: name a file, a folder or - with -f")
 	}
-	if faults := validation.IsDNS1123Label(in.options.Namespace); len(faults) > 0 {
-		return fmt.Errorf("--namespace %q: %s", in.options.Namespace, strings.Join(faults, "; "))
-	}
-	if _, err := utilversion.ParseGeneric(in.options.KubeVersion); err != nil && in.options.KubeVersion != "" {
-		return fmt.Errorf("--kube-version: %w", err)
-	}
-	return nil
+	return checkOptions(in.options)
 }
 
 // open also returns the problems of the files themselves. The caller closes the session.

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -89,22 +88,11 @@ type session struct {
 // Run previews every instance that the objects reach, and those that their changes reach in turn.
 // Each object has its namespace, and Templates and TemplateInstances have been admitted. Any object may be a source.
 func Run(ctx context.Context, cluster *live.Cluster, schemas *admission.Schemas, objects []*unstructured.Unstructured, options Options) (*Report, error) {
-	pruneLimit, err := options.PruneLimit()
+	s, err := newSession(ctx, cluster, options)
 	if err != nil {
 		return nil, err
 	}
-	instanceKinds, err := cluster.InstanceKinds()
-	if err != nil {
-		return nil, err
-	}
-	s := &session{
-		offerings: map[string]*offering{}, instanceKinds: instanceKinds, kindRefusals: map[key]*KindRefusal{}, custom: overlay{}, refusals: map[object.ID][]admission.Refusal{},
-		pruneLimit: pruneLimit, input: overlay{}, rendered: overlay{}, used: map[object.ID]bool{}, readers: map[string]listedReaders{},
-		ctx: ctx, cluster: live.NewCache(ctx, cluster), schemas: schemas, options: options, finder: &execute.Finder{Metadata: cluster.Metadata},
-		pool: pool.New(1), charts: charts.NewMemo(options.Charts), capabilities: sync.OnceValues(cluster.Capabilities),
-		templates: map[key]*engine.Template{}, instances: map[key]*api.TemplateInstance{}, namespaces: map[string]map[string]string{},
-		waiting: map[key]bool{}, results: map[key]*result{}, shapes: map[string]*example{}, inherited: map[string]bool{},
-	}
+	s.schemas = schemas
 	defer s.pool.Close()
 	for _, u := range objects {
 		if err := cmp.Or(s.apply(u), s.takeSource(u)); err != nil {

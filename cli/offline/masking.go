@@ -67,7 +67,9 @@ func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bo
 func (p *pass) renderDecoys(ctx context.Context, inherited map[string]bool) map[object.ID]object.Rendered {
 	sourced := map[string]bool{}
 	for _, parameter := range p.Owner.Spec.Parameters {
-		sourced[parameter.Name] = parameter.ValueFrom != nil
+		if definition := resolve.DefinitionOf(p.evaluation.Template.Spec.Parameters, parameter.Name); definition != nil {
+			sourced[definition.Name] = parameter.ValueFrom != nil
+		}
 	}
 	r := redactobjects.Render{Evaluation: p.evaluation, Input: p.input, Event: object.PreInstall, OnlyPicked: p.session.options.ShowSecrets}
 	r.Picks = func(value resolve.Value, scalar any) bool {
@@ -92,7 +94,8 @@ func (p *pass) drawn() map[object.ID]bool {
 func (p *pass) Generated(ctx context.Context, definitions []api.ParameterDefinition) (engine.Generated, error) {
 	generated, err := p.World.Generated(ctx, definitions)
 	for _, definition := range definitions {
-		p.standIns[definition.Name] = generated.Values[definition.Name] == ""
+		value, _ := generated.Value(definition)
+		p.standIns[definition.Name] = value == ""
 	}
 	return generated, err
 }

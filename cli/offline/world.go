@@ -3,7 +3,6 @@ package offline
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -128,11 +127,7 @@ func (p *pass) Render(ctx context.Context, inputs *engine.Inputs) (render.Result
 }
 
 func (p *pass) Capabilities() (external.Capabilities, error) {
-	capabilities := external.Capabilities{APIVersions: p.session.options.APIVersions, WithBuiltIn: true}
-	if version := p.session.options.KubeVersion; version != "" {
-		capabilities.KubeVersion = "v" + strings.TrimPrefix(version, "v")
-	}
-	return capabilities, nil
+	return p.session.options.Capabilities(), nil
 }
 
 const repositoryPath = "spec.helm.chart.repository"
