@@ -190,7 +190,7 @@ func (p *pass) replace(d *definition, with *apiextensionsv1.CustomResourceDefini
 		return ownapi.Patch(ctx, client, &d.crd.ObjectMeta, ownapi.Set("/spec", with.Spec), ownapi.Set("/metadata/annotations", annotations))
 	})
 	if err != nil {
-		p.failures[p.Key] = failure{version: d.crd.ResourceVersion, generation: p.Template.Generation, err: err, until: time.Now().Add(failureRest)}
+		p.failures.set(p.Key, failure{version: d.crd.ResourceVersion, generation: p.Template.Generation, err: err, until: time.Now().Add(failureRest)})
 		return "", err
 	}
 	klog.InfoS("Changed the CRD of a kind", "template", p.Key, "name", d.crd.Name)
@@ -201,7 +201,7 @@ func (p *pass) replace(d *definition, with *apiextensionsv1.CustomResourceDefini
 
 // recentFailure stands in for another try of a change that has just failed.
 func (p *pass) recentFailure(d *definition) error {
-	last := p.failures[p.Key]
+	last := p.failures.get(p.Key)
 	if last.version != d.crd.ResourceVersion || last.generation != p.Template.Generation || time.Now().After(last.until) {
 		return nil
 	}

@@ -56,14 +56,14 @@ type Config struct {
 	WakeTemplate func(object.Key)
 }
 
-// Server serves every kind. Only the Templates' one worker calls Sync.
+// Server serves every kind. Sync runs for several Templates at a time.
 type Server struct {
 	ctx         context.Context
 	config      Config
 	definitions *informers.Cache[definition]
 	roles       *informers.Cache[role]
-	memories    map[object.Key]*memory
-	failures    map[object.Key]failure
+	memories    perTemplate[*memory]
+	failures    perTemplate[failure]
 
 	// mu guards claims, and is held while instanceKinds is worked out.
 	mu sync.Mutex
@@ -107,7 +107,7 @@ func (d *definition) hasNoObjects() bool { return !d.isEstablished() && d.nameCl
 
 // New returns a Server whose watches end with ctx.
 func New(ctx context.Context, config Config) *Server {
-	s := &Server{ctx: ctx, config: config, memories: map[object.Key]*memory{}, failures: map[object.Key]failure{}, claims: map[object.Key]api.ServedKind{}}
+	s := &Server{ctx: ctx, config: config, claims: map[object.Key]api.ServedKind{}}
 	s.instanceKinds.Store(&object.InstanceKinds{})
 	s.definitions = informers.NewCache(config.Watches, definitionsResource, s.decodeDefinition, s.definitionChanged)
 	s.roles = informers.NewCache(config.Watches, rolesResource, decodeRole, s.roleChanged)

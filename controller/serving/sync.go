@@ -105,10 +105,10 @@ func (s *Server) Sync(ctx context.Context, request Request) Standing {
 		err = p.run()
 	}
 	if request.Template == nil || request.Template.Spec.API == nil {
-		delete(s.memories, request.Key)
+		s.memories.forget(request.Key)
 	}
 	if err == nil {
-		delete(s.failures, request.Key)
+		s.failures.forget(request.Key)
 	}
 	s.claim(request.Key, p.claimed)
 	// A pass that had to wait may not have come as far as its claim.
@@ -190,13 +190,13 @@ func (p *pass) define() (*memory, error) {
 	for _, revision := range p.Older {
 		older = append(older, revision.Revision)
 	}
-	known := p.memories[p.Key]
+	known := p.memories.get(p.Key)
 	if known == nil || known.uid != p.Template.UID || known.generation != p.Template.Generation || !slices.Equal(known.older, older) {
 		known = &memory{uid: p.Template.UID, generation: p.Template.Generation, older: older}
 		if known.wanted, known.err = p.Template.DefineKind(p.Older...); known.err == nil {
 			known.plain = known.wanted.CRD()
 		}
-		p.memories[p.Key] = known
+		p.memories.set(p.Key, known)
 	}
 	if known.err != nil {
 		return nil, refusef(api.ReasonKindInvalid, "%v", known.err)
