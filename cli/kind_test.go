@@ -50,7 +50,7 @@ func TestObjectsOfAKind(t *testing.T) {
 
 		{name: "a rendered child is admitted", command: validate, code: 1, stdin: offering + parentOf(databaseDoc("child", "sise: x")),
 			holds: []string{`the server would refuse Database default/child: unknown field "spec.sise"`}},
-		{name: "a rendered child's kind is misspelt", command: validate, code: 1, stdin: offering + parentOf(doc(kindVersion, "Datbase", "name: child", "")),
+		{name: "a rendered child's kind is misspelt", command: validate, code: 1, stdin: offering + parentOf(doc(kindVersion, "Databass", "name: child", "")),
 			holds: []string{"Template default/database is served as"}},
 		{name: "a rendered Template serves the input", command: render + " --recursive", holds: []string{`{"size":"large"}`},
 			stdin: databaseDoc("shop", "size: large") + parentOf(offering)},

@@ -32,7 +32,7 @@ func newChart(contents *helm.Contents) *chart {
 	c := &chart{Contents: contents, paths: mapped(contents.Switches, func(text string) path { return strings.Split(text, ".") })}
 	for _, loaded := range contents.Parts {
 		p := part{keys: loaded.Keys, file: readValuesFile(loaded.ValuesFile), schema: shapeOf(loaded.Schema)}
-		defaults, _ := p.keys.in(c.AllDefaults)
+		defaults := p.keys.in(c.AllDefaults)
 		walk(nil, defaults, func(own path, _ any) { c.paths = append(c.paths, p.fromTop(own)) })
 		for _, text := range loaded.Templates {
 			for _, match := range readsValue.FindAllSubmatch(text, -1) {
@@ -134,7 +134,7 @@ func (c *chart) checkOpen(parent, rest path) error {
 	if name, _, isIndexed := strings.Cut(rest[0], "["); isIndexed && c.has(parent.child(name)) {
 		return fmt.Errorf("a list can only be replaced whole: expose %s", parent.child(name))
 	}
-	value, _ := parent.in(c.AllDefaults)
+	value := parent.in(c.AllDefaults)
 	members, isMap := value.(map[string]any)
 	if value != nil && !isMap {
 		return fmt.Errorf("%s is not a map: expose it whole", parent)

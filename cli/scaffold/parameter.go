@@ -37,7 +37,7 @@ type reservedKey struct {
 
 func (c *chart) newParameter(name string, at path) *parameter {
 	remark, schema := c.remarkAt(at), c.schemaAt(at)
-	read, _ := at.in(c.AllDefaults)
+	read := at.in(c.AllDefaults)
 	p := &parameter{at: at, schema: schema, byDefault: asJSON(read)}
 	if exact, err := strconv.ParseInt(remark.digits, 10, 64); err == nil && read == float64(exact) {
 		p.byDefault = exact
@@ -48,7 +48,7 @@ func (c *chart) newParameter(name string, at path) *parameter {
 		p.Reference, p.isLoose, p.isUntyped = api.ReferenceRequired, false, false
 	}
 	// The defaults of a subchart that is switched off are not there for its parent to see.
-	installed, _ := at.in(c.Defaults)
+	installed := at.in(c.Defaults)
 	p.defaultPasses = reflect.DeepEqual(installed, read) && !p.isLoose && render.PassesAsInValuesFile(p.byDefault)
 	return p
 }
@@ -59,7 +59,7 @@ func (c *chart) typeBelow(at path) jsonType {
 		return typeObject
 	}
 	for _, p := range c.parts {
-		if value, _ := slices.Concat(p.keys, at).in(c.AllDefaults); value != nil && at[0] == globalKey {
+		if value := slices.Concat(p.keys, at).in(c.AllDefaults); value != nil && at[0] == globalKey {
 			return typeOf(asJSON(value))
 		}
 	}

@@ -53,15 +53,13 @@ func (p path) startsWith(start path) bool {
 
 func (p path) isInside(outer path) bool { return len(outer) < len(p) && p.startsWith(outer) }
 
-// in returns what the path leads to. A null counts as found.
-func (p path) in(value any) (_ any, found bool) {
+// in returns what the path leads to, or nil.
+func (p path) in(value any) any {
 	for _, key := range p {
 		members, _ := value.(map[string]any)
-		if value, found = members[key]; !found {
-			return nil, false
-		}
+		value = members[key]
 	}
-	return value, true
+	return value
 }
 
 // walk visits every member of a map at every depth, with its path. It does not look into lists.

@@ -120,6 +120,6 @@ func (c packed) order(template *api.Template, set map[string]any) (data []map[st
 // valueSeen returns what the top chart has got at a path, as JSON.
 func valueSeen(data []map[string]string, at path) string {
 	values, _ := jsonvalue.Decode([]byte(data[0]["values"]))
-	value, _ := at.in(values)
+	value := at.in(values)
 	return string(encoded(value).Raw)
 }
