@@ -49,7 +49,7 @@ func TestStrictRefusesOutsideChanges(t *testing.T) {
 		{"Widget w", "{spec: {items: [{name: a, weight: 1}]}}"},
 		{"Widget w", "{spec: {items: [{name: a, weight: 1}, {name: b, note: x}]}}"},
 	} {
-		s.refused(s.tryPatch(edit[0], edit[1]), "TemplateInstance $NS/i "+strictRefusal)
+		s.refused(s.tryPatch(edit[0], edit[1]), "the instance $NS/i "+strictRefusal)
 	}
 	s.refused(s.tryDelete("ConfigMap c"), strictRefusal)
 
