@@ -16,7 +16,7 @@ import (
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Valid")].reason`
 // +kubebuilder:printcolumn:name=Kind,type=string,JSONPath=`.status.servedKind.kind`
-// +kubebuilder:printcolumn:name=Sync,type=string,JSONPath=`.spec.sync.mode`
+// +kubebuilder:printcolumn:name=Sync,type=string,JSONPath=`.status.syncMode`
 // +kubebuilder:printcolumn:name=Instances,type=integer,JSONPath=`.status.instances.total`
 // +kubebuilder:printcolumn:name=Updated,type=integer,JSONPath=`.status.instances.updated`
 // +kubebuilder:printcolumn:name=Failed,type=integer,JSONPath=`.status.instances.failed`
@@ -413,6 +413,8 @@ type TemplateStatus struct {
 	// The archives of the chart versions that are in use, and of the last few that were.
 	// +listType=atomic
 	Charts []PulledChart `json:"charts,omitempty"`
+	// The sync.mode in force, also where the spec leaves it to its default.
+	SyncMode SyncMode `json:"syncMode,omitempty"`
 	// The kind whose objects are the Template's instances.
 	ServedKind *ServedKind `json:"servedKind,omitempty"`
 	// The Template's instances, counted.

@@ -85,6 +85,7 @@ func TestAnObjectOfAKindIsTheInstance(t *testing.T) {
 	s.field(theDatabase, ".status.port", "")
 
 	// The default mode is revert.
+	s.field(theTemplate, ".status.syncMode", "revert")
 	s.patch("ConfigMap shop", "{data: {size: edited}}")
 	s.field("ConfigMap shop", ".data.size", "small")
 	s.delete(theDatabase)

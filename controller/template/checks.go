@@ -17,7 +17,7 @@ import (
 )
 
 func (v *validation) validate() error {
-	v.status.ObservedGeneration, v.status.Phase = v.template.Generation, api.PhaseValid
+	v.status.ObservedGeneration, v.status.Phase, v.status.SyncMode = v.template.Generation, api.PhaseValid, v.template.SyncMode()
 	if problems := v.template.ParameterFaults; len(problems) > 0 {
 		v.conditions.Fail(api.ConditionParametersValid, api.ReasonInvalidParameter, problems.Error())
 	} else {

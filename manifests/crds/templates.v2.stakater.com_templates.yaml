@@ -28,7 +28,7 @@ spec:
     - jsonPath: .status.servedKind.kind
       name: Kind
       type: string
-    - jsonPath: .spec.sync.mode
+    - jsonPath: .status.syncMode
       name: Sync
       type: string
     - jsonPath: .status.instances.total
@@ -1161,6 +1161,14 @@ spec:
                 - plural
                 - version
                 type: object
+              syncMode:
+                description: The sync.mode in force, also where the spec leaves it
+                  to its default.
+                enum:
+                - "off"
+                - revert
+                - strict
+                type: string
             type: object
         required:
         - spec
