@@ -24,6 +24,7 @@ const (
 	sameValue
 	otherValue
 	otherDefault
+	otherTemplate
 	// The rest are known to be doubtful, and only a record can settle them.
 	lostDefault
 	otherSource
@@ -32,6 +33,7 @@ const (
 
 var fixedRemedies = map[comparisonResult]string{
 	otherValue:    "has another value than it was applied with: give it that value again, or create a new instance",
+	otherTemplate: "was fixed at another value under another Template, and one of the two locks it: go back to that Template, or create a new instance",
 	lostDefault:   "the earlier default that it is fixed at is lost: restore the instance's record, or set the parameter to that value",
 	otherSource:   "its new source cannot be compared with the one that was applied: go back to that one until an apply has fixed the value",
 	unappliedEdit: "the instance has an edit that may have changed it: undo the edit until templet has seen the spec as it was applied",
@@ -71,7 +73,7 @@ func (f fixing) Keep(definition api.ParameterDefinition, value resolve.Value) (a
 				Message: fmt.Sprintf("parameter %q is immutable, and what it is fixed at cannot be read: %v", definition.Name, err),
 			}
 		}
-		if recorded := record.compare(definition, value); recorded.result != notKnown {
+		if recorded := record.compare(f.template, definition, value); recorded.result != notKnown {
 			found = recorded
 		}
 	case found.result == lostDefault || found.result == otherSource:

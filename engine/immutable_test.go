@@ -78,6 +78,8 @@ func loseStatuses(l *life) {
 func loseRecord(l *life) { l.record = Fixed{} }
 func predate(l *life)    { l.instance.Status.AppliedValues = "" }
 
+func switchTemplates(l *life) { l.template.Name, l.template.Status = "other", api.TemplateStatus{} }
+
 func secretIs(uid, value string) func(*life) {
 	return func(l *life) { l.secret = secret{uid: uid, value: value} }
 }
@@ -89,6 +91,7 @@ const (
 	setsX              = "name: p, value: x"
 	fromSecret         = "name: p, valueFrom: {secretKeyRef: {name: db, key: k}}"
 	fromOtherSecret    = "name: p, valueFrom: {secretKeyRef: {name: other, key: k}}"
+	locked             = ", disableOverride: true"
 	changed            = "!has another value than it was applied with"
 )
 
@@ -113,6 +116,11 @@ var lives = map[string][]moment{
 		{definition: withSchemaDefault(7), sets: "name: p, value: {at: x}", want: `{"at":"x","keep":7}`},
 		{definition: withSchemaDefault(9), sets: "name: p, value: {at: x}", want: `{"at":"x","keep":7}`}, {sets: "name: p, value: {at: z}", want: changed},
 	},
+	"a locked default":          {{definition: fixedA + locked, want: "a"}, {definition: fixedB + locked, before: loseStatuses, want: "a"}},
+	"another Template":          {{definition: fixedA, want: "a"}, {definition: fixedB, before: switchTemplates, want: "a"}},
+	"that, into a lock":         {{definition: fixedA, want: "a"}, {definition: fixedB + locked, before: switchTemplates, want: "!another Template"}},
+	"that, out of a lock":       {{definition: fixedA + locked, want: "a"}, {definition: fixedB, before: switchTemplates, want: "!another Template"}},
+	"that, with the same lock":  {{definition: fixedA + locked, want: "a"}, {definition: fixedA + locked, before: switchTemplates, want: "a"}},
 	"a default that is dropped": {{definition: fixedA, want: "a"}, {definition: fixedB + ", enum: [b]", want: "!no longer accepts the default"}},
 	"a Secret": {
 		{definition: fixedA, sets: fromSecret, want: "canary"}, {sets: fromSecret, before: secretIs("one", "canary2"), want: changed},

@@ -91,7 +91,7 @@ func (s *Store) SaveFixed(ctx context.Context, in *engine.Inputs, entries []api.
 	if in.Template.HasImmutable() {
 		// The UID has a restored instance write a record that the backup lacked.
 		record.Witnesses = witnessesIn(entries)
-		applied.Recorded = engine.ShortDigest(s.instance.UID, record.Witnesses, applied)
+		applied.Recorded = engine.ShortDigest(s.instance.UID, object.KeyOf(in.Template).String(), record.Witnesses, applied)
 	}
 	// Until something is installed, a pass that was cut short may have recorded other values.
 	if applied.Recorded == before && (before == "" || engine.IsInstalled(s.status)) {
