@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -116,8 +117,17 @@ func literalText(parameter api.Parameter) string {
 	return text
 }
 
-// Mentions reports whether the Template's own text, or one of its defaults, has a word.
-func (t *Template) Mentions(word string) bool {
+// CheckSecretName fails if the Template's objects may refer to the giver's Secret of generated values, which a conversion removes.
+func (t *Template) CheckSecretName(heir, giver *api.TemplateInstance) error {
+	if old := GeneratedSecret(giver).Name; t.mentions(strings.TrimPrefix(old, giver.Name)) {
+		return fmt.Errorf("its Template names the Secret %s, which would be called %s: have the Template copy the value into a Secret of its own first",
+			old, GeneratedSecret(heir).Name)
+	}
+	return nil
+}
+
+// mentions reports whether the Template's own text, or one of its defaults, has a word.
+func (t *Template) mentions(word string) bool {
 	return strings.Contains(t.source(), word) || slices.ContainsFunc(t.defaults, func(value resolve.Value) bool {
 		return strings.Contains(jsonvalue.Text(value.Data), word)
 	})

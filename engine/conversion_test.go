@@ -51,3 +51,17 @@ func TestOnlyANewObjectOfAKindWaitsForAHandOver(t *testing.T) {
 		}
 	}
 }
+
+func TestATemplateThatNamesTheGeneratedSecretDoesNotConvert(t *testing.T) {
+	giver, heir := instanceWith(t, api.GroupVersion, ""), instanceWith(t, "example.com/v1", "")
+	giver.Name, heir.Name = "shop", "shop"
+	for members, refused := range map[string]bool{
+		`gotemplate: "name: {{ .instance.name }}-login"`:                                false,
+		`gotemplate: "name: {{ .instance.name }}-templet-generated"`:                    true,
+		`gotemplate: text, parameters: [{name: secret, value: shop-templet-generated}]`: true,
+	} {
+		if err := compiledFrom(t, members).CheckSecretName(heir, giver); (err != nil) != refused {
+			t.Errorf("%s: got %v", members, err)
+		}
+	}
+}

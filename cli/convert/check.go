@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -130,9 +129,8 @@ func withCurrentNames(instance *api.TemplateInstance, template *engine.Template)
 }
 
 func (c *Conversion) checkEffects(ctx context.Context, next *api.TemplateInstance, template *engine.Template) error {
-	if oldSecret := engine.GeneratedSecret(c.giver).Name; template.Mentions(strings.TrimPrefix(oldSecret, c.giver.Name)) {
-		return fmt.Errorf("its Template names the Secret %s, which would be called %s: have the Template copy the value into a Secret of its own first",
-			oldSecret, engine.GeneratedSecret(next).Name)
+	if err := template.CheckSecretName(next, c.giver); err != nil {
+		return err
 	}
 	effects, err := diff.OfConversion(ctx, c.cluster, c.giver, next, c.options)
 	switch {

@@ -131,6 +131,10 @@ func (p *pass) rehearse(giver *api.TemplateInstance, other string) error {
 	if err != nil {
 		return err
 	}
+	// The command cannot tell for a caller who may not read the Template.
+	if err := s.following.template.CheckSecretName(p.instance, giver); err != nil {
+		return err
+	}
 	p.found.Awaiting = &report.Awaiting{Reason: api.ReasonReadyToTakeOver, Message: "waiting for " + other + " to be deleted, which will leave its objects to this one"}
 	if s.changesInputs() {
 		p.found.Awaiting.Reason = api.ReasonInputsDiffer
