@@ -116,9 +116,9 @@ func (c *Conversion) PrintFiles(ctx context.Context, out io.Writer) error {
 	return template.Must(template.New("files").Parse(filesText)).Execute(out, struct {
 		From, To                                   object.Ref
 		OldFile, NewFile, OldArgument, NewArgument string
-		Consent, Parent                            string
+		Consent, FieldManager, Parent              string
 	}{
 		From: c.From, To: c.To, OldFile: oldFile, NewFile: newFile, OldArgument: live.Argument(c.From.ID().Key()), NewArgument: live.Argument(c.To.ID().Key()),
-		Consent: api.AnnotationConvertTo + "=" + c.toKind(), Parent: c.parent(),
+		Consent: api.AnnotationConvertTo + "=" + c.toKind(), FieldManager: fieldManager, Parent: c.parent(),
 	})
 }
