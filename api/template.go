@@ -15,12 +15,12 @@ import (
 // +kubebuilder:selectablefield:JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Valid")].reason`
-// +kubebuilder:printcolumn:name=Kind,type=string,JSONPath=`.status.servedKind.kind`
 // +kubebuilder:printcolumn:name=Sync,type=string,JSONPath=`.status.syncMode`
 // +kubebuilder:printcolumn:name=Instances,type=integer,JSONPath=`.status.instances.total`
 // +kubebuilder:printcolumn:name=Updated,type=integer,JSONPath=`.status.instances.updated`
 // +kubebuilder:printcolumn:name=Failed,type=integer,JSONPath=`.status.instances.failed`
 // +kubebuilder:printcolumn:name=Rollout,type=string,JSONPath=`.status.rollout.phase`
+// +kubebuilder:printcolumn:name=Kind,type=string,JSONPath=`.status.servedKind.kind`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Template struct {
 	metav1.TypeMeta   `json:",inline"`

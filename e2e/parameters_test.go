@@ -163,12 +163,16 @@ func TestColumnsShortNamesAndFieldDocs(t *testing.T) {
 	s.expectCondition("Template t", "Valid=True/ValidationSucceeded")
 	for _, c := range [][]string{
 		{"NAME PHASE REASON HEALTHY TEMPLATE AGE i Ready Reconciled True t", "get", "tpli"},
-		{"t Valid ValidationSucceeded", "get", "tpl"},
+		{"t Valid ValidationSucceeded off", "get", "tpl"},
 		{"templateinstance.templates.v2.stakater.com/i template.templates.v2.stakater.com/t", "get", "templet", "-o", "name"},
 		{"Stop applying and repairing", "explain", "tpli.spec.suspend"},
 	} {
-		out, err := suite.admin.Kubectl(append(c[1:], "--namespace", s.ns)...)
-		s.must(err)
+		var out string
+		// The category also has the kinds of other tests, which may go at this moment.
+		s.eventually(func() (err error) {
+			out, err = suite.admin.Kubectl(append(c[1:], "--namespace", s.ns, "--cache-dir", s.TempDir())...)
+			return err
+		})
 		if !strings.Contains(strings.Join(strings.Fields(out), " "), c[0]) {
 			t.Errorf("kubectl %v printed %q, want %q", c[1:], out, c[0])
 		}

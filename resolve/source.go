@@ -254,6 +254,7 @@ func dropBookkeeping(source *unstructured.Unstructured, mayBeSelf bool) {
 		status = own
 	}
 	delete(status, "inputsDigest")
+	delete(status, "appliedValues")
 	if mayBeSelf {
 		delete(status, "resolvedParameters")
 		delete(status, "outputsObservedAt")

@@ -37,7 +37,7 @@ func (w *write) inheritance() []metav1.ManagedFieldsEntry {
 	if w.Verb != plan.Update || w.Object.Reading == nil || release.Name == "" || object.HelmReleaseOf(w.Object.Reading.Object) != release {
 		return nil
 	}
-	return rewrite.InheritedFromHelm(w.Object.Reading.Object, w.snapshot.Ignored)
+	return rewrite.InheritedFromHelm(w.Object.Reading.Object, w.body, w.snapshot.Ignored)
 }
 
 // inOneVersion returns the managedFields with which a refused apply may go through, or nil.

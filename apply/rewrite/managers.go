@@ -46,11 +46,12 @@ func InOneVersion(live *unstructured.Unstructured) (managers []metav1.ManagedFie
 
 // InheritedFromHelm makes the fields that Helm set ours, as if we had applied them. Our first apply then removes those
 // that the chart no longer gives. Helm keeps its marks, the ignored fields, those that guard data, and what another writer owns too.
-func InheritedFromHelm(live *unstructured.Unstructured, ignored ignore.Paths) (managers []metav1.ManagedFieldsEntry) {
+func InheritedFromHelm(live, rendered *unstructured.Unstructured, ignored ignore.Paths) (managers []metav1.ManagedFieldsEntry) {
 	before := live.GetManagedFields()
 	if slices.ContainsFunc(before, fieldtree.IsOurs) {
 		return nil
 	}
+	ignored = slices.Concat(ignored, mayBeStringData(rendered))
 	inherited, others := fieldpath.NewSet(), fieldpath.NewSet()
 	for _, entry := range before {
 		if isHelms(entry) {
@@ -103,6 +104,15 @@ func neverRemoved(id object.ID) ignore.Paths {
 		return slices.Concat(ignore.Keys("spec", "clusterIP"), ignore.Keys("spec", "clusterIPs"))
 	}
 	return nil
+}
+
+// mayBeStringData spares a Secret's keys unless the chart gives them under data. Helm 3's entry has those of stringData there too.
+func mayBeStringData(rendered *unstructured.Unstructured) ignore.Paths {
+	givesData := rendered.Object["data"] != nil && rendered.Object["stringData"] == nil
+	if !object.RefTo(rendered).ID().Is("", "Secret") || givesData {
+		return nil
+	}
+	return ignore.Keys("data")
 }
 
 // dropUnfilled leaves out the empty maps that each Pod template is stored with. What is in them now came from admission, and has no owner.

@@ -88,9 +88,21 @@ func TestInheritedFromHelm(t *testing.T) {
 			[]string{"helm Update v1 {}", ours + "{'f:data':{'f:resources':{}}}"},
 		},
 	} {
-		got := InheritedFromHelm(managedBy("v1", test.kind, test.before), ignore.Keys("data", "ignored"))
+		live := managedBy("v1", test.kind, test.before)
+		rendered := live.DeepCopy()
+		rendered.Object["data"] = map[string]any{}
+		got := InheritedFromHelm(live, rendered, ignore.Keys("data", "ignored"))
 		if difference := cmp.Diff(test.want, spelled(got)); difference != "" {
 			t.Errorf("%s: %s", name, difference)
 		}
+	}
+}
+
+func TestAKeyThatHelm3MayHaveTakenFromStringDataIsNotInherited(t *testing.T) {
+	live := managedBy("v1", "Secret", []string{"helm Update v1 {'f:data':{'f:password':{}}}"})
+	rendered := live.DeepCopy()
+	rendered.Object["stringData"] = map[string]any{"user": "app"}
+	if got := InheritedFromHelm(live, rendered, nil); got != nil {
+		t.Errorf("the managers became %q", spelled(got))
 	}
 }

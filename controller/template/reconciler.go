@@ -62,6 +62,8 @@ type state struct {
 	// arrivedUsed is set if the Template of this UID had our finalizer at first sight, as one from a backup does.
 	uid         types.UID
 	arrivedUsed bool
+	// released is set once its revisions have been removed.
+	released    bool
 	inputs      *informers.Subscription
 	lastFailure renders.LastFailure
 	// passed is the digest of the last dry run that succeeded.
@@ -124,7 +126,7 @@ func (r *Reconciler) Sync(ctx context.Context, k object.Key) work.Next {
 		return next
 	}
 	if state.uid != template.UID {
-		state.uid, state.arrivedUsed = template.UID, slices.Contains(template.Finalizers, api.FinalizerTemplate)
+		state.uid, state.arrivedUsed, state.released = template.UID, slices.Contains(template.Finalizers, api.FinalizerTemplate), false
 	}
 	v := &validation{config: &r.config, ctx: ctx, key: k, template: template, state: state, status: api.Clone(template.Status)}
 	v.conditions = conditions.Of(&v.status.Conditions, template.Generation)
@@ -164,10 +166,7 @@ func (v *validation) run() error {
 	case deleting && v.kind.Served != nil:
 		v.conditions.Fail(api.ConditionDeleting, api.ReasonDeletionBlocked, "its kind has yet to be removed; the condition KindServed says why")
 	case deleting:
-		if err := v.config.Rollouts.Release(v.ctx, v.key); err != nil {
-			return err
-		}
-		return v.setFinalizer(false)
+		return v.letGo()
 	}
 	if err := v.recordCharts(); err != nil {
 		return err
@@ -184,6 +183,17 @@ func (v *validation) run() error {
 	v.followFleet()
 	v.reportRollout()
 	return cmp.Or(v.store(), unchecked)
+}
+
+// letGo removes the revisions only once. The cache shows a Template for a moment after it has gone, and a restore may have brought them back by then.
+func (v *validation) letGo() error {
+	if !v.state.released {
+		if err := v.config.Rollouts.Release(v.ctx, v.key); err != nil {
+			return err
+		}
+		v.state.released = true
+	}
+	return v.setFinalizer(false)
 }
 
 func (v *validation) setFinalizer(present bool) error {

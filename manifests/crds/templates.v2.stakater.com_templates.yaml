@@ -25,9 +25,6 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Valid")].reason
       name: Reason
       type: string
-    - jsonPath: .status.servedKind.kind
-      name: Kind
-      type: string
     - jsonPath: .status.syncMode
       name: Sync
       type: string
@@ -42,6 +39,9 @@ spec:
       type: integer
     - jsonPath: .status.rollout.phase
       name: Rollout
+      type: string
+    - jsonPath: .status.servedKind.kind
+      name: Kind
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
