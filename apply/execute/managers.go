@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/templet-io/templet/apply/marks"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/apply/rewrite"
 	"github.com/templet-io/templet/internal/object"
@@ -37,7 +38,9 @@ func (w *write) inheritance() []metav1.ManagedFieldsEntry {
 	if w.Verb != plan.Update || w.Object.Reading == nil || release.Name == "" || object.HelmReleaseOf(w.Object.Reading.Object) != release {
 		return nil
 	}
-	return rewrite.InheritedFromHelm(w.Object.Reading.Object, w.body, w.snapshot.Ignored)
+	// The body has its stringData folded into data. The same render was decoded for that.
+	rendered, _ := marks.Decode(*w.Object.Rendered)
+	return rewrite.InheritedFromHelm(w.Object.Reading.Object, rendered, w.snapshot.Ignored)
 }
 
 // inOneVersion returns the managedFields with which a refused apply may go through, or nil.
