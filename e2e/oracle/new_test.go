@@ -112,6 +112,8 @@ func (r release) awaitOrdered(group string) (services map[string]string) {
 		if err != nil {
 			return err
 		}
+		// Decoding would keep a field that the status has lost since, such as the event of its hooks.
+		seen.Status.Conditions, seen.Status.Templet = nil, api.InstanceStatus{}
 		if err := errors.Join(json.Unmarshal([]byte(jsonvalue.Text(live.Object)), &seen), r.addressLoadBalancers()); err != nil {
 			return err
 		}
