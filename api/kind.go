@@ -70,6 +70,9 @@ func (k ServedKind) GVK() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: k.Group, Version: k.Version, Kind: k.Kind}
 }
 
+// QualifiedName returns KIND.GROUP, by which a key or a message names the kind.
+func (k ServedKind) QualifiedName() string { return k.GVK().GroupKind().String() }
+
 // Resource returns the kind as requests name it.
 func (k ServedKind) Resource() schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: k.Group, Version: k.Version, Resource: k.Plural}

@@ -13,10 +13,14 @@ import (
 
 // bindChartFlags adds the flags with which a chart is pulled and rendered without a cluster.
 func bindChartFlags(command *cobra.Command, options *offline.Options) {
+	bindPlainHTTP(command, &options.Charts.PlainHTTPRegistries)
 	flags := command.Flags()
-	flags.StringSliceVar(&options.Charts.PlainHTTPRegistries, "plain-http-registries", nil, "OCI hosts, as HOST or HOST:PORT, that are reached without TLS")
 	flags.StringVar(&options.KubeVersion, "kube-version", "", "the Kubernetes version that charts see, and that names are checked for (default: Helm's own)")
 	flags.StringSliceVar(&options.APIVersions, "api-versions", nil, "API versions, or GROUP/VERSION/KIND, that the cluster has besides the built-in ones")
+}
+
+func bindPlainHTTP(command *cobra.Command, registries *[]string) {
+	command.Flags().StringSliceVar(registries, "plain-http-registries", nil, "OCI hosts, as HOST or HOST:PORT, that are reached without TLS")
 }
 
 func checkOptions(options offline.Options) error {

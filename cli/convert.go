@@ -43,7 +43,7 @@ If the command is interrupted, run it again.`,
 	flags.StringVar(&c.to, "to", "", "the kind to convert to, by any name that kubectl knows")
 	flags.BoolVar(&c.gitOps, "gitops", false, "change nothing, and print the objects to commit, with the order to do that in")
 	flags.DurationVar(&c.timeout, "timeout", 2*time.Minute, "how long to wait for each answer of the controller")
-	flags.StringSliceVar(&c.options.Charts.PlainHTTPRegistries, "plain-http-registries", nil, "OCI hosts, as HOST or HOST:PORT, that are reached without TLS")
+	bindPlainHTTP(command, &c.options.Charts.PlainHTTPRegistries)
 	return command
 }
 

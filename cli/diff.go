@@ -58,7 +58,7 @@ nothing would change, 1 if something would, and 2 on an error.`,
 	d.controller.bind(command)
 	flags := command.Flags()
 	flags.StringArrayVarP(&d.paths, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
-	flags.StringSliceVar(&d.options.Charts.PlainHTTPRegistries, "plain-http-registries", nil, "OCI hosts, as HOST or HOST:PORT, that are reached without TLS")
+	bindPlainHTTP(command, &d.options.Charts.PlainHTTPRegistries)
 	return command
 }
 

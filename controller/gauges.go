@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
@@ -54,9 +53,9 @@ func (c *controller) gauges() metrics.State {
 // kindOf gives the kind that a Template asks for, or else the one that it has yet to be rid of.
 func kindOf(template *engine.Template) (kind, reason string) {
 	if wanted := template.Spec.API; wanted != nil {
-		kind = ownapi.KeyKind(kinds.NamesOf(wanted))
+		kind = kinds.NamesOf(wanted).QualifiedName()
 	} else if served := template.Status.ServedKind; served != nil {
-		kind = ownapi.KeyKind(*served)
+		kind = served.QualifiedName()
 	}
 	if condition := meta.FindStatusCondition(template.Status.Conditions, api.ConditionKindServed); condition != nil {
 		return kind, condition.Reason

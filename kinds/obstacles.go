@@ -19,6 +19,11 @@ const FrozenWarning = "sync.mode is off, so the objects of the kind follow neith
 // namedObjects is how many a message names.
 const namedObjects = 3
 
+// BlamesRevision reports whether a kind is refused, for this reason, because of the Template's newest revision. That one is not rolled out.
+func BlamesRevision(reason string) bool {
+	return reason == api.ReasonKindInvalid || reason == api.ReasonTypeChangeUnsafe
+}
+
 // CheckOwner refuses a CRD that has the name of a Template's kind, unless it was written for that Template.
 func CheckOwner(crd metav1.Object, template object.Key) error {
 	switch owner := crd.GetAnnotations()[api.AnnotationTemplate]; {
@@ -41,7 +46,7 @@ func CheckResource(wanted api.ServedKind, plural, kind string) error {
 // CheckFree refuses a Template whose kind has a name that one of the CRDs has, unless that CRD is its own.
 func CheckFree(template *api.Template, others []*apiextensionsv1.CustomResourceDefinition) error {
 	for _, crd := range others {
-		foreign := CheckOwner(crd, object.Key{Namespace: template.Namespace, Name: template.Name})
+		foreign := CheckOwner(crd, object.KeyOf(template))
 		if foreign == nil {
 			continue
 		}

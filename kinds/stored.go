@@ -10,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/firstfew"
 )
 
@@ -35,6 +36,11 @@ type Stored struct {
 	// Name is for messages.
 	Name string
 	Spec map[string]any
+}
+
+// StoredOf returns an instance of a served kind as the server holds it.
+func StoredOf(instance *api.TemplateInstance) Stored {
+	return Stored{Name: instance.Namespace + "/" + instance.Name, Spec: SpecOf(instance)}
 }
 
 const (

@@ -51,7 +51,7 @@ func (v Viewer) printList(entries []entry) {
 		}
 		kind, description := "-", clipped(e.Description)
 		if e.Kind != nil {
-			kind = e.Kind.GVK().GroupKind().String()
+			kind = e.Kind.QualifiedName()
 		}
 		if e.Deprecated != "" {
 			description = "(deprecated) " + description

@@ -46,7 +46,7 @@ func refuse(reason string, err error) *KindRefusal {
 
 // stopsRollout reports whether the controller would make no plan.
 func (r *KindRefusal) stopsRollout() bool {
-	return r != nil && (r.Reason == api.ReasonKindInvalid || r.Reason == api.ReasonTypeChangeUnsafe)
+	return r != nil && kinds.BlamesRevision(r.Reason)
 }
 
 // offeringOf returns nil unless a key is of a kind that is served, or would be.
@@ -120,7 +120,7 @@ func (s *session) nextDefinition(stored, applied *engine.Template, users []*api.
 	var objects []kinds.Stored
 	for _, user := range users {
 		if user.IsOfServedKind() {
-			objects = append(objects, kinds.Stored{Name: user.Namespace + "/" + user.Name, Spec: kinds.SpecOf(user)})
+			objects = append(objects, kinds.StoredOf(user))
 		}
 	}
 	served := applied.Status.ServedKind

@@ -74,7 +74,7 @@ func (s *Session) learn(e *entry) bool {
 	default:
 		s.offerings = append(s.offerings, newOffering(e))
 	}
-	s.instanceKinds[kinds.NamesOf(e.template.Spec.API).GVK().GroupKind().String()] = true
+	s.instanceKinds[kinds.NamesOf(e.template.Spec.API).QualifiedName()] = true
 	return true
 }
 

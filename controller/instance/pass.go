@@ -15,17 +15,11 @@ import (
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/controller/instance/report"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
-)
-
-const (
-	// restoreGrace is how long after its creation a restored instance waits for missing objects.
-	restoreGrace = 15 * time.Second
-	// slowRestore is how long it looks for them, if it cannot go on without.
-	slowRestore = 10 * time.Minute
 )
 
 var errPanic = errors.New("internal error; the controller's log has the stack")
@@ -226,7 +220,7 @@ func (p *pass) lookForRestoredObjects() (err error) {
 	}
 	p.found.Evaluation.TakesBack, err = p.executor.HasPredecessor(p.ctx, marks.OwnerOf(p.instance, ""))
 	// No watch tells of objects that the restore has yet to bring.
-	p.found.AwaitsRestore = !p.found.Evaluation.TakesBack && time.Since(p.instance.CreationTimestamp.Time) < slowRestore
+	p.found.AwaitsRestore = !p.found.Evaluation.TakesBack && time.Since(p.instance.CreationTimestamp.Time) < ownapi.SlowRestore
 	return err
 }
 

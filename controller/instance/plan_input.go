@@ -6,6 +6,7 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/instance/report"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/verdict"
@@ -33,7 +34,7 @@ func (p *pass) observe(goal plan.Goal) *plan.Snapshot {
 		statusBegan = &conversion.Since
 	}
 	if created := p.instance.CreationTimestamp; p.memory.arrivedUsed || statusBegan.Before(&created) {
-		options.RestoreUntil = created.Add(restoreGrace)
+		options.RestoreUntil = created.Add(ownapi.RestoreGrace)
 	}
 	return p.planning().Observe(goal, options)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/templet-io/templet/controller/instance/records"
 	"github.com/templet-io/templet/controller/instance/report"
 	"github.com/templet-io/templet/controller/instance/writer"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
@@ -84,7 +85,7 @@ func (p *pass) awaitGiver(from object.Key) (*api.TemplateInstance, error) {
 			other, giver.Annotations[api.AnnotationConvertTo], consent)
 	} else if !slices.Contains(p.instance.Finalizers, api.FinalizerInstance) {
 		// With the finalizer it took over long ago, and a restore has lost its status. No watch tells of a record that a restore brings.
-		await(time.Since(p.instance.CreationTimestamp.Time) < slowRestore,
+		await(time.Since(p.instance.CreationTimestamp.Time) < ownapi.SlowRestore,
 			"there is no %s, and none has handed over; to start as a new instance, remove the annotation %s", other, api.AnnotationConvertFrom)
 	}
 	return nil, nil

@@ -50,20 +50,17 @@ func NewInstances(client dynamic.Interface, changed func(key object.Key, previou
 	}
 }
 
-// KeyKind returns the Kind in the keys of a served kind's objects.
-func KeyKind(kind api.ServedKind) string { return kind.GVK().GroupKind().String() }
-
 // Watch begins to watch a kind, until Unwatch or the end of ctx. It calls errChanged when its cache starts or stops failing.
 func (i *Instances) Watch(ctx context.Context, kind *kinds.Kind, errChanged func()) {
 	// After a gap in the watch of CRDs, a kind's new CRD is told of before the end of its old one.
-	if old := i.servedAs(KeyKind(kind.ServedKind)); old != nil {
+	if old := i.servedAs(kind.QualifiedName()); old != nil {
 		i.Unwatch(old.kind.Load().ServedKind)
 	}
 	s := &ServedInstances{}
 	s.kind.Store(kind)
 	decode := func(u *unstructured.Unstructured) *api.TemplateInstance { return decodeInstance(s.kind.Load(), u) }
 	s.InstanceCache = informers.NewCache(i.client, kind.Resource(), decode, i.changed)
-	s.Kind, s.ErrChanged = KeyKind(kind.ServedKind), errChanged
+	s.Kind, s.ErrChanged = kind.QualifiedName(), errChanged
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	s.stop = func() {
@@ -93,7 +90,7 @@ func (i *Instances) Unwatch(kind api.ServedKind) {
 
 // Of returns the cache of a kind, or nil while that very resource is not watched.
 func (i *Instances) Of(kind api.ServedKind) *ServedInstances {
-	if s := i.servedAs(KeyKind(kind)); s != nil && s.kind.Load().ServedKind == kind {
+	if s := i.servedAs(kind.QualifiedName()); s != nil && s.kind.Load().ServedKind == kind {
 		return s
 	}
 	return nil

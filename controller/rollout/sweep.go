@@ -16,17 +16,15 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 )
 
-// restoreGrace is how long after its creation a Template from a backup waits for the rest of that: its status and its instances.
-const restoreGrace = 15 * time.Second
-
-// restoreEnds returns when that wait is over, or the zero time if the Template's stable revision does not come from a backup.
+// restoreEnds returns when a Template stops waiting for its status and its instances, or the zero time if its stable revision does not come from a backup.
 func (s *shelf) restoreEnds(template *engine.Template) time.Time {
-	ends := template.CreationTimestamp.Add(restoreGrace)
+	ends := template.CreationTimestamp.Add(ownapi.RestoreGrace)
 	if !time.Now().Before(ends) {
 		return time.Time{}
 	}
@@ -114,7 +112,7 @@ func (s *shelf) sweep(ctx context.Context, client dynamic.Interface, template *e
 	if err != nil {
 		return err
 	}
-	restoreEnds, sparedUntil := template.CreationTimestamp.Add(restoreGrace), time.Time{}
+	restoreEnds, sparedUntil := template.CreationTimestamp.Add(ownapi.RestoreGrace), time.Time{}
 	for digest, stored := range all {
 		switch {
 		case inUse[digest]:

@@ -26,10 +26,9 @@ import (
 )
 
 const (
-	// annotationWrittenFor has the CRD's own UID once it has been changed. With another UID, the CRD comes from a backup.
+	// annotationWrittenFor has the CRD's own UID once it has been changed. With another UID, the CRD comes from a backup,
+	// and keeps for a while what only objects that are yet to be restored may need.
 	annotationWrittenFor = api.Group + "/written-for"
-	// slowRestore is how long such a CRD keeps what only objects that are yet to be restored may need.
-	slowRestore = 10 * time.Minute
 	// failureRest is how long a change that has failed is not tried again. Each try interrupts the watch of the kind.
 	failureRest = 5 * time.Second
 )
@@ -127,7 +126,7 @@ func (p *pass) update(d *definition, known *memory) error {
 	}
 	leftovers := kinds.Tidy
 	if writtenFor := d.crd.Annotations[annotationWrittenFor]; writtenFor != "" && writtenFor != string(d.crd.UID) {
-		if p.wait(time.Until(d.crd.CreationTimestamp.Add(slowRestore))) != nil {
+		if p.wait(time.Until(d.crd.CreationTimestamp.Add(ownapi.SlowRestore))) != nil {
 			leftovers = kinds.Keep
 		}
 	}
@@ -153,7 +152,7 @@ func (p *pass) update(d *definition, known *memory) error {
 func (p *pass) cachedObjects(d *definition) (stored []kinds.Stored, _ error) {
 	if objects := p.config.Instances.Of(d.ServedKind); objects != nil {
 		for _, instance := range objects.All() {
-			stored = append(stored, kinds.Stored{Name: instance.Namespace + "/" + instance.Name, Spec: kinds.SpecOf(instance)})
+			stored = append(stored, kinds.StoredOf(instance))
 		}
 	}
 	return stored, nil

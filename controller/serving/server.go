@@ -254,11 +254,11 @@ func (s *Server) refresh() {
 	defer s.mu.Unlock()
 	all := object.InstanceKinds{}
 	for _, kind := range s.claims {
-		all[ownapi.KeyKind(kind)] = true
+		all[kind.QualifiedName()] = true
 	}
 	for _, d := range s.allDefinitions() {
 		if !d.hasNoObjects() {
-			all[ownapi.KeyKind(d.ServedKind)] = s.watchErr(d) == nil
+			all[d.QualifiedName()] = s.watchErr(d) == nil
 		}
 	}
 	s.instanceKinds.Store(&all)

@@ -54,11 +54,6 @@ type Refusal struct{ Reason, Message string }
 
 func (r *Refusal) Error() string { return r.Message }
 
-// IsAboutRevision reports whether the Template's newest revision is at fault.
-func (r *Refusal) IsAboutRevision() bool {
-	return r.Reason == api.ReasonKindInvalid || r.Reason == api.ReasonTypeChangeUnsafe
-}
-
 func refusef(reason, format string, args ...any) *Refusal {
 	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }

@@ -3,25 +3,22 @@ package template
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/controller/rollout"
 	"github.com/templet-io/templet/controller/serving"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/kinds"
 )
 
-// restoreGrace is how long after its creation a Template from a backup waits for its CRD.
-const restoreGrace = 15 * time.Second
-
 // serveKind also removes a kind that the Template no longer asks for.
 func (v *validation) serveKind(leaving bool) {
 	request := serving.Request{Key: v.key, Template: v.template, Leaving: leaving, Reads: v.state.inputs}
 	if v.state.arrivedUsed {
-		request.RestoreUntil = v.template.CreationTimestamp.Add(restoreGrace)
+		request.RestoreUntil = v.template.CreationTimestamp.Add(ownapi.RestoreGrace)
 	}
 	if stable := v.template.StableRevision(); v.template.Spec.API != nil && stable != v.template.Revision {
 		_, unknown := v.config.Rollouts.At(v.template, stable)
@@ -51,7 +48,7 @@ func (v *validation) reportKind() error {
 // kindRefusesRevision reports whether the newest revision cannot be served, and so must not be rolled out.
 func (v *validation) kindRefusesRevision() bool {
 	refusal, refused := errors.AsType[*serving.Refusal](v.kind.Err)
-	return refused && refusal.IsAboutRevision()
+	return refused && kinds.BlamesRevision(refusal.Reason)
 }
 
 // announceFrozenKind warns once for each edit. Older versions stored "off" in every Template that named no mode.
