@@ -124,6 +124,10 @@ func (b batch) instance(ref string) *api.TemplateInstance {
 
 // delete returns a reading when the object is not the one that the plan saw.
 func (b batch) delete(ctx context.Context, t target) (*plan.Reading, error) {
+	// A cache may still show an object from before its kind lost its namespaces. Its name now leads to another.
+	if t.Object.Reading == nil && t.ref.Namespace != "" && !t.resource.Namespaced {
+		return b.read(ctx, t)
+	}
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &t.UID}, PropagationPolicy: new(metav1.DeletePropagationBackground)}
 	if t.Foreground {
 		options.PropagationPolicy = new(metav1.DeletePropagationForeground)
