@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -156,12 +157,27 @@ func TestAGuardedTemplateOutlastsAFloodOfOthers(t *testing.T) {
 	s := exclusive(t)
 	s.installWith("sync: {mode: strict, ignoreFields: [data.a, data.b, data.c]}", configMap("c", "k: v"))
 	s.enforced("t", "ConfigMap c")
-	for i := range 240 {
-		s.template(fmt.Sprint("flood", i), fmt.Sprintf("sync: {mode: strict, ignoreFields: [data.k%d]}", i), configMap("c", ""))
+	// A full policy would fail every later test of strict mode.
+	s.Cleanup(func() {
+		s.must(s.client.Templates(s.ns).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	})
+	add := func(i int) string {
+		name := fmt.Sprint("flood", i)
+		s.template(name, fmt.Sprintf("sync: {mode: strict, ignoreFields: [data.k%d]}", i), configMap("c", ""))
+		return "Template " + name
 	}
-	s.expectCondition("Template flood239", "EnforcementActive=False/WebhookInactive", "the admission policy is full")
-	s.expectCondition("Template flood0", "EnforcementActive=True/WebhookActive")
+	// Creation times count whole seconds, so only one that is added alone is known to be the oldest or the newest.
+	first := add(0)
+	s.expectCondition(first, "EnforcementActive=True/WebhookActive")
+	var flood []string
+	for i := 1; i < 240; i++ {
+		flood = append(flood, add(i))
+	}
+	for _, template := range flood {
+		s.field(template, ".status.observedGeneration", "1")
+	}
+	s.expectCondition(add(240), "EnforcementActive=False/WebhookInactive", "the admission policy is full")
+	s.expectCondition(first, "EnforcementActive=True/WebhookActive")
 	s.enforced("t", "ConfigMap c")
 	s.refused(s.tryPatch("ConfigMap c", "{data: {k: edited}}"), strictRefusal)
-	s.must(s.client.Templates(s.ns).DeleteCollection(s.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 }
