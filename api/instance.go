@@ -47,10 +47,29 @@ type InstanceSpec struct {
 	// instance is deleted. Pruning is not affected.
 	// +kubebuilder:validation:Enum=Delete;Orphan
 	DeletionPolicy string `json:"deletionPolicy,omitempty"`
+	// Instances of this namespace that must be Ready and Healthy before the first apply. One that is
+	// deleted keeps its objects while this instance names it.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	DependsOn []Dependency `json:"dependsOn,omitempty"`
 	// Overrides for the Template's parameters.
 	// +listType=map
 	// +listMapKey=name
 	Parameters []Parameter `json:"parameters,omitempty"`
+}
+
+// Dependency names an instance in the namespace of the one that needs it.
+type Dependency struct {
+	// The instance's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// The API version of its kind, such as platform.example.com/v1. A served kind needs it.
+	// +kubebuilder:validation:MaxLength=317
+	APIVersion string `json:"apiVersion,omitempty"`
+	// Its kind. Defaults to TemplateInstance.
+	// +kubebuilder:validation:MaxLength=63
+	Kind string `json:"kind,omitempty"`
 }
 
 // TemplateReference names a Template.
@@ -102,7 +121,7 @@ type KeyReference struct {
 	// The key to read.
 	// +kubebuilder:validation:MinLength=1
 	Key string `json:"key"`
-	// The object's namespace. Defaults to the instance's.
+	// The object's namespace. Defaults to that of the instance or Template that names it.
 	Namespace string `json:"namespace,omitempty"`
 }
 
@@ -119,8 +138,8 @@ type ObjectFieldReference struct {
 	// The object's name. Without it the path runs over {items: [...]}, and the
 	// result is always a list.
 	Name string `json:"name,omitempty"`
-	// The namespace to read. Defaults to the instance's with a name, and to the
-	// whole cluster without one.
+	// The namespace to read. With a name it defaults to that of the instance or Template, and
+	// without one to the whole cluster.
 	Namespace string `json:"namespace,omitempty"`
 	// List objects in the live namespaces that match.
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`

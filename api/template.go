@@ -36,7 +36,7 @@ type Template struct {
 
 // TemplateSpec is what a Template renders, and for whom.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.gotemplate) != has(self.helm)",message="set exactly one of gotemplate and helm"
+// +kubebuilder:validation:XValidation:rule="has(self.gotemplate) || has(self.helm)",message="set gotemplate, helm or both"
 type TemplateSpec struct {
 	// What the Template offers.
 	Description string `json:"description,omitempty"`
@@ -48,7 +48,7 @@ type TemplateSpec struct {
 	// objects. It sees .parameters and .instance.
 	// +kubebuilder:validation:MinLength=1
 	GoTemplate string `json:"gotemplate,omitempty"`
-	// A Helm chart to render instead of a gotemplate.
+	// A Helm chart. Its objects and those of a gotemplate beside it are one render.
 	Helm *Helm `json:"helm,omitempty"`
 	// The parameters that instances may set.
 	// +listType=map
@@ -88,6 +88,47 @@ type Helm struct {
 	// +kubebuilder:validation:Enum=Skip;Run
 	// +kubebuilder:default=Run
 	Hooks string `json:"hooks,omitempty"`
+	// Changes to the chart's objects, as kustomize's patches, applied in order. Each must match an object.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	Patches []Patch `json:"patches,omitempty"`
+}
+
+// Patch is one of kustomize's patches, inline.
+type Patch struct {
+	// A strategic merge patch or a JSON patch, as YAML or JSON.
+	// +kubebuilder:validation:MinLength=1
+	Patch string `json:"patch"`
+	// The objects to patch. Without it, a strategic merge patch names its object itself.
+	Target *PatchTarget `json:"target,omitempty"`
+	// What else the patch may change.
+	Options *PatchOptions `json:"options,omitempty"`
+}
+
+// PatchTarget selects the objects that match each field that it has.
+type PatchTarget struct {
+	// The API group, as a regular expression.
+	Group string `json:"group,omitempty"`
+	// The API version, as a regular expression.
+	Version string `json:"version,omitempty"`
+	// The kind, as a regular expression.
+	Kind string `json:"kind,omitempty"`
+	// The name, as a regular expression.
+	Name string `json:"name,omitempty"`
+	// The namespace, as a regular expression.
+	Namespace string `json:"namespace,omitempty"`
+	// A selector of labels, such as app=web.
+	LabelSelector string `json:"labelSelector,omitempty"`
+	// A selector of annotations, in the same form.
+	AnnotationSelector string `json:"annotationSelector,omitempty"`
+}
+
+// PatchOptions lets a strategic merge patch change what names an object.
+type PatchOptions struct {
+	// The patch's name replaces the object's.
+	AllowNameChange bool `json:"allowNameChange,omitempty"`
+	// The patch's kind replaces the object's.
+	AllowKindChange bool `json:"allowKindChange,omitempty"`
 }
 
 // The values of Helm.Hooks.
@@ -152,6 +193,7 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.required) && self.required && has(self.disableOverride) && self.disableOverride)",message="cannot be both required and non-overridable"
 // +kubebuilder:validation:XValidation:rule="!has(self.generate) || !(has(dyn(self).value) || has(self.required) && self.required)",message="generate cannot be combined with value or required"
+// +kubebuilder:validation:XValidation:rule="!has(self.valueFrom) || !(has(dyn(self).value) || has(self.generate) || has(self.required) && self.required)",message="valueFrom cannot be combined with value, generate or required"
 // +kubebuilder:validation:XValidation:rule="!has(self.generate) || !has(self.type) || self.type == 'string'",message="generate needs the type string"
 // +kubebuilder:validation:XValidation:rule="!has(self.schema) || has(self.type) && self.type in ['object', 'array']",message="schema needs the type object or array"
 type ParameterDefinition struct {
@@ -162,6 +204,8 @@ type ParameterDefinition struct {
 	Description string `json:"description,omitempty"`
 	// The default, as any JSON value. Quote a fraction that is meant as a string.
 	Value *apiextensionsv1.JSON `json:"value,omitempty"`
+	// Read the default from the Template's namespace, and follow its changes.
+	ValueFrom *ValueSource `json:"valueFrom,omitempty"`
 	// Take a random value, once for each instance that does not set the parameter.
 	Generate *Generate `json:"generate,omitempty"`
 	// The type that the default and every override must parse as.
@@ -378,6 +422,8 @@ type OutputFromAll struct {
 }
 
 // OutputField is one value to copy.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.jsonPath) != has(self.template)",message="set exactly one of jsonPath and template"
 type OutputField struct {
 	// The outer key under status.outputs, unique across all outputs.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z][a-zA-Z0-9]*$`
@@ -387,7 +433,12 @@ type OutputField struct {
 	// are stored as JSON.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^[{]([^{}"]|"[^"]*")+[}]$')`,message="must be one JSONPath query wrapped in {...}"
-	JSONPath string `json:"jsonPath"`
+	JSONPath string `json:"jsonPath,omitempty"`
+	// Text with JSONPath queries in braces, such as {.metadata.name}:{.spec.ports[0].port}.
+	// It has no value until each query has one.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Template string `json:"template,omitempty"`
 	// The type that the value must have. In the status of the Template's kind it has that type, and
 	// defaults to a string. With any type but array, the only match of a list query is given without the list.
 	Type ParameterType `json:"type,omitempty"`

@@ -77,6 +77,34 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              dependsOn:
+                description: |-
+                  Instances of this namespace that must be Ready and Healthy before the first apply. One that is
+                  deleted keeps its objects while this instance names it.
+                items:
+                  description: Dependency names an instance in the namespace of the
+                    one that needs it.
+                  properties:
+                    apiVersion:
+                      description: The API version of its kind, such as platform.example.com/v1.
+                        A served kind needs it.
+                      maxLength: 317
+                      type: string
+                    kind:
+                      description: Its kind. Defaults to TemplateInstance.
+                      maxLength: 63
+                      type: string
+                    name:
+                      description: The instance's name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               parameters:
                 description: Overrides for the Template's parameters.
                 items:
@@ -112,8 +140,8 @@ spec:
                               minLength: 1
                               type: string
                             namespace:
-                              description: The object's namespace. Defaults to the
-                                instance's.
+                              description: The object's namespace. Defaults to that
+                                of the instance or Template that names it.
                               type: string
                           required:
                           - key
@@ -144,8 +172,8 @@ spec:
                               type: string
                             namespace:
                               description: |-
-                                The namespace to read. Defaults to the instance's with a name, and to the
-                                whole cluster without one.
+                                The namespace to read. With a name it defaults to that of the instance or Template, and
+                                without one to the whole cluster.
                               type: string
                             namespaceSelector:
                               description: List objects in the live namespaces that
@@ -216,8 +244,8 @@ spec:
                               minLength: 1
                               type: string
                             namespace:
-                              description: The object's namespace. Defaults to the
-                                instance's.
+                              description: The object's namespace. Defaults to that
+                                of the instance or Template that names it.
                               type: string
                           required:
                           - key
@@ -715,8 +743,8 @@ spec:
                               minLength: 1
                               type: string
                             namespace:
-                              description: The object's namespace. Defaults to the
-                                instance's.
+                              description: The object's namespace. Defaults to that
+                                of the instance or Template that names it.
                               type: string
                           required:
                           - key
@@ -747,8 +775,8 @@ spec:
                               type: string
                             namespace:
                               description: |-
-                                The namespace to read. Defaults to the instance's with a name, and to the
-                                whole cluster without one.
+                                The namespace to read. With a name it defaults to that of the instance or Template, and
+                                without one to the whole cluster.
                               type: string
                             namespaceSelector:
                               description: List objects in the live namespaces that
@@ -819,8 +847,8 @@ spec:
                               minLength: 1
                               type: string
                             namespace:
-                              description: The object's namespace. Defaults to the
-                                instance's.
+                              description: The object's namespace. Defaults to that
+                                of the instance or Template that names it.
                               type: string
                           required:
                           - key

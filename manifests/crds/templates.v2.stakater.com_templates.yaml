@@ -203,7 +203,8 @@ spec:
                     type: boolean
                 type: object
               helm:
-                description: A Helm chart to render instead of a gotemplate.
+                description: A Helm chart. Its objects and those of a gotemplate beside
+                  it are one render.
                 properties:
                   chart:
                     description: The chart to render.
@@ -263,6 +264,60 @@ spec:
                     - Skip
                     - Run
                     type: string
+                  patches:
+                    description: Changes to the chart's objects, as kustomize's patches,
+                      applied in order. Each must match an object.
+                    items:
+                      description: Patch is one of kustomize's patches, inline.
+                      properties:
+                        options:
+                          description: What else the patch may change.
+                          properties:
+                            allowKindChange:
+                              description: The patch's kind replaces the object's.
+                              type: boolean
+                            allowNameChange:
+                              description: The patch's name replaces the object's.
+                              type: boolean
+                          type: object
+                        patch:
+                          description: A strategic merge patch or a JSON patch, as
+                            YAML or JSON.
+                          minLength: 1
+                          type: string
+                        target:
+                          description: The objects to patch. Without it, a strategic
+                            merge patch names its object itself.
+                          properties:
+                            annotationSelector:
+                              description: A selector of annotations, in the same
+                                form.
+                              type: string
+                            group:
+                              description: The API group, as a regular expression.
+                              type: string
+                            kind:
+                              description: The kind, as a regular expression.
+                              type: string
+                            labelSelector:
+                              description: A selector of labels, such as app=web.
+                              type: string
+                            name:
+                              description: The name, as a regular expression.
+                              type: string
+                            namespace:
+                              description: The namespace, as a regular expression.
+                              type: string
+                            version:
+                              description: The API version, as a regular expression.
+                              type: string
+                          type: object
+                      required:
+                      - patch
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
                   releaseName:
                     description: The release name that the chart sees. Defaults to
                       the instance's name.
@@ -315,6 +370,13 @@ spec:
                             maxLength: 63
                             pattern: ^[a-zA-Z][a-zA-Z0-9]*$
                             type: string
+                          template:
+                            description: |-
+                              Text with JSONPath queries in braces, such as {.metadata.name}:{.spec.ports[0].port}.
+                              It has no value until each query has one.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
                           type:
                             description: |-
                               The type that the value must have. In the status of the Template's kind it has that type, and
@@ -328,9 +390,11 @@ spec:
                             - object
                             type: string
                         required:
-                        - jsonPath
                         - name
                         type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of jsonPath and template
+                          rule: has(self.jsonPath) != has(self.template)
                       maxItems: 50
                       minItems: 1
                       type: array
@@ -525,6 +589,139 @@ spec:
                       description: The default, as any JSON value. Quote a fraction
                         that is meant as a string.
                       x-kubernetes-preserve-unknown-fields: true
+                    valueFrom:
+                      description: Read the default from the Template's namespace,
+                        and follow its changes.
+                      properties:
+                        configMapKeyRef:
+                          description: A key of a ConfigMap.
+                          properties:
+                            key:
+                              description: The key to read.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: The object's name.
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: The object's namespace. Defaults to that
+                                of the instance or Template that names it.
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                        objectFieldRef:
+                          description: A field of one object, or of a list of objects.
+                          properties:
+                            apiVersion:
+                              description: The source's API version.
+                              minLength: 1
+                              type: string
+                            jsonPath:
+                              description: A JSONPath query without braces, such as
+                                .spec.clusterIP.
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must start with a dot
+                                rule: self.startsWith('.')
+                            kind:
+                              description: The source's kind.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: |-
+                                The object's name. Without it the path runs over {items: [...]}, and the
+                                result is always a list.
+                              type: string
+                            namespace:
+                              description: |-
+                                The namespace to read. With a name it defaults to that of the instance or Template, and
+                                without one to the whole cluster.
+                              type: string
+                            namespaceSelector:
+                              description: List objects in the live namespaces that
+                                match.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - apiVersion
+                          - jsonPath
+                          - kind
+                          type: object
+                          x-kubernetes-validations:
+                          - message: namespaceSelector cannot be combined with name
+                              or namespace
+                            rule: '!has(self.namespaceSelector) || !(has(self.name)
+                              || has(self.__namespace__))'
+                        secretKeyRef:
+                          description: A key of a Secret, decoded.
+                          properties:
+                            key:
+                              description: The key to read.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: The object's name.
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: The object's namespace. Defaults to that
+                                of the instance or Template that names it.
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of secretKeyRef, configMapKeyRef
+                          and objectFieldRef
+                        rule: '(has(self.secretKeyRef) ? 1 : 0) + (has(self.configMapKeyRef)
+                          ? 1 : 0) + (has(self.objectFieldRef) ? 1 : 0) == 1'
                   required:
                   - name
                   type: object
@@ -535,6 +732,10 @@ spec:
                   - message: generate cannot be combined with value or required
                     rule: '!has(self.generate) || !(has(dyn(self).value) || has(self.required)
                       && self.required)'
+                  - message: valueFrom cannot be combined with value, generate or
+                      required
+                    rule: '!has(self.valueFrom) || !(has(dyn(self).value) || has(self.generate)
+                      || has(self.required) && self.required)'
                   - message: generate needs the type string
                     rule: '!has(self.generate) || !has(self.type) || self.type ==
                       ''string'''
@@ -826,8 +1027,8 @@ spec:
                 type: object
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of gotemplate and helm
-              rule: has(self.gotemplate) != has(self.helm)
+            - message: set gotemplate, helm or both
+              rule: has(self.gotemplate) || has(self.helm)
           status:
             default:
               observedGeneration: -1

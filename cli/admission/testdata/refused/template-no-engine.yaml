@@ -1,4 +1,4 @@
-# want: set exactly one of gotemplate and helm
+# want: set gotemplate, helm or both
 apiVersion: templates.v2.stakater.com/v2alpha1
 kind: Template
 metadata:
