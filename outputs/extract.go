@@ -10,10 +10,10 @@ import (
 	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/typedtext"
 )
 
-const maxValueBytes = 32 << 10
+// indexMember is where a template finds the position of an element of forEach.
+const indexMember = "__index"
 
 // Request is everything that decides an instance's outputs.
 type Request struct {
@@ -152,6 +152,14 @@ func (e *extraction) sources(out *output) (refs []object.Ref) {
 
 func (e *extraction) elements(out *output, keys map[string]bool, whole view) {
 	ref := whole.ref
+	var masked []any
+	if whole.hasSecrets {
+		var err error
+		if masked, _, err = out.elementsOf(whole.masked); errors.Is(err, jsonpath.ErrHidden) {
+			e.unresolvedf(out, "forEach in %s %v", ref, errSecret)
+			return
+		}
+	}
 	elements, allArrays, err := out.elementsOf(whole.content)
 	if err != nil {
 		e.unresolvedf(out, "forEach in %s: %v", ref, err)
@@ -160,13 +168,6 @@ func (e *extraction) elements(out *output, keys map[string]bool, whole view) {
 	if !allArrays {
 		e.unresolvedf(out, "forEach does not give an array in %s", ref)
 	}
-	var masked []any
-	if whole.hasSecrets {
-		if masked, _, _ = out.elementsOf(whole.masked); len(masked) != len(elements) {
-			e.unresolvedf(out, "forEach in %s %v", ref, errSecret)
-			return
-		}
-	}
 	for i := range elements {
 		element, isObject := whole, false
 		if element.content, isObject = elements[i].(map[string]any); !isObject {
@@ -174,9 +175,13 @@ func (e *extraction) elements(out *output, keys map[string]bool, whole view) {
 			continue
 		}
 		if whole.hasSecrets {
-			element.masked, _ = masked[i].(map[string]any)
+			if element.masked = objectAt(masked, i); element.masked == nil {
+				e.unresolvedf(out, "element %d of forEach in %s %v", i, ref, errSecret)
+				continue
+			}
 		}
-		key, err := e.key(out, element, func(content map[string]any) (string, error) { return out.key.Execute(withIndex(content, i)) })
+		element.index = &i
+		key, err := e.key(out, element.indexed())
 		if err != nil {
 			e.unresolvedf(out, "keyTemplate, for element %d in %s: %v", i, ref, err)
 			continue
@@ -185,12 +190,24 @@ func (e *extraction) elements(out *output, keys map[string]bool, whole view) {
 	}
 }
 
+// objectAt returns nil unless the element is there, and an object.
+func objectAt(elements []any, i int) (found map[string]any) {
+	if i < len(elements) {
+		found, _ = elements[i].(map[string]any)
+	}
+	return found
+}
+
 func (o *output) elementsOf(content map[string]any) (elements []any, allArrays bool, err error) {
-	matches, err := o.forEach.Find(content)
+	matches, err := o.forEach.Select(content)
 	allArrays = true
 	for _, match := range matches {
 		array, isArray := match.([]any)
+		_, isHidden := match.(jsonpath.Hidden)
 		switch {
+		case isHidden:
+			// It may be an array, of any length.
+			return nil, false, jsonpath.ErrHidden
 		case isArray:
 			elements = append(elements, array...)
 		case o.forEach.IsList():
@@ -205,7 +222,7 @@ func (o *output) elementsOf(content map[string]any) (elements []any, allArrays b
 func withIndex(element map[string]any, index int) map[string]any {
 	indexed := make(map[string]any, len(element)+1)
 	maps.Copy(indexed, element)
-	indexed["__index"] = int64(index)
+	indexed[indexMember] = int64(index)
 	return indexed
 }
 
@@ -213,7 +230,7 @@ func (e *extraction) entry(out *output, keys map[string]bool, v view) {
 	key := out.defaultKey(v.ref)
 	if out.key != nil {
 		var err error
-		if key, err = e.key(out, v, func(content map[string]any) (string, error) { return out.key.Execute(content) }); err != nil {
+		if key, err = e.key(out, v); err != nil {
 			e.unresolvedf(out, "keyTemplate, for %s: %v", v.ref, err)
 			return
 		}
@@ -221,8 +238,8 @@ func (e *extraction) entry(out *output, keys map[string]bool, v view) {
 	e.fields(out, keys, key, v)
 }
 
-func (e *extraction) key(out *output, v view, execute func(map[string]any) (string, error)) (string, error) {
-	return v.show(execute, func(key string) bool {
+func (e *extraction) key(out *output, v view) (string, error) {
+	return v.show(func(content map[string]any) (string, error) { return out.key.Execute(content) }, func(key string) bool {
 		return slices.ContainsFunc(out.fields, func(field field) bool {
 			_, isShown := e.Status.Outputs[field.Name][key]
 			return isShown
@@ -238,69 +255,22 @@ func (e *extraction) fields(out *output, keys map[string]bool, key string, v vie
 	keys[key] = true
 	for _, field := range out.fields {
 		previous, wasShown := e.Status.Outputs[field.Name][key]
-		value, err := v.show(
-			func(content map[string]any) (string, error) { return e.value(field, content) },
+		seen := v
+		if field.readsIndex() {
+			seen = v.indexed()
+		}
+		value, err := seen.show(
+			func(content map[string]any) (string, error) { return field.value(content, e.EmptyLists) },
 			func(value string) bool { return wasShown && value == previous })
 		if errors.Is(err, errSecret) {
 			e.result.Withheld = append(e.result.Withheld, Entry{Field: field.Name, Key: key})
 		}
 		if err != nil {
-			e.unresolvedf(out, "field %q, key %q: %s %v in %s", field.Name, key, field.JSONPath, err, v.ref)
+			e.unresolvedf(out, "field %q, key %q: %s in %s", field.Name, key, field.explain(err), v.ref)
 			continue
 		}
 		e.set(field.Name, key, value)
 	}
-}
-
-func (e *extraction) value(field field, content map[string]any) (string, error) {
-	matches, err := field.query.Find(content)
-	var text string
-	switch {
-	case err != nil:
-		return "", err
-	case len(matches) == 1 && asksForMatch(field.Type):
-		text = jsonvalue.Text(matches[0])
-	case len(matches) > 0 && field.query.IsList():
-		text = listText(matches)
-	case len(matches) > 0:
-		text = jsonvalue.Text(matches[0])
-	case field.Default != nil:
-		text = *field.Default
-	case e.EmptyLists && field.query.IsList() && !asksForMatch(field.Type):
-		text = "[]"
-	default:
-		return "", jsonpath.ErrNoMatch
-	}
-	// A list that is too long has been cut, and a number may grow as it is written out.
-	if len(text) <= maxValueBytes && !typedtext.IsString(field.Type) {
-		typed, fits := typedtext.Parse(text, field.Type)
-		if !fits {
-			return "", fmt.Errorf("is not of type %s", field.Type)
-		}
-		text = jsonvalue.Text(typed)
-	}
-	if len(text) > maxValueBytes {
-		return "", fmt.Errorf("is over the limit of %d KiB for one value", maxValueBytes>>10)
-	}
-	return text, nil
-}
-
-// asksForMatch reports whether a type asks for the only match of a list query, and not for the list of it.
-func asksForMatch(declared api.ParameterType) bool {
-	return declared != "" && declared != api.TypeArray
-}
-
-// listText gives up on a list as soon as it is too long to keep.
-func listText(matches []any) string {
-	text := []byte{'['}
-	for _, match := range matches {
-		encoded, _ := jsonvalue.Encode(match)
-		if text = append(append(text, encoded...), ','); len(text) > maxValueBytes {
-			break
-		}
-	}
-	text[len(text)-1] = ']'
-	return string(text)
 }
 
 func (o *output) fieldNames() string {

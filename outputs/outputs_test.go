@@ -105,7 +105,7 @@ func TestIteration(t *testing.T) {
 		{"from: {apiVersion: v1, kind: Namespace, name: team-b}", "{.kind}", `{"team-b":"Namespace"}`, ""},
 		{"from: {apiVersion: other/v1, kind: Service, name: web}", "{.kind}", "null", "Service team-a/web is not a rendered resource"},
 		{"from: {apiVersion: v1, kind: ConfigMap, name: gone}", "{.kind}", "null", `ConfigMap team-a/gone is absent, so there is no value for ["f"]`},
-		{service + `, keyTemplate: "{.absent}"`, "{.kind}", "null", "keyTemplate, for Service team-a/web: matches nothing"},
+		{service + `, keyTemplate: "{.absent}"`, "{.kind}", "null", "keyTemplate, for Service team-a/web: {.absent} matches nothing"},
 		{"fromAll: {" + deployments + "}", available, `{"team-a/web":"3","team-a/worker":"1"}`, `key "team-b/web"`},
 		{"fromAll: {" + deployments + `, namespace: team-a}, keyTemplate: "{.metadata.namespace}/{.metadata.name}"`, available, `{"team-a/web":"3","team-a/worker":"1"}`, ""},
 		{"fromAll: {" + deployments + `}, keyTemplate: "{.metadata.name}"`, "{.metadata.namespace}", `{"web":"team-a","worker":"team-a"}`, `duplicate key "web"`},

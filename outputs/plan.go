@@ -12,7 +12,6 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/object"
-	"github.com/templet-io/templet/internal/typedtext"
 )
 
 // Plan is a Template's outputs, compiled once and safe to share.
@@ -40,11 +39,6 @@ type output struct {
 	faults []string
 }
 
-type field struct {
-	api.OutputField
-	query *jsonpath.Query
-}
-
 // Compile prepares the definitions. Those with a fault stay unresolved.
 func Compile(definitions []api.Output) *Plan {
 	plan := &Plan{expressions: map[string]*jsonpath.Template{}}
@@ -58,16 +52,11 @@ func Compile(definitions []api.Output) *Plan {
 				out.faultf("duplicate field name %q, already used by output %q; field names must be unique across all outputs", spec.Name, owner)
 			}
 			owners[spec.Name] = cmp.Or(owners[spec.Name], definition.Name)
-			query, err := jsonpath.ParseQuery(spec.JSONPath)
+			compiled, err := compileField(spec)
 			if err != nil {
-				out.faultf("field %q: jsonPath %q: %v", spec.Name, spec.JSONPath, err)
+				out.faultf("field %q: %v", spec.Name, err)
 			}
-			if spec.Default != nil {
-				if _, fits := typedtext.Parse(*spec.Default, spec.Type); !fits {
-					out.faultf("field %q: its default %q is not of type %s", spec.Name, *spec.Default, spec.Type)
-				}
-			}
-			out.fields = append(out.fields, field{OutputField: spec, query: query})
+			out.fields = append(out.fields, compiled)
 		}
 		plan.outputs = append(plan.outputs, out)
 	}

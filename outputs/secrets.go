@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/secretfields"
 )
@@ -47,12 +48,14 @@ func ByObject(fields []api.SecretField) map[string][]api.SecretField {
 }
 
 // view is an object, or an element of one, beside its copy without Secret values.
-// A query that gives the same for both shows none, whichever way it takes through the object.
+// A query that reads no hidden value of the copy tells nothing of them, whichever way it takes through the object.
 type view struct {
 	ref             object.Ref
 	content, masked map[string]any
 	// hasSecrets is set when masked is. With untraced, nothing is known to be free of them.
 	hasSecrets, untraced bool
+	// index is an element's position in its forEach.
+	index *int
 }
 
 func (e *extraction) view(ref object.Ref, content map[string]any) view {
@@ -74,19 +77,33 @@ func (e *extraction) view(ref object.Ref, content map[string]any) view {
 	return v
 }
 
-// show returns what a query gives, unless that is withheld. Where nothing is known, only what the status shows already is shown.
-func (v view) show(query func(map[string]any) (string, error), isShown func(string) bool) (string, error) {
-	text, err := query(v.content)
-	if err != nil {
-		return "", err
+// indexed gives an element the member __index.
+func (v view) indexed() view {
+	if v.index != nil {
+		v.content, v.masked = withIndex(v.content, *v.index), withIndex(v.masked, *v.index)
 	}
+	return v
+}
+
+// show returns what a query gives, unless that is withheld. Where nothing is known, only what the status shows already is shown.
+// It decides before it looks at the real object's result: that a filter matches nothing, or that a value is no integer, tells of a Secret too.
+func (v view) show(query func(map[string]any) (string, error), isShown func(string) bool) (string, error) {
 	if v.hasSecrets {
-		if masked, err := query(v.masked); err != nil || masked != text {
-			return "", errSecret
+		if _, err := query(v.masked); errors.Is(err, jsonpath.ErrHidden) {
+			return "", withheld(err)
 		}
 	}
-	if v.untraced && !isShown(text) {
+	text, err := query(v.content)
+	if v.untraced && (err != nil || !isShown(text)) {
 		return "", errUntraced
 	}
-	return text, nil
+	return text, err
+}
+
+// withheld keeps the name of the query that has read a hidden value.
+func withheld(hidden error) error {
+	if failed, isNamed := errors.AsType[*jsonpath.QueryError](hidden); isNamed {
+		return &jsonpath.QueryError{Query: failed.Query, Err: errSecret}
+	}
+	return errSecret
 }

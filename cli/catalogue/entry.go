@@ -38,7 +38,8 @@ type entry struct {
 type output struct {
 	Name     string `json:"name"`
 	Kind     string `json:"kind"`
-	JSONPath string `json:"jsonPath"`
+	JSONPath string `json:"jsonPath,omitempty"`
+	Template string `json:"template,omitempty"`
 	// Type is that of the field in the status.
 	Type        string `json:"type"`
 	Description string `json:"description,omitempty"`
@@ -64,7 +65,7 @@ func entryOf(template *api.Template) entry {
 			kind = definition.FromAll.Kind
 		}
 		for _, field := range definition.Fields {
-			shown := output{Name: field.Name, Kind: kind, JSONPath: field.JSONPath, Type: "map of string", Description: field.Description}
+			shown := output{Name: field.Name, Kind: kind, JSONPath: field.JSONPath, Template: field.Template, Type: "map of string", Description: field.Description}
 			if e.Kind != nil {
 				shown.Type = kinds.DescribeOutput(definition, field)
 			}

@@ -86,7 +86,7 @@ func (v Viewer) Describe(ctx context.Context, name string) error {
 		parameters = append(parameters, parameterRows(definition, e.Kind != nil)...)
 	}
 	for _, field := range e.Outputs {
-		outputs = append(outputs, []string{field.Name, field.Type, field.Kind, field.JSONPath, field.Description})
+		outputs = append(outputs, []string{field.Name, field.Type, field.Kind, cmp.Or(field.JSONPath, field.Template), field.Description})
 	}
 	v.printSection("Parameters", parameters)
 	v.printSection("Outputs", outputs)

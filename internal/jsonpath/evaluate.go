@@ -26,36 +26,46 @@ var (
 
 type evaluation struct {
 	visitsLeft, bytesLeft int
+	// sawHidden is set once the result depends on a Hidden value.
+	sawHidden      bool
+	mayMatchHidden bool
 }
 
 func newEvaluation() *evaluation { return &evaluation{visitsLeft: maxVisits, bytesLeft: maxMatchBytes} }
 
 func (e *evaluation) find(steps []jsonpath.Node, data any) ([]any, error) {
 	matches := e.walk(steps, data)
-	if e.visitsLeft < 0 {
-		return nil, errTooCostly
-	}
 	for _, match := range matches {
-		if e.bytesLeft -= weight(match); e.bytesLeft < 0 {
-			return nil, errTooLarge
+		if e.bytesLeft -= e.weight(match); e.bytesLeft < 0 {
+			break
 		}
+	}
+	switch {
+	case e.sawHidden:
+		return nil, ErrHidden
+	case e.visitsLeft < 0:
+		return nil, errTooCostly
+	case e.bytesLeft < 0:
+		return nil, errTooLarge
 	}
 	return slices.DeleteFunc(matches, func(match any) bool { return match == nil }), nil
 }
 
-// weight is roughly the length of a value as JSON.
-func weight(value any) (size int) {
+// weight is roughly the length of a match as JSON.
+func (e *evaluation) weight(value any) (size int) {
 	size = len(`"",`)
 	switch value := value.(type) {
+	case Hidden:
+		e.sawHidden = e.sawHidden || !e.mayMatchHidden
 	case string:
 		size += len(value)
 	case []any:
 		for _, item := range value {
-			size += weight(item)
+			size += e.weight(item)
 		}
 	case map[string]any:
 		for key, member := range value {
-			size += len(key) + weight(member)
+			size += len(key) + e.weight(member)
 		}
 	}
 	return size
@@ -80,9 +90,10 @@ func (e *evaluation) walk(steps []jsonpath.Node, data any) []any {
 }
 
 func (e *evaluation) step(step jsonpath.Node, value any) []any {
+	e.enter(value)
 	switch step := step.(type) {
 	case *jsonpath.FieldNode:
-		return field(value, step.Value)
+		return e.field(value, step.Value)
 	case *jsonpath.ArrayNode:
 		return slice(value, step.Params)
 	case *jsonpath.WildcardNode:
@@ -111,7 +122,14 @@ func (e *evaluation) step(step jsonpath.Node, value any) []any {
 	return nil
 }
 
-func field(value any, name string) []any {
+// enter notes that the query looks inside a value.
+func (e *evaluation) enter(value any) {
+	if hidden, ok := value.(Hidden); ok && hidden.HasMembers {
+		e.sawHidden = true
+	}
+}
+
+func (e *evaluation) field(value any, name string) []any {
 	if name == "" {
 		return []any{value}
 	}
@@ -119,6 +137,7 @@ func field(value any, name string) []any {
 	if member, ok := object[name]; ok {
 		return []any{member}
 	}
+	e.enter(object[HiddenKey])
 	return nil
 }
 
@@ -136,6 +155,7 @@ func members(value any) []any {
 }
 
 func (e *evaluation) containers(found []any, value any) []any {
+	e.enter(value)
 	children := members(value)
 	e.visitsLeft -= len(children)
 	if len(children) > 0 {
@@ -182,6 +202,9 @@ func (e *evaluation) passes(filter *jsonpath.FilterNode, item any) bool {
 		return len(left) > 0
 	}
 	right := e.walk(filter.Right.Nodes, item)
+	if slices.ContainsFunc(left, isHidden) || slices.ContainsFunc(right, isHidden) {
+		e.sawHidden = true
+	}
 	if len(right) != 1 {
 		return false
 	}

@@ -62,6 +62,13 @@ func (q *Query) Find(data any) ([]any, error) {
 	return newEvaluation().find(q.steps, data)
 }
 
+// Select is Find for a caller that goes on to query the matches. So those may be or hold Hidden values.
+func (q *Query) Select(data any) ([]any, error) {
+	e := newEvaluation()
+	e.mayMatchHidden = true
+	return e.find(q.steps, data)
+}
+
 func parse(text string) (parts []jsonpath.Node, err error) {
 	if len(text) > maxLength {
 		return nil, fmt.Errorf("longer than %d characters", maxLength)

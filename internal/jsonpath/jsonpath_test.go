@@ -101,7 +101,7 @@ func TestTemplate(t *testing.T) {
 		"{.map.*} {.map}":                     `1 2 3 {"a":1,"b":2,"c":3}`,
 		`a['b.c']{"['d']"}{.notes['a.b/c']}`:  "a['b.c']['d']dotted",
 		"{range .list[:2]}<{@}>{end}{range .empty[*]}a{end}": "<0><1>",
-		"{.absent}":        "error: matches nothing",
+		"{.absent}":        "error: {.absent} matches nothing",
 		"{range .list[*]}": "error: {range} has no {end}",
 		"{end}":            `error: unexpected word "end"; a field starts with a dot`,
 		"{range [" + strings.Repeat("'map',", 99) + "'map']}" + strings.Repeat("a", 400) + "{end}": "error: gives more than 32 KiB of text",

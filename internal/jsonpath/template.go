@@ -1,8 +1,10 @@
 package jsonpath
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/client-go/util/jsonpath"
@@ -10,11 +12,21 @@ import (
 	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
-// maxTextBytes is far beyond any name or key, which is all that a Template gives.
+// maxTextBytes is the most that an output may have, and far beyond any name or key.
 const maxTextBytes = 32 << 10
 
 // ErrNoMatch means that a query matched nothing.
 var ErrNoMatch = errors.New("matches nothing")
+
+// QueryError names the query of a Template that has failed.
+type QueryError struct {
+	Query string
+	Err   error
+}
+
+func (e *QueryError) Error() string { return e.Query + " " + e.Err.Error() }
+
+func (e *QueryError) Unwrap() error { return e.Err }
 
 // Template is text with {...} queries in it, such as "{.metadata.name}-web".
 type Template struct {
@@ -23,6 +35,7 @@ type Template struct {
 
 // part is literal text, a query to print, or a query to range over with a body.
 type part struct {
+	// text is the literal text, or the query as it was written.
 	text   string
 	query  *Query
 	ranges bool
@@ -35,14 +48,27 @@ func ParseTemplate(text string) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts, _, err := parseParts(nodes, false)
+	parts, _, err := parseParts(nodes, spellings(text, nodes), false)
 	if err != nil {
 		return nil, err
 	}
 	return &Template{parts: parts}, nil
 }
 
-func parseParts(nodes []jsonpath.Node, inRange bool) (parts []part, rest []jsonpath.Node, err error) {
+// spellings gives each query as it was written, which the parser does not keep.
+func spellings(text string, nodes []jsonpath.Node) map[jsonpath.Node]string {
+	queries := slices.DeleteFunc(slices.Clone(nodes), func(node jsonpath.Node) bool { return node.Type() == jsonpath.NodeText })
+	written, spelt := action.FindAllString(text, -1), map[jsonpath.Node]string{}
+	for i, query := range queries {
+		// A stray quote can blur where a query ends.
+		if spelt[query] = text; len(written) == len(queries) {
+			spelt[query] = written[i]
+		}
+	}
+	return spelt
+}
+
+func parseParts(nodes []jsonpath.Node, spelt map[jsonpath.Node]string, inRange bool) (parts []part, rest []jsonpath.Node, err error) {
 	for len(nodes) > 0 {
 		node := nodes[0]
 		nodes = nodes[1:]
@@ -54,10 +80,10 @@ func parseParts(nodes []jsonpath.Node, inRange bool) (parts []part, rest []jsonp
 		if inRange && startsWith(steps, "end") {
 			return parts, nodes, nil
 		}
-		next := part{ranges: startsWith(steps, "range")}
+		next := part{text: spelt[node], ranges: startsWith(steps, "range")}
 		if next.ranges {
 			steps = steps[1:]
-			if next.body, nodes, err = parseParts(nodes, true); err != nil {
+			if next.body, nodes, err = parseParts(nodes, spelt, true); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -80,43 +106,67 @@ func startsWith(steps []jsonpath.Node, word string) bool {
 	return ok && identifier.Name == word
 }
 
-// Execute fills the template from data. Several matches are joined by spaces.
+// Execute fills the template from data. Several matches are joined by spaces, and a range over nothing gives no text.
 func (t *Template) Execute(data any) (string, error) {
-	var out strings.Builder
-	if err := newEvaluation().print(&out, t.parts, data); err != nil {
-		return "", err
-	}
-	return out.String(), nil
+	return (&printer{evaluation: newEvaluation()}).run(t.parts, data)
 }
 
-func (e *evaluation) print(out *strings.Builder, parts []part, data any) error {
+// ExecuteComplete is Execute for text that is of use only as a whole: a range must have a match too.
+func (t *Template) ExecuteComplete(data any) (string, error) {
+	return (&printer{evaluation: newEvaluation(), rangesMustMatch: true}).run(t.parts, data)
+}
+
+type printer struct {
+	*evaluation
+	rangesMustMatch bool
+	out             strings.Builder
+	// unmatched is the first query without a match. The others still run, since any other failure goes before it.
+	unmatched error
+}
+
+func (p *printer) run(parts []part, data any) (string, error) {
+	if err := cmp.Or(p.print(parts, data), p.unmatched); err != nil {
+		return "", err
+	}
+	return p.out.String(), nil
+}
+
+func (p *printer) print(parts []part, data any) error {
 	for _, part := range parts {
-		out.WriteString(part.text)
 		if part.query == nil {
+			p.out.WriteString(part.text)
 			continue
 		}
-		matches, err := e.find(part.query.steps, data)
+		// A range prints only what the queries of its body find.
+		p.mayMatchHidden = part.ranges
+		matches, err := p.find(part.query.steps, data)
 		if err != nil {
+			return &QueryError{Query: part.text, Err: err}
+		}
+		if len(matches) == 0 && p.unmatched == nil && (!part.ranges || p.rangesMustMatch) {
+			p.unmatched = &QueryError{Query: part.text, Err: ErrNoMatch}
+		}
+		if err := p.printMatches(part, matches); err != nil {
 			return err
 		}
-		if len(matches) == 0 && !part.ranges {
-			return ErrNoMatch
-		}
-		for i, match := range matches {
-			switch {
-			case part.ranges:
-				err = e.print(out, part.body, match)
-			case i > 0:
-				out.WriteString(" " + jsonvalue.Text(match))
-			default:
-				out.WriteString(jsonvalue.Text(match))
-			}
-			if err != nil {
+	}
+	return nil
+}
+
+func (p *printer) printMatches(part part, matches []any) error {
+	for i, match := range matches {
+		switch {
+		case part.ranges:
+			if err := p.print(part.body, match); err != nil {
 				return err
 			}
-			if out.Len() > maxTextBytes {
-				return fmt.Errorf("gives more than %d KiB of text", maxTextBytes>>10)
-			}
+		case i > 0:
+			p.out.WriteString(" " + jsonvalue.Text(match))
+		default:
+			p.out.WriteString(jsonvalue.Text(match))
+		}
+		if p.out.Len() > maxTextBytes {
+			return fmt.Errorf("gives more than %d KiB of text", maxTextBytes>>10)
 		}
 	}
 	return nil

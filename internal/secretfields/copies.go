@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/templet-io/templet/internal/jsonpath"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/redacttext"
 )
@@ -68,9 +69,10 @@ func (c copies) maskIn(value any) any {
 		for key, member := range value {
 			// A short key is more likely the API's own word than a copy.
 			if len(key) >= minLong && (c.long.Text(key) == mask || c.short.Text(key) == mask) {
-				key = mask
+				members[jsonpath.HiddenKey] = hide(value)
+			} else {
+				members[key] = c.maskIn(member)
 			}
-			members[key] = c.maskIn(member)
 		}
 		return members
 	case []any:
@@ -83,7 +85,7 @@ func (c copies) maskIn(value any) any {
 	text := jsonvalue.Text(value)
 	// A small count equals a value by chance.
 	if _, isText := value.(string); value != nil && (isText || len(text) >= minWord) && c.in(text) {
-		return mask
+		return hide(value)
 	}
 	return value
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/jsonpath"
 )
 
 const mask = "\x00"
@@ -14,7 +15,7 @@ const mask = "\x00"
 // lastApplied is where kubectl keeps a copy of the whole object.
 var lastApplied = parsePath(memberPath("/.metadata/.annotations", corev1.LastAppliedConfigAnnotation))
 
-// Mask returns a live object with a mask in place of these fields. What a query finds in both is free of their values.
+// Mask returns a live object with a jsonpath.Hidden in place of these fields.
 // The object's status was not rendered, so there the text alone shows what a controller has copied.
 func Mask(content map[string]any, fields []api.SecretField) map[string]any {
 	var values []any
@@ -26,12 +27,22 @@ func Mask(content map[string]any, fields []api.SecretField) map[string]any {
 			values = append(values, secretPart(value, field))
 			return value
 		})
-		masked = replace(masked, steps, func(any) any { return mask })
+		masked = replace(masked, steps, hide)
 	}
-	masked = replace(masked, lastApplied, func(any) any { return mask })
+	masked = replace(masked, lastApplied, hide)
 	masked = replace(masked, parsePath("/.status"), newCopies(values).maskIn)
 	members, _ := masked.(map[string]any)
 	return members
+}
+
+func hide(value any) any {
+	switch value.(type) {
+	case jsonpath.Hidden:
+		return value
+	case map[string]any, []any:
+		return jsonpath.Hidden{HasMembers: true}
+	}
+	return jsonpath.Hidden{}
 }
 
 func secretPart(value any, field api.SecretField) any {
