@@ -128,7 +128,7 @@ func (t *Template) CheckSecretName(heir, giver *api.TemplateInstance) error {
 
 // mentions reports whether the Template's own text, or one of its defaults, has a word.
 func (t *Template) mentions(word string) bool {
-	return strings.Contains(t.source(), word) || slices.ContainsFunc(t.defaults, func(value resolve.Value) bool {
+	return strings.Contains(t.allText(), word) || slices.ContainsFunc(t.defaults, func(value resolve.Value) bool {
 		return strings.Contains(jsonvalue.Text(value.Data), word)
 	})
 }

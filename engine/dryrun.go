@@ -71,7 +71,7 @@ func (t *Template) mayBeGivenKey(message string) bool {
 		return false
 	}
 	expression, named := failed[1], inParameter.FindStringSubmatch(failed[1])
-	startsAtRoot := strings.HasPrefix(expression, "$.") || strings.HasPrefix(expression, ".") && !movesDot.MatchString(t.source())
+	startsAtRoot := strings.HasPrefix(expression, "$.") || strings.HasPrefix(expression, ".") && !t.failedText(message).movesDot()
 	if named == nil && (strings.Contains(expression, ".instance.") || startsAtRoot && expression != ".parameters") {
 		return false
 	}
@@ -81,6 +81,16 @@ func (t *Template) mayBeGivenKey(message string) bool {
 		return (isMap || isList) && (named == nil || named[1] == value.Name) && t.admitsOverride(value.Name, expression)
 	})
 }
+
+// failedText returns the text that a render's message is about.
+func (t *Template) failedText(message string) Text {
+	if strings.HasPrefix(message, "template: "+GoTemplateName+":") {
+		return t.Text(GoTemplateName)
+	}
+	return t.Texts[0]
+}
+
+func (text Text) movesDot() bool { return movesDot.MatchString(text.Source) }
 
 // admitsOverride reports whether an instance may set a parameter, and in it the keys that an expression plainly names.
 func (t *Template) admitsOverride(parameter, expression string) bool {

@@ -135,7 +135,7 @@ func (e *Evaluation) run(ctx context.Context, check Check) (err error) {
 			err = errors.Join(err, errors.New(fault.Message))
 		}
 	case RenderObjects:
-		err = e.render(ctx)
+		err = e.renderRelease(ctx)
 	case CheckPolicies:
 		err = checkPolicies(e.Objects)
 	}

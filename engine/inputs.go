@@ -41,6 +41,8 @@ type Inputs struct {
 	readsAsEditor bool
 	// repeatsLookups is set when the answers are those of the applied render, where any other lookup found nothing.
 	repeatsLookups bool
+	// chartsLookups is set when the inputs are the applied ones. It has what their render found, which a chart finds again after a live value has changed.
+	chartsLookups map[external.Lookup][]byte
 }
 
 // isTenant reports whether a namespace is outside the trusted ones, where "*" is all.
@@ -56,7 +58,7 @@ func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader r
 func (t *Template) resolveWith(instance *api.TemplateInstance, tenant bool, reader resolve.Reader, generated Generated, record func() (Fixed, error)) (*Inputs, error) {
 	fixed := fixing{template: t, instance: instance, generated: generated, record: record, kept: map[string]string{}}
 	result, err := resolve.Parameters(resolve.Request{
-		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated, Fixed: fixed,
+		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated, Fixed: fixed, BypassChart: t.bypassingChart(),
 	})
 	if err != nil {
 		return nil, err
@@ -68,7 +70,8 @@ func (t *Template) resolveWith(instance *api.TemplateInstance, tenant bool, read
 
 func (t *Template) inputs(instance *api.TemplateInstance, tenant bool, result resolve.Result) *Inputs {
 	in := &Inputs{Result: result, Redactor: &redacttext.Redactor{}, Template: t, instance: instance, input: render.Input{
-		Source:   t.source(),
+		Source:   t.Texts[0].Source,
+		Beside:   t.beside(),
 		Tenant:   tenant,
 		Answers:  external.Answers{Lookups: map[external.Lookup][]byte{}, Schemas: map[string][]byte{}},
 		Instance: render.Instance{Name: instance.Name, Namespace: instance.Namespace, Labels: instance.Labels, Annotations: withoutRequests(instance.Annotations)},
@@ -130,6 +133,9 @@ func (in *Inputs) digestWith(hooks bool) string {
 	if helm := in.Template.Spec.Helm; helm != nil {
 		chart := helm.Chart.Repository
 		add("chart", chart.URL, chart.Name, chart.Version, cmp.Or(helm.Version, "v3"), helm.ReleaseName)
+	}
+	if in.input.Beside != "" {
+		add("gotemplate", in.input.Beside)
 	}
 	if in.Template.Archive != "" {
 		add("archive", in.Template.Archive)

@@ -78,19 +78,19 @@ func checkSteps(objects []object.Rendered) error {
 }
 
 // checkOutputCalls finds the calls of "output" that are wrong whatever the instance.
-func (t *Template) checkOutputCalls(name string) (faults []error) {
-	for _, call := range t.Usage.OutputCalls {
+func (t *Template) checkOutputCalls(text Text) (faults []error) {
+	for _, call := range text.Usage.OutputCalls {
 		declared := slices.ContainsFunc(t.Spec.Outputs, func(output api.Output) bool {
 			return slices.ContainsFunc(output.Fields, func(field api.OutputField) bool { return field.Name == call.Field })
 		})
 		var fault error
-		if t.Spec.Helm != nil {
+		if text.Name == ValuesTemplateName {
 			fault = errors.New("output cannot be used here, since no object is above it")
 		} else if call.Field != "" && !declared {
 			fault = fmt.Errorf("no output has a field named %q", call.Field)
 		}
 		if fault != nil {
-			faults = append(faults, fmt.Errorf("template: %s:%d: %w", name, call.Line, fault))
+			faults = append(faults, fmt.Errorf("template: %s:%d: %w", text.Name, call.Line, fault))
 		}
 	}
 	return faults

@@ -81,9 +81,12 @@ func (p *Past) recall(ctx context.Context, e *Evaluation) error {
 	// An apply that fails may be cured by what a lookup finds by now.
 	applied := meta.FindStatusCondition(p.Status.Conditions, api.ConditionApplied)
 	failing := applied != nil && applied.Reason == api.ReasonApplyFailed
-	isRepeat := p.sameInputs && StillRead(p.Status.LiveValues, in.Outputs()) && !failing
-	if in.repeatsLookups = isRepeat && p.whole && recording.Lookups; in.repeatsLookups {
-		for _, found := range record.Lookups {
+	if !p.sameInputs || failing || !p.whole || !recording.Lookups {
+		return nil
+	}
+	in.repeatsLookups, in.chartsLookups = StillRead(p.Status.LiveValues, in.Outputs()), map[external.Lookup][]byte{}
+	for _, found := range record.Lookups {
+		if in.chartsLookups[found.Query] = found.Answer; in.repeatsLookups {
 			in.noteAnswer(found.Query, found.Answer)
 		}
 	}

@@ -97,11 +97,12 @@ func (r *Rendering) runRounds(ctx context.Context, processes *pool.Pool) (render
 			answers.Schemas[location] = document
 			continue
 		}
+		foundAgain := r.inputs.answerAsApplied(result.Requests.OnlyByChart)
 		foundAny, err := r.inputs.Answer(ctx, r.source.Objects(), result.Requests.Lookups)
 		if err != nil {
 			return render.Result{}, err
 		}
-		if !foundAny {
+		if !foundAny && !foundAgain {
 			// The render took these lookups to find nothing, and was right.
 			again, err := r.recoverValues(ctx, result.Random)
 			if err != nil {
@@ -159,6 +160,18 @@ func (in *Inputs) Answer(ctx context.Context, objects Objects, lookups []externa
 		room, foundAny = room-len(data), foundAny || len(answers[query]) > 0
 	}
 	return foundAny, nil
+}
+
+// answerAsApplied keeps a chart from finding its own objects in the midst of one install or upgrade, only because the gotemplate beside it has got a live value.
+func (in *Inputs) answerAsApplied(lookups []external.Lookup) (foundAny bool) {
+	if in.chartsLookups == nil {
+		return false
+	}
+	for _, query := range lookups {
+		in.noteAnswer(query, in.chartsLookups[query])
+		foundAny = foundAny || len(in.input.Answers.Lookups[query]) > 0
+	}
+	return foundAny
 }
 
 // Lookups returns those that have been answered.

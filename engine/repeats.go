@@ -26,7 +26,10 @@ func (e *Evaluation) checkRepeats(placed []object.Rendered) error {
 		refusal := &render.Error{Message: fmt.Sprintf("%s: duplicate object: %s is already in %s", rendered.Position, rendered.Ref, earlier.Position)}
 		failsAnInstall := e.Template.IsHelm3() || earlier.FromChartCRDs
 		switch {
-		case e.Template.Spec.Helm == nil:
+		case rendered.BesideChart && !earlier.BesideChart:
+			refusal.Message += "; to change an object of the chart use helm.patches, which can also delete it"
+			return refusal
+		case rendered.BesideChart, e.Template.Spec.Helm == nil:
 			return refusal
 		case !failsAnInstall || !release.BeginsInstall():
 		case e.LooksForInstall:

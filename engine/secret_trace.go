@@ -76,7 +76,7 @@ func parameterSource(index int, data any, at string) (source secretSource) {
 		return scalar
 	})
 	source.replace = func(input *render.Input, variant secretfields.Variant) {
-		input.Parameters[index].Data = replacePrivate(data, at, func(scalar any) any { return variant.Of(scalar, secretfields.Source(input.Source)) })
+		input.Parameters[index].Data = replacePrivate(data, at, func(scalar any) any { return variant.Of(scalar, secretfields.Source(input.Text())) })
 	}
 	return source
 }
@@ -119,7 +119,7 @@ func lookupSources(query external.Lookup, answer []byte) []secretSource {
 			if secretfields.IsPEM(plain) {
 				return plain
 			}
-			return jsonvalue.Text(variant.Of(plain, secretfields.Source(input.Source)))
+			return jsonvalue.Text(variant.Of(plain, secretfields.Source(input.Text())))
 		})
 	}
 	return []secretSource{texts, blocks}
@@ -176,10 +176,17 @@ func (t trace) run(ctx context.Context, sources []secretSource) (map[int][]api.S
 			comparison.Unvaried.Add(source.values)
 		}
 	}
+	// What the gotemplate spells out says nothing about an object of the chart.
+	beside := comparison
+	beside.Source = secretfields.Source(t.input.Beside)
 	found := map[int][]api.SecretField{}
 	for i, rendered := range t.actual {
+		half := &comparison
+		if rendered.BesideChart {
+			half = &beside
+		}
 		if t.matters(rendered) {
-			found[i] = comparison.Fields(secretfields.Versions{Actual: decode(rendered), First: decode(first[i]), Second: decode(second[i])})
+			found[i] = half.Fields(secretfields.Versions{Actual: decode(rendered), First: decode(first[i]), Second: decode(second[i])})
 		}
 	}
 	return found, nil

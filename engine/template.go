@@ -25,7 +25,9 @@ import (
 type Template struct {
 	*api.Template
 	Outputs *outputs.Plan
-	Usage   render.Usage
+	// Texts has the valuesTemplate of a chart, and then the gotemplate. Usage is that of them all, without their References.
+	Texts []Text
+	Usage render.Usage
 	// Ignored holds the valid entries of ignoreFields.
 	Ignored ignore.Paths
 	Health  health.Rules
@@ -69,7 +71,7 @@ func compileWith(template *api.Template, archive string) *Template {
 	t := &Template{Template: template, Archive: archive, Outputs: outputs.Compile(template.Spec.Outputs)}
 	spec := field.NewPath("spec")
 	t.checkParameters(spec.Child("parameters"))
-	t.checkSource(spec)
+	t.checkTexts(spec)
 	t.checkIgnored(spec.Child("sync", "ignoreFields"))
 	t.checkHealth()
 	t.checkGroups(spec.Child("rollout", "groups"))
@@ -156,21 +158,6 @@ func (t *Template) checkParameters(path *field.Path) {
 	}
 }
 
-func (t *Template) checkSource(spec *field.Path) {
-	name, path := "gotemplate", spec.Child("gotemplate")
-	if t.Spec.Helm != nil {
-		name, path = "valuesTemplate", spec.Child("helm", "valuesTemplate")
-	}
-	var err error
-	if t.Usage, err = render.Inspect(name, t.source()); err != nil {
-		t.fault(path, err.Error())
-	}
-	for _, fault := range t.checkOutputCalls(name) {
-		t.fault(path, fault.Error())
-	}
-	t.Usage.Volatile = t.Usage.Volatile || t.Spec.Helm != nil
-}
-
 func (t *Template) checkIgnored(path *field.Path) {
 	for i, text := range t.Spec.Sync.IgnoreFields {
 		parsed, err := ignore.Parse(text)
@@ -180,11 +167,4 @@ func (t *Template) checkIgnored(path *field.Path) {
 		}
 		t.Ignored = append(t.Ignored, parsed...)
 	}
-}
-
-func (t *Template) source() string {
-	if t.Spec.Helm != nil {
-		return t.Spec.Helm.ValuesTemplate
-	}
-	return t.Spec.GoTemplate
 }

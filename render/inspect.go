@@ -14,6 +14,8 @@ import (
 type Usage struct {
 	// Labels and Annotations are set when the template may read the instance's.
 	Labels, Annotations bool
+	// AnyParameter is set when it may read other parameters than those of its References.
+	AnyParameter bool
 	// Volatile is set when a render may have something to record.
 	Volatile    bool
 	References  []Reference
@@ -60,7 +62,7 @@ func Inspect(name, source string) (Usage, error) {
 		}
 	}
 	if slices.ContainsFunc(i.readWhole, func(name string) bool { return i.getsContext[name] || i.anyGetsContext }) {
-		i.usage.Labels, i.usage.Annotations = true, true
+		i.usage.Labels, i.usage.Annotations, i.usage.AnyParameter = true, true, true
 	}
 	slices.SortStableFunc(i.usage.References, func(a, b Reference) int { return a.Line - b.Line })
 	return i.usage, nil
@@ -241,6 +243,7 @@ func (i *inspector) path(path []string, at parse.Node, s scope) {
 	}
 	i.usage.Labels = i.usage.Labels || reads("labels")
 	i.usage.Annotations = i.usage.Annotations || reads("annotations")
+	i.usage.AnyParameter = i.usage.AnyParameter || len(path) == 1 && path[0] == "parameters"
 	if len(path) >= 2 && path[0] == "parameters" {
 		i.usage.References = append(i.usage.References, Reference{Parameter: path[1], Line: i.lineOf(at), Tested: s.testing && len(path) == 2})
 	}

@@ -28,6 +28,9 @@ func (o *outside) lookup(apiVersion, kind, namespace, name string) (map[string]a
 	if asked := &o.requests.Lookups; !answered && len(*asked) <= external.MaxLookups && !slices.Contains(*asked, query) {
 		*asked = append(*asked, query)
 	}
+	if o.besideChart {
+		o.requests.OnlyByChart = slices.DeleteFunc(o.requests.OnlyByChart, func(asked external.Lookup) bool { return asked == query })
+	}
 	if answered && !slices.Contains(o.requests.Answered, query) {
 		o.requests.Answered = append(o.requests.Answered, query)
 	}
@@ -43,7 +46,7 @@ func (o *outside) lookup(apiVersion, kind, namespace, name string) (map[string]a
 		if defused == text {
 			return text
 		}
-		if !slices.Contains(o.unsafe, describeLookup(query)) {
+		if !o.besideChart && !slices.Contains(o.unsafe, describeLookup(query)) {
 			o.unsafe = append(o.unsafe, describeLookup(query))
 		}
 		if o.defuse {
@@ -95,7 +98,7 @@ func (e *execution) lookup(apiVersion, kind, namespace, name string) (map[string
 
 // checkLookupsStayData guards a chart against a tenant, who can write the objects that it looks up.
 // It renders again with harmless strings, and the objects must have the same shape.
-func checkLookupsStayData(in Input, from *outside, result Result) error {
+func checkLookupsStayData(in Input, from *outside, objects []object.Rendered) error {
 	if !in.Tenant || len(from.unsafe) == 0 {
 		return nil
 	}
@@ -105,11 +108,11 @@ func checkLookupsStayData(in Input, from *outside, result Result) error {
 		result, err := renderChart(in, defused)
 		return result.Objects, err
 	})
-	same := err == nil && len(harmless) == len(result.Objects)
-	for i := 0; same && i < len(result.Objects); i++ {
-		actual, _ := jsonvalue.Decode(result.Objects[i].JSON)
+	same := err == nil && len(harmless) == len(objects)
+	for i := 0; same && i < len(objects); i++ {
+		actual, _ := jsonvalue.Decode(objects[i].JSON)
 		model, _ := jsonvalue.Decode(harmless[i].JSON)
-		same = result.Objects[i].GVK() == harmless[i].GVK() && result.Objects[i].Namespace == harmless[i].Namespace && sameOutline(actual, model)
+		same = objects[i].GVK() == harmless[i].GVK() && objects[i].Namespace == harmless[i].Namespace && sameOutline(actual, model)
 	}
 	if same {
 		return nil

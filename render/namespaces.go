@@ -19,6 +19,12 @@ const unknownOrigin = "a value that is not the Template's own text"
 
 // noteChosenNamespaces sets NamespaceChosenBy in a tenant's objects. It runs the template again only if one is outside the instance's namespace.
 func noteChosenNamespaces(in Input, objects []object.Rendered, begin func()) {
+	chart := ofChart(objects)
+	noteChosenInHalf(in, chart, begin)
+	noteChosenInHalf(in.besideChart(), objects[len(chart):], begin)
+}
+
+func noteChosenInHalf(in Input, objects []object.Rendered, begin func()) {
 	if !in.Tenant || !slices.ContainsFunc(objects, in.isOutside) {
 		return
 	}

@@ -19,6 +19,8 @@ type outside struct {
 	defuse bool
 	// unsafe names the lookups that gave such a string.
 	unsafe []string
+	// besideChart is set while the gotemplate beside a chart runs, and stays set if it fails.
+	besideChart bool
 }
 
 func newOutside(in Input, overrides template.FuncMap) *outside {

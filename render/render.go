@@ -33,8 +33,10 @@ const (
 // Input is everything that a render depends on.
 type Input struct {
 	// Source is the gotemplate, or a chart's valuesTemplate.
-	Source     string
-	Chart      *helm.Chart
+	Source string
+	Chart  *helm.Chart
+	// Beside is the gotemplate that stands beside the chart, if there is one.
+	Beside     string
 	Parameters []Parameter
 	Instance   Instance
 	// Outputs is what the function "output" reads, by field and key. It must have every field that exists.
@@ -96,6 +98,8 @@ type Error struct {
 	Message string
 	// Limit is set when the render was stopped at a limit.
 	Limit bool
+	// BesideChart is set when the chart has rendered, and the gotemplate beside it has failed.
+	BesideChart bool
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -116,11 +120,13 @@ func RunWatched(in Input, begin func()) (result Result, failure *Error) {
 		if cause := recover(); cause != nil {
 			result, failure = Result{}, &Error{Message: fmt.Sprintf("the render panicked: %v", cause)}
 		}
-		result.Requests, result.Random = from.requests, drawn
+		if result.Requests, result.Random = from.requests, drawn; failure != nil {
+			failure.BesideChart = from.besideChart
+		}
 	}()
 	once := renderGoTemplate
 	if in.Chart != nil {
-		once = renderChart
+		once = renderChartAndBeside
 	}
 	in.Random.Namespace, in.Random.Now = in.Instance.Namespace, time.Now()
 	objects, drawn, err := random.Replay(in.Random, func(overrides template.FuncMap) (_ []object.Rendered, err error) {
@@ -130,7 +136,7 @@ func RunWatched(in Input, begin func()) (result Result, failure *Error) {
 		return result.Objects, err
 	})
 	if err == nil && in.Chart != nil {
-		err = checkLookupsStayData(in, from, result)
+		err = checkLookupsStayData(in, from, ofChart(result.Objects))
 	}
 	if result.Objects = objects; err == nil {
 		noteChosenNamespaces(in, result.Objects, begin)

@@ -32,6 +32,8 @@ type Request struct {
 	Generated GeneratedValues
 	// Fixed is nil where nothing has been applied.
 	Fixed FixedValues
+	// BypassChart names the parameters that the Template's chart cannot get.
+	BypassChart []string
 }
 
 // GeneratedValues is the store of an instance's generated values.
@@ -231,7 +233,7 @@ func (r *resolver) checkOverride(definition api.ParameterDefinition, value *Valu
 	}
 	var problem *Problem
 	value.Data, problem = conform(definition, given, len(value.Secrets) > 0)
-	if problem != nil || !r.Tenant || r.Template.Helm == nil {
+	if problem != nil || !r.Tenant || r.Template.Helm == nil || slices.Contains(r.BypassChart, definition.Name) {
 		return problem
 	}
 	// The defaults that a schema has filled in are the author's, and not the tenant's.

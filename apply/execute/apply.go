@@ -93,7 +93,7 @@ func (w *write) build() (err error) {
 		return err
 	}
 	rewrite.LeaveFilled(w.body)
-	if w.snapshot.Helm3 && !w.ref.ID().IsCustom() && !object.IsCRD(w.ref.ID()) {
+	if w.isFromHelm3() && !w.ref.ID().IsCustom() && !object.IsCRD(w.ref.ID()) {
 		rewrite.MergeRepeats(w.body.Object)
 	}
 	switch {
@@ -183,9 +183,15 @@ func (w *write) changesNothing() bool {
 	return jsonvalue.Text(body.Object) == jsonvalue.Text(plan.OwnedContent(o.Live, o.Reading.Object.Object))
 }
 
+func (w *write) isFromHelm3() bool { return w.snapshot.Helm3 && !w.isBesideChart() }
+
+func (w *write) isBesideChart() bool {
+	return w.Object.Rendered != nil && w.Object.Rendered.BesideChart
+}
+
 // dropWhatHelm3Would takes out of the body what the server has refused, and would have dropped from a plain create.
 func (w *write) dropWhatHelm3Would(refusal error) (dropped bool) {
-	if !w.snapshot.Helm3 {
+	if !w.isFromHelm3() {
 		return false
 	}
 	undeclared := rewrite.DropUndeclared(w.body, refusal.Error())
@@ -230,7 +236,7 @@ func (w *write) createFirst(ctx context.Context) (*unstructured.Unstructured, er
 
 func (w *write) create(ctx context.Context, body *unstructured.Unstructured, dryRun bool) (*unstructured.Unstructured, error) {
 	options := metav1.CreateOptions{FieldManager: api.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRunOption(dryRun)}
-	if w.snapshot.Helm3 {
+	if w.isFromHelm3() {
 		options.FieldValidation = metav1.FieldValidationIgnore
 	}
 	return w.client.Create(ctx, body, options)

@@ -35,7 +35,8 @@ func (w *write) applyAsPlanned(ctx context.Context) (answer *unstructured.Unstru
 // Anything else that adopts an object of Helm's may render only a part of it.
 func (w *write) inheritance() []metav1.ManagedFieldsEntry {
 	release := w.snapshot.Render.HelmRelease
-	if w.Verb != plan.Update || w.Object.Reading == nil || release.Name == "" || object.HelmReleaseOf(w.Object.Reading.Object) != release {
+	ofChart := release.Name != "" && !w.isBesideChart()
+	if w.Verb != plan.Update || w.Object.Reading == nil || !ofChart || object.HelmReleaseOf(w.Object.Reading.Object) != release {
 		return nil
 	}
 	// The body has its stringData folded into data. The same render was decoded for that.

@@ -128,6 +128,8 @@ func (s *Snapshot) Predecessor() (earlier Predecessor) {
 		case keptByPolicy, keptForClaims, o.Rendered.FromChartCRDs, o.Ref.ID().IsContainer():
 		case origin == inventory.ReleasedUnchanged:
 			return SameInstall
+		case o.Rendered.BesideChart:
+			// With other inputs, it may have stood beside no chart.
 		case origin == inventory.Released, s.wasInstalledByHelm(o):
 			earlier = OtherInstall
 		}

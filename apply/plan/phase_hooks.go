@@ -53,6 +53,9 @@ func (p *Plan) holdForObjects(starts filter) {
 		p.hold(ForFailure, starts)
 	}
 	s := p.snapshot
+	if objectsAreUnknown := s.Render.Paused && !s.Hooks.precedesApply(); objectsAreUnknown {
+		p.hold(ForStep, starts)
+	}
 	unready := p.unready(func(o *Object, health verdict.Verdict) bool {
 		comesLater := s.Hooks.precedesApply() && !s.goesBeforeHooks(o)
 		healthMatters := object.IsCRD(o.Ref.ID()) || s.Pruning.AwaitsHealth && !s.Hooks.precedesApply()

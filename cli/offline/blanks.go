@@ -56,7 +56,7 @@ func (p *pass) withBlanksFilled(ctx context.Context) []*unstructured.Unstructure
 	}
 	for _, with := range fillers {
 		template, instance := engine.Compile(with.template(p.inputs)), &api.TemplateInstance{ObjectMeta: p.Owner.ObjectMeta}
-		instance.Labels, instance.Annotations = with.metadata(p.input.Source), with.metadata(p.input.Source)
+		instance.Labels, instance.Annotations = with.metadata(p.input.Text()), with.metadata(p.input.Text())
 		again := p.session.newPass(p.cluster, p.template, instance)
 		again.template = p.template
 		inputs, err := template.Resolve(instance, false, nil, engine.Generated{})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/engine"
 )
 
 // dryRun checks a Template by itself.
@@ -55,7 +56,7 @@ func (p *pass) addFaults() {
 		})
 		switch {
 		case refused:
-		case path == p.template.sourcePath():
+		case slices.ContainsFunc(p.template.template.Texts, func(text engine.Text) bool { return text.Path.String() == path }):
 			p.failures = append(p.failures, renderFailure(p.template, fault.Message))
 		default:
 			p.failf(p.template.at(path), "%s", fault.Message)

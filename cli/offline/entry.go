@@ -151,18 +151,11 @@ func (e *entry) at(path string) manifestfiles.Position {
 	return e.document.At(path)
 }
 
-// sourceLine returns the position of a line of a Template's text, or of the field for line 0.
-func (e *entry) sourceLine(line int) manifestfiles.Position {
-	path := e.sourcePath()
+// sourceLine returns the position of a line of one of a Template's texts, or of the field for line 0.
+func (e *entry) sourceLine(text engine.Text, line int) manifestfiles.Position {
+	path := text.Path.String()
 	if e.rendered || line == 0 {
 		return e.at(path)
 	}
 	return e.document.Within(path, line)
-}
-
-func (e *entry) sourcePath() string {
-	if e.template.Spec.Helm != nil {
-		return "spec.helm.valuesTemplate"
-	}
-	return "spec.gotemplate"
 }

@@ -2,9 +2,14 @@ package offline
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/templet-io/templet/cli/manifestfiles"
+	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render"
 )
 
 // failure is why a Template or an instance would not be ready.
@@ -22,16 +27,34 @@ type failure struct {
 	field  string
 }
 
-var templateLine = regexp.MustCompile(`template: (?:gotemplate|valuesTemplate):(\d+)`)
+var templateLine = regexp.MustCompile(`template: (gotemplate|valuesTemplate):(\d+)`)
 
 // renderFailure points into the Template's text when the message names a line
 // of it. Through nested includes, the last line named is the innermost.
 func renderFailure(template *entry, message string) failure {
-	line := 0
-	for _, match := range templateLine.FindAllStringSubmatch(message, -1) {
-		line, _ = strconv.Atoi(match[1])
+	name, line := "", 0
+	if strings.Contains(message, render.BesidePrefix) {
+		name = engine.GoTemplateName
 	}
-	return failure{position: template.sourceLine(line), message: message}
+	for _, match := range templateLine.FindAllStringSubmatch(message, -1) {
+		name = match[1]
+		line, _ = strconv.Atoi(match[2])
+	}
+	return failure{position: template.sourceLine(template.template.Text(name), line), message: message}
+}
+
+// isBesideChart reports whether an object has come from the gotemplate beside a chart.
+func (p *pass) isBesideChart(e *entry) bool {
+	return slices.ContainsFunc(p.evaluation.Objects, func(rendered object.Rendered) bool { return rendered.BesideChart && rendered.Ref == e.ref })
+}
+
+// originOf returns the position of the text that gave an object.
+func (p *pass) originOf(e *entry) manifestfiles.Position {
+	name := ""
+	if p.isBesideChart(e) {
+		name = engine.GoTemplateName
+	}
+	return p.template.sourceLine(p.template.template.Text(name), 0)
 }
 
 func (s *Session) problem(p *pass, f failure) manifestfiles.Problem {

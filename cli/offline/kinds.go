@@ -72,7 +72,7 @@ func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found
 				found.ofRules = append(found.ofRules, p.refused(e, admission.CheckRules(e.stored, release))...)
 			}
 			if !reported[kind.String()] {
-				found.ofKind = append(found.ofKind, failure{position: p.template.sourceLine(0), message: unknown.message, doubtful: !unknown.misspelt})
+				found.ofKind = append(found.ofKind, failure{position: p.originOf(e), message: unknown.message, doubtful: !unknown.misspelt})
 			}
 			reported[kind.String()] = true
 		}
@@ -88,11 +88,11 @@ func (s *Session) release() *version.Version {
 
 func (p *pass) refused(e *entry, refusals []admission.Refusal) (failures []failure) {
 	for _, refusal := range refusals {
-		message, harmless := p.describeRefusal(e, refusal), refusal.Unknown && p.template.template.IsHelm3()
+		message, harmless := p.describeRefusal(e, refusal), refusal.Unknown && p.template.template.IsHelm3() && !p.isBesideChart(e)
 		if harmless {
 			message = fmt.Sprintf("%s would be applied without its %s, as by Helm 3", e.ref, refusal.Message)
 		}
-		failures = append(failures, failure{position: p.template.sourceLine(0), message: message, doubtful: harmless, object: e, field: refusal.Field})
+		failures = append(failures, failure{position: p.originOf(e), message: message, doubtful: harmless, object: e, field: refusal.Field})
 	}
 	return failures
 }

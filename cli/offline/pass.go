@@ -198,7 +198,7 @@ func (s *Session) apply(ctx context.Context, p *pass) {
 	for _, u := range p.marked {
 		e := s.admitRendered(ctx, u, p.subject.document)
 		for _, refusal := range e.refusals {
-			p.failf(p.template.sourceLine(0), "%s", p.describeRefusal(e, refusal))
+			p.failf(p.originOf(e), "%s", p.describeRefusal(e, refusal))
 		}
 		entries = append(entries, e)
 	}

@@ -19,9 +19,11 @@ import (
 // and the passes of its instances. The renders are the complete ones among those.
 func warnings(dryRun *pass, instances, renders []*pass) (problems manifestfiles.Problems) {
 	template := dryRun.template
-	for _, reference := range template.template.Usage.References {
-		if message := referenceMistake(template.template.Spec.Parameters, reference, instances); message != "" {
-			problems = append(problems, template.sourceLine(reference.Line).Warnf("%s: %s", template.ref, message))
+	for _, text := range template.template.Texts {
+		for _, reference := range text.Usage.References {
+			if message := referenceMistake(template.template.Spec.Parameters, reference, instances); message != "" {
+				problems = append(problems, template.sourceLine(text, reference.Line).Warnf("%s: %s", template.ref, message))
+			}
 		}
 	}
 	if template.template.Spec.API != nil && template.template.IsOff() {
@@ -103,10 +105,8 @@ func neverRendered(template *entry, source object.Ref, renders []*pass) bool {
 		}
 		kindRendered = kindRendered || slices.ContainsFunc(p.entries, func(e *entry) bool { return e.ref.Kind == source.Kind })
 	}
-	if template.template.Spec.Helm != nil {
-		return slices.ContainsFunc(renders, func(p *pass) bool { return p.subject != template }) || kindRendered
-	}
-	return kindRendered || !mayRender(template.template.Spec.GoTemplate, source.Kind)
+	chartMayRender := template.template.Spec.Helm != nil && !slices.ContainsFunc(renders, func(p *pass) bool { return p.subject != template })
+	return kindRendered || !chartMayRender && !mayRender(template.template.Spec.GoTemplate, source.Kind)
 }
 
 // computedKind finds an action that prints a kind, or a whole object.

@@ -51,8 +51,10 @@ func (p *pass) runDeleteHooks(snapshot *plan.Snapshot) (ended bool) {
 		return true
 	}
 	begun := hooks.Event == object.PreDelete || hooks.Event == object.PostDelete
+	// A chart may have joined a gotemplate whose objects are there.
+	installed := engine.IsInstalled(&p.status) && hooks.Event != object.PreInstall
 	switch {
-	case !hooks.OnDelete, !begun && !engine.IsInstalled(&p.status), snapshot.Goal == plan.ReleaseAll, p.world.Terminating(p.key.Namespace):
+	case !hooks.OnDelete, !begun && !installed, snapshot.Goal == plan.ReleaseAll, p.world.Terminating(p.key.Namespace):
 		// Nothing is removed, or nothing could be created. Or nothing was installed, and the hooks could harm the release that was in the way.
 		p.endDeleteHooks("")
 		return false

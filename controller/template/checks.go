@@ -97,7 +97,7 @@ func (v *validation) dryRun() error {
 		v.skipDryRun("it needs " + evaluation.NeedsInstance(failure) + ": " + failure.Error())
 	default:
 		phase := api.PhaseInvalid
-		if v.template.Spec.Helm != nil {
+		if v.template.ChartMayBeAtFault(failure) {
 			phase, v.next.Retry = api.PhaseError, true
 		}
 		v.reject(phase, failure.Error())

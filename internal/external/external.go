@@ -38,6 +38,8 @@ type Requests struct {
 	Lookups []Lookup
 	// Answered are its other lookups.
 	Answered []Lookup
+	// OnlyByChart are those of Lookups that a chart has made, and the gotemplate beside it has not.
+	OnlyByChart []Lookup
 	// Schema is a URL. The render has failed for want of it.
 	Schema string
 }

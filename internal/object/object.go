@@ -31,6 +31,8 @@ type Rendered struct {
 	JSON     []byte
 	// FromChartCRDs is set for what a chart's crds/ holds. It serves the whole cluster, and is never deleted.
 	FromChartCRDs bool
+	// BesideChart is set for an object of the gotemplate that stands beside a chart. Helm's rules do not hold for it.
+	BesideChart bool `json:",omitempty"`
 	// Hook is set for a chart's hook, which is created at its events and is no part of the rest.
 	Hook *Hook
 	// NamespaceChosenBy names the tenant's value that its namespace depends on, unless that is the instance's own.

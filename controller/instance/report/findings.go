@@ -197,7 +197,7 @@ func (f Findings) evaluationMayHeal() bool {
 	case e.Failed(engine.RenderObjects):
 		// A render can also fail for want of an API or an object that the cluster gains later.
 		failure, final := errors.AsType[*render.Error](e.Err)
-		readsCluster := e.Template.Spec.Helm != nil || len(e.Inputs.Lookups()) > 0
+		readsCluster := e.Template.ChartMayBeAtFault(e.Err) || len(e.Inputs.Lookups()) > 0
 		return !final || !failure.Limit && readsCluster
 	}
 	return IsTransient(e.Err)
