@@ -13,7 +13,8 @@ func newStatusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status KIND/NAME",
 		Short: "Show an instance's objects and outputs, or a Template's instances and rollout",
-		Long: `Show an instance's tree of objects and children, with their health and its outputs. Or show
+		Long: `Show an instance's tree of objects and children, with their health and its outputs. For an object
+that is not healthy it gives the cause, from its Pods, claims and Warning Events. Or show
 a Template's instances, its plan and how far its rollout has come.
 
 With --watch it follows until the instance is healthy or the rollout is complete, and exits

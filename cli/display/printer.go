@@ -61,7 +61,7 @@ func (p *Printer) Line(pieces ...Text) {
 	for _, piece := range pieces {
 		// Much of the text is written by tenants, and must not move the cursor over a deletion.
 		text := strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) && r != '\t' {
+			if steersTerminal(r) && r != '\t' {
 				return ' '
 			}
 			return r
@@ -73,6 +73,9 @@ func (p *Printer) Line(pieces ...Text) {
 	}
 	fmt.Fprintln(p.out, line.String())
 }
+
+// steersTerminal also covers the characters that reverse the text after them.
+func steersTerminal(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 // Progress shows a count on a terminal, in a line that the next call replaces. It clears the line once done has reached total.
 func (p *Printer) Progress(what string, done, total int) {
@@ -89,10 +92,23 @@ func (p *Printer) Progress(what string, done, total int) {
 
 // JSON prints a value for a program.
 func (p *Printer) JSON(value any) error {
-	encoder := json.NewEncoder(p.out)
+	var encoded, escaped strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	for _, r := range encoded.String() {
+		// The encoder escapes only the control characters below the space.
+		if r > ' ' && steersTerminal(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(p.out, escaped.String())
+	return err
 }
 
 // Number groups the digits.

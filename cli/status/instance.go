@@ -36,6 +36,10 @@ type instanceView struct {
 	Outputs   map[string]map[string]string `json:"outputs,omitempty"`
 	HeldPrune *api.HeldPrune               `json:"heldPrune,omitempty"`
 	Objects   []objectView                 `json:"objects,omitempty"`
+	// TemplateDeleting says what holds its Template, if that is being deleted.
+	TemplateDeleting string `json:"templateDeleting,omitempty"`
+	// Gaps say what is missing from the causes in the whole tree.
+	Gaps []string `json:"gaps,omitempty"`
 
 	instance *api.TemplateInstance
 }
@@ -96,7 +100,10 @@ func (v *instanceView) complete(ctx context.Context, cluster *live.Cluster) erro
 	if err != nil {
 		return err
 	}
-	return treeReader{Cache: live.NewCache(ctx, cluster), kinds: kinds}.read(ctx, v, 1)
+	reader := treeReader{Cache: live.NewCache(ctx, cluster), kinds: kinds, finder: newFinder(ctx, cluster)}
+	err = reader.read(ctx, v, 1)
+	v.Gaps = reader.finder.Gaps()
+	return err
 }
 
 func (v *instanceView) progress() progress {
@@ -134,6 +141,9 @@ func (v *instanceView) print(out *display.Printer) {
 		}
 	}
 	v.printTree(out, "")
+	for _, gap := range v.Gaps {
+		out.Line(display.Faint.Of(gap))
+	}
 	if v.HeldPrune != nil {
 		out.Line()
 		out.HeldPrune(v.HeldPrune)
@@ -162,6 +172,9 @@ func (v *instanceView) outputName(field, key string) string {
 }
 
 func (v *instanceView) printTree(out *display.Printer, indent string) {
+	if v.TemplateDeleting != "" {
+		out.Line(display.Faint.Of(indent), display.Yellow.Sprintf("Note: its Template %s is being deleted: %s", v.Template, v.TemplateDeleting))
+	}
 	var outputs [][]display.Text
 	for _, field := range slices.Sorted(maps.Keys(v.Outputs)) {
 		for _, key := range slices.Sorted(maps.Keys(v.Outputs[field])) {
@@ -183,6 +196,7 @@ func (v *instanceView) printTree(out *display.Printer, indent string) {
 		if out.Line(display.Faint.Of(here), display.Plain.Sprintf("%s %s  ", o.Kind, name), describe(o.State, o.Reason, o.Message)); o.Instance != nil {
 			o.Instance.printTree(out, below)
 		}
+		o.printCauses(out, below)
 	}
 	for i, output := range outputs {
 		here, _ := branch(len(v.Objects) + i)

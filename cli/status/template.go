@@ -35,6 +35,8 @@ type templateView struct {
 	KindServed  *metav1.Condition   `json:"kindServed,omitempty"`
 	FormerNames []api.FormerNameUse `json:"formerNames,omitempty"`
 	Instances   []*instanceView     `json:"instances,omitempty"`
+	// Deleting says what holds a Template that is being deleted.
+	Deleting string `json:"deleting,omitempty"`
 	// Partial is set when the caller may not see all instances.
 	Partial bool `json:"partial,omitempty"`
 
@@ -49,7 +51,7 @@ func newTemplateView(template *engine.Template) *templateView {
 	status := &template.Status
 	v := &templateView{
 		Namespace: template.Namespace, Name: template.Name, Phase: status.Phase, Revision: status.Revision,
-		Counts: ptr.Deref(status.Instances, api.InstanceCounts{}), Rollout: status.Rollout, template: template,
+		Counts: ptr.Deref(status.Instances, api.InstanceCounts{}), Rollout: status.Rollout, Deleting: whatHolds(template.Template), template: template,
 		ServedKind: status.ServedKind, KindServed: meta.FindStatusCondition(status.Conditions, api.ConditionKindServed), FormerNames: status.FormerNames,
 	}
 	if valid := meta.FindStatusCondition(status.Conditions, api.ConditionValid); valid != nil {
@@ -166,6 +168,9 @@ func (v *templateView) print(out *display.Printer) {
 		validity = display.Red
 	}
 	out.Line(display.Bold.Sprintf("%s %s/%s  ", api.KindTemplate, v.Namespace, v.Name), validity.Of(describe(cmp.Or(v.Phase, unknown), "", v.Message).Text))
+	if v.Deleting != "" {
+		out.Line(display.Plain.Of("Deleting   "), display.Yellow.Of("it is being deleted: "+v.Deleting))
+	}
 	out.Line(display.Plain.Of("Revision   " + v.Revision))
 	if v.KindServed != nil {
 		out.Line(display.Plain.Of("Kind       "), v.kindLine())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/apply/migrate"
+	"github.com/templet-io/templet/cli/causes"
 	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/health"
@@ -30,11 +31,15 @@ type objectView struct {
 	Reason   string        `json:"reason,omitempty"`
 	Message  string        `json:"message,omitempty"`
 	Instance *instanceView `json:"instance,omitempty"`
+	// Causes say why it is not healthy, and MoreCauses counts those that are left out.
+	Causes     []causes.Cause `json:"causes,omitempty"`
+	MoreCauses int            `json:"moreCauses,omitempty"`
 }
 
 type treeReader struct {
 	*live.Cache
-	kinds object.InstanceKinds
+	kinds  object.InstanceKinds
+	finder *causes.Finder
 }
 
 func (r treeReader) read(ctx context.Context, v *instanceView, depth int) error {
@@ -42,6 +47,9 @@ func (r treeReader) read(ctx context.Context, v *instanceView, depth int) error 
 	var rules health.Rules
 	if template, _ := r.Followed(v.instance); template != nil {
 		rules = template.Health
+	}
+	if template, _ := r.Template(engine.TemplateKey(v.instance)); template != nil {
+		v.TemplateDeleting = whatHolds(template.Template)
 	}
 	for _, entry := range migrate.Inventory(v.instance.Status.RenderedResources, nil) {
 		shown := objectView{APIVersion: entry.Ref.APIVersion, Kind: entry.Ref.Kind, Namespace: entry.Ref.Namespace, Name: entry.Ref.Name}
@@ -67,6 +75,7 @@ func (r treeReader) read(ctx context.Context, v *instanceView, depth int) error 
 			}
 			shown.take(judged)
 		}
+		r.explain(&shown, v.instance, rules, found)
 		v.Objects = append(v.Objects, shown)
 	}
 	return nil

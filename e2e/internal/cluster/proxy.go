@@ -84,6 +84,9 @@ func (cp *ControlPlane) NewProxy() (*Proxy, error) {
 
 func (p *Proxy) address() string { return p.server.Listener.Addr().String() }
 
+// URL is what a command takes as --server.
+func (p *Proxy) URL() string { return p.server.URL }
+
 // Close cuts every connection.
 func (p *Proxy) Close() {
 	p.server.CloseClientConnections()
