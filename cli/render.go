@@ -36,10 +36,8 @@ or made-up value gets a label that an API server refuses, so that it replaces no
 		RunE: func(command *cobra.Command, _ []string) error { return renderInput(command, in, outputs) },
 	}
 	in.bind(command)
-	flags := command.Flags()
-	flags.BoolVar(&outputs, "outputs", false, "print each instance's outputs instead, read from the live objects in the input")
-	flags.BoolVar(&in.options.ShowSecrets, "show-secrets", false, "show the data of Secrets, and values that came from them")
-	flags.BoolVar(&in.options.EmptyListOutputs, "empty-list-outputs", false, `give "[]" for an output's list query that matches nothing, as for run`)
+	in.bindShown(command)
+	command.Flags().BoolVar(&outputs, "outputs", false, "print each instance's outputs instead, read from the live objects in the input")
 	return command
 }
 

@@ -64,6 +64,9 @@ func newRootCommand(crds fs.FS) *cobra.Command {
   templet validate -f deploy/
   templet render -f deploy/
 
+  # Hold test cases against their golden files
+  templet test -f deploy/ tests/
+
   # See what an edit would do to the cluster, and follow it
   templet diff -f deploy/
   templet status tpl/web --watch
@@ -79,7 +82,7 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 	}
 	root.SetVersionTemplate("templet {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newDiffCommand(crds), newStatusCommand(), newApproveCommand())
-	root.AddCommand(newRotateCommand(), newConvertCommand(), newDescribeCommand(), newNewCommand(crds))
+	root.AddCommand(newRotateCommand(), newConvertCommand(), newDescribeCommand(), newNewCommand(crds), newTestCommand(crds))
 	root.AddCommand(newVersionCommand(), &cobra.Command{
 		Use:    pool.WorkerCommand,
 		Hidden: true,

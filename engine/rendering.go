@@ -131,7 +131,7 @@ func (r *Rendering) recoverValues(ctx context.Context, drawn random.Output) (fou
 			return foundAny, err
 		}
 	}
-	r.Input.Random = random.Input{Log: drawn.Log}
+	r.Input.Random = random.Input{Log: drawn.Log, Seed: r.Input.Random.Seed}
 	return false, nil
 }
 

@@ -23,6 +23,12 @@ type Source interface {
 	Objects() Objects
 }
 
+// LocalCharts is a Source with charts of its own. They stand in for those of any repository, and need no credentials.
+type LocalCharts interface {
+	// LocalChart returns a packed chart, or nil.
+	LocalChart(name, version string) []byte
+}
+
 // ErrNoSecret means that the Secret with a chart's credentials does not exist.
 var ErrNoSecret = errors.New("not found")
 
@@ -41,6 +47,11 @@ func (e *CredentialsError) Unwrap() error { return e.Err }
 // PullChart returns the packed chart of a Helm Template.
 func (t *Template) PullChart(ctx context.Context, source Source) (archive []byte, err error) {
 	repository := t.Spec.Helm.Chart.Repository
+	if local, has := source.(LocalCharts); has {
+		if archive := local.LocalChart(repository.Name, repository.Version); archive != nil {
+			return archive, nil
+		}
+	}
 	chart := charts.Source{URL: repository.URL, Name: repository.Name, Version: repository.Version}
 	var credentials charts.Credentials
 	if auth := repository.Auth; auth != nil && auth.SecretRef != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
-// decodeText returns UTF-8 with "\n" line ends and no leading byte order mark.
-func decodeText(data []byte) (string, error) {
+// DecodeText returns UTF-8 with "\n" line ends and no leading byte order mark.
+func DecodeText(data []byte) (string, error) {
 	if wide := wideEncoding(data); wide != nil {
 		var err error
 		if data, err = wide.NewDecoder().Bytes(data); err != nil {

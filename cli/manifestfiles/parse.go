@@ -12,7 +12,7 @@ import (
 )
 
 func (r *reader) parse(file string, data []byte) {
-	text, err := decodeText(data)
+	text, err := DecodeText(data)
 	if err != nil {
 		r.malformed(file, err)
 		return

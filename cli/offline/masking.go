@@ -3,6 +3,7 @@ package offline
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/render/random"
 	"github.com/templet-io/templet/resolve"
 )
 
@@ -34,17 +36,10 @@ func (s *Session) mask(ctx context.Context, passes []*pass) {
 
 // maskPass also makes each object unappliable that shows another value than a cluster would have.
 func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bool) {
-	owned := map[object.Ref]bool{}
-	for _, e := range p.entries {
-		owned[e.ref] = true
-	}
 	p.secrets, p.shown = &redactobjects.Secrets{}, nil
 	decoys, drawn := p.renderDecoys(ctx, inherited), p.drawn()
-	for _, u := range p.marked {
+	for _, u := range p.owned() {
 		ref := object.RefTo(u)
-		if !owned[ref] {
-			continue
-		}
 		var decoy map[string]any
 		if marked, err := p.mark(decoys[ref.ID()]); err == nil {
 			decoy = marked.Object
@@ -61,6 +56,15 @@ func (s *Session) maskPass(ctx context.Context, p *pass, inherited map[string]bo
 		}
 		p.shown = append(p.shown, shown)
 	}
+}
+
+// owned returns the marked objects that no other instance has.
+func (p *pass) owned() []*unstructured.Unstructured {
+	owned := map[object.Ref]bool{}
+	for _, e := range p.entries {
+		owned[e.ref] = true
+	}
+	return slices.DeleteFunc(slices.Clone(p.marked), func(u *unstructured.Unstructured) bool { return !owned[object.RefTo(u)] })
 }
 
 // renderDecoys follows the values from Secrets. Where those are shown, it follows only the stand-ins for generated ones.
@@ -95,7 +99,10 @@ func (p *pass) Generated(ctx context.Context, definitions []api.ParameterDefinit
 	generated, err := p.World.Generated(ctx, definitions)
 	for _, definition := range definitions {
 		value, _ := generated.Value(definition)
-		p.standIns[definition.Name] = value == ""
+		if p.standIns[definition.Name] = value == ""; value == "" && p.session.seeded {
+			// The engine's stand-ins are all alike, so a test would miss that two were swapped.
+			generated.Values[definition.Name] = random.SeededText(int(definition.Generate.Length), p.seed(), definition.Name)
+		}
 	}
 	return generated, err
 }

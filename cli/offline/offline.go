@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/cli/admission"
+	"github.com/templet-io/templet/cli/localcharts"
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/redacttext"
@@ -25,6 +26,8 @@ type Options struct {
 	ShowSecrets      bool
 	EmptyListOutputs bool
 	Charts           charts.Options
+	// LocalCharts stand in for those of the same name and version in any repository.
+	LocalCharts localcharts.Set
 	// KubeVersion replaces, and APIVersions adds to, Helm's built-in capabilities.
 	KubeVersion string
 	APIVersions []string
@@ -35,6 +38,8 @@ type Session struct {
 	options Options
 	schemas *admission.Schemas
 	pool    *pool.Pool
+	// seeded is set for a test case.
+	seeded bool
 
 	documents []*manifestfiles.Document
 	// loaded has an entry for each document.
@@ -55,12 +60,19 @@ type Session struct {
 
 // Open loads documents as a cluster would admit them. The caller must call Close.
 func Open(ctx context.Context, documents []*manifestfiles.Document, schemas *admission.Schemas, options Options) *Session {
-	s := &Session{
-		options: options, schemas: schemas, pool: pool.New(1), documents: documents, loaded: make([]*entry, len(documents)), instanceKinds: object.InstanceKinds{},
-		renders: map[renderKey]renderAnswer{}, charts: charts.NewMemo(options.Charts), admitted: map[object.ID]admitAnswer{},
+	empty := &Session{options: options, schemas: schemas, pool: pool.New(1), charts: charts.NewMemo(options.Charts)}
+	return empty.withInput(ctx, documents)
+}
+
+// withInput returns a session that shares only the options, the render process and the pulled charts.
+func (s *Session) withInput(ctx context.Context, documents []*manifestfiles.Document) *Session {
+	other := &Session{
+		options: s.options, schemas: s.schemas, pool: s.pool, charts: s.charts,
+		documents: documents, loaded: make([]*entry, len(documents)), instanceKinds: object.InstanceKinds{},
+		renders: map[renderKey]renderAnswer{}, admitted: map[object.ID]admitAnswer{},
 	}
-	s.load(ctx)
-	return s
+	other.load(ctx)
+	return other
 }
 
 // Close ends the render process.
@@ -109,15 +121,25 @@ func (s *Session) display(ctx context.Context) ([]*pass, manifestfiles.Problems)
 	if s.inputProblems.Errors() > 0 {
 		return nil, s.inputProblems
 	}
+	problems := slices.Concat(s.inputProblems, s.kindProblems(c))
+	s.mask(ctx, passes)
+	for _, p := range passes {
+		problems = append(problems, s.failuresOf(p)...)
+	}
+	return passes, problems
+}
+
+// kindProblems finds what keeps an object of a kind from being rendered.
+func (s *Session) kindProblems(c *cluster) manifestfiles.Problems {
 	hasObjects := func(o *offering) bool {
 		return slices.ContainsFunc(c.entries, func(e *entry) bool { return e.ref.ID().Is(o.Group, o.Kind) })
 	}
-	problems := slices.Concat(s.inputProblems, s.obstacles(hasObjects), s.strangers(c))
-	s.mask(ctx, passes)
-	for _, p := range passes {
-		for _, failure := range p.failures {
-			problems = append(problems, s.problem(p, failure))
-		}
+	return slices.Concat(s.obstacles(hasObjects), s.strangers(c))
+}
+
+func (s *Session) failuresOf(p *pass) (problems manifestfiles.Problems) {
+	for _, failure := range p.failures {
+		problems = append(problems, s.problem(p, failure))
 	}
-	return passes, problems
+	return problems
 }

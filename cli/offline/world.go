@@ -113,6 +113,7 @@ func (p *pass) Render(ctx context.Context, inputs *engine.Inputs) (render.Result
 		p.failPull(err)
 		return render.Result{}, errNoChart
 	}
+	rendering.Input.Random.Seed = p.seed()
 	key := renderKey{subject: p.subject.ref.ID(), digest: inputs.Identity(), kinds: len(s.instanceKinds)}
 	answer, known := s.renders[key]
 	if known {

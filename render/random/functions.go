@@ -204,9 +204,15 @@ func lettersAsBytes(c call) (Value, error) {
 	return Value{Text: strings.NewReplacer("+", "p", "/", "s").Replace(drawn.Text)}, err
 }
 
+// The form of a hash that Sprig makes.
+const (
+	hashPrefix = "$2a$10$"
+	hashLength = 53
+)
+
 func standInHash(c call) (Value, error) {
-	salted, err := call{name: "randAlphaNum", args: []any{53}}.draw()
-	return Value{Text: c.userPrefix() + "$2a$10$" + salted.Text}, err
+	salted, err := call{name: "randAlphaNum", args: []any{hashLength}}.draw()
+	return Value{Text: c.userPrefix() + hashPrefix + salted.Text}, err
 }
 
 func isEncrypted(c call, value Value, _ time.Time) (fits bool) {

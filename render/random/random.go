@@ -27,6 +27,8 @@ type Input struct {
 	// Holders answers Output.Wanted.
 	Holders  map[object.Ref][]Holder
 	Rotation Rotation
+	// Seed, if it is set, decides every new value, and fixes the time. It is for tests of a Template, never for objects that are applied.
+	Seed string
 }
 
 // Output is what a render has made of its values.
@@ -106,7 +108,10 @@ const maxSurveys = 4
 
 // Replay renders with the values that last, and records those that are new. Its last call of render is the one that counts.
 func Replay(in Input, render Render) ([]object.Rendered, Output, error) {
-	base, err := execute(render, in.time(), standIns)
+	if in.Seed != "" {
+		render = onAnyMachine(render)
+	}
+	base, err := executeWithStandIns(render, setting{now: in.time(), standIn: in.standIns()})
 	for surveys := 1; err == nil; surveys++ {
 		r := &replay{Input: in, render: render, draws: map[callID]*draw{}, wanted: map[object.Ref]Wanted{}, holders: map[object.Ref][]holder{}}
 		if r.survey, err = newSurvey(render, base); err != nil {
@@ -140,6 +145,9 @@ func Replay(in Input, render Render) ([]object.Rendered, Output, error) {
 
 // time has no monotonic reading, which a printed time would show and a log cannot keep.
 func (in Input) time() time.Time {
+	if in.Seed != "" {
+		return seededTime
+	}
 	for _, entry := range in.Log {
 		if logged, err := time.Parse(time.RFC3339Nano, entry.Text); err == nil && entry.Function == functionNow && entry.Home != Local {
 			return logged.Local()
@@ -155,9 +163,16 @@ func (r *replay) renderWithValues() (*run, error) {
 	if len(r.order) == 0 {
 		return r.run, nil
 	}
+	var seeds map[callID]string
+	if r.Seed != "" {
+		seeds = r.seeds()
+	}
 	for {
 		keyLost := false
-		last, err := execute(r.render, r.now, func(id callID, c call) (Value, error) {
+		last, err := execute(r.render, r.setting, func(id callID, c call) (Value, error) {
+			if seed, isSeeded := seeds[id]; isSeeded {
+				return r.seededValueFor(r.draws[id], c, seed)
+			}
 			value, err := r.valueFor(id, c)
 			keyLost = keyLost || errors.Is(err, errKeyLost)
 			return value, err
@@ -174,7 +189,7 @@ func (r *replay) renderWithValues() (*run, error) {
 func (r *replay) valueFor(id callID, c call) (value Value, err error) {
 	d := r.draws[id]
 	if d == nil {
-		return c.drawStandIn()
+		return r.standIn(c)
 	}
 	// What was made in an earlier try is checked too, since its CA may have been replaced since.
 	if d.source != nowhere && r.withoutLostKey(c, d).fits(d.entry.Value, r.Now) {

@@ -184,7 +184,7 @@ func (r *replay) staysData(id callID, value Value, seen sighting) bool {
 	if chartsafe.Unsafe(value.Text) {
 		return false
 	}
-	tried, err := execute(r.render, r.now, func(other callID, c call) (Value, error) {
+	tried, err := execute(r.render, r.setting, func(other callID, c call) (Value, error) {
 		if other == id {
 			return value, nil
 		}

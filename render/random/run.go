@@ -28,26 +28,32 @@ type result struct {
 	value Value
 }
 
+// setting is what the runs of one replay share.
+type setting struct {
+	now     time.Time
+	standIn func(call) (Value, error)
+}
+
 // run is one render, with the calls that it made.
 type run struct {
+	setting
 	objects []object.Rendered
 	order   []callID
 	results map[callID]result
-	now     time.Time
 	flats   map[int]flat
 }
 
 // execute renders, and has choose answer each call.
-func execute(render Render, now time.Time, choose func(callID, call) (Value, error)) (r *run, err error) {
-	r = &run{results: map[callID]result{}, now: now, flats: map[int]flat{}}
+func execute(render Render, in setting, choose func(callID, call) (Value, error)) (r *run, err error) {
+	r = &run{results: map[callID]result{}, setting: in, flats: map[int]flat{}}
 	note := func(id callID, made result) {
 		if _, known := r.results[id]; !known {
 			r.order, r.results[id] = append(r.order, id), made
 		}
 	}
 	replaced := clockFunctions(func() time.Time {
-		note(clockID, result{call: call{name: functionNow}, value: Value{Text: now.UTC().Format(time.RFC3339Nano)}})
-		return now
+		note(clockID, result{call: call{name: functionNow}, value: Value{Text: in.now.UTC().Format(time.RFC3339Nano)}})
+		return in.now
 	})
 	maps.Copy(replaced, orderedFunctions)
 	counts := map[string]int{}
@@ -64,24 +70,26 @@ func execute(render Render, now time.Time, choose func(callID, call) (Value, err
 	return r, err
 }
 
-func standIns(_ callID, c call) (Value, error) { return c.drawStandIn() }
+func executeWithStandIns(render Render, in setting) (*run, error) {
+	return execute(render, in, func(_ callID, c call) (Value, error) { return in.standIn(c) })
+}
 
 // Unrecorded renders with values that are quick to make, for a render whose objects are not applied.
 func Unrecorded(render Render) ([]object.Rendered, error) {
-	r, err := execute(render, time.Now(), standIns)
+	r, err := executeWithStandIns(render, setting{now: time.Now(), standIn: call.drawStandIn})
 	return r.objects, err
 }
 
 // vary renders again with other values for some calls, and so for what is made from those.
 func (r *run) vary(render Render, varied []callID) (*run, error) {
-	isVaried, now := map[callID]bool{}, r.now
+	isVaried, in := map[callID]bool{}, r.setting
 	for _, id := range varied {
 		isVaried[id] = true
 	}
 	if isVaried[clockID] {
-		now = otherTime(now)
+		in.now = otherTime(in.now)
 	}
-	return execute(render, now, func(id callID, c call) (value Value, err error) {
+	return execute(render, in, func(id callID, c call) (value Value, err error) {
 		before := r.results[id]
 		if !isVaried[id] && reflect.DeepEqual(before.call, c) {
 			return before.value, nil
@@ -89,7 +97,7 @@ func (r *run) vary(render Render, varied []callID) (*run, error) {
 		// A small range may give the same number again, and a range of one always does.
 		const tries = 30
 		for range tries {
-			if value, err = c.drawStandIn(); err != nil || value != before.value {
+			if value, err = r.standIn(c); err != nil || value != before.value {
 				break
 			}
 		}
