@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
 )
 
@@ -35,6 +36,8 @@ func (e *Evaluation) NeedsInstance(failure error) (lacks string) {
 	switch {
 	case (usage.Labels || usage.Annotations) && (strings.Contains(message, ".instance.") || strings.Contains(message, "error calling")):
 		return "an instance's labels or annotations"
+	case strings.Contains(message, render.FollowsInstance):
+		return "an instance's name and namespace"
 	case e.Template.mayBeGivenKey(message):
 		return "a key that an instance can put in a parameter"
 	case len(e.Inputs.Lookups()) > 0:

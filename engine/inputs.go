@@ -133,6 +133,9 @@ func (in *Inputs) digestWith(hooks bool) string {
 	if helm := in.Template.Spec.Helm; helm != nil {
 		chart := helm.Chart.Repository
 		add("chart", chart.URL, chart.Name, chart.Version, cmp.Or(helm.Version, "v3"), helm.ReleaseName)
+		if len(helm.Patches) > 0 {
+			add("patches", jsonvalue.Text(helm.Patches))
+		}
 	}
 	if in.input.Beside != "" {
 		add("gotemplate", in.input.Beside)
@@ -185,7 +188,7 @@ func (in *Inputs) RenderInput() render.Input {
 		release := in.Release.view()
 		input.Chart = &helm.Chart{
 			Helm: spec.Version, ReleaseName: in.helmRelease().Name, NamedByInstance: spec.ReleaseName == "",
-			RunHooks: in.Template.RunsHooks(), Revision: int(release.Revision), IsUpgrade: release.Upgrade,
+			RunHooks: in.Template.RunsHooks(), Patches: spec.Patches, Revision: int(release.Revision), IsUpgrade: release.Upgrade,
 		}
 	}
 	return input

@@ -3,10 +3,12 @@ package engine
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/patch"
 )
 
 // The names by which messages tell a Template's texts apart.
@@ -46,9 +48,18 @@ func (t *Template) checkTexts(spec *field.Path) {
 	if helm := t.Spec.Helm; helm != nil {
 		t.Usage.Volatile = true
 		t.addText(Text{Name: ValuesTemplateName, Path: spec.Child("helm", ValuesTemplateName), Source: helm.ValuesTemplate})
+		t.checkPatches(spec.Child("helm", "patches"))
 	}
 	if t.Spec.Helm == nil || t.Spec.GoTemplate != "" {
 		t.addText(Text{Name: GoTemplateName, Path: spec.Child(GoTemplateName), Source: t.Spec.GoTemplate})
+	}
+}
+
+func (t *Template) checkPatches(path *field.Path) {
+	for i, given := range t.Spec.Helm.Patches {
+		if _, err := patch.Parse(i, given); err != nil {
+			t.fault(path.Index(i), err.Error())
+		}
 	}
 }
 
@@ -81,7 +92,14 @@ func (t *Template) bypassingChart() (names []string) {
 	return names
 }
 
-// allText joins the Template's texts.
+// allText joins the Template's texts and patches.
 func (t *Template) allText() string {
-	return render.Input{Source: t.Texts[0].Source, Beside: t.beside()}.Text()
+	parts := []string{t.Spec.GoTemplate}
+	if helm := t.Spec.Helm; helm != nil {
+		parts = append(parts, helm.ValuesTemplate)
+		for _, given := range helm.Patches {
+			parts = append(parts, given.Patch)
+		}
+	}
+	return strings.Join(parts, "\n")
 }

@@ -5,6 +5,7 @@ import (
 	"text/template"
 
 	"github.com/templet-io/templet/internal/external"
+	"github.com/templet-io/templet/render/patch"
 )
 
 var errNotFetched = errors.New("it has not been fetched")
@@ -19,6 +20,8 @@ type outside struct {
 	defuse bool
 	// unsafe names the lookups that gave such a string.
 	unsafe []string
+	// patching is what has gone wrong with the chart's patches.
+	patching patch.Report
 	// besideChart is set while the gotemplate beside a chart runs, and stays set if it fails.
 	besideChart bool
 }

@@ -34,8 +34,8 @@ func (p *Preview) PublicNote() string {
 	return fmt.Sprintf("%s: %s\"templet diff\" shows the whole message", object.KeyOf(p.After.Instance), where)
 }
 
-// placeInTemplate matches the start of a render's error: the line, and the expression as the author wrote it.
-var placeInTemplate = regexp.MustCompile(`^(?:\w+: )?(?:template: [\w./-]+:\d+(?::\d+)?(?:: executing "[^"]*" at <.*?>:)?|execution error at \([\w./-]+:\d+(?::\d+)?\))`)
+// placeInTemplate matches the start of a render's error: the line, and the expression as the author wrote it. A patch goes by its index.
+var placeInTemplate = regexp.MustCompile(`^(?:\w+: )?(?:template: [\w./-]+:\d+(?::\d+)?(?:: executing "[^"]*" at <.*?>:)?|execution error at \([\w./-]+:\d+(?::\d+)?\)|helm\.patches\[\d+\])`)
 
 func whereEvaluationFails(e *engine.Evaluation) string {
 	if e.Failed(engine.CheckBlockers) {

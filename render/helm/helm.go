@@ -13,6 +13,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/engine"
 
+	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/external"
 )
 
@@ -37,6 +38,8 @@ type Chart struct {
 	SkipSchema bool
 	// RunHooks keeps the hooks among the objects.
 	RunHooks bool
+	// Patches change what the chart gives.
+	Patches []api.Patch
 	// Revision and IsUpgrade are what the chart sees under .Release. Revision 0 stands for 1.
 	Revision  int
 	IsUpgrade bool

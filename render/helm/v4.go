@@ -48,6 +48,11 @@ func templateV4(r Release) (output Output, err error) {
 	if err != nil {
 		return output, err
 	}
+	return Sort(rendered)
+}
+
+// Sort tells the hooks in some rendered files from the other objects, and orders them, as Helm 4 does.
+func Sort(rendered map[string]string) (output Output, err error) {
 	hooks, manifests, err := releaseutil.SortManifests(rendered, nil, releaseutil.InstallOrder)
 	for _, manifest := range manifests {
 		output.Manifests = append(output.Manifests, File{Name: manifest.Name, Text: manifest.Content})
