@@ -69,6 +69,8 @@ const (
 	ReasonRenderChanged                = "RenderChanged"
 	ReasonRevisionNotStored            = "RevisionNotStored"
 	ReasonAwaitingTurn                 = "AwaitingTurn"
+	ReasonDependencyNotReady           = "DependencyNotReady"
+	ReasonDependencyCycle              = "DependencyCycle"
 )
 
 // MessageFrozen is in the message of Synced while an instance is frozen, also where a held prune gives the reason.

@@ -64,7 +64,7 @@ type Dependency struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
-	// The API version of its kind, such as platform.example.com/v1. A served kind needs it.
+	// The API version of its kind, such as platform.example.com/v1. Only its group counts. Without it, the kind may be of any group.
 	// +kubebuilder:validation:MaxLength=317
 	APIVersion string `json:"apiVersion,omitempty"`
 	// Its kind. Defaults to TemplateInstance.
@@ -231,6 +231,10 @@ type InstanceStatus struct {
 	HealthTimeout *metav1.Duration `json:"healthTimeout,omitempty"`
 	// The instance was deleted with --cascade=orphan, or with its CRD, so its objects are released.
 	Orphaning bool `json:"orphaning,omitempty"`
+	// The deletion has had to wait for instances that depend on this one.
+	DeletionWait *DeletionWait `json:"deletionWait,omitempty"`
+	// The namespace of the instance that has rendered this one, through any others, unless it is this one's own.
+	OrderedFrom string `json:"orderedFrom,omitempty"`
 	// The instance came from a backup without its status, so the objects of its earlier self are taken back.
 	Restored bool `json:"restored,omitempty"`
 	// The instance of another kind that this one has taken over from.
@@ -255,6 +259,12 @@ type InstanceStatus struct {
 	// The deletions that count against the prune limit.
 	// +listType=atomic
 	RecentPrunes []RecentPrune `json:"recentPrunes,omitempty"`
+}
+
+// DeletionWait is a deletion's wait for dependants.
+type DeletionWait struct {
+	// When the last of them went. The timeouts of the deletion count from here.
+	EndedAt *metav1.Time `json:"endedAt,omitempty"`
 }
 
 // SecretFields lets outputs be withheld without a render. Only an instance with outputs and Secret values has it.

@@ -104,7 +104,7 @@ func newController(ctx context.Context, abort context.CancelCauseFunc, config *r
 	c.rollouts.Reconciler = c.instanceReconciler
 	c.templateReconciler = template.NewReconciler(template.Config{
 		Client: clients.apply, Hub: c.hub, Templates: c.templates, Renderer: renderer, Enforcer: enforcer, Kinds: c.kinds, Events: recorder,
-		Rollouts: c.rollouts, Users: c.instanceReconciler.Users, WakeUsers: c.instanceReconciler.TemplateChanged,
+		TrustedNamespaces: options.TrustedNamespaces, Rollouts: c.rollouts, Users: c.instanceReconciler.Users, WakeUsers: c.instanceReconciler.TemplateChanged,
 		Wake: func(k object.Key, delay time.Duration) { c.templateQueue.AddAfter(k, delay) },
 	})
 	ownShare := func(k object.Key) work.Share { return work.Share{Template: k, Namespace: k.Namespace} }

@@ -3,7 +3,6 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -62,7 +61,7 @@ func (t *Template) isOwnEdit(instance *api.TemplateInstance) bool {
 	choseTemplate := status.ResolvedTemplateRef != nil && !t.IsResolvedIn(status)
 	// While an instance does not follow its sources, any of them may change unseen.
 	followed := meta.IsStatusConditionTrue(status.Conditions, api.ConditionSynced) && meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady)
-	hasSources := slices.ContainsFunc(instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil })
+	hasSources := len(t.SourcesOf(instance)) > 0
 	return edited && (followed || !hasSources) && (current.Template == applied.Template || choseTemplate)
 }
 

@@ -20,7 +20,7 @@ import (
 type AppliedValues struct {
 	// Version is the SourceDigest of the Template that gave the defaults.
 	Version string `json:"version"`
-	// Given has each parameter that took no default.
+	// Given has each parameter that took no default from the Template's text.
 	Given map[string]fingerprint `json:"given,omitempty"`
 	// Kept has the version for each parameter that goes on with an earlier default. It is "" if only the record has that.
 	Kept map[string]string `json:"kept,omitempty"`
@@ -96,7 +96,9 @@ func takesDefault(definition api.ParameterDefinition, value resolve.Value) bool 
 func (t *Template) appliedValues(instance *api.TemplateInstance, values []resolve.Value, kept map[string]string) AppliedValues {
 	applied := AppliedValues{Version: t.SourceDigest, Given: map[string]fingerprint{}, Kept: kept}
 	for i, value := range values {
-		if definition := t.Spec.Parameters[i]; !takesDefault(definition, value) {
+		// No version of the Template tells what its source has given.
+		_, isKept := kept[value.Name]
+		if definition := t.Spec.Parameters[i]; !takesDefault(definition, value) || value.FromPlatform && !isKept {
 			applied.Given[value.Name] = fingerprintOf(definition, value, instance)
 		}
 	}
@@ -150,7 +152,7 @@ func defaultsOf(stored api.AppliedDefaults) map[string]any {
 func (t *Template) defaultsByName() map[string]any {
 	byName := map[string]any{}
 	for i, value := range t.defaults {
-		if definition := t.Spec.Parameters[i]; definition.Generate == nil && !definition.Required {
+		if definition := t.Spec.Parameters[i]; definition.Generate == nil && definition.ValueFrom == nil && !definition.Required {
 			byName[value.Name] = value.Data
 		}
 	}

@@ -55,6 +55,8 @@ type World interface {
 	Template(key object.Key) *Template
 	// Sources returns the reader of the instance's valueFrom sources.
 	Sources() resolve.Reader
+	// PlatformSources returns that of the Template's. It never acts as the instance's ServiceAccount.
+	PlatformSources() resolve.Reader
 	// Generated returns the values of these parameters, which all have generate.
 	Generated(ctx context.Context, definitions []api.ParameterDefinition) (Generated, error)
 	// Outputs returns the instance's outputs as they are now.
@@ -91,6 +93,7 @@ type Evaluation struct {
 	Passed Check
 	Err    error
 
+	trusted  []string
 	world    World
 	renderer Renderer
 	// installErr is what fails the render once it is certain to be an install.
@@ -101,7 +104,7 @@ type Evaluation struct {
 
 // Evaluate starts the evaluation of an instance. No check has run yet.
 func Evaluate(instance *api.TemplateInstance, trustedNamespaces []string, world World) *Evaluation {
-	return &Evaluation{Instance: instance, Tenant: isTenant(trustedNamespaces, instance.Namespace), world: world, renderer: world}
+	return &Evaluation{Instance: instance, Tenant: isTenant(trustedNamespaces, instance.Namespace), trusted: trustedNamespaces, world: world, renderer: world}
 }
 
 // Through runs the checks that are left, up to and including last, and reports whether all have passed.
@@ -153,7 +156,7 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 	if e.ReadFixed != nil {
 		record = sync.OnceValues(func() (Fixed, error) { return e.ReadFixed(ctx) })
 	}
-	if e.Inputs, err = e.Template.resolveWith(e.Instance, e.Tenant, e.world.Sources(), generated, record); err != nil {
+	if e.Inputs, err = e.Template.resolveWith(e.request(), generated, record); err != nil {
 		return err
 	}
 	if e.Past != nil {
@@ -168,6 +171,16 @@ func (e *Evaluation) resolve(ctx context.Context) (err error) {
 		e.Inputs.Release = e.release()
 	}
 	return nil
+}
+
+// request says who reads what.
+func (e *Evaluation) request() resolve.Request {
+	return resolve.Request{Instance: e.Instance, Tenant: e.Tenant, Reader: e.world.Sources(), Platform: e.Template.platform(e.trusted, e.world.PlatformSources())}
+}
+
+// ResolveWithStandIns gives the inputs of an instance that is not going to be rendered, without its generated values.
+func (e *Evaluation) ResolveWithStandIns() (*Inputs, error) {
+	return e.Template.resolveWith(e.request(), Generated{}, nil)
 }
 
 func (e *Evaluation) render(ctx context.Context) error {

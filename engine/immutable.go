@@ -153,5 +153,9 @@ func (f fixing) compareGiven(given fingerprint, definition api.ParameterDefiniti
 	if slices.ContainsFunc(spellingsOf(definition, value.Bare()), matches) {
 		return sameValue
 	}
+	if value.FromPlatform && len(value.Secrets) == 0 {
+		// The instance goes on with the value that its record has, as with any default that has changed.
+		return lostDefault
+	}
 	return otherValue
 }

@@ -56,7 +56,7 @@ func (l *life) edit(t *testing.T, m moment) {
 }
 
 func (l *life) apply() string {
-	in, err := l.template.resolveWith(l.instance, true, l.secret, l.generated, func() (Fixed, error) { l.reads++; return l.record, nil })
+	in, err := l.template.resolveWith(resolve.Request{Instance: l.instance, Tenant: true, Reader: l.secret}, l.generated, func() (Fixed, error) { l.reads++; return l.record, nil })
 	if err != nil {
 		return "!" + err.Error()
 	}
@@ -203,7 +203,7 @@ func TestNothingStoredTellsAValue(t *testing.T) {
 func TestAnUnreadableRecordFailsForNow(t *testing.T) {
 	l := newLife()
 	l.edit(t, moment{definition: fixedA})
-	_, err := l.template.resolveWith(l.instance, true, nil, Generated{}, func() (Fixed, error) { return Fixed{}, errors.New("timeout") })
+	_, err := l.template.resolveWith(resolve.Request{Instance: l.instance}, Generated{}, func() (Fixed, error) { return Fixed{}, errors.New("timeout") })
 	if problems, _ := errors.AsType[resolve.Problems](err); len(problems) != 1 || !problems[0].Transient {
 		t.Errorf("got %v", err)
 	}

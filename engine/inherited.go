@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/internal/object"
 )
 
@@ -16,6 +18,30 @@ type FindInstance func(object.Key) *api.TemplateInstance
 // parentOf returns the instance whose marks a child carries, or nil.
 func (find FindInstance) parentOf(child *api.TemplateInstance) *api.TemplateInstance {
 	return find(object.ParseKey(child.Annotations[api.AnnotationInstanceRef]))
+}
+
+// ListingParent is the parent if its inventory agrees, since anyone can give a new instance marks.
+func (find FindInstance) ListingParent(child *api.TemplateInstance) *api.TemplateInstance {
+	kind := child.GroupVersionKind()
+	id := object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: child.Namespace, Name: child.Name}
+	if parent := find.parentOf(child); parent != nil && inventory.Lists(parent.Status.RenderedResources, id) {
+		return parent
+	}
+	return nil
+}
+
+// OrderedFrom returns status.orderedFrom. It stays as it is while the marks name a parent that cannot be seen.
+func (find FindInstance) OrderedFrom(child *api.TemplateInstance) string {
+	switch parent := find.ListingParent(child); {
+	case child.Annotations[api.AnnotationInstanceRef] == "":
+		return ""
+	case parent == nil:
+		return child.Status.OrderedFrom
+	case cmp.Or(parent.Status.OrderedFrom, parent.Namespace) == child.Namespace:
+		return ""
+	default:
+		return cmp.Or(parent.Status.OrderedFrom, parent.Namespace)
+	}
 }
 
 // Ancestors yields a child's parent, and then those above it.

@@ -50,20 +50,21 @@ func isTenant(trusted []string, namespace string) bool {
 	return !slices.Contains(trusted, namespace) && !slices.Contains(trusted, "*")
 }
 
-// Resolve resolves an instance's parameters, and takes what the immutable ones are fixed at from its status. Its errors are resolve.Parameters'.
+// Resolve resolves an instance's parameters, and takes what the immutable ones are fixed at from its status.
+// It reads no source of the Template. Its errors are resolve.Parameters'.
 func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader resolve.Reader, generated Generated) (*Inputs, error) {
-	return t.resolveWith(instance, tenant, reader, generated, nil)
+	return t.resolveWith(resolve.Request{Instance: instance, Tenant: tenant, Reader: reader, Platform: t.platform(nil, nil)}, generated, nil)
 }
 
-func (t *Template) resolveWith(instance *api.TemplateInstance, tenant bool, reader resolve.Reader, generated Generated, record func() (Fixed, error)) (*Inputs, error) {
+func (t *Template) resolveWith(request resolve.Request, generated Generated, record func() (Fixed, error)) (*Inputs, error) {
+	instance := request.Instance
 	fixed := fixing{template: t, instance: instance, generated: generated, record: record, kept: map[string]string{}}
-	result, err := resolve.Parameters(resolve.Request{
-		Template: &t.Spec, Instance: instance, Tenant: tenant, Reader: reader, Generated: generated, Fixed: fixed, BypassChart: t.bypassingChart(),
-	})
+	request.Template, request.Generated, request.Fixed, request.BypassChart = &t.Spec, generated, fixed, t.bypassingChart()
+	result, err := resolve.Parameters(request)
 	if err != nil {
 		return nil, err
 	}
-	in := t.inputs(instance, tenant, result)
+	in := t.inputs(instance, request.Tenant, result)
 	in.Applied = t.appliedValues(instance, result.Values, fixed.kept)
 	return in, nil
 }
@@ -96,6 +97,10 @@ func (t *Template) parameter(value resolve.Value) render.Parameter {
 	parameter := render.Parameter{
 		Name: value.Name, Data: value.Data, Type: definition.Type, SoleMatch: value.SoleMatch, Untrusted: value.Overridden,
 		Generated: definition.Generate != nil && !value.Overridden, Enumerated: len(definition.Enum) > 0, AnyNamespace: definition.AnyNamespace,
+	}
+	if value.FromPlatform {
+		// Whoever may write the source need not be an author, so its text stays data. But it is no tenant's choice of a namespace.
+		parameter.Untrusted, parameter.AnyNamespace = true, true
 	}
 	if definition.Schema != nil {
 		parameter.Schema = definition.Schema.Raw

@@ -65,7 +65,7 @@ func (p Planning) Observe(goal plan.Goal, options ObserveOptions) *plan.Snapshot
 	}
 	settings.Owner.Kinds = p.Caches.InstanceKinds()
 	if deleted := p.Instance.DeletionTimestamp; deleted != nil {
-		settings.DeletedAt = deleted.Time
+		settings.DeletedAt = cmp.Or(ptr.Deref(p.Status.DeletionWait, api.DeletionWait{}).EndedAt, deleted).Time
 	}
 	var last *api.Template
 	if p.Last != nil {

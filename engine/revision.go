@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
@@ -132,4 +134,10 @@ func (t *Template) IsOff() bool { return t.SyncMode() == api.SyncOff }
 // Holds reports whether an instance is suspended or frozen, and so follows no change.
 func (t *Template) Holds(instance *api.TemplateInstance) bool {
 	return instance.Spec.Suspend || t.IsOff() && instance.Status.FirstAppliedAt != nil
+}
+
+// LeavesOut reports whether a new revision does not wait for an instance: that is held, or waits for others before its first apply.
+func (t *Template) LeavesOut(instance *api.TemplateInstance) bool {
+	synced := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionSynced)
+	return t.Holds(instance) || synced != nil && synced.Reason == api.ReasonDependencyNotReady
 }

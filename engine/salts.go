@@ -45,7 +45,7 @@ func (p *Past) keepSalts(ctx context.Context, in *Inputs) error {
 func (in *Inputs) sourceSalts() map[string][]string {
 	salts := map[string][]string{}
 	for _, value := range in.Values {
-		if value.Overridden && len(value.Secrets) > 0 {
+		if (value.Overridden || value.FromPlatform) && len(value.Secrets) > 0 {
 			salts[value.Name] = value.Secrets
 		}
 	}

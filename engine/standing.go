@@ -59,8 +59,9 @@ func ReadsSecrets(instance *api.TemplateInstance, next *api.InstanceStatus) bool
 	isSecret := func(source *api.ValueSource) bool {
 		return source != nil && (source.SecretKeyRef != nil || source.ObjectFieldRef != nil && source.ObjectFieldRef.Kind == "Secret")
 	}
+	wasSecret := func(parameter api.ResolvedParameter) bool { return isSecret(parameter.ValueFrom) }
 	hasRandomValues := next.Recording != nil && next.Recording.Fingerprint != ""
 	return len(next.Generated) > 0 || next.LookedUpSecret || hasRandomValues ||
 		slices.ContainsFunc(instance.Spec.Parameters, func(now api.Parameter) bool { return isSecret(now.ValueFrom) }) ||
-		slices.ContainsFunc(instance.Status.ResolvedParameters, func(before api.ResolvedParameter) bool { return isSecret(before.ValueFrom) })
+		slices.ContainsFunc(instance.Status.ResolvedParameters, wasSecret) || slices.ContainsFunc(next.ResolvedParameters, wasSecret)
 }

@@ -149,6 +149,7 @@ func (t *Template) WaitsForHealth() bool { return t.Spec.Health != nil && t.Spec
 
 func (t *Template) checkParameters(path *field.Path) {
 	t.defaults, t.allDefaults, t.ParameterFaults = resolve.Defaults(t.Spec.Parameters)
+	t.ParameterFaults = append(t.ParameterFaults, t.platform(nil, nil).Check(t.Spec.Parameters)...)
 	for i, definition := range t.Spec.Parameters {
 		for _, problem := range t.ParameterFaults {
 			if problem.Parameter == definition.Name {

@@ -82,11 +82,10 @@ func (c *Cache[T]) State() State { return c.stream.status().state }
 
 // Get returns the newest known version of an object, or nil.
 func (c *Cache[T]) Get(key object.Key) *T {
-	name := types.NamespacedName{Namespace: key.Namespace, Name: key.Name}
 	if key.Kind != c.Kind {
 		return nil
 	}
-	return c.stream.get(name)
+	return c.stream.get(key.NamespacedName())
 }
 
 func (c *Cache[T]) keyOf(name types.NamespacedName) object.Key {

@@ -63,6 +63,11 @@ func (s *Subscription) withContent(v view, ref object.Ref, convert func(*unstruc
 	if live == nil || live.ContentSize() > 0 {
 		return live, err
 	}
+	return s.reread(v, ref, convert)
+}
+
+// reread asks the server, and leaves its answer in the cache.
+func (s *Subscription) reread(v view, ref object.Ref, convert func(*unstructured.Unstructured) *object.Live) (live *object.Live, err error) {
 	found, err := s.ask(s.hub.ctx, ref, "")
 	if err = s.rereads.note(err, func() { s.notify(Change{}) }); len(found) == 0 {
 		return nil, err

@@ -25,7 +25,7 @@ const readTimeout = 30 * time.Second
 
 var errOutage = errors.New("the API server refused the read, but may be restarting")
 
-// Sources is the resolve.Reader for one pass over one instance.
+// Sources is the resolve.Reader for one pass over one instance or Template.
 type Sources struct {
 	ctx          context.Context
 	subscription *Subscription
@@ -34,13 +34,15 @@ type Sources struct {
 
 	// Unwatched is the first reason why a change of some source could be missed.
 	Unwatched error
+	// CatchUp has each named source read from the server too, in case its watch lags.
+	CatchUp bool
 }
 
-// Sources returns a reader that acts for an instance.
-func (s *Subscription) Sources(ctx context.Context, instance *api.TemplateInstance) *Sources {
+// Sources returns a reader that acts as a ServiceAccount of a namespace, or as the controller if that is nil.
+func (s *Subscription) Sources(ctx context.Context, namespace string, account *api.LocalReference) *Sources {
 	sources := &Sources{ctx: ctx, subscription: s}
-	if account := instance.Spec.ServiceAccountRef; account != nil {
-		sources.account = object.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: instance.Namespace, Name: account.Name}
+	if account != nil {
+		sources.account = object.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: namespace, Name: account.Name}
 	}
 	return sources
 }
@@ -109,7 +111,11 @@ func (r *Sources) cached(ref object.Ref) (matches []*object.Live, err error) {
 		watched.stream.each(func(_ types.NamespacedName, live *object.Live) { matches = append(matches, live) })
 		return matches, nil
 	}
-	live, err := r.subscription.withContent(watched, ref, object.NewLive)
+	read := r.subscription.withContent
+	if r.CatchUp {
+		read = r.subscription.reread
+	}
+	live, err := read(watched, ref, object.NewLive)
 	if live == nil {
 		return nil, err
 	}

@@ -195,7 +195,7 @@ func writtenDefault(definition api.ParameterDefinition) any {
 func fieldDefault(definition api.ParameterDefinition) any {
 	written := writtenDefault(definition)
 	text := jsonvalue.Text(written)
-	if value, fits := typedtext.Parse(text, FieldType(definition)); fits && written != nil && !definition.Required && len(text) <= maxDefaultBytes {
+	if value, fits := typedtext.Parse(text, FieldType(definition)); fits && written != nil && !definition.Required && definition.ValueFrom == nil && len(text) <= maxDefaultBytes {
 		return value
 	}
 	return nil
@@ -206,6 +206,9 @@ func describe(definition api.ParameterDefinition, more string) string {
 	parts := []string{definition.Description, more, describeDefault(fieldDefault(definition))}
 	if definition.Generate != nil {
 		parts = append(parts, "Defaults to a random value.")
+	}
+	if definition.ValueFrom != nil {
+		parts = append(parts, "Defaults to the platform's value.")
 	}
 	if definition.Immutable {
 		parts = append(parts, "It cannot be changed later.")

@@ -11,7 +11,7 @@ spec:
     resourceRules:
       - apiGroups: [templates.v2.stakater.com]
         apiVersions: ["*"]
-        resources: [templateinstances]
+        resources: [templateinstances, templates]
         operations: ["*"]
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -22,7 +22,7 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      # The bindings say which kinds are instances.
+      # The bindings say which kinds have sources. A Template has its own where a TemplateInstance does.
       - apiGroups: ["*"]
         apiVersions: ["*"]
         resources: ["*"]

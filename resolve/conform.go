@@ -48,7 +48,7 @@ func defaultOf(definition api.ParameterDefinition) (any, *Problem) {
 	case definition.Type == api.TypeString && hasFractionDefault(definition):
 		return nil, problemf(definition.Name, api.ReasonInvalidParameter,
 			"is a string with the unquoted default %s, which may have lost digits: quote it", definition.Value.Raw)
-	case data == nil && definition.Type == api.TypeString:
+	case definition.ValueFrom != nil, data == nil && definition.Type == api.TypeString:
 		return nil, nil
 	case data == nil && schema == nil:
 		return emptyValue(definition.Type), nil

@@ -25,11 +25,17 @@ type sourceError struct {
 	reason  string
 	message string
 	// fallback is empty when no defaultValue may cover the failure.
-	fallback           string
-	transient, noMatch bool
+	fallback                    string
+	transient, noMatch, pending bool
 }
 
 func (e *sourceError) Error() string { return e.message }
+
+func (e *sourceError) problem(parameter string) *Problem {
+	problem := problemf(parameter, e.reason, "cannot be resolved: %s", e.message)
+	problem.Transient, problem.NoMatch, problem.Pending = e.transient, e.noMatch, e.pending
+	return problem
+}
 
 func notFoundf(format string, args ...any) *sourceError {
 	return &sourceError{reason: api.ReasonParameterResolutionFailed, fallback: api.FallbackSourceNotFound, message: fmt.Sprintf(format, args...)}
@@ -50,7 +56,7 @@ func classify(err error) *sourceError {
 	if account, ok := errors.AsType[*AccountError](err); ok {
 		return &sourceError{reason: account.Reason, message: account.Message, transient: account.Reason == api.ReasonImpersonationNotPermitted}
 	}
-	failure := &sourceError{reason: api.ReasonParameterResolutionFailed, message: err.Error(), transient: true}
+	failure := &sourceError{reason: api.ReasonParameterResolutionFailed, message: err.Error(), transient: true, pending: errors.Is(err, object.ErrPending)}
 	switch {
 	case errors.Is(err, object.ErrUnknownKind):
 		failure.fallback = api.FallbackSourceNotFound

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -32,14 +31,9 @@ func (r *resolver) hasRead(source *api.ValueSource) bool {
 
 // spelledOut fills in the namespace that a source defaults to, so that naming it makes no other source.
 func (r *resolver) spelledOut(source api.ValueSource) api.ValueSource {
-	for _, key := range []**api.KeyReference{&source.SecretKeyRef, &source.ConfigMapKeyRef} {
-		if *key != nil {
-			*key = &api.KeyReference{Name: (*key).Name, Key: (*key).Key, Namespace: cmp.Or((*key).Namespace, r.Instance.Namespace)}
-		}
+	if field := source.ObjectFieldRef; field != nil && field.Name == "" {
+		// Such a list covers the whole cluster.
+		return source
 	}
-	if field := source.ObjectFieldRef; field != nil && field.Name != "" {
-		source.ObjectFieldRef = new(*field)
-		source.ObjectFieldRef.Namespace = cmp.Or(field.Namespace, r.Instance.Namespace)
-	}
-	return source
+	return within(source, r.Instance.Namespace)
 }

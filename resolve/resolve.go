@@ -4,7 +4,6 @@ package resolve
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,6 +26,8 @@ type Request struct {
 	// Tenant is set unless the instance's namespace is trusted.
 	Tenant bool
 	Reader Reader
+	// Platform reads the Template's own sources.
+	Platform Platform
 	// Generated gives the value of a parameter with generate, and the salt that takes
 	// the place of its Secret's UID. If it is nil or has no value, a stand-in is used.
 	Generated GeneratedValues
@@ -52,6 +53,8 @@ type Value struct {
 	SoleMatch bool
 	// Overridden is set when the value came from the instance or its sources.
 	Overridden bool
+	// FromPlatform is set when it came from the Template's source.
+	FromPlatform bool
 	// Secrets holds the UID of each Secret that the value was read from.
 	Secrets []string
 }
@@ -83,6 +86,10 @@ type Problem struct {
 	Transient bool
 	// NoMatch is set when the source was read, and its jsonPath matches nothing.
 	NoMatch bool
+	// OfSource is set when a source, or the value that it gave, is at fault.
+	OfSource bool
+	// Pending is set while the source cannot be read yet.
+	Pending bool
 }
 
 // Problems is the error that names every failing parameter.
@@ -94,6 +101,22 @@ func (p Problems) Error() string {
 		messages[i] = problem.Message
 	}
 	return strings.Join(messages, "; ")
+}
+
+// MayHeal reports whether a source may be readable at the next try.
+func (p Problems) MayHeal() bool {
+	return slices.ContainsFunc(p, func(problem Problem) bool { return problem.Transient })
+}
+
+// err is nil without a problem, and object.ErrPending while one may only be a matter of waiting.
+func (p Problems) err() error {
+	switch {
+	case slices.ContainsFunc(p, func(problem Problem) bool { return problem.Pending }):
+		return object.ErrPending
+	case len(p) > 0:
+		return p
+	}
+	return nil
 }
 
 func problemf(parameter, reason, format string, args ...any) *Problem {
@@ -122,11 +145,8 @@ func Parameters(request Request) (Result, error) {
 			problems = append(problems, *problemf(override.Name, api.ReasonInvalidParameter, "is unknown: the Template does not declare it (%s)", knownNames(request.Template)))
 		}
 	}
-	switch {
-	case r.pending:
-		return Result{}, object.ErrPending
-	case len(problems) > 0:
-		return Result{}, problems
+	if err := problems.err(); err != nil {
+		return Result{}, err
 	}
 	slices.Sort(r.result.MatchedNamespaces)
 	matched := slices.Compact(r.result.MatchedNamespaces)
@@ -156,7 +176,7 @@ func Defaults(definitions []api.ParameterDefinition) (values []Value, complete b
 			data = standIn(definition)
 		}
 		hasDefault := definition.Value != nil || definition.Generate != nil || definition.Schema != nil && problem == nil
-		complete = complete && hasDefault && !definition.Required
+		complete = complete && hasDefault && !definition.Required && definition.ValueFrom == nil
 		values = append(values, Value{Name: definition.Name, Data: data})
 	}
 	return values, complete, problems
@@ -171,8 +191,7 @@ func standIn(definition api.ParameterDefinition) string {
 
 type resolver struct {
 	Request
-	result  Result
-	pending bool
+	result Result
 	// exposedBytes is how much of the status the exposed values have taken.
 	exposedBytes int
 }
@@ -190,6 +209,9 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 			stored, salt = r.Generated.Value(definition)
 		}
 		value.Data, value.Secrets = cmp.Or(stored, standIn(definition)), []string{"generated:" + salt}
+	case override == nil && definition.ValueFrom != nil:
+		value, problem = r.Platform.forInstance(definition)
+		status.ValueFrom = new(r.Platform.sourceOf(definition))
 	case override == nil:
 		value.Data, problem = defaultOf(definition)
 	case definition.DisableOverride:
@@ -206,7 +228,9 @@ func (r *resolver) parameter(definition api.ParameterDefinition, override *api.P
 	if problem == nil && value.Overridden {
 		problem = r.checkOverride(definition, &value)
 	}
-	if problem == nil && definition.Immutable && r.Fixed != nil {
+	if problem != nil {
+		problem.OfSource = status.ValueFrom != nil
+	} else if definition.Immutable && r.Fixed != nil {
 		problem = r.keepFixed(definition, &value)
 	}
 	if problem != nil {
@@ -244,14 +268,12 @@ func (r *resolver) checkOverride(definition api.ParameterDefinition, value *Valu
 // fromSource reads a valueFrom parameter, and falls back to its defaultValue.
 func (r *resolver) fromSource(definition api.ParameterDefinition, override *api.Parameter, value *Value, status *api.ResolvedParameter) *Problem {
 	status.ValueFrom = override.ValueFrom
-	read, err := sourceReader{resolver: r, definition: definition}.read(override.ValueFrom)
+	read, err := r.sourceReader(definition).read(override.ValueFrom)
 	if err == nil {
 		value.Data, value.SoleMatch, value.Secrets = read.Data, read.SoleMatch, read.Secrets
 		return nil
 	}
-	r.pending = r.pending || errors.Is(err, object.ErrPending)
 	failure := classify(err)
-	message := failure.message
 	if failure.fallback != "" && override.DefaultValue != "" {
 		remedy := r.remedyForLoss(override.ValueFrom, failure)
 		if remedy == "" {
@@ -259,11 +281,16 @@ func (r *resolver) fromSource(definition api.ParameterDefinition, override *api.
 			status.UsedDefault, status.FallbackReason = true, failure.fallback
 			return nil
 		}
-		message += "; defaultValue does not replace a value that has been read: " + remedy + ", or give the parameter a value or another source"
+		failure.message += "; defaultValue does not replace a value that has been read: " + remedy + ", or give the parameter a value or another source"
 	}
-	problem := problemf(definition.Name, failure.reason, "cannot be resolved: %s", message)
-	problem.Transient, problem.NoMatch = failure.transient, failure.noMatch
-	return problem
+	return failure.problem(definition.Name)
+}
+
+func (r *resolver) sourceReader(definition api.ParameterDefinition) sourceReader {
+	return sourceReader{
+		Reader: r.Reader, definition: definition, home: r.Instance.Namespace, self: r.Instance.Name,
+		tenant: r.Tenant, hasAccount: r.Instance.Spec.ServiceAccountRef != nil, matched: &r.result.MatchedNamespaces,
+	}
 }
 
 func literal(definition api.ParameterDefinition, override *api.Parameter) (any, *Problem) {

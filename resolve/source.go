@@ -33,8 +33,16 @@ type Reader interface {
 
 // sourceReader reads the source of one parameter.
 type sourceReader struct {
-	*resolver
+	Reader     Reader
 	definition api.ParameterDefinition
+	// home is the namespace of whoever names the source, and self the name of an instance that does.
+	home, self string
+	// tenant is set unless home is trusted, and hasAccount when the Reader acts as a ServiceAccount.
+	tenant, hasAccount bool
+	// ofTemplate is set for a Template's own source, which no ServiceAccount can read for it.
+	ofTemplate bool
+	// matched gathers the namespaces that selectors match.
+	matched *[]string
 }
 
 // read gives a Value with only its Data, SoleMatch and Secrets.
@@ -59,7 +67,7 @@ func (r sourceReader) read(source *api.ValueSource) (Value, error) {
 }
 
 func (r sourceReader) readKey(kind string, key *api.KeyReference) (Value, error) {
-	ref := object.Ref{APIVersion: "v1", Kind: kind, Namespace: cmp.Or(key.Namespace, r.Instance.Namespace), Name: key.Name}
+	ref := object.Ref{APIVersion: "v1", Kind: kind, Namespace: cmp.Or(key.Namespace, r.home), Name: key.Name}
 	source, err := r.get(ref)
 	if err != nil {
 		return Value{}, err
@@ -89,13 +97,13 @@ func (r sourceReader) readField(field *api.ObjectFieldReference, query *jsonpath
 		return Value{}, err
 	}
 	if namespaced {
-		ref.Namespace = cmp.Or(field.Namespace, r.Instance.Namespace)
+		ref.Namespace = cmp.Or(field.Namespace, r.home)
 	}
 	source, err := r.get(ref)
 	if err != nil {
 		return Value{}, err
 	}
-	dropBookkeeping(source, ref.Namespace == r.Instance.Namespace && ref.Name == r.Instance.Name)
+	dropBookkeeping(source, ref.Namespace == r.home && ref.Name == r.self)
 	matches, err := find(query, field.JSONPath, source.Object, ref.String())
 	if err != nil {
 		return Value{}, err
@@ -225,7 +233,7 @@ func (r sourceReader) selectNamespaces(labelSelector *metav1.LabelSelector) ([]s
 		}
 	}
 	slices.Sort(namespaces)
-	r.result.MatchedNamespaces = append(r.result.MatchedNamespaces, namespaces...)
+	*r.matched = append(*r.matched, namespaces...)
 	return namespaces, nil
 }
 
@@ -276,4 +284,32 @@ func dropHealthy(status map[string]any) {
 			return fields["type"] == api.ConditionHealthy
 		})
 	}
+}
+
+// within returns a copy of a source that has a namespace.
+func within(source api.ValueSource, home string) api.ValueSource {
+	for _, key := range []**api.KeyReference{&source.SecretKeyRef, &source.ConfigMapKeyRef} {
+		if *key != nil {
+			*key = new(**key)
+		}
+	}
+	if source.ObjectFieldRef != nil {
+		source.ObjectFieldRef = new(*source.ObjectFieldRef)
+	}
+	for _, namespace := range namespacesIn(&source) {
+		*namespace = cmp.Or(*namespace, home)
+	}
+	return source
+}
+
+func namespacesIn(source *api.ValueSource) (fields []*string) {
+	for _, key := range []*api.KeyReference{source.SecretKeyRef, source.ConfigMapKeyRef} {
+		if key != nil {
+			fields = append(fields, &key.Namespace)
+		}
+	}
+	if source.ObjectFieldRef != nil {
+		fields = append(fields, &source.ObjectFieldRef.Namespace)
+	}
+	return fields
 }

@@ -10,12 +10,14 @@ import (
 
 // checkTenant comes before a read, so that a refusal does not tell whether the object exists.
 func (r sourceReader) checkTenant(ref object.Ref) error {
-	home := r.Instance.Namespace
+	home := r.home
 	switch isNamespace := ref.ID().Is("", "Namespace"); {
-	case !r.Tenant || r.Instance.Spec.ServiceAccountRef != nil:
+	case !r.tenant || r.hasAccount:
 		return nil
 	case isNamespace && (ref.Name == home || r.definition.AnyNamespace):
 		return nil
+	case r.ofTemplate && ref.Namespace != home:
+		return deniedf("a Template may read %s only in a trusted namespace: add %s to --trusted-namespaces", ref.Kind, home)
 	case isNamespace:
 		return deniedf("a tenant may read no Namespace but its own, and select none: have the Template set anyNamespace on the parameter, "+
 			"set spec.serviceAccountRef to an account that may, or add %s to --trusted-namespaces", home)
@@ -32,7 +34,7 @@ func (r sourceReader) checkTenant(ref object.Ref) error {
 
 // checkSelecting asks for the right to list Namespaces, since what a selector matches tells their names and labels.
 func (r sourceReader) checkSelecting() error {
-	if !r.Tenant || r.definition.AnyNamespace {
+	if !r.tenant || r.definition.AnyNamespace {
 		return nil
 	}
 	_, err := r.listIn(object.Ref{APIVersion: "v1", Kind: "Namespace"}, "")

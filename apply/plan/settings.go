@@ -72,7 +72,7 @@ type Settings struct {
 	Now time.Time
 	// Timeout is how long objects wait for another to go.
 	Timeout time.Duration
-	// DeletedAt is when the instance was deleted, if it was.
+	// DeletedAt is when the instance's deletion could begin, if it was deleted.
 	DeletedAt time.Time
 	// RestoreUntil is how long a restored instance waits for its missing objects.
 	RestoreUntil time.Time

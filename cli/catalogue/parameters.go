@@ -26,6 +26,9 @@ func parameterRows(definition api.ParameterDefinition, isField bool) [][]string 
 	if definition.Generate != nil {
 		rules = append(rules, "generated")
 	}
+	if definition.ValueFrom != nil {
+		rules = append(rules, "from the platform")
+	}
 	if definition.Immutable {
 		rules = append(rules, "immutable")
 	}

@@ -63,7 +63,7 @@ func (s *session) previewChange(k key, stored, next *api.TemplateInstance) error
 		return unlessRefused(err)
 	}
 	r.heldPrune = p.Held(s.ctx, execute.Executor{Client: s.cluster.Client, Cluster: p.after, Finder: s.finder})
-	r.inPlan = template == s.templates[r.template] && (template == nil || !template.Holds(next))
+	r.inPlan = template == s.templates[r.template] && (template == nil || !template.LeavesOut(next))
 	planned, err := s.planned(r, p.Preview, template)
 	if err != nil {
 		return err

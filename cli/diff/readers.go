@@ -16,9 +16,9 @@ import (
 // readers has the instances by what their parameters read. An empty name or namespace stands for any.
 type readers map[object.ID][]key
 
-func (r readers) add(instance *api.TemplateInstance) {
-	for _, parameter := range instance.Spec.Parameters {
-		for _, id := range sourcesOf(parameter.ValueFrom, instance.Namespace) {
+func (r readers) add(instance *api.TemplateInstance, sources []api.ValueSource) {
+	for _, source := range sources {
+		for _, id := range sourcesOf(source, instance.Namespace) {
 			r[id] = append(r[id], object.KeyOf(instance))
 		}
 	}
@@ -34,10 +34,8 @@ func (r readers) of(id object.ID) (found []key) {
 	return found
 }
 
-func sourcesOf(source *api.ValueSource, home string) []object.ID {
+func sourcesOf(source api.ValueSource, home string) []object.ID {
 	switch {
-	case source == nil:
-		return nil
 	case source.SecretKeyRef != nil:
 		return []object.ID{{Kind: "Secret", Namespace: cmp.Or(source.SecretKeyRef.Namespace, home), Name: source.SecretKeyRef.Name}}
 	case source.ConfigMapKeyRef != nil:
@@ -109,7 +107,9 @@ func (s *session) readersIn(namespace string) (readers, error) {
 		instances, err := s.cluster.Instances(s.ctx, namespace)
 		listed = listedReaders{readers: readers{}, err: err}
 		for _, instance := range instances {
-			listed.add(instance)
+			// Of a Template that cannot be read, nothing is previewed.
+			template, _ := s.cluster.Followed(instance)
+			listed.add(instance, template.SourcesOf(instance))
 		}
 		s.readers[namespace] = listed
 	}

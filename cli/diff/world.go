@@ -88,8 +88,8 @@ func (w *world) Read(ref object.Ref, purpose standin.Purpose) ([]*unstructured.U
 // standInData has each key that the instance's parameters take from a Secret.
 func (w *world) standInData(ref object.Ref) map[string]any {
 	data := map[string]any{}
-	for _, parameter := range w.Owner.Spec.Parameters {
-		if from := parameter.ValueFrom; ref.Kind == "Secret" && from != nil && from.SecretKeyRef != nil && from.SecretKeyRef.Name == ref.Name {
+	for _, from := range w.template.SourcesOf(w.Owner) {
+		if ref.Kind == "Secret" && from.SecretKeyRef != nil && from.SecretKeyRef.Name == ref.Name {
 			data[from.SecretKeyRef.Key] = base64.StdEncoding.EncodeToString([]byte("unreadable0secret0value"))
 		}
 	}

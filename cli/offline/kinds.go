@@ -148,6 +148,11 @@ func (e *entry) namedKinds() map[string]object.Ref {
 		for i, output := range e.template.Spec.Outputs {
 			named[fmt.Sprintf("spec.outputs[%d]", i)] = sourceOf(output)
 		}
+		for i, definition := range e.template.Spec.Parameters {
+			if from := definition.ValueFrom; from != nil && from.ObjectFieldRef != nil {
+				named[fmt.Sprintf("spec.parameters[%d].valueFrom", i)] = object.Ref{APIVersion: from.ObjectFieldRef.APIVersion, Kind: from.ObjectFieldRef.Kind}
+			}
+		}
 	case e.instance != nil:
 		for i, parameter := range e.instance.Spec.Parameters {
 			if from := parameter.ValueFrom; from != nil && from.ObjectFieldRef != nil {

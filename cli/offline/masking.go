@@ -77,7 +77,7 @@ func (p *pass) renderDecoys(ctx context.Context, inherited map[string]bool) map[
 	}
 	r := redactobjects.Render{Evaluation: p.evaluation, Input: p.input, Event: object.PreInstall, OnlyPicked: p.session.options.ShowSecrets}
 	r.Picks = func(value resolve.Value, scalar any) bool {
-		reachable := p.subject.rendered && value.Overridden || sourced[value.Name] || p.template.rendered
+		reachable := p.subject.rendered && value.Overridden || sourced[value.Name] || value.FromPlatform || p.template.rendered
 		isInherited := reachable && inherited[jsonvalue.Text(scalar)]
 		p.inherits = p.inherits || isInherited && len(value.Secrets) == 0
 		return p.standIns[value.Name] || isInherited

@@ -68,8 +68,7 @@ func (p *pass) absentf(position manifestfiles.Position, format string, args ...a
 
 // mayInherit reports whether another instance's Secret values can reach this one.
 func (p *pass) mayInherit() bool {
-	return p.subject.rendered || p.template != nil && p.template.rendered ||
-		slices.ContainsFunc(p.Owner.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil })
+	return p.subject.rendered || p.template != nil && (p.template.rendered || len(p.template.template.SourcesOf(p.Owner)) > 0)
 }
 
 // reconcile renders again for as long as the objects of a paused render give the output that it awaits.
@@ -168,12 +167,12 @@ func (p *pass) failParameters(err error) {
 		p.failf(p.subject.at("spec.parameters"), "%v", err)
 	}
 	for _, problem := range problems {
-		override, position := p.override(problem.Parameter)
+		source, position := p.sourceOf(problem.Parameter)
 		unresolved := problem.Reason == api.ReasonParameterResolutionFailed
 		switch {
-		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && p.missed(override.ValueFrom):
+		case problem.Reason == api.ReasonNamespaceSelectorMatchedZero, unresolved && p.missed(source):
 			p.absentf(position, "%s in the input", problem.Message)
-		case unresolved && (problem.NoMatch && p.readsRuntimeValue(override.ValueFrom) || p.readsToken(override.ValueFrom)):
+		case unresolved && (problem.NoMatch && p.readsRuntimeValue(source) || p.readsToken(source)):
 			p.absentf(position, "%s; only a running cluster may have that value, so add the live object to check the rest", problem.Message)
 		default:
 			p.failf(position, "%s", problem.Message)
@@ -181,15 +180,20 @@ func (p *pass) failParameters(err error) {
 	}
 }
 
-// override returns the instance's entry for a parameter, and where it is or would be.
-func (p *pass) override(name string) (api.Parameter, manifestfiles.Position) {
-	definition := cmp.Or(resolve.DefinitionOf(p.template.template.Spec.Parameters, name), &api.ParameterDefinition{Name: name})
+// sourceOf returns a parameter's source, or nil, and where the parameter is set or would be.
+func (p *pass) sourceOf(name string) (*api.ValueSource, manifestfiles.Position) {
+	definitions := p.template.template.Spec.Parameters
+	definition := cmp.Or(resolve.DefinitionOf(definitions, name), &api.ParameterDefinition{Name: name})
 	for i, parameter := range p.Owner.Spec.Parameters {
 		if slices.Contains(definition.Names(), parameter.Name) {
-			return parameter, p.subject.at(p.subject.parameterPath(i))
+			return parameter.ValueFrom, p.subject.at(p.subject.parameterPath(i))
 		}
 	}
-	return api.Parameter{}, p.subject.at("spec.parameters")
+	if definition.ValueFrom != nil {
+		at := slices.IndexFunc(definitions, func(other api.ParameterDefinition) bool { return other.Name == definition.Name })
+		return definition.ValueFrom, p.template.at(fmt.Sprintf("spec.parameters[%d].valueFrom", at))
+	}
+	return nil, p.subject.at("spec.parameters")
 }
 
 // apply makes the checks that need no real API server.

@@ -16,6 +16,7 @@ import (
 // Unchecked says what the input gave no way to check.
 func (s *Session) Validate(ctx context.Context) (problems manifestfiles.Problems, unchecked []string) {
 	c, passes := s.settle(ctx)
+	checkDependencies(passes)
 	byTemplate := map[*entry][]*pass{}
 	for _, p := range passes {
 		byTemplate[p.template] = append(byTemplate[p.template], p)

@@ -49,6 +49,9 @@ type World struct {
 // Sources implements engine.World.
 func (w World) Sources() resolve.Reader { return w }
 
+// PlatformSources implements engine.World.
+func (w World) PlatformSources() resolve.Reader { return w }
+
 // Get implements resolve.Reader.
 func (w World) Get(ref object.Ref) (*unstructured.Unstructured, error) {
 	found, err := w.Read(ref, Source)

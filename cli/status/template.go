@@ -90,7 +90,7 @@ func (v *templateView) complete(ctx context.Context, cluster *live.Cluster) erro
 func (v *templateView) awaits(instance *api.TemplateInstance, shown *instanceView) bool {
 	status := &instance.Status
 	switch {
-	case v.template.Holds(instance), instance.DeletionTimestamp != nil, meta.IsStatusConditionFalse(status.Conditions, api.ConditionTargetNamespaceAllowed):
+	case v.template.LeavesOut(instance), instance.DeletionTimestamp != nil, meta.IsStatusConditionFalse(status.Conditions, api.ConditionTargetNamespaceAllowed):
 		return false
 	case !v.template.IsResolvedIn(status), status.ResolvedTemplateRef.Generation < v.template.Generation:
 		return true

@@ -71,7 +71,11 @@ func (l List) StallIfFailed() {
 
 // IsHold reports whether a reason of Synced=False means that an instance is left alone, which is no failure.
 func IsHold(reason string) bool {
-	return reason == api.ReasonFrozen || reason == api.ReasonSuspended || reason == api.ReasonRevisionNotStored || reason == api.ReasonAwaitingTurn
+	switch reason {
+	case api.ReasonFrozen, api.ReasonSuspended, api.ReasonRevisionNotStored, api.ReasonAwaitingTurn, api.ReasonDependencyNotReady:
+		return true
+	}
+	return false
 }
 
 // AwaitsTakeOver reports whether a reason of Ready means that an instance has no objects yet, because another kind's still has them.

@@ -71,11 +71,15 @@ func (p *pass) endDeletion() {
 
 // disposeOfObjects deletes or releases the rendered objects, and then the records.
 func (p *pass) disposeOfObjects() (done bool) {
+	holders := p.holders()
 	if err := p.noteOrphaning(); err != nil {
 		p.stop(err)
 		return false
 	}
 	goal := plan.DeletionGoal(&api.TemplateInstance{Spec: p.instance.Spec, Status: p.status})
+	if goal != plan.ReleaseAll && !p.outlastDependants(holders) {
+		return false
+	}
 	snapshot := p.observe(goal)
 	if snapshot.Pending() {
 		p.found.Pause = untilWoken
@@ -107,12 +111,21 @@ func (p *pass) noteOrphaning() (err error) {
 	return nil
 }
 
-// goesWithItsKind reports whether the instance's CRD is being deleted. For a served kind, so is that of Templates, which waits for its objects to go.
-func (p *pass) goesWithItsKind() (bool, error) {
-	if goes, err := p.isBeingRemoved(p.instance.Resource()); goes || err != nil || !p.instance.IsOfServedKind() {
-		return goes, err
+// definingResources are those whose CRD takes the instance along. That of Templates waits for the objects of served kinds to go.
+func (p *pass) definingResources() []schema.GroupVersionResource {
+	if p.instance.IsOfServedKind() {
+		return []schema.GroupVersionResource{p.instance.Resource(), ownapi.Resource(api.ResourceTemplates)}
 	}
-	return p.isBeingRemoved(ownapi.Resource(api.ResourceTemplates))
+	return []schema.GroupVersionResource{p.instance.Resource()}
+}
+
+func (p *pass) goesWithItsKind() (bool, error) {
+	for _, resource := range p.definingResources() {
+		if goes, err := p.isBeingRemoved(resource); goes || err != nil {
+			return goes, err
+		}
+	}
+	return false, nil
 }
 
 // isBeingRemoved asks the server, because a watch of CRDs may lag behind that of instances.

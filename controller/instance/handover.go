@@ -59,8 +59,9 @@ func (p *pass) checkNobodyWaits() error {
 
 // heirsOf returns the instances that ask to take over from one.
 func (r *Reconciler) heirsOf(giver object.Key) (heirs []object.Key) {
-	for _, namesake := range r.config.Instances.Namesakes(giver) {
-		if from, waits := engine.ConvertsFrom(namesake); waits && from == giver && namesake.DeletionTimestamp == nil {
+	for _, namesake := range r.config.Instances.Named(giver.NamespacedName()) {
+		from, waits := engine.ConvertsFrom(namesake)
+		if waits && from == giver && object.KeyOf(namesake) != giver && namesake.DeletionTimestamp == nil {
 			heirs = append(heirs, object.KeyOf(namesake))
 		}
 	}

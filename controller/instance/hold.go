@@ -60,7 +60,7 @@ func (p *pass) holdForTurn(snapshot *plan.Snapshot) {
 	w.template = f.current
 	coming := w.evaluate()
 	suits := coming.Through(p.ctx, engine.ResolveParameters)
-	switch p.found.SourcesUnwatched = cmp.Or(p.found.SourcesUnwatched, w.sources.Unwatched); {
+	switch p.found.SourcesUnwatched = cmp.Or(p.found.SourcesUnwatched, w.unwatchedSource()); {
 	case isPending(coming.Err), suits && snapshot.Pending():
 		p.found.Pause = untilWoken
 	case suits:
@@ -99,7 +99,7 @@ func (p *pass) followFallbacks() (goOn bool) {
 			p.status.Freeze = &freeze
 		}
 	}
-	if p.found.SourcesUnwatched = p.world.sources.Unwatched; !freeze.Thawed {
+	if p.found.SourcesUnwatched = p.world.unwatchedSource(); !freeze.Thawed {
 		return true
 	}
 	status := p.status
@@ -126,9 +126,9 @@ func (p *pass) nameOutputSources() {
 		}
 	}
 	if len(sources) < len(expressions) {
-		inputs, err := evaluation.Template.Resolve(p.instance, evaluation.Tenant, p.world.sources, engine.Generated{})
+		inputs, err := evaluation.ResolveWithStandIns()
 		if err != nil {
-			p.found.NamingErr, p.found.SourcesUnwatched = err, p.world.sources.Unwatched
+			p.found.NamingErr, p.found.SourcesUnwatched = err, p.world.unwatchedSource()
 			p.pauseFor(err)
 			return
 		}

@@ -97,6 +97,7 @@ func (p *pass) runSafely() {
 		}
 	}()
 	p.found.following = p.reconciler.follow(p.instance)
+	p.status.OrderedFrom = engine.FindInstance(p.world.Instance).OrderedFrom(p.instance)
 	p.migrate()
 	p.notePassedOver()
 	p.world.template = p.found.following.template
@@ -179,8 +180,7 @@ func (p *pass) run() {
 		p.traceSecrets()
 		return
 	}
-	if p.found.Thawed = evaluation.Template.Thaws(p.instance); !p.resolve() {
-		p.holdForTurn(snapshot)
+	if p.found.Thawed = evaluation.Template.Thaws(p.instance); !p.resolveOrHold(snapshot) {
 		return
 	}
 	if snapshot.Pending() {
@@ -257,10 +257,23 @@ func (p *pass) announceWaitForRender() {
 	p.memory.awaitsRender = waits
 }
 
+// resolveOrHold reports whether the parameters are resolved, and the instance need not wait.
+func (p *pass) resolveOrHold(snapshot *plan.Snapshot) (goOn bool) {
+	wait := p.awaitedDependencies()
+	resolved := p.resolve()
+	if wait != nil {
+		p.holdForDependencies(wait)
+	}
+	if !resolved && p.found.Hold == report.NotHeld {
+		p.holdForTurn(snapshot)
+	}
+	return resolved && wait == nil
+}
+
 func (p *pass) resolve() bool {
 	start := time.Now()
 	passed := p.evaluate(engine.ResolveParameters)
-	if p.found.SourcesUnwatched = p.world.sources.Unwatched; p.found.Pause == nil {
+	if p.found.SourcesUnwatched = p.world.unwatchedSource(); p.found.Pause == nil {
 		p.reconciler.config.Metrics.ParameterResolution.Observe(time.Since(start).Seconds())
 	}
 	return passed

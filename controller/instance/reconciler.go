@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/dynamic"
 
@@ -58,9 +59,13 @@ type Reconciler struct {
 	ApplyQueue   *work.FairQueue
 	OutputsQueue *work.Queue
 
-	config  Config
-	states  *work.States[state]
-	users   users
+	config Config
+	states *work.States[state]
+	// users has the instances by their Template, and dependants by the names in their dependsOn.
+	users      index[object.Key]
+	dependants index[types.NamespacedName]
+	// readers has them by the names of the neighbours that their last pass has read.
+	readers index[types.NamespacedName]
 	backlog writer.Backlog
 	writers writer.Config
 }
@@ -73,7 +78,7 @@ func NewReconciler(config Config) *Reconciler {
 	r.OutputsQueue = work.NewQueue("outputs", 2*time.Second, 500, config.Metrics, r.refreshOutputs)
 	r.writers = writer.Config{
 		ApplyClient: config.ApplyClient, OutputsClient: config.OutputsClient, Instances: config.Instances, Followed: r.followedBy,
-		Queue: r.OutputsQueue, Wake: r.Wake, Moved: config.Moved, Backlog: &r.backlog,
+		Queue: r.OutputsQueue, Wake: r.Wake, Moved: config.Moved, WakeNeighbours: r.wakeNeighbours, Backlog: &r.backlog,
 		Events: config.Events, Metrics: config.Metrics, EmptyListOutputs: config.EmptyListOutputs,
 	}
 	r.states = work.NewStates(r.newState, (*state).close)
@@ -81,8 +86,12 @@ func NewReconciler(config Config) *Reconciler {
 }
 
 // Users returns the instances that name a Template.
-func (r *Reconciler) Users(template object.Key) (instances []*api.TemplateInstance) {
-	for _, k := range r.users.of(template) {
+func (r *Reconciler) Users(template object.Key) []*api.TemplateInstance {
+	return r.instances(r.users.of(template))
+}
+
+func (r *Reconciler) instances(keys []object.Key) (instances []*api.TemplateInstance) {
+	for _, k := range keys {
 		if instance := r.config.Instances.Get(k); instance != nil {
 			instances = append(instances, instance)
 		}
@@ -98,6 +107,7 @@ func (r *Reconciler) OldestPending() time.Duration { return r.backlog.Oldest() }
 
 // sync is the apply path.
 func (r *Reconciler) sync(ctx context.Context, k object.Key) work.Next {
+	r.readers.set(k)
 	state, instance := r.state(k), r.config.Instances.Get(k)
 	if state == nil || instance == nil {
 		return work.Next{}
@@ -117,6 +127,7 @@ func (r *Reconciler) sync(ctx context.Context, k object.Key) work.Next {
 		} else {
 			state.rendered.End()
 			p.announceDeprecations()
+			p.announceCycle()
 		}
 		state.inputs.End()
 	case p.found.finalized:

@@ -18,7 +18,7 @@ import (
 
 // concernsInputs is false for an edit of a Namespace that none of an instance's
 // sources would show. A parent of thousands would take long to find that out in a pass.
-func concernsInputs(instance *api.TemplateInstance, change informers.Change) bool {
+func (r *Reconciler) concernsInputs(instance *api.TemplateInstance, change informers.Change) bool {
 	previous, next := change.Previous, change.Next
 	// Only Namespaces have their labels cached, and each has one with its name.
 	isNamespace := next != nil && next.Labels[corev1.LabelMetadataName] != ""
@@ -29,8 +29,8 @@ func concernsInputs(instance *api.TemplateInstance, change informers.Change) boo
 	if next.Labels[corev1.LabelMetadataName] == instance.Namespace && !maps.Equal(previous.Labels, next.Labels) {
 		return true
 	}
-	return slices.ContainsFunc(instance.Spec.Parameters, func(parameter api.Parameter) bool {
-		return parameter.ValueFrom != nil && parameter.ValueFrom.ObjectFieldRef != nil && showsEdit(parameter.ValueFrom.ObjectFieldRef, previous, next)
+	return slices.ContainsFunc(r.templateOf(&instance.Status).SourcesOf(instance), func(source api.ValueSource) bool {
+		return source.ObjectFieldRef != nil && showsEdit(source.ObjectFieldRef, previous, next)
 	})
 }
 

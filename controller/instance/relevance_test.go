@@ -41,7 +41,7 @@ func TestWhichEditsOfANamespaceConcernAnInstance(t *testing.T) {
 		instance := &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: "home"}}
 		instance.Spec.Parameters = []api.Parameter{{Name: "p", ValueFrom: &api.ValueSource{ObjectFieldRef: &c.source}}}
 		change := informers.Change{Previous: namespaceWith(c.edited, "dev", ""), Next: namespaceWith(c.edited, c.tier, c.note)}
-		if got := concernsInputs(instance, change); got != c.want {
+		if got := new(Reconciler).concernsInputs(instance, change); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}

@@ -60,7 +60,7 @@ type memory struct {
 
 func (r *Reconciler) newState(k object.Key) *state {
 	s := &state{inputs: r.config.Hub.Subscribe(func(change informers.Change) {
-		if concernsInputs(r.config.Instances.Get(k), change) {
+		if r.concernsInputs(r.config.Instances.Get(k), change) {
 			r.ApplyQueue.Add(k)
 		}
 	})}

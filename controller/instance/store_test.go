@@ -51,6 +51,7 @@ func (cacheOf) Read(*unstructured.Unstructured)        {}
 func (o *oneInstance) passAfterRestart(t *testing.T) *pass {
 	config := &writer.Config{
 		ApplyClient: o, Instances: cacheOf{o}, Backlog: &writer.Backlog{}, Metrics: metrics.New(prometheus.NewRegistry()),
+		WakeNeighbours: func(object.Key) {},
 		// This leaves the outputs and health alone.
 		Followed: func(*api.InstanceStatus) (*engine.Template, error) { return nil, object.ErrPending },
 	}

@@ -59,11 +59,16 @@ func (r *Reconciler) Changed(k object.Key, previous, current *api.TemplateInstan
 			r.OutputsQueue.Add(k)
 		}
 		if writer.Moved(&previous.Status, &current.Status) {
+			r.wakeNeighbours(k)
 			return []object.Key{engine.TemplateKey(current)}
 		}
 		return nil
 	}
-	templates = r.users.move(k, previous, current)
+	if current != nil {
+		templates = []object.Key{engine.TemplateKey(current)}
+	}
+	templates = append(templates, r.users.set(k, templates...)...)
+	r.relink(k, current)
 	r.ApplyQueue.Add(k)
 	r.wakeOtherSides(k, previous)
 	if previous == nil && len(current.Status.RenderedResources) > 0 {

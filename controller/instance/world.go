@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -33,9 +34,10 @@ type world struct {
 	// template is the instance's, at the revision that it is evaluated with.
 	template *engine.Template
 	memory   *memory
-	sources  *informers.Sources
-	records  *records.Store
-	asker    renders.Asker
+	// sources reads the instance's, and platform the Template's.
+	sources, platform *informers.Sources
+	records           *records.Store
+	asker             renders.Asker
 	// extract gives the outputs as the status writer would.
 	extract func(*engine.Template) engine.Outputs
 }
@@ -46,7 +48,8 @@ func (r *Reconciler) newWorld(
 ) *world {
 	w := &world{
 		Subscription: state.rendered, Namespaces: ownapi.Namespaces{Subscription: inputs}, inputs: inputs,
-		config: &r.config, state: state, instance: instance, memory: memory, sources: inputs.Sources(ctx, instance),
+		config: &r.config, state: state, instance: instance, memory: memory,
+		sources: inputs.Sources(ctx, k.Namespace, instance.Spec.ServiceAccountRef), platform: inputs.Sources(ctx, "", nil),
 		records: records.Open(r.config.ApplyClient, r.config.Namespace, instance, status, inputs, &memory.drafts),
 		extract: func(template *engine.Template) engine.Outputs {
 			return state.writer.Extract(template, instance, status).Values
@@ -74,6 +77,11 @@ func (w *world) Instance(key object.Key) *api.TemplateInstance {
 func (w *world) InstanceKinds() object.InstanceKinds { return w.config.InstanceKinds() }
 
 func (w *world) Sources() resolve.Reader { return w.sources }
+
+func (w *world) PlatformSources() resolve.Reader { return w.platform }
+
+// unwatchedSource says why a change of a source could be missed.
+func (w *world) unwatchedSource() error { return cmp.Or(w.sources.Unwatched, w.platform.Unwatched) }
 
 func (w *world) Generated(ctx context.Context, definitions []api.ParameterDefinition) (engine.Generated, error) {
 	return w.records.Values(ctx, definitions)

@@ -1,14 +1,16 @@
 package ownapi
 
 import (
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/object"
 )
 
-// Namesakes returns the instances of the other kinds that have a key's namespace and name.
-func (i *Instances) Namesakes(of object.Key) (found []*api.TemplateInstance) {
+// Named returns the instances of every kind that have a namespace and a name.
+func (i *Instances) Named(name types.NamespacedName) (found []*api.TemplateInstance) {
 	for _, cache := range i.Caches() {
-		if instance := cache.Get(object.Key{Kind: cache.Kind, Namespace: of.Namespace, Name: of.Name}); instance != nil && cache.Kind != of.Kind {
+		if instance := cache.Get(object.Key{Kind: cache.Kind, Namespace: name.Namespace, Name: name.Name}); instance != nil {
 			found = append(found, instance)
 		}
 	}

@@ -31,7 +31,7 @@ func (c *campaign) turnFor(instance *api.TemplateInstance, template *engine.Temp
 	stored := template.Status.Rollout
 	progressing := stored != nil && stored.Phase == api.PhaseProgressing && stored.Revision == template.Revision
 	offered, made := c.offers[object.KeyOf(instance)]
-	if !made || offered.uid != instance.UID || !progressing || template.Holds(instance) {
+	if !made || offered.uid != instance.UID || !progressing || template.LeavesOut(instance) {
 		return nil
 	}
 	shape := c.shapes[offered.shape]

@@ -14,14 +14,14 @@ import (
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/render/charts"
+	"github.com/templet-io/templet/resolve"
 )
 
 func (v *validation) validate() error {
 	v.status.ObservedGeneration, v.status.Phase, v.status.SyncMode = v.template.Generation, api.PhaseValid, v.template.SyncMode()
-	if problems := v.template.ParameterFaults; len(problems) > 0 {
-		v.conditions.Fail(api.ConditionParametersValid, api.ReasonInvalidParameter, problems.Error())
-	} else {
-		v.conditions.Pass(api.ConditionParametersValid, api.ReasonAllParametersResolved, "")
+	withValues, problems, err := v.checkParameters()
+	if err != nil {
+		return err
 	}
 	if v.template.Spec.Helm == nil {
 		v.conditions.Remove(api.ConditionSourceAccessible)
@@ -33,7 +33,30 @@ func (v *validation) validate() error {
 	if reachable, err := v.checkChart(); !reachable {
 		return err
 	}
-	return v.dryRun()
+	if len(problems) > 0 {
+		v.reject(api.PhaseError, problems.Error())
+		v.conditions.Fail(api.ConditionDryRunRendered, api.ReasonValidationFailed, "a parameter's source gives no value")
+		return nil
+	}
+	return v.dryRun(withValues)
+}
+
+// checkParameters returns the Template with the platform's values, unless there are problems.
+func (v *validation) checkParameters() (withValues *engine.Template, problems resolve.Problems, pending error) {
+	if problems = v.template.ParameterFaults; len(problems) == 0 {
+		sources := v.state.inputs.Sources(v.ctx, "", nil)
+		var err error
+		if withValues, err = v.template.WithPlatformValues(v.config.TrustedNamespaces, sources); err != nil && !errors.As(err, &problems) {
+			return nil, nil, err
+		}
+		v.next.Retry = v.next.Retry || sources.Unwatched != nil || problems.MayHeal()
+	}
+	if len(problems) > 0 {
+		v.conditions.Fail(api.ConditionParametersValid, problems[0].Reason, problems.Error())
+	} else {
+		v.conditions.Pass(api.ConditionParametersValid, api.ReasonAllParametersResolved, "")
+	}
+	return withValues, problems, nil
 }
 
 func (v *validation) reportFaults() {
@@ -80,8 +103,8 @@ func (v *validation) checkChart() (reachable bool, err error) {
 	return false, nil
 }
 
-func (v *validation) dryRun() error {
-	evaluation := v.template.DryRun(dryRunRenderer{v})
+func (v *validation) dryRun(withValues *engine.Template) error {
+	evaluation := withValues.DryRun(dryRunRenderer{v})
 	if evaluation == nil {
 		v.skipDryRun("some parameters get their values from an instance")
 		return nil

@@ -29,6 +29,7 @@ import (
 	"github.com/templet-io/templet/controller/serving"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/engine/dependencies"
 	"github.com/templet-io/templet/informers"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
@@ -44,6 +45,8 @@ type Config struct {
 	Enforcer  *policy.Enforcer
 	Kinds     *serving.Server
 	Events    events.Recorder
+	// TrustedNamespaces decide what a Template's own sources may read.
+	TrustedNamespaces []string
 	// Users returns the instances that name a Template.
 	Users func(object.Key) []*api.TemplateInstance
 	// WakeUsers makes those due, and Wake the Template, after a delay.
@@ -222,8 +225,9 @@ func (v *validation) blockingUsers() (count int, err error) {
 		return 0, nil
 	}
 	for _, instance := range v.config.Users(v.key) {
-		// Its delete hooks may have to be rendered.
-		if hooks := instance.Status.Hooks; instance.DeletionTimestamp != nil && (hooks == nil || !hooks.OnDelete) {
+		// Its delete hooks may have to be rendered, and its dependants may read its outputs.
+		hooks := instance.Status.Hooks
+		if stillUses := hooks != nil && hooks.OnDelete || dependencies.IsHeld(&instance.Status); instance.DeletionTimestamp != nil && !stillUses {
 			continue
 		}
 		refusal, err := v.template.Admits(instance.Namespace, ownapi.Namespaces{Subscription: v.state.inputs})

@@ -20,7 +20,7 @@ func (s Subject) isAtRest(ctx context.Context) bool {
 	instance, status := before.Instance, &before.Instance.Status
 	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
 	synced := meta.FindStatusCondition(status.Conditions, api.ConditionSynced)
-	isLeftAlone := before.Template.Holds(instance) || synced != nil && synced.Reason == api.ReasonAwaitingTurn
+	isLeftAlone := before.Template.LeavesOut(instance) || synced != nil && synced.Reason == api.ReasonAwaitingTurn
 	switch {
 	case status.ObservedGeneration != instance.Generation:
 		return false

@@ -38,6 +38,7 @@ func (r revision) Render(context.Context, *engine.Inputs) (render.Result, error)
 	return render.Result{Objects: r.objects}, r.err
 }
 
+func (revision) PlatformSources() resolve.Reader                 { return nil }
 func (revision) Sources() resolve.Reader                         { return nil }
 func (revision) Instance(object.Key) *api.TemplateInstance       { return nil }
 func (revision) InstanceKinds() object.InstanceKinds             { return nil }

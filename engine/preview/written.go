@@ -31,10 +31,10 @@ func (w written) with(changes []plan.Action) written {
 	return all
 }
 
-// reach reports whether one of them is the instance's Template, or a source that it names.
+// reach reports whether one of them is the instance's Template, or a source that it has read.
 func (w written) reach(instance *api.TemplateInstance) bool {
-	return w[templateID(instance)] != nil || slices.ContainsFunc(instance.Spec.Parameters, func(parameter api.Parameter) bool {
-		source := sourceID(parameter.ValueFrom)
+	return w[templateID(instance)] != nil || slices.ContainsFunc(engine.KnownSources(instance), func(from api.ValueSource) bool {
+		source := sourceID(from)
 		source.Namespace = cmp.Or(source.Namespace, instance.Namespace)
 		_, found := w[source]
 		return found
@@ -42,9 +42,8 @@ func (w written) reach(instance *api.TemplateInstance) bool {
 }
 
 // sourceID is the zero value unless the source is in the core group.
-func sourceID(from *api.ValueSource) object.ID {
+func sourceID(from api.ValueSource) object.ID {
 	switch {
-	case from == nil:
 	case from.ConfigMapKeyRef != nil:
 		return object.ID{Kind: "ConfigMap", Namespace: from.ConfigMapKeyRef.Namespace, Name: from.ConfigMapKeyRef.Name}
 	case from.SecretKeyRef != nil:

@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
 )
@@ -34,6 +35,11 @@ func (k Key) String() string {
 		return k.Namespace + "/" + k.Name
 	}
 	return k.Kind + "/" + k.Namespace + "/" + k.Name
+}
+
+// NamespacedName leaves out the kind.
+func (k Key) NamespacedName() types.NamespacedName {
+	return types.NamespacedName{Namespace: k.Namespace, Name: k.Name}
 }
 
 // ParseKey reverses String. Any other text gives a key that no instance has.

@@ -87,7 +87,8 @@ spec:
                   properties:
                     apiVersion:
                       description: The API version of its kind, such as platform.example.com/v1.
-                        A served kind needs it.
+                        Only its group counts. Without it, the kind may be of any
+                        group.
                       maxLength: 317
                       type: string
                     kind:
@@ -400,6 +401,16 @@ spec:
                 - from
                 - since
                 type: object
+              deletionWait:
+                description: The deletion has had to wait for instances that depend
+                  on this one.
+                properties:
+                  endedAt:
+                    description: When the last of them went. The timeouts of the deletion
+                      count from here.
+                    format: date-time
+                    type: string
+                type: object
               deprecations:
                 description: An opaque digest of each deprecation that an Event has
                   announced.
@@ -584,6 +595,10 @@ spec:
                   until the controller has seen the instance.
                 format: int64
                 type: integer
+              orderedFrom:
+                description: The namespace of the instance that has rendered this
+                  one, through any others, unless it is this one's own.
+                type: string
               orphaning:
                 description: The instance was deleted with --cascade=orphan, or with
                   its CRD, so its objects are released.

@@ -10,6 +10,7 @@ import (
 	"github.com/templet-io/templet/apply/plan"
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/engine/dependencies"
 	"github.com/templet-io/templet/internal/redacttext"
 	"github.com/templet-io/templet/render"
 	"github.com/templet-io/templet/resolve"
@@ -34,6 +35,9 @@ type Findings struct {
 	// Evaluation is nil for an instance that is being deleted.
 	Evaluation *engine.Evaluation
 	Hold       Hold
+	// Wait belongs to the hold AwaitingDependencies. Holders describes the dependants that a deletion waits for.
+	Wait    *dependencies.Wait
+	Holders string
 	// Thawed is set while a frozen instance applies an edit or a source, and EndsHolds when it has looked at its held prune.
 	Thawed, EndsHolds bool
 	// Reviewed is set when settled objects have been compared with today's render. Withheld says what differs.
@@ -94,6 +98,7 @@ const (
 	RevisionNotStored
 	// AwaitingTurn is for parameters that suit only the coming revision.
 	AwaitingTurn
+	AwaitingDependencies
 )
 
 // Next says when the instance is due again although nothing has changed.
@@ -119,6 +124,10 @@ func (f Findings) nextWithoutHooks(now time.Time) (next work.Next) {
 	}
 	if f.Awaiting != nil {
 		return work.Next{Retry: f.Awaiting.Retry}
+	}
+	if f.Wait != nil {
+		// Its sources count only once the wait ends, and an event tells of that.
+		return next
 	}
 	refusalMayEnd := f.Refusal != nil && !IsFinal(f.Refusal)
 	writeFailed := f.FinalizerErr != nil || f.FailedObjects() || f.RecordingFailed
@@ -218,5 +227,5 @@ func IsFinal(err error) bool {
 // IsTransient reports whether a source may be readable at the next try.
 func IsTransient(err error) bool {
 	problems, _ := errors.AsType[resolve.Problems](err)
-	return slices.ContainsFunc(problems, func(problem resolve.Problem) bool { return problem.Transient })
+	return problems.MayHeal()
 }

@@ -31,7 +31,7 @@ func (r *reporter) reportReady() {
 	case failed:
 		r.status.Phase = api.PhaseFailed
 		r.conditions.Fail(api.ConditionReady, failure.Reason, failure.Message)
-	case (r.Hold == RevisionNotStored || r.Hold == AwaitingTurn) && r.status.InputsDigest == "":
+	case r.Hold != NotHeld && r.Hold != Suspended && r.Hold != Frozen && r.status.InputsDigest == "":
 		synced := r.conditions.Get(api.ConditionSynced)
 		r.status.Phase = api.PhaseProgressing
 		r.conditions.Set(api.ConditionReady, metav1.ConditionUnknown, synced.Reason, synced.Message)
@@ -61,6 +61,13 @@ func (r *reporter) firstFailure() (metav1.Condition, bool) {
 // otherFailure returns what fails Ready although every check has passed: a delete
 // or a change of marks that was refused, or a long wait for finalizers.
 func (r *reporter) otherFailure() (metav1.Condition, bool) {
+	if r.Holders != "" {
+		return metav1.Condition{Reason: api.ReasonDeletionBlocked, Message: "its objects stay while other instances depend on it: " + r.Holders +
+			"; delete those, or take this one out of their dependsOn"}, true
+	}
+	if r.Wait != nil && r.Wait.InCycle {
+		return metav1.Condition{Reason: api.ReasonDependencyCycle, Message: r.Wait.Message}, true
+	}
 	if r.Refusal != nil && r.instance.DeletionTimestamp != nil {
 		return metav1.Condition{Reason: api.ReasonDeletionBlocked, Message: r.Refusal.Error()}, true
 	}

@@ -44,6 +44,9 @@ func Status(instance *api.TemplateInstance, stored api.InstanceStatus, found Fin
 	if instance.DeletionTimestamp != nil {
 		r.status.HeldPrune = nil
 	}
+	if r.Holders != "" {
+		r.status.DeletionWait = &api.DeletionWait{}
+	}
 	if r.Evaluation != nil && r.reportTemplate() {
 		if r.Hold != NotHeld {
 			r.reportHold()
@@ -113,6 +116,12 @@ func (r *reporter) reportHold() {
 	}
 	if r.Hold == Suspended {
 		r.reportHeld(api.ReasonSuspended, "spec.suspend is set")
+		return
+	}
+	if r.Hold == AwaitingDependencies {
+		r.reportHeld(api.ReasonDependencyNotReady, r.Wait.Message)
+		r.dropStaleChecks()
+		r.conditions.Remove(api.ConditionApplied)
 		return
 	}
 	if r.Hold == RevisionNotStored {
@@ -219,7 +228,7 @@ func (r *reporter) failRender(err error) {
 
 func (r *reporter) reportSourceWatches() {
 	switch {
-	case !slices.ContainsFunc(r.instance.Spec.Parameters, func(parameter api.Parameter) bool { return parameter.ValueFrom != nil }):
+	case len(r.Evaluation.Template.SourcesOf(r.instance)) == 0:
 		r.conditions.Remove(api.ConditionParameterWatchesActive)
 	case r.SourcesUnwatched == nil:
 		r.conditions.Pass(api.ConditionParameterWatchesActive, api.ReasonWatchesActive, "")

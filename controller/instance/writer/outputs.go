@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/apply/inventory"
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/engine"
+	"github.com/templet-io/templet/engine/dependencies"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/outputs"
 )
@@ -18,8 +19,8 @@ import (
 // setOutputs brings the outputs in a status up to date from the caches.
 func (w *Writer) setOutputs(template *engine.Template, unknown error, instance *api.TemplateInstance, status *api.InstanceStatus) {
 	list := conditions.Of(&status.Conditions, status.ObservedGeneration)
-	// A deleted instance has no use for new ones.
-	if instance.DeletionTimestamp != nil {
+	// A deleted instance has no use for new ones, but the dependants that it stays for may.
+	if isRead := dependencies.IsHeld(status) && template != nil; instance.DeletionTimestamp != nil && !isRead {
 		return
 	}
 	previous := status.Outputs

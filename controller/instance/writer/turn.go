@@ -16,7 +16,11 @@ func (w *Writer) afterWrite(before, after *api.InstanceStatus) {
 	if newlyCounted && after.AppliedRevision != after.Turn.Revision {
 		w.config.Wake(w.key)
 	}
-	if ref := after.ResolvedTemplateRef; ref != nil && Moved(before, after) {
+	if !Moved(before, after) {
+		return
+	}
+	w.config.WakeNeighbours(w.key)
+	if ref := after.ResolvedTemplateRef; ref != nil {
 		w.config.Moved(object.Key{Namespace: ref.Namespace, Name: ref.Name})
 	}
 }

@@ -56,7 +56,9 @@ type Config struct {
 	// Queue is the one whose workers call Refresh.
 	Queue *work.Queue
 	// Wake asks for a pass. Moved is told of a Template when one of its instances counts differently.
-	Wake, Moved      func(object.Key)
+	Wake, Moved func(object.Key)
+	// WakeNeighbours is told of that instance itself.
+	WakeNeighbours   func(object.Key)
 	Backlog          *Backlog
 	Events           events.Recorder
 	Metrics          *metrics.Metrics

@@ -112,7 +112,8 @@ func running(t *testing.T, s *server, throttle time.Duration) *Writer {
 	s.instance.ObjectMeta = metav1.ObjectMeta{Namespace: "n", Name: "i", UID: "u", ResourceVersion: "1"}
 	config := &Config{
 		ApplyClient: client(throttle), OutputsClient: client(0), Instances: s, Backlog: &Backlog{}, Metrics: metrics.New(prometheus.NewRegistry()),
-		Followed: func(*api.InstanceStatus) (*engine.Template, error) { return nil, nil },
+		WakeNeighbours: func(object.Key) {},
+		Followed:       func(*api.InstanceStatus) (*engine.Template, error) { return nil, nil },
 	}
 	w := New(config, object.Key{Namespace: "n", Name: "i"}, Objects{})
 	config.Queue = work.NewQueue("outputs", time.Second, 1, config.Metrics, func(ctx context.Context, _ object.Key) work.Next { return w.Refresh(ctx) })

@@ -8,8 +8,8 @@ import (
 // figures are what one side of a trial measured.
 type figures struct {
 	latency
-	burstRates, createSeconds, stepMillis series
-	memory                                memory
+	burstRates, createSeconds series
+	memory                    memory
 }
 
 // trial is one controller against the floor, on a control plane of their own.
@@ -40,9 +40,11 @@ func (b *bench) compare(ctx context.Context) error {
 				return err
 			}
 			trials = append(trials, trial{name: name, floor: results[0], subject: results[1]})
-			// Steps are templet's alone, and its trial is the first.
-			if len(trials) == 1 && b.wants(scenarioSteps) {
-				trials[0].floor.stepMillis, trials[0].subject.stepMillis, err = b.measureSteps(ctx, l, floor, subject.controller)
+			for _, w := range waits() {
+				// They are templet's alone, and its trial is the first.
+				if len(trials) == 1 && b.wants(w.scenario) && err == nil {
+					err = b.measureWait(ctx, l, floor, subject.controller, w)
+				}
 			}
 			return err
 		})(ctx)

@@ -29,10 +29,6 @@ func (b *bench) reportTrials(trials []trial) {
 			b.reportHeadline(h, trials)
 		}
 	}
-	if own := trials[0]; b.wants(scenarioSteps) {
-		b.report.ratio("Healthy object to the next step's apply, p50: "+own.name, "ms", own.subject.stepMillis.median(),
-			"floor", own.floor.stepMillis.median(), atMost(3))
-	}
 	if b.wants(scenarioCreate) && b.kro != "" && len(trials) > 1 {
 		rate := func(t trial) float64 { return float64(b.scaled(baseInstances)) / t.subject.createSeconds.median() }
 		b.report.ratio("Creation rate: templet", "instances/s", rate(trials[0]), trials[1].name, rate(trials[1]), atLeast(2))

@@ -13,17 +13,18 @@ import (
 )
 
 const (
-	scenarioLatency = "latency"
-	scenarioBurst   = "burst"
-	scenarioCreate  = "create"
-	scenarioSteps   = "steps"
-	scenarioKind    = "kind"
-	scenarioKinds   = "kinds"
-	scenarioScale   = "scale"
-	scenarioSecrets = "secrets"
-	scenarioRollout = "rollout"
-	scenarioPlan    = "plan"
-	scenarioParent  = "parent"
+	scenarioLatency    = "latency"
+	scenarioBurst      = "burst"
+	scenarioCreate     = "create"
+	scenarioSteps      = "steps"
+	scenarioDependants = "dependants"
+	scenarioKind       = "kind"
+	scenarioKinds      = "kinds"
+	scenarioScale      = "scale"
+	scenarioSecrets    = "secrets"
+	scenarioRollout    = "rollout"
+	scenarioPlan       = "plan"
+	scenarioParent     = "parent"
 
 	scenarioWebhook    = "webhook"
 	scenarioRunaway    = "runaway"
@@ -36,7 +37,7 @@ const (
 
 // comparedScenarios share one control plane for each controller.
 func comparedScenarios() []string {
-	return []string{scenarioLatency, scenarioBurst, scenarioCreate, scenarioSteps}
+	return []string{scenarioLatency, scenarioBurst, scenarioCreate, scenarioSteps, scenarioDependants}
 }
 
 func smallScenarios() []string { return append(comparedScenarios(), scenarioKind) }
@@ -69,7 +70,7 @@ const (
 	listedNamespaces = 2000
 	// With 200 samples, p99 would hang on the slowest three.
 	latencySamples = 600
-	stepSamples    = 100
+	waitSamples    = 100
 )
 
 type options struct {
