@@ -64,9 +64,13 @@ func (s *scene) inputs(t *testing.T) *Inputs {
 func TestDigestIsPinned(t *testing.T) {
 	s := newScene(t)
 	got := []string{s.inputs(t).Digest}
+	s.template.Spec.GoTemplate = ""
 	s.template.Spec.Helm = yamltest.Parse[*api.Helm](t, `{chart: {repository: {url: "oci://a", name: b, version: 1.0.0}}, valuesTemplate: "{{ .instance.annotations }}"}`)
 	got = append(got, s.inputs(t).Digest)
-	if want := []string{"X8GdVJLgRz9ElrXSb0JdfA", "3TnP4X08V8oUaandKN9aHQ"}; !slices.Equal(got, want) {
+	s.template.Spec.GoTemplate = "beside"
+	s.template.Spec.Helm.Patches = []api.Patch{{Patch: "[{op: remove, path: /a}]", Target: &api.PatchTarget{Kind: "A"}}}
+	got = append(got, s.inputs(t).Digest)
+	if want := []string{"X8GdVJLgRz9ElrXSb0JdfA", "3TnP4X08V8oUaandKN9aHQ", "4jsKwVRphQ2Su1D8lbKwcA"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
