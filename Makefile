@@ -29,7 +29,7 @@ PLAIN = TEMPLET_BINARY=$(CURDIR)/bin/templet
 TESTED = TEMPLET_BINARY=$(CURDIR)/bin/templet-test TEMPLET_PLAIN_BINARY=$(CURDIR)/bin/templet
 SUITE = go test -count=1 -parallel 8 -timeout 30m ./e2e $(ARGS)
 
-.PHONY: help build demo dev test test-unit test-e2e test-binaries compat e2e-existing e2e-image e2e-kind
+.PHONY: help build demo dev test test-unit test-examples test-e2e test-binaries compat e2e-existing e2e-image e2e-kind
 .PHONY: soak fuzz bench bench-large lint generate verify image image-binaries dist clean
 
 help: ## List the targets
@@ -45,7 +45,10 @@ demo: build ## Show templet at work on a local control plane, then clean up
 dev: build ## Run a local control plane and the controller until Ctrl-C
 	@$(CLUSTER) && $(KWOK) && CGO_ENABLED=0 go build -o bin/dev ./e2e/cmd/dev && $(PLAIN) exec bin/dev -dir $(CURDIR)/.dev
 
-test: test-unit test-e2e ## Run the unit tests and the e2e suite, with the race detector
+test: test-unit test-examples test-e2e ## Run the unit tests, the examples' test cases and the e2e suite, with the race detector
+
+test-examples: build ## Compare the example catalogue with its golden files; ARGS=--update writes them
+	bin/templet test -f examples/catalogue/templates -f examples/catalogue/charts examples/catalogue/tests $(filter --update,$(ARGS))
 
 test-unit: ## Run the tests that need no cluster
 	@[ -n "$(RACE)" ] || echo "No C compiler: running without the race detector"

@@ -56,10 +56,15 @@ func run(ctx context.Context, dir string, demo bool) (err error) {
 	if demo {
 		return tour{Stack: stack, controller: controller}.run(ctx)
 	}
+	stopCharts, err := cluster.ServeExampleCharts(stack.Root, filepath.Join(dir, "charts"))
+	if err != nil {
+		return err
+	}
+	defer stopCharts()
 
 	fmt.Printf("\nReady. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:$PATH\n\nThen follow docs/tutorial.md, or the example in README.md.\n\n",
 		stack.Kubeconfig, os.Getenv("KUBEBUILDER_ASSETS"))
-	fmt.Printf("Metrics: http://%s/metrics\nLogs:    %s\n", controller.MetricsAddress, filepath.Join(dir, "templet-*", "log"))
+	fmt.Printf("Charts:  http://%s\nMetrics: http://%s/metrics\nLogs:    %s\n", cluster.ExampleRepository, controller.MetricsAddress, filepath.Join(dir, "templet-*", "log"))
 	fmt.Printf("To try a restart, end the controller with `kill %d`; the cluster stays.\n%s\n", controller.PID(), howToStop)
 	select {
 	case <-ctx.Done():
