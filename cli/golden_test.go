@@ -26,6 +26,8 @@ func TestGolden(t *testing.T) {
 		"secrets-outputs":    "render -f testdata/secrets --outputs",
 		"secrets-shown":      "render -f testdata/secrets --show-secrets",
 		"validate-clean":     "validate -f testdata/app -f testdata/fleet -f testdata/secrets --recursive",
+		"validate-lines":     "validate -f testdata/lines.yaml",
+		"render-lines":       "render -f testdata/lines.yaml",
 		"validate-mistakes":  "validate -f testdata/mistakes",
 		"validate-warnings":  "validate -f testdata/warnings.yaml",
 	} {

@@ -104,14 +104,14 @@ func TestValidateChecksRenderedObjects(t *testing.T) {
 		{name: "a wrong type", command: validate, stdin: rendering("", deployment(`replicas: "2"`)), code: 1, holds: []string{"spec.replicas must be an integer"}},
 		{name: "a number out of range", command: validate, stdin: rendering("", deployment("replicas: 99999999999")), code: 1, holds: []string{"fits in 32 bits"}},
 		{
-			name: "no way to render it", command: validate, stdin: templateDoc("t", "parameters: [{name: p}]", deployment("replicass: 2")),
+			name: "no way to render it", command: validate, stdin: templateDoc("t", "parameters: [{name: p, required: true, enum: [a], pattern: b}]", deployment("replicass: 2")),
 			holds: []string{"not checked: what Template default/t renders", "add an instance"}, lacks: []string{"warning"},
 		},
 		{name: "a child", command: validate, stdin: rendering("", instanceDoc("name: child", "none", "")), holds: []string{"not checked", "--recursive"}},
 		{name: "render still prints it", command: "render -f -", stdin: rendering("", deployment("replicass: 2")), holds: []string{"replicass: 2"}},
 		{
 			name: "the defaults alone", command: validate, stdin: templateDoc("t", "", deployment("replicass: 2")),
-			holds: []string{"warning", `unknown field "spec.replicass"`},
+			code: 1, holds: []string{`unknown field "spec.replicass"`},
 		},
 		{name: "a removed version", command: validate, stdin: rendering("", doc("batch/v1beta1", "CronJob", "name: c", "")), holds: []string{"serving it in 1.25"}},
 		{name: "a kind without its CRD", command: validate, stdin: rendering("", pie("v1", "")), holds: []string{"warning", "add its CRD"}},

@@ -51,7 +51,7 @@ func TestValidate(t *testing.T) {
 			stdin: templateDoc("t", "", doc("v1", "ConfigMap", "name: {{ .instance.labels.team }}", "")),
 		},
 		{
-			name: "a refusal of the defaults is a warning", command: command, holds: []string{"warning: Template default/t: the server would refuse"},
+			name: "a refusal of the defaults is an error", command: command, code: 1, holds: []string{"<stdin>:2: Template default/t: the server would refuse"},
 			stdin: unquotedPort,
 		},
 		{

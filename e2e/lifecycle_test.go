@@ -121,7 +121,8 @@ func TestAFailedRenderOrReadDeletesNothing(t *testing.T) {
 		untouched := s.unchanged("ConfigMap c")
 		for i, c := range []struct{ text, message string }{
 			{"{{ if }}", "gotemplate:1"},
-			{widget("w", "") + "---\na: b: c\n", "document 2, line 7"},
+			{widget("w", "") + "---\na: b: c\n", "gotemplate:7: document 2: invalid YAML"},
+			{"{{ range until 3 }}\n" + configMap("c{{ . }}", "") + "{{ end }}\n  a: b: c\n", "gotemplate:8: document 3: invalid YAML"},
 			{widget("w", "") + widget("w", ""), "duplicate object"},
 			{widget("w", "") + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {} }", "metadata.name is missing"},
 			{configMap("x, labels: {country: NO}", ""), `metadata.labels["country"] must be a string`},

@@ -163,7 +163,7 @@ func manySteps(count int) string {
 func TestBadStepsChangeNothing(t *testing.T) {
 	type badSteps struct{ text, reason, message string }
 	notAnInteger := func(step string) badSteps {
-		return badSteps{inStep(step, configMap("b", "")), "TemplateExecutionFailed", "document 2, line 9"}
+		return badSteps{inStep(step, configMap("b", "")), "TemplateExecutionFailed", "gotemplate:9: document 2"}
 	}
 	sideBySide(t, map[string]badSteps{
 		"a word":     notAnInteger("first"),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/templet-io/templet/internal/jsonvalue"
@@ -49,7 +50,8 @@ func renderWithValues(in Input, from *outside, values map[string]any) (Result, e
 	return Result{Objects: stream.objects, SkippedHooks: skipped}, err
 }
 
-func chartValues(in Input, from *outside) (map[string]any, error) {
+func chartValues(in Input, from *outside) (_ map[string]any, err error) {
+	defer in.pointToLine(from, time.Now(), &err)
 	out, err := executeGuarded(in, from)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 	"text/template"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -14,10 +15,12 @@ import (
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/yamlvalue"
 	"github.com/templet-io/templet/render/guard"
+	"github.com/templet-io/templet/render/sourcemap"
 	"github.com/templet-io/templet/render/verbatim"
 )
 
-func renderGoTemplate(in Input, from *outside) (Result, error) {
+func renderGoTemplate(in Input, from *outside) (_ Result, err error) {
+	defer in.pointToLine(from, time.Now(), &err)
 	out, err := executeGuarded(in, from)
 	if err != nil {
 		return Result{}, err
@@ -44,6 +47,8 @@ type execution struct {
 	out      *output
 	nesting  int
 	read     []api.LiveValue
+	// listedBytes is what the spans of a listed run take.
+	listedBytes int
 }
 
 // output collects the text, and beside it the guard's shadow of the text. Both have placeholders for the values to keep.
@@ -53,6 +58,8 @@ type output struct {
 	size int
 	// origin is the worst of what was printed, or -1.
 	origin int
+	// spans are noted only in a listed run.
+	spans []sourcemap.Span
 }
 
 func (o *output) Write(literal []byte) (int, error) {
@@ -75,6 +82,8 @@ type rendition struct {
 	values       *verbatim.Tracker
 	origin       int
 	read         []api.LiveValue
+	// written is the text before it was settled.
+	written *output
 }
 
 func (r *rendition) documents() iter.Seq2[*yaml.Node, error] { return r.values.Documents(r.text) }
@@ -90,6 +99,9 @@ func execute(in Input, from *outside, g *guard.Guard) (*rendition, error) {
 			rewrite(defined.Tree, defined.Root)
 		}
 	}
+	if in.List {
+		e.notePositions()
+	}
 	err = e.template.Execute(e.out, e.context())
 	paused := errors.Is(err, errPaused)
 	if err != nil && !paused {
@@ -102,11 +114,15 @@ func execute(in Input, from *outside, g *guard.Guard) (*rendition, error) {
 	if paused {
 		text, shadow = completeDocuments(text), completeDocuments(shadow)
 	}
-	return &rendition{text: text, shadow: shadow, values: e.values, origin: e.out.origin, read: e.read}, nil
+	return &rendition{text: text, shadow: shadow, values: e.values, origin: e.out.origin, read: e.read, written: e.out}, nil
 }
 
 func parseSource(name, source string, functions template.FuncMap) (*template.Template, error) {
-	return template.New(name).Option("missingkey=error").Funcs(functions).Parse(source)
+	parsed, err := template.New(name).Option("missingkey=error").Funcs(functions).Parse(source)
+	if err != nil {
+		return nil, blameUnclosed(name, source, err)
+	}
+	return parsed, nil
 }
 
 func (e *execution) print(given any) (string, error) {
@@ -162,5 +178,6 @@ func (e *execution) include(name string, data any) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	e.noteIncluded(inner)
 	return e.values.Join(inner.text.String(), inner.shadow.String(), inner.origin), nil
 }

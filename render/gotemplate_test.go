@@ -94,15 +94,15 @@ func TestFaultsSayWhere(t *testing.T) {
 		`{{ seq 1.5 }}`:                                     "expected int; got float64",
 		`{{ dict (list 1) 1 }}`:                             "a key must be a scalar",
 		`{{ div 1 0 }}`:                                     "divide by zero",
-		"text":                                              "document 1, line 1: an object must be a mapping",
-		"kind: List\nitems: a":                              "document 1, line 2: the items of a List must be a list",
-		"kind: List\nitems:\n- kind: Pod":                   "document 1, line 3: apiVersion is missing",
-		header + "a: 1\na: 2":                               `document 1, line 5: key "a" is repeated`,
-		header + "a: .nan":                                  "document 1, line 4: JSON has no NaN",
-		second + "a: b: c":                                  "document 2, line 7: mapping values are not allowed",
-		second + "a: 1\nb: 2\n- c":                          "document 2, line 9: did not find expected key",
-		second:                                              "document 2, line 5: metadata.name is missing",
-		second + "metadata: {name: 12}":                     "document 2, line 7: metadata.name must be a string",
+		"text":                                              "gotemplate:1: document 1: an object must be a mapping",
+		"kind: List\nitems: a":                              "gotemplate:2: document 1: the items of a List must be a list",
+		"kind: List\nitems:\n- kind: Pod":                   "gotemplate:3: document 1: apiVersion is missing",
+		header + "a: 1\na: 2":                               `gotemplate:5: document 1: key "a" is repeated`,
+		header + "a: .nan":                                  "gotemplate:4: document 1: JSON has no NaN",
+		second + "a: b: c":                                  "gotemplate:7: document 2: invalid YAML: mapping values are not allowed",
+		second + "a: 1\nb: 2\n- c":                          "gotemplate:9: document 2: invalid YAML: did not find expected key",
+		second:                                              "gotemplate:5: document 2: metadata.name is missing",
+		second + "metadata: {name: 12}":                     "gotemplate:7: document 2: metadata.name must be a string",
 		second + "metadata: {name: a/b}":                    "metadata.name may not be",
 		second + "metadata: {name: a, labels: []}":          "metadata.labels must be a mapping",
 		second + "metadata: {name: a, annotations: {b: 1}}": `metadata.annotations["b"] must be a string`,
@@ -119,7 +119,7 @@ func TestFaultsSayWhere(t *testing.T) {
 func TestLabelsAreExactOrRefused(t *testing.T) {
 	const source = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  labels:\n    zone: "
 	for _, value := range []string{"NO", "on", "004", "1e3", "null", "1.10"} {
-		mustFail(t, withValue(source+"{{ $x }}", value), `document 1, line 6: metadata.labels["zone"] must be a string; quote it`)
+		mustFail(t, withValue(source+"{{ $x }}", value), `gotemplate:6: document 1: metadata.labels["zone"] must be a string; quote it`)
 		if got := mustRender(t, withValue(source+"{{ quote $x }}", value)).Objects[0].JSON; !strings.Contains(string(got), `"zone":"`+value+`"`) {
 			t.Errorf("%s became %s", value, got)
 		}

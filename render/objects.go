@@ -28,6 +28,9 @@ type objectStream struct {
 	nameSuffix func() string
 	// textBytes counts the text of a chart, and bytes the objects as JSON.
 	textBytes, bytes int
+	// nodes has that of each object, if the stream keeps them.
+	keepsNodes bool
+	nodes      []*yaml.Node
 }
 
 // add takes the documents of one text. The prefix says which file of a chart it is.
@@ -93,6 +96,9 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 	}
 	if len(s.objects) == maxObjects {
 		return Limitf("more than %d objects", maxObjects)
+	}
+	if s.keepsNodes {
+		s.nodes = append(s.nodes, node)
 	}
 	s.objects = append(s.objects, object.Rendered{Ref: ref, Position: fmt.Sprintf("%s, line %d", document, node.Line), JSON: data})
 	return nil
@@ -180,8 +186,6 @@ func checkStep(node *yaml.Node, fields map[string]any) error {
 }
 
 func faultAt(node *yaml.Node, path []string, format string, args ...any) error {
-	if found := yamlvalue.Find(node, path...); found != nil {
-		node = found
-	}
-	return &yamlvalue.Error{Line: node.Line, Message: fmt.Sprintf(format, args...)}
+	_, line := yamlvalue.Descend(node, strings.Join(path, "."))
+	return &yamlvalue.Error{Line: line, Message: fmt.Sprintf(format, args...)}
 }

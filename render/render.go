@@ -16,6 +16,7 @@ import (
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/yamlvalue"
 	"github.com/templet-io/templet/render/helm"
+	"github.com/templet-io/templet/render/sourcemap"
 )
 
 // TimeLimit is how long one run of a template may take. A render with random values has several.
@@ -47,6 +48,8 @@ type Input struct {
 	Answers external.Answers
 	// Random is what is known of its random values.
 	Random random.Input
+	// List asks for the Listing of Source, and for no objects.
+	List bool
 }
 
 // Parameter is one value under .parameters.
@@ -87,6 +90,8 @@ type Result struct {
 	Random random.Output
 	// SecretFields has the fields that hold a Secret's value, by the index of their object. The engine sets it, from further renders.
 	SecretFields map[int][]api.SecretField
+	// Listing answers Input.List. It shows no random value, and is nil if the template does not run to its end.
+	Listing *sourcemap.Listing
 }
 
 // ErrBusy means that slow renders are under way which this one has to wait for. Try again later.
@@ -98,6 +103,8 @@ type Error struct {
 	Message string
 	// Limit is set when the render was stopped at a limit.
 	Limit bool
+	// Fault is set when the rendered text is at fault.
+	Fault Fault
 	// BesideChart is set when the chart has rendered, and the gotemplate beside it has failed.
 	BesideChart bool
 }
@@ -114,6 +121,9 @@ func Run(in Input) (Result, *Error) { return RunWatched(in, func() {}) }
 
 // RunWatched is Run that calls begin before each run of the template.
 func RunWatched(in Input, begin func()) (result Result, failure *Error) {
+	if in.List {
+		return Result{Listing: listWithoutRandomValues(in, begin)}, nil
+	}
 	var from *outside
 	var drawn random.Output
 	defer func() {

@@ -27,6 +27,10 @@ type Refusal struct {
 	Discreet string
 	// Unknown is set for a field that the schema lacks. The rest of the object may be sound.
 	Unknown bool
+	// Mistyped is set for a value of another JSON type than the field's.
+	Mistyped bool
+	// Member is the key or value that is refused, where Field may be a map around it. It may be a Secret's.
+	Member string
 }
 
 // Admit returns an object, which must have been placed, as the server would

@@ -1,13 +1,10 @@
 package admission
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
-	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -49,66 +46,51 @@ func IsBuiltIn(kind schema.GroupVersionKind) bool {
 	return builtIn().Recognizes(kind) || kind == apiService
 }
 
+// IsBuiltInName reports whether some group of Kubernetes' own has a kind of this name.
+func IsBuiltInName(name string) bool {
+	for kind := range builtIn().AllKnownTypes() {
+		if kind.Kind == name {
+			return true
+		}
+	}
+	return false
+}
+
 // CheckBuiltIn finds the unknown fields and wrong types in an object of one of Kubernetes' own kinds.
-func CheckBuiltIn(u *unstructured.Unstructured) (refusals []Refusal) {
-	_, unknown, err := decode(u)
+func CheckBuiltIn(u *unstructured.Unstructured) []Refusal {
+	s := &sieve{kind: u.GroupVersionKind()}
+	_, unknown, err := decode(s.kind, u.Object)
 	if err != nil {
-		return []Refusal{explainDecoding(err)}
+		_, unknown, _ = decode(s.kind, s.sift(u.Object, nil, func(whole any) any { return whole }))
 	}
 	for _, fault := range unknown {
 		// Every strict error names its field.
 		inField, _ := errors.AsType[strictjson.FieldError](fault)
-		refusals = append(refusals, Refusal{Field: inField.FieldPath(), Message: fault.Error(), Unknown: true})
+		s.refusals = append(s.refusals, Refusal{Field: inField.FieldPath(), Message: fault.Error(), Unknown: true})
 	}
-	return refusals
+	return s.refusals
 }
 
 // CheckRules finds the bad names and missing fields in an object. Of a custom kind, it checks only the metadata. The release is nil if it is not known.
 func CheckRules(u *unstructured.Unstructured, release *version.Version) []Refusal {
-	typed, _, err := decode(u)
-	if err != nil {
-		// CheckBuiltIn reports it, and a field that was not decoded is not missing.
-		return nil
-	}
+	typed, _, err := decode(u.GroupVersionKind(), u.Object)
 	errs := checkMetadata(u.GroupVersionKind().GroupKind(), u, release)
-	if typed != nil {
+	// CheckBuiltIn reports the error, and a field that was not decoded is not missing.
+	if typed != nil && err == nil {
 		errs = append(errs, applyRules(reflect.ValueOf(typed), nil)...)
 	}
 	return explain(errs)
 }
 
 // decode gives nil for a kind whose Go type is not known.
-func decode(u *unstructured.Unstructured) (typed runtime.Object, unknown []error, err error) {
-	if typed, _ = builtIn().New(u.GroupVersionKind()); typed == nil {
+func decode(kind schema.GroupVersionKind, content any) (typed runtime.Object, unknown []error, err error) {
+	if typed, _ = builtIn().New(kind); typed == nil {
 		return nil, nil, nil
 	}
-	data, err := json.Marshal(u.Object)
+	data, err := json.Marshal(content)
 	if err != nil {
 		return nil, nil, err
 	}
 	unknown, err = strictjson.UnmarshalStrict(data, typed)
 	return typed, unknown, err
-}
-
-var wrongType = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)
-
-func explainDecoding(err error) Refusal {
-	match := wrongType.FindStringSubmatch(err.Error())
-	if match == nil {
-		return Refusal{Message: err.Error(), Discreet: "a value has the wrong format"}
-	}
-	given, path, wanted := strings.Replace(match[1], "array", "list", 1), match[2], "a mapping"
-	switch goType := match[3]; {
-	case strings.HasPrefix(goType, "[]"):
-		wanted = "a list"
-	case strings.HasPrefix(goType, "int") && given == "number":
-		return Refusal{Message: fmt.Sprintf("%s must be a whole number that fits in %s bits", path, cmp.Or(strings.TrimPrefix(goType, "int"), "64"))}
-	case strings.HasPrefix(goType, "int"):
-		wanted = "an integer"
-	case goType == "string" || goType == "bool":
-		wanted = "a " + goType
-	case given == "object" || !strings.HasPrefix(goType, "map"):
-		wanted = "of type " + goType
-	}
-	return Refusal{Message: fmt.Sprintf("%s must be %s, and is of type %s", path, wanted, given)}
 }

@@ -1,10 +1,14 @@
 package admission
 
 import (
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
+
+// ofJSONType tells a wrong type from a wrong format, which the library words alike.
+var ofJSONType = regexp.MustCompile(`must be of type (string|integer|number|boolean|object|array)`)
 
 // explain keeps the server's words, and adds the cure where YAML is the cause.
 func explain(errs field.ErrorList) (refusals []Refusal) {
@@ -15,7 +19,10 @@ func explain(errs field.ErrorList) (refusals []Refusal) {
 	for _, err := range errs {
 		// A value of the wrong type breaks every other constraint too.
 		if !mistyped[err.Field] || err.Type == field.ErrorTypeTypeInvalid {
-			refusals = append(refusals, Refusal{Field: err.Field, Message: err.Error() + quotingHint(err), Discreet: discreet(err)})
+			member, _ := err.BadValue.(string)
+			refusals = append(refusals, Refusal{
+				Field: err.Field, Message: err.Error() + quotingHint(err), Discreet: discreet(err), Mistyped: ofJSONType.MatchString(err.Detail), Member: member,
+			})
 		}
 	}
 	return refusals

@@ -42,13 +42,13 @@ func checkStrings(u *unstructured.Unstructured, path string) (refusals []Refusal
 	value, _, _ := unstructured.NestedFieldNoCopy(u.Object, strings.Split(path, ".")...)
 	members, isMap := value.(map[string]any)
 	if value != nil && !isMap {
-		return []Refusal{{Field: path, Message: path + " must be a mapping"}}
+		return []Refusal{{Field: path, Message: path + " must be a mapping", Mistyped: true}}
 	}
 	for key, member := range members {
 		if member == nil {
 			members[key] = ""
 		} else if _, isString := member.(string); !isString {
-			refusals = append(refusals, Refusal{Field: path + "." + key, Message: fmt.Sprintf("%s[%q] must be a string: quote it", path, key)})
+			refusals = append(refusals, Refusal{Field: path + "." + key, Message: fmt.Sprintf("%s[%q] must be a string: quote it", path, key), Mistyped: true})
 		}
 	}
 	return refusals

@@ -10,6 +10,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/display"
+	"github.com/templet-io/templet/cli/madeup"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/kinds"
 )
@@ -35,7 +36,7 @@ func parameterRows(definition api.ParameterDefinition, isField bool) [][]string 
 	if len(definition.FormerNames) > 0 {
 		rules = append(rules, "formerly "+strings.Join(definition.FormerNames, " or "))
 	}
-	schema := schemaOf(definition)
+	schema := madeup.SchemaOf(definition)
 	if definition.Deprecated != "" {
 		schema.Description = "Deprecated: " + strings.TrimRight(definition.Deprecated, ". \n") + ". " + schema.Description
 	}

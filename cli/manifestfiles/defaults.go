@@ -8,6 +8,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
 // checkStringDefaults refuses a Template's string default that reading alters, as it makes 16 of 16.0. Only the file still shows that.
@@ -28,7 +29,7 @@ func (d *Document) checkStringDefaults() (problems Problems) {
 			continue
 		}
 		path, read := fmt.Sprintf("spec.parameters[%d].value", i), jsonvalue.Text(definition["value"])
-		if written, _ := descend(d.root, path); written.Kind == yaml.ScalarNode && written.Value != read {
+		if written, _ := yamlvalue.Descend(d.root, path); written.Kind == yaml.ScalarNode && written.Value != read {
 			problems = append(problems, d.At(path).Errorf("parameter %q is a string with the unquoted default %s, which would become %s: quote it",
 				jsonvalue.Text(definition["name"]), written.Value, read))
 		}

@@ -21,12 +21,16 @@ func (r *reader) parse(file string, data []byte) {
 	if err != nil {
 		r.malformed(file, err)
 	}
+	first := len(r.documents)
 	for _, root := range roots {
 		if value, err := yamlvalue.Value(root, yamlvalue.UniqueKeys); err != nil {
 			r.malformed(file, err)
 		} else {
 			r.add(file, root, value)
 		}
+	}
+	for _, document := range r.documents[first:] {
+		document.text = text
 	}
 }
 
@@ -113,6 +117,6 @@ func (r *reader) addList(list *Document) {
 			fields["apiVersion"], fields["kind"] = list.Object.GetAPIVersion(), itemKind
 		}
 	}
-	node, _ := descend(list.root, "items")
+	node, _ := yamlvalue.Descend(list.root, "items")
 	r.add(list.file, node, items)
 }

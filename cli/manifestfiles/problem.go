@@ -35,11 +35,13 @@ type Problem struct {
 	Position Position
 	Message  string
 	Warning  bool
+	// Excerpt has the rendered lines around the problem, if it is in a render.
+	Excerpt string
 }
 
 // String gives the form that editors and CI systems link to. Further lines are indented.
 func (p Problem) String() string {
-	message := strings.ReplaceAll(strings.TrimSpace(p.Message), "\n", "\n  ")
+	message := strings.ReplaceAll(strings.TrimSpace(strings.TrimSpace(p.Message)+"\n"+p.Excerpt), "\n", "\n  ")
 	if p.Warning {
 		message = "warning: " + message
 	}

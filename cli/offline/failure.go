@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
@@ -22,9 +23,15 @@ type failure struct {
 	doubtful bool
 	// runtime is set when only a running cluster has what is missing. That is never an error.
 	runtime bool
-	// object and field are set when the rules of a kind refuse a rendered object.
-	object *entry
-	field  string
+	// object and refusal are set when a rendered object would be refused. ofKind is set if that is for its kind.
+	object  *entry
+	refusal admission.Refusal
+	ofKind  bool
+	// ofRender is set when the render itself has failed.
+	ofRender bool
+	spot
+	// note follows the message, and is no part of what tells two failures apart.
+	note string
 }
 
 var templateLine = regexp.MustCompile(`template: (gotemplate|valuesTemplate):(\d+)`)
@@ -40,7 +47,7 @@ func renderFailure(template *entry, message string) failure {
 		name = match[1]
 		line, _ = strconv.Atoi(match[2])
 	}
-	return failure{position: template.sourceLine(template.template.Text(name), line), message: message}
+	return failure{position: template.sourceLine(template.template.Text(name), line), message: message, ofRender: true, spot: spot{text: name, line: line}}
 }
 
 // isBesideChart reports whether an object has come from the gotemplate beside a chart.
@@ -65,8 +72,8 @@ func (s *Session) problem(p *pass, f failure) manifestfiles.Problem {
 	if p.mayInherit() {
 		message = s.withoutPassedOn(message)
 	}
-	problem := f.position.Errorf("%s: %s", p.subject.ref, message)
-	problem.Warning = f.runtime
+	problem := f.position.Errorf("%s: %s%s", p.subject.ref, message, f.note)
+	problem.Warning, problem.Excerpt = f.runtime, f.excerpt
 	return problem
 }
 

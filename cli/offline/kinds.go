@@ -41,43 +41,43 @@ func (s *Session) customKinds(passes []*pass) (*admission.Schemas, manifestfiles
 	return schemas, problems
 }
 
-// kindFailures are the failures of some objects, by what they say about a Template whose dry run has them.
-type kindFailures struct {
-	// ofKind is a kind that is not known, ofSchema a field that the kind does not take, and ofRules a bad name or a missing field.
-	ofKind, ofSchema, ofRules []failure
-}
-
-func (f kindFailures) all() []failure { return slices.Concat(f.ofKind, f.ofSchema, f.ofRules) }
-
 // checkKinds holds what a pass has rendered against the schemas and rules of its kinds. Only validate
 // does this: a cluster may be newer than these schemas, and its objects must still be printed.
-func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found kindFailures) {
+func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found []failure) {
 	release := p.session.release()
 	reported := map[string]bool{}
 	for _, e := range p.entries {
-		if e.isOurs() {
+		if e.isOurs() || len(e.refusals) > 0 {
 			continue
 		}
 		switch kind := e.ref.GVK(); {
 		case custom.Defines(kind.GroupKind()):
 			_, refusals := custom.Admit(ctx, e.stored)
-			found.ofSchema = append(found.ofSchema, p.refused(e, refusals)...)
+			found = append(found, p.refused(e, refusals)...)
 		case admission.IsBuiltIn(kind) && admission.Removal(kind) == "":
-			found.ofSchema = append(found.ofSchema, p.refused(e, admission.CheckBuiltIn(e.stored))...)
-			found.ofRules = append(found.ofRules, p.refused(e, admission.CheckRules(e.stored, release))...)
+			found = append(found, p.refused(e, admission.CheckBuiltIn(e.stored))...)
+			found = append(found, p.refused(e, admission.CheckRules(e.stored, release))...)
 		default:
 			unknown := p.session.unknownKind(e.ref)
 			if unknown.needsCRD {
 				// Every CRD has the same rules for names.
-				found.ofRules = append(found.ofRules, p.refused(e, admission.CheckRules(e.stored, release))...)
+				found = append(found, p.refused(e, admission.CheckRules(e.stored, release))...)
 			}
 			if !reported[kind.String()] {
-				found.ofKind = append(found.ofKind, failure{position: p.originOf(e), message: unknown.message, doubtful: !unknown.misspelt})
+				found = append(found, p.ofUnknownKind(e, unknown))
 			}
 			reported[kind.String()] = true
 		}
 	}
 	return found
+}
+
+func (p *pass) ofUnknownKind(e *entry, unknown unknownKind) failure {
+	refusal := admission.Refusal{Field: "kind"}
+	if !unknown.needsCRD && admission.IsBuiltInName(e.ref.Kind) {
+		refusal.Field = "apiVersion"
+	}
+	return failure{position: p.originOf(e), message: unknown.message, doubtful: !unknown.misspelt, object: e, refusal: refusal, ofKind: true}
 }
 
 // release is nil without the flag that names it.
@@ -92,7 +92,7 @@ func (p *pass) refused(e *entry, refusals []admission.Refusal) (failures []failu
 		if harmless {
 			message = fmt.Sprintf("%s would be applied without its %s, as by Helm 3", e.ref, refusal.Message)
 		}
-		failures = append(failures, failure{position: p.originOf(e), message: message, doubtful: harmless, object: e, field: refusal.Field})
+		failures = append(failures, failure{position: p.originOf(e), message: message, doubtful: harmless, object: e, refusal: refusal})
 	}
 	return failures
 }

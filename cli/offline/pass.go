@@ -19,6 +19,7 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/render"
+	"github.com/templet-io/templet/render/sourcemap"
 	"github.com/templet-io/templet/resolve"
 )
 
@@ -45,6 +46,8 @@ type pass struct {
 	// marked holds every rendered object, and entries those that the instance would own.
 	marked  []*unstructured.Unstructured
 	entries []*entry
+	// listings are by the name of their text. They are made only for a failure.
+	listings map[string]*sourcemap.Listing
 
 	shown   []*unstructured.Unstructured
 	secrets *redactobjects.Secrets
@@ -198,17 +201,20 @@ func (p *pass) sourceOf(name string) (*api.ValueSource, manifestfiles.Position) 
 
 // apply makes the checks that need no real API server.
 func (s *Session) apply(ctx context.Context, p *pass) {
-	var entries []*entry
+	if entries := s.admitMarked(ctx, p); len(p.failures) == 0 {
+		p.rendered, p.entries = true, entries
+	}
+}
+
+func (s *Session) admitMarked(ctx context.Context, p *pass) (entries []*entry) {
 	for _, u := range p.marked {
 		e := s.admitRendered(ctx, u, p.subject.document)
 		for _, refusal := range e.refusals {
-			p.failf(p.originOf(e), "%s", p.describeRefusal(e, refusal))
+			p.failures = append(p.failures, failure{position: p.originOf(e), message: p.describeRefusal(e, refusal), object: e, refusal: refusal})
 		}
 		entries = append(entries, e)
 	}
-	if len(p.failures) == 0 {
-		p.rendered, p.entries = true, entries
-	}
+	return entries
 }
 
 // describeRefusal quotes no value that could come from a Secret, since a template may have disguised it.

@@ -19,7 +19,7 @@ func (s *Session) settle(ctx context.Context) (*cluster, []*pass) {
 	c, passes := s.input, s.round(ctx, s.input)
 	if !s.options.Recursive && s.learnRendered(passes) {
 		s.load(ctx)
-		return s.input, s.round(ctx, s.input)
+		c, passes = s.input, s.round(ctx, s.input)
 	}
 	for round := 1; s.options.Recursive; round++ {
 		previous := passes
@@ -36,6 +36,9 @@ func (s *Session) settle(ctx context.Context) (*cluster, []*pass) {
 			changed.failf(changed.subject.at(""), "it still changes after %d rounds: its parameters depend on what it renders", maxRounds)
 			break
 		}
+	}
+	for _, p := range passes {
+		p.pinpoint(ctx)
 	}
 	return c, passes
 }

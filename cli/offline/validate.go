@@ -21,21 +21,23 @@ func (s *Session) Validate(ctx context.Context) (problems manifestfiles.Problems
 	for _, p := range passes {
 		byTemplate[p.template] = append(byTemplate[p.template], p)
 	}
-	var dryRuns []*pass
+	var dryRuns []*dryRun
+	var ownPasses []*pass
 	for _, template := range c.templates() {
 		if template.template != nil {
-			dryRuns = append(dryRuns, s.dryRun(ctx, c, template))
+			run := s.startDryRun(ctx, c, template)
+			dryRuns, ownPasses = append(dryRuns, run), append(ownPasses, run.passes()...)
 		}
 	}
-	custom, unreadable := s.customKinds(slices.Concat(dryRuns, passes))
+	custom, unreadable := s.customKinds(slices.Concat(ownPasses, passes))
 	problems = slices.Concat(s.inputProblems, unreadable, s.misspeltInput(custom), s.strangers(c), s.obstacles(func(*offering) bool { return true }))
 	for _, p := range byTemplate[nil] {
 		problems = append(problems, s.report(p, nil)...)
 	}
-	for _, own := range dryRuns {
-		problems = append(problems, s.validateTemplate(ctx, custom, own, byTemplate[own.template])...)
-		if !own.rendered && len(own.failures) == 0 && len(byTemplate[own.template]) == 0 {
-			unchecked = append(unchecked, fmt.Sprintf("what %s renders, since its defaults are not enough; add an instance of it", own.template.ref))
+	for _, run := range dryRuns {
+		problems = append(problems, s.validateTemplate(ctx, custom, run, byTemplate[run.template])...)
+		if run.skipped != "" && len(byTemplate[run.template]) == 0 {
+			unchecked = append(unchecked, fmt.Sprintf("what %s renders, since %s; add an instance of it", run.template.ref, run.skipped))
 		}
 	}
 	if !s.options.Recursive && slices.ContainsFunc(passes, (*pass).rendersOurKinds) {
@@ -51,31 +53,29 @@ func (p *pass) rendersOurKinds() bool {
 	return slices.ContainsFunc(p.entries, (*entry).isOurs)
 }
 
-func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schemas, own *pass, passes []*pass) manifestfiles.Problems {
-	template := own.template
-	if own.rendered {
-		found := own.checkKinds(ctx, custom)
-		if doubt(found.ofSchema); len(passes) > 0 {
-			// Instances speak for themselves, and may never keep the defaults.
-			doubt(found.ofRules)
-		} else {
-			own.doubtBlanks(ctx, found.ofRules)
-		}
-		own.failures = append(own.failures, found.all()...)
-	}
-	problems := s.report(own, nil)
+func (s *Session) validateTemplate(ctx context.Context, custom *admission.Schemas, run *dryRun, passes []*pass) manifestfiles.Problems {
+	template := run.template
 	for _, p := range passes {
-		if p.failures = append(p.failures, p.checkKinds(ctx, custom).all()...); p.isComplete() && len(p.marked) == 0 {
+		if p.failures = append(p.failures, p.checkKinds(ctx, custom)...); p.isComplete() && len(p.marked) == 0 {
 			p.absentf(p.subject.at(""), "it renders nothing, so it would have no objects")
 		}
 		for _, deprecation := range template.template.Deprecations(p.Owner) {
 			p.absentf(p.subject.at(""), "%s", deprecation)
 		}
-		problems = append(problems, s.report(p, own.failures)...)
+		p.pinpoint(ctx)
+	}
+	run.judge(ctx, custom, passes)
+	var problems manifestfiles.Problems
+	var reported []failure
+	for _, own := range run.passes() {
+		problems, reported = append(problems, s.report(own, reported)...), append(reported, own.failures...)
+	}
+	for _, p := range passes {
+		problems = append(problems, s.report(p, reported)...)
 	}
 	if template.usable() {
-		renders := slices.DeleteFunc(append([]*pass{own}, passes...), func(p *pass) bool { return !p.isComplete() })
-		for _, warning := range warnings(own, passes, renders) {
+		renders := slices.DeleteFunc(append(run.passes(), passes...), func(p *pass) bool { return !p.isComplete() })
+		for _, warning := range warnings(run.starts[0].pass, passes, renders) {
 			if template.rendered {
 				warning.Message = s.withoutPassedOn(warning.Message)
 			}

@@ -20,11 +20,11 @@ var (
 
 // locate turns the library's error into ours. Line stands in when it names none.
 func locate(err error, text string, line int) *Error {
-	message := err.Error()
+	message, isNamed := err.Error(), false
 	if match := syntaxError.FindStringSubmatch(message); match != nil {
 		message = match[2]
 		if named, err := strconv.Atoi(match[1]); err == nil {
-			if line = named; grammarFault.MatchString(message) {
+			if line, isNamed = named, true; grammarFault.MatchString(message) {
 				// The end of the text belongs to its last line.
 				line = max(named, min(named+1, strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1))
 			}
@@ -33,14 +33,14 @@ func locate(err error, text string, line int) *Error {
 	switch {
 	case strings.HasPrefix(message, "exceeded max depth"):
 		return tooDeep(line)
-	case message == "did not find expected key", message == "did not find expected '-' indicator":
+	case !isNamed, message == "did not find expected key", message == "did not find expected '-' indicator", strings.HasPrefix(message, "found a tab"):
 		line = misplacedLine(text, line, message)
 	}
-	return &Error{Line: line, Message: message}
+	return &Error{Line: line, Message: message, Syntax: true}
 }
 
 // misplacedLine finds the line that does not fit a block, since the library
-// names where the block starts. It is the first at which the document fails so.
+// names where the block or scalar starts, or no line. It is the first at which the document fails so.
 func misplacedLine(text string, blockLine int, message string) int {
 	var ends []int
 	start, end, number := 0, 0, 0
@@ -56,8 +56,11 @@ func misplacedLine(text string, blockLine int, message string) int {
 		}
 	}
 	after := sort.Search(len(ends), func(i int) bool {
-		err := yaml.Unmarshal([]byte(text[start:ends[i]]), &yaml.Node{})
-		return err != nil && strings.HasSuffix(err.Error(), message)
+		var err error
+		for decoder := yaml.NewDecoder(strings.NewReader(text[start:ends[i]])); err == nil; {
+			err = decoder.Decode(&yaml.Node{})
+		}
+		return strings.HasSuffix(err.Error(), message)
 	})
 	if after == len(ends) {
 		return blockLine

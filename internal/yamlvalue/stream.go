@@ -19,6 +19,8 @@ type Error struct {
 	Message string
 	// Limit is set when the text is valid but too deep or too large.
 	Limit bool
+	// Syntax is set when the text is not YAML.
+	Syntax bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }

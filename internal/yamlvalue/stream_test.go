@@ -41,8 +41,10 @@ func TestValues(t *testing.T) {
 		"!!int private":          "line 1: the value does not fit its tag !!int",
 		"a\n---\nb: c: d":        "line 3: mapping values are not allowed in this context",
 		"a\n---\nb:\n  c: 1\n  d:\n    e: 1\n   f: 1\ng: 1": "line 7: did not find expected key",
-		"a: 1\nb: [c\nd: 1": "line 2: did not find expected ',' or ']'",
-		"a: 1\nb: 2\n- c":   "line 3: did not find expected key",
+		"a: 1\nb: [c\nd: 1":            "line 2: did not find expected ',' or ']'",
+		"a:\n  b: 1\n\n\tc: 2":         "line 4: found a tab character that violates indentation",
+		"a: 1\n---\nb: 1\nc: *d\ne: 1": "line 4: unknown anchor 'd' referenced",
+		"a: 1\nb: 2\n- c":              "line 3: did not find expected key",
 	} {
 		all, err := values(text, UniqueKeys)
 		got := jsonvalue.Text(all)

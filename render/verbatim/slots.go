@@ -60,8 +60,13 @@ func treatmentOf(v value, at slot) treatment {
 var linesOfYAML = regexp.MustCompile(`\A\s|(?m)^\s*(#|- |---|[\[{])|:(\s|$)`)
 
 func (t *Tracker) settle(model string, write func(value) string) string {
+	return t.replace(model, t.settler(model, write))
+}
+
+// settler gives what each placeholder of a model becomes, in their order.
+func (t *Tracker) settler(model string, write func(value) string) func(value, slot) string {
 	styles, probed := t.probe(model, write), 0
-	return t.replace(model, func(v value, at slot) string {
+	return func(v value, at slot) string {
 		treatment := treatmentOf(v, at)
 		if treatment == keep || treatment == writeOut {
 			return t.fill(v, at, treatment == keep, write)
@@ -69,7 +74,7 @@ func (t *Tracker) settle(model string, write func(value) string) string {
 		style := styles[probed]
 		probed++
 		return t.fill(v, at, style&yaml.DoubleQuotedStyle != 0 || treatment == keepInScalar && style != 0, write)
-	})
+	}
 }
 
 func (t *Tracker) fill(v value, at slot, keeps bool, write func(value) string) string {
