@@ -46,6 +46,11 @@ func renderWithValues(in Input, from *outside, values map[string]any) (Result, e
 			return Result{}, err
 		}
 	}
+	if len(in.Chart.Patches) > 0 {
+		if output.Hooks, err = stream.patchChart(in, from, output.Hooks); err != nil {
+			return Result{}, err
+		}
+	}
 	skipped, err := stream.addHooks(output.Hooks, in.Chart)
 	return Result{Objects: stream.objects, SkippedHooks: skipped}, err
 }

@@ -4,6 +4,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"text/template"
@@ -146,7 +147,7 @@ func RunWatched(in Input, begin func()) (result Result, failure *Error) {
 		return result.Objects, err
 	})
 	if err == nil && in.Chart != nil {
-		err = checkLookupsStayData(in, from, ofChart(result.Objects))
+		err = cmp.Or(checkPatches(in, from.patching, begin), checkLookupsStayData(in, from, ofChart(result.Objects)))
 	}
 	if result.Objects = objects; err == nil {
 		noteChosenNamespaces(in, result.Objects, begin)

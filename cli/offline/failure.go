@@ -36,9 +36,14 @@ type failure struct {
 
 var templateLine = regexp.MustCompile(`template: (gotemplate|valuesTemplate):(\d+)`)
 
+var failedPatch = regexp.MustCompile(`^helm\.patches\[\d+\]`)
+
 // renderFailure points into the Template's text when the message names a line
 // of it. Through nested includes, the last line named is the innermost.
 func renderFailure(template *entry, message string) failure {
+	if patch := failedPatch.FindString(message); patch != "" {
+		return failure{position: template.at("spec." + patch), message: message, ofRender: true}
+	}
 	name, line := "", 0
 	if strings.Contains(message, render.BesidePrefix) {
 		name = engine.GoTemplateName
