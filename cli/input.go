@@ -26,12 +26,13 @@ type offlineInput struct {
 	leaveOut func(path string) bool
 }
 
+// bind takes the defaults of --recursive and --trusted-namespaces from the options.
 func (in *offlineInput) bind(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVarP(&in.paths, "filename", "f", nil, "a file, a folder, a Helm chart, or - for standard input; may be repeated")
 	flags.StringVarP(&in.options.Namespace, "namespace", "n", "default", "the namespace of input that names none")
-	flags.BoolVar(&in.options.Recursive, "recursive", false, "follow instances that render instances, and let rendered objects serve as sources")
-	flags.StringSliceVar(&in.options.TrustedNamespaces, "trusted-namespaces", nil, `namespaces whose instances are not tenants, as for run; "*" is all`)
+	flags.BoolVar(&in.options.Recursive, "recursive", in.options.Recursive, "follow instances that render instances, and let rendered objects serve as sources")
+	flags.StringSliceVar(&in.options.TrustedNamespaces, "trusted-namespaces", in.options.TrustedNamespaces, `namespaces whose instances are not tenants, as for run; "*" is all`)
 	bindChartFlags(command, &in.options)
 	// This fails only for a flag that does not exist.
 	_ = command.MarkFlagFilename("filename", "yaml", "yml", "json", "tgz")

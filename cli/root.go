@@ -67,6 +67,9 @@ func newRootCommand(crds fs.FS) *cobra.Command {
   # Hold test cases against their golden files
   templet test -f deploy/ tests/
 
+  # Grant the controller what they need
+  templet rbac -f deploy/ | kubectl apply -f -
+
   # See what an edit would do to the cluster, and follow it
   templet diff -f deploy/
   templet status tpl/web --watch
@@ -82,7 +85,7 @@ func newRootCommand(crds fs.FS) *cobra.Command {
 	}
 	root.SetVersionTemplate("templet {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newRenderCommand(crds), newValidateCommand(crds), newDiffCommand(crds), newStatusCommand(), newApproveCommand())
-	root.AddCommand(newRotateCommand(), newConvertCommand(), newDescribeCommand(), newNewCommand(crds), newTestCommand(crds))
+	root.AddCommand(newRotateCommand(), newConvertCommand(), newDescribeCommand(), newNewCommand(crds), newTestCommand(crds), newRBACCommand(crds))
 	root.AddCommand(newVersionCommand(), &cobra.Command{
 		Use:    pool.WorkerCommand,
 		Hidden: true,

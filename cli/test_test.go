@@ -104,6 +104,38 @@ func TestWhatChangesAGolden(t *testing.T) {
 	}
 }
 
+func TestAFailureHoldsWhenItsLinesMove(t *testing.T) {
+	const settings = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
+	for want, text := range map[string]string{
+		"did not find":         settings + "data:\n  a: b\n c: d\n",
+		"duplicate object":     settings + "---\n" + settings,
+		"is repeated":          settings + "data: {}\ndata: {}\n",
+		"kind is missing":      "apiVersion: v1\nmetadata: {name: a}\n",
+		"not defined":          "{{ nothing }}",
+		"unexpected EOF":       "{{ if true }}",
+		"must be a string":     "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: 1}\n",
+		"error calling fail: ": `{{ define "a" }}{{ fail (randAlpha 9) }}{{ end }}{{ include "a" . }}`,
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			saveFile(t, "a.yaml", instanceDoc("name: one", "t", ""))
+			written := templet(templateDoc("t", "", text), "test -f - . --update")
+			moved := templet(templateDoc("t", "", "apiVersion: v1\nkind: Secret\nmetadata: {name: b}\n---\n\n"+text), "test -f - .")
+			if golden := readFile(t, "a.golden"); moved.code != 0 || !strings.Contains(golden, want) {
+				t.Errorf("%s\n%s\n%s", written, golden, moved)
+			}
+		})
+	}
+}
+
+func TestASearchPassesOverCases(t *testing.T) {
+	runScenarios(t, []scenario{
+		{name: "beside other files", command: "render -f testdata/suite", holds: []string{"name: of-no-case"}, lacks: []string{"name: one"}},
+		{name: "but not where it is named", command: "render -f testdata/suite -f testdata/suite/cases/draws.yml", holds: []string{"name: one"}},
+		{name: "nor in a folder of nothing else", command: "render -f testdata/suite/cases/store", code: 1, holds: []string{"Store default/shop is also at"}},
+	})
+}
+
 func TestUpdateWritesWhatDiffers(t *testing.T) {
 	enterSuite(t)
 	const large, mixed = "cases/store/large.golden", "cases/store/mixed.golden"

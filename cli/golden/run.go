@@ -40,7 +40,7 @@ type Result struct {
 // Run gives report the result of each case. With update it writes the goldens that differ.
 func (s *Suite) Run(ctx context.Context, templates *offline.Session, update bool, report func(Result)) {
 	for _, path := range s.cases {
-		result := Result{Case: path, Golden: goldenOf(path), Verdict: Broken}
+		result := Result{Case: path, Golden: manifestfiles.GoldenOf(path), Verdict: Broken}
 		if got, ran := result.run(ctx, templates); ran {
 			result.compare(got, update)
 		}

@@ -10,8 +10,6 @@ import (
 	"github.com/templet-io/templet/cli/manifestfiles"
 )
 
-const extension = ".golden"
-
 // Suite is the cases of one folder.
 type Suite struct {
 	// cases are paths, as the user spelt the folder.
@@ -34,15 +32,16 @@ func Find(folder string, inputs []string) (*Suite, manifestfiles.Problems) {
 		if slices.ContainsFunc(inputs, func(input string) bool { return holds(input, path) && !holds(input, folder) }) {
 			continue
 		}
-		if other, taken := caseOf[goldenOf(path)]; taken {
-			problems = append(problems, manifestfiles.Position{File: path}.Errorf("it would share %s with %s: rename one", goldenOf(path), other))
+		golden := manifestfiles.GoldenOf(path)
+		if other, taken := caseOf[golden]; taken {
+			problems = append(problems, manifestfiles.Position{File: path}.Errorf("it would share %s with %s: rename one", golden, other))
 		}
-		s.cases, s.isCase[resolved(path)], caseOf[goldenOf(path)] = append(s.cases, path), true, path
+		s.cases, s.isCase[resolved(path)], caseOf[golden] = append(s.cases, path), true, path
 	}
-	for _, path := range found.Others {
-		if filepath.Ext(path) == extension && caseOf[path] == "" {
+	for _, path := range found.Goldens {
+		if caseOf[path] == "" {
 			problems = append(problems, manifestfiles.Position{File: path}.Errorf(
-				"it has no case: add %s.yaml, or delete it", strings.TrimSuffix(filepath.Base(path), extension)))
+				"it has no case: add %s.yaml, or delete it", strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))))
 		}
 	}
 	if len(s.cases) == 0 {
@@ -51,13 +50,8 @@ func Find(folder string, inputs []string) (*Suite, manifestfiles.Problems) {
 	return s, problems
 }
 
-// IsCase reports whether a file is a case of this suite or of another. The cases may lie in the folder of the Templates.
-func (s *Suite) IsCase(path string) bool {
-	_, err := os.Stat(goldenOf(path))
-	return err == nil || s.isCase[resolved(path)]
-}
-
-func goldenOf(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + extension }
+// IsCase reports whether a file is one of the cases. They may lie in the folder of the Templates, with no golden yet to tell them by.
+func (s *Suite) IsCase(path string) bool { return s.isCase[resolved(path)] }
 
 // holds reports whether a path is another, or lies below it.
 func holds(outer, inner string) bool {

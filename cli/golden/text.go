@@ -64,15 +64,13 @@ var positions = []struct {
 	pattern *regexp.Regexp
 	with    string
 }{
-	// The rendered lines around a fault.
-	{regexp.MustCompile(`\n[ >]*\d* \|.*`), ""},
 	// template: gotemplate:4:11:, and the same for a chart's file.
 	{regexp.MustCompile(`\b(gotemplate|valuesTemplate|[^\s(]+/templates/[^\s:]+):\d+(:\d+)?`), "$1"},
 	// document 2, line 7
-	{regexp.MustCompile(`\bdocument \d+, line \d+: `), ""},
+	{regexp.MustCompile(`\bdocument \d+(, line \d+)?: `), ""},
 	{regexp.MustCompile(`\bdocument \d+(, line \d+)?`), "another document"},
 	{regexp.MustCompile(`(yaml:|valuesTemplate,|^|\n *) ?line \d+:`), "$1"},
-	{regexp.MustCompile(` (at|on|in) line \d+`), ""},
+	{regexp.MustCompile(` (at|on|in) line \d+| \(line \d+ of \w+\)`), ""},
 }
 
 func withoutPositions(message string) string {

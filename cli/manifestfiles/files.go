@@ -62,7 +62,23 @@ type reader struct {
 
 // Listing is the paths in a folder, at every depth. It has no hidden name, and nothing from inside a chart.
 type Listing struct {
-	Manifests, Charts, Others []string
+	Manifests, Charts, Goldens []string
+}
+
+const goldenExtension = ".golden"
+
+// GoldenOf returns the path of the file that makes a manifest a test case.
+func GoldenOf(path string) string {
+	return strings.TrimSuffix(path, filepath.Ext(path)) + goldenExtension
+}
+
+// withoutCases keeps a test's stand-ins from clashing with the real objects. A folder of nothing but cases was named for them.
+func (l Listing) withoutCases() []string {
+	others := slices.DeleteFunc(slices.Clone(l.Manifests), func(path string) bool { return slices.Contains(l.Goldens, GoldenOf(path)) })
+	if len(others) == 0 {
+		return l.Manifests
+	}
+	return others
 }
 
 // List searches a folder.
@@ -84,8 +100,8 @@ func List(root string) (found Listing, problems Problems) {
 			}
 		case isManifest(entry.Name()):
 			found.Manifests = append(found.Manifests, path)
-		default:
-			found.Others = append(found.Others, path)
+		case filepath.Ext(path) == goldenExtension:
+			found.Goldens = append(found.Goldens, path)
 		}
 		return nil
 	})
@@ -101,7 +117,7 @@ func isChart(folder string) bool {
 func (r *reader) folder(root string) {
 	found, problems := List(root)
 	r.charts, r.problems = append(r.charts, found.Charts...), append(r.problems, problems...)
-	for _, path := range found.Manifests {
+	for _, path := range found.withoutCases() {
 		if r.leaveOut == nil || !r.leaveOut(path) {
 			r.file(path, os.ReadFile)
 		}

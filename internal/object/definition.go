@@ -20,6 +20,7 @@ func DefinitionOf(resource Resource) Ref {
 // DefinedKind is what a rendered CRD defines.
 type DefinedKind struct {
 	schema.GroupKind
+	Plural         string
 	ClusterScoped  bool
 	ServedVersions []string
 }
@@ -30,7 +31,7 @@ func DefinedKinds(objects []Rendered) (kinds []DefinedKind) {
 		var crd struct {
 			Spec struct {
 				Group, Scope string
-				Names        struct{ Kind string }
+				Names        struct{ Kind, Plural string }
 				Versions     []struct {
 					Name   string
 					Served bool
@@ -40,7 +41,9 @@ func DefinedKinds(objects []Rendered) (kinds []DefinedKind) {
 		if !IsCRD(rendered.ID()) || json.Unmarshal(rendered.JSON, &crd) != nil {
 			continue
 		}
-		kind := DefinedKind{GroupKind: schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, ClusterScoped: crd.Spec.Scope == "Cluster"}
+		kind := DefinedKind{
+			GroupKind: schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, Plural: crd.Spec.Names.Plural, ClusterScoped: crd.Spec.Scope == "Cluster",
+		}
 		for _, version := range crd.Spec.Versions {
 			if version.Served {
 				kind.ServedVersions = append(kind.ServedVersions, version.Name)
