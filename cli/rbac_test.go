@@ -64,6 +64,11 @@ func TestWhatARoleGrants(t *testing.T) {
 		"an instance's own": {input: taking("value: Pod", piped) + instanceDoc("name: i", "t", "{name: p, value: Service}"), want: "pods=render services=render", warning: fromValue},
 		"no render at all":  {input: plain("{{ fail `no` }}\n" + one("v1", "Pod")), want: "pods=render", warning: "only the kinds that its text names"},
 		"a failed instance": {input: plain(one("v1", "Pod")) + instanceDoc("name: i", "t", "{name: q, value: a}"), want: "pods=render", warning: `parameter "q" is unknown`},
+		"an instance that lacks a source": {
+			input: templateDoc("t", "parameters: [{name: p, value: Pod}, {name: q}]", piped) +
+				instanceDoc("name: i", "t", "{name: p, value: Service}, {name: q, valueFrom: {secretKeyRef: {name: absent, key: a}}}"),
+			want: "pods=render services=render", warning: fromValue,
+		},
 		"below a pause": {
 			input: templateDoc("t", "outputs: [{name: o, from: {apiVersion: v1, kind: Service, name: a}, fields: [{name: ip, jsonPath: '{.spec.clusterIP}'}]}]",
 				one("v1", "Service")+"---\n{{ $ip := output `ip` `a` }}\n{{ print `{apiVersion: v1, kind: Pod, metadata: {name: a}}` }}"),

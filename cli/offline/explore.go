@@ -46,11 +46,17 @@ func (s *Session) newExplorer(from *pass, settable *engine.Template, reach *Reac
 }
 
 // explore renders with some values, with everything switched on, and from each of those with one parameter changed at a time.
-func (x *explorer) explore(ctx context.Context, values []resolve.Value) {
+// An instance that has stopped short, as for want of a source, is rendered with those values in place of what it lacks.
+func (x *explorer) explore(ctx context.Context, values []resolve.Value, instances []*pass) {
 	start := choice{}
-	for i, value := range values {
-		if !isFixed(x.template.template.Spec.Parameters[i]) {
+	for _, value := range values {
+		if value.Overridden || value.FromPlatform {
 			start[value.Name] = value.Bare()
+		}
+	}
+	for _, p := range instances {
+		if !p.isComplete() {
+			x.try(ctx, x.withLiteralsOf(p.Owner, start))
 		}
 	}
 	for _, base := range []choice{start, x.switchedOn(ctx, start)} {
@@ -60,6 +66,17 @@ func (x *explorer) explore(ctx context.Context, values []resolve.Value) {
 			}
 		}
 	}
+}
+
+func (x *explorer) withLiteralsOf(instance *api.TemplateInstance, chosen choice) choice {
+	for _, definition := range x.settable.Spec.Parameters {
+		if override := resolve.OverrideOf(definition, instance); override != nil && override.Value != nil {
+			// Admission has decoded it.
+			literal, _ := jsonvalue.Decode(override.Value.Raw)
+			chosen = chosen.with(definition.Name, literal)
+		}
+	}
+	return chosen
 }
 
 func (x *explorer) hints(parameter string) madeup.Hints {

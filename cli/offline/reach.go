@@ -74,7 +74,8 @@ func (s *Session) Survey(ctx context.Context) (survey Survey, problems manifestf
 func (s *Session) gapsOf(p *pass) (problems manifestfiles.Problems) {
 	lacksTemplate := p.template == nil && !p.subject.rendered
 	for _, f := range p.failures {
-		if problem := s.problem(p, f); !f.runtime && !p.failedByChance() {
+		onlyLacksInput := f.doubtful && p.template != nil
+		if problem := s.problem(p, f); !onlyLacksInput && !p.failedByChance() {
 			problem.Warning = !lacksTemplate
 			problems = append(problems, problem)
 		}
@@ -108,7 +109,7 @@ func (s *Session) reachOf(ctx context.Context, c *cluster, template *entry, pass
 	}
 	// A dry run may have rendered only without the Template's own checks.
 	x := s.newExplorer(all[at], withSettable(all[at].evaluation.Template.Template), r)
-	if x.explore(ctx, all[at].inputs.Values); len(x.tried) == 0 || len(x.tried) == maxVariants {
+	if x.explore(ctx, all[at].inputs.Values, passes); len(x.tried) == 0 || len(x.tried) == maxVariants {
 		return r, manifestfiles.Problems{r.Position.Warnf(
 			"%s: not every way to set its parameters was rendered; add an instance for each kind that is missing", template.ref)}
 	}
