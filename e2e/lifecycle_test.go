@@ -133,7 +133,7 @@ func TestAFailedRenderOrReadDeletesNothing(t *testing.T) {
 			s.setStatus("Widget w", fmt.Sprintf("{value: %d}", i))
 			s.outputs("i", `{value: {w: "%d"}}`, i)
 		}
-		s.event("TemplateExecutionFailed", 6)
+		s.event("TemplateExecutionFailed", 7)
 		s.delete("Secret source")
 		s.failed("i", "ParametersValid", "ParameterResolutionFailed")
 		s.setStatus("Widget w", "{value: still}")

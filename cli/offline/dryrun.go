@@ -98,7 +98,7 @@ func (r *dryRun) start(ctx context.Context, template *engine.Template, choice []
 
 // judge leaves in the starts the failures to report. The passes are those of the Template's instances, which speak for themselves.
 func (r *dryRun) judge(ctx context.Context, custom *admission.Schemas, passes []*pass) {
-	if r.starts[0].template == nil {
+	if r.starts[0].compiled == nil {
 		return
 	}
 	var reported []failure
@@ -157,7 +157,7 @@ func (r *dryRun) isTemplatesFault(t *trial, f failure) bool {
 	case !r.makesUp():
 		return t.evaluation.NeedsInstance(errors.New(f.message)) == ""
 	case fault.Line == 0:
-		return f.ofValue && isOwnText || t.template.FailsWithAnyValues(f.message)
+		return f.ofValue && isOwnText || t.compiled.FailsWithAnyValues(f.message)
 	default:
 		return !looksUp && !fault.OfValue && (fault.Syntax || isOwnText || whateverTheValue.MatchString(f.message))
 	}

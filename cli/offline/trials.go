@@ -19,7 +19,8 @@ import (
 // trial is one render of a dry run. Unless it has rendered, it has one failure.
 type trial struct {
 	*pass
-	template *engine.Template
+	// compiled is the copy of the Template that it renders.
+	compiled *engine.Template
 	// choice has the index of each slot's value.
 	choice []int
 	// checked is set once its objects have been held against their kinds.
@@ -50,7 +51,7 @@ func (r *dryRun) try(ctx context.Context, template *engine.Template, choice []in
 	if known := r.tried[key]; known != nil {
 		return known
 	}
-	t := &trial{pass: r.newPass(), template: template, choice: choice}
+	t := &trial{pass: r.newPass(), compiled: template, choice: choice}
 	r.tried[key] = t
 	for i, s := range r.slots {
 		value := s.values[choice[i]]
@@ -87,7 +88,7 @@ func (r *dryRun) others(ctx context.Context, t *trial, f failure, mayDiffer func
 		isNear := func(read render.Reference) bool {
 			return read.Parameter == s.parameter && f.line-1 <= read.Line && read.Line <= f.line
 		}
-		if slices.ContainsFunc(t.template.Text(f.text).Usage.References, isNear) {
+		if slices.ContainsFunc(t.compiled.Text(f.text).Usage.References, isNear) {
 			near = append(near, i)
 		}
 	}
@@ -95,13 +96,13 @@ func (r *dryRun) others(ctx context.Context, t *trial, f failure, mayDiffer func
 	return func(yield func(*trial) bool) {
 		for _, group := range groups {
 			for _, choice := range r.choicesFor(t.choice, group) {
-				if r.tried[trialKey{template: t.template, choice: fmt.Sprint(choice)}] == nil {
+				if r.tried[trialKey{template: t.compiled, choice: fmt.Sprint(choice)}] == nil {
 					if r.left.trials == 0 {
 						continue
 					}
 					r.left.trials--
 				}
-				if other := r.try(ctx, t.template, choice); other != t && !yield(other) {
+				if other := r.try(ctx, t.compiled, choice); other != t && !yield(other) {
 					return
 				}
 			}
@@ -152,7 +153,7 @@ func (t *trial) progress() []int {
 		return []int{done}
 	case t.evaluation == nil:
 		return []int{unresolved}
-	case t.failures[0].line == 0 && t.template.ChartMayBeAtFault(t.evaluation.Err):
+	case t.failures[0].line == 0 && t.compiled.ChartMayBeAtFault(t.evaluation.Err):
 		return []int{runsChart}
 	case t.failures[0].line == 0:
 		return []int{checksObjects}

@@ -109,10 +109,9 @@ func parse(text string) (roots []*yaml.Node, ok bool) {
 type document []Line
 
 var (
-	openQuote    = regexp.MustCompile(`(?:: +|- +)(?:(")(?:[^"\\]|\\.)*|(')[^']*)$`)
-	hasKey       = regexp.MustCompile(`:(\s|$)`)
-	ofStructure  = regexp.MustCompile(`^(did not find expected (key|'-'|<document)|could not find expected ':'|.* are not allowed in this context)`)
-	afterAScalar = "mapping values are not allowed"
+	openQuote   = regexp.MustCompile(`(?:: +|- +)(?:(")(?:[^"\\]|\\.)*|(')[^']*)$`)
+	hasKey      = regexp.MustCompile(`:(\s|$)`)
+	ofStructure = regexp.MustCompile(`^(did not find expected (key|'-'|<document)|could not find expected ':'|.* are not allowed in this context)`)
 )
 
 // culprit returns the line to mend, given the one at which the parser has stopped.
@@ -131,7 +130,7 @@ func (d document) culprit(at int, message string) int {
 		return at
 	}
 	// A key without its colon is read as text, which takes in the next key.
-	if before := d.previous(at); before >= 0 && strings.HasPrefix(message, afterAScalar) && !hasKey.MatchString(d[before].raw) && d[before].column() == d[at].indent() {
+	if before := d.previous(at); before >= 0 && strings.HasPrefix(message, "mapping values") && !hasKey.MatchString(d[before].raw) && d[before].column() == d[at].indent() {
 		return before
 	}
 	return d.misindented(at)
