@@ -64,7 +64,6 @@ var positions = []struct {
 	pattern *regexp.Regexp
 	with    string
 }{
-	{regexp.MustCompile(` \(line \d+ of \w+\)`), ""},
 	// template: gotemplate:4:11:, and the same for a chart's file.
 	{regexp.MustCompile(`\b(gotemplate|valuesTemplate|[^\s(]+/templates/[^\s:]+):\d+(:\d+)?`), "$1"},
 	// document 2, line 7
