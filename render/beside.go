@@ -67,11 +67,5 @@ func checkTotals(objects []object.Rendered) error {
 	for _, rendered := range objects {
 		size += len(rendered.JSON)
 	}
-	switch {
-	case size > 2*maxTextBytes:
-		return Limitf("the objects expand to more than %d MiB", 2*maxTextBytes>>20)
-	case len(objects) > maxObjects:
-		return Limitf("more than %d objects", maxObjects)
-	}
-	return nil
+	return checkLimits(len(objects), size)
 }

@@ -91,16 +91,24 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 	if err != nil {
 		return err
 	}
-	if s.bytes += len(data); s.bytes > 2*maxTextBytes {
-		return Limitf("the objects expand to more than %d MiB", 2*maxTextBytes>>20)
-	}
-	if len(s.objects) == maxObjects {
-		return Limitf("more than %d objects", maxObjects)
+	s.bytes += len(data)
+	if err := checkLimits(len(s.objects)+1, s.bytes); err != nil {
+		return err
 	}
 	if s.keepsNodes {
 		s.nodes = append(s.nodes, node)
 	}
 	s.objects = append(s.objects, object.Rendered{Ref: ref, Position: fmt.Sprintf("%s, line %d", document, node.Line), JSON: data})
+	return nil
+}
+
+func checkLimits(objects, bytes int) error {
+	switch {
+	case bytes > 2*maxTextBytes:
+		return Limitf("the objects expand to more than %d MiB", 2*maxTextBytes>>20)
+	case objects > maxObjects:
+		return Limitf("more than %d objects", maxObjects)
+	}
 	return nil
 }
 
