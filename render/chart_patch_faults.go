@@ -1,10 +1,8 @@
 package render
 
 import (
-	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"text/template"
 
 	"github.com/templet-io/templet/internal/firstfew"
@@ -14,7 +12,7 @@ import (
 )
 
 // FollowsInstance ends the message of a patch that may match for an instance of another name or namespace.
-const FollowsInstance = "; the chart's names and namespace follow the instance's, so give the target a pattern, or leave them out of it"
+const FollowsInstance = "; the chart's names, labels and namespace follow the instance's, so give the target a pattern, or leave them out of it"
 
 // checkPatches fails a render in which a patch could not be applied, or has matched nothing.
 // A chart may give a hook or an object only at an install, or only at an upgrade. A patch of that has matched.
@@ -37,7 +35,7 @@ func checkPatches(in Input, report patch.Report, begin func()) error {
 	if len(misses) == 0 {
 		return nil
 	}
-	return errors.New(describeMiss(in, misses[0]))
+	return errors.New(describeMiss(misses[0]))
 }
 
 // missesAt renders the chart for an upgrade, or for a first install, whose lookups find nothing.
@@ -69,27 +67,14 @@ func missesAt(in Input, upgrade bool) (misses []patch.Miss, err error) {
 	return misses, err
 }
 
-func describeMiss(in Input, miss patch.Miss) string {
+func describeMiss(miss patch.Miss) string {
 	const named = 5
 	message := miss.Step + " matches no object of the chart"
-	if len(miss.Near) == 0 {
-		return message
+	if len(miss.Near) > 0 {
+		message += ", which has " + firstfew.Joined(miss.Near, named)
 	}
-	message += ", which has " + firstfew.Joined(miss.Near, named)
-	if slices.ContainsFunc(miss.Near, func(ref object.Ref) bool { return in.mayBeWantedElsewhere(ref, miss.Wanted) }) {
+	if miss.FollowsInstance {
 		message += FollowsInstance
 	}
 	return message
-}
-
-// mayBeWantedElsewhere reports whether an object could have the wanted name or namespace in another instance.
-func (in Input) mayBeWantedElsewhere(ref object.Ref, wanted object.Key) bool {
-	home := in.Instance.Namespace
-	if cmp.Or(ref.Namespace, home) == home && cmp.Or(wanted.Namespace, home) != home {
-		return true
-	}
-	before, after, follows := strings.Cut(ref.Name, in.Chart.ReleaseName)
-	rest, starts := strings.CutPrefix(wanted.Name, before)
-	otherName, ends := strings.CutSuffix(rest, after)
-	return in.Chart.NamedByInstance && follows && starts && ends && otherName != "" && otherName != in.Chart.ReleaseName
 }

@@ -39,7 +39,10 @@ func (s *objectStream) patchChart(in Input, from *outside, hooks []helm.Hook) (l
 			ofHooks[i] = patchable(own.objects)
 		}
 	}
-	chart := patch.Chart{Objects: slices.Concat(ordinary, slices.Concat(ofHooks...)), Namespace: in.Instance.Namespace, Admit: admitPatched}
+	chart := patch.Chart{Objects: slices.Concat(ordinary, slices.Concat(ofHooks...)), Admit: admitPatched}
+	if chart.Namespace = in.Instance.Namespace; in.Chart.NamedByInstance {
+		chart.Release = in.Chart.ReleaseName
+	}
 	from.patching = chart.Apply(steps)
 
 	var sorted patchedChart

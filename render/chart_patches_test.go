@@ -85,6 +85,7 @@ func TestAFailedPatchIsNamed(t *testing.T) {
 		labelling("kind: Secret"):    "helm.patches[0] (kind Secret)" + misses,
 		labelling("name: beside"):    "helm.patches[0] (name beside)" + has,
 		labelling("name: other-app"): "helm.patches[0] (name other-app)" + has + FollowsInstance,
+		labelling("name: app"):       "helm.patches[0] (name app)" + has + FollowsInstance,
 		labelling("namespace: far"):  "helm.patches[0] (namespace far)" + has + FollowsInstance,
 		"[&delete {patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: fixed}, $patch: delete}'}, *delete]": "helm.patches[1] (v1 ConfigMap fixed)" + misses + ", which has ConfigMap main-app",
 		"[{patch: '[]', target: {}}]":                                                                        "helm.patches[0]: the patch is empty",

@@ -44,8 +44,7 @@ func MetadataOf(rendered object.Rendered) Metadata {
 // Chart is the objects of one render.
 type Chart struct {
 	Objects []*Object
-	// Namespace is the instance's.
-	Namespace string
+	Instance
 	// Admit checks and encodes a patched object. Its error must quote no value.
 	Admit func(fields map[string]any) (object.Rendered, error)
 }
@@ -59,11 +58,12 @@ type Report struct {
 
 // Miss is a step that has matched no object.
 type Miss struct {
-	// Step is the step's name, and Wanted has the names or patterns in its target.
-	Step   string
-	Wanted object.Key
+	// Step is the step's name.
+	Step string
 	// Near are the objects that would match but for their name or namespace.
 	Near []object.Ref
+	// FollowsInstance is set if it may match for an instance of another name or namespace.
+	FollowsInstance bool
 }
 
 // Apply takes the steps in order.
@@ -71,7 +71,8 @@ func (c Chart) Apply(steps []Step) (report Report) {
 	for _, step := range steps {
 		picked := c.those(func(o *Object) bool { return step.target.picks(o, c.Namespace) })
 		if len(picked) == 0 {
-			miss := Miss{Step: step.Name, Wanted: step.target.wanted()}
+			elsewhere := c.those(func(o *Object) bool { return step.target.mayPickElsewhere(o, c.Instance) })
+			miss := Miss{Step: step.Name, FollowsInstance: len(elsewhere) > 0}
 			for _, o := range c.those(step.target.near) {
 				miss.Near = append(miss.Near, o.Original.Ref)
 			}

@@ -58,9 +58,13 @@ func checkDirectives(node *yaml.Node) error {
 
 func (m merge) apply(fields map[string]any) (map[string]any, error) {
 	var aside setAside
+	declared := schemaOf(fields)
 	// A merge takes the directives out of its patch, and puts the patch's nodes into the object.
-	filter := patchstrategicmerge.Filter{Patch: kyaml.NewRNode(kyaml.CopyYNode(m.root))}
-	merged, err := filter.Filter([]*kyaml.RNode{kyaml.NewRNode(aside.node(fields, m.reach))})
+	patch, target := kyaml.CopyYNode(m.root), aside.node(fields, m.reach, declared)
+	if declared.isKnown() {
+		alignPorts(patch, target)
+	}
+	merged, err := patchstrategicmerge.Filter{Patch: kyaml.NewRNode(patch)}.Filter([]*kyaml.RNode{kyaml.NewRNode(target)})
 	if err != nil {
 		if path := misfit(m.root, fields); path != "" {
 			return nil, fmt.Errorf("%s has another type there", strings.TrimPrefix(path, "."))

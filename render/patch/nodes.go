@@ -71,7 +71,7 @@ func (r reach) add(node *yaml.Node) {
 type setAside []any
 
 // node converts a value for kustomize, with a scalar in place of each mapping and list that it sets aside.
-func (s *setAside) node(value any, reached reach) *yaml.Node {
+func (s *setAside) node(value any, reached reach, declared schema) *yaml.Node {
 	switch value := value.(type) {
 	case map[string]any:
 		if reached == nil {
@@ -79,7 +79,7 @@ func (s *setAside) node(value any, reached reach) *yaml.Node {
 		}
 		node := &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			node.Content = append(node.Content, scalar(stringTag, key), s.node(value[key], reached[key]))
+			node.Content = append(node.Content, scalar(stringTag, key), s.node(value[key], reached[key], declared.member(key)))
 		}
 		return node
 	case []any:
@@ -88,13 +88,14 @@ func (s *setAside) node(value any, reached reach) *yaml.Node {
 		}
 		node := &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq"}
 		for _, item := range value {
-			node.Content = append(node.Content, s.node(item, reached))
+			node.Content = append(node.Content, s.node(item, reached, declared.item()))
 		}
 		return node
 	case string:
 		node := scalar(stringTag, value)
 		// What replaces a quoted value is a string too, in kustomize. So 8080 may take the place of "80".
-		if reached != nil && kyaml.IsValueNonString(value) {
+		// The chart's own quotes are gone by now, so a field that takes only strings counts as quoted.
+		if reached != nil && (kyaml.IsValueNonString(value) || declared.takesOnlyStrings()) {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 		return node

@@ -64,7 +64,12 @@ func decodeOperation(node *yaml.Node) (jsonpatch.Patch, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal([]any{value})
+	list := []any{value}
+	// The library copies a null from a member that is not there. Moving the member onto itself fails for that.
+	if from := textAt(node, "from"); textAt(node, "op") == "copy" {
+		list = []any{map[string]string{"op": "move", "from": from, "path": from}, value}
+	}
+	data, err := json.Marshal(list)
 	if err != nil {
 		return nil, err
 	}

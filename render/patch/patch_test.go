@@ -28,9 +28,10 @@ spec:
   template:
     spec:
       tolerations: [{key: a}]
+      nodeSelector: {spot: "never"}
       containers:
         - {name: app, image: app, args: [a, b], env: [{name: A, value: "1"}, {name: B, value: b}], ports: [{containerPort: 80}]}
-        - {name: proxy, image: proxy}
+        - {name: proxy, image: proxy, env: [{name: L, value: "info"}], livenessProbe: {httpGet: {port: http}}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {port: "80", page: "<a>&"}}
 ---
@@ -54,7 +55,7 @@ func admit(fields map[string]any) (object.Rendered, error) {
 
 func chartOf(t testing.TB, text string) Chart {
 	t.Helper()
-	chart := Chart{Namespace: "shop", Admit: admit}
+	chart := Chart{Instance: Instance{Namespace: "shop", Release: "main"}, Admit: admit}
 	for root, err := range yamlvalue.Documents(text) {
 		if err != nil {
 			t.Fatal(err)
@@ -137,6 +138,7 @@ func TestPatchesGiveWhatKustomizeGives(t *testing.T) {
 		"delete an object":         {{"{" + ofDeployment + ", $patch: delete}"}},
 		"delete by target":         {{"{kind: Any, metadata: {name: any}, $patch: delete}", "target: {kind: ConfigMap}"}},
 		"a number for a string":    {{"{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {port: 8080}}"}},
+		"a number for a word":      {{pod("nodeSelector: {spot: true}, containers: [{name: proxy, env: [{name: L, value: 1.10}], livenessProbe: {httpGet: {port: 80}}}]")}},
 		"labels as they are typed": {{"{kind: Any, metadata: {name: any, namespace: any, labels: {v: 1.10}, annotations: {scrape: true}}}", "target: {}"}},
 		"several documents":        {{"{" + ofDeployment + ", spec: {replicas: 3}}\n---\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: far, namespace: other}, data: {a: c}}"}},
 		"a List":                   {{"{apiVersion: v1, kind: List, items: [{" + ofDeployment + ", spec: {replicas: 3}}]}"}},
@@ -152,6 +154,8 @@ func TestPatchesGiveWhatKustomizeGives(t *testing.T) {
 - {op: replace, path: /spec/replicas, value: 2}
 - {op: add, path: /spec/template/spec/containers/0/args/-, value: c}
 - {op: copy, from: /metadata/labels, path: /spec/selector}
+- {op: copy, from: /spec/template/spec/containers/0/args/1, path: /spec/template/spec/containers/0/args/0}
+- {op: copy, from: /spec/template/spec/containers/0/args/2, path: /spec/last}
 - {op: move, from: /spec/template/spec/tolerations, path: /spec/a~1b}
 - {op: remove, path: /spec/template/spec/containers/1}`, deployments}},
 		"operations as JSON":             {{`[{"op": "add", "path": "/metadata/namespace", "value": "moved"}]`, deployments}},
@@ -200,6 +204,32 @@ func TestWhatAPatchDoesNotNameStaysExactly(t *testing.T) {
 	}
 }
 
+func TestAPortWithoutAProtocolIsTCP(t *testing.T) {
+	service := func(ports string) string {
+		return "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [" + ports + "]}}"
+	}
+	pod := func(ports string) string {
+		return "{" + ofDeployment + ", spec: {template: {spec: {containers: [{name: app, ports: [" + ports + "]}]}}}}"
+	}
+	custom := func(ports string) string { return strings.Replace(service(ports), "v1", "example.com/v1", 1) }
+	for _, c := range []struct {
+		in                 func(ports string) string
+		ports, patch, want string
+	}{
+		{service, "{port: 80, protocol: TCP, name: a}, {port: 81}", "{port: 80, nodePort: 1}", "{port: 80, protocol: TCP, name: a, nodePort: 1}, {port: 81}"},
+		{service, "{port: 80, name: a}", "{port: 80, protocol: TCP, nodePort: 1}", "{port: 80, protocol: TCP, name: a, nodePort: 1}"},
+		{service, "{port: 80, protocol: TCP}, {port: 81, protocol: TCP}", "{port: 80, $patch: delete}", "{port: 81, protocol: TCP}"},
+		{service, "{port: 53}, {port: 53, protocol: UDP}", "{port: 80, protocol: TCP}", "{port: 80, protocol: TCP}, {port: 53, protocol: TCP}, {port: 53, protocol: UDP}"},
+		{pod, "{containerPort: 80, protocol: TCP}", "{containerPort: 80, hostPort: 1}", "{containerPort: 80, protocol: TCP, hostPort: 1}"},
+		{custom, "{port: 80, protocol: HTTP}", "{port: 80}", "{port: 80}"},
+	} {
+		chart, report := applied(t, c.in(c.ports), given(t, c.in(c.patch), ""))
+		if diff := cmp.Diff(chartOf(t, c.in(c.want)).texts(), chart.texts()); diff != "" || report.Failure != nil {
+			t.Errorf("%s over %s gave %v (-want +got):\n%s", c.patch, c.ports, report.Failure, diff)
+		}
+	}
+}
+
 func TestABlockAtTheEndOfAPatchKeepsItsLineBreak(t *testing.T) {
 	chart, _ := applied(t, shop, given(t, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n  page: |\n    a\n", ""))
 	if got := string(chart.Objects[1].JSON); !strings.Contains(got, `"page":"a\n"`) {
@@ -226,6 +256,41 @@ func TestAnObjectWithoutANamespaceIsInTheInstances(t *testing.T) {
 		}
 		if got := strings.Join(names, " "); got != c.want || (len(report.Misses) == 1) != (c.want == "") {
 			t.Errorf("%+v patched %q, and reports %+v", c, got, report)
+		}
+	}
+}
+
+func TestAMissThatAnotherInstanceMayNotHave(t *testing.T) {
+	const objects = `
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: main-my-app, labels: {release: main, tier: front}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: main-my-app-headless}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: fixed, namespace: other}}
+`
+	for target, want := range map[string]bool{
+		"kind: Deployment, name: prod-my-app":     true,
+		"kind: Deployment, name: my-app":          true,
+		"kind: Deployment, name: my-app-prod":     true,
+		"kind: Service, name: my-app-headless":    true,
+		"kind: Deployment, namespace: far":        true,
+		"labelSelector: 'release=db,tier=front'":  true,
+		"labelSelector: 'release=db,tier=back'":   false,
+		"kind: Deployment, name: my-ap":           false,
+		"kind: Deployment, name: main":            false,
+		"kind: Secret, name: my-app":              false,
+		"kind: ConfigMap, namespace: far":         false,
+		"namespace: 'sh.*', name: something-else": false,
+	} {
+		_, report := applied(t, objects, given(t, "[{op: add, path: /a, value: b}]", "target: {"+target+"}"))
+		if len(report.Misses) != 1 || report.Misses[0].FollowsInstance != want {
+			t.Errorf("%s gave %+v, want %t", target, report, want)
+		}
+	}
+	for metadata, want := range map[string]bool{"name: my-app": true, "name: my-app, namespace: far": true, "name: typo, namespace: far": false} {
+		_, report := applied(t, objects, given(t, "{apiVersion: apps/v1, kind: Deployment, metadata: {"+metadata+"}}", ""))
+		if len(report.Misses) != 1 || report.Misses[0].FollowsInstance != want {
+			t.Errorf("%s gave %+v, want %t", metadata, report, want)
 		}
 	}
 }
@@ -272,6 +337,7 @@ func TestAPatchThatCannotBeAppliedQuotesNoValue(t *testing.T) {
 		"[{op: add, path: /a, value: b}, {op: remove, path: /spec/gone}]":                            "operation 2 (remove /spec/gone) names a place that the object lacks",
 		"[{op: add, path: /spec/word/a, value: b}]":                                                  "operation 1 (add /spec/word/a) names a place that the object lacks",
 		"[{op: move, from: /spec/word, path: /spec/template/spec/containers/7}]":                     "operation 1 (move /spec/word to /spec/template/spec/containers/7) names a place that the object lacks",
+		"[{op: copy, from: /spec/gone, path: /spec/word}]":                                           "operation 1 (copy /spec/gone to /spec/word) names a place that the object lacks",
 		"[{op: remove, path: /metadata}]":                                                            "it has no name",
 		"{" + ofDeployment + ", spec: {word: {a: b}}}":                                               "spec.word has another type there",
 		"{" + ofDeployment + ", spec: {template: {spec: {containers: [{name: app, env: {A: b}}]}}}}": "spec.template.spec.containers[app].env has another type there",

@@ -21,8 +21,8 @@ type target interface {
 	picks(o *Object, home string) bool
 	// near reports whether only the name or the namespace could keep it from picking an object.
 	near(o *Object) bool
-	// wanted returns the namespace and the name that it asks for, as they are written.
-	wanted() object.Key
+	// mayPickElsewhere reports whether it could pick the object that another instance has in its place.
+	mayPickElsewhere(o *Object, in Instance) bool
 }
 
 // idOf puts an object without a namespace in the instance's, where kustomize would assume "default".
@@ -71,8 +71,11 @@ func (s selector) near(o *Object) bool {
 	return s.labels.Matches(labels.Set(metadata.Labels)) && s.annotations.Matches(labels.Set(metadata.Annotations))
 }
 
-func (s selector) wanted() object.Key {
-	return object.Key{Namespace: s.given.Namespace, Name: s.given.Name}
+func (s selector) mayPickElsewhere(o *Object, in Instance) bool {
+	id, metadata := idOf(o.Ref, in.Namespace), MetadataOf(o.Rendered)
+	inNamespace := s.patterns.MatchNamespace(id.EffectiveNamespace()) || id.EffectiveNamespace() == in.Namespace
+	hasName := s.patterns.MatchName(id.Name) || in.mayBecome(id.Name, s.given.Name)
+	return s.patterns.MatchGvk(id.Gvk) && inNamespace && hasName && in.maySelect(s.labels, metadata.Labels) && in.maySelect(s.annotations, metadata.Annotations)
 }
 
 func (s selector) String() string {
@@ -109,6 +112,10 @@ func (n ownName) picks(o *Object, home string) bool {
 
 func (n ownName) near(o *Object) bool { return o.APIVersion == n.APIVersion && o.Kind == n.Kind }
 
-func (n ownName) wanted() object.Key { return object.Key{Namespace: n.Namespace, Name: n.Name} }
+func (n ownName) mayPickElsewhere(o *Object, in Instance) bool {
+	id := idOf(o.Ref, in.Namespace)
+	inNamespace := id.IsNsEquals(idOf(object.Ref(n), in.Namespace)) || id.EffectiveNamespace() == in.Namespace
+	return n.near(o) && inNamespace && (o.Name == n.Name || in.mayBecome(o.Name, n.Name))
+}
 
 func (n ownName) String() string { return n.APIVersion + " " + object.Ref(n).String() }
