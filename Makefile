@@ -48,7 +48,7 @@ dev: build ## Run a local control plane and the controller until Ctrl-C
 test: test-unit test-examples test-e2e ## Run the unit tests, the examples' test cases and the e2e suite, with the race detector
 
 test-examples: build ## Compare the example catalogue with its golden files; ARGS=--update writes them
-	bin/templet test -f examples/catalogue/templates -f examples/catalogue/charts examples/catalogue/tests $(filter --update,$(ARGS))
+	bin/templet test -f examples/catalogue examples/catalogue/tests $(filter --update,$(ARGS))
 
 test-unit: ## Run the tests that need no cluster
 	@[ -n "$(RACE)" ] || echo "No C compiler: running without the race detector"

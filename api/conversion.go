@@ -28,8 +28,19 @@ const (
 type Conversion struct {
 	// That instance's kind, as KIND.GROUP or TemplateInstance.
 	From string `json:"from"`
+	// The kinds before that one, by which a dependsOn may still name the instance.
+	// +listType=atomic
+	Earlier []string `json:"earlier,omitempty"`
 	// When the instance that took over was created. One that is younger comes from a backup.
 	Since metav1.Time `json:"since"`
 	// That instance's Secrets have yet to be removed.
 	Pending bool `json:"pending,omitempty"`
+}
+
+// FormerKinds returns each kind that the instance has had. The Conversion may be nil.
+func (c *Conversion) FormerKinds() []string {
+	if c == nil {
+		return nil
+	}
+	return append([]string{c.From}, c.Earlier...)
 }

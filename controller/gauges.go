@@ -79,7 +79,8 @@ func count(state *metrics.State, instance *api.TemplateInstance) {
 		of.HeldPrunes++
 		state.Templates[engine.TemplateKey(instance)] = of
 	}
-	if ref := instance.Status.ResolvedTemplateRef; ref != nil && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionOutputsResolved) {
+	isUnresolved := meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionOutputsResolved) && !engine.AwaitsDependencies(&instance.Status)
+	if ref := instance.Status.ResolvedTemplateRef; ref != nil && isUnresolved {
 		state.Unresolved[object.Key{Namespace: ref.Namespace, Name: ref.Name}]++
 	}
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -137,9 +138,10 @@ func TestADeletedDependencyKeepsItsObjects(t *testing.T) {
 			s.bringUp("db", "")
 			s.instance("app", "client", s.dependsOn("db"))
 			s.ready("app")
+			s.delete(theTemplate)
 			s.delete(theDB)
 			s.expect("db", isHeldByOthers)
-			s.delete(theTemplate)
+			s.consistently(s.surviving("Widget db"))
 			s.field(theTemplate, `.status.conditions[?(@.type=="Deleting")].reason`, api.ReasonDeletionBlocked)
 			s.delete(theApp)
 			s.gone(theTemplate)
@@ -178,9 +180,8 @@ func TestSomeDeletionsWaitForNoDependant(t *testing.T) {
 		},
 		"that of a namespace": func(s scenario) {
 			s.heldDatabase()
-			// Its deletion would end the wait as well.
-			s.patch(theApp, "{metadata: {finalizers: [example.com/slow, "+api.FinalizerInstance+"]}}")
-			s.Cleanup(func() { _ = s.tryPatch(theApp, "{metadata: {finalizers: []}}") })
+			// The end of its deletion would end the wait as well.
+			s.fail(http.MethodPatch, "templateinstances/app", cluster.Fault{Status: http.StatusForbidden})
 			s.delete("Namespace $NS")
 			s.gone(theDB)
 		},
@@ -217,6 +218,30 @@ func TestSomeDeletionsWaitForNoDependant(t *testing.T) {
 			s.must(intact())
 		},
 	})
+}
+
+func TestADependantThatIsConvertedGoesOnHolding(t *testing.T) {
+	s := parallel(t)
+	s.template("store", "", dump())
+	s.instance("db", "store", "")
+	s.template("t", revert, dump())
+	s.instance("app", "t", "dependsOn: [{name: db}]")
+	s.ready("app")
+	intact := s.surviving("ConfigMap db")
+	s.delete(theDB)
+	s.expect("db", isHeldByOthers, "TemplateInstance app")
+	s.serveAs("t", "Database")
+	s.convert("tpli/app --to "+databaseKind, 0)
+	s.expect("db", isHeldByOthers, "on it: Database app;")
+	s.must(intact())
+}
+
+func TestARestoredInstanceWaitsForNoDependency(t *testing.T) {
+	s := parallel(t)
+	s.template("t", revert, dump())
+	s.apply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: app, finalizers: [%s]}, spec: {templateRef: {name: t}, dependsOn: [{name: db}]}}",
+		api.GroupVersion, api.FinalizerInstance)
+	s.ready("app")
 }
 
 func TestACycleIsReportedAndHoldsNoDeletion(t *testing.T) {

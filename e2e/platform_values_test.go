@@ -3,6 +3,8 @@ package e2e
 import (
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/templet-io/templet/api"
 )
 
@@ -80,6 +82,16 @@ func TestAPlatformsSecretStaysHidden(t *testing.T) {
 	s.expect("i", "OutputsResolved=False/OutputResolutionFailed", "Secret")
 	s.leaksNothing()
 
+	// A restore without the status must not forget where the value is.
+	s.must(s.client.Instances(s.ns).Delete(s.Context(), "i", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
+	s.gone(theInstance)
+	s.apply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: i, finalizers: [%s]}, spec: {templateRef: {name: t}, suspend: true}}",
+		api.GroupVersion, api.FinalizerInstance)
+	s.inventory("i", "w")
+	s.expect("i", "OutputsResolved=False/OutputResolutionFailed", "Secret")
+	s.leaksNothing()
+	s.patch(theInstance, "{spec: {suspend: false}}")
+
 	s.edit(licence, `{{ fail .parameters.key }}`)
 	s.failed("i", api.ConditionRendered, api.ReasonTemplateExecutionFailed, "[redacted")
 	s.expectCondition(theTemplate, "Valid=False/ValidationFailed", "[redacted")
@@ -106,6 +118,20 @@ func TestPlatformValuesKeepTheOtherRules(t *testing.T) {
 			s.instance("later", "t", "")
 			s.field("ConfigMap later", ".data.all", `{"domain":"two.example","zone":"west"}`)
 			s.quiet()
+		},
+		"and stays the sole match of its query": func(s scenario) {
+			s.apply(widget("cluster", "zones: [north]"))
+			const source = `{objectFieldRef: {apiVersion: e2e.example.com/v1, kind: Widget, name: cluster, jsonPath: ".spec.zones[*]"}}`
+			s.installWith(revert+", parameters: [{name: first, immutable: true, valueFrom: "+source+"}, {name: all, valueFrom: "+source+"}]",
+				configMap("c", `first: "{{ .parameters.first }}", count: "{{ len .parameters.all }}"`))
+			s.apply(widget("cluster", "zones: [south, west]"))
+			s.settlesAt("ConfigMap c", fieldValues{".data.first": "north", ".data.count": "2"})
+		},
+		"its schema does not make it required" + inBothForms: func(s scenario) {
+			s.setCluster("$NS", `smtp: '{"host": "mail"}'`)
+			s.installWith(revert+`, parameters: [{name: smtp, type: object, schema: {required: [host], properties: {host: {type: string}}},
+				valueFrom: {configMapKeyRef: {name: cluster, key: smtp}}}]`, dump())
+			s.field("ConfigMap i", ".data.all", `{"smtp":{"host":"mail"}}`)
 		},
 		"its text stays data": func(s scenario) {
 			s.setCluster("$NS", `domain: "a\n  admin: b"`)

@@ -17,7 +17,7 @@ import (
 var tutorialStep = regexp.MustCompile("(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?")
 
 // The pages take turns on one cluster like that of `make dev`.
-func TestTheTutorialAndTheReadmeWorkAsWritten(t *testing.T) {
+func TestTheGuidesAndTheReadmeWorkAsWritten(t *testing.T) {
 	needLocal(t)
 	t.Parallel()
 	s := scenario{T: t}
@@ -32,7 +32,10 @@ func TestTheTutorialAndTheReadmeWorkAsWritten(t *testing.T) {
 	if !found {
 		t.Fatal("the README has no example")
 	}
-	for _, page := range []string{s.readPage("docs/tutorial.md"), example} {
+	stopCharts, err := cluster.ServeExampleCharts(suite.root, t.TempDir())
+	s.must(err)
+	t.Cleanup(stopCharts)
+	for _, page := range []string{s.readPage("docs/tutorial.md"), example, s.readPage("docs/authoring.md")} {
 		s.expectExcerpts(page)
 		s.follow(page, stack.Kubeconfig)
 	}
@@ -46,7 +49,10 @@ func (s scenario) readPage(path string) string {
 
 // expectExcerpts holds each YAML block of a page against the example that it quotes.
 func (s scenario) expectExcerpts(page string) {
-	examples := []string{s.readPage("examples/database.yaml"), s.readPage("examples/consumer/database.yaml")}
+	var examples []string
+	for _, file := range []string{"database.yaml", "consumer/database.yaml", "catalogue/templates/database.yaml", "catalogue/orders.yaml"} {
+		examples = append(examples, s.readPage("examples/"+file))
+	}
 	for _, block := range yamlBlock.FindAllStringSubmatch(page, -1) {
 		if !slices.ContainsFunc(examples, abridged(block[1]).MatchString) {
 			s.Errorf("no example has:\n%s", block[1])

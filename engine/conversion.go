@@ -53,8 +53,9 @@ func (t *Template) Inherit(heir, giver *api.TemplateInstance) *api.TemplateInsta
 	inherited := new(*heir)
 	inherited.Status = api.Clone(giver.Status)
 	status := &inherited.Status
-	status.ObservedGeneration, status.Orphaning, status.Restored = 0, false, false
-	status.Conversion = &api.Conversion{From: KindName(object.KeyOf(giver)), Since: heir.CreationTimestamp, Pending: true}
+	status.ObservedGeneration, status.Orphaning, status.Restored, status.DeletionWait = 0, false, false, nil
+	earlier := slices.Compact(slices.Sorted(slices.Values(giver.Status.Conversion.FormerKinds())))
+	status.Conversion = &api.Conversion{From: KindName(object.KeyOf(giver)), Earlier: earlier, Since: heir.CreationTimestamp, Pending: true}
 	for i := range status.Conditions {
 		status.Conditions[i].ObservedGeneration = 0
 	}

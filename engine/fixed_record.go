@@ -30,6 +30,8 @@ type FixedValue struct {
 	// JSON is the value, if a default has gone into it. It stands for as long as the instance's own part has the digest Given.
 	JSON  string `json:"json,omitempty"`
 	Given string `json:"given,omitempty"`
+	// SoleMatch is that of the value in JSON.
+	SoleMatch bool `json:"soleMatch,omitempty"`
 	// Locked is set if no instance could set the parameter.
 	Locked bool `json:"locked,omitempty"`
 }
@@ -50,7 +52,7 @@ func (in *Inputs) Fixed(salt string) Fixed {
 		fixed := FixedValue{Digest: record.digest(spellingsOf(definition, value.Bare())[0]), Locked: definition.DisableOverride}
 		mayHoldDefault := len(value.Secrets) == 0 && (!value.Overridden || definition.Schema != nil)
 		if data, err := jsonvalue.Encode(value.Data); mayHoldDefault && err == nil && len(data) <= maxFixedBytes {
-			fixed.JSON, fixed.Given = string(data), record.givenDigest(definition, value)
+			fixed.JSON, fixed.SoleMatch, fixed.Given = string(data), value.SoleMatch, record.givenDigest(definition, value)
 		}
 		record.Values[value.Name] = fixed
 	}
@@ -81,7 +83,7 @@ func (f Fixed) compare(template *Template, definition api.ParameterDefinition, v
 		return comparison{result: otherTemplate}
 	case fixed.JSON != "" && fixed.Given == f.givenDigest(definition, value):
 		data, _ := jsonvalue.Decode([]byte(fixed.JSON))
-		return comparison{result: otherDefault, data: data}
+		return comparison{result: otherDefault, data: data, soleMatch: fixed.SoleMatch}
 	}
 	return comparison{result: otherValue}
 }

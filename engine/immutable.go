@@ -12,8 +12,9 @@ import (
 type comparison struct {
 	result comparisonResult
 	// With otherDefault, data is the value to go on with, and version that of the Template that had it as its default.
-	data    any
-	version string
+	data      any
+	soleMatch bool
+	version   string
 }
 
 type comparisonResult int
@@ -50,10 +51,10 @@ type fixing struct {
 	kept map[string]string
 }
 
-func (f fixing) Keep(definition api.ParameterDefinition, value resolve.Value) (any, *resolve.Problem) {
+func (f fixing) Keep(definition api.ParameterDefinition, value resolve.Value) (resolve.Value, *resolve.Problem) {
 	if stored, _ := f.generated.Value(definition); stored == "" && !value.Overridden && definition.Generate != nil {
 		// It is a stand-in.
-		return value.Data, nil
+		return value, nil
 	}
 	status := &f.instance.Status
 	installed, applied := IsInstalled(status), AppliedValuesIn(status)
@@ -68,7 +69,7 @@ func (f fixing) Keep(definition api.ParameterDefinition, value resolve.Value) (a
 	case f.record != nil:
 		var err error
 		if record, err = f.record(); err != nil {
-			return nil, &resolve.Problem{
+			return value, &resolve.Problem{
 				Parameter: definition.Name, Reason: api.ReasonParameterResolutionFailed, Transient: true,
 				Message: fmt.Sprintf("parameter %q is immutable, and what it is fixed at cannot be read: %v", definition.Name, err),
 			}
@@ -83,23 +84,26 @@ func (f fixing) Keep(definition api.ParameterDefinition, value resolve.Value) (a
 	return f.act(found, definition, value, record.LeftBehind)
 }
 
-func (f fixing) act(found comparison, definition api.ParameterDefinition, value resolve.Value, leftBehind string) (any, *resolve.Problem) {
+func (f fixing) act(found comparison, definition api.ParameterDefinition, value resolve.Value, leftBehind string) (resolve.Value, *resolve.Problem) {
 	remedy, refused := fixedRemedies[found.result]
 	switch {
 	case found.result == otherDefault:
 		if !value.Overridden {
 			f.kept[definition.Name] = found.version
 		}
-		return found.data, nil
+		value.Data, value.SoleMatch = found.data, found.soleMatch
+		return value, nil
 	case !refused:
-		return value.Data, nil
+		return value, nil
 	case leftBehind != "":
 		remedy = fmt.Sprintf("had another value in an earlier instance of this name, which has left %s: "+
 			"give it that value, choose another name, or delete all that the earlier one has left", leftBehind)
+	case value.FromPlatform && len(value.Secrets) > 0:
+		remedy = "the Template's Secret no longer has the value that was applied: the platform must restore that, or drop immutable"
 	case !value.Overridden && definition.Generate != nil:
 		remedy = fmt.Sprintf("its generated value is not the one that was applied: restore that in %s, or set the parameter to it", GeneratedSecret(f.instance))
 	}
-	return nil, &resolve.Problem{
+	return value, &resolve.Problem{
 		Parameter: definition.Name, Reason: api.ReasonInvalidParameter, Message: fmt.Sprintf("parameter %q is immutable, and %s", definition.Name, remedy),
 		// No watch tells that those objects have gone.
 		Transient: leftBehind != "",

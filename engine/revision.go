@@ -138,6 +138,11 @@ func (t *Template) Holds(instance *api.TemplateInstance) bool {
 
 // LeavesOut reports whether a new revision does not wait for an instance: that is held, or waits for others before its first apply.
 func (t *Template) LeavesOut(instance *api.TemplateInstance) bool {
-	synced := meta.FindStatusCondition(instance.Status.Conditions, api.ConditionSynced)
-	return t.Holds(instance) || synced != nil && synced.Reason == api.ReasonDependencyNotReady
+	return t.Holds(instance) || AwaitsDependencies(&instance.Status)
+}
+
+// AwaitsDependencies reports whether a status says that the first apply waits for other instances.
+func AwaitsDependencies(status *api.InstanceStatus) bool {
+	synced := meta.FindStatusCondition(status.Conditions, api.ConditionSynced)
+	return synced != nil && synced.Reason == api.ReasonDependencyNotReady
 }

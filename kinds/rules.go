@@ -54,7 +54,7 @@ func (d *demands) join(definition api.ParameterDefinition) {
 
 // mustBeSet is also true for a parameter without a default whose schema refuses an empty value.
 func mustBeSet(definition api.ParameterDefinition) bool {
-	if definition.Required || definition.Schema == nil || definition.DisableOverride || writtenDefault(definition) != nil {
+	if definition.Required || definition.Schema == nil || definition.DisableOverride || definition.ValueFrom != nil || writtenDefault(definition) != nil {
 		return definition.Required
 	}
 	schema, content := writtenSchema(definition), map[string]any{valueField: map[string]any{}}

@@ -28,7 +28,7 @@ func parameterBlock(indent, key string, definitions []api.ParameterDefinition, l
 	var set, offered strings.Builder
 	for _, definition := range definitions {
 		switch {
-		case definition.DisableOverride, definition.Generate != nil:
+		case definition.DisableOverride, definition.Generate != nil, definition.ValueFrom != nil:
 		case mustBeSet(definition):
 			set.WriteString(indent + "  " + line(definition) + "\n")
 		case definition.Deprecated == "":

@@ -15,7 +15,7 @@ const placeholder = "change-me"
 // mustBeSet is also true where a schema asks for more than its defaults give.
 func mustBeSet(definition api.ParameterDefinition) bool {
 	_, complete, _ := resolve.Defaults([]api.ParameterDefinition{definition})
-	return definition.Required || definition.Schema != nil && !complete
+	return definition.Required || definition.Schema != nil && definition.ValueFrom == nil && !complete
 }
 
 // startingValue is the default, or else the least that passes.

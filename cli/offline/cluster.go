@@ -19,10 +19,12 @@ type cluster struct {
 	entries []*entry
 	index   map[object.ID]int
 	scopes  scopes
+	// statuses has an entry for each source without a status of its own. That of an instance comes to hold its outputs.
+	statuses map[object.ID]map[string]any
 }
 
 func (c *cluster) clone() *cluster {
-	return &cluster{entries: slices.Clone(c.entries), index: maps.Clone(c.index), scopes: maps.Clone(c.scopes)}
+	return &cluster{entries: slices.Clone(c.entries), index: maps.Clone(c.index), scopes: maps.Clone(c.scopes), statuses: maps.Clone(c.statuses)}
 }
 
 func (c *cluster) put(e *entry) {

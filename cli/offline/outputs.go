@@ -32,18 +32,22 @@ func (s *Session) outputs(p *pass) (*unstructured.Unstructured, manifestfiles.Pr
 	if s.options.ShowSecrets || !p.inherits {
 		mask = func(text string) string { return text }
 	}
-	values := map[string]map[string]string{}
-	for field, byKey := range result.Values {
-		values[field] = map[string]string{}
-		for key, value := range byKey {
-			values[field][mask(key)] = mask(value)
-		}
-	}
-	instance := &unstructured.Unstructured{Object: map[string]any{"status": p.statusWith(values)}}
+	instance := &unstructured.Unstructured{Object: map[string]any{"status": p.statusWith(maskedValues(result.Values, mask))}}
 	instance.SetGroupVersionKind(p.subject.ref.GVK())
 	instance.SetNamespace(p.Owner.Namespace)
 	instance.SetName(p.Owner.Name)
 	return instance, unresolved
+}
+
+func maskedValues(values map[string]map[string]string, mask func(string) string) map[string]map[string]string {
+	masked := map[string]map[string]string{}
+	for field, byKey := range values {
+		masked[field] = map[string]string{}
+		for key, value := range byKey {
+			masked[field][mask(key)] = mask(value)
+		}
+	}
+	return masked
 }
 
 // statusWith returns a status that has only the outputs, in the form of the instance's kind.

@@ -43,7 +43,18 @@ func (s *Session) settle(ctx context.Context) (*cluster, []*pass) {
 	return c, passes
 }
 
+// round reconciles again for as long as an instance that another reads gets other outputs.
 func (s *Session) round(ctx context.Context, c *cluster) (passes []*pass) {
+	c.statuses = map[object.ID]map[string]any{}
+	for range maxRounds {
+		if passes = s.reconcileAll(ctx, c); !s.passOnOutputs(c, passes) {
+			break
+		}
+	}
+	return passes
+}
+
+func (s *Session) reconcileAll(ctx context.Context, c *cluster) (passes []*pass) {
 	owners := map[object.ID]*pass{}
 	for _, instance := range c.instances() {
 		if instance.instance != nil && instance.usable() {

@@ -58,6 +58,9 @@ func (p *pass) Read(ref object.Ref, purpose standin.Purpose) ([]*unstructured.Un
 	if len(found) == 0 && purpose == standin.Source {
 		p.misses[miss{kind: ref.Kind, name: ref.Name}] = true
 	}
+	for _, u := range found {
+		p.cluster.addOutputs(u)
+	}
 	return found, nil
 }
 

@@ -3,6 +3,7 @@ package instance
 import (
 	"errors"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -10,10 +11,18 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/controller/conditions"
 	"github.com/templet-io/templet/controller/instance/report"
+	"github.com/templet-io/templet/controller/ownapi"
 	"github.com/templet-io/templet/engine/dependencies"
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/resolve"
 )
+
+// lookup is one question to dependencies.Instances.
+type lookup struct {
+	name types.NamespacedName
+	// ofDependants is set when it asks who names that, and not what has that name.
+	ofDependants bool
+}
 
 // neighbours is the dependencies.Instances of one pass. A change of what it has read wakes the instance.
 type neighbours struct {
@@ -22,12 +31,12 @@ type neighbours struct {
 }
 
 func (n neighbours) Named(name types.NamespacedName) []*api.TemplateInstance {
-	n.reconciler.readers.add(n.reader, name)
+	n.reconciler.readers.add(n.reader, lookup{name: name})
 	return n.reconciler.config.Instances.Named(name)
 }
 
 func (n neighbours) Naming(name types.NamespacedName) []*api.TemplateInstance {
-	n.reconciler.readers.add(n.reader, name)
+	n.reconciler.readers.add(n.reader, lookup{name: name, ofDependants: true})
 	return n.reconciler.instances(n.reconciler.dependants.of(name))
 }
 
@@ -36,26 +45,26 @@ func (p *pass) graph() dependencies.Graph {
 }
 
 // wakeNeighbours tells those who have read an instance of a change in its standing.
-func (r *Reconciler) wakeNeighbours(k object.Key) { r.wakeReaders(k.NamespacedName()) }
+func (r *Reconciler) wakeNeighbours(k object.Key) { r.wakeReaders(lookup{name: k.NamespacedName()}) }
 
-func (r *Reconciler) wakeReaders(names ...types.NamespacedName) {
-	for _, name := range names {
-		for _, reader := range r.readers.of(name) {
-			r.ApplyQueue.Add(reader)
-		}
+func (r *Reconciler) wakeReaders(of lookup) {
+	for _, reader := range r.readers.of(of) {
+		r.ApplyQueue.Add(reader)
 	}
 }
 
 // relink follows an instance's dependsOn. The instance is nil once it has gone.
 func (r *Reconciler) relink(k object.Key, instance *api.TemplateInstance) {
 	named := dependencies.NamesIn(instance)
-	r.wakeReaders(slices.Concat(r.dependants.set(k, named...), named)...)
+	for _, name := range slices.Concat(r.dependants.set(k, named...), named) {
+		r.wakeReaders(lookup{name: name, ofDependants: true})
+	}
 	r.wakeNeighbours(k)
 }
 
 // awaitedDependencies comes before the sources are read, so that those are no older than what it has found.
 func (p *pass) awaitedDependencies() *dependencies.Wait {
-	if !dependencies.GovernsStart(p.instance, &p.status) {
+	if len(p.instance.Spec.DependsOn) == 0 || !dependencies.IsNew(p.instance) {
 		return nil
 	}
 	wait := p.graph().Awaited(p.instance)
@@ -107,6 +116,10 @@ func (p *pass) outlastDependants(holders string) (goOn bool) {
 	if p.found.Holders = holders; holders != "" {
 		return false
 	}
+	if p.mayMissDependants() {
+		p.found.Pause = inASecond
+		return false
+	}
 	if !dependencies.IsHeld(&p.status) {
 		return true
 	}
@@ -114,4 +127,17 @@ func (p *pass) outlastDependants(holders string) (goOn bool) {
 	status.DeletionWait = &api.DeletionWait{EndedAt: new(conditions.Now())}
 	p.restartAfter(p.store(status))
 	return false
+}
+
+// listingTime is how long after the start any deletion waits for the objects of every kind.
+const listingTime = 30 * time.Second
+
+// mayMissDependants reports whether a kind that cannot be listed is worth waiting for. One that
+// stays broken holds up only the deletions that have had dependants.
+func (p *pass) mayMissDependants() bool {
+	isHeld, isStarting := dependencies.IsHeld(&p.status), time.Since(p.reconciler.startedAt) < listingTime
+	return (isHeld || isStarting) && slices.ContainsFunc(p.reconciler.config.Instances.Caches(), func(kind *ownapi.InstanceCache) bool {
+		err := kind.Err()
+		return err != nil && (isHeld || isPending(err))
+	}) && !p.world.Terminating(p.key.Namespace)
 }

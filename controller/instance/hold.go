@@ -40,6 +40,8 @@ func (p *pass) hold(snapshot *plan.Snapshot) {
 		return
 	}
 	if p.lostItsStatus() && p.evaluate(engine.CheckPolicies) {
+		// Only these tell the outputs that the objects may hold a Secret of the Template's.
+		p.status.ResolvedParameters = p.found.Evaluation.Inputs.Status
 		if !p.setRender(snapshot) || !p.carryOut(snapshot) {
 			return
 		}

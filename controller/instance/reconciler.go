@@ -64,15 +64,16 @@ type Reconciler struct {
 	// users has the instances by their Template, and dependants by the names in their dependsOn.
 	users      index[object.Key]
 	dependants index[types.NamespacedName]
-	// readers has them by the names of the neighbours that their last pass has read.
-	readers index[types.NamespacedName]
-	backlog writer.Backlog
-	writers writer.Config
+	// readers has them by what their last pass has asked about their neighbours.
+	readers   index[lookup]
+	startedAt time.Time
+	backlog   writer.Backlog
+	writers   writer.Config
 }
 
 // NewReconciler returns a Reconciler.
 func NewReconciler(config Config) *Reconciler {
-	r := &Reconciler{config: config}
+	r := &Reconciler{config: config, startedAt: time.Now()}
 	r.ApplyQueue = work.NewFairQueue("apply", 30*time.Second, 20, config.Metrics, r.shareOf, r.sync)
 	r.ApplyQueue.Held = r.announceHeld
 	r.OutputsQueue = work.NewQueue("outputs", 2*time.Second, 500, config.Metrics, r.refreshOutputs)

@@ -217,7 +217,8 @@ func (p *pass) endTakeOver() (goOn bool) {
 		return false
 	}
 	status := p.status
-	status.Conversion = &api.Conversion{From: conversion.From, Since: conversion.Since}
+	status.Conversion = new(*conversion)
+	status.Conversion.Pending = false
 	p.restartAfter(p.store(status))
 	return false
 }

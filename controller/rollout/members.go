@@ -60,13 +60,13 @@ func IsUser(instance *api.TemplateInstance, template *engine.Template) bool {
 	return template.IsResolvedIn(status) && !meta.IsStatusConditionFalse(status.Conditions, api.ConditionTargetNamespaceAllowed)
 }
 
-// members leaves out the instances that are being deleted or not yet seen, and those that were frozen, suspended or waiting for a dependency before their turn.
+// members leaves out the instances that are being deleted or not yet seen, those that wait for a dependency, and those that were frozen or suspended before their turn.
 func (f Fleet) members(status *api.RolloutStatus, now time.Time) (members []member, err error) {
 	namespaces := map[string]labels.Set{}
 	for _, instance := range f.Instances {
 		open := f.Template.OpenTurn(&instance.Status)
 		hasTurn := open != nil && open.Revision == f.Template.Revision
-		passedOver := !hasTurn && f.Template.LeavesOut(instance)
+		passedOver := !hasTurn && f.Template.Holds(instance) || engine.AwaitsDependencies(&instance.Status)
 		if passedOver || !IsUser(instance, f.Template) || instance.DeletionTimestamp != nil {
 			continue
 		}

@@ -66,7 +66,7 @@ func (f Fleet) followStop(status *api.RolloutStatus) {
 func isBack(instance *api.TemplateInstance, template *engine.Template) bool {
 	taken := instance.Status.Turn
 	hadTurn := taken != nil && taken.From == template.StableRevision()
-	if !hadTurn || !IsUser(instance, template) || instance.DeletionTimestamp != nil {
+	if !hadTurn || !IsUser(instance, template) || instance.DeletionTimestamp != nil || engine.AwaitsDependencies(&instance.Status) {
 		return true
 	}
 	failsAnyway := (taken.Excused || engine.ChangedByOwner(instance, taken)) && meta.IsStatusConditionFalse(instance.Status.Conditions, api.ConditionReady)

@@ -225,9 +225,7 @@ func (v *validation) blockingUsers() (count int, err error) {
 		return 0, nil
 	}
 	for _, instance := range v.config.Users(v.key) {
-		// Its delete hooks may have to be rendered, and its dependants may read its outputs.
-		hooks := instance.Status.Hooks
-		if stillUses := hooks != nil && hooks.OnDelete || dependencies.IsHeld(&instance.Status); instance.DeletionTimestamp != nil && !stillUses {
+		if instance.DeletionTimestamp != nil && !needsTemplateToGo(instance) {
 			continue
 		}
 		refusal, err := v.template.Admits(instance.Namespace, ownapi.Namespaces{Subscription: v.state.inputs})
@@ -239,6 +237,15 @@ func (v *validation) blockingUsers() (count int, err error) {
 		}
 	}
 	return count, nil
+}
+
+// needsTemplateToGo is true for a deleted instance with delete hooks to render, or with dependants that
+// may read its outputs. Until its first pass has ended, it may have those.
+func needsTemplateToGo(instance *api.TemplateInstance) bool {
+	status := &instance.Status
+	hasHooks := status.Hooks != nil && status.Hooks.OnDelete
+	isUnseen := status.ObservedGeneration != instance.Generation && slices.Contains(instance.Finalizers, api.FinalizerInstance)
+	return hasHooks || dependencies.IsHeld(status) || isUnseen
 }
 
 func (v *validation) store() error {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/engine"
 )
 
 // Holders describes the dependants that a deleted instance keeps its objects for, or is empty.
@@ -29,7 +28,7 @@ func mayHold(dependant, deleted *api.TemplateInstance) bool {
 	// Only others' finalizers keep it.
 	hasLeft := dependant.DeletionTimestamp != nil && !slices.Contains(dependant.Finalizers, api.FinalizerInstance)
 	// The two would wait for each other.
-	cameTooLate := !engine.HasPast(&dependant.Status) && deleted.DeletionTimestamp.Before(&dependant.CreationTimestamp)
+	cameTooLate := IsNew(dependant) && deleted.DeletionTimestamp.Before(&dependant.CreationTimestamp)
 	// A tenant could otherwise keep what the platform takes away, such as a role.
 	isOutsider := deleted.Status.OrderedFrom != "" && deleted.Status.OrderedFrom != dependant.Status.OrderedFrom
 	return !hasLeft && !cameTooLate && !isOutsider

@@ -78,6 +78,14 @@ func converted(i *api.TemplateInstance) {
 	i.Status.Conversion = &api.Conversion{From: api.KindInstance}
 }
 
+func takingOver(i *api.TemplateInstance) {
+	i.Annotations = map[string]string{api.AnnotationConvertFrom: api.KindInstance}
+}
+
+func convertedTwice(i *api.TemplateInstance) {
+	i.Status.Conversion = &api.Conversion{From: "Store.example.com", Earlier: []string{api.KindInstance}}
+}
+
 type instances = []*api.TemplateInstance
 
 func TestWhatAFirstApplyWaitsFor(t *testing.T) {
@@ -148,6 +156,8 @@ func TestWhoHoldsADeletion(t *testing.T) {
 		"one that is going too":             {instances{db(), app(deleted)}, theApp},
 		"not once its objects have gone":    {instances{db(), app(deleted, finalized)}, ""},
 		"not one that could never begin":    {instances{db(), app(unapplied, late)}, ""},
+		"but one that takes over":           {instances{db(), app(unapplied, late, database, takingOver)}, "Database app"},
+		"that of its first kind":            {instances{db(database, convertedTwice), app()}, theApp},
 		"but a later one that runs":         {instances{db(), app(late)}, theApp},
 		"not one in another namespace":      {instances{db(), app(in("other"))}, ""},
 		"not that of a namesake":            {instances{db(database), app()}, ""},

@@ -41,11 +41,12 @@ func NamesIn(instance *api.TemplateInstance) (names []types.NamespacedName) {
 
 // Find returns what an entry of dependsOn means. It follows an instance that was converted to another kind.
 func (g Graph) Find(dependant *api.TemplateInstance, dependency api.Dependency) []*api.TemplateInstance {
+	isNamed := func(kindName string) bool { return namesKind(dependency, kindName) }
 	var direct, converted []*api.TemplateInstance
 	for _, instance := range g.Instances.Named(types.NamespacedName{Namespace: dependant.Namespace, Name: dependency.Name}) {
-		if conversion := instance.Status.Conversion; namesKind(dependency, engine.KindName(object.KeyOf(instance))) {
+		if isNamed(engine.KindName(object.KeyOf(instance))) {
 			direct = append(direct, instance)
-		} else if conversion != nil && namesKind(dependency, conversion.From) {
+		} else if slices.ContainsFunc(instance.Status.Conversion.FormerKinds(), isNamed) {
 			converted = append(converted, instance)
 		}
 	}

@@ -1,6 +1,8 @@
 package dependencies
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/templet-io/templet/api"
@@ -17,9 +19,11 @@ type Wait struct {
 	InCycle bool
 }
 
-// GovernsStart reports whether an instance has dependencies, and has yet to begin its first apply.
-func GovernsStart(instance *api.TemplateInstance, status *api.InstanceStatus) bool {
-	return len(instance.Spec.DependsOn) > 0 && !engine.HasPast(status)
+// IsNew reports whether an instance has yet to begin its first apply. One from a backup has templet's finalizer, and
+// one that takes over from another kind gets that one's past.
+func IsNew(instance *api.TemplateInstance) bool {
+	_, takesOver := engine.ConvertsFrom(instance)
+	return !engine.HasPast(&instance.Status) && !takesOver && !slices.Contains(instance.Finalizers, api.FinalizerInstance)
 }
 
 // Awaited returns nil once each dependency is Ready and Healthy.

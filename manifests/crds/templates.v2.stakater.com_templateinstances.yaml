@@ -386,6 +386,13 @@ spec:
                 description: The instance of another kind that this one has taken
                   over from.
                 properties:
+                  earlier:
+                    description: The kinds before that one, by which a dependsOn may
+                      still name the instance.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   from:
                     description: That instance's kind, as KIND.GROUP or TemplateInstance.
                     type: string

@@ -151,7 +151,7 @@ func reportHealth(list conditions.List, summary *health.Summary, status *api.Ins
 		list.Pass(api.ConditionHealthy, api.ReasonHealthy, message)
 	case state == verdict.Unhealthy:
 		list.Fail(api.ConditionHealthy, api.ReasonUnhealthy, message)
-	case list.Get(api.ConditionReady).Reason == api.ReasonAwaitingTurn, list.Get(api.ConditionSynced).Reason == api.ReasonDependencyNotReady:
+	case list.Get(api.ConditionReady).Reason == api.ReasonAwaitingTurn, engine.AwaitsDependencies(status):
 		// A timeout would have it count as failing before it may begin, which may be days away.
 		list.Set(api.ConditionHealthy, metav1.ConditionUnknown, api.ReasonProgressing, message)
 	case recheck <= 0 || last.Reason == api.ReasonHealthTimeout:

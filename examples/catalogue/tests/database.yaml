@@ -1,12 +1,9 @@
 apiVersion: catalogue.example.com/v1
 kind: Database
 metadata: {name: orders, namespace: store}
-spec:
-  storage: 20Gi
 ---
-# The live object that its outputs read.
+# Another cluster's values, in place of those beside the Templates.
 apiVersion: v1
-kind: Service
-metadata: {name: orders-postgres, namespace: store}
-spec:
-  ports: [{port: 5432}]
+kind: ConfigMap
+metadata: {name: cluster, namespace: catalogue}
+data: {timezone: Asia/Tokyo}
