@@ -28,6 +28,15 @@ var rightTemplates = map[string]struct{ parameters, text string }{
 	"a kind":           {required, "apiVersion: v1\nkind: {{ .parameters.p }}\nmetadata: {name: c}"},
 	"one or the other": {"{name: p}, {name: q}", configMap + "data:\n{{ with .parameters.p }}  a: b{{ end }}\n{{ with .parameters.q }}  a: c{{ end }}"},
 	"no default":       {"{name: p}", strings.Replace(pod, "web", `"{{ .parameters.p }}"`, 1)},
+	"a name beside a port": {
+		"{name: p, type: array, required: true}",
+		"{{- range .parameters.p }}\n---\napiVersion: v1\nkind: Service\nmetadata:\n  name: {{ .name }}\nspec:\n  ports:\n    - port: {{ .port }}\n{{- end }}",
+	},
+	"a name beside maps and a list": {
+		"{name: p, type: object, required: true}",
+		strings.Replace(pod, "name: p", "name: {{ .parameters.p.name }} ", 1) + "  tolerations: {{ .parameters.p.tolerations | toJson }}\n" +
+			"  nodeSelector:\n    a: b\n    {{- toYaml .parameters.p.nodes | nindent 4 }}\n  {{- with .parameters.p.more }}{{ toYaml . | nindent 2 }}{{ end }}",
+	},
 }
 
 func TestMadeUpValuesFailNoRightTemplate(t *testing.T) {

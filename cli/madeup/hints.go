@@ -10,6 +10,8 @@ import (
 type Shape struct {
 	Fields map[string]*Shape
 	Each   *Shape
+	// Encoded is set if it is printed as YAML or JSON, and so is likely to be a map or a list.
+	Encoded bool
 }
 
 const (
@@ -28,6 +30,8 @@ var (
 	binding = regexp.MustCompile(`^(range\s+|with\s+)?(?:(?:\$\w+\s*,\s*)?(\$\w+)\s*:?=\s*)?(\$?\w*(?:\.\w+)*|\.)(?:\s*\|\s*default\b.*)?$`)
 	path    = regexp.MustCompile(`(?:^|[\s(|])(?:(?:index|get)\s+(\$?\w*(?:\.\w+)+)\s+"([^"]+)"|((?:\$\w*)?(?:\.\w+)+))`)
 	compare = regexp.MustCompile(`\b(eq|ne|lt|le|gt|ge|has|hasPrefix|hasSuffix|contains)\b`)
+	// encoding finds the path that is given to toYaml or toJson, or is piped there.
+	encoding = regexp.MustCompile(`[tT]o(?:Yaml|\w*Json)\s+([$.][\w.]*)|([$.][\w.]*)\s*\|\s*\w*[tT]o(?:Yaml|\w*Json)\b`)
 )
 
 // HintsIn reads from a template's text how it uses a parameter. The word differs from that of other parameters, and suits any name.
@@ -59,6 +63,9 @@ func (r *reading) read(action string) (used []*Shape) {
 		} else {
 			used = append(used, r.follow(match[1]).field(match[2]))
 		}
+	}
+	for _, match := range encoding.FindAllStringSubmatch(action, -1) {
+		r.follow(match[1] + match[2]).Encoded = true
 	}
 	bound, dot := &Shape{}, r.dots[len(r.dots)-1]
 	if match := binding.FindStringSubmatch(action); match != nil {

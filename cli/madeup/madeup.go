@@ -119,6 +119,8 @@ type maker struct {
 	// dice is nil in an orderly round.
 	dice  *rand.Rand
 	nodes int
+	// forms are the values that some untyped places must take.
+	forms map[*Shape]any
 }
 
 func newMaker(definition api.ParameterDefinition, hints Hints) *maker {
@@ -139,6 +141,7 @@ func (m *maker) search(build func() any) {
 		m.offer(build())
 	}
 	m.round, m.dice = 0, nil
+	m.varyLeaves(build)
 }
 
 func (m *maker) offer(value any) {

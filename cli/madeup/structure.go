@@ -22,6 +22,8 @@ func (m *maker) value(s schema, shape *Shape, serial int) any {
 	isUntyped := s.Type == "" && !s.XIntOrString
 	switch {
 	case len(merged.Enum) > 0:
+	case isUntyped && m.forms[shape] != nil:
+		return m.forms[shape]
 	case s.Type == "object", isUntyped && len(shape.Fields) > 0:
 		return m.object(merged, shape, serial)
 	case s.Type == "array", isUntyped && shape.Each != nil:
@@ -33,8 +35,7 @@ func (m *maker) value(s schema, shape *Shape, serial int) any {
 	}
 	if isUntyped && len(options) > 2 && len(merged.Enum)+len(m.definition.Enum) == 0 && m.definition.Pattern == "" {
 		// The template may print it with toYaml, where a list or a map belongs.
-		entry := map[string]any{Key: options[0], "name": options[0]}
-		options = slices.Insert(slices.Clone(options), 2, any(entry), any([]any{options[0]}), any([]any{entry}))
+		options = slices.Insert(slices.Clone(options), 2, compositesOf(options[0])...)
 	}
 	return options[m.pick(len(options))]
 }
