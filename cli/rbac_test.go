@@ -74,6 +74,9 @@ func TestWhatARoleGrants(t *testing.T) {
 				one("v1", "Service")+"---\n{{ $ip := output `ip` `a` }}\n{{ print `{apiVersion: v1, kind: Pod, metadata: {name: a}}` }}"),
 			want: "pods=render services=render", warning: fromValue,
 		},
+		"a list": {
+			input: plain("apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: Pod, metadata: {name: a}}]"), want: "pods=render", warning: fromValue,
+		},
 		"a generated value":   {input: taking("type: string, generate: {}", one("v1", "Pod")), want: "pods=render secrets=render"},
 		"a child":             {input: plain(instanceDoc("name: c", "elsewhere", "{name: p, "+nodeSource+"}")), want: "nodes=read"},
 		"a source":            {input: taking("", "#") + instanceDoc("name: i", "t", "{name: p, defaultValue: x, "+nodeSource+"}"), want: "nodes=read"},

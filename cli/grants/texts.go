@@ -52,7 +52,7 @@ func choicesOf(definitions []api.ParameterDefinition) skim.Choices {
 
 func (d *demand) addDocument(document skim.Document) {
 	kinds := kindsOf(document)
-	if len(kinds) == 0 && (document.Kind == nil || document.APIVersion == nil || slices.Contains(document.Kind, "List")) {
+	if len(kinds) == 0 && (document.Kind == nil || document.APIVersion == nil || slices.ContainsFunc(document.Kind, isList)) {
 		d.warnf("an object takes its kind from a value, so only the kinds that were seen in a render are granted; add an instance for each other")
 	}
 	d.noteRoles(document)
@@ -102,13 +102,16 @@ func kindsOf(document skim.Document) (kinds []schema.GroupVersionKind) {
 		for j, name := range document.Kind {
 			kind := schema.FromAPIVersionAndKind(apiVersion, name)
 			inOtherBranch := len(document.APIVersion) == len(document.Kind) && i != j
-			if isCustom(kind) && !inOtherBranch || admission.IsBuiltIn(kind) {
+			if isCustom(kind) && !inOtherBranch || admission.IsBuiltIn(kind) && !isList(name) {
 				kinds = append(kinds, kind)
 			}
 		}
 	}
 	return kinds
 }
+
+// isList holds only among Kubernetes' own kinds. A list is no resource: its items are applied.
+func isList(kind string) bool { return strings.HasSuffix(kind, "List") }
 
 func isCustom(kind schema.GroupVersionKind) bool {
 	return object.ID{Group: kind.Group}.IsCustom()
