@@ -73,11 +73,14 @@ var positions = []struct {
 	{regexp.MustCompile(` (at|on|in) line \d+| \(line \d+ of \w+\)`), ""},
 }
 
-func withoutPositions(message string) string {
+// withoutPositions leaves alone what an author has given to fail.
+func withoutPositions(whole string) string {
+	message, _, _ := strings.Cut(whole, "error calling fail: ")
+	authors := whole[len(message):]
 	for _, position := range positions {
 		message = position.pattern.ReplaceAllString(message, position.with)
 	}
-	return strings.TrimSpace(message)
+	return strings.TrimSpace(message + authors)
 }
 
 var lineEndSpaces = regexp.MustCompile(`(?m) +$`)
