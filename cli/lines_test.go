@@ -47,6 +47,7 @@ func TestAFailurePointsToItsLine(t *testing.T) {
 	runScenarios(t, []scenario{
 		fails("a label", inBlock("", configMap+"  labels:\n    a: b\n    c: d e"), "<stdin>:14: TemplateInstance", "> 14 |     c: d e"),
 		fails("a quantity", inBlock("", "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: q}\nspec:\n  hard:\n    cpu: 1\n    requests.memory: 1GB"), "<stdin>:14:", "quantities"),
+		fails("a trimmed line break", inBlock("", configMap+"data:\n  {{- if true -}}\n  a: b\n  {{- end }}\n  c: d"), "<stdin>:13:", "> 13 | data:a: b"),
 		fails("a kind", inBlock("", "# a\napiVersion: v1\nkind: Servce\nmetadata: {name: s}"), "<stdin>:10:"),
 		fails("a group", inBlock("", "# a\napiVersion: v1\nkind: Deployment\nmetadata: {name: s}"), "<stdin>:9:"),
 		fails("a custom resource", inBlock("", "apiVersion: example.com/v1\nkind: Pie\nmetadata: {name: p}\nspec:\n  slices:\n    - 1\n    - two")+crd,

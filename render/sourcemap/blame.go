@@ -44,7 +44,7 @@ func (l *Listing) Blame(fault *yamlvalue.Error) {
 		at = start + document(l.Lines[start:end]).culprit(at-start, fault.Message)
 		line := &l.Lines[at]
 		blamed := line.responsible()
-		if line.Origin = blamed.own.line; blamed.joined != 0 && !blamed.standsAlone() {
+		if line.Origin = blamed.own.line; blamed.glued || blamed.joined != 0 && !blamed.standsAlone() {
 			line.Origin = blamed.joined
 		}
 		if blamed == line {
@@ -129,9 +129,11 @@ func (d document) culprit(at int, message string) int {
 	if !ofStructure.MatchString(message) || !d[at].standsAlone() {
 		return at
 	}
-	// A key without its colon is read as text, which takes in the next key.
-	if before := d.previous(at); before >= 0 && strings.HasPrefix(message, "mapping values") && !hasKey.MatchString(d[before].raw) && d[before].column() == d[at].indent() {
-		return before
+	// A key without its colon is read as text, which takes in the next key. So does the value of a key that is glued to its parent.
+	if before := d.previous(at); before >= 0 && strings.HasPrefix(message, "mapping values") {
+		if d[before].glued || !hasKey.MatchString(d[before].raw) && d[before].column() == d[at].indent() {
+			return before
+		}
 	}
 	return d.misindented(at)
 }

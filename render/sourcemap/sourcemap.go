@@ -40,6 +40,8 @@ type Line struct {
 	own writer
 	// joined is the template's line that has put more text behind that of another.
 	joined int
+	// glued is set if that text touches the colon of a key, as in "data:a: b".
+	glued bool
 	// inner is the same line in the result of an include, which isSound if it is YAML by itself.
 	inner   *Line
 	isSound bool
@@ -163,7 +165,8 @@ func (m *mapper) add(line *Line, piece Piece, offset int, included includedLines
 			line.Origin, line.IncludedAt = line.inner.Origin, number
 		}
 	case key != "" && number != line.own.line && line.joined == 0:
-		line.joined = number
+		start := line.String()
+		line.joined, line.glued = number, strings.HasSuffix(start, ":") && !strings.Contains(start, ": ") && strings.HasPrefix(piece.Text, key)
 		if before := strings.TrimRight(m.source[:offset], " \t\r\n"); !piece.Printed && strings.HasSuffix(before, "-}}") {
 			line.joined = m.lineAt(len(before) - 1)
 		}
