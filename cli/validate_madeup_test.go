@@ -32,6 +32,10 @@ var rightTemplates = map[string]struct{ parameters, text string }{
 		"{name: p, type: array, required: true}",
 		"{{- range .parameters.p }}\n---\napiVersion: v1\nkind: Service\nmetadata:\n  name: {{ .name }}\nspec:\n  ports:\n    - port: {{ .port }}\n{{- end }}",
 	},
+	"a map merged beside a name": {
+		"{name: p, type: array, required: true}",
+		pod + "  volumes:\n{{- range .parameters.p }}\n    - name: {{ .name }}\n      {{- toYaml .source | nindent 6 }}\n{{- end }}",
+	},
 	"a name beside maps and a list": {
 		"{name: p, type: object, required: true}",
 		strings.Replace(pod, "name: p", "name: {{ .parameters.p.name }} ", 1) + "  tolerations: {{ .parameters.p.tolerations | toJson }}\n" +

@@ -31,7 +31,8 @@ func (m *maker) varyLeaves(build func() any) {
 // formsOf returns the likeliest first.
 func (m *maker) formsOf(leaf *Shape) []any {
 	if leaf.Encoded {
-		return append(compositesOf(m.hints.Word), m.hints.Word)
+		// The first has no name, since it may be printed beside one.
+		return slices.Concat([]any{map[string]any{Key: m.hints.Word}}, compositesOf(m.hints.Word), []any{m.hints.Word})
 	}
 	return []any{m.hints.Word, int64(1), true}
 }
