@@ -3,8 +3,6 @@ package e2e
 import (
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/templet-io/templet/api"
 )
 
@@ -83,10 +81,11 @@ func TestAPlatformsSecretStaysHidden(t *testing.T) {
 	s.leaksNothing()
 
 	// A restore without the status must not forget where the value is.
-	s.must(s.client.Instances(s.ns).Delete(s.Context(), "i", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
-	s.gone(theInstance)
-	s.apply("{apiVersion: %s, kind: TemplateInstance, metadata: {name: i, finalizers: [%s]}, spec: {templateRef: {name: t}, suspend: true}}",
-		api.GroupVersion, api.FinalizerInstance)
+	s.patch(theInstance, "{spec: {suspend: true}}")
+	var saved backup
+	saved.take(s, "Widget w", theInstance)
+	saved.lose(s)
+	saved.restore(s, "Widget w", theInstance)
 	s.inventory("i", "w")
 	s.expect("i", "OutputsResolved=False/OutputResolutionFailed", "Secret")
 	s.leaksNothing()
