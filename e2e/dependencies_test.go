@@ -19,10 +19,10 @@ const (
 )
 
 // offerWidgets makes each instance of "t" a Widget of its own name, which is healthy once a test says so.
-func (s scenario) offerWidgets(spec string) {
+func (s scenario) offerWidgets() {
 	s.Helper()
 	const state = `outputs: [{name: w, from: {apiVersion: e2e.example.com/v1, kind: Widget, name: "{.instance.name}"}, fields: [{name: state, jsonPath: "{.status.state}"}]}]`
-	s.template("t", strings.Join([]string{revert, state, fleetParameters, widgetHealth(byState, ""), spec}, ", "), atVersion("v1"))
+	s.template("t", strings.Join([]string{revert, state, fleetParameters, widgetHealth(byState, "")}, ", "), atVersion("v1"))
 }
 
 // dependsOn names instances of "t".
@@ -49,7 +49,7 @@ func (s scenario) bringUp(name, spec string) {
 // heldDatabase leaves "db" deleted, and held by "app".
 func (s scenario) heldDatabase() (intact func() error) {
 	s.Helper()
-	s.offerWidgets("")
+	s.offerWidgets()
 	s.bringUp("db", "")
 	s.bringUp("app", s.dependsOn("db"))
 	intact = s.surviving("Widget db")
@@ -60,7 +60,7 @@ func (s scenario) heldDatabase() (intact func() error) {
 
 func TestOnlyTheFirstApplyWaitsForADependency(t *testing.T) {
 	bothForms(t, func(s scenario) {
-		s.offerWidgets("")
+		s.offerWidgets()
 		s.instance("app", "t", s.dependsOn("db"))
 		s.expect("app", awaitsDependency, " db (there is no such instance")
 		s.field(theApp, ".status.phase", api.PhaseProgressing)
@@ -84,7 +84,7 @@ func TestOnlyTheFirstApplyWaitsForADependency(t *testing.T) {
 
 func TestADependantTakesAnOutputWithoutFailingFirst(t *testing.T) {
 	bothForms(t, func(s scenario) {
-		s.offerWidgets("")
+		s.offerWidgets()
 		s.template("client", "parameters: [{name: state, required: true}, {name: port, type: integer, value: 1}]", dump())
 		source := `apiVersion: ` + api.GroupVersion + `, kind: TemplateInstance, jsonPath: .status.outputs.state.db`
 		if s.isKind() {
@@ -134,7 +134,7 @@ func TestADeletedDependencyKeepsItsObjects(t *testing.T) {
 		}),
 		"and so does its Template": func(s scenario) {
 			s.template("client", "", dump())
-			s.offerWidgets("")
+			s.offerWidgets()
 			s.bringUp("db", "")
 			s.instance("app", "client", s.dependsOn("db"))
 			s.ready("app")
@@ -187,7 +187,7 @@ func TestSomeDeletionsWaitForNoDependant(t *testing.T) {
 		},
 		"that of its CRD": func(s scenario) {
 			s = s.asKind()
-			s.offerWidgets("")
+			s.offerWidgets()
 			s.template("client", "", dump())
 			s.bringUp("db", "")
 			s.instance("app", "client", s.dependsOn("db"))
@@ -204,7 +204,7 @@ func TestSomeDeletionsWaitForNoDependant(t *testing.T) {
 			s.must(intact())
 		},
 		"a conversion, after which the dependant holds the heir": func(s scenario) {
-			s.offerWidgets("")
+			s.offerWidgets()
 			s.template("client", "", dump())
 			s.bringUp("db", "")
 			s.instance("app", "client", s.dependsOn("db"))
@@ -246,7 +246,7 @@ func TestARestoredInstanceWaitsForNoDependency(t *testing.T) {
 
 func TestACycleIsReportedAndHoldsNoDeletion(t *testing.T) {
 	s := parallel(t)
-	s.offerWidgets("")
+	s.offerWidgets()
 	s.instance("a", "t", s.dependsOn("b"))
 	s.instance("b", "t", s.dependsOn("c"))
 	s.expect("a", awaitsDependency, "TemplateInstance b")
@@ -313,7 +313,7 @@ func TestAWaitingInstanceHoldsUpNoRollout(t *testing.T) {
 func TestDependenciesHoldAcrossARestart(t *testing.T) {
 	acrossARestart(t, map[string]restartCase{
 		"a wait that ends meanwhile": func(s scenario, restart func(func())) {
-			s.offerWidgets("")
+			s.offerWidgets()
 			s.instance("db", "t", "")
 			s.instance("app", "t", s.dependsOn("db"))
 			s.expect("app", awaitsDependency)
@@ -322,7 +322,7 @@ func TestDependenciesHoldAcrossARestart(t *testing.T) {
 			s.get("Widget app")
 		},
 		"a deletion that begins meanwhile" + inBothForms: func(s scenario, restart func(func())) {
-			s.offerWidgets("")
+			s.offerWidgets()
 			s.bringUp("db", "")
 			s.bringUp("app", s.dependsOn("db"))
 			intact := s.surviving("Widget db")

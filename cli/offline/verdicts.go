@@ -73,15 +73,16 @@ func (r *dryRun) verdictOnValue(ctx context.Context, custom *admission.Schemas, 
 	isBlank := own.isThere && (own.value == nil || own.value == "")
 	followsMadeUp := r.makesUp() && (found.followsMadeUp || isBlank || own.isThere && r.holdsMadeUp(t, jsonvalue.Text(own.value)))
 	// The values have included numbers, maps and lists, where the parameter takes them.
+	isAuthors := own.isThere && t.isOwnText(f)
 	isOfWrongType := f.refusal.Mistyped && !isBlank && f.line > 0
 	switch {
 	case found.curedByMadeUp, followsMadeUp && !isOfWrongType && hasInstances:
 		return excused
 	case found.curedByBlank, followsMadeUp && !isOfWrongType, len(t.inputs.Lookups()) > 0:
 		return doubted
-	case !found.filledBlanks && slices.ContainsFunc(r.slots, func(s slot) bool { return !s.madeUp }) && !(own.isThere && t.isOwnText(f)):
+	case !found.filledBlanks && slices.ContainsFunc(r.slots, func(s slot) bool { return !s.madeUp }) && !isAuthors:
 		return doubted
-	case hasInstances && !(own.isThere && t.isOwnText(f)):
+	case hasInstances && !isAuthors:
 		// No instance may ever keep the default that is at fault.
 		return doubted
 	}

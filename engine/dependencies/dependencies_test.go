@@ -56,17 +56,13 @@ func childOf(parent string) trait {
 	return func(i *api.TemplateInstance) { i.Annotations = map[string]string{api.AnnotationInstanceRef: parent} }
 }
 
-func rendering(child string) trait {
-	return func(i *api.TemplateInstance) {
-		i.Status.RenderedResources = []api.RenderedResource{{APIVersion: api.GroupVersion, Kind: api.KindInstance, Namespace: "team", Name: child}}
-	}
+func renderingApp(i *api.TemplateInstance) {
+	i.Status.RenderedResources = []api.RenderedResource{{APIVersion: api.GroupVersion, Kind: api.KindInstance, Namespace: "team", Name: "app"}}
 }
 
 func in(namespace string) trait { return func(i *api.TemplateInstance) { i.Namespace = namespace } }
 
-func orderedFrom(namespace string) trait {
-	return func(i *api.TemplateInstance) { i.Status.OrderedFrom = namespace }
-}
+func ofThePlatform(i *api.TemplateInstance) { i.Status.OrderedFrom = "platform" }
 
 func unapplied(i *api.TemplateInstance) { i.Finalizers, i.Status = nil, api.InstanceStatus{} }
 func edited(i *api.TemplateInstance)    { i.Generation++ }
@@ -126,7 +122,7 @@ func TestWhatAFirstApplyWaitsFor(t *testing.T) {
 		},
 		"no cycle whose other side is up": {instances{app(needing("db")), instance("db", needing("app"))}, ""},
 		"its own parent": {
-			instances{app(needing("stack"), childOf("team/stack")), instance("stack", rendering("app"), health(metav1.ConditionUnknown))},
+			instances{app(needing("stack"), childOf("team/stack")), instance("stack", renderingApp, health(metav1.ConditionUnknown))},
 			"cycle: TemplateInstance app needs TemplateInstance stack needs TemplateInstance app;",
 		},
 	} {
@@ -165,11 +161,11 @@ func TestWhoHoldsADeletion(t *testing.T) {
 		"not itself":                        {instances{db(needing("db"))}, ""},
 		"not one in a cycle":                {instances{db(needing("app")), app()}, ""},
 		"but one outside it":                {instances{db(needing("dns")), instance("dns", needing("db")), app()}, theApp},
-		"not its own child":                 {instances{db(rendering("app")), app(childOf("team/db"))}, ""},
+		"not its own child":                 {instances{db(renderingApp), app(childOf("team/db"))}, ""},
 		"one that only claims to be that":   {instances{db(), app(childOf("team/db"))}, theApp},
-		"no tenant's what the platform has": {instances{db(orderedFrom("platform")), app()}, ""},
-		"but the platform's own":            {instances{db(orderedFrom("platform")), app(orderedFrom("platform"))}, theApp},
-		"and the platform's a tenant's":     {instances{db(), app(orderedFrom("platform"))}, theApp},
+		"no tenant's what the platform has": {instances{db(ofThePlatform), app()}, ""},
+		"but the platform's own":            {instances{db(ofThePlatform), app(ofThePlatform)}, theApp},
+		"and the platform's a tenant's":     {instances{db(), app(ofThePlatform)}, theApp},
 		"many":                              {many, "TemplateInstance 0, TemplateInstance 1, TemplateInstance 2, TemplateInstance 3, TemplateInstance 4, and others"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -185,12 +181,12 @@ func TestWhereAChildWasOrderedFrom(t *testing.T) {
 		all  instances
 		want string
 	}{
-		"no parent":          {instances{instance("app", orderedFrom("platform"))}, ""},
-		"a parent beside it": {instances{instance("app", childOf("team/stack")), instance("stack", rendering("app"))}, ""},
-		"a parent elsewhere": {instances{instance("app", childOf("platform/fleet")), instance("fleet", in("platform"), rendering("app"))}, "platform"},
-		"through a parent":   {instances{instance("app", childOf("team/stack")), instance("stack", rendering("app"), orderedFrom("platform"))}, "platform"},
+		"no parent":          {instances{instance("app", ofThePlatform)}, ""},
+		"a parent beside it": {instances{instance("app", childOf("team/stack")), instance("stack", renderingApp)}, ""},
+		"a parent elsewhere": {instances{instance("app", childOf("platform/fleet")), instance("fleet", in("platform"), renderingApp)}, "platform"},
+		"through a parent":   {instances{instance("app", childOf("team/stack")), instance("stack", renderingApp, ofThePlatform)}, "platform"},
 		"marks of its own":   {instances{instance("app", childOf("platform/fleet")), instance("fleet", in("platform"))}, ""},
-		"a parent that went": {instances{instance("app", childOf("platform/fleet"), orderedFrom("platform"))}, "platform"},
+		"a parent that went": {instances{instance("app", childOf("platform/fleet"), ofThePlatform)}, "platform"},
 	} {
 		if got := engine.FindInstance(Among(c.all).get).OrderedFrom(c.all[0]); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
