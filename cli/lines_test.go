@@ -55,6 +55,10 @@ func TestAFailurePointsToItsLine(t *testing.T) {
 		fails("an item of a List", inBlock("", "kind: List\nitems:\n{{- range list 1 2 }}\n- {apiVersion: v1, kind: ConfigMap, metadata: {name: c{{ . }} },\n  date: {} }\n{{- end }}"), "<stdin>:12:"),
 		fails("an object twice", inBlock("", "{{ if false }}\n{{ end }}\n"+configMap+"---\n"+configMap), "<stdin>:15:", "gotemplate:8: duplicate object: ConfigMap default/c is already in gotemplate:3"),
 		{name: "JSON", command: validate, stdin: inJSON, code: 1, holds: []string{"<stdin>:3:", "(line 5 of gotemplate)", "> 5 | date: {}"}},
+		{
+			name: "a field, in render", command: fromStdin, stdin: inBlock("", "apiVersion: v1\nkind: Service\nmetadata: {name: s}\nspec:\n  prots: []") + one,
+			holds: []string{"<stdin>:12: warning:", `unknown field "spec.prots"`, "> 12 |   prots: []", "kind: Service"},
+		},
 		{name: "render", command: fromStdin, stdin: inBlock("", configMap+"\tlabels: {}") + one, code: 1, holds: []string{"<stdin>:12:", `> 12 | \tlabels: {}`}},
 	})
 }

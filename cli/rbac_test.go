@@ -58,12 +58,13 @@ func TestWhatARoleGrants(t *testing.T) {
 	const piped = `{{ printf "apiVersion: v1\nkind: %s\nmetadata: {name: a}" .parameters.p }}`
 	const fromValue = "takes its kind from a value"
 	for name, test := range map[string]struct{ input, want, warning string }{
-		"no instance":       {input: plain(one("v1", "Endpoints") + one("networking.k8s.io/v1", "Ingress")), want: "endpoints=render ingresses=render"},
-		"a required value":  {input: taking("required: true, enum: [Pod, Service]", piped), want: "pods=render services=render", warning: fromValue},
-		"a branch":          {input: taking("value: a", `{{ if eq (sha1sum .parameters.p) "x" }}`+"\n"+one("batch/v1", "Job")+"{{ end }}"), want: "jobs=render"},
-		"an instance's own": {input: taking("value: Pod", piped) + instanceDoc("name: i", "t", "{name: p, value: Service}"), want: "pods=render services=render", warning: fromValue},
-		"no render at all":  {input: plain("{{ fail `no` }}\n" + one("v1", "Pod")), want: "pods=render", warning: "only the kinds that its text names"},
-		"a failed instance": {input: plain(one("v1", "Pod")) + instanceDoc("name: i", "t", "{name: q, value: a}"), want: "pods=render", warning: `parameter "q" is unknown`},
+		"no instance":         {input: plain(one("v1", "Endpoints") + one("networking.k8s.io/v1", "Ingress")), want: "endpoints=render ingresses=render"},
+		"a required value":    {input: taking("required: true, enum: [Pod, Service]", piped), want: "pods=render services=render", warning: fromValue},
+		"a branch":            {input: taking("value: a", `{{ if eq (sha1sum .parameters.p) "x" }}`+"\n"+one("batch/v1", "Job")+"{{ end }}"), want: "jobs=render"},
+		"an instance's own":   {input: taking("value: Pod", piped) + instanceDoc("name: i", "t", "{name: p, value: Service}"), want: "pods=render services=render", warning: fromValue},
+		"a rendered Template": {input: plain(templateDoc("inner", "", one("v1", "Pod"))), warning: "it renders a Template"},
+		"no render at all":    {input: plain("{{ fail `no` }}\n" + one("v1", "Pod")), want: "pods=render", warning: "only the kinds that its text names"},
+		"a failed instance":   {input: plain(one("v1", "Pod")) + instanceDoc("name: i", "t", "{name: q, value: a}"), want: "pods=render", warning: `parameter "q" is unknown`},
 		"an instance that lacks a source": {
 			input: templateDoc("t", "parameters: [{name: p, value: Pod}, {name: q}]", piped) +
 				instanceDoc("name: i", "t", "{name: p, value: Service}, {name: q, valueFrom: {secretKeyRef: {name: absent, key: a}}}"),

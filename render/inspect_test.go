@@ -39,7 +39,8 @@ func TestInspect(t *testing.T) {
 		`{{ if now.IsZero }}{{ end }}`:                                       {Volatile: true},
 		`{{ define "t" }}{{ quote (uuidv4) }}{{ end }}`:                      {Volatile: true},
 		"{{ .parameters.a }}\n{{ if not $.parameters.b }}\n{{ index .parameters \"c-d\" }}{{ else if eq .parameters.e 1 }}{{ end }}": {
-			References: []Reference{{"a", 1, false}, {"b", 2, true}, {"c-d", 3, false}, {"e", 3, false}},
+			References:   []Reference{{"a", 1, false}, {"b", 2, true}, {"c-d", 3, false}, {"e", 3, false}},
+			AnyParameter: true,
 		},
 		"{{ if .parameters.a.b }}{{ end }}": {References: []Reference{{"a", 1, false}}},
 	} {

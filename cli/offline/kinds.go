@@ -41,8 +41,22 @@ func (s *Session) customKinds(passes []*pass) (*admission.Schemas, manifestfiles
 	return schemas, problems
 }
 
-// checkKinds holds what a pass has rendered against the schemas and rules of its kinds. Only validate
-// does this: a cluster may be newer than these schemas, and its objects must still be printed.
+// warnOfFields is what render says of an unknown field or a wrong type. A cluster may be newer than
+// these schemas, so its objects must still be printed.
+func (s *Session) warnOfFields(ctx context.Context, passes []*pass) (warnings manifestfiles.Problems) {
+	custom, _ := s.customKinds(passes)
+	for _, p := range passes {
+		p.failures = slices.DeleteFunc(p.checkKinds(ctx, custom), func(f failure) bool { return !f.refusal.Unknown && !f.refusal.Mistyped })
+		p.pinpoint(ctx)
+		for _, warning := range s.failuresOf(p) {
+			warning.Warning = true
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+// checkKinds holds what a pass has rendered against the schemas and rules of its kinds.
 func (p *pass) checkKinds(ctx context.Context, custom *admission.Schemas) (found []failure) {
 	release := p.session.release()
 	reported := map[string]bool{}

@@ -86,7 +86,7 @@ func (s *Session) Render(ctx context.Context) ([]*unstructured.Unstructured, man
 	for _, p := range passes {
 		objects = append(objects, p.shown...)
 	}
-	return objects, problems
+	return objects, append(problems, s.warnOfFields(ctx, passes)...)
 }
 
 // Outputs returns each instance with the outputs in its status,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/apply/marks"
+	"github.com/templet-io/templet/cli/live"
 	"github.com/templet-io/templet/cli/manifestfiles"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/external"
@@ -83,14 +84,14 @@ func (s *Session) gapsOf(p *pass) (problems manifestfiles.Problems) {
 	return problems
 }
 
-func (s *Session) reachOf(ctx context.Context, c *cluster, template *entry, passes []*pass) (*Reach, manifestfiles.Problems) {
+func (s *Session) reachOf(ctx context.Context, c *cluster, template *entry, passes []*pass) (_ *Reach, problems manifestfiles.Problems) {
 	r := &Reach{Template: template.template, Position: template.at(""), Sources: template.sources(), OnlyAsAccounts: len(passes) > 0}
 	for _, p := range passes {
 		r.Sources = append(r.Sources, p.subject.sources()...)
 		r.OnlyAsAccounts = r.OnlyAsAccounts && p.Owner.Spec.ServiceAccountRef != nil
 	}
 	dry := s.startDryRun(ctx, c, template)
-	if own := dry.starts[0]; own.template == nil && len(own.failures) > 0 {
+	if own := dry.starts[0]; own.compiled == nil && len(own.failures) > 0 {
 		return r, s.failuresOf(own.pass)
 	}
 	if template.template.Spec.Helm != nil {
@@ -107,13 +108,16 @@ func (s *Session) reachOf(ctx context.Context, c *cluster, template *entry, pass
 	if at < 0 {
 		return r, manifestfiles.Problems{s.neverRenders(dry)}
 	}
+	if len(passes) == 0 && slices.ContainsFunc(r.Objects, func(rendered object.Rendered) bool { return live.IsTemplate(rendered.Ref) }) {
+		problems = append(problems, r.Position.Warnf("%s: it renders a Template, whose own kinds are granted only if you add an instance", template.ref))
+	}
 	// A dry run may have rendered only without the Template's own checks.
 	x := s.newExplorer(all[at], withSettable(all[at].evaluation.Template.Template), r)
 	if x.explore(ctx, all[at].inputs.Values, passes); len(x.tried) == 0 || len(x.tried) == maxVariants {
-		return r, manifestfiles.Problems{r.Position.Warnf(
-			"%s: not every way to set its parameters was rendered; add an instance for each kind that is missing", template.ref)}
+		problems = append(problems, r.Position.Warnf(
+			"%s: not every way to set its parameters was rendered; add an instance for each kind that is missing", template.ref))
 	}
-	return r, nil
+	return r, problems
 }
 
 // neverRenders is an error only for a chart, whose text says too little of what the Template would make of it.
