@@ -36,7 +36,8 @@ func TestTheManualsExamplesWork(t *testing.T) {
 				s, last := parallel(t), ""
 				for _, block := range blocks {
 					if strings.HasPrefix(block[1], "status:") {
-						s.expectShownOutputs(last, block[1])
+						// A reader works in the namespace "default".
+						s.expectShownOutputs(last, strings.ReplaceAll(block[1], ".default:", "."+s.ns+":"))
 					} else if strings.HasPrefix(block[1], "apiVersion:") && !strings.Contains(block[1], "kind: Kustomization") {
 						last = s.applyShown(block[1], last)
 					}
