@@ -12,128 +12,160 @@ type figures struct {
 	memory                    memory
 }
 
-// trial is one controller against the floor, on a control plane of their own.
+// trial is one contender against the floors, on a control plane of their own.
+// Its floor has the changes of the fixed floor, and the creation of the like one.
 type trial struct {
-	name           string
+	contender
 	floor, subject figures
 }
 
-// compare runs the small scenarios for templet, kro and the last release. Each has the floor
+// contender is a controller with one form of parents.
+type contender struct {
+	name   string
+	rounds int
+	start  func(context.Context, *lab) (*fleet, error)
+	// judged is set for those that the targets are for.
+	judged bool
+}
+
+const ofInstances, ofKind, tunedKro = "TemplateInstance", "a kind", "kro, tuned"
+
+func (b *bench) contenders() (all []contender) {
+	if b.form != formKind {
+		all = append(all, contender{name: ofInstances, rounds: b.rounds, start: b.startTemplet, judged: true})
+	}
+	if b.form != formInstance {
+		all = append(all, contender{name: ofKind, rounds: b.rounds, start: b.startKind, judged: true})
+	}
+	if b.kro != "" {
+		all = append(all,
+			contender{name: tunedKro, rounds: b.rounds, start: func(ctx context.Context, l *lab) (*fleet, error) { return b.startKro(ctx, l, kroTuning()) }},
+			// A round takes minutes here, and is bound by kro's own rate limit.
+			contender{name: "kro, defaults", rounds: 1, start: func(ctx context.Context, l *lab) (*fleet, error) { return b.startKro(ctx, l, nil) }})
+	}
+	if b.release != "" {
+		all = append(all, contender{name: "the last release", rounds: b.rounds, start: func(ctx context.Context, l *lab) (*fleet, error) {
+			l.Binary = b.release
+			return b.startTemplet(ctx, l)
+		}})
+	}
+	return all
+}
+
+// compare runs the small scenarios for each contender. Each has the floors
 // beside it, so its ratios hold even if the machine has slowed down in between.
 func (b *bench) compare(ctx context.Context) error {
-	var status map[string]any
 	var trials []trial
 	defer func() { b.reportTrials(trials) }()
-	run := func(name string, rounds int, start func(context.Context, *lab) (*fleet, error)) error {
-		return b.inLab(func(ctx context.Context, l *lab) error {
-			log.Printf("Comparing %s with the floor", name)
-			subject, err := start(ctx, l)
-			if err != nil {
-				return err
-			}
-			var floor *fleet
-			if floor, status, err = b.warmUp(ctx, l, subject, instanceForm(instanceSpec()), status); err != nil {
-				return err
-			}
-			results, err := b.runTrial(ctx, []*fleet{floor, subject}, rounds)
-			if err != nil {
-				return err
-			}
-			trials = append(trials, trial{name: name, floor: results[0], subject: results[1]})
-			for _, w := range waits() {
-				// They are templet's alone, and its trial is the first.
-				if len(trials) == 1 && b.wants(w.scenario) && err == nil {
-					err = b.measureWait(ctx, l, floor, subject.controller, w)
-				}
+	for _, c := range b.contenders() {
+		err := b.inLab(func(ctx context.Context, l *lab) error {
+			log.Printf("Comparing %s with the floor", c.name)
+			t, err := b.runTrial(ctx, l, c)
+			if err == nil {
+				trials = append(trials, t)
 			}
 			return err
 		})(ctx)
-	}
-	err := run("templet", b.rounds, b.startTemplet)
-	if err == nil && b.kro != "" {
-		err = run("kro, tuned", b.rounds, func(ctx context.Context, l *lab) (*fleet, error) { return b.startKro(ctx, l, kroTuning()) })
-	}
-	if err == nil && b.kro != "" {
-		// A round takes minutes here, and is bound by kro's own rate limit.
-		err = run("kro, defaults", 1, func(ctx context.Context, l *lab) (*fleet, error) { return b.startKro(ctx, l, nil) })
-	}
-	if err == nil && b.release != "" {
-		err = run("the last release", b.rounds, func(ctx context.Context, l *lab) (*fleet, error) {
-			l.Binary = b.release
-			return b.startTemplet(ctx, l)
-		})
-	}
-	return err
-}
-
-// warmUp gives the subject and a new floor of that form their first few parents. Without a
-// status for the floor, it takes the subject's.
-func (b *bench) warmUp(ctx context.Context, l *lab, subject *fleet, parents form, status map[string]any) (floor *fleet, _ map[string]any, err error) {
-	if _, err := subject.grow(ctx, b.scaled(warmUpInstances)); err != nil {
-		return nil, nil, err
-	}
-	if status == nil {
-		if status, err = subject.specimen(ctx); err != nil {
-			return nil, nil, err
+		if err != nil {
+			return err
 		}
 	}
-	if floor, err = l.startFloor(ctx, parents, status); err != nil {
-		return nil, nil, err
-	}
-	_, err = floor.grow(ctx, b.scaled(warmUpInstances))
-	return floor, status, err
+	return nil
 }
 
-// runTrial leaves the later rounds of creation to the end, since each grows the fleets.
-func (b *bench) runTrial(ctx context.Context, fleets []*fleet, rounds int) ([]figures, error) {
-	size, results := b.scaled(baseInstances), make([]figures, len(fleets))
-	grow := func(f *fleet) (float64, error) {
-		took, err := f.grow(ctx, size)
-		return took.Seconds(), err
+// warmUp gives the subject and a new floor of its form and status their first few parents.
+func (b *bench) warmUp(ctx context.Context, l *lab, subject *fleet, parents form) (floor *fleet, err error) {
+	if _, err := subject.grow(ctx, b.scaled(warmUpInstances)); err != nil {
+		return nil, err
 	}
-	for i, f := range fleets {
-		var err error
-		results[i].memory, err = f.peakMemory(func() error {
-			seconds, err := grow(f)
+	status, err := subject.specimen(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return b.warmFloor(ctx, l, likeFloor, parents, status)
+}
+
+func (b *bench) warmFloor(ctx context.Context, l *lab, on floor, parents form, status map[string]any) (*fleet, error) {
+	f, err := l.startFloor(ctx, on, parents, status)
+	if err == nil {
+		_, err = f.grow(ctx, b.scaled(warmUpInstances))
+	}
+	return f, err
+}
+
+// runTrial leaves creation to the end, since each round grows the fleets.
+func (b *bench) runTrial(ctx context.Context, l *lab, c contender) (trial, error) {
+	t, size := trial{contender: c}, b.scaled(baseInstances)
+	subject, err := c.start(ctx, l)
+	if err != nil {
+		return t, err
+	}
+	if _, err := subject.grow(ctx, b.scaled(warmUpInstances)); err != nil {
+		return t, err
+	}
+	fixed, err := b.warmFloor(ctx, l, fixedFloor, instanceForm(map[string]any{}), fixedStatus())
+	if err != nil {
+		return t, err
+	}
+	for f, side := range map[*fleet]*figures{fixed: &t.floor, subject: &t.subject} {
+		side.memory, err = f.peakMemory(func() error {
+			_, err := f.grow(ctx, size)
 			if err == nil {
-				results[i].createSeconds = series{seconds}
 				_, err = f.burst(ctx, size)
 			}
 			return err
 		})
 		if err != nil {
-			return nil, err
+			return t, err
 		}
 	}
+	if err := b.timeChanges(ctx, &t, fixed, subject); err != nil {
+		return t, err
+	}
+	for _, w := range waits() {
+		if c.name == ofInstances && b.wants(w.scenario) && err == nil {
+			err = b.measureWait(ctx, l, fixed, subject.controller, w)
+		}
+	}
+	if err == nil && b.wants(scenarioCreate) {
+		err = b.timeCreation(ctx, l, &t, subject)
+	}
+	return t, err
+}
+
+func (b *bench) timeChanges(ctx context.Context, t *trial, fixed, subject *fleet) error {
 	if b.wants(scenarioLatency) {
 		log.Print("Timing spaced changes")
-		latencies, err := measureLatency(ctx, b.scaled(latencySamples), fleets...)
+		latencies, err := measureLatency(ctx, b.scaled(latencySamples), fixed, subject)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for i := range results {
-			results[i].latency = latencies[i]
-		}
+		t.floor.latency, t.subject.latency = latencies[0], latencies[1]
 	}
 	if b.wants(scenarioBurst) {
 		log.Print("Timing bursts")
-		rates, err := alternate(rounds, fleets, func(f *fleet) (float64, error) { return f.burst(ctx, size) })
+		rates, err := alternate(t.rounds, []*fleet{fixed, subject}, func(f *fleet) (float64, error) { return f.burst(ctx, b.scaled(baseInstances)) })
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for i := range results {
-			results[i].burstRates = rates[i]
-		}
+		t.floor.burstRates, t.subject.burstRates = rates[0], rates[1]
 	}
-	if b.wants(scenarioCreate) {
-		log.Print("Timing creation")
-		seconds, err := alternate(rounds-1, fleets, grow)
-		if err != nil {
-			return nil, err
-		}
-		for i := range results {
-			results[i].createSeconds = append(results[i].createSeconds, seconds[i]...)
-		}
+	return nil
+}
+
+func (b *bench) timeCreation(ctx context.Context, l *lab, t *trial, subject *fleet) error {
+	// Only the creates are timed, so the status makes no difference.
+	like, err := b.warmFloor(ctx, l, likeFloor, instanceForm(instanceSpec()), fixedStatus())
+	if err != nil {
+		return err
 	}
-	return results, nil
+	log.Print("Timing creation")
+	seconds, err := alternate(t.rounds, []*fleet{like, subject}, func(f *fleet) (float64, error) {
+		took, err := f.grow(ctx, b.scaled(baseInstances))
+		return took.Seconds(), err
+	})
+	if err == nil {
+		t.floor.createSeconds, t.subject.createSeconds = seconds[0], seconds[1]
+	}
+	return err
 }

@@ -36,8 +36,8 @@ func offeringInstanceForm(template string) form {
 
 func (f form) isServed() bool { return f.Kind != api.KindInstance }
 
-func (f form) onTheFloor() form {
-	f.Group = floorGroup
+func (f form) on(relay floor) form {
+	f.Group = relay.group()
 	return f
 }
 

@@ -16,22 +16,27 @@ import (
 // servedNamespace is as long as templetNamespace, which keeps the objects the same size.
 const servedNamespace = "kinds"
 
+// startKind starts the controller with an empty fleet of a served kind.
+func (b *bench) startKind(ctx context.Context, l *lab) (*fleet, error) {
+	controller, err := b.launchTemplet(l)
+	if err != nil {
+		return nil, err
+	}
+	return l.offeringFleet(ctx, controller, servedNamespace, appForm())
+}
+
 // measureKind has the objects of a served kind take turns with a floor of their schema, and then with
 // TemplateInstances of the same offering. Those share their controller, so only the first pair tells what a change costs.
 func (b *bench) measureKind(ctx context.Context, l *lab) error {
-	controller, err := b.launchTemplet(l)
+	served, err := b.startKind(ctx, l)
 	if err != nil {
 		return err
 	}
-	served, err := l.offeringFleet(ctx, controller, servedNamespace, appForm())
+	plain, err := l.offeringFleet(ctx, served.controller, templetNamespace, offeringInstanceForm("app"))
 	if err != nil {
 		return err
 	}
-	plain, err := l.offeringFleet(ctx, controller, templetNamespace, offeringInstanceForm("app"))
-	if err != nil {
-		return err
-	}
-	floor, _, err := b.warmUp(ctx, l, served, appForm(), nil)
+	floor, err := b.warmUp(ctx, l, served, appForm())
 	if err != nil {
 		return err
 	}
@@ -45,11 +50,11 @@ func (b *bench) measureKind(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	const title = "Child change to visible output, %s: a kind"
+	const title = "Child change to visible output, %s: a kind, beside its like"
 	b.report.ratio(fmt.Sprintf(title, "p50"), "ms", beside[1].millis.median(), "floor", beside[0].millis.median(), target{})
 	b.report.ratio(fmt.Sprintf(title, "p99"), "ms", beside[1].millis.percentile(99), "floor", beside[0].millis.percentile(99), target{})
-	b.reportRequests("a kind", beside[1].cost, beside[0].cost, true)
-	b.report.ratio("Controller CPU per change: a kind", "ms", beside[1].cost.cpuSeconds*1000, "floor", beside[0].cost.cpuSeconds*1000, target{})
+	b.reportRequests("a kind, beside its like", beside[1].cost, beside[0].cost, true)
+	b.report.ratio("Controller CPU per change: a kind, beside its like", "ms", beside[1].cost.cpuSeconds*1000, "floor", beside[0].cost.cpuSeconds*1000, target{})
 
 	log.Print("Timing spaced changes of a kind, beside TemplateInstances")
 	if beside, err = measureLatency(ctx, b.scaled(latencySamples), plain, served); err != nil {

@@ -35,6 +35,9 @@ const (
 	scenarioNamespaces = "namespaces"
 )
 
+// The values of -form.
+const formInstance, formKind = "instance", "kind"
+
 // comparedScenarios share one control plane for each controller.
 func comparedScenarios() []string {
 	return []string{scenarioLatency, scenarioBurst, scenarioCreate, scenarioSteps, scenarioDependants}
@@ -78,6 +81,7 @@ type options struct {
 	scale                   float64
 	rounds                  int
 	kro, kroCRDs, chart     string
+	form                    string
 	timeout                 time.Duration
 	// profiles is a folder, and release the last release's binary. Either may be empty.
 	profiles, release string
@@ -93,6 +97,7 @@ func parseOptions(args []string) (o options, err error) {
 	templetFlags := flags.String("templet-flags", "", "more flags for templet run, separated by spaces")
 	flags.Float64Var(&o.scale, "scale", 1, "multiply every size by this; 0.02 is a smoke run")
 	flags.IntVar(&o.rounds, "rounds", 5, "rounds of burst, create and secrets, of which the median counts; copies and sources take at most 3")
+	flags.StringVar(&o.form, "form", "", "compare only this form of instance with the floor: "+formInstance+" or "+formKind)
 	flags.StringVar(&o.kro, "kro", "", "a kro binary to compare with")
 	flags.StringVar(&o.kroCRDs, "kro-crds", "", "the folder of that kro's CRDs")
 	flags.StringVar(&o.chart, "chart", "", "draw the headline figures in this SVG file")
@@ -128,6 +133,8 @@ func parseOptions(args []string) (o options, err error) {
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case o.scale < 0.01 || o.rounds < 1:
 		return o, errors.New("-scale must be at least 0.01, and -rounds at least 1")
+	case !slices.Contains([]string{"", formInstance, formKind}, o.form):
+		return o, fmt.Errorf("-form must be %s or %s", formInstance, formKind)
 	case (o.kro == "") != (o.kroCRDs == ""):
 		return o, errors.New("-kro and -kro-crds go together")
 	}

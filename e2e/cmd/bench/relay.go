@@ -29,6 +29,7 @@ func runRelay(ctx context.Context, args []string) error {
 	kubeconfig := flags.String("kubeconfig", "", "path to a kubeconfig")
 	metricsAddress := flags.String("metrics-bind-address", "127.0.0.1:0", "address of /metrics")
 	healthAddress := flags.String("health-probe-bind-address", "127.0.0.1:0", "address of /readyz")
+	on := flags.String("floor", string(likeFloor), "the name of the floor")
 	served := flags.Bool("served", false, "the parents have the form of a served kind")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -49,7 +50,7 @@ func runRelay(ctx context.Context, args []string) error {
 		parents = appForm()
 	}
 	failed := make(chan error, concurrency+2)
-	if !startRelay(ctx, client, parents.onTheFloor(), failed) {
+	if !startRelay(ctx, client, floor(*on), parents.on(floor(*on)), failed) {
 		return ctx.Err()
 	}
 	serve := func(address string, handler http.Handler) {
@@ -66,8 +67,8 @@ func runRelay(ctx context.Context, args []string) error {
 }
 
 // startRelay needs no queue: the benchmark never changes a Widget again before its parent shows the last change.
-func startRelay(ctx context.Context, client dynamic.Interface, of form, failed chan<- error) (synced bool) {
-	parents := client.Resource(of.Resource()).Namespace(floorNamespace)
+func startRelay(ctx context.Context, client dynamic.Interface, on floor, of form, failed chan<- error) (synced bool) {
+	parents := client.Resource(of.Resource()).Namespace(string(on))
 	changed := make(chan *unstructured.Unstructured)
 	for range concurrency {
 		go func() {
@@ -80,7 +81,7 @@ func startRelay(ctx context.Context, client dynamic.Interface, of form, failed c
 		}()
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: listWatch(client.Resource(widgetResource(floorGroup))),
+		ListerWatcher: listWatch(client.Resource(widgetResource(on.group()))),
 		ObjectType:    &unstructured.Unstructured{},
 		Handler:       cache.ResourceEventHandlerFuncs{UpdateFunc: func(_, widget any) { changed <- widget.(*unstructured.Unstructured) }},
 	})

@@ -27,7 +27,7 @@ func (b *bench) measureScale(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	floor, _, err := b.warmUp(ctx, l, subject, instanceForm(instanceSpec()), nil)
+	floor, err := b.warmUp(ctx, l, subject, instanceForm(instanceSpec()))
 	if err != nil {
 		return err
 	}
