@@ -61,7 +61,9 @@ func (s *secret) take(answer *unstructured.Unstructured, err error) error {
 		return fmt.Errorf("%s: %w", s.ref, rbac.WithRule(err, corev1.Resource("secrets"), rbac.RenderVerbs))
 	}
 	if s.stored, s.isRead = nil, true; answer != nil {
+		managers := answer.GetManagedFields()
 		s.stored = ownapi.Decode[corev1.Secret](answer)
+		s.stored.ManagedFields = managers
 	}
 	return nil
 }
@@ -124,7 +126,7 @@ func (s *secret) dispose(ctx context.Context, instance *api.TemplateInstance, ke
 	wasKept := !takenOver && s.annotation(object.AnnotationReleasedFrom) != ""
 	var err error
 	switch {
-	case s.stored.CreationTimestamp.After(instance.DeletionTimestamp.Time), wasKept:
+	case wasRestored(s.stored, instance.DeletionTimestamp), wasKept:
 		// A restore has brought it back, or it is still not this instance's.
 	case keep:
 		released := map[string]string{object.AnnotationReleasedFrom: object.KeyOf(instance).String()}
@@ -137,4 +139,17 @@ func (s *secret) dispose(ctx context.Context, instance *api.TemplateInstance, ke
 		return nil
 	}
 	return s.take(nil, err)
+}
+
+// wasRestored reports whether a Secret came after its instance's deletion began, and not from a pass that was then under way.
+// The server dates a create's manager just before the object. A restore brings an older date, or another manager.
+func wasRestored(stored *corev1.Secret, deletion *metav1.Time) bool {
+	created := &stored.CreationTimestamp
+	if len(stored.ManagedFields) == 1 {
+		manager := stored.ManagedFields[0]
+		if manager.Manager == object.BookkeepingManager && deletion.Before(manager.Time) && !created.Before(manager.Time) {
+			return false
+		}
+	}
+	return deletion.Before(created)
 }
