@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/templet-io/templet/internal/leanjson"
 )
 
 // store holds the newest known version of some objects. It outlives any one
@@ -39,7 +41,7 @@ func (i *item[T]) GetObjectMeta() metav1.Object {
 func (s *store[T]) newItem(u *unstructured.Unstructured) *item[T] {
 	next := &item[T]{key: types.NamespacedName{Namespace: u.GetNamespace(), Name: u.GetName()}, version: u.GetResourceVersion()}
 	if next.value = s.known(next); next.value == nil {
-		next.value = s.convert(u)
+		next.value = s.convert(leanjson.Whole(u))
 	}
 	return next
 }

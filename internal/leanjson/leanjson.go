@@ -6,18 +6,20 @@
 package leanjson
 
 import (
+	"encoding/json"
+	"io"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+
+	"github.com/templet-io/templet/internal/jsonvalue"
 )
 
-// NewClient stands in for dynamic.NewForConfig.
+// NewClient stands in for dynamic.NewForConfig. The objects of its watches must go through Whole.
 func NewClient(base *rest.Config) (dynamic.Interface, error) {
 	config := dynamic.ConfigFor(base)
 	config.GroupVersion, config.NegotiatedSerializer = nil, serializers{config.NegotiatedSerializer}
@@ -35,7 +37,7 @@ func (s serializers) SupportedMediaTypes() []runtime.SerializerInfo {
 	for i, info := range all {
 		if info.MediaType == runtime.ContentTypeJSON {
 			stream := *info.StreamSerializer
-			stream.Serializer = events{stream.Serializer}
+			stream.Serializer, stream.Framer = events{stream.Serializer}, framer{stream.Framer}
 			all[i].Serializer, all[i].StreamSerializer = objects{info.Serializer}, &stream
 		}
 	}
@@ -47,11 +49,15 @@ type objects struct{ runtime.Serializer }
 
 func (o objects) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
 	target, single := into.(*unstructured.Unstructured)
-	if into == nil {
-		target, single = &unstructured.Unstructured{}, true
-	}
 	var parsed unstructured.Unstructured
-	if single && json.Unmarshal(data, &parsed.Object) == nil {
+	if isOfEvent := into == nil; isOfEvent {
+		target, single, parsed.Object = &unstructured.Unstructured{}, true, deferred(data)
+	}
+	if single {
+		if parsed.Object == nil {
+			// A malformed one has no kind.
+			parsed.Object, _ = jsonvalue.DecodeObject(data)
+		}
 		if kind := parsed.GroupVersionKind(); kind.Version != "" && kind.Kind != "" && kind.Kind != "Status" {
 			*target = parsed
 			return target, &kind, nil
@@ -60,11 +66,10 @@ func (o objects) Decode(data []byte, defaults *schema.GroupVersionKind, into run
 	return o.Serializer.Decode(data, defaults, into)
 }
 
-type events struct{ runtime.Serializer }
-
-func (e events) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
-	if event, ok := into.(*metav1.WatchEvent); ok && json.Unmarshal(data, event) == nil && event.Type != "" {
-		return event, &schema.GroupVersionKind{Version: "v1", Kind: metav1.WatchEventKind}, nil
+// Encode spares a request's body the second pass that an Unstructured's own encoder is checked with.
+func (o objects) Encode(body runtime.Object, w io.Writer) error {
+	if u, isPlain := body.(*unstructured.Unstructured); isPlain {
+		return json.NewEncoder(w).Encode(u.Object)
 	}
-	return e.Serializer.Decode(data, defaults, into)
+	return o.Serializer.Encode(body, w)
 }

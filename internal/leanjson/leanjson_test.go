@@ -5,9 +5,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -15,14 +17,19 @@ import (
 
 func TestEveryAnswerIsReadAsClientGoReadsIt(t *testing.T) {
 	for name, body := range map[string]string{
-		"numbers":         `{"apiVersion":"a/v1","kind":"A","spec":{"big":9007199254740993,"half":0.5,"round":1.0,"none":null,"list":[1,"x",{}]}}`,
-		"a field 'items'": `{"apiVersion":"a/v1","kind":"A","items":[{"x":1}]}`,
-		"a list":          `{"apiVersion":"a/v1","kind":"AList","metadata":{"resourceVersion":"3"},"items":[{"metadata":{"name":"x"}}]}`,
-		"a failure":       `{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410,"message":"too old"}`,
-		"no kind":         `{"apiVersion":"a/v1"}`,
-		"no version":      `{"kind":"A"}`,
-		"no object":       `[1]`,
-		"cut off":         `{"apiVersion":"a/v1","kind":"A","spec":`,
+		"numbers":           `{"apiVersion":"a/v1","kind":"A","spec":{"big":9007199254740993,"half":0.5,"round":1.0,"none":null,"list":[1,"x",{}]}}`,
+		"a field 'items'":   `{"apiVersion":"a/v1","kind":"A","items":[{"x":1}]}`,
+		"a list":            `{"apiVersion":"a/v1","kind":"AList","metadata":{"resourceVersion":"3"},"items":[{"metadata":{"name":"x"}}]}`,
+		"a failure":         `{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410,"message":"too old"}`,
+		"a long one":        `{"apiVersion":"a/v1","kind":"A","spec":"` + strings.Repeat("x", 9000) + `"}`,
+		"more in its event": `{"apiVersion":"a/v1","kind":"A"},"more":{}`,
+		"a named one":       `{"apiVersion":"a/v1","data":{"name":"y"},"kind":"A","metadata":{"labels":{"name":"z"},"name":"\u0078","namespace":"n","resourceVersion":"7"},"spec":{}}`,
+		"its kind last":     `{"metadata":{"name":"x","resourceVersion":"7"},"apiVersion":"a/v1","kind":"A"}`,
+		"a bookmark":        `{"apiVersion":"a/v1","kind":"A","metadata":{"annotations":{"a":"b"},"resourceVersion":"7"}}`,
+		"no kind":           `{"apiVersion":"a/v1"}`,
+		"no version":        `{"kind":"A"}`,
+		"no object":         `[1]`,
+		"cut off":           `{"apiVersion":"a/v1","kind":"A","spec":`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -57,6 +64,14 @@ func answers(t *testing.T, client dynamic.Interface) []any {
 		t.Fatal(err)
 	}
 	for event := range watch.ResultChan() {
+		if u, isObject := event.Object.(*unstructured.Unstructured); isObject {
+			all = append(all, u.GroupVersionKind(), u.GetNamespace(), u.GetName(), u.GetResourceVersion())
+			event.Object = Whole(u)
+		}
+		if status, failed := event.Object.(*metav1.Status); failed && status.Code == http.StatusInternalServerError {
+			// It quotes the parser.
+			status.Message, status.Details = "", nil
+		}
 		all = append(all, event)
 	}
 	return all

@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/fieldtree"
@@ -100,12 +99,23 @@ func withoutBody(u *unstructured.Unstructured) *Live {
 	if deleted := u.GetDeletionTimestamp(); deleted != nil {
 		live.Terminating, live.deletedAt = true, deleted.Unix()
 	}
-	managers := u.GetManagedFields()
+	managers := specManagers(u)
 	live.marks = unique.Make(marksIn(labels, u.GetAnnotations(), managers))
 	live.OwnedFields, live.LastWriters = OwnedFields(managers), lastWriters(managers)
 	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
 	unstructured.RemoveNestedField(u.Object, "metadata", "resourceVersion")
 	return live
+}
+
+// specManagers leaves out the writers of the status, whose entries are the largest and say nothing about a render.
+func specManagers(u *unstructured.Unstructured) []metav1.ManagedFieldsEntry {
+	found, _, _ := unstructured.NestedFieldNoCopy(u.Object, "metadata", "managedFields")
+	entries, _ := found.([]any)
+	entries = slices.DeleteFunc(slices.Clone(entries), func(entry any) bool {
+		fields, _ := entry.(map[string]any)
+		return fields["subresource"] == "status"
+	})
+	return (&unstructured.Unstructured{Object: map[string]any{"metadata": map[string]any{"managedFields": entries}}}).GetManagedFields()
 }
 
 // NewRenderedLive is NewLive for an object that an instance rendered.
@@ -173,9 +183,9 @@ func (l *Live) DeletedAt() time.Time { return time.Unix(l.deletedAt, 0) }
 
 // Content decodes the object, without managedFields. The caller owns the result.
 func (l *Live) Content() map[string]any {
-	content := map[string]any{}
-	if err := utiljson.Unmarshal([]byte(l.body), &content); err != nil {
-		return content
+	content, err := jsonvalue.DecodeObject([]byte(l.body))
+	if err != nil {
+		return map[string]any{}
 	}
 	if metadata, ok := content["metadata"].(map[string]any); ok && l.ResourceVersion != "" {
 		metadata["resourceVersion"] = l.ResourceVersion
@@ -222,7 +232,7 @@ func lastWriters(managers []metav1.ManagedFieldsEntry) string {
 	var latest time.Time
 	var names []string
 	for _, entry := range managers {
-		if entry.Manager == api.FieldManager || entry.Manager == BookkeepingManager || entry.Subresource == "status" {
+		if entry.Manager == api.FieldManager || entry.Manager == BookkeepingManager {
 			continue
 		}
 		// Writes to /scale carry no time. They are rare enough to be the likely rival.
