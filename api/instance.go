@@ -29,6 +29,7 @@ type TemplateInstance struct {
 	// What was rendered, and its outputs. Only the controller writes it.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
+	// +structType=atomic
 	Status InstanceStatus `json:"status,omitzero"`
 
 	// Plural is set for an object of a served kind, which is decoded into this type and keeps its own TypeMeta.

@@ -43,7 +43,9 @@ func newClients(base *rest.Config, qps float32, lastWatchEnded func()) (c client
 	c.Dynamic, c.Impersonating, errs[0] = newReaders(watches)
 	c.Discovery, errs[1] = discovery.NewDiscoveryClientForConfig(budget(base, qps, discoveryTimeout))
 	c.apply, errs[2] = leanjson.NewClient(budget(base, qps, requestTimeout))
-	c.outputs, errs[3] = leanjson.NewClient(budget(base, qps, requestTimeout))
+	outputs := budget(base, qps, requestTimeout)
+	outputs.Wrap(roundtrip.Abridging)
+	c.outputs, errs[3] = leanjson.NewClient(outputs)
 	c.events, errs[4] = corev1client.NewForConfig(budget(base, eventQPS, requestTimeout))
 	searches := budget(base, qps, requestTimeout)
 	c.metadata, errs[5] = metadata.NewForConfig(searches)
@@ -83,5 +85,6 @@ func budget(base *rest.Config, qps float32, timeout time.Duration) *rest.Config 
 	config.Dial = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext
 	// A server's warning can quote a Secret's value.
 	config.WarningHandlerWithContext = rest.NoWarnings{}
+	config.Wrap(roundtrip.Unwarned)
 	return config
 }

@@ -101,5 +101,10 @@ func (c *Cache[T]) Each(visit func(object.Key, *T)) {
 // so holds nobody else's change.
 func (c *Cache[T]) Wrote(answer *unstructured.Unstructured) { c.stream.write(c.stream.newItem(answer)) }
 
+// WroteValue is Wrote for a caller that knows what its write has stored, and under which version.
+func (c *Cache[T]) WroteValue(key object.Key, version string, value *T) {
+	c.stream.write(&item[T]{key: key.NamespacedName(), version: version, value: value})
+}
+
 // Read takes the answer to a read, which may be news.
 func (c *Cache[T]) Read(answer *unstructured.Unstructured) { c.stream.read(c.stream.newItem(answer)) }

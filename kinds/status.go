@@ -53,7 +53,7 @@ func statusSchema(outputs []api.Output) props {
 		},
 		api.OwnField: own,
 	}}
-	status.Default = blankStatus
+	status.Default, status.XMapType = blankStatus, new("atomic")
 	for name, shape := range outputShapes(outputs) {
 		if !isReservedInStatus(name) {
 			status.Properties[name] = shape.schema()

@@ -45,6 +45,7 @@ type cacheOf struct{ server *oneInstance }
 func (c cacheOf) Get(object.Key) *api.TemplateInstance { return api.Clone(&c.server.instance) }
 func (cacheOf) Kind(object.Key) *kinds.Kind            { return nil }
 func (cacheOf) Wrote(*unstructured.Unstructured)       {}
+func (cacheOf) WroteInstance(*api.TemplateInstance)    {}
 func (cacheOf) Read(*unstructured.Unstructured)        {}
 
 // passAfterRestart has only the server to go by.

@@ -156,6 +156,14 @@ func (i *Instances) Wrote(answer *unstructured.Unstructured) {
 	}
 }
 
+// WroteInstance takes an instance as a write has stored it, with its new version.
+func (i *Instances) WroteInstance(stored *api.TemplateInstance) {
+	key := object.KeyOf(stored)
+	if cache := i.cacheOf(key); cache != nil {
+		cache.WroteValue(key, stored.ResourceVersion, stored)
+	}
+}
+
 // Read is that of a Cache.
 func (i *Instances) Read(answer *unstructured.Unstructured) {
 	if cache := i.cacheOf(object.KeyOf(answer)); cache != nil {

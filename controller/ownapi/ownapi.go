@@ -75,22 +75,28 @@ func SetFinalizer(ctx context.Context, client dynamic.ResourceInterface, apiVers
 		}
 		patch = append(patch, Set("/metadata/finalizers", finalizers))
 	}
+	manager := object.BookkeepingManager
 	if present && name == api.FinalizerInstance && !WatchesOrphaning(on) {
-		patch = append(patch, watchOrphaning(apiVersion, on))
+		// One entry then holds both, and each further one would slow every write of the status.
+		patch, manager = append(patch, watchOrphaning(apiVersion, on)), orphanWatcher
 	}
 	if len(patch) == 0 {
 		return nil, nil
 	}
-	return Patch(ctx, client, on, patch...)
+	return patchAs(ctx, client, manager, on, patch)
 }
 
 // Patch sends a JSON patch to exactly the given version of an object.
 func Patch(ctx context.Context, client dynamic.ResourceInterface, on *metav1.ObjectMeta, patch ...Operation) (*unstructured.Unstructured, error) {
+	return patchAs(ctx, client, object.BookkeepingManager, on, patch)
+}
+
+func patchAs(ctx context.Context, client dynamic.ResourceInterface, manager string, on *metav1.ObjectMeta, patch []Operation) (*unstructured.Unstructured, error) {
 	body, err := json.Marshal(append(patch, Operation{Op: "replace", Path: "/metadata/resourceVersion", Value: on.ResourceVersion}))
 	if err != nil {
 		return nil, err
 	}
-	return client.Patch(ctx, on.Name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: object.BookkeepingManager})
+	return client.Patch(ctx, on.Name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: manager})
 }
 
 // Operation is one part of a JSON patch.

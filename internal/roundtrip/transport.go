@@ -4,7 +4,10 @@ package roundtrip
 import (
 	"context"
 	"net/http"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/transport"
 )
 
@@ -16,7 +19,7 @@ func (f RoundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 
 type metadataKey struct{}
 
-// MetadataOnly makes the lists and watches of a client with Abridging leave out all but each object's metadata.
+// MetadataOnly makes the lists, watches and updates of a client with Abridging leave out all but each object's metadata.
 func MetadataOnly(ctx context.Context) context.Context {
 	return context.WithValue(ctx, metadataKey{}, true)
 }
@@ -26,11 +29,25 @@ func Abridging(next http.RoundTripper) http.RoundTripper {
 	return RoundTripper(func(request *http.Request) (*http.Response, error) {
 		if request.Context().Value(metadataKey{}) != nil {
 			kind := "PartialObjectMetadataList"
-			if request.URL.Query().Has("watch") {
+			if request.Method == http.MethodPut || request.URL.Query().Has("watch") {
 				kind = "PartialObjectMetadata"
 			}
-			request = request.Clone(request.Context())
+			request = utilnet.CloneRequest(request)
 			request.Header.Set("Accept", "application/json;as="+kind+";g=meta.k8s.io;v=v1,application/json")
+		}
+		return next.RoundTrip(request)
+	})
+}
+
+// Unwarned tells the server not to look for what it would only warn of. That takes it a second parse of each apply.
+func Unwarned(next http.RoundTripper) http.RoundTripper {
+	return RoundTripper(func(request *http.Request) (*http.Response, error) {
+		const option = "fieldValidation="
+		if changes := request.Method == http.MethodPatch || request.Method == http.MethodPut; changes && !strings.Contains(request.URL.RawQuery, option) {
+			address := *request.URL
+			address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+option+metav1.FieldValidationIgnore, "&")
+			request = request.WithContext(request.Context())
+			request.URL = &address
 		}
 		return next.RoundTrip(request)
 	})

@@ -1016,6 +1016,7 @@ spec:
                   for the next change of inputs.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object

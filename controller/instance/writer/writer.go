@@ -28,6 +28,7 @@ import (
 	"github.com/templet-io/templet/controller/work"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/roundtrip"
 	"github.com/templet-io/templet/kinds"
 	"github.com/templet-io/templet/metrics"
 )
@@ -49,6 +50,7 @@ type Config struct {
 		Get(object.Key) *api.TemplateInstance
 		Kind(object.Key) *kinds.Kind
 		Wrote(*unstructured.Unstructured)
+		WroteInstance(*api.TemplateInstance)
 		Read(*unstructured.Unstructured)
 	}
 	// Followed gives the revision that a status is on, and the reason why that may be a stand-in.
@@ -231,16 +233,16 @@ func (w *Writer) writeOnce(ctx context.Context, update *Update, throttled bool) 
 		return false, nil
 	}
 	start := time.Now()
-	var answer *unstructured.Unstructured
-	w.send(ctx, instance, throttled, func(ctx context.Context, client dynamic.ResourceInterface) {
-		answer, err = ownapi.UpdateInstanceStatus(ctx, client, instance, &status)
-	})
+	if update == nil {
+		err = w.sendRefreshed(ctx, instance, status)
+	} else {
+		err = w.sendUpdated(ctx, instance, status, throttled)
+	}
 	w.config.Metrics.StatusWrite.Observe(start, err == nil)
 	if err != nil {
 		w.unsure = w.unsure || !apierrors.IsConflict(err)
 		return false, err
 	}
-	w.config.Instances.Wrote(answer)
 	w.afterWrite(&instance.Status, &status)
 	if len(status.RenderedResources) >= largeInventory {
 		// A pause as long as the write leaves the server to the children, and gathers their changes.
@@ -248,6 +250,30 @@ func (w *Writer) writeOnce(ctx context.Context, update *Update, throttled bool) 
 	}
 	w.config.Events.AnnounceFailures(instance, instance.Status.Conditions, status.Conditions, api.ConditionReady, api.ConditionSynced)
 	return !sameOutputs(instance.Status.Outputs, status.Outputs), nil
+}
+
+// sendUpdated caches the server's answer, which lacks any field that an outdated CRD has dropped.
+func (w *Writer) sendUpdated(ctx context.Context, instance *api.TemplateInstance, status api.InstanceStatus, throttled bool) (err error) {
+	var answer *unstructured.Unstructured
+	w.send(ctx, instance, throttled, func(ctx context.Context, client dynamic.ResourceInterface) {
+		answer, err = ownapi.UpdateInstanceStatus(ctx, client, instance, &status)
+	})
+	if err == nil {
+		w.config.Instances.Wrote(answer)
+	}
+	return err
+}
+
+// sendRefreshed asks only for the new version, and caches what it has sent. To decode it again would take a fifth of an output's time.
+func (w *Writer) sendRefreshed(ctx context.Context, instance *api.TemplateInstance, status api.InstanceStatus) error {
+	stored := *instance
+	stored.Status = status
+	answer, err := ownapi.UpdateInstanceStatus(roundtrip.MetadataOnly(ctx), ownapi.ClientOf(w.config.OutputsClient, instance), instance, &stored.Status)
+	if err == nil {
+		stored.ResourceVersion = answer.GetResourceVersion()
+		w.config.Instances.WroteInstance(&stored)
+	}
+	return err
 }
 
 // refresh brings what the caches decide up to date in a status: the outputs and health.

@@ -44,9 +44,10 @@ func (s *server) Get(object.Key) *api.TemplateInstance {
 	return api.Clone(&s.instance)
 }
 
-func (*server) Kind(object.Key) *kinds.Kind      { return nil }
-func (*server) Wrote(*unstructured.Unstructured) {}
-func (*server) Read(*unstructured.Unstructured)  {}
+func (*server) Kind(object.Key) *kinds.Kind         { return nil }
+func (*server) Wrote(*unstructured.Unstructured)    {}
+func (*server) WroteInstance(*api.TemplateInstance) {}
+func (*server) Read(*unstructured.Unstructured)     {}
 
 func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	if trace := httptrace.ContextClientTrace(request.Context()); trace != nil && trace.GetConn != nil {
