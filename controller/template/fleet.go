@@ -17,6 +17,9 @@ import (
 // restFactor keeps the looks at a large fleet to a twentieth of one worker's time.
 const restFactor = 20
 
+// countingRest is the least rest of a Template without a rollout, whose counts are stored only once a second.
+const countingRest = 250 * time.Millisecond
+
 // followFleet counts the instances, and moves the rollout on.
 func (v *validation) followFleet() {
 	if !v.kind.AllKnown {
@@ -35,7 +38,11 @@ func (v *validation) followFleet() {
 	status, next := v.config.Rollouts.Sync(v.ctx, fleet)
 	v.status.Rollout = status
 	v.next.Merge(next)
-	v.state.restUntil.Store(new(time.Now().Add(min(restFactor*time.Since(start), time.Second))))
+	rest := restFactor * time.Since(start)
+	if status == nil {
+		rest = max(rest, countingRest)
+	}
+	v.state.restUntil.Store(new(time.Now().Add(min(rest, time.Second))))
 }
 
 func count(template *engine.Template, instances []*api.TemplateInstance) *api.InstanceCounts {
