@@ -20,8 +20,8 @@ func TestInstancesRenderTemplatesAndInstances(t *testing.T) {
 	s.setStatus("Widget w", "{value: deep}")
 	s.outputs("parent", "{phase: {$NS/child: Ready}, value: {$NS/child: deep}}")
 	// The child's own status writes must not look like drift to its parent.
-	s.event("Applied", 2)
-	same(s, 0, s.events()["DriftRepaired"])
+	s.quiet()
+	same(s, 0, s.events()["DriftRepaired"]+s.events()["Applied"])
 	s.delete("TemplateInstance parent")
 	for _, object := range []string{"Widget w", "TemplateInstance child", "Template inner"} {
 		s.gone(object)

@@ -73,7 +73,6 @@ func TestAChangeCostsOneWriteAndASettledClusterNone(t *testing.T) {
 	s.template("t", revert+","+widgetOutput+", parameters: [{name: p}]", widget("w", "")+dump())
 	s.instance("i", "t", "parameters: [{name: p, valueFrom: {configMapKeyRef: {name: source, key: k}}}]")
 	s.ready("i")
-	s.event("Applied", 1)
 	s.quiet()
 
 	before, all := s.metrics(), s.proxy().Record()

@@ -153,6 +153,10 @@ func (p *pass) announce(eventType, reason, message string) {
 }
 
 func (p *pass) announceOutcome(outcome plan.Outcome) {
+	if p.status.FirstAppliedAt == nil {
+		// The conditions say as much.
+		outcome.Applied = nil
+	}
 	for _, done := range []struct {
 		reason, verb string
 		objects      []object.Ref
