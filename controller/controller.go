@@ -48,6 +48,7 @@ type controller struct {
 	instances *ownapi.Instances
 	kinds     *serving.Server
 	hub       *informers.Hub
+	admission *informers.Admission
 	renderers *pool.Pool
 
 	instanceReconciler *instance.Reconciler
@@ -69,6 +70,7 @@ func newController(ctx context.Context, abort context.CancelCauseFunc, config *r
 	c.instances = ownapi.NewInstances(clients.Dynamic, c.instanceChanged)
 	wantsContent := func(ref object.Ref, live *object.Live) bool { return c.instanceReconciler.WantsContent(ref, live) }
 	c.hub = informers.NewHub(ctx, clients.Clients, wantsContent)
+	c.admission = c.hub.WatchAdmission()
 	recorder := events.NewRecorder(ctx, clients.events)
 	wakeTemplate := func(k object.Key) { c.templateQueue.Add(k) }
 	renderer := renders.Renderer{Pool: c.renderers, Charts: p.charts, Hub: c.hub, Metrics: m, WakeTemplate: wakeTemplate}
@@ -91,7 +93,7 @@ func newController(ctx context.Context, abort context.CancelCauseFunc, config *r
 	// Run has checked it.
 	defaultPruneLimit, _ := options.defaultPruneLimit()
 	c.instanceReconciler = instance.NewReconciler(instance.Config{
-		ApplyClient: clients.apply, SourceClient: clients.Dynamic, OutputsClient: clients.outputs,
+		ApplyClient: clients.apply, SourceClient: clients.Dynamic, OutputsClient: clients.outputs, AdmitsConfigMaps: c.admission.IgnoresConfigMaps,
 		NewFinder: func() *execute.Finder {
 			return &execute.Finder{
 				Metadata: clients.metadata, Discovery: clients.Discovery, Rights: clients.rights.SelfSubjectRulesReviews(), RulesOut: c.instances.RulesOut,
@@ -136,6 +138,8 @@ func (c *controller) run(term, stop context.Context, afterOutage bool, synced fu
 	_, _ = lasting.EditRules("")
 
 	if c.awaitCaches(stop) {
+		// This starts its watches.
+		c.admission.IgnoresConfigMaps()
 		c.policyQueue.Add(object.Key{})
 		workers.Go(func() { applyQueue.Dispatch(term, stop, c.options.ApplyWorkers) })
 		workers.Go(func() { c.templateQueue.Dispatch(term, stop, templateWorkers) })

@@ -49,30 +49,35 @@ rules:
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]
+  # To follow its own policies, and to spare a new ConfigMap its dry run where admission does not look at it.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources:
+      - validatingwebhookconfigurations
+      - mutatingwebhookconfigurations
+      - validatingadmissionpolicies
+      - validatingadmissionpolicybindings
+      - mutatingadmissionpolicies
+    verbs: [list, watch]
   # Strict mode: one policy, by name.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies]
     resourceNames: [templet-strict]
-    verbs: [list, watch, create, patch]
-  - apiGroups: [admissionregistration.k8s.io]
-    resources: [validatingadmissionpolicybindings]
-    resourceNames: [templet-strict]
-    verbs: [list, watch]
+    verbs: [create, patch]
   # To add those whom the flags exempt from strict mode.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies]
     resourceNames: [templet-children]
-    verbs: [list, watch, patch]
+    verbs: [patch]
   # To bind the policies for sources and children to the served kinds.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicybindings]
     resourceNames: [templet-sources-kinds, templet-children-kinds]
-    verbs: [list, watch, create, patch, delete]
+    verbs: [create, patch, delete]
   # To have kubectl print the deprecation of a kind's parameter.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies]
     resourceNames: [templet-deprecations]
-    verbs: [list, watch, create, patch, delete]
+    verbs: [create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

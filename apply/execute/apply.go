@@ -47,7 +47,13 @@ func (b batch) applyStage(ctx context.Context, due []plan.Action) []plan.Result 
 	if len(unchecked) == 0 {
 		return append(results, send(accepted, false)...)
 	}
-	tried := send(unchecked[1:], true)
+	screened := b.screenable(unchecked)
+	tried := each(unchecked[1:], func(action plan.Action) plan.Result {
+		if screened[action.Object] {
+			return b.screen(ctx, action)
+		}
+		return b.apply(ctx, action, true)
+	})
 	allAccepted := !slices.ContainsFunc(tried, func(result plan.Result) bool { return !result.Accepted })
 	return slices.Concat(results, tried, send(unchecked[:1], !allAccepted))
 }

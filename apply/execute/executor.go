@@ -39,6 +39,8 @@ type Executor struct {
 	Cluster Cluster
 	// Finder is not needed for a dry run.
 	Finder *Finder
+	// AdmitsConfigMaps reports whether no webhook and no policy is known to look at a new ConfigMap. It may be nil.
+	AdmitsConfigMaps func() bool
 }
 
 // Run plans and acts until nothing is due. It returns the last plan, whose Needs

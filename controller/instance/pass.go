@@ -85,7 +85,7 @@ func (r *Reconciler) newPass(ctx context.Context, k object.Key, state *state, in
 	p := &pass{reconciler: r, ctx: ctx, key: k, instance: instance, state: state, memory: state.memoryOf(instance), status: instance.Status}
 	p.found.StoresOldVersions = p.status.StoresOldVersions
 	p.world = r.newWorld(ctx, k, state, state.inputs, instance, &p.status, p.memory)
-	p.executor = execute.Executor{Client: r.config.ApplyClient, Cluster: p.world, Finder: r.config.NewFinder()}
+	p.executor = execute.Executor{Client: r.config.ApplyClient, Cluster: p.world, Finder: r.config.NewFinder(), AdmitsConfigMaps: r.config.AdmitsConfigMaps}
 	return p
 }
 

@@ -33,6 +33,8 @@ type Config struct {
 	// SourceClient can act as a ServiceAccount.
 	SourceClient dynamic.Interface
 	NewFinder    func() *execute.Finder
+	// AdmitsConfigMaps is that of an execute.Executor.
+	AdmitsConfigMaps func() bool
 
 	Hub       *informers.Hub
 	Templates *informers.Cache[engine.Template]

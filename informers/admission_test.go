@@ -1,0 +1,43 @@
+package informers
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/templet-io/templet/internal/testing/yamltest"
+)
+
+func TestWhichAdmittersLookAtANewConfigMap(t *testing.T) {
+	rule := func(operation, group, resource string) string {
+		return fmt.Sprintf("[{operations: [%q], apiGroups: [%q], resources: [%q]}]", operation, group, resource)
+	}
+	configMaps, pods, everything := rule("CREATE", "", "configmaps"), rule("CREATE", "", "pods"), rule("*", "*", "*")
+	webhook := func(rules string) string { return "{webhooks: [{rules: " + pods + "}, {rules: " + rules + "}]}" }
+	policy := func(kind, rules string) string {
+		return "{kind: " + kind + "AdmissionPolicy, metadata: {name: p}, spec: {matchConstraints: {resourceRules: " + rules + "}}}"
+	}
+	binding := func(name, rules string) string {
+		return ", {spec: {policyName: " + name + ", matchResources: {resourceRules: " + rules + "}}}"
+	}
+	for name, c := range map[string]struct {
+		all  string
+		want bool
+	}{
+		"none":                        {"", false},
+		"a webhook for them":          {webhook(configMaps), true},
+		"a webhook for everything":    {webhook(everything), true},
+		"a webhook with subresources": {webhook(rule("CREATE", "", "*/*")), true},
+		"a webhook for updates":       {webhook(rule("UPDATE", "", "configmaps")), false},
+		"a webhook for another group": {webhook(rule("CREATE", "apps", "*")), false},
+		"a bound policy":              {policy("Validating", configMaps) + binding("p", "[]"), true},
+		"a policy for Pods":           {policy("Validating", pods) + binding("p", "[]"), false},
+		"an unbound policy":           {policy("Validating", configMaps) + binding("other", "[]"), false},
+		"a policy narrowed to them":   {policy("Validating", everything) + binding("p", pods) + binding("p", configMaps), true},
+		"a policy narrowed to others": {policy("Validating", everything) + binding("p", pods), false},
+		"a mutating policy":           {policy("Mutating", configMaps), true},
+	} {
+		if got := yamltest.Parse[admitters](t, "["+c.all+"]").matchConfigMaps(); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
