@@ -25,6 +25,7 @@ const (
 
 // serveWebhook serves a handler from loopback until the test ends, and returns the clientConfig that leads to it.
 func (s scenario) serveWebhook(handler http.Handler) string {
+	needLoopback(s.T)
 	server := httptest.NewTLSServer(handler)
 	s.Cleanup(server.Close)
 	return fmt.Sprintf("{url: %q, caBundle: %s}", server.URL, cluster.CABundle(server))

@@ -20,7 +20,7 @@ type pushedChart struct {
 // startOnArchive installs an archive that gives each instance a ConfigMap of its name, and one more.
 func (s scenario) startOnArchive(spec string) pushedChart {
 	s.Helper()
-	c := pushedChart{scenario: s, server: charttest.NewRepository(s.T, charttest.Auth{})}
+	c := pushedChart{scenario: s, server: s.chartRepository()}
 	c.file = fmt.Sprintf("---\n{apiVersion: %s, kind: Template, metadata: {name: t}, spec: {helm: {chart: {repository: {url: %q, name: app, version: 1.0.0}}}, %s}}\n",
 		api.GroupVersion, c.server.URL, spec)
 	c.push("first", configMap("{{ .Release.Name }}-more", ""))

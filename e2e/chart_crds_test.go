@@ -16,7 +16,7 @@ import (
 func (s scenario) chartWithCRD(helm, folder string) (kind, crd string) {
 	s.Helper()
 	kind, crd = s.newKind(testGroup)
-	server := charttest.NewRepository(s.T, charttest.Auth{})
+	server := s.chartRepository()
 	server.Add(charttest.Pack(s.T, map[string]string{
 		"Chart.yaml":         charttest.ChartYAML("app", "1.0.0"),
 		folder + "/crd.yaml": definition(testGroup, kind, "Namespaced", "v1"),

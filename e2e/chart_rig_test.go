@@ -26,9 +26,15 @@ func (c testChart) pack(s scenario) []byte {
 	return charttest.Pack(s.T, files)
 }
 
+// chartRepository serves charts from loopback. It skips the test if the controller cannot reach that.
+func (s scenario) chartRepository() *charttest.Server {
+	needLoopback(s.T)
+	return charttest.NewRepository(s.T, charttest.Auth{})
+}
+
 func (s scenario) publish(c testChart) {
 	s.Helper()
-	repository := charttest.NewRepository(s.T, charttest.Auth{})
+	repository := s.chartRepository()
 	repository.Add(c.pack(s))
 	if !strings.Contains(c.spec, "sync:") {
 		c.spec = revert + ", " + c.spec

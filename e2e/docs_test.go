@@ -12,7 +12,6 @@ import (
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
-	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 var yamlBlock = regexp.MustCompile("(?ms)^```yaml\n(.*?)^```")
@@ -50,8 +49,7 @@ func TestTheManualsExamplesWork(t *testing.T) {
 func (s scenario) applyShown(block, lastInstance string) string {
 	const shownRepository = "https://charts.example.com"
 	if strings.Contains(block, shownRepository) {
-		needLoopback(s.T)
-		repository := charttest.NewRepository(s.T, charttest.Auth{})
+		repository := s.chartRepository()
 		repository.Add(appChart(s.T))
 		block = strings.ReplaceAll(block, shownRepository, repository.URL)
 	}

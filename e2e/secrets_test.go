@@ -48,7 +48,6 @@ func TestAParentPassesNoSecretToAChild(t *testing.T) {
 			s.consistently(unchanged)
 		},
 		"from a lookup in a chart": func(s scenario) {
-			needLoopback(s.T)
 			inner(s)
 			s.publish(testChart{text: childWith(`{{ (lookup "v1" "Secret" .Release.Namespace "login").data.password }}`)})
 			s.instance("i", "t", "")

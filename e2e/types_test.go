@@ -30,8 +30,7 @@ func TestYAMLDoesNotAlterAString(t *testing.T) {
 
 func TestTypesReachAChart(t *testing.T) {
 	s := parallel(t)
-	needLoopback(t)
-	server := charttest.NewRepository(t, charttest.Auth{})
+	server := s.chartRepository()
 	server.Add(charttest.Pack(t, map[string]string{
 		"Chart.yaml":       charttest.ChartYAML("db", "1.0.0"),
 		"templates/c.yaml": configMap("c", `image: "postgres:{{ .Values.tag }}", scheme: {{ if .Values.tls }}https{{ else }}http{{ end }} `),

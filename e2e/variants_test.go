@@ -20,15 +20,13 @@ func eachSource(t *testing.T, test func(scenario)) {
 }
 
 func (s scenario) withChart(chart bool) scenario {
-	if s.chart = chart; chart {
-		needLoopback(s.T)
-	}
+	s.chart = chart
 	return s
 }
 
 // serveAsChart returns the member of a Template's spec that names a chart of the text. The text can use .parameters.
 func (s scenario) serveAsChart(text string) string {
-	repository := charttest.NewRepository(s.T, charttest.Auth{})
+	repository := s.chartRepository()
 	repository.Add(charttest.Pack(s.T, map[string]string{
 		"Chart.yaml":             charttest.ChartYAML("app", "1.0.0"),
 		"templates/objects.yaml": "{{ with .Values }}\n" + s.expand(text) + "\n{{ end }}",
