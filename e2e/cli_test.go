@@ -95,6 +95,7 @@ func TestRenderGivesWhatTheControllerApplies(t *testing.T) {
 	for _, name := range []string{"00-setup.yaml", "fleet.yaml", "sources.yaml", "web.yaml"} {
 		examples = append(examples, "-f", filepath.Join(suite.root, "examples", name))
 	}
+	s.removeWorkloadAfterwards("shop", "storefront")
 	_, err := suite.admin.Kubectl(append([]string{"apply"}, examples...)...)
 	s.must(err)
 	render := []string{"render", "--recursive", "--show-secrets", "--trusted-namespaces", cluster.TrustedNamespace}

@@ -103,13 +103,6 @@ func (s scenario) clockPasses(moment time.Time) {
 	})
 }
 
-// leftBehind removes a released Namespace afterwards. The suite's own cluster is thrown away, and is spared that slow work.
-func (s scenario) leftBehind(namespace string) {
-	if !onLoopback() {
-		s.removeAfterwards("Namespace " + namespace)
-	}
-}
-
 // replaced returns a check that an object exists, and is not the one that exists now.
 func (s scenario) replaced(object string) func() error {
 	s.Helper()

@@ -51,13 +51,7 @@ func runSuite(m *testing.M) (code int, err error) {
 	}
 	suite.binary = os.Getenv("TEMPLET_BINARY")
 	if suite.kubeconfig = os.Getenv("TEMPLET_E2E_KUBECONFIG"); suite.kubeconfig != "" {
-		if suite.admin, err = cluster.NewClient(suite.kubeconfig); err == nil {
-			err = setUp()
-		}
-		if err != nil {
-			return 0, err
-		}
-		return m.Run(), removeSentinel()
+		return runOnExistingCluster(m)
 	}
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" && os.Getenv("CI") == "" {
 		fmt.Println("Skipping the e2e suite: it needs a control plane, which `make test` provides.")
@@ -87,6 +81,19 @@ func runSuite(m *testing.M) (code int, err error) {
 	return code, checkLogs(code != 0)
 }
 
+func runOnExistingCluster(m *testing.M) (code int, err error) {
+	if suite.admin, err = cluster.NewClient(suite.kubeconfig); err != nil {
+		return 0, err
+	}
+	if err := setUp(); err != nil {
+		return 0, err
+	}
+	if err := keepPodsPending(); err != nil {
+		return 0, err
+	}
+	return m.Run(), tidyUp()
+}
+
 func setUp() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
@@ -96,11 +103,6 @@ func setUp() error {
 	}
 	suite.sentinel = cluster.NewSentinel(suite.admin, schema.GroupVersionKind{Group: testGroup, Version: "v1", Kind: "Widget"})
 	return suite.admin.AwaitGrant(ctx, testGroup, "widgets")
-}
-
-func removeSentinel() error {
-	_, err := suite.admin.Kubectl("delete", "namespace", suite.sentinel.Namespace, "--ignore-not-found", "--wait=false")
-	return err
 }
 
 func launch(flags ...string) (*cluster.Controller, error) {

@@ -115,13 +115,9 @@ func (s scenario) namespace(name, labels string) string {
 	s.Helper()
 	name = s.expand(name)
 	s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: %s}}", name, labels)
+	s.leftBehind(name)
 	s.Cleanup(func() {
-		ctx := context.Background()
-		_ = suite.admin.Instances(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
-		// The suite's own cluster is thrown away, and deleting a namespace is slow.
-		if !onLoopback() {
-			_ = suite.admin.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}).Delete(ctx, name, metav1.DeleteOptions{})
-		}
+		_ = suite.admin.Instances(name).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{})
 	})
 	return name
 }
