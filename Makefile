@@ -27,7 +27,7 @@ ETCDUTL = TEMPLET_ETCDUTL=$$($(INSTALL) etcdutl) && export TEMPLET_ETCDUTL
 ORACLES = HELM3=$$($(INSTALL) helm3) && HELM4=$$($(INSTALL) helm4) && export HELM3 HELM4
 PLAIN = TEMPLET_BINARY=$(CURDIR)/bin/templet
 TESTED = TEMPLET_BINARY=$(CURDIR)/bin/templet-test TEMPLET_PLAIN_BINARY=$(CURDIR)/bin/templet
-SUITE = go test -count=1 -parallel 8 -timeout 30m ./e2e $(ARGS)
+SUITE = go test -count=1 -parallel 8 -timeout 50m ./e2e $(ARGS)
 
 .PHONY: help build demo dev test test-unit test-examples test-e2e test-binaries compat e2e-existing e2e-image e2e-kind
 .PHONY: soak fuzz bench bench-large lint generate verify image image-binaries dist clean

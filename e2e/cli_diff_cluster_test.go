@@ -139,6 +139,7 @@ func TestDiffGoesByTheControllersSettings(t *testing.T) {
 }
 
 func TestAControllerThatCannotPublishItsSettingsWorksAndTriesAgain(t *testing.T) {
+	needLocal(t)
 	s := exclusive(t)
 	const published = "ConfigMap templet-system/templet-settings"
 	s.stop(false)

@@ -82,7 +82,7 @@ func (s scenario) catchUp() (requests []string, err error) {
 	switch {
 	case s.client.Config.Host != suite.admin.Config.Host, controllerIsDown():
 		s.idle()
-	case s.alone:
+	case s.alone && suite.deployed == nil:
 		// Such a test counts every request and render, or stalls a watch. The sentinel would spoil the count, or never pass.
 		s.idle()
 		observer.Drain(ctx)
@@ -94,7 +94,7 @@ func (s scenario) catchUp() (requests []string, err error) {
 
 func controllerIsDown() bool {
 	if suite.controller == nil {
-		return false
+		return suite.deployed != nil && suite.deployed.down.Load()
 	}
 	select {
 	case <-suite.controller.Exited():
@@ -135,9 +135,14 @@ func (s scenario) metric(holds func(float64) bool, family string, labels ...stri
 	})
 }
 
-// stop ends the suite's controller until start is called, or the test ends.
+// stop ends the suite's controller until start is called, or the test ends. A deployed one is never killed, but asked to end.
 func (s scenario) stop(kill bool) {
 	s.Helper()
+	if suite.deployed != nil {
+		s.Cleanup(func() { s.must(suite.deployed.restore()) })
+		s.must(suite.deployed.stop())
+		return
+	}
 	if kill {
 		suite.controller.Kill()
 	} else if code := suite.controller.Stop(); code != 0 {
@@ -153,6 +158,10 @@ func (s scenario) stop(kill bool) {
 // start replaces the suite's controller. One with flags lasts for this test only.
 func (s scenario) start(flags ...string) {
 	s.Helper()
+	if suite.deployed != nil {
+		s.must(suite.deployed.start(flags))
+		return
+	}
 	controller, err := launch(flags...)
 	s.must(err)
 	if suite.controller = controller; len(flags) > 0 {

@@ -327,6 +327,7 @@ func (b *writeBudget) isSpent(word string) bool {
 
 // Each instance is brought to another step, so that one kill meets them all.
 func TestConvertSurvivesAKillAtEachStep(t *testing.T) {
+	needLocal(t)
 	s := exclusive(t)
 	const steps = 15
 	s.template("t", revert+", "+withValues, valuedText())

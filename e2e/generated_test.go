@@ -198,8 +198,10 @@ func TestAGeneratedValueLeaksNowhere(t *testing.T) {
 		s.event(c.reason, 1)
 		published, err := yaml.Marshal([]any{s.list(api.KindInstance), s.list(api.KindTemplate), s.list("Event")})
 		s.must(err)
-		needLocal(s.T)
-		text := string(published) + suite.controller.Log()
+		text := string(published)
+		if suite.controller != nil {
+			text += suite.controller.Log()
+		}
 		for _, form := range []string{password, inBase64(password)} {
 			if at := strings.Index(text, form); at >= 0 {
 				s.Errorf("the value shows in:\n%s", text[max(0, at-300):at+len(form)])

@@ -45,6 +45,7 @@ func (s scenario) leavesNoTrace() {
 }
 
 func TestServedKindsComeAndGoAndLeakNothing(t *testing.T) {
+	needLocal(t)
 	s := exclusive(t)
 	const watches, goroutines = "templet_informers", "go_goroutines"
 	round := func(count int, meanwhile func()) {

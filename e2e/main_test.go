@@ -2,7 +2,7 @@
 //
 // By default the suite starts both. With TEMPLET_E2E_KUBECONFIG it uses that
 // cluster and the controller that already runs there, and skips the tests that
-// must restart the controller or see its requests. Those that serve charts or
+// must see its requests, its metrics or its process. Those that serve charts or
 // webhooks run only if TEMPLET_E2E_LOOPBACK says that it can reach them.
 package e2e
 
@@ -32,6 +32,8 @@ var suite struct {
 	stack      *cluster.Stack
 	proxy      *cluster.Proxy
 	controller *cluster.Controller
+	// deployed is set on an existing cluster whose controller can be restarted.
+	deployed *deployed
 	// started holds every controller so far, whose logs are checked at the end.
 	started []*cluster.Controller
 }
@@ -89,6 +91,9 @@ func runOnExistingCluster(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	if err := keepPodsPending(); err != nil {
+		return 0, err
+	}
+	if suite.deployed, err = findDeployed(); err != nil {
 		return 0, err
 	}
 	return m.Run(), tidyUp()

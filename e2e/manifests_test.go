@@ -56,6 +56,7 @@ func TestTheShippedPodLeavesItsUserToTheImage(t *testing.T) {
 }
 
 func TestTheBinaryStartsWithTheDeploymentsArguments(t *testing.T) {
+	needLocal(t)
 	s := exclusive(t)
 	s.stop(false)
 	container := s.shippedPod().Containers[0]
@@ -78,6 +79,7 @@ func TestTheBinaryStartsWithTheDeploymentsArguments(t *testing.T) {
 }
 
 func TestProfilingIsOptIn(t *testing.T) {
+	needLoopback(t)
 	s := exclusive(t)
 	addresses, err := cluster.FreeAddresses(1)
 	s.must(err)

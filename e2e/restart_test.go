@@ -79,6 +79,7 @@ func TestACrashBetweenApplyAndStatusForgetsNothing(t *testing.T) {
 }
 
 func TestTwoReplicasHandOver(t *testing.T) {
+	needLocal(t)
 	s := exclusive(t)
 	s.stop(false)
 	s.removeAfterwards("Lease templet-system/templet")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestRunawayRendersHurtNobody(t *testing.T) {
+	needLocal(t)
 	s := exclusive(t)
 	// Only a build without the race detector has the memory limit that ships.
 	s.stop(false)

@@ -59,7 +59,9 @@ func observed(t *testing.T) scenario {
 
 // exclusive starts a scenario that has the controller to itself.
 func exclusive(t *testing.T) scenario {
-	needLocal(t)
+	if suite.stack == nil && suite.deployed == nil {
+		t.Skip("needs a controller that the suite can restart")
+	}
 	s := newScenario(t)
 	s.alone = true
 	ctx, cancel := context.WithTimeout(t.Context(), patience)

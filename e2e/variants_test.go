@@ -46,6 +46,7 @@ func acrossARestart(t *testing.T, cases map[string]restartCase) {
 
 // acrossAFailover is acrossARestart with a standby that takes over from a leader.
 func acrossAFailover(t *testing.T, cases map[string]restartCase) {
+	needLocal(t)
 	s := exclusive(t)
 	s.stop(false)
 	s.removeAfterwards("Lease templet-system/templet")

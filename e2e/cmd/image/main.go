@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -50,28 +51,28 @@ func run(ctx context.Context, tool engine, image string, command []string) (err 
 	if err != nil {
 		return err
 	}
-	controller, err := tool.create(pod)
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	controller := &supervisor{engine: tool, pod: pod, ctx: ctx, abort: abort}
+	socket := filepath.Join(dir, "restarts")
+	restarts, err := cluster.ServeRestarts(socket, controller)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, controller.remove()) }()
-	if err = controller.start(ctx); err == nil {
-		fmt.Printf("The container %s is ready: %s\n", controller.name, strings.Join(pod.createArgs(), " "))
-		err = runSuite(ctx, controller, stack.Kubeconfig, command)
+	defer restarts.Close()
+	if err = controller.Start(nil); err == nil {
+		err = runSuite(ctx, stack.Kubeconfig, socket, command)
 	}
-	if err = errors.Join(err, controller.stop()); err != nil {
-		return fmt.Errorf("%w\nThe end of the controller's log:\n%s", err, controller.logTail())
+	if err = errors.Join(err, controller.Stop()); err != nil {
+		return fmt.Errorf("%w\nThe end of the controller's log:\n%s", err, controller.lastWords)
 	}
-	fmt.Println("The controller ran throughout, stayed within its memory limit and stopped cleanly.")
+	fmt.Println("The controller stayed within its memory limit, and stopped cleanly and only when asked.")
 	return nil
 }
 
-// runSuite ends the command early if the container exits, because every later test would only time out.
-func runSuite(ctx context.Context, controller *container, kubeconfig string, command []string) error {
-	ctx, cancel := controller.whileRunning(ctx)
-	defer cancel()
+func runSuite(ctx context.Context, kubeconfig, socket string, command []string) error {
 	suite := exec.CommandContext(ctx, command[0], command[1:]...)
-	suite.Env = append(os.Environ(), "TEMPLET_E2E_KUBECONFIG="+kubeconfig, "TEMPLET_E2E_LOOPBACK=true")
+	suite.Env = append(os.Environ(), "TEMPLET_E2E_KUBECONFIG="+kubeconfig, "TEMPLET_E2E_LOOPBACK=true", cluster.RestartSocket+"="+socket)
 	suite.Stdout, suite.Stderr = os.Stdout, os.Stderr
 	cluster.CancelAsGroup(suite)
 	if err := suite.Run(); err != nil {

@@ -25,6 +25,8 @@ type pod struct {
 	env         []string
 	// The container shares the host's network, so its two ports move to these loopback addresses.
 	metrics, health string
+	// flags are a test's own.
+	flags []string
 }
 
 // shippedPod reads the Pod from the installed Deployment, so that the run follows the manifests.
@@ -71,7 +73,7 @@ func (p pod) createArgs() []string {
 	// The last of two equal flags wins.
 	return slices.Concat(args, p.securityFlags(), []string{p.image}, p.main().Args, []string{
 		"--metrics-bind-address=" + p.metrics, "--health-probe-bind-address=" + p.health, "--trusted-namespaces=" + cluster.TrustedNamespace,
-	})
+	}, p.flags)
 }
 
 func (p pod) securityFlags() (flags []string) {
