@@ -82,8 +82,9 @@ e2e-image: build image ## Run the e2e suite against the controller in its contai
 	CGO_ENABLED=0 go build -o bin/e2e-image ./e2e/cmd/image
 	$(CLUSTER) && $(ORACLES) && $(PLAIN) exec bin/e2e-image -tool '$(ENGINE)' -image $(IMAGE) $(SUITE)
 
-e2e-kind: image ## Run the e2e suite against the controller in a new kind cluster
-	$(CLUSTER) && CONTAINER_TOOL='$(ENGINE)' IMAGE=$(IMAGE) KIND_CLUSTER=$(KIND_CLUSTER) e2e/kind/run.sh
+e2e-kind: image ## Run the e2e suite against the controller in a new kind cluster; KIND_IMAGE names its node's image
+	$(CLUSTER) && $(ORACLES) && CONTAINER_TOOL='$(ENGINE)' IMAGE=$(IMAGE) IMAGE_ARCH=$(IMAGE_ARCH) \
+		KIND_CLUSTER=$(KIND_CLUSTER) KIND_IMAGE='$(KIND_IMAGE)' e2e/kind/run.sh $(SUITE)
 
 soak: build ## Inject 1,000 faults over ten seeds, JOBS (4) at a time; SEEDS=1,2,3 picks them
 	$(CLUSTER) && $(PLAIN) go test -count=1 -timeout 2h -parallel $(or $(JOBS),4) -v ./e2e/faults -soak $(if $(SEEDS),-seeds $(SEEDS))

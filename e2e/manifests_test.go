@@ -23,6 +23,9 @@ func (s scenario) shippedPod() corev1.PodSpec {
 
 func TestTheShippedPodIsRestricted(t *testing.T) {
 	s := parallel(t)
+	if s.shippedPod().HostNetwork {
+		t.Skip("`make e2e-kind` has moved the controller to the node's network, after it ran as it ships")
+	}
 	same(s, "restricted", s.get("Namespace templet-system").GetLabels()["pod-security.kubernetes.io/enforce"])
 	core, err := corev1client.NewForConfig(suite.admin.Config)
 	s.must(err)

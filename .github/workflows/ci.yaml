@@ -25,7 +25,7 @@ jobs:
         run: bash .ci/run
   image:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
@@ -38,7 +38,7 @@ jobs:
       - run: make e2e-image
   kind:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6

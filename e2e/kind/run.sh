@@ -1,6 +1,7 @@
 #!/bin/sh
+# Usage: run.sh go test ./e2e [FLAG...]
 # Creates the kind cluster KIND_CLUSTER, runs the e2e suite against IMAGE in it, and deletes it.
-# CONTAINER_TOOL is the docker or podman that holds IMAGE.
+# CONTAINER_TOOL is the docker or podman that holds IMAGE, which is for IMAGE_ARCH. KIND_IMAGE may name the node's image.
 set -eu
 cd "$(dirname "$0")/../.."
 kind=$(tools/install.sh kind)
@@ -9,15 +10,34 @@ case $CONTAINER_TOOL in *podman*) export KIND_EXPERIMENTAL_PROVIDER=podman ;; es
 kubectl() { "$KUBEBUILDER_ASSETS/kubectl" --kubeconfig "$work/kubeconfig" "$@"; }
 
 # If a cluster of this name exists, this fails before the trap could delete it.
-"$kind" create cluster --name "$KIND_CLUSTER" --kubeconfig "$work/kubeconfig" --wait 2m
+"$kind" create cluster --name "$KIND_CLUSTER" --kubeconfig "$work/kubeconfig" --wait 2m ${KIND_IMAGE:+--image "$KIND_IMAGE"}
 trap '"$kind" delete cluster --name "$KIND_CLUSTER" --kubeconfig "$work/kubeconfig"; rm -rf "$work"' EXIT
 # `kind load docker-image` works only with Docker.
 $CONTAINER_TOOL save --output "$work/image.tar" "$IMAGE"
 "$kind" load image-archive --name "$KIND_CLUSTER" "$work/image.tar"
-kubectl kustomize e2e/kind | sed "s|image: templet:dev\$|image: $IMAGE|" | kubectl apply -f -
-kubectl --namespace templet-system rollout status deployment/templet --timeout 3m
+# The manifests must work as they ship, before they are changed for the suite.
+for manifests in manifests e2e/kind; do
+	kubectl kustomize $manifests | sed "s|image: templet:dev\$|image: $IMAGE|" | kubectl apply -f -
+	kubectl --namespace templet-system rollout status deployment/templet --timeout 3m
+done
+# The tests expect that nothing binds a claim.
+kubectl delete storageclass standard
 
-make e2e-existing E2E_KUBECONFIG="$work/kubeconfig" || {
+# The suite runs on the node, so that the API server and the controller reach what it serves from loopback.
+KIND_NODE=$("$kind" get nodes --name "$KIND_CLUSTER")
+export KIND_NODE
+mkdir -p "$work/templet/bin/helm3" "$work/templet/bin/helm4"
+cp -R Dockerfile README.md cli docs e2e examples manifests "$work/templet"
+cp "bin/image/templet-linux-$IMAGE_ARCH" "$work/templet/bin/templet"
+if [ "$(uname)" = Linux ]; then
+	cp "$HELM3" "$work/templet/bin/helm3/helm"
+	cp "$HELM4" "$work/templet/bin/helm4/helm"
+else
+	unset HELM3 HELM4
+fi
+$CONTAINER_TOOL cp "$work/templet" "$KIND_NODE:/templet"
+
+CGO_ENABLED=0 GOOS=linux GOARCH=$IMAGE_ARCH "$@" -exec "'$PWD/e2e/kind/on-node.sh'" || {
 	kubectl --namespace templet-system logs --selector app.kubernetes.io/name=templet --tail 200
 	exit 1
 }
