@@ -1,4 +1,4 @@
-# A database, a migration and an app, applied in that order. docs/applications.md walks through it.
+# A database, a migration and an app, applied in that order. docs/steps.md walks through it.
 apiVersion: templates.v2.stakater.com/v2alpha1
 kind: Template
 metadata:
