@@ -453,7 +453,7 @@ type TemplateStatus struct {
 	// The generation that was validated.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Valid, Invalid for a fault in the spec, or Error for a chart that cannot be
-	// pulled or rendered.
+	// pulled or rendered, or a platform value that cannot be read.
 	Phase string `json:"phase,omitempty"`
 	// Ready, Valid, ParametersValid, DryRunRendered, SourceAccessible,
 	// EnforcementActive, KindServed, Deleting, RolledOut, Reconciling and Stalled.

@@ -1209,7 +1209,7 @@ spec:
               phase:
                 description: |-
                   Valid, Invalid for a fault in the spec, or Error for a chart that cannot be
-                  pulled or rendered.
+                  pulled or rendered, or a platform value that cannot be read.
                 type: string
               revision:
                 description: A digest of gotemplate, helm, parameters, outputs and
