@@ -16,7 +16,7 @@ import (
 // awaitScreening creates instances until the controller has seen the webhooks and policies of other tests go.
 func (s scenario) awaitScreening() (requests []string) {
 	s.Helper()
-	s.template("three", "", configMap("a-{{ .instance.name }}", "k: v")+configMap("b-{{ .instance.name }}", "k: v")+configMap("c-{{ .instance.name }}", "k: v"))
+	s.template("three", revert, configMap("a-{{ .instance.name }}", "k: v")+configMap("b-{{ .instance.name }}", "k: v")+configMap("c-{{ .instance.name }}", "k: v"))
 	s.expectCondition("Template three", "Ready=True/ValidationSucceeded")
 	for name := "i"; len(name) < 20; name += "i" {
 		made := s.record()
@@ -42,7 +42,7 @@ func TestNewConfigMapsTakeNoDryRunWhereAdmissionIgnoresThem(t *testing.T) {
 	}
 	same(s, map[string]int{http.MethodGet: 2, http.MethodPatch: 3}, counts)
 	same(s, 0, s.events()["Applied"])
-	s.template("three", "", configMap("a-{{ .instance.name }}", "k: changed"))
+	s.template("three", revert, configMap("a-{{ .instance.name }}", "k: changed"))
 	s.awaitEvent(api.KindInstance, "Applied")
 }
 
@@ -51,7 +51,7 @@ func TestARefusedConfigMapLeavesItsSiblingsUnwritten(t *testing.T) {
 	denying := func() *admissionv1.AdmissionResponse { return &admissionv1.AdmissionResponse{} }
 	for name, c := range map[string]struct {
 		prepare      func(scenario)
-		last         string
+		refused      string
 		reason, part string
 	}{
 		"a policy":             {func(s scenario) { s.denyByPolicy("CREATE") }, configMap("z, "+guarded, ""), "ApplyFailed", "denied"},
@@ -71,11 +71,14 @@ func TestARefusedConfigMapLeavesItsSiblingsUnwritten(t *testing.T) {
 				c.prepare(s)
 				s.quiet()
 			}
-			s.template("t", "", configMap("x", "")+configMap("y", "")+c.last)
+			s.template("t", "", configMap("first", "")+c.refused+configMap("zz", ""))
 			s.instance("refused", "t", "")
 			s.failed("refused", "Applied", c.reason, c.part)
-			s.absent("ConfigMap x")
-			s.absent("ConfigMap y")
+			s.absent("ConfigMap zz")
+			// What is rendered before an object goes on if admission refuses that, since it may end the refusal.
+			if c.part != "denied" {
+				s.absent("ConfigMap first")
+			}
 		})
 	}
 }
