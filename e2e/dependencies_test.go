@@ -46,6 +46,16 @@ func (s scenario) bringUp(name, spec string) {
 	s.expect(name, "Healthy=True/Healthy")
 }
 
+// databaseWithClient brings up "db", and "app", which depends on it and has another Template.
+func (s scenario) databaseWithClient() {
+	s.Helper()
+	s.offerWidgets()
+	s.template("client", "", dump())
+	s.bringUp("db", "")
+	s.instance("app", "client", s.dependsOn("db"))
+	s.ready("app")
+}
+
 // heldDatabase leaves "db" deleted, and held by "app".
 func (s scenario) heldDatabase() (intact func() error) {
 	s.Helper()
@@ -133,11 +143,7 @@ func TestADeletedDependencyKeepsItsObjects(t *testing.T) {
 			s.delete(theApp)
 		}),
 		"and so does its Template": func(s scenario) {
-			s.template("client", "", dump())
-			s.offerWidgets()
-			s.bringUp("db", "")
-			s.instance("app", "client", s.dependsOn("db"))
-			s.ready("app")
+			s.databaseWithClient()
 			s.delete(theTemplate)
 			s.delete(theDB)
 			s.expect("db", isHeldByOthers)
@@ -187,11 +193,7 @@ func TestSomeDeletionsWaitForNoDependant(t *testing.T) {
 		},
 		"that of its CRD": func(s scenario) {
 			s = s.asKind()
-			s.offerWidgets()
-			s.template("client", "", dump())
-			s.bringUp("db", "")
-			s.instance("app", "client", s.dependsOn("db"))
-			s.ready("app")
+			s.databaseWithClient()
 			intact := s.surviving("Widget db")
 			s.delete(theDB)
 			s.expect("db", isHeldByOthers)
@@ -204,11 +206,7 @@ func TestSomeDeletionsWaitForNoDependant(t *testing.T) {
 			s.must(intact())
 		},
 		"a conversion, after which the dependant holds the heir": func(s scenario) {
-			s.offerWidgets()
-			s.template("client", "", dump())
-			s.bringUp("db", "")
-			s.instance("app", "client", s.dependsOn("db"))
-			s.ready("app")
+			s.databaseWithClient()
 			intact := s.surviving("Widget db")
 			s.serveAs("t", "Database")
 			s.convert("tpli/db --to "+databaseKind, 0)

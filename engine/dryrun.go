@@ -21,11 +21,16 @@ func (t *Template) DryRun(renderer Renderer) *Evaluation {
 	if !t.allDefaults {
 		return nil
 	}
-	instance := &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: "dry-run"}}
-	e := &Evaluation{
-		Instance: instance, Template: t, Inputs: t.inputs(instance, false, resolve.Result{Values: t.defaults}),
-		Passed: CheckBlockers, renderer: renderer,
-	}
+	return t.dryRunWith(t.inputs(StandInInstance(t.Namespace), false, resolve.Result{Values: t.defaults}), renderer)
+}
+
+// StandInInstance returns the instance of a dry run, with no parameter set.
+func StandInInstance(namespace string) *api.TemplateInstance {
+	return &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "dry-run"}}
+}
+
+func (t *Template) dryRunWith(inputs *Inputs, renderer Renderer) *Evaluation {
+	e := &Evaluation{Instance: inputs.instance, Template: t, Inputs: inputs, Passed: CheckBlockers, renderer: renderer}
 	e.Inputs.Release = e.release()
 	return e
 }

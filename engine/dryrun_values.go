@@ -15,9 +15,7 @@ func (t *Template) DryRunOf(instance *api.TemplateInstance, renderer Renderer) (
 	if err != nil {
 		return nil, err
 	}
-	e := &Evaluation{Instance: instance, Template: t, Inputs: inputs, Passed: CheckBlockers, renderer: renderer}
-	e.Inputs.Release = e.release()
-	return e, nil
+	return t.dryRunWith(inputs, renderer), nil
 }
 
 var (

@@ -59,7 +59,7 @@ func (t *Template) Resolve(instance *api.TemplateInstance, tenant bool, reader r
 func (t *Template) resolveWith(request resolve.Request, generated Generated, record func() (Fixed, error)) (*Inputs, error) {
 	instance := request.Instance
 	fixed := fixing{template: t, instance: instance, generated: generated, record: record, kept: map[string]string{}}
-	request.Template, request.Generated, request.Fixed, request.BypassChart = &t.Spec, generated, fixed, t.bypassingChart()
+	request.Template, request.Generated, request.Fixed, request.BypassChart = &t.Spec, generated, fixed, t.bypassChart
 	result, err := resolve.Parameters(request)
 	if err != nil {
 		return nil, err

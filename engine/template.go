@@ -48,6 +48,7 @@ type Template struct {
 
 	defaults    []resolve.Value
 	allDefaults bool
+	bypassChart []string
 }
 
 // Group selects some instances of a rollout. A selector that is not set is nil.

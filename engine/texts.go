@@ -53,6 +53,7 @@ func (t *Template) checkTexts(spec *field.Path) {
 	if t.Spec.Helm == nil || t.Spec.GoTemplate != "" {
 		t.addText(Text{Name: GoTemplateName, Path: spec.Child(GoTemplateName), Source: t.Spec.GoTemplate})
 	}
+	t.bypassChart = t.bypassingChart()
 }
 
 func (t *Template) checkPatches(path *field.Path) {

@@ -2,7 +2,7 @@ package execute
 
 import (
 	"context"
-	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,9 +71,10 @@ func isValidConfigMap(body *unstructured.Unstructured) bool {
 }
 
 func hasOnly(members map[string]any, keys ...string) bool {
-	rest := maps.Clone(members)
-	for _, key := range keys {
-		delete(rest, key)
+	for key := range members {
+		if !slices.Contains(keys, key) {
+			return false
+		}
 	}
-	return len(rest) == 0
+	return true
 }

@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/engine"
 )
@@ -66,7 +63,7 @@ func (s *Session) startDryRun(ctx context.Context, c *cluster, template *entry) 
 }
 
 func (r *dryRun) newPass() *pass {
-	p := r.session.newPass(r.cluster, r.template, &api.TemplateInstance{ObjectMeta: metav1.ObjectMeta{Namespace: r.template.ref.Namespace, Name: "dry-run"}})
+	p := r.session.newPass(r.cluster, r.template, engine.StandInInstance(r.template.ref.Namespace))
 	p.template = r.template
 	return p
 }

@@ -80,11 +80,7 @@ func (x *explorer) withLiteralsOf(instance *api.TemplateInstance, chosen choice)
 }
 
 func (x *explorer) hints(parameter string) madeup.Hints {
-	var source string
-	for _, text := range x.settable.Texts {
-		source += text.Source
-	}
-	return madeup.HintsIn(source, parameter)
+	return madeup.HintsIn(sourceOfAll(x.settable), parameter)
 }
 
 // switchedOn fills and switches on each parameter in turn, where the Template still renders after that.

@@ -156,23 +156,42 @@ func (s *Session) misspeltInput(custom *admission.Schemas) (problems manifestfil
 // namedKinds is by the path that names each.
 func (e *entry) namedKinds() map[string]object.Ref {
 	named := map[string]object.Ref{"kind": e.ref}
-	switch {
-	case !e.usable():
-	case e.template != nil:
+	if !e.usable() {
+		return named
+	}
+	if e.template != nil {
 		for i, output := range e.template.Spec.Outputs {
 			named[fmt.Sprintf("spec.outputs[%d]", i)] = sourceOf(output)
 		}
+	}
+	for _, source := range e.fieldSources() {
+		named[source.path] = source.kind
+	}
+	return named
+}
+
+// fieldSource is the kind that an objectFieldRef reads, and the path that names it.
+type fieldSource struct {
+	path string
+	kind object.Ref
+}
+
+// fieldSources returns those of a Template's or an instance's parameters.
+func (e *entry) fieldSources() (sources []fieldSource) {
+	add := func(path string, from *api.ValueSource) {
+		if from != nil && from.ObjectFieldRef != nil {
+			sources = append(sources, fieldSource{path: path, kind: object.Ref{APIVersion: from.ObjectFieldRef.APIVersion, Kind: from.ObjectFieldRef.Kind}})
+		}
+	}
+	switch {
+	case e.template != nil:
 		for i, definition := range e.template.Spec.Parameters {
-			if from := definition.ValueFrom; from != nil && from.ObjectFieldRef != nil {
-				named[fmt.Sprintf("spec.parameters[%d].valueFrom", i)] = object.Ref{APIVersion: from.ObjectFieldRef.APIVersion, Kind: from.ObjectFieldRef.Kind}
-			}
+			add(fmt.Sprintf("spec.parameters[%d].valueFrom", i), definition.ValueFrom)
 		}
 	case e.instance != nil:
 		for i, parameter := range e.instance.Spec.Parameters {
-			if from := parameter.ValueFrom; from != nil && from.ObjectFieldRef != nil {
-				named[e.parameterPath(i)] = object.Ref{APIVersion: from.ObjectFieldRef.APIVersion, Kind: from.ObjectFieldRef.Kind}
-			}
+			add(e.parameterPath(i), parameter.ValueFrom)
 		}
 	}
-	return named
+	return sources
 }

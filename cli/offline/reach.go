@@ -135,21 +135,11 @@ func (s *Session) neverRenders(dry *dryRun) manifestfiles.Problem {
 
 // sources leaves out those that a ServiceAccount reads. The controller may always read ConfigMaps and Secrets.
 func (e *entry) sources() (kinds []object.Ref) {
-	var sources []*api.ValueSource
-	switch {
-	case e.template != nil:
-		for _, definition := range e.template.Spec.Parameters {
-			sources = append(sources, definition.ValueFrom)
-		}
-	case e.instance != nil && e.instance.Spec.ServiceAccountRef == nil:
-		for _, parameter := range e.instance.Spec.Parameters {
-			sources = append(sources, parameter.ValueFrom)
-		}
+	if e.instance != nil && e.instance.Spec.ServiceAccountRef != nil {
+		return nil
 	}
-	for _, source := range sources {
-		if source != nil && source.ObjectFieldRef != nil {
-			kinds = append(kinds, object.Ref{APIVersion: source.ObjectFieldRef.APIVersion, Kind: source.ObjectFieldRef.Kind})
-		}
+	for _, source := range e.fieldSources() {
+		kinds = append(kinds, source.kind)
 	}
 	return kinds
 }

@@ -16,10 +16,11 @@ import (
 
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/redacttext"
+	"github.com/templet-io/templet/render/sourcemap"
 )
 
 const (
-	marker = "[redacted]"
+	marker = sourcemap.Redacted
 	// Numeric decoys are valid ports, since that is what most numbers in Secrets are.
 	firstNumericDecoy = 48611
 	// shortValue is the length up to which a value is too common to look for inside other text.

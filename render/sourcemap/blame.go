@@ -84,7 +84,9 @@ func (l Line) isContent() bool {
 	return text != "" && text[0] != '#'
 }
 
-func (l Line) indent() int { return len(l.raw) - len(strings.TrimLeft(l.raw, " ")) }
+func (l Line) indent() int { return indentOf(l.raw) }
+
+func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }
 
 // column is where the line's key would stand, behind the dashes of a list.
 func (l Line) column() int { return len(l.raw) - len(strings.TrimLeft(l.raw, " -")) }
@@ -209,8 +211,8 @@ func (d document) suspects(at int) []int {
 }
 
 func shifted(raw string, by int) string {
-	text := strings.TrimLeft(raw, " ")
-	return strings.Repeat(" ", max(len(raw)-len(text)+by, 0)) + text
+	indent := indentOf(raw)
+	return strings.Repeat(" ", max(indent+by, 0)) + raw[indent:]
 }
 
 // irregularity counts the different steps by which blocks are indented, an odd one twice, and the keys that are left without a value or repeated.

@@ -28,11 +28,10 @@ func (l *Listing) Has(templateLine int) bool {
 
 // Strays reports whether a line, from 1, is printed beside a key that is left without a value. It was surely meant to go below that key.
 func (l *Listing) Strays(number int) bool {
-	indent := func(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }
 	line := l.Lines[number-1]
 	for _, before := range slices.Backward(l.Lines[:number-1]) {
 		if key := strings.TrimRight(before.String(), " "); key != "" {
-			return strings.TrimSpace(line.OwnStart()) == "" && strings.HasSuffix(key, ":") && indent(key) >= indent(line.String())
+			return strings.TrimSpace(line.OwnStart()) == "" && strings.HasSuffix(key, ":") && indentOf(key) >= indentOf(line.String())
 		}
 	}
 	return false
