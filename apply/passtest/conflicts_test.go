@@ -78,10 +78,12 @@ func TestAThawedInstanceWritesOnlyWhatHasChanged(t *testing.T) {
 			in.want(one(settings, edited), plain(account))
 		}
 	}
+	restored := func(in *instance) { in.restore(true) }
 	checkStories(t, map[string]story{
 		"an outside edit stays":            {{frozen(edits(account, drift)), "update settings, delete role"}},
 		"and so does a delete":             {{frozen(loses(account)), "update settings, delete role"}},
 		"unless that object's has changed": {{frozen(loses(settings)), "create settings, delete role"}},
+		"also after a restore":             {{frozen(all(edits(account, drift), restored)), "mark settings, mark account, mark role, update settings, delete role"}},
 		"no wait for what stays deleted":   {{frozen(all(loses(account), func(in *instance) { in.waitsForHealth = true })), "update settings, delete role"}},
 	})
 }

@@ -105,7 +105,7 @@ func (s *Snapshot) takeBack(o *Object) {
 	entry.UID, entry.Origin = inventory.UIDDigest(o.Live.UID), s.leftToUs(o)
 	entry.Adopted = before.Adopted || found.Adopted || marks.ParseRelease(found.ReleasedFrom).Adopted
 	entry.Shared, entry.Paths, entry.Step, entry.Source = before.Shared, before.Paths, before.Step, before.Source
-	entry.Secrecy = before.Secrecy
+	entry.Secrecy, entry.Version = before.Secrecy, before.Version
 	if before.IsHook() {
 		entry.Run = before.Run
 	}

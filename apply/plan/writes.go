@@ -69,6 +69,8 @@ func (s *Snapshot) applyReason(o *Object) Reason {
 // outdated reports whether an object has yet to be applied as it is rendered now.
 func (s *Snapshot) outdated(o *Object) bool {
 	switch {
+	case o.Entry.State() == inventory.TakenBack:
+		return !s.mayStayAsItIs(o)
 	case o.Entry.State() != inventory.Current:
 		return true
 	case s.Render.isRepeat():
@@ -84,7 +86,12 @@ func (s *Snapshot) rendersDifferently(o *Object) bool {
 	if o.Entry.Describes(o.Live) {
 		return o.Entry.Content != inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
 	}
-	return !s.Render.NoRepairs || !s.isVersionOf(o, o.Entry.Version)
+	return !s.mayStayAsItIs(o)
+}
+
+// mayStayAsItIs is for an object that was deleted or restored since its apply. It needs none if it is not repaired, and renders as it did.
+func (s *Snapshot) mayStayAsItIs(o *Object) bool {
+	return s.Render.NoRepairs && s.isVersionOf(o, o.Entry.Version)
 }
 
 // versionToNote is empty for an object whose short random or looked-up value could be guessed from it.
