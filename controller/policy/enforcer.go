@@ -64,6 +64,8 @@ type verdict struct {
 
 // Sync writes each policy that differs.
 func (e *Enforcer) Sync(ctx context.Context, _ object.Key) work.Next {
+	e.Subscription.Begin()
+	defer e.Subscription.End()
 	next := e.syncStrict(ctx)
 	if err := e.exemptFromChildren(ctx); err != nil && !errors.Is(err, object.ErrPending) {
 		klog.ErrorS(err, "Cannot update the exempt writers", "policy", childrenPolicy)
