@@ -50,8 +50,18 @@ func (p *pass) storeRecord(snapshot *plan.Snapshot, status api.InstanceStatus) e
 	if err := p.storePlanned(status); err != nil {
 		return writer.ErrOutdated
 	}
+	if p.wasDeletedMeanwhile() {
+		// The render may be of a Template that was edited after the deletion.
+		return writer.ErrOutdated
+	}
 	snapshot.Recorded()
 	return nil
+}
+
+// wasDeletedMeanwhile is exact just after a write of the status, which the server takes only for the cached version.
+func (p *pass) wasDeletedMeanwhile() bool {
+	latest := p.reconciler.config.Instances.Get(p.key)
+	return p.instance.DeletionTimestamp == nil && (latest == nil || latest.DeletionTimestamp != nil)
 }
 
 // withInventory is the status of a pass that has not ended: a new inventory under the old conditions.
