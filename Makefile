@@ -27,10 +27,11 @@ ETCDUTL = TEMPLET_ETCDUTL=$$($(INSTALL) etcdutl) && export TEMPLET_ETCDUTL
 ORACLES = HELM3=$$($(INSTALL) helm3) && HELM4=$$($(INSTALL) helm4) && export HELM3 HELM4
 PLAIN = TEMPLET_BINARY=$(CURDIR)/bin/templet
 TESTED = TEMPLET_BINARY=$(CURDIR)/bin/templet-test TEMPLET_PLAIN_BINARY=$(CURDIR)/bin/templet
+FAULTS = $(PLAIN) GOGC=400 CGO_ENABLED=0 go test -count=1 -timeout 3h -v ./e2e/faults
 SUITE = go test -count=1 -parallel 8 -timeout 50m ./e2e $(ARGS)
 
 .PHONY: help build demo dev test test-unit test-examples test-e2e test-binaries compat e2e-existing e2e-image e2e-kind
-.PHONY: soak fuzz bench bench-large lint generate verify image image-binaries dist clean
+.PHONY: soak mutants fuzz bench bench-large lint generate verify image image-binaries dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -86,8 +87,11 @@ e2e-kind: image ## Run the e2e suite against the controller in a new kind cluste
 	$(CLUSTER) && $(ORACLES) && CONTAINER_TOOL='$(ENGINE)' IMAGE=$(IMAGE) IMAGE_ARCH=$(IMAGE_ARCH) \
 		KIND_CLUSTER=$(KIND_CLUSTER) KIND_IMAGE='$(KIND_IMAGE)' e2e/kind/run.sh $(SUITE)
 
-soak: build ## Inject 1,000 faults over ten seeds, JOBS (4) at a time; SEEDS=1,2,3 picks them
-	$(CLUSTER) && $(PLAIN) go test -count=1 -timeout 2h -parallel $(or $(JOBS),4) -v ./e2e/faults -soak $(if $(SEEDS),-seeds $(SEEDS))
+soak: build ## Inject over 2,000 faults with 20 seeds, JOBS (7) at a time; SEEDS=1,2,3 picks them
+	$(CLUSTER) && $(ETCDUTL) && $(FAULTS) -parallel $(or $(JOBS),7) -run TestFaults -soak $(if $(SEEDS),-seeds $(SEEDS)) $(ARGS)
+
+mutants: ## Take one rule after another out of the controller, and show that the soak then fails
+	$(CLUSTER) && $(ETCDUTL) && $(FAULTS) -parallel $(or $(JOBS),4) -run TestEachInvariant -mutants $(ARGS)
 
 fuzz: ## Fuzz each parser for FUZZTIME (30s)
 	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/templet-io/templet/api"
 )
@@ -43,6 +42,7 @@ func (r *run) audit() (*audit, error) {
 	}
 	a := &audit{run: r, live: live, rendered: r.children(), fetched: snapshot{}, expected: map[id]bool{}}
 	a.checkProtected()
+	a.checkHistory()
 	for _, at := range sortedIDs(a.rendered) {
 		a.expectChild(at, a.rendered[at].owner.id(), a.rendered[at].fields)
 	}
@@ -87,7 +87,7 @@ func (a *audit) checkLeftovers() {
 	for _, at := range sortedIDs(a.live) {
 		switch live := a.live[at]; {
 		case a.expected[at] || a.bystanders[at] != "":
-		case a.isRecordOfAnInstance(live), at == id{configMap, "templet-system", "templet-settings"}:
+		case at == id{configMap, "templet-system", "templet-settings"}:
 		// Kubernetes takes seconds to empty a Namespace. An estate checks its own plot.
 		case strings.HasPrefix(at.namespace, plotPrefix):
 		case !a.orphans[at]:
@@ -96,11 +96,6 @@ func (a *audit) checkLeftovers() {
 			a.report(at, "is an orphan that still has its marks")
 		}
 	}
-}
-
-func (a *audit) isRecordOfAnInstance(live *unstructured.Unstructured) bool {
-	namespace, name, _ := strings.Cut(live.GetAnnotations()[api.AnnotationRecordOf], "/")
-	return a.live[id{api.KindInstance, namespace, name}] != nil
 }
 
 func (a *audit) checkInstance(i *instance) {
@@ -128,11 +123,8 @@ func (a *audit) checkInstance(i *instance) {
 }
 
 func (a *audit) checkStanding(i *instance, live *api.TemplateInstance) {
-	status := live.Status
-	if t := a.live[i.template.id()]; t != nil && (status.ResolvedTemplateRef == nil || status.ResolvedTemplateRef.Generation != t.GetGeneration()) {
-		a.report(i.id(), "has not seen generation %d of its Template", t.GetGeneration())
-	}
-	for _, condition := range status.Conditions {
+	a.expectSeen(live, i.template.id())
+	for _, condition := range live.Status.Conditions {
 		// Some outputs read fields that a Widget does not always have.
 		if condition.Status != metav1.ConditionTrue && condition.Reason != api.ReasonOutputResolutionFailed {
 			a.report(i.id(), "has %s=%s (%s): %s", condition.Type, condition.Status, condition.Reason, condition.Message)

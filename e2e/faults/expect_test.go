@@ -2,6 +2,7 @@ package faults
 
 import (
 	"maps"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,8 +12,8 @@ import (
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
-// get gives nil for an object that is missing or terminating. It reads the kinds that are not in a snapshot.
-func (a *audit) get(at id) *unstructured.Unstructured {
+// find reads the kinds that are not in a snapshot.
+func (a *audit) find(at id) *unstructured.Unstructured {
 	live := a.live[at]
 	if _, listed := resources[at.kind]; !listed {
 		if _, known := a.fetched[at]; !known {
@@ -23,10 +24,15 @@ func (a *audit) get(at id) *unstructured.Unstructured {
 		}
 		live = a.fetched[at]
 	}
-	if live == nil || live.GetDeletionTimestamp() != nil {
-		return nil
-	}
 	return live
+}
+
+// get gives nil for an object that is missing or terminating.
+func (a *audit) get(at id) *unstructured.Unstructured {
+	if live := a.find(at); live != nil && live.GetDeletionTimestamp() == nil {
+		return live
+	}
+	return nil
 }
 
 // expect reports an object that is missing. One that nothing expects is a leftover.
@@ -40,17 +46,24 @@ func (a *audit) expect(at id) *unstructured.Unstructured {
 }
 
 func (a *audit) expectMarks(at, owner id) *unstructured.Unstructured {
-	live, instance := a.expect(at), a.live[owner]
+	live, instance := a.expect(at), a.find(owner)
 	if live != nil && (instance == nil || live.GetLabels()[api.LabelInstanceUID] != string(instance.GetUID()) ||
-		live.GetAnnotations()[api.AnnotationInstanceRef] != owner.namespace+"/"+owner.name) {
+		live.GetAnnotations()[api.AnnotationInstanceRef] != owner.ref()) {
 		a.report(at, "lacks the marks of %s", owner)
 	}
 	return live
 }
 
+// expectChild leaves passwords to the history.
 func (a *audit) expectChild(at, owner id, want map[string]string) {
-	if live := a.expectMarks(at, owner); live != nil && !maps.Equal(renderedFields(live), want) {
-		a.report(at, "holds %v, want %v", renderedFields(live), want)
+	live := a.expectMarks(at, owner)
+	if live == nil {
+		return
+	}
+	got := renderedFields(live)
+	maps.DeleteFunc(got, func(key, value string) bool { return strings.HasPrefix(key, passwordKey) && len(value) == valueLength })
+	if !maps.Equal(got, want) {
+		a.report(at, "holds %v, want %v", got, want)
 	}
 }
 
@@ -63,12 +76,54 @@ func (a *audit) expectTemplate(at id) *api.Template {
 }
 
 func (a *audit) expectInstance(at id, phase string) *api.TemplateInstance {
+	a.allowRecordsOf(at)
 	live := typed[api.TemplateInstance](a, at)
 	if live != nil && (live.Status.Phase != phase || live.Status.ObservedGeneration != live.Generation) {
 		a.report(at, "is %q at generation %d of %d, want %q: %+v", live.Status.Phase, live.Status.ObservedGeneration, live.Generation, phase,
 			meta.FindStatusCondition(live.Status.Conditions, api.ConditionReady))
 	}
 	return live
+}
+
+func readyIf(done bool) (phase string) {
+	if done {
+		return api.PhaseReady
+	}
+	return api.PhaseProgressing
+}
+
+// expectReason also takes an instance that is terminating.
+func (a *audit) expectReason(at id, reason string) {
+	a.expected[at] = true
+	var got string
+	if live := a.find(at); live != nil {
+		got, _ = cluster.Field(live, `.status.conditions[?(@.type=="Ready")].reason`)
+	}
+	if got != reason {
+		a.report(at, "has the reason %q for Ready, want %q", got, reason)
+	}
+}
+
+// expectSeen waits until an instance has looked at its Template's last edit.
+func (a *audit) expectSeen(live *api.TemplateInstance, template id) {
+	t := a.live[template]
+	if t != nil && live != nil && (live.Status.ResolvedTemplateRef == nil || live.Status.ResolvedTemplateRef.Generation != t.GetGeneration()) {
+		a.report(template, "has generation %d, which %s has not seen", t.GetGeneration(), live.Name)
+	}
+}
+
+// allowRecordsOf keeps an instance's two Secrets of values from counting as leftovers.
+func (a *audit) allowRecordsOf(owner id) {
+	generated := owner.name + "-templet-generated"
+	for at, live := range a.live {
+		isGenerated := at.name == generated
+		if owner.kind != api.KindInstance {
+			isGenerated = strings.HasPrefix(at.name, generated+"-"+strings.ToLower(owner.kind))
+		}
+		if at.kind == secret && (isGenerated && at.namespace == owner.namespace || live.GetAnnotations()[api.AnnotationRecordOf] == owner.ref()) {
+			a.expected[at] = true
+		}
+	}
 }
 
 // typed expects an object, and gives it its Go type.

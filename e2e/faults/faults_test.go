@@ -20,13 +20,13 @@ import (
 
 // A soak gives each seed the same number of faults, so that one seed alone repeats its steps.
 const (
-	soakSeeds  = 10
+	soakSeeds  = 20
 	soakFaults = 100
 )
 
 var (
 	soak      = flag.Bool("soak", false, "inject 100 faults or more with each seed")
-	seedList  = flag.String("seeds", "", "comma-separated seeds; the default is 1, or 1 to 10 with -soak")
+	seedList  = flag.String("seeds", "", "comma-separated seeds; the default is 1, or 1 to 20 with -soak")
 	atLeast   = flag.Int("faults", 0, "how many faults each seed injects at least; the default is 1, or 100 with -soak")
 	showSteps = flag.Bool("steps", false, "log the steps of a seed that passes too")
 	patience  = flag.Duration("patience", 2*time.Minute, "how long the controller may take to settle")
@@ -60,9 +60,9 @@ func playSeed(t *testing.T, seed uint64, faults int) (hits tally) {
 	r := newRun(t, rig, seed)
 	r.play(faults)
 	r.tearDown()
-	r.await("back at the baseline", func() error { return idle.compare(rig) })
+	r.await("back at the baseline", func() error { return idle.compare(r) })
 	r.note("back at the baseline")
-	r.must(rig.checkLog())
+	r.must(rig.checkLogs())
 	r.must(r.checkWitnessed())
 	t.Logf("faults: %s\nmoves: %s", r.hits, r.moves)
 	if *showSteps {

@@ -116,13 +116,19 @@ func (f *fleet) check(a *audit) {
 		a.report(fleetTemplate, "has the rollout %+v with the plan %+v, want %s", rollout, rollout.Plan, phase)
 	}
 	for _, member := range f.members {
-		if live := a.expectInstance(member, api.PhaseReady); live != nil && live.Status.AppliedRevision != rollout.StableRevision {
-			a.report(member, "is on revision %q, want the stable %q", live.Status.AppliedRevision, rollout.StableRevision)
-		}
+		a.expectOnStable(member, rollout)
 		changed, replaced := f.objects(member)
 		a.expectChild(changed, member, map[string]string{"version": strconv.Itoa(f.approved), "colour": f.colours[member]})
 		a.expectChild(replaced, member, atVersion(f.approved))
 	}
+}
+
+func (a *audit) expectOnStable(member id, rollout api.RolloutStatus) *api.TemplateInstance {
+	live := a.expectInstance(member, api.PhaseReady)
+	if live != nil && live.Status.AppliedRevision != rollout.StableRevision {
+		a.report(member, "is on revision %q, want the stable %q", live.Status.AppliedRevision, rollout.StableRevision)
+	}
+	return live
 }
 
 func rolloutOf(live *api.Template) api.RolloutStatus {

@@ -20,11 +20,13 @@ type fault struct {
 }
 
 var (
-	controllerKill = fault{"controller killed", (*run).killController}
-	controllerStop = fault{"controller shut down", (*run).stopController}
+	controllerKill = fault{"leader killed", (*run).killController}
+	controllerStop = fault{"leader shut down", (*run).stopController}
 	serverRestart  = fault{"API server restarted", (*run).restartServer}
 	coldServer     = fault{"403s of a starting server", (*run).coldStart}
 	backupRestore  = fault{"restored from a backup", (*run).restore}
+	etcdRestore    = fault{"etcd restored from a snapshot", (*run).restoreEtcd}
+	leaseWithheld  = fault{"leader cut off from its Lease", (*run).withholdLease}
 	unseenWrite    = fault{"500 after the write landed, unseen by the watch", (*run).hideWrite}
 )
 
@@ -40,7 +42,7 @@ func proxyFaults() []fault {
 }
 
 func allFaults() []fault {
-	return append(proxyFaults(), controllerKill, controllerStop, serverRestart, coldServer, backupRestore, unseenWrite)
+	return append(proxyFaults(), controllerKill, controllerStop, serverRestart, coldServer, backupRestore, etcdRestore, leaseWithheld, unseenWrite)
 }
 
 var lostAnswer = cluster.Fault{Status: http.StatusInternalServerError, Lands: true}
@@ -68,23 +70,13 @@ func (r *run) stopController() bool {
 }
 
 func (r *run) replaceController(end func(*cluster.Controller) cluster.Fault) bool {
-	victim := r.controller
+	victim := r.awaitLeader()
 	hit := r.ambush(pick(r, writeTargets), 1, func() cluster.Fault { return end(victim) })
 	if !hit {
 		r.must(errors.New("the controller made no write to be ended at"))
 	}
-	r.await("the controller has ended", func() error {
-		select {
-		case <-victim.Exited():
-			return nil
-		default:
-			return errors.New("it still runs")
-		}
-	})
-	r.must(r.checkLog())
+	r.retire(victim)
 	r.edit()
-	r.must(r.startController())
-	r.note("the controller is back")
 	return hit
 }
 
@@ -112,7 +104,7 @@ func (r *run) establishDefinitions() {
 			r.must(err)
 			if !apihelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established) {
 				r.note("touch %s, which is not established", definition.Name)
-				r.patch(id{kind: crd, name: definition.Name}, fields{"metadata": fields{"annotations": fields{"example.com/touched": time.Now().String()}}})
+				r.annotate(id{kind: crd, name: definition.Name}, "example.com/touched", time.Now().String())
 			}
 		}
 		return nil

@@ -15,6 +15,7 @@ const (
 	secret        = "Secret"
 	widget        = "Widget"
 	job           = "Job"
+	claim         = "PersistentVolumeClaim"
 	namespaceKind = "Namespace"
 	crd           = "CustomResourceDefinition"
 )
@@ -23,6 +24,7 @@ const (
 var resources = map[string]schema.GroupVersionResource{
 	configMap:        {Version: "v1", Resource: "configmaps"},
 	secret:           {Version: "v1", Resource: "secrets"},
+	claim:            {Version: "v1", Resource: "persistentvolumeclaims"},
 	widget:           {Group: "example.com", Version: "v1", Resource: "widgets"},
 	job:              {Group: "batch", Version: "v1", Resource: "jobs"},
 	api.KindTemplate: {Group: api.Group, Version: api.Version, Resource: api.ResourceTemplates},
@@ -39,6 +41,8 @@ func resourceOf(kind string) schema.GroupVersionResource {
 		group = ""
 	case crd:
 		group = "apiextensions.k8s.io"
+	case shed, barn:
+		group = offeringGroup
 	}
 	return schema.GroupVersionResource{Group: group, Version: "v1", Resource: strings.ToLower(kind) + "s"}
 }

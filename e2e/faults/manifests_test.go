@@ -85,7 +85,7 @@ func (m *model) instanceManifest(i *instance) fields {
 	if i.hasFallback {
 		region["defaultValue"] = fallbackRegion
 	}
-	if i == m.pilot {
+	if i.name == m.pilot.name {
 		token["valueFrom"] = fields{"configMapKeyRef": fields{"name": m.pilotSource.name, "key": "value"}}
 	}
 	return fields{"spec": fields{

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/e2e/internal/cluster"
@@ -23,6 +24,18 @@ var homes = []string{cluster.TrustedNamespace, "north", "south"}
 type id struct{ kind, namespace, name string }
 
 func (i id) String() string { return i.kind + " " + i.namespace + "/" + i.name }
+
+// qualifiedKind and ref are how annotations name an instance.
+func (i id) qualifiedKind() string {
+	if i.kind == api.KindInstance {
+		return i.kind
+	}
+	return i.kind + "." + resourceOf(i.kind).Group
+}
+
+func (i id) ref() string {
+	return strings.TrimPrefix(i.qualifiedKind()+"/"+i.namespace+"/"+i.name, api.KindInstance+"/")
+}
 
 func sortedIDs[V any](objects map[id]V) []id {
 	return slices.SortedFunc(maps.Keys(objects), func(a, b id) int { return cmp.Compare(a.String(), b.String()) })

@@ -3,9 +3,6 @@ package faults
 import (
 	"fmt"
 	"strconv"
-	"time"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/api"
 )
@@ -28,12 +25,10 @@ type pipeline struct {
 	wanted, upgraded, migrated int
 	// removed is the version whose finished Job was deleted.
 	removed int
-	// ran has the one Job of each version.
-	ran map[int]types.UID
 }
 
 func newPipeline(r *run) *pipeline {
-	p := &pipeline{run: r, ran: map[int]types.UID{}}
+	p := &pipeline{run: r}
 	const version = "{{ quote .parameters.version }}"
 	inStep := func(at id, step int) string {
 		return fmt.Sprintf(`%s, annotations: {%s: "%d"}`, at.name, api.AnnotationStep, step)
@@ -41,11 +36,9 @@ func newPipeline(r *run) *pipeline {
 	r.put(pipelineTemplate, fields{"spec": api.TemplateSpec{
 		Sync:       api.Sync{Mode: api.SyncRevert},
 		Parameters: []api.ParameterDefinition{{Name: "version", Required: true}},
-		Health:     &api.Health{Checks: []api.HealthCheck{{APIVersion: "example.com/v1", Kind: widget, Healthy: "self.status.version == self.spec.version"}}},
-		// Kubernetes leaves a Job alone that someone else manages.
+		Health:     healthOfWidgets("self.status.version == self.spec.version", ""),
 		GoTemplate: document(configMap, inStep(application, 2), "data: {version: "+version+" }") +
-			document(job, inStep(migration, 1)+", labels: {version: "+version+" }",
-				"spec: {managedBy: example.com/tests, template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate, args: ["+version+"]}] } } }") +
+			document(job, inStep(migration, 1)+", labels: {version: "+version+" }", jobSpec("")) +
 			document(widget, database.name, "spec: {version: "+version+" }"),
 	}})
 	p.release()
@@ -70,7 +63,7 @@ func (p *pipeline) move() {
 	case p.migrated < p.wanted:
 		p.moved(migration, "the Job finishes")
 		p.migrated = p.wanted
-		p.patch(migration, fields{"status": completedJob()}, "status")
+		p.finish(migration)
 	case p.removed < p.wanted && (p.removed == 0 || p.coin()):
 		p.moved(migration, "delete the finished Job")
 		p.removed = p.wanted
@@ -83,14 +76,6 @@ func (p *pipeline) move() {
 		p.moved(pipelineInstance, "release a version")
 		p.release()
 	}
-}
-
-func completedJob() fields {
-	now := time.Now().UTC().Format(time.RFC3339)
-	return fields{"startTime": now, "completionTime": now, "succeeded": 1, "conditions": []fields{
-		{"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": now},
-		{"type": "Complete", "status": "True", "lastTransitionTime": now},
-	}}
 }
 
 // objects gives the version of each object that must exist.
@@ -107,26 +92,13 @@ func (p *pipeline) objects() map[id]int {
 
 func (p *pipeline) check(a *audit) {
 	a.expectTemplate(pipelineTemplate)
-	if p.migrated == p.wanted {
-		a.expectInstance(pipelineInstance, api.PhaseReady)
-	} else {
-		a.expectInstance(pipelineInstance, api.PhaseProgressing)
-	}
+	a.expectInstance(pipelineInstance, readyIf(p.migrated == p.wanted))
 	for at, version := range p.objects() {
 		a.expectChild(at, pipelineInstance, atVersion(version))
 	}
 }
 
-func atVersion(version int) map[string]string {
-	return map[string]string{"version": strconv.Itoa(version)}
-}
-
-func (p *pipeline) agree(a *audit) {
-	a.protect(sortedIDs(p.objects())...)
-	if live := a.get(migration); live != nil {
-		p.must(p.judge(write{at: migration, object: live}))
-	}
-}
+func (p *pipeline) agree(a *audit) { a.protect(sortedIDs(p.objects())...) }
 
 func (p *pipeline) judge(w write) error {
 	if w.at != migration && w.at != application {
@@ -138,12 +110,7 @@ func (p *pipeline) judge(w write) error {
 		return err
 	case w.at == migration && version > p.upgraded, w.at == application && version > p.migrated:
 		return fmt.Errorf("it got version %d before the step below it was healthy", version)
-	case w.at == application:
-		return nil
-	case p.ran[version] != "" && p.ran[version] != w.object.GetUID():
-		return fmt.Errorf("the Job of version %d ran again", version)
 	}
-	p.ran[version] = w.object.GetUID()
 	return nil
 }
 

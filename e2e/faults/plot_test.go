@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/templet-io/templet/api"
-	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 const (
@@ -96,11 +95,7 @@ func (p plot) released() (objects []id) {
 func (p plot) spec(t *testing.T) api.TemplateSpec {
 	spec := api.TemplateSpec{Sync: api.Sync{Mode: api.SyncRevert}}
 	if p.enclosure == inChartCRD {
-		repository := charttest.NewRepository(t, charttest.Auth{})
-		repository.Add(charttest.Pack(t, map[string]string{
-			"Chart.yaml": charttest.ChartYAML("plot", "1.0.0"), "crds/crd.yaml": p.text(p.container), "templates/plain.yaml": p.text(p.plain),
-		}))
-		spec.Helm = &api.Helm{Chart: api.HelmChart{Repository: api.ChartRepository{URL: repository.URL, Name: "plot", Version: "1.0.0"}}}
+		spec.Helm = &api.Helm{Chart: publishChart(t, map[string]string{"crds/crd.yaml": p.text(p.container), "templates/plain.yaml": p.text(p.plain)})}
 		return spec
 	}
 	// A Template needs some text, even when it renders nothing.

@@ -1,7 +1,9 @@
 package faults
 
 import (
+	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,14 +14,13 @@ import (
 )
 
 // restoredNamespaces lose their instances and objects in a restore. Their Templates stay.
-var restoredNamespaces = []string{vaults, shelves, fleets}
+var restoredNamespaces = []string{vaults, shelves, fleets, freezers, guards, depots}
 
 // restore creates instances and their objects anew while the controller is down. Another fault strikes as it takes them back.
 func (r *run) restore() bool {
 	r.unblock()
 	r.converge()
-	r.controller.Stop()
-	r.must(r.checkLog())
+	r.stopReplicas()
 	var backup snapshot
 	r.await("a backup", func() (err error) {
 		backup, err = r.snapshot(r.t.Context())
@@ -43,7 +44,7 @@ func (r *run) restore() bool {
 		}
 		return cluster.Fault{}
 	})()
-	err := r.startController()
+	err := r.replenish()
 	close(started)
 	r.must(err)
 	return pick(r, []func(*run) bool{
@@ -56,8 +57,12 @@ func (r *run) recreate(at id, saved *unstructured.Unstructured, status, managedF
 	_, wasProtected := r.protected[at]
 	r.patch(at, fields{"metadata": fields{"finalizers": nil}})
 	r.remove(at)
-	created, err := r.client(at).Create(r.t.Context(), cluster.ForRestore(saved), metav1.CreateOptions{FieldManager: "restorer"})
-	r.must(err)
+	var created *unstructured.Unstructured
+	// Kubernetes may have given a claim its finalizer again.
+	r.await("restoring "+at.String(), func() (err error) {
+		created, err = r.client(at).Create(r.t.Context(), cluster.ForRestore(saved), metav1.CreateOptions{FieldManager: "restorer"})
+		return err
+	})
 	if wasProtected {
 		r.protected[at] = created.GetUID()
 	}
@@ -67,4 +72,41 @@ func (r *run) recreate(at id, saved *unstructured.Unstructured, status, managedF
 	if status && at.kind == api.KindInstance {
 		r.patch(at, fields{"status": saved.Object["status"]}, "status")
 	}
+}
+
+// restoreEtcd takes a snapshot under a busy controller, and goes back to it under the same replicas.
+func (r *run) restoreEtcd() bool {
+	r.edit()
+	r.judgeWrites()
+	snapshot := filepath.Join(r.Dir, "snapshot")
+	r.must(r.SaveSnapshot(snapshot))
+	r.note("a snapshot of etcd is saved")
+	r.makeDoomedEdits()
+	r.must(r.LoseEtcd())
+	r.must(r.RestoreSnapshot(snapshot))
+	r.note("etcd is back at the snapshot")
+	// A Job that began after the snapshot has the right to run again, and a password to be drawn again.
+	r.witness.take()
+	r.establishDefinitions()
+	r.edit()
+	return true
+}
+
+// makeDoomedEdits uses the generations that later edits will use again. The model never hears of them.
+func (r *run) makeDoomedEdits() {
+	for _, t := range r.templates {
+		r.put(t.id(), (&template{parts: []*part{{name: "doomed", kind: configMap}}}).manifest())
+	}
+	for _, i := range r.instances {
+		doomed := *i
+		doomed.colour = "doomed"
+		r.put(i.id(), r.instanceManifest(&doomed))
+	}
+	r.await("the controller applies a doomed edit", func() error {
+		live, err := r.client(id{widget, r.pilot.namespace, ""}).Get(r.t.Context(), r.pilot.name+"-main", metav1.GetOptions{})
+		if err == nil && renderedFields(live)["colour"] != "doomed" {
+			return fmt.Errorf("the pilot's Widget holds %v", renderedFields(live))
+		}
+		return err
+	})
 }

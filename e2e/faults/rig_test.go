@@ -13,13 +13,15 @@ import (
 	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
-// rig is the cluster, and the controller behind its proxy. The test's own
+// rig is the cluster, and the controller's replicas behind their proxy. The test's own
 // requests go straight to the server.
 type rig struct {
 	*cluster.Stack
-	proxy      *cluster.Proxy
-	witness    witness
-	controller *cluster.Controller
+	proxy    *cluster.Proxy
+	witness  witness
+	replicas []*cluster.Controller
+	// rescuer is an administrator whom the policy of strict lets through.
+	rescuer *cluster.Client
 }
 
 func startRig(t *testing.T) *rig {
@@ -29,7 +31,7 @@ func startRig(t *testing.T) *rig {
 			t.Fatal(err)
 		}
 	}
-	stack, err := cluster.StartStack(t.TempDir(), cluster.Options{})
+	stack, err := cluster.StartStack(t.ArtifactDir(), cluster.Options{})
 	must(err)
 	t.Cleanup(stack.Stop)
 	setup, err := os.ReadFile("testdata/setup.yaml")
@@ -40,30 +42,26 @@ func startRig(t *testing.T) *rig {
 	must(stack.Admin.AwaitGrant(ctx, resources[widget].Group, resources[widget].Resource))
 
 	r := &rig{Stack: stack}
+	r.rescuer, err = stack.Admin.As("rescuer", "system:masters", "templet:break-glass")
+	must(err)
 	r.proxy, err = stack.NewProxy()
 	must(err)
 	t.Cleanup(r.proxy.Close)
 	r.proxy.Emulate(r.witness.observe)
-	must(r.startController())
-	t.Cleanup(func() { r.controller.Kill() })
+	t.Cleanup(func() {
+		for _, replica := range r.replicas {
+			replica.Kill()
+		}
+	})
 	return r
 }
 
-func (r *rig) startController() error {
-	controller, err := r.Run(r.proxy, "--trusted-namespaces="+cluster.TrustedNamespace+","+estates, "--render-workers=1", "-v=1")
-	if err == nil {
-		r.controller = controller
-	}
-	return err
-}
-
-// checkLog looks for what a controller must never print.
-func (r *rig) checkLog() error {
-	return r.controller.CheckLog("DATA RACE", "Recovered from a panic", "Observed a panic", "panic: ", "fatal error: ", tokenPrefix)
-}
-
 func (r *rig) client(of id) dynamic.ResourceInterface {
-	return r.Admin.Resource(resourceOf(of.kind)).Namespace(of.namespace)
+	user := r.Admin
+	if of.namespace == guards {
+		user = r.rescuer
+	}
+	return user.Resource(resourceOf(of.kind)).Namespace(of.namespace)
 }
 
 // snapshot is every object that the test or the controller may have made.

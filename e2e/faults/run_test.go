@@ -33,6 +33,7 @@ type run struct {
 	rested []workload
 	// protected has the workloads' objects that nothing has a right to delete.
 	protected map[id]types.UID
+	history   history
 
 	// kept has the objects that were there when things last settled, and that nothing has had a right to delete since.
 	kept map[id]types.UID
@@ -48,7 +49,8 @@ func newRun(t *testing.T, rig *rig, seed uint64) *run {
 	return &run{
 		rig: rig, t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), started: time.Now(),
 		hits: tally{}, moves: tally{}, witnessed: tally{}, protected: map[id]types.UID{},
-		kept: map[id]types.UID{}, bystanders: map[id]string{}, orphans: map[id]bool{}, leaving: map[string]bool{},
+		history: history{runs: map[facet]types.UID{}, passwords: map[facet]string{}},
+		kept:    map[id]types.UID{}, bystanders: map[id]string{}, orphans: map[id]bool{}, leaving: map[string]bool{},
 	}
 }
 
@@ -59,14 +61,9 @@ func (r *run) play(faults int) {
 	r.startWorkloads()
 	r.settle()
 	for cycle := 0; r.hits.sum() < faults; cycle++ {
-		first := append(proxyFaults(), controllerKill, controllerStop)
-		if cycle%2 == 0 {
-			first = append(first, serverRestart)
-		} else {
-			first = append(first, backupRestore)
-		}
-		r.round(first)
-		r.round(append(proxyFaults(), controllerKill, coldServer, backupRestore))
+		outage := []fault{serverRestart, backupRestore}[cycle%2]
+		r.round(append(proxyFaults(), controllerKill, controllerStop, leaseWithheld, outage))
+		r.round(append(proxyFaults(), controllerKill, coldServer, backupRestore, etcdRestore))
 		r.round(proxyFaults())
 		r.round([]fault{unseenWrite})
 	}
@@ -75,6 +72,7 @@ func (r *run) play(faults int) {
 func (r *run) round(faults []fault) {
 	r.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	for _, fault := range faults {
+		r.awaitLeader()
 		r.note("FAULT %s", fault.kind)
 		if fault.inject(r) {
 			r.hits[fault.kind]++
@@ -103,15 +101,24 @@ func (r *run) note(format string, args ...any) {
 func (r *run) must(err error) {
 	r.t.Helper()
 	if err != nil {
-		r.t.Fatalf("seed %d: %v\n\nsteps:\n%s\n\nthe end of the controller's log:\n%s\nrun it again with -seeds %d, and with -soak or -faults if this run had them",
-			r.seed, err, strings.Join(r.steps, "\n"), r.controller.LogTail(40), r.seed)
+		r.t.Fatalf("seed %d: %v\n\nsteps:\n%s\n\n%srun it again with -seeds %d, and with -soak or -faults if this run had them",
+			r.seed, err, strings.Join(r.steps, "\n"), r.logTails(), r.seed)
 	}
 }
 
 func (r *run) await(what string, check func() error) {
 	r.t.Helper()
-	if err := cluster.AwaitWithin(r.t.Context(), *patience, check); err != nil {
-		r.must(r.checkLog())
+	err := cluster.AwaitWithin(r.t.Context(), *patience, func() error {
+		start := time.Now()
+		err := check()
+		if err != nil {
+			// An audit reads the whole cluster. Without a rest, it would take the processor from what it waits for.
+			time.Sleep(min(4*time.Since(start), 2*time.Second))
+		}
+		return err
+	})
+	if err != nil {
+		r.must(r.checkLogs())
 		r.must(fmt.Errorf("still waiting for %q after %s:\n%w", what, *patience, err))
 	}
 }

@@ -24,6 +24,7 @@ func quietWindow() time.Duration {
 // settle waits until the cluster matches the model both before and after a window without requests.
 func (r *run) settle() {
 	r.t.Helper()
+	r.awaitLeader()
 	var passed *audit
 	r.await("the cluster matches the model, and the controller is silent", func() (err error) {
 		if err = r.check(); err == nil {
@@ -42,7 +43,7 @@ func (r *run) settle() {
 func (r *run) staysQuiet() error {
 	requests := r.proxy.Record()
 	for end := time.Now().Add(quietWindow()); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
-		if made := slices.DeleteFunc(requests(), func(q cluster.Request) bool { return q.Watch }); len(made) > 0 {
+		if made := slices.DeleteFunc(requests(), func(q cluster.Request) bool { return q.Watch || isLease(q.Path) }); len(made) > 0 {
 			return fmt.Errorf("the controller still makes requests: %+v", made)
 		}
 	}
@@ -75,10 +76,10 @@ type footprint struct {
 	informers, goroutines float64
 }
 
-func measure(rig *rig) (footprint, error) {
-	metrics, err := rig.controller.Scrape()
+func (r *run) measure() (footprint, error) {
+	metrics, err := r.awaitLeader().Scrape()
 	f := footprint{informers: metrics.Value("templet_informers"), goroutines: metrics.Value("go_goroutines")}
-	for _, watch := range rig.proxy.Watches() {
+	for _, watch := range r.proxy.Watches() {
 		f.watches = append(f.watches, watch.Path)
 	}
 	slices.Sort(f.watches)
@@ -89,17 +90,16 @@ func measure(rig *rig) (footprint, error) {
 func measureBaseline(t *testing.T, rig *rig) footprint {
 	r := newRun(t, rig, 0)
 	r.settle()
-	idle, err := measure(rig)
+	idle, err := r.measure()
 	r.must(err)
 	if len(idle.watches) == 0 || idle.informers == 0 || idle.goroutines == 0 {
 		t.Fatalf("the baseline measures nothing: %+v", idle)
 	}
-	t.Logf("baseline: %+v", idle)
 	return idle
 }
 
-func (f footprint) compare(rig *rig) error {
-	now, err := measure(rig)
+func (f footprint) compare(r *run) error {
+	now, err := r.measure()
 	if err == nil && (!slices.Equal(now.watches, f.watches) || now.informers != f.informers || now.goroutines > f.goroutines+spareGoroutines) {
 		return fmt.Errorf("the controller holds %+v, and held %+v when it started", now, f)
 	}

@@ -15,9 +15,9 @@ type target struct {
 	matches func(cluster.Request) bool
 }
 
-// isWrite leaves out Events, whose loss would test nothing.
+// isWrite leaves out Events, whose loss would test nothing, and the Lease, which has a fault of its own.
 func isWrite(q cluster.Request) bool {
-	return q.Method != http.MethodGet && !q.DryRun && !strings.Contains(q.Path, "/events")
+	return q.Method != http.MethodGet && !q.DryRun && !strings.Contains(q.Path, "/events") && !isLease(q.Path)
 }
 
 var (
@@ -47,7 +47,7 @@ type trap struct {
 func (t *trap) rule(q cluster.Request) cluster.Fault {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.hit == t.limit || !t.target.matches(q) {
+	if t.hit == t.limit || isLease(q.Path) || !t.target.matches(q) {
 		return cluster.Fault{}
 	}
 	if t.skip--; t.skip >= 0 {

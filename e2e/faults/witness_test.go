@@ -2,11 +2,13 @@ package faults
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 // write is an object as one of the controller's requests left it.
@@ -20,66 +22,87 @@ type write struct {
 type witness struct {
 	mu     sync.Mutex
 	writes []write
+	// leader is the token of the replica that last wrote the Lease, and intrusions are the writes that another has sent.
+	leader     string
+	intrusions []string
+}
+
+func senderOf(q *http.Request) (token string) {
+	return strings.TrimPrefix(q.Header.Get("Authorization"), "Bearer ")
 }
 
 func (w *witness) observe(server http.Handler) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, q *http.Request) {
-		if q.Method == http.MethodGet || q.Method == http.MethodDelete || q.URL.Query().Has("dryRun") {
+		switch {
+		case q.Method == http.MethodGet || q.URL.Query().Has("dryRun"):
 			server.ServeHTTP(out, q)
-			return
-		}
-		answer := &copiedAnswer{ResponseWriter: out}
-		server.ServeHTTP(answer, q)
-		// An answer that a kill cut short does not parse. The audit sees what such a write left.
-		u := &unstructured.Unstructured{}
-		if answer.status < http.StatusMultipleChoices && u.UnmarshalJSON(answer.body.Bytes()) == nil {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.writes = append(w.writes, write{id{u.GetKind(), u.GetNamespace(), u.GetName()}, u})
+		case isLease(q.URL.Path):
+			server.ServeHTTP(&copiedAnswer{ResponseWriter: out, onSuccess: func() { w.noteLeader(q) }}, q)
+		default:
+			w.checkSender(q)
+			succeeded := false
+			answer := &copiedAnswer{ResponseWriter: out, onSuccess: func() { succeeded = true }}
+			if server.ServeHTTP(answer, q); succeeded && q.Method != http.MethodDelete {
+				w.noteWrite(answer.body.Bytes())
+			}
 		}
 	})
 }
 
-func (w *witness) take() (writes []write) {
+func (w *witness) noteLeader(q *http.Request) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.leader = senderOf(q)
+}
+
+func (w *witness) sawLead(replica *cluster.Controller) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.leader == replica.Token
+}
+
+func (w *witness) checkSender(q *http.Request) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if senderOf(q) != w.leader {
+		w.intrusions = append(w.intrusions, q.Method+" "+q.URL.Path)
+	}
+}
+
+// noteWrite passes over an answer that a kill has cut short. The audit sees what such a write left.
+func (w *witness) noteWrite(answer []byte) {
+	u := &unstructured.Unstructured{}
+	if u.UnmarshalJSON(answer) != nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.writes = append(w.writes, write{id{u.GetKind(), u.GetNamespace(), u.GetName()}, u})
+}
+
+// take gives each write once, and every intrusion so far.
+func (w *witness) take() (writes []write, intrusions []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	writes, w.writes = w.writes, nil
-	return writes
+	return writes, w.intrusions
 }
 
 type copiedAnswer struct {
 	http.ResponseWriter
-	status int
-	body   bytes.Buffer
+	// onSuccess is called before the client can learn of it.
+	onSuccess func()
+	body      bytes.Buffer
 }
 
 func (a *copiedAnswer) WriteHeader(status int) {
-	a.status = status
+	if status >= http.StatusOK && status < http.StatusMultipleChoices {
+		a.onSuccess()
+	}
 	a.ResponseWriter.WriteHeader(status)
 }
 
 func (a *copiedAnswer) Write(data []byte) (int, error) {
 	a.body.Write(data)
 	return a.ResponseWriter.Write(data)
-}
-
-func (r *run) judgeWrites() {
-	for _, made := range r.witness.take() {
-		r.witnessed[made.at.namespace]++
-		for _, w := range r.workloads {
-			if err := w.judge(made); err != nil {
-				r.must(fmt.Errorf("the controller wrote %s: %w", made.at, err))
-			}
-		}
-	}
-}
-
-// checkWitnessed makes sure that the workloads which judge writes were shown some.
-func (r *run) checkWitnessed() error {
-	for _, namespace := range []string{vaults, pipelines, fleets} {
-		if r.witnessed[namespace] == 0 {
-			return fmt.Errorf("the witness saw no write in %s", namespace)
-		}
-	}
-	return nil
 }

@@ -4,10 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"testing"
+	"time"
 
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/testing/charttest"
 )
 
 // workload has its own Template and instances, and models one feature. It moves
@@ -29,6 +33,7 @@ func (r *run) startWorkloads() {
 	r.workloads = []workload{
 		newVault(r, "left"), newVault(r, "right"), newPipeline(r), newShelf(r), newFleet(r),
 		newEstate(r, inNamespace), newEstate(r, inCRD), newEstate(r, inChartCRD),
+		newChart(r), newCanary(r), newFreezer(r), newGuard(r), newDepot(r), newOffering(r), newChain(r),
 	}
 }
 
@@ -47,6 +52,7 @@ func (r *run) moveWorkloads() {
 // converge waits until the cluster matches the model.
 func (r *run) converge() {
 	r.t.Helper()
+	r.awaitLeader()
 	var passed *audit
 	r.await("the cluster matches the model", func() (err error) {
 		passed, err = r.audit()
@@ -69,26 +75,6 @@ func (r *run) moved(subject id, move string) {
 	r.moves[subject.namespace+": "+move]++
 }
 
-// protect forbids the deletion of these very objects, until they are removed from protected.
-func (a *audit) protect(objects ...id) {
-	for _, at := range objects {
-		a.protected[at] = a.get(at).GetUID()
-	}
-}
-
-// checkProtected ends the run at once, because no wait brings an object back.
-func (a *audit) checkProtected() {
-	for _, at := range sortedIDs(a.protected) {
-		var uid types.UID
-		if live := a.get(at); live != nil {
-			uid = live.GetUID()
-		}
-		if uid != a.protected[at] && a.unreadable == nil {
-			a.must(fmt.Errorf("%s was deleted, although nothing allowed that", at))
-		}
-	}
-}
-
 func templateOf(instance id, name string) id { return id{api.KindTemplate, instance.namespace, name} }
 
 // instanceOf gives the manifest of an instance with literal parameters.
@@ -105,6 +91,50 @@ func document(kind, metadata, rest string) string {
 	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %s }\n%s\n", resourceOf(kind).GroupVersion(), kind, metadata, rest)
 }
 
-func (r *run) approve(at id, planID string) {
-	r.patch(at, fields{"metadata": fields{"annotations": fields{api.AnnotationApprove: planID}}})
+// jobSpec is of a Job that only the test finishes, since Kubernetes leaves one alone that someone else manages.
+func jobSpec(more string) string {
+	return "spec: {managedBy: example.com/tests, template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate}] } }, " + more + "}"
 }
+
+var drawnPassword = fmt.Sprintf("{{ randAlphaNum %d | quote }}", valueLength)
+
+const claimSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi} } }"
+
+func (r *run) finish(job id) {
+	now := time.Now().UTC().Format(time.RFC3339)
+	r.patch(job, fields{"status": fields{"startTime": now, "completionTime": now, "succeeded": 1, "conditions": []fields{
+		{"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": now},
+		{"type": "Complete", "status": "True", "lastTransitionTime": now},
+	}}}, "status")
+}
+
+func atVersion(version int) map[string]string {
+	return map[string]string{"version": strconv.Itoa(version)}
+}
+
+// healthOfWidgets has a timeout that no run reaches, since a workload may rest for long between its moves.
+func healthOfWidgets(healthy, failed string) *api.Health {
+	return &api.Health{
+		Timeout: &metav1.Duration{Duration: 12 * time.Hour},
+		Checks:  []api.HealthCheck{{APIVersion: "example.com/v1", Kind: widget, Healthy: healthy, Failed: failed}},
+	}
+}
+
+// publishChart serves a chart with these files until the test ends.
+func publishChart(t *testing.T, files map[string]string) api.HelmChart {
+	files["Chart.yaml"] = charttest.ChartYAML("chart", "1.0.0")
+	repository := charttest.NewRepository(t, charttest.Auth{})
+	repository.Add(charttest.Pack(t, files))
+	return api.HelmChart{Repository: api.ChartRepository{URL: repository.URL, Name: "chart", Version: "1.0.0"}}
+}
+
+// hookOf gives the metadata of a hook, for document.
+func hookOf(name, events, deletePolicy string) string {
+	return fmt.Sprintf("%s, annotations: {%s: %q, helm.sh/hook-delete-policy: %q}", name, hookAnnotation, events, deletePolicy)
+}
+
+func (r *run) annotate(at id, key, value string) {
+	r.patch(at, fields{"metadata": fields{"annotations": fields{key: value}}})
+}
+
+func (r *run) approve(at id, planID string) { r.annotate(at, api.AnnotationApprove, planID) }

@@ -26,7 +26,7 @@ metadata:
     templates.v2.stakater.com/aggregate-to-templet: "true"
 rules:
   - apiGroups: [""]
-    resources: [configmaps, secrets, namespaces]
+    resources: [configmaps, secrets, namespaces, persistentvolumeclaims]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [example.com]
     resources: [widgets]
@@ -58,3 +58,17 @@ rules:
 {apiVersion: v1, kind: Namespace, metadata: {name: fleets}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: estates}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: charts}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: canaries}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: freezers}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: guards}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: depots}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: offerings}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: chains}}

@@ -18,6 +18,8 @@ type Controller struct {
 	*Process
 	// MetricsAddress and HealthAddress are on loopback.
 	MetricsAddress, HealthAddress string
+	// Token is this process's alone, so it tells a proxy who has sent a request.
+	Token string
 
 	lastScrape sharedScrape
 }
@@ -52,7 +54,7 @@ func (cp *ControlPlane) StartController(admin *Client, launch Launch) (*Controll
 	if err != nil {
 		return nil, err
 	}
-	c := &Controller{MetricsAddress: addresses[0], HealthAddress: addresses[1]}
+	c := &Controller{MetricsAddress: addresses[0], HealthAddress: addresses[1], Token: token}
 	args := slices.Concat(launch.Args, []string{
 		"--kubeconfig=" + dir + "/kubeconfig", "--metrics-bind-address=" + c.MetricsAddress, "--health-probe-bind-address=" + c.HealthAddress,
 	})
