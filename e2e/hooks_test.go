@@ -317,3 +317,24 @@ func TestARestoreRunsNoHook(t *testing.T) {
 		same(s, password, s.secretValue("s", "password"))
 	})
 }
+
+func TestEachEditOfARestoredFrozenInstanceIsAnUpgrade(t *testing.T) {
+	s := parallel(t)
+	s.publish(testChart{spec: `sync: {mode: "off"}`, text: releaseFacts() + configMap("steady", "k: v") + asHook(before, namedJob("j", ""), deletedOn(cleanedUp))})
+	s.instance("i", "t", "parameters: [{name: v, value: one}]")
+	s.runHook("pre-install", "j", "Complete")
+	s.ready("i")
+	s.patch("ConfigMap steady", "data: {k: edited}")
+	b, objects := backup{status: true}, []string{"ConfigMap app", "ConfigMap steady", theInstance}
+	b.take(s, objects...)
+	s.uninstall("i")
+	b.restore(s, objects...)
+	s.owned("i", "ConfigMap app", "ConfigMap steady")
+	for _, revision := range []string{"2", "3"} {
+		s.setValue("v" + revision)
+		s.runHook("pre-upgrade", "j", "Complete")
+		s.field("ConfigMap app", ".data.release", revision+" false true")
+		s.ready("i")
+	}
+	s.field("ConfigMap steady", ".data.k", "edited")
+}

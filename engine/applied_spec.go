@@ -53,6 +53,16 @@ func (t *Template) Thaws(instance *api.TemplateInstance) bool {
 	return freeze.Thawed || !t.hasSpec(instance, AppliedSpecIn(status).Instance) && !t.hasSpec(instance, freeze.IgnoredSpec)
 }
 
+// WasEditedSinceApply reports whether an instance was applied in full, and its spec or its Template is another one now.
+func (t *Template) WasEditedSinceApply(instance *api.TemplateInstance) bool {
+	status := &instance.Status
+	if status.AppliedSpec == "" || !meta.IsStatusConditionTrue(status.Conditions, api.ConditionApplied) {
+		return false
+	}
+	applied := AppliedSpecIn(status)
+	return !t.hasSpec(instance, applied.Instance) || applied.Template != t.SourceDigest
+}
+
 // isOwnEdit reports whether an instance's spec has just been edited, and nothing else is known to have changed.
 func (t *Template) isOwnEdit(instance *api.TemplateInstance) bool {
 	status := &instance.Status

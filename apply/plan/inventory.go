@@ -80,6 +80,11 @@ func (p Plan) entry(a Action) inventory.Entry {
 	case o.Rendered != nil:
 		entry.Source, entry.Leaving = sourceOf(o.Rendered), a.Verb == Skip
 		outdated = entry.Leaving || s.applyReason(o) == Changed
+		isMarkedOrGone := labelled || o.Live == nil && !o.unseen()
+		if entry.State() == inventory.TakenBack && isMarkedOrGone && s.mayStayAsItIs(o) {
+			// No apply will come to end its taking back.
+			entry.Origin, entry.Content = inventory.NoOrigin, contentAsItStays(o)
+		}
 	case s.Render.Paused:
 		// What is below a pause may have changed with the inputs, which only the rest of the render can tell.
 		outdated = entry.Leaving || !s.Render.SameInputs
@@ -87,9 +92,17 @@ func (p Plan) entry(a Action) inventory.Entry {
 		entry.Leaving, outdated = a.leaves(), a.leaves()
 	}
 	if outdated {
-		entry.Content = ""
+		entry.Content, entry.Version = "", ""
 	}
 	return entry
+}
+
+// contentAsItStays gives Entry.Content without an apply. That of an object which is gone is never compared.
+func contentAsItStays(o *Object) string {
+	if o.Live == nil {
+		return o.Entry.Version
+	}
+	return inventory.ContentDigest(o.Live.UID, o.Rendered.JSON)
 }
 
 func sourceOf(rendered *object.Rendered) inventory.Source {

@@ -171,7 +171,9 @@ func (p *pass) run() {
 	if !admitted || !p.storeResults(snapshot) {
 		return
 	}
-	evaluation.Restored, evaluation.Past = snapshot.InstanceRestored && snapshot.TookBack(), p.past(snapshot)
+	// The first apply after a restore may come much later, as for a frozen instance. With an edit, it is a change like any other.
+	evaluation.Restored = snapshot.InstanceRestored && snapshot.TookBack() && !evaluation.Template.WasEditedSinceApply(p.instance)
+	evaluation.Past = p.past(snapshot)
 	if p.found.Hold = holdOf(p.instance, p.found.following); !p.beginRotation() {
 		return
 	}
