@@ -64,6 +64,8 @@ type admitters []admitter
 const validatingPolicy = "ValidatingAdmissionPolicy"
 
 func (a *Admission) read() (all admitters, err error) {
+	a.subscription.Begin()
+	defer a.subscription.End()
 	for _, kind := range []string{
 		"ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", validatingPolicy, validatingPolicy + "Binding", "MutatingAdmissionPolicy",
 	} {
@@ -79,6 +81,9 @@ func (a *Admission) list(kind string) (found admitters, err error) {
 		served := schema.GroupVersionKind{Group: admissionv1.GroupName, Version: version, Kind: kind}
 		if _, err := a.subscription.Resource(served); errors.Is(err, object.ErrUnknownKind) {
 			continue
+		} else if err != nil {
+			// The watch of a version that does not exist would count as broken.
+			return nil, err
 		}
 		watched := a.subscription.view(watchKey{kind: served}, types.NamespacedName{})
 		err = watched.err
