@@ -55,7 +55,12 @@ func (b batch) applyStage(ctx context.Context, due []plan.Action) []plan.Result 
 		return b.apply(ctx, action, true)
 	})
 	allAccepted := !slices.ContainsFunc(tried, func(result plan.Result) bool { return !result.Accepted })
-	return slices.Concat(results, tried, send(unchecked[:1], !allAccepted))
+	first := b.apply(ctx, unchecked[0], !allAccepted)
+	if !allAccepted || first.Applied == nil {
+		// The ConfigMap that stood for the screened ones may have shown nothing, so they are checked again.
+		tried = slices.DeleteFunc(tried, func(result plan.Result) bool { return result.Accepted && screened[result.Action.Object] })
+	}
+	return append(append(results, tried...), first)
 }
 
 // write is one apply, with the further requests that it may take.

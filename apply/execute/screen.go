@@ -14,7 +14,7 @@ import (
 
 // A dry run of a new ConfigMap tells four things: that its namespace takes ConfigMaps from us, that admission accepts its
 // content, that it is valid, and that its name is free. One ConfigMap shows the first for its siblings. Where no webhook
-// or policy looks at ConfigMaps, the second is certain. The rest is cheaper to find out in another way.
+// or policy looks at ConfigMaps, the second is taken for granted. The rest is cheaper to find out in another way.
 
 // maxScreenedBytes is far below each limit of the server on a ConfigMap's size.
 const maxScreenedBytes = 64 << 10
