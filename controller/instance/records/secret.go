@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +25,9 @@ import (
 	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/rbac"
 )
+
+// annotationFirstWrite keeps the date in managedFields that the first patch overwrites.
+const annotationFirstWrite = api.Group + "/first-write"
 
 // secret is one of an instance's two Secrets, as one pass sees it. Neither is
 // in the inventory, because no edit of the Template may prune or repair it.
@@ -105,7 +109,7 @@ func (s *secret) write(ctx context.Context, data map[string][]byte, annotations 
 }
 
 func (s *secret) patch(ctx context.Context, patch *corev1.Secret) (*unstructured.Unstructured, error) {
-	body, err := json.Marshal(patch)
+	body, err := json.Marshal(withFirstWrite(patch, s.stored))
 	if err != nil {
 		return nil, err
 	}
@@ -144,12 +148,26 @@ func (s *secret) dispose(ctx context.Context, instance *api.TemplateInstance, ke
 // wasRestored reports whether a Secret came after its instance's deletion began, and not from a pass that was then under way.
 // The server dates a create's manager just before the object. A restore brings an older date, or another manager.
 func wasRestored(stored *corev1.Secret, deletion *metav1.Time) bool {
-	created := &stored.CreationTimestamp
-	if len(stored.ManagedFields) == 1 {
-		manager := stored.ManagedFields[0]
-		if manager.Manager == object.BookkeepingManager && deletion.Before(manager.Time) && !created.Before(manager.Time) {
-			return false
-		}
+	created, written := &stored.CreationTimestamp, firstWrite(stored)
+	byALatePass := written != nil && deletion.Before(written) && !created.Before(written)
+	return deletion.Before(created) && !byALatePass
+}
+
+// firstWrite is when we wrote a Secret that nobody else has, or nil.
+func firstWrite(stored *corev1.Secret) *metav1.Time {
+	if noted, err := time.Parse(time.RFC3339, stored.Annotations[annotationFirstWrite]); err == nil {
+		return &metav1.Time{Time: noted}
 	}
-	return deletion.Before(created)
+	if len(stored.ManagedFields) == 1 && stored.ManagedFields[0].Manager == object.BookkeepingManager {
+		return stored.ManagedFields[0].Time
+	}
+	return nil
+}
+
+func withFirstWrite(patch, stored *corev1.Secret) *corev1.Secret {
+	if written := firstWrite(stored); written != nil {
+		patch = patch.DeepCopy()
+		metav1.SetMetaDataAnnotation(&patch.ObjectMeta, annotationFirstWrite, written.UTC().Format(time.RFC3339))
+	}
+	return patch
 }

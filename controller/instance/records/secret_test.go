@@ -35,3 +35,17 @@ func TestASecretThatCameLateIsARestoresUnlessAPassCreatedIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatchHidesNeitherALatePassNorARestore(t *testing.T) {
+	for firstWrite, restored := range map[int64]bool{101: false, 50: true} {
+		stored := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
+			CreationTimestamp: metav1.Unix(101, 0),
+			ManagedFields:     []metav1.ManagedFieldsEntry{{Manager: object.BookkeepingManager, Time: new(metav1.Unix(firstWrite, 0))}},
+		}}
+		stored.Annotations = withFirstWrite(&corev1.Secret{}, stored).Annotations
+		stored.ManagedFields[0].Time = new(metav1.Unix(105, 0))
+		if got := wasRestored(stored, new(metav1.Unix(100, 0))); got != restored {
+			t.Errorf("first written at %d: restored is %v", firstWrite, got)
+		}
+	}
+}
