@@ -12,8 +12,12 @@ import (
 	"github.com/templet-io/templet/cli/display"
 	"github.com/templet-io/templet/cli/madeup"
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/shorten"
 	"github.com/templet-io/templet/kinds"
 )
+
+// maxCellRunes keeps a default or a description from widening its table.
+const maxCellRunes = 40
 
 // parameterRows gives the table's row for a parameter, and one for each key below it.
 func parameterRows(definition api.ParameterDefinition, isField bool) [][]string {
@@ -66,7 +70,7 @@ func rowsOf(path string, schema apiextensionsv1.JSONSchemaProps, inherited any, 
 	}
 	fallback := "-"
 	if value != nil {
-		fallback = clipped(quoted(value))
+		fallback = shorten.To(maxCellRunes, quoted(value))
 	}
 	rules = append(rules, constraintsOf(schema)...)
 	rows := [][]string{{path, cmp.Or(schema.Type, "any"), fallback, cmp.Or(strings.Join(rules, ", "), "-"), schema.Description}}
@@ -140,10 +144,3 @@ func sizeRules(least, most *int64, unit string) (rules []string) {
 }
 
 // clipped keeps a long text from widening a table.
-func clipped(text string) string {
-	const width = 40
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-3]) + "..."
-	}
-	return text
-}

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/templet-io/templet/cli/display"
+	"github.com/templet-io/templet/internal/shorten"
 )
 
 // maxListedNames keeps a row of the list on one line.
@@ -49,7 +50,7 @@ func (v Viewer) printList(entries []entry) {
 		for _, field := range e.Outputs {
 			outputs = append(outputs, field.Name)
 		}
-		kind, description := "-", clipped(e.Description)
+		kind, description := "-", shorten.To(maxCellRunes, e.Description)
 		if e.Kind != nil {
 			kind = e.Kind.QualifiedName()
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/templet-io/templet/internal/shorten"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -98,7 +99,7 @@ func grouped(findings []finding) (causes []Cause) {
 			likeness := f.likeness()
 			if _, known := positions[likeness]; !known {
 				positions[likeness] = len(causes)
-				causes = append(causes, Cause{Kind: f.kind, Container: f.container, Reason: clipped(f.reason), Message: clipped(f.message()), OlderRevision: f.olderRevision})
+				causes = append(causes, Cause{Kind: f.kind, Container: f.container, Reason: shorten.To(maxMessageRunes, f.reason), Message: shorten.To(maxMessageRunes, f.message()), OlderRevision: f.olderRevision})
 			}
 			causes[positions[likeness]].add(f)
 		}
@@ -113,13 +114,6 @@ func (c *Cause) add(f finding) {
 	if c.Count++; len(c.Names) < maxNames {
 		c.Names = append(c.Names, f.name)
 	}
-}
-
-func clipped(text string) string {
-	if start := fmt.Sprintf("%.*s", maxMessageRunes, text); len(start) < len(text) {
-		return start + " ..."
-	}
-	return text
 }
 
 // String gives the cause in one line, without its time.

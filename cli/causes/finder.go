@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/shorten"
 )
 
 // A Finder makes at most maxRequests, each for at most maxItems objects.
@@ -86,7 +87,7 @@ func (f *Finder) Gaps() (gaps []string) {
 }
 
 func (f *Finder) notef(format string, args ...any) {
-	f.gaps = appendNew(f.gaps, clipped(fmt.Sprintf(format, args...)))
+	f.gaps = appendNew(f.gaps, shorten.To(maxMessageRunes, fmt.Sprintf(format, args...)))
 }
 
 func appendNew[T comparable](list []T, item T) []T {

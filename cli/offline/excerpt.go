@@ -11,6 +11,7 @@ import (
 	"github.com/templet-io/templet/cli/redactobjects"
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/shorten"
 	"github.com/templet-io/templet/render/helm"
 	"github.com/templet-io/templet/render/sourcemap"
 	"github.com/templet-io/templet/resolve"
@@ -98,7 +99,7 @@ func around(lines []sourcemap.Line, at int) []int {
 // printable spells out what a terminal would hide or obey, such as a tab.
 func printable(line string) string {
 	var text strings.Builder
-	for _, c := range shortened(line, maxLineRunes) {
+	for _, c := range shorten.To(maxLineRunes, line) {
 		if unicode.IsPrint(c) {
 			text.WriteRune(c)
 		} else {
@@ -106,11 +107,4 @@ func printable(line string) string {
 		}
 	}
 	return text.String()
-}
-
-func shortened(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "..."
-	}
-	return text
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/templet-io/templet/engine"
 	"github.com/templet-io/templet/internal/firstfew"
 	"github.com/templet-io/templet/internal/jsonvalue"
+	"github.com/templet-io/templet/internal/shorten"
 	"github.com/templet-io/templet/render"
 )
 
@@ -181,7 +182,7 @@ func (t *trial) describeValues(slots []slot) string {
 	var values []string
 	for i, s := range slots {
 		if value := s.values[t.choice[i]]; value != nil && s.parameter != "" {
-			values = append(values, s.parameter+"="+shortened(jsonvalue.Text(value), maxRunes))
+			values = append(values, s.parameter+"="+shorten.To(maxRunes, jsonvalue.Text(value)))
 		}
 	}
 	if len(values) == 0 {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/internal/firstfew"
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/internal/shorten"
 )
 
 // The bounds of a plan, which must fit in a status and on a screen.
@@ -86,10 +86,10 @@ func Summarize(revision string, groups []Group) *api.Plan {
 func entryOf(group Group) api.PlanEntry {
 	entry := api.PlanEntry{
 		Instances: int32(len(group.Instances)), Examples: slices.Clone(group.Instances[:min(len(group.Instances), maxExamples)]),
-		Summary: group.Shape.summary(), Risk: len(group.Shape.Risks()) > 0, Failure: group.Shape.Failure, Message: clip(group.Message, maxMessageRunes),
+		Summary: group.Shape.summary(), Risk: len(group.Shape.Risks()) > 0, Failure: group.Shape.Failure, Message: shorten.To(maxMessageRunes, group.Message),
 	}
 	for _, change := range group.Shape.Objects[:min(len(group.Shape.Objects), maxObjects)] {
-		change.Kind, change.Fields = clip(change.Kind, maxTextRunes), firstOf(change.Fields, maxFields)
+		change.Kind, change.Fields = shorten.To(maxTextRunes, change.Kind), firstOf(change.Fields, maxFields)
 		entry.Objects = append(entry.Objects, change)
 	}
 	return entry
@@ -117,14 +117,7 @@ func mergedEntry(groups []Group) api.PlanEntry {
 func firstOf(texts []string, count int) []string {
 	first := firstfew.Of(texts, count)
 	for i, text := range first {
-		first[i] = clip(text, maxTextRunes)
+		first[i] = shorten.To(maxTextRunes, text)
 	}
 	return first
-}
-
-func clip(text string, runes int) string {
-	if clipped := fmt.Sprintf("%.*s", runes, strings.ToValidUTF8(text, "?")); len(clipped) < len(text) {
-		return clipped + " ..."
-	}
-	return text
 }
