@@ -28,6 +28,7 @@ const setupTimeout = time.Minute
 type lab struct {
 	*cluster.Stack
 	controllers []*cluster.Controller
+	env         []string
 	// proxy, if set, stands in front of the controllers that start from then on.
 	proxy *cluster.Proxy
 }
@@ -47,6 +48,11 @@ func (b *bench) inLab(scenario func(context.Context, *lab) error) func(context.C
 		}
 		l := &lab{Stack: stack}
 		defer l.close()
+		env, err := l.Admin.Kubectl("get", "deployment", "templet", "--namespace=templet-system",
+			"--output=jsonpath={range .spec.template.spec.containers[0].env[*]}{.name}={.value} {end}")
+		if l.env = strings.Fields(env); err != nil {
+			return err
+		}
 		ctx, stopWatches := context.WithCancel(ctx)
 		defer stopWatches()
 		if err := scenario(ctx, l); err != nil {
@@ -74,9 +80,9 @@ func (l *lab) lastWords() (text string) {
 	return text
 }
 
-// launch starts a controller under templet's ServiceAccount, with its listeners on loopback.
+// launch starts a controller with the ServiceAccount and the environment of templet's Deployment, and its listeners on loopback.
 func (l *lab) launch(binary string, args ...string) (*cluster.Controller, error) {
-	controller, err := l.StartController(l.Admin, cluster.Launch{Binary: binary, Args: args, Proxy: l.proxy})
+	controller, err := l.StartController(l.Admin, cluster.Launch{Binary: binary, Args: args, Env: l.env, Proxy: l.proxy})
 	if err == nil {
 		l.controllers = append(l.controllers, controller)
 	}

@@ -60,7 +60,7 @@ func run(ctx context.Context, args []string) error {
 		{comparedScenarios(), b.compare},
 		{[]string{scenarioKind}, b.inLab(b.measureKind)},
 		{[]string{scenarioKinds}, b.measureManyKinds},
-		{[]string{scenarioScale}, b.inLab(b.measureScale)},
+		{[]string{scenarioScale, scenarioHuge}, b.inLab(b.measureScale)},
 		{[]string{scenarioSecrets}, b.inLab(b.measureSecrets)},
 		{[]string{scenarioRollout}, b.inLab(b.measureRollout)},
 		{[]string{scenarioPlan}, b.inLab(b.measurePlan)},

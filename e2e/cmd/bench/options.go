@@ -21,6 +21,7 @@ const (
 	scenarioKind       = "kind"
 	scenarioKinds      = "kinds"
 	scenarioScale      = "scale"
+	scenarioHuge       = "huge"
 	scenarioSecrets    = "secrets"
 	scenarioRollout    = "rollout"
 	scenarioPlan       = "plan"
@@ -58,6 +59,7 @@ const (
 	baseInstances    = 300
 	middleInstances  = 5000
 	largeInstances   = 10000
+	hugeInstances    = 50000
 	unrelatedSecrets = 5000
 	rolloutInstances = 1000
 	familyChildren   = 4000
@@ -89,7 +91,7 @@ type options struct {
 }
 
 func parseOptions(args []string) (o options, err error) {
-	all := slices.Concat(smallScenarios(), largeScenarios(), tenantScenarios())
+	all := slices.Concat(smallScenarios(), largeScenarios(), tenantScenarios(), []string{scenarioHuge})
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	large := flags.Bool("large", false, "run "+strings.Join(largeScenarios(), ", ")+" instead of "+strings.Join(smallScenarios(), ", "))
 	tenants := flags.Bool("tenants", false, "run "+strings.Join(tenantScenarios(), ", ")+" instead, or as well with -large")
@@ -103,7 +105,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.StringVar(&o.chart, "chart", "", "draw the headline figures in this SVG file")
 	flags.BoolVar(&o.fsync, "fsync", false, "let etcd sync to disk, which adds the same wait to both sides of a ratio")
 	flags.StringVar(&o.profiles, "profile", "", "save the controller's CPU and heap profiles in this folder, which disturbs the figures")
-	flags.DurationVar(&o.timeout, "timeout", time.Hour, "give up after this long")
+	flags.DurationVar(&o.timeout, "timeout", 2*time.Hour, "give up after this long")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}

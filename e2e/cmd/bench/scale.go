@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"math"
+	"time"
 )
 
 const (
@@ -47,6 +49,57 @@ func (b *bench) measureScale(ctx context.Context, l *lab) error {
 	}
 	b.reportScaleLatency(steps)
 	b.reportScaleMemory(steps)
+	if err := b.measureStartUp(ctx, l, subject); err != nil || !b.wants(scenarioHuge) {
+		return err
+	}
+	return b.measureHuge(ctx, l, subject, floor, steps[0])
+}
+
+// measureHuge goes on from the largest step, and compares with the first.
+func (b *bench) measureHuge(ctx context.Context, l *lab, subject, floor *fleet, first step) (err error) {
+	ctx, stop := whileMemoryLasts(ctx)
+	defer func() { err = errors.Join(err, stop()) }()
+	// Each part has a timeout of its own, and what was measured stands if a later one fails.
+	var peak memory
+	for size := 2 * largeInstances; size <= hugeInstances; size += largeInstances {
+		s, err := b.growTo(ctx, subject, floor, b.scaled(size))
+		if err != nil {
+			return err
+		}
+		peak = peak.max(s.memory)
+		b.report.add(row{measure: "Peak memory at " + s.String(), result: peak.String()})
+		b.report.ratio("p50 at "+s.String(), "ms", s.p50, "at "+first.String(), first.p50, target{})
+		b.report.ratio("p50 at "+s.String()+", beside the floor", "ms", s.p50, "floor", s.floorP50, target{})
+	}
+	return b.measureStartUp(ctx, l, subject)
+}
+
+// measureStartUp times a new process until it is ready, until it shows a change, and until it has checked every instance.
+func (b *bench) measureStartUp(ctx context.Context, l *lab, f *fleet) (err error) {
+	log.Printf("Restarting templet with %d instances", len(f.names))
+	f.controller.Stop()
+	start := time.Now()
+	note := func(until string) {
+		b.report.add(row{measure: fmt.Sprintf("Start-up at %d instances, until %s", len(f.names), until), result: quantity(time.Since(start).Seconds(), "s")})
+	}
+	if f.controller, err = b.launchTemplet(l); err != nil {
+		return err
+	}
+	note("it is ready")
+	peak, err := f.peakMemory(func() error {
+		ctx, cancel := context.WithTimeout(ctx, bulkTimeout)
+		defer cancel()
+		if _, err := f.change(ctx, f.names[len(f.names)-1:]); err != nil {
+			return err
+		}
+		note("an output follows its child")
+		return l.catchUp(ctx, f, templetNamespace)
+	})
+	if err != nil {
+		return err
+	}
+	note("its queues are empty")
+	b.report.add(row{measure: fmt.Sprintf("Peak memory of a start-up at %d instances", len(f.names)), result: peak.String()})
 	return nil
 }
 
