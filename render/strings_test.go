@@ -113,6 +113,16 @@ func TestAnyStringArrivesUnchanged(t *testing.T) {
 	})
 }
 
+func FuzzString(f *testing.F) {
+	for i, text := range yamlLookalikes {
+		f.Add(text, uint8(i))
+	}
+	f.Fuzz(func(t *testing.T, text string, slot uint8) {
+		// An API server stores nothing but UTF-8.
+		stringSlots[int(slot)%len(stringSlots)].check(t, strings.ToValidUTF8(text, "?"), true)
+	})
+}
+
 func TestWhatIsMadeFromAString(t *testing.T) {
 	for _, c := range []struct{ source, x, want string }{
 		{`{{ trim $x }}`, " 16.10\n", `"16.10"`},

@@ -16,7 +16,7 @@ const (
 	// commons holds no instance, only objects rendered from other namespaces.
 	commons        = "commons"
 	fallbackRegion = "nowhere"
-	tokenPrefix    = "canary-"
+	tokenPrefix    = "hush-"
 )
 
 var homes = []string{cluster.TrustedNamespace, "north", "south"}

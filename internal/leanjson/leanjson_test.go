@@ -76,3 +76,28 @@ func answers(t *testing.T, client dynamic.Interface) []any {
 	}
 	return all
 }
+
+func FuzzEvent(f *testing.F) {
+	f.Add(`{"apiVersion":"a/v1","kind":"A","metadata":{"labels":{"name":"z"},"name":"\u0078","namespace":"n","resourceVersion":"7"},"spec":[1.0]}`)
+	f.Add(`{"apiVersion":"a/v1","kind":"A","metadata":{"name":1,"resourceVersion":"7"}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		// Whatever comes, the head is read without a panic.
+		deferred([]byte(text))
+		var whole unstructured.Unstructured
+		if whole.UnmarshalJSON([]byte(text)) != nil {
+			return
+		}
+		// A server writes each key once.
+		sent, _ := whole.MarshalJSON()
+		head := &unstructured.Unstructured{Object: deferred(sent)}
+		if head.Object == nil || whole.UnmarshalJSON(sent) != nil {
+			return
+		}
+		identity := func(u *unstructured.Unstructured) [5]string {
+			return [5]string{u.GetAPIVersion(), u.GetKind(), u.GetNamespace(), u.GetName(), u.GetResourceVersion()}
+		}
+		if identity(head) != identity(&whole) || !reflect.DeepEqual(Whole(head).Object, whole.Object) {
+			t.Errorf("%s is read as %q, and then as %v", sent, identity(head), Whole(head).Object)
+		}
+	})
+}

@@ -30,3 +30,18 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"007", "-0.0", "1e21", "0x1p-2", "True", `[1.0, 1e400]`, `{"a": {"b": 9007199254740993}}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, of := range []api.ParameterType{api.TypeInteger, api.TypeNumber, api.TypeBool, api.TypeArray, api.TypeObject} {
+			value, fits := Parse(text, of)
+			// An output whose text changed by being stored would be written for ever.
+			if again, fitsAgain := Parse(jsonvalue.Text(value), of); fits && (!fitsAgain || jsonvalue.Text(again) != jsonvalue.Text(value)) {
+				t.Errorf("%q as %s is %s, and then %s", text, of, jsonvalue.Text(value), jsonvalue.Text(again))
+			}
+		}
+	})
+}

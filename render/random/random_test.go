@@ -379,6 +379,29 @@ func TestATenantsLogSetsNothingNew(t *testing.T) {
 	}
 }
 
+// FuzzLiveText has a render look for its lost values in whatever a tenant has written.
+func FuzzLiveText(f *testing.F) {
+	for _, seed := range []string{"db://app:old@db/app?key=other", "db://app:x\", injected: \"y@db/app?key=", "key=a\napp:b@", "-----BEGIN A-----\n-----END A-----", "\xff"} {
+		f.Add(seed)
+	}
+	text := secret("a", `url: "db://app:{{ randAlphaNum 24 }}@db/app?key={{ randAlpha 8 | lower }}", plain: {{ randAlpha 20 }}`)
+	f.Fuzz(func(t *testing.T, live string) {
+		s := newSite(t)
+		s.edit(text)
+		s.log = nil
+		s.set("a/url", live)
+		s.set("a/plain", live)
+		s.edit(text)
+		recovered := s.objects()
+		if data := s.live["a"].Object["data"].(map[string]any); len(s.live) != 1 || len(data) != 2 {
+			t.Fatalf("the text has added structure: %s", recovered)
+		}
+		if s.edit(text); s.objects() != recovered {
+			t.Errorf("%s became %s", recovered, s.objects())
+		}
+	})
+}
+
 func TestAFailureComesWithTheValuesThatItMayQuote(t *testing.T) {
 	text := password + secret("a", "p: {{ $password }}")
 	s := newSite(t)
