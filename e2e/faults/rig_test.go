@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,7 +51,9 @@ func startRig(t *testing.T) *rig {
 	r.proxy.Emulate(r.witness.observe)
 	t.Cleanup(func() {
 		for _, replica := range r.replicas {
-			replica.Kill()
+			// This ends it with its goroutines in its log, which -artifacts keeps.
+			replica.Signal(syscall.SIGQUIT)
+			<-replica.Exited()
 		}
 	})
 	return r
