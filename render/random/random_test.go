@@ -36,6 +36,7 @@ var lasting = map[string]string{
 	"data":                      document("v1", "Secret", "a", "data: {p: {{ randAlphaNum 24 | b64enc }} }"),
 	"encoded twice":             document("v1", "Secret", "a", "data: {p: {{ randAlphaNum 24 | b64enc | b64enc }} }"),
 	"bytes":                     document("v1", "Secret", "a", "data: {p: {{ randBytes 32 | quote }} }"),
+	"a part of some bytes":      document("v1", "Secret", "a", "data: {p: {{ randBytes 32 | b64dec | trunc 24 | b64enc | quote }} }"),
 	"any ASCII":                 document("v1", "Secret", "a", "data: {p: {{ randAscii 32 | b64enc }} }"),
 	"a UUID":                    configMap("a", "p: {{ uuidv4 }}"),
 	"short":                     secret("a", "p: {{ randNumeric 5 | quote }}, q: pin{{ randAlpha 4 }}"),
