@@ -10,7 +10,7 @@ import (
 const (
 	// The heap may grow by minHeadroom between collections, or by a part of what is live if that is more.
 	minHeadroom     = 32 << 20
-	minHeadroomPart = 30
+	minHeadroomPart = 25
 	maxHeadroomPart = 400
 )
 

@@ -55,5 +55,5 @@ func (x *index[Target]) insert(instance object.Key, target Target) {
 func (x *index[Target]) of(target Target) []object.Key {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return slices.Collect(maps.Keys(x.byTarget[target]))
+	return slices.AppendSeq(make([]object.Key, 0, len(x.byTarget[target])), maps.Keys(x.byTarget[target]))
 }

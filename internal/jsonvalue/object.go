@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -92,7 +93,8 @@ func (d *objectDecoder) items() (any, error) {
 		item, err = d.value()
 		items = append(items, item)
 	}
-	return items, d.end(err)
+	// A typed copy would get the spare room too, and keep it in a cache.
+	return slices.Clip(items), d.end(err)
 }
 
 // end reads the closing bracket, unless there has been an error.

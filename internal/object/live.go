@@ -77,8 +77,15 @@ type Live struct {
 // NewLive condenses u, which it takes over.
 func NewLive(u *unstructured.Unstructured) *Live {
 	live := withoutBody(u)
-	live.body = jsonvalue.Text(u.Object)
+	live.body = bodyOf(u)
 	return live
+}
+
+// The start of the marks' names is a quarter of a small object, so a body has one byte for it. JSON escapes that byte, so it is free.
+const markPrefix, shortMarkPrefix = `"` + api.LabelInstance, "\x01"
+
+func bodyOf(u *unstructured.Unstructured) string {
+	return strings.ReplaceAll(jsonvalue.Text(u.Object), markPrefix, shortMarkPrefix)
 }
 
 func withoutBody(u *unstructured.Unstructured) *Live {
@@ -137,7 +144,7 @@ func NewRenderedLive(u *unstructured.Unstructured) *Live {
 		live.DeletesClaims = whenDeleted == "Delete"
 	}
 	live.Job, live.OwnedValues = jobOf(u), fieldtree.ParseShared(live.OwnedFields).HashValues(u.Object)
-	live.body = jsonvalue.Text(u.Object)
+	live.body = bodyOf(u)
 	return live
 }
 
@@ -183,7 +190,7 @@ func (l *Live) DeletedAt() time.Time { return time.Unix(l.deletedAt, 0) }
 
 // Content decodes the object, without managedFields. The caller owns the result.
 func (l *Live) Content() map[string]any {
-	content, err := jsonvalue.DecodeObject([]byte(l.body))
+	content, err := jsonvalue.DecodeObject([]byte(strings.ReplaceAll(l.body, shortMarkPrefix, markPrefix)))
 	if err != nil {
 		return map[string]any{}
 	}
