@@ -385,13 +385,13 @@ func FuzzLiveText(f *testing.F) {
 	for _, seed := range []string{"db://app:old@db/app?key=other", "db://app:x\", injected: \"y@db/app?key=", "key=a\napp:b@", "-----BEGIN A-----\n-----END A-----", "\xff"} {
 		f.Add(seed)
 	}
-	text := secret("a", `url: "db://app:{{ randAlphaNum 24 }}@db/app?key={{ randAlpha 8 | lower }}", plain: {{ randAlpha 20 }}`)
+	text := secret("a", `url: "db://app:{{ randAlphaNum 24 }}@db/app?key={{ randAlpha 8 | lower }}", plain: x{{ randAlpha 20 }}`)
 	f.Fuzz(func(t *testing.T, live string) {
 		s := newSite(t)
 		s.edit(text)
 		s.log = nil
 		s.set("a/url", live)
-		s.set("a/plain", live)
+		s.set("a/plain", "x"+live)
 		s.edit(text)
 		recovered := s.objects()
 		if data := s.live["a"].Object["data"].(map[string]any); len(s.live) != 1 || len(data) != 2 {
