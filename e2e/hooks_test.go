@@ -319,22 +319,25 @@ func TestARestoreRunsNoHook(t *testing.T) {
 }
 
 func TestEachEditOfARestoredFrozenInstanceIsAnUpgrade(t *testing.T) {
-	s := parallel(t)
-	s.publish(testChart{spec: `sync: {mode: "off"}`, text: releaseFacts() + configMap("steady", "k: v") + asHook(before, namedJob("j", ""), deletedOn(cleanedUp))})
-	s.instance("i", "t", "parameters: [{name: v, value: one}]")
-	s.runHook("pre-install", "j", "Complete")
-	s.ready("i")
-	s.patch("ConfigMap steady", "data: {k: edited}")
-	b, objects := backup{status: true}, []string{"ConfigMap app", "ConfigMap steady", theInstance}
-	b.take(s, objects...)
-	s.uninstall("i")
-	b.restore(s, objects...)
-	s.owned("i", "ConfigMap app", "ConfigMap steady")
-	for _, revision := range []string{"2", "3"} {
-		s.setValue("v" + revision)
-		s.runHook("pre-upgrade", "j", "Complete")
-		s.field("ConfigMap app", ".data.release", revision+" false true")
+	sideBySide(t, map[string]backup{"with status": {status: true}, "without": {managedFields: true}}, func(s scenario, b backup) {
+		s.publish(testChart{spec: frozen, text: releaseFacts() + configMap("steady", "k: v") + asHook(before, namedJob("j", ""), deletedOn(cleanedUp))})
+		s.setValue("one")
+		s.runHook("pre-install", "j", "Complete")
 		s.ready("i")
-	}
-	s.field("ConfigMap steady", ".data.k", "edited")
+		s.patch("ConfigMap steady", "data: {k: edited}")
+		objects := []string{"ConfigMap app", "ConfigMap steady", theInstance}
+		b.take(s, objects...)
+		s.uninstall("i")
+		b.restore(s, objects...)
+		s.owned("i", "ConfigMap app", "ConfigMap steady")
+		s.ready("i")
+		for _, value := range []string{"two", "three"} {
+			s.setValue(value)
+			s.runHook("pre-upgrade", "j", "Complete")
+			s.field("ConfigMap app", ".data.v", value)
+			s.ready("i")
+		}
+		// Only the status tells that this one renders as it did.
+		s.field("ConfigMap steady", ".data.k", map[bool]string{true: "edited", false: "v"}[b.status])
+	})
 }

@@ -51,6 +51,23 @@ func TestARestoredInstanceTakesItsObjectsBack(t *testing.T) {
 	}
 }
 
+func TestAThawKnowsItsObjectsAfterASourceSecretWasMadeAgain(t *testing.T) {
+	s := parallel(t)
+	s.apply(secret("source", "v: one"))
+	s.template("t", "parameters: [{name: v}, {name: size}]", configMap("sized", "k: {{ .parameters.size }}")+configMap("steady", "k: v"))
+	order := func(size string) {
+		s.instance("i", "t", "parameters: [{name: v, valueFrom: {secretKeyRef: {name: source, key: v}}}, {name: size, value: "+size+"}]")
+		s.field("ConfigMap sized", ".data.k", size)
+		s.ready("i")
+	}
+	order("small")
+	s.delete("Secret source")
+	s.apply(secret("source", "v: one"))
+	s.delete("ConfigMap steady")
+	order("large")
+	s.absent("ConfigMap steady")
+}
+
 func TestARestoreThatLacksAnObject(t *testing.T) {
 	// The cases share the wait for the missing object.
 	s := parallel(t)

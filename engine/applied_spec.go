@@ -53,14 +53,11 @@ func (t *Template) Thaws(instance *api.TemplateInstance) bool {
 	return freeze.Thawed || !t.hasSpec(instance, AppliedSpecIn(status).Instance) && !t.hasSpec(instance, freeze.IgnoredSpec)
 }
 
-// WasEditedSinceApply reports whether an instance was applied in full, and its spec or its Template is another one now.
-func (t *Template) WasEditedSinceApply(instance *api.TemplateInstance) bool {
-	status := &instance.Status
-	if status.AppliedSpec == "" || !meta.IsStatusConditionTrue(status.Conditions, api.ConditionApplied) {
-		return false
-	}
-	applied := AppliedSpecIn(status)
-	return !t.hasSpec(instance, applied.Instance) || applied.Template != t.SourceDigest
+// HasChangeFor reports whether an instance has something to apply that it has not applied in full.
+func (t *Template) HasChangeFor(instance *api.TemplateInstance) bool {
+	applied := AppliedSpecIn(&instance.Status)
+	wasEdited := applied.Instance != "" && (!t.hasSpec(instance, applied.Instance) || applied.Template != t.SourceDigest)
+	return wasEdited || t.Thaws(instance)
 }
 
 // isOwnEdit reports whether an instance's spec has just been edited, and nothing else is known to have changed.

@@ -64,8 +64,9 @@ func (in *Inputs) salt(sources map[string][]string) {
 // saltings returns that of the render, and the one before it, which the status may still go by.
 func (e *Evaluation) saltings() []Salting {
 	runsOnce := func(rendered object.Rendered) bool { return rendered.IsJob() || rendered.Hook != nil }
-	// There may be a Job below a pause.
-	if _, paused := AwaitedValue(e.Read); e.Past == nil || !paused && !slices.ContainsFunc(e.Objects, runsOnce) {
+	// There may be a Job below a pause, and each object of a frozen instance has a version as a Job does.
+	_, paused := AwaitedValue(e.Read)
+	if hasVersions := paused || e.Template.IsOff() || slices.ContainsFunc(e.Objects, runsOnce); e.Past == nil || !hasVersions {
 		return nil
 	}
 	distinct, _ := object.Distinct(e.Objects, "")

@@ -119,8 +119,8 @@ func (o *Object) hasOrigin() bool { return o.Entry.Origin != inventory.NoOrigin 
 func isRestored(o *Object) bool { return o.Entry.Origin == inventory.Restored }
 
 // frozenAtBackup reports whether a restore brought back the objects of an
-// instance that is applied only once. Their being there shows that it was.
-func (s *Snapshot) frozenAtBackup() bool { return s.Render.Once && s.any(isRestored) }
+// instance that is applied only once. Their being there shows that it was, until the status says so again.
+func (s *Snapshot) frozenAtBackup() bool { return s.Render.Once && s.Render.First && s.any(isRestored) }
 
 func (s *Snapshot) restoreUnderWay() bool {
 	return s.Goal == MatchRender && s.Now.Before(s.RestoreUntil)

@@ -172,7 +172,7 @@ func (p *pass) run() {
 		return
 	}
 	// The first apply after a restore may come much later, as for a frozen instance. With an edit, it is a change like any other.
-	evaluation.Restored = snapshot.InstanceRestored && snapshot.TookBack() && !evaluation.Template.WasEditedSinceApply(p.instance)
+	evaluation.Restored = snapshot.InstanceRestored && snapshot.TookBack() && !evaluation.Template.HasChangeFor(p.instance)
 	evaluation.Past = p.past(snapshot)
 	if p.found.Hold = holdOf(p.instance, p.found.following); !p.beginRotation() {
 		return
