@@ -89,8 +89,7 @@ func (r *reporter) otherFailure() (metav1.Condition, bool) {
 	}
 	// A held instance does not try again to remove an object, so the last attempt still counts.
 	last := r.conditions.Get(api.ConditionReady)
-	unremoved := slices.ContainsFunc(r.status.RenderedResources, func(entry api.RenderedResource) bool { return entry.Status != "" })
-	return last, r.Hold != NotHeld && unremoved && last.Status == metav1.ConditionFalse
+	return last, r.Hold != NotHeld && r.listsFailedObject() && last.Status == metav1.ConditionFalse
 }
 
 func (r *reporter) waitNote() string {

@@ -138,9 +138,16 @@ func (r *reporter) reportHold() {
 		NotePrunes(&r.status, &r.instance.Status, *r.Outcome)
 	}
 	r.reportFrozen()
-	if r.dropStaleChecks(); r.conditions.Get(api.ConditionApplied).Status == metav1.ConditionUnknown {
+	r.dropStaleChecks()
+	// A failure that left its mark on no object was that of an edit which has been undone.
+	applied := r.conditions.Get(api.ConditionApplied)
+	if applied.Status == metav1.ConditionUnknown || applied.Reason == api.ReasonApplyFailed && !r.listsFailedObject() {
 		r.conditions.Remove(api.ConditionApplied)
 	}
+}
+
+func (r *reporter) listsFailedObject() bool {
+	return slices.ContainsFunc(r.status.RenderedResources, func(entry api.RenderedResource) bool { return entry.Status != "" })
 }
 
 // dropStaleChecks removes the failures and waits of inputs that no longer count, since nothing would clear them.
@@ -250,6 +257,8 @@ func (r *reporter) reportRefusal() {
 		r.conditions.Fail(api.ConditionParametersValid, problems[0].Reason, problems.Error())
 	case IsFinal(r.Refusal):
 		r.failRender(r.Refusal)
+	case r.Evaluation != nil && r.Evaluation.Passed < engine.ResolveParameters:
+		// It came before the pass could tell whether the instance is held.
 	default:
 		r.conditions.Fail(api.ConditionApplied, api.ReasonApplyFailed, r.Redact(r.Refusal.Error()))
 	}
