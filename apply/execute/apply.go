@@ -56,9 +56,11 @@ func (b batch) applyStage(ctx context.Context, due []plan.Action) []plan.Result 
 	})
 	allAccepted := !slices.ContainsFunc(tried, func(result plan.Result) bool { return !result.Accepted })
 	first := b.apply(ctx, unchecked[0], !allAccepted)
-	if !allAccepted || first.Applied == nil {
-		// The ConfigMap that stood for the screened ones may have shown nothing, so they are checked again.
-		tried = slices.DeleteFunc(tried, func(result plan.Result) bool { return result.Accepted && screened[result.Action.Object] })
+	for i, result := range tried {
+		// The ConfigMap that stood for the screened ones may have shown nothing.
+		if first.Applied == nil && result.Accepted && screened[result.Action.Object] {
+			tried[i] = b.apply(ctx, result.Action, true)
+		}
 	}
 	return append(append(results, tried...), first)
 }
