@@ -32,7 +32,7 @@ func isReservedInStatus(name string) bool {
 
 // NamesOf fills in the names that an API leaves to their defaults.
 func NamesOf(wanted *api.API) api.ServedKind {
-	return api.ServedKind{Group: wanted.Group, Version: cmp.Or(wanted.Version, "v1"), Kind: wanted.Kind, Plural: cmp.Or(wanted.Plural, pluralOf(wanted.Kind))}
+	return api.ServedKind{Group: wanted.Group, Version: cmp.Or(wanted.Version, "v1"), Kind: wanted.Kind, Plural: cmp.Or(wanted.Plural, PluralOf(wanted.Kind))}
 }
 
 var (
@@ -40,8 +40,8 @@ var (
 	endsInSibilant   = regexp.MustCompile(`(s|x|z|ch|sh)$`)
 )
 
-// pluralOf names stored CRDs, so it must stay the same from release to release. Kubernetes' own guess gives "gatewaies".
-func pluralOf(kind string) string {
+// PluralOf names stored CRDs, so it must stay the same from release to release. Kubernetes' own guess gives "gatewaies".
+func PluralOf(kind string) string {
 	switch singular := strings.ToLower(kind); {
 	case endsInConsonantY.MatchString(singular):
 		return strings.TrimSuffix(singular, "y") + "ies"

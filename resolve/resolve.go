@@ -310,3 +310,9 @@ func literal(definition api.ParameterDefinition, override *api.Parameter) (any, 
 	}
 	return jsonvalue.Text(data), nil
 }
+
+// MustBeGiven reports whether an instance fails unless it sets a parameter.
+func MustBeGiven(definition api.ParameterDefinition) bool {
+	_, hasDefault, _ := Defaults([]api.ParameterDefinition{definition})
+	return definition.Required || definition.Schema != nil && definition.ValueFrom == nil && !hasDefault
+}

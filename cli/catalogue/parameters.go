@@ -14,6 +14,7 @@ import (
 	"github.com/templet-io/templet/internal/jsonvalue"
 	"github.com/templet-io/templet/internal/shorten"
 	"github.com/templet-io/templet/kinds"
+	"github.com/templet-io/templet/resolve"
 )
 
 // maxCellRunes keeps a default or a description from widening its table.
@@ -22,7 +23,7 @@ const maxCellRunes = 40
 // parameterRows gives the table's row for a parameter, and one for each key below it.
 func parameterRows(definition api.ParameterDefinition, isField bool) [][]string {
 	var rules []string
-	if mustBeSet(definition) {
+	if resolve.MustBeGiven(definition) {
 		rules = append(rules, "required")
 	}
 	if definition.DisableOverride {
@@ -142,5 +143,3 @@ func sizeRules(least, most *int64, unit string) (rules []string) {
 	}
 	return rules
 }
-
-// clipped keeps a long text from widening a table.

@@ -9,6 +9,7 @@ import (
 	"github.com/templet-io/templet/internal/typedtext"
 	"github.com/templet-io/templet/internal/yamlvalue"
 	"github.com/templet-io/templet/kinds"
+	"github.com/templet-io/templet/resolve"
 )
 
 // starter sets what an instance must, and offers the rest as comments.
@@ -29,7 +30,7 @@ func parameterBlock(indent, key string, definitions []api.ParameterDefinition, l
 	for _, definition := range definitions {
 		switch {
 		case definition.DisableOverride, definition.Generate != nil, definition.ValueFrom != nil:
-		case mustBeSet(definition):
+		case resolve.MustBeGiven(definition):
 			set.WriteString(indent + "  " + line(definition) + "\n")
 		case definition.Deprecated == "":
 			offered.WriteString(indent + "  # " + line(definition) + "\n")

@@ -6,17 +6,10 @@ import (
 	"github.com/templet-io/templet/api"
 	"github.com/templet-io/templet/cli/madeup"
 	"github.com/templet-io/templet/internal/jsonvalue"
-	"github.com/templet-io/templet/resolve"
 )
 
 // placeholder stands for a string that only the consumer knows.
 const placeholder = "change-me"
-
-// mustBeSet is also true where a schema asks for more than its defaults give.
-func mustBeSet(definition api.ParameterDefinition) bool {
-	_, complete, _ := resolve.Defaults([]api.ParameterDefinition{definition})
-	return definition.Required || definition.Schema != nil && definition.ValueFrom == nil && !complete
-}
 
 // startingValue is the default, or else the least that passes.
 func startingValue(definition api.ParameterDefinition) any {

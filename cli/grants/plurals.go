@@ -1,9 +1,6 @@
 package grants
 
 import (
-	"regexp"
-	"strings"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -11,6 +8,7 @@ import (
 	"github.com/templet-io/templet/cli/admission"
 	"github.com/templet-io/templet/cli/offline"
 	"github.com/templet-io/templet/internal/object"
+	"github.com/templet-io/templet/kinds"
 )
 
 // plurals has the resource of each custom kind that the input defines.
@@ -30,20 +28,15 @@ func pluralsIn(survey offline.Survey) plurals {
 	return known
 }
 
-var vowelAndY = regexp.MustCompile(`[aeiou]y$`)
-
 // of is not certain of a kind that is neither Kubernetes' own nor defined.
 func (p plurals) of(kind schema.GroupVersionKind) (resource string, certain bool) {
 	if plural, defined := p[kind.GroupKind()]; defined {
 		return plural, true
 	}
-	guessed, _ := meta.UnsafeGuessKindToResource(kind)
-	switch name := strings.ToLower(kind.Kind); {
-	case vowelAndY.MatchString(name):
-		// The library would make "gatewaies".
-		guessed.Resource = name + "s"
-	case strings.HasSuffix(name, "x"), strings.HasSuffix(name, "ch"), strings.HasSuffix(name, "sh"):
-		guessed.Resource = name + "es"
+	if !admission.IsBuiltIn(kind) {
+		return kinds.PluralOf(kind.Kind), false
 	}
-	return guessed.Resource, admission.IsBuiltIn(kind)
+	// The library's guess is right for Kubernetes' own kinds, Endpoints included.
+	guessed, _ := meta.UnsafeGuessKindToResource(kind)
+	return guessed.Resource, true
 }

@@ -33,8 +33,8 @@ func slotsOf(template *engine.Template) (slots []slot, _ error) {
 	for _, definition := range template.Spec.Parameters {
 		hints, s := madeup.HintsIn(source, definition.Name), slot{parameter: definition.Name, values: []any{nil}}
 		_, hasDefault, _ := resolve.Defaults([]api.ParameterDefinition{definition})
-		switch isNeeded := definition.Required || definition.ValueFrom != nil || definition.Schema != nil && !hasDefault; {
-		case isNeeded:
+		switch {
+		case resolve.MustBeGiven(definition), definition.ValueFrom != nil:
 			if s.values, s.madeUp = madeup.Values(definition, hints), true; len(s.values) == 0 {
 				return nil, fmt.Errorf("no value could be made up that passes the rules of parameter %q", definition.Name)
 			}
