@@ -25,6 +25,8 @@ type canary struct {
 	broken, approved, consented bool
 	planID                      string
 	heldIDs                     map[id]string
+	// A long run must have seen both ends of a rollout.
+	sawComplete, sawRollbackHook bool
 }
 
 func newCanary(r *run) *canary {
@@ -121,6 +123,7 @@ func (c *canary) check(a *audit) {
 
 func (c *canary) agree(a *audit) {
 	rollout := rolloutOf(typed[api.Template](a, canaryTemplate))
+	c.sawComplete = c.sawComplete || rollout.Phase == api.PhaseComplete && c.stable != c.proposed
 	if c.stable, _ = c.outcome(rollout.Phase); rollout.Plan != nil {
 		c.planID = rollout.Plan.ID
 	}
@@ -134,6 +137,7 @@ func (c *canary) judge(w write) error {
 	if w.at.namespace != canaries {
 		return nil
 	}
+	c.sawRollbackHook = c.sawRollbackHook || strings.HasSuffix(w.at.name, "-pre-rollback")
 	if w.at.kind == claim && !c.consented {
 		// Going back may come before the next audit.
 		c.protected[w.at] = w.object.GetUID()
@@ -145,6 +149,9 @@ func (c *canary) judge(w write) error {
 }
 
 func (c *canary) end() {
+	if *soak && (!c.sawComplete || !c.sawRollbackHook) {
+		c.must(fmt.Errorf("a rollout has completed: %t; a rollback has run its hook: %t", c.sawComplete, c.sawRollbackHook))
+	}
 	for _, member := range canaryMembers {
 		c.remove(member)
 	}

@@ -65,7 +65,7 @@ func (e *estate) move() {
 	case !e.disturbed && e.keeper == nobody && e.enclosure == inCRD:
 		e.moved(e.instance, "delete the CRD from outside")
 		e.disturbed = true
-		delete(e.protected, e.plain)
+		e.allowDeletionOf(e.plain)
 		e.remove(e.container)
 	default:
 		e.clear()
@@ -94,9 +94,9 @@ func (e *estate) clear() {
 }
 
 func (e *estate) allowDeletion() {
-	delete(e.protected, e.plain)
+	e.allowDeletionOf(e.plain)
 	if e.keeper == nobody {
-		delete(e.protected, e.container)
+		e.allowDeletionOf(e.container)
 	}
 }
 

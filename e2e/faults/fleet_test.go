@@ -87,8 +87,7 @@ func (f *fleet) move() {
 		f.remove(changed)
 	case choice == 4:
 		f.moved(member, "replace a waiting instance")
-		delete(f.protected, changed)
-		delete(f.protected, replaced)
+		f.allowDeletionOf(changed, replaced)
 		f.members = without(f.members, member)
 		f.remove(member)
 		f.join()
@@ -101,7 +100,7 @@ func (f *fleet) approvePlan() {
 	f.moved(fleetTemplate, "approve the plan")
 	for _, member := range f.members {
 		_, replaced := f.objects(member)
-		delete(f.protected, replaced)
+		f.allowDeletionOf(replaced)
 	}
 	f.previous, f.approved = f.approved, f.proposed
 	f.approve(fleetTemplate, f.planID)

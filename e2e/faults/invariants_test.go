@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/templet-io/templet/api"
 )
 
 // These rules hold at every moment, for every workload. A breach ends the run at once, because no wait would undo it.
@@ -37,7 +39,9 @@ func (r *run) judgeWrites() {
 		r.must(fmt.Errorf("a replica wrote without the Lease: %v", intrusions))
 	}
 	for _, made := range writes {
-		r.witnessed[made.at.namespace]++
+		if made.object.GetLabels()[api.LabelInstanceUID] != "" {
+			r.witnessed[made.at.namespace]++
+		}
 		err := r.history.add(made)
 		for _, w := range r.workloads {
 			err = errors.Join(err, w.judge(made))
@@ -112,7 +116,7 @@ func (a *audit) checkProtected() {
 func (r *run) checkWitnessed() error {
 	for _, namespace := range []string{vaults, pipelines, fleets, charts, canaries, freezers, depots, offerings, chains} {
 		if r.witnessed[namespace] == 0 {
-			return fmt.Errorf("the witness saw no write in %s", namespace)
+			return fmt.Errorf("the witness saw no write of a rendered object in %s", namespace)
 		}
 	}
 	return nil

@@ -41,7 +41,7 @@ var mutants = map[string]mutant{
 	},
 	"drift is repaired": {
 		file: "apply/plan/writes.go", rule: "case o.drifted || o.Entry.Failed:", instead: "case o.Entry.Failed:",
-		failure: `still waiting for "the cluster matches the model`,
+		failure: `still waiting for .*(\n.*)*?\n.* (holds .*tampered|is missing)`,
 	},
 	"a restore of etcd converges": {
 		file: "controller/contact.go", rule: "c.abort(errContactLost)", instead: "",

@@ -164,6 +164,9 @@ func (o *offering) check(a *audit) {
 		if t := a.expectTemplate(offeringTemplate(kind)); t != nil && !meta.IsStatusConditionTrue(t.Status.Conditions, api.ConditionReady) {
 			a.report(offeringTemplate(kind), "is not Ready: %+v", t.Status.Conditions)
 		}
+		if kind != api.KindInstance {
+			o.checkFields(a, id{kind: crd, name: resourceOf(kind).GroupResource().String()})
+		}
 		switch at := o.object(kind); {
 		case at == o.owner && !o.ownerHasLeft:
 			o.checkOwner(a)
@@ -177,6 +180,14 @@ func (o *offering) check(a *audit) {
 		a.allowRecordsOf(o.owner)
 		for _, at := range o.objects() {
 			a.expect(at)
+		}
+	}
+}
+
+func (o *offering) checkFields(a *audit, definition id) {
+	if live := a.expect(definition); live != nil {
+		if spare, _ := cluster.Field(live, ".spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.spare"); (spare != "") != o.hasSpare {
+			a.report(definition, "has the spare field %q; want one: %t", spare, o.hasSpare)
 		}
 	}
 }

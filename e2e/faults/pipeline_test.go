@@ -58,7 +58,7 @@ func (p *pipeline) move() {
 	case p.upgraded < p.wanted:
 		p.moved(database, "the first step turns healthy")
 		p.upgraded = p.wanted
-		delete(p.protected, migration)
+		p.allowDeletionOf(migration)
 		p.patch(database, fields{"status": fields{"version": strconv.Itoa(p.wanted)}}, "status")
 	case p.migrated < p.wanted:
 		p.moved(migration, "the Job finishes")

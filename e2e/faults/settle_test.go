@@ -40,10 +40,11 @@ func (r *run) settle() {
 	r.agree(passed)
 }
 
+// staysQuiet also fails for the renewal of a watch, which is rare enough for the next try to pass.
 func (r *run) staysQuiet() error {
 	requests := r.proxy.Record()
 	for end := time.Now().Add(quietWindow()); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
-		if made := slices.DeleteFunc(requests(), func(q cluster.Request) bool { return q.Watch || isLease(q.Path) }); len(made) > 0 {
+		if made := slices.DeleteFunc(requests(), func(q cluster.Request) bool { return isLease(q.Path) }); len(made) > 0 {
 			return fmt.Errorf("the controller still makes requests: %+v", made)
 		}
 	}

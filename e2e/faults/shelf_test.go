@@ -56,7 +56,7 @@ func (s *shelf) render(count int) {
 // allowDownTo lets the controller delete all objects but the first count.
 func (s *shelf) allowDownTo(count int) {
 	for ; s.standing > count; s.standing-- {
-		delete(s.protected, s.item(s.standing-1))
+		s.allowDeletionOf(s.item(s.standing - 1))
 	}
 }
 
