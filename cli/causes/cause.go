@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/templet-io/templet/internal/shorten"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/templet-io/templet/internal/shorten"
 )
 
 const (
