@@ -163,6 +163,18 @@ func TestTheDeletePoliciesOfHooks(t *testing.T) {
 	})
 }
 
+func TestAHookThatALaggingCacheLacksIsDeletedByItsPolicy(t *testing.T) {
+	checkPass(t, func(in *instance) {
+		in.begin(object.PreUpgrade, hooks(object.PreUpgrade, onSuccess, account, migrate))
+		in.complete(migrate)
+		delete(in.cache, account.ID())
+	}, func(in *instance, _ outcome) {
+		if got, want := in.wrote(), "delete migrate, delete account"; got != want {
+			t.Errorf("wrote %q, want %q", got, want)
+		}
+	})
+}
+
 func TestAFailedHook(t *testing.T) {
 	// Both Jobs use the account.
 	migrationFails := func(in *instance, policy object.Hook) {

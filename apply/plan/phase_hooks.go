@@ -120,7 +120,9 @@ func (h hookProgress) timesOut(o *Object) time.Time {
 func (h hookProgress) hasLive(o *Object) bool { return h.owns(o) && !o.Live.Terminating }
 
 func (h hookProgress) isSpent(o *Object) bool {
-	leftByThisRun := h.ranNow(o) && h.hasLive(o) && !o.endedWith(Delete)
+	// A cache that lags may not show the hook yet, and nothing deletes it once its event has ended.
+	mayBeThere := h.current == nil && o.Live == nil && o.Reading == nil && o.KindErr == nil && !o.namespaceGoing
+	leftByThisRun := h.ranNow(o) && (h.hasLive(o) || mayBeThere) && !o.endedWith(Delete)
 	if !leftByThisRun || isKept(candidateOf(o, spent)) {
 		return false
 	}
@@ -149,6 +151,8 @@ func (h hookProgress) decide(o *Object) Action {
 	switch {
 	case marking.Verb != Keep:
 		return marking
+	case o == h.spent && o.Live == nil:
+		return Action{Verb: Read}
 	case o == h.spent:
 		return Action{Verb: Delete, Reason: HookEnded}
 	case o != h.current && h.conflictOver(o) != nil:
