@@ -117,20 +117,24 @@ func TestAnAPIThatIsDownAffectsOnlyItsUsers(t *testing.T) {
 
 func TestAnExpiredWatchMissesNothing(t *testing.T) {
 	s := observed(t)
-	s.apply(configMap("source", "k: one"))
+	// A source of a kind that other tests read too might share their watch.
+	kind, _ := s.newKind(testGroup)
+	plural := strings.ToLower(kind) + "s"
+	s.apply(definition(testGroup, kind, "Namespaced", "v1"))
+	s.eventually(func() error { return s.tryApply(strings.Replace(widget("source", "k: one"), "Widget", kind, 1)) })
 	s.template("t", revert+", parameters: [{name: p}]", dump())
-	s.instance("i", "t", "parameters: [{name: p, valueFrom: {configMapKeyRef: {name: source, key: k}}, defaultValue: gone}]")
+	s.instance("i", "t", s.expand("parameters: [{name: p, valueFrom: {objectFieldRef: {apiVersion: %s/v1, kind: %s, name: source, jsonPath: .spec.k}}, defaultValue: gone}]", testGroup, kind))
 	s.field("ConfigMap i", ".data.all", `{"p":"one"}`)
-	lift := s.fail(http.MethodGet, "configmaps", cluster.Fault{Status: http.StatusGone})
+	lift := s.fail(http.MethodGet, plural, cluster.Fault{Status: http.StatusGone})
 	requests := s.record()
 	s.proxy().DropWatches(func(request cluster.Request) bool { return strings.Contains(request.Path, s.ns) })
 	s.eventually(func() error {
-		if !strings.Contains(fmt.Sprint(requests()), "GET configmaps") {
+		if !strings.Contains(fmt.Sprint(requests()), "GET "+plural) {
 			return fmt.Errorf("the watch was not tried again")
 		}
 		return nil
 	})
-	s.delete("ConfigMap source")
+	s.delete(kind + " source")
 	lift()
 	s.field("ConfigMap i", ".data.all", `{"p":"gone"}`)
 }
