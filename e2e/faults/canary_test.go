@@ -115,9 +115,7 @@ func (c *canary) check(a *audit) {
 		for _, at := range claims {
 			a.expectMarks(at, member)
 		}
-		if held := heldBy(live); int(held.Count) != len(claims) {
-			a.report(member, "holds back %+v, want the prunes of %v", held, claims)
-		}
+		a.expectHeld(member, live, len(claims))
 	}
 }
 

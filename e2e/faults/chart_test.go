@@ -27,7 +27,7 @@ type chart struct {
 
 func newChart(r *run) *chart {
 	const version = "{{ quote .Values.version }}"
-	objects := document(job, hookOf(preHook.name, "pre-install,pre-upgrade", "hook-succeeded")+", labels: {version: "+version+" }", jobSpec("")) +
+	objects := document(job, hookOf(preHook.name, "pre-install,pre-upgrade", "hook-succeeded"), jobSpec(version, "")) +
 		document(configMap, hookOf(postHook.name, "post-install,post-upgrade", "before-hook-creation"), "data: {version: "+version+" }") +
 		document(configMap, site.name, "data: {version: "+version+" }") +
 		document(secret, siteLogin.name, "stringData: {password: "+drawnPassword+", version: "+version+" }")
@@ -86,8 +86,13 @@ func (c *chart) objects() map[id]int {
 func (c *chart) check(a *audit) {
 	a.expectTemplate(chartTemplate)
 	a.expectInstance(chartInstance, readyIf(c.prepared == c.wanted))
+	a.expectValuesOf(chartInstance)
 	for at, version := range c.objects() {
-		a.expectChild(at, chartInstance, atVersion(version))
+		want := atVersion(version)
+		if at == siteLogin {
+			want[passwordKey] = somePassword
+		}
+		a.expectChild(at, chartInstance, want)
 	}
 }
 

@@ -102,11 +102,14 @@ func (d *depot) check(a *audit) {
 	a.expectTemplate(depotTemplate)
 	live := a.expectInstance(depotInstance, api.PhaseReady)
 	a.expectSeen(live, depotTemplate)
-	if held := heldBy(live); int(held.Count) != len(d.heldData()) {
-		a.report(depotInstance, "holds back %+v, want the prunes of %v", held, d.heldData())
-	}
+	a.expectHeld(depotInstance, live, len(d.heldData()))
+	a.expectValuesOf(depotInstance)
 	for _, at := range d.objects() {
-		a.expectMarks(at, depotInstance)
+		if at.kind == secret {
+			a.expectChild(at, depotInstance, map[string]string{passwordKey: somePassword})
+		} else {
+			a.expectMarks(at, depotInstance)
+		}
 	}
 }
 

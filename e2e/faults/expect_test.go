@@ -54,14 +54,20 @@ func (a *audit) expectMarks(at, owner id) *unstructured.Unstructured {
 	return live
 }
 
-// expectChild leaves passwords to the history.
+// somePassword matches any password of the right length. The history sees to it that it stays the same.
+const somePassword = "(a password)"
+
 func (a *audit) expectChild(at, owner id, want map[string]string) {
 	live := a.expectMarks(at, owner)
 	if live == nil {
 		return
 	}
 	got := renderedFields(live)
-	maps.DeleteFunc(got, func(key, value string) bool { return strings.HasPrefix(key, passwordKey) && len(value) == valueLength })
+	for key, value := range got {
+		if want[key] == somePassword && len(value) == valueLength {
+			got[key] = somePassword
+		}
+	}
 	if !maps.Equal(got, want) {
 		a.report(at, "holds %v, want %v", got, want)
 	}
@@ -76,7 +82,7 @@ func (a *audit) expectTemplate(at id) *api.Template {
 }
 
 func (a *audit) expectInstance(at id, phase string) *api.TemplateInstance {
-	a.allowRecordsOf(at)
+	a.allowRecordOf(at)
 	live := typed[api.TemplateInstance](a, at)
 	if live != nil && (live.Status.Phase != phase || live.Status.ObservedGeneration != live.Generation) {
 		a.report(at, "is %q at generation %d of %d, want %q: %+v", live.Status.Phase, live.Status.ObservedGeneration, live.Generation, phase,
@@ -112,18 +118,42 @@ func (a *audit) expectSeen(live *api.TemplateInstance, template id) {
 	}
 }
 
-// allowRecordsOf keeps an instance's two Secrets of values from counting as leftovers.
-func (a *audit) allowRecordsOf(owner id) {
-	generated := owner.name + "-templet-generated"
+// allowRecordOf keeps an instance's Secret in the controller's namespace from counting as a leftover.
+func (a *audit) allowRecordOf(owner id) {
 	for at, live := range a.live {
-		isGenerated := at.name == generated
-		if owner.kind != api.KindInstance {
-			isGenerated = strings.HasPrefix(at.name, generated+"-"+strings.ToLower(owner.kind))
-		}
-		if at.kind == secret && (isGenerated && at.namespace == owner.namespace || live.GetAnnotations()[api.AnnotationRecordOf] == owner.ref()) {
+		if at.kind == secret && live.GetAnnotations()[api.AnnotationRecordOf] == owner.ref() {
 			a.expected[at] = true
 		}
 	}
+}
+
+// expectValuesOf wants the Secret of generated values. For an instance that has no password, one is a leftover.
+func (a *audit) expectValuesOf(owner id) {
+	store := id{secret, owner.namespace, owner.name + "-templet-generated"}
+	if owner.kind != api.KindInstance {
+		// The name goes on with the kind, and a digest of the group.
+		store.name += "-" + strings.ToLower(owner.kind)
+		for at := range a.live {
+			if at.kind == secret && at.namespace == store.namespace && strings.HasPrefix(at.name, store.name) {
+				store = at
+			}
+		}
+	}
+	a.expect(store)
+}
+
+// expectHeld counts the deletions that await consent.
+func (a *audit) expectHeld(at id, live *api.TemplateInstance, count int) {
+	if held := heldBy(live); int(held.Count) != count {
+		a.report(at, "holds back %+v, want %d deletions", held, count)
+	}
+}
+
+func heldBy(live *api.TemplateInstance) api.HeldPrune {
+	if live == nil || live.Status.HeldPrune == nil {
+		return api.HeldPrune{}
+	}
+	return *live.Status.HeldPrune
 }
 
 // typed expects an object, and gives it its Go type.

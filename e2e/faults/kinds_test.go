@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/e2e/internal/cluster"
 )
 
 const (
@@ -57,7 +58,8 @@ func contentKey(kind string) string {
 
 func renderedFields(live *unstructured.Unstructured) map[string]string {
 	if live.GetKind() == job {
-		return map[string]string{"version": live.GetLabels()["version"]}
+		version, _ := cluster.Field(live, ".spec.template.spec.containers[0].args[0]")
+		return map[string]string{"version": version}
 	}
 	values, _, _ := unstructured.NestedStringMap(live.Object, contentKey(live.GetKind()))
 	if live.GetKind() == secret {

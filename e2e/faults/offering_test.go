@@ -50,7 +50,7 @@ func (o *offering) putTemplates() {
 	spec := api.TemplateSpec{
 		Sync: api.Sync{Mode: api.SyncRevert}, Health: healthOfWidgets("true", ""),
 		Parameters: []api.ParameterDefinition{{Name: "edition", Required: true}, {Name: "password", Generate: &api.Generate{Length: valueLength}}},
-		GoTemplate: document(widget, name, "spec: {role: offering}") + document(job, name, jobSpec("ttlSecondsAfterFinished: 0")) +
+		GoTemplate: document(widget, name, "spec: {role: offering}") + document(job, name, jobSpec("only", "ttlSecondsAfterFinished: 0")) +
 			document(secret, name, "stringData: {edition: {{ quote .parameters.edition }}, password: {{ quote .parameters.password }}, password2: "+drawnPassword+" }"),
 		Outputs: []api.Output{{
 			Name: "widget", From: &api.OutputFrom{APIVersion: "example.com/v1", Kind: widget, Name: "{.instance.name}"},
@@ -177,7 +177,8 @@ func (o *offering) check(a *audit) {
 		}
 	}
 	if o.ownerHasLeft {
-		a.allowRecordsOf(o.owner)
+		a.allowRecordOf(o.owner)
+		a.expectValuesOf(o.owner)
 		for _, at := range o.objects() {
 			a.expect(at)
 		}
@@ -199,7 +200,8 @@ func (o *offering) checkOwner(a *audit) {
 	for _, at := range o.objects() {
 		a.expectMarks(at, o.owner)
 	}
-	a.expectChild(o.object(secret), o.owner, map[string]string{"edition": strconv.Itoa(o.edition)})
+	a.expectValuesOf(o.owner)
+	a.expectChild(o.object(secret), o.owner, map[string]string{"edition": strconv.Itoa(o.edition), "password": somePassword, "password2": somePassword})
 	output := ".status.state"
 	if o.owner.kind == api.KindInstance {
 		output = ".status.outputs.state." + o.owner.name

@@ -38,7 +38,7 @@ func newPipeline(r *run) *pipeline {
 		Parameters: []api.ParameterDefinition{{Name: "version", Required: true}},
 		Health:     healthOfWidgets("self.status.version == self.spec.version", ""),
 		GoTemplate: document(configMap, inStep(application, 2), "data: {version: "+version+" }") +
-			document(job, inStep(migration, 1)+", labels: {version: "+version+" }", jobSpec("")) +
+			document(job, inStep(migration, 1), jobSpec(version, "")) +
 			document(widget, database.name, "spec: {version: "+version+" }"),
 	}})
 	p.release()

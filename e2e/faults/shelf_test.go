@@ -104,16 +104,7 @@ func (s *shelf) check(a *audit) {
 	if held > 0 {
 		phase = api.PhaseFailed
 	}
-	if got := heldBy(a.expectInstance(s.instance, phase)); int(got.Count) != held {
-		a.report(s.instance, "holds back %+v, want %d deletions", got, held)
-	}
-}
-
-func heldBy(live *api.TemplateInstance) api.HeldPrune {
-	if live == nil || live.Status.HeldPrune == nil {
-		return api.HeldPrune{}
-	}
-	return *live.Status.HeldPrune
+	a.expectHeld(s.instance, a.expectInstance(s.instance, phase), held)
 }
 
 func (s *shelf) agree(a *audit) {

@@ -92,8 +92,9 @@ func document(kind, metadata, rest string) string {
 }
 
 // jobSpec is of a Job that only the test finishes, since Kubernetes leaves one alone that someone else manages.
-func jobSpec(more string) string {
-	return "spec: {managedBy: example.com/tests, template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate}] } }, " + more + "}"
+func jobSpec(version, more string) string {
+	container := "{name: main, image: migrate, args: [" + version + "]}"
+	return "spec: {managedBy: example.com/tests, template: {spec: {restartPolicy: Never, containers: [" + container + "] } }, " + more + "}"
 }
 
 var drawnPassword = fmt.Sprintf("{{ randAlphaNum %d | quote }}", valueLength)
