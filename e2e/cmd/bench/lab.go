@@ -48,10 +48,12 @@ func (b *bench) inLab(scenario func(context.Context, *lab) error) func(context.C
 		}
 		l := &lab{Stack: stack}
 		defer l.close()
-		env, err := l.Admin.Kubectl("get", "deployment", "templet", "--namespace=templet-system",
-			"--output=jsonpath={range .spec.template.spec.containers[0].env[*]}{.name}={.value} {end}")
-		if l.env = strings.Fields(env); err != nil {
+		deployment, err := l.Deployment()
+		if err != nil {
 			return err
+		}
+		for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
+			l.env = append(l.env, variable.Name+"="+variable.Value)
 		}
 		ctx, stopWatches := context.WithCancel(ctx)
 		defer stopWatches()

@@ -61,6 +61,15 @@ func (b *bench) measurePlan(ctx context.Context, l *lab) error {
 		return err
 	}
 	many := len(p.names)
+	// Reading the memory would disturb the times, so it gets a plan of its own.
+	peak, err := p.peakMemory(func() error {
+		_, _, _, err := p.plan(ctx, probes, many, editedRevision+2)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	b.report.add(row{measure: fmt.Sprintf("Peak memory while an edit is planned for %d instances", many), result: peak.String()})
 	b.report.ratio(fmt.Sprintf("Plan an edit for %d instances", few), "s", small.Seconds(), "applying it", applying.Seconds(), atMost(0.2))
 	b.report.ratio(fmt.Sprintf("Linear growth: planning one of %d instances", many), "ms", 1000*large.Seconds()/float64(many),
 		fmt.Sprint("one of ", few), 1000*small.Seconds()/float64(few), atMost(linearSlack))

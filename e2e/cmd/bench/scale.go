@@ -37,41 +37,35 @@ func (b *bench) measureScale(ctx context.Context, l *lab) error {
 		return err
 	}
 	var steps []step
-	var peak memory
-	for _, size := range []int{baseInstances, middleInstances, largeInstances} {
-		s, err := b.growTo(ctx, subject, floor, b.scaled(size))
-		if err != nil {
-			return err
+	growThrough := func(ctx context.Context, sizes ...int) error {
+		for _, size := range sizes {
+			s, err := b.growTo(ctx, subject, floor, b.scaled(size))
+			if err != nil {
+				return err
+			}
+			if len(steps) > 0 {
+				s.memory = s.memory.max(steps[len(steps)-1].memory)
+			}
+			steps = append(steps, s)
+			b.reportStep(s, steps[0], size == largeInstances)
 		}
-		peak = peak.max(s.memory)
-		s.memory = peak
-		steps = append(steps, s)
+		return b.measureStartUp(ctx, l, subject)
 	}
-	b.reportScaleLatency(steps)
-	b.reportScaleMemory(steps)
-	if err := b.measureStartUp(ctx, l, subject); err != nil || !b.wants(scenarioHuge) {
+	if err := growThrough(ctx, baseInstances, middleInstances, largeInstances); err != nil {
 		return err
 	}
-	return b.measureHuge(ctx, l, subject, floor, steps[0])
-}
-
-// measureHuge goes on from the largest step, and compares with the first.
-func (b *bench) measureHuge(ctx context.Context, l *lab, subject, floor *fleet, first step) (err error) {
-	ctx, stop := whileMemoryLasts(ctx)
-	defer func() { err = errors.Join(err, stop()) }()
-	// Each part has a timeout of its own, and what was measured stands if a later one fails.
-	var peak memory
-	for size := 2 * largeInstances; size <= hugeInstances; size += largeInstances {
-		s, err := b.growTo(ctx, subject, floor, b.scaled(size))
-		if err != nil {
-			return err
-		}
-		peak = peak.max(s.memory)
-		b.report.add(row{measure: "Peak memory at " + s.String(), result: peak.String()})
-		b.report.ratio("p50 at "+s.String(), "ms", s.p50, "at "+first.String(), first.p50, target{})
-		b.report.ratio("p50 at "+s.String()+", beside the floor", "ms", s.p50, "floor", s.floorP50, target{})
+	b.reportGrowth(steps)
+	if !b.wants(scenarioHuge) {
+		return nil
 	}
-	return b.measureStartUp(ctx, l, subject)
+	// Each size has a timeout of its own, and what was measured stands if a later one fails.
+	var sizes []int
+	for size := 2 * largeInstances; size <= hugeInstances; size += largeInstances {
+		sizes = append(sizes, size)
+	}
+	ctx, stop := whileMemoryLasts(ctx)
+	err = growThrough(ctx, sizes...)
+	return errors.Join(err, stop())
 }
 
 // measureStartUp times a new process until it is ready, until it shows a change, and until it has checked every instance.
@@ -126,29 +120,32 @@ func (b *bench) growTo(ctx context.Context, subject, floor *fleet, instances int
 
 func (s step) String() string { return fmt.Sprintf("%d instances", s.instances) }
 
-func (b *bench) reportScaleLatency(steps []step) {
-	first, last := steps[0], steps[len(steps)-1]
-	b.report.ratio("p50 at "+last.String(), "ms", last.p50, "at "+first.String(), first.p50, atMost(1.2))
-	chart := panel{title: "Child change to visible output, p50, by fleet size", unit: "ms"}
-	for _, s := range steps {
-		b.report.ratio("p50 at "+s.String()+", beside the floor", "ms", s.p50, "floor", s.floorP50, target{})
-		chart.bars = append(chart.bars, bar{label: s.String(), value: s.p50, ours: true})
+// reportStep compares one size with the first. The targets are for one size only.
+func (b *bench) reportStep(s, first step, judged bool) {
+	memoryRow, slowdown := row{measure: "Peak memory at " + s.String(), result: s.memory.String()}, target{}
+	if judged {
+		slowdown = atMost(1.2)
 	}
-	b.report.panels = append(b.report.panels, chart)
+	if judged && !math.IsNaN(s.memory.pss) {
+		memoryRow.ratio, memoryRow.baseline = times(s.memory.pss/memoryTargetMiB), "the target"
+		memoryRow.target, memoryRow.verdict = fmt.Sprintf("at most %d MiB PSS", memoryTargetMiB), verdict(s.memory.pss <= memoryTargetMiB)
+	}
+	b.report.add(memoryRow)
+	b.report.ratio("p50 at "+s.String()+", beside the floor", "ms", s.p50, "floor", s.floorP50, target{})
+	if s.instances > first.instances {
+		b.report.ratio("p50 at "+s.String(), "ms", s.p50, "at "+first.String(), first.p50, slowdown)
+	}
 }
 
-func (b *bench) reportScaleMemory(steps []step) {
-	chart := panel{title: "Peak memory with child processes, PSS", unit: "MiB"}
-	for i, s := range steps {
-		r := row{measure: "Peak memory at " + s.String(), result: s.memory.String()}
-		if i == len(steps)-1 && !math.IsNaN(s.memory.pss) {
-			r.ratio, r.baseline = times(s.memory.pss/memoryTargetMiB), "the target"
-			r.target, r.verdict = fmt.Sprintf("at most %d MiB PSS", memoryTargetMiB), verdict(s.memory.pss <= memoryTargetMiB)
-		}
-		b.report.add(r)
-		chart.bars = append(chart.bars, bar{label: s.String(), value: s.memory.pss, ours: true})
+// reportGrowth takes three sizes.
+func (b *bench) reportGrowth(steps []step) {
+	latency := panel{title: "Child change to visible output, p50, by fleet size", unit: "ms"}
+	memory := panel{title: "Peak memory with child processes, PSS", unit: "MiB"}
+	for _, s := range steps {
+		latency.bars = append(latency.bars, bar{label: s.String(), value: s.p50, ours: true})
+		memory.bars = append(memory.bars, bar{label: s.String(), value: s.memory.pss, ours: true})
 	}
-	b.report.panels = append(b.report.panels, chart)
+	b.report.panels = append(b.report.panels, latency, memory)
 	slope := func(from, to step) float64 {
 		return 1024 * (to.memory.pss - from.memory.pss) / float64(to.instances-from.instances)
 	}

@@ -2,14 +2,12 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -31,12 +29,8 @@ type pod struct {
 
 // shippedPod reads the Pod from the installed Deployment, so that the run follows the manifests.
 func shippedPod(stack *cluster.Stack, image string) (pod, error) {
-	text, err := stack.Admin.Kubectl("get", "deployments.apps", "templet", "--namespace=templet-system", "--output=json")
+	deployment, err := stack.Deployment()
 	if err != nil {
-		return pod{}, err
-	}
-	var deployment appsv1.Deployment
-	if err := json.Unmarshal([]byte(text), &deployment); err != nil {
 		return pod{}, err
 	}
 	addresses, err := cluster.FreeAddresses(2)

@@ -1,17 +1,29 @@
 package cluster
 
 import (
+	"encoding/json"
 	"errors"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
 )
 
 // token issues a token for a ServiceAccount.
 func (c *Client) token(namespace, account string) (string, error) {
 	token, err := c.Kubectl("create", "token", account, "--namespace="+namespace, "--duration=720h")
 	return strings.TrimSpace(token), err
+}
+
+// Deployment reads templet's Deployment as the manifests have installed it.
+func (s *Stack) Deployment() (deployment appsv1.Deployment, err error) {
+	text, err := s.Admin.Kubectl("get", "deployments.apps", "templet", "--namespace=templet-system", "--output=json")
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &deployment)
+	}
+	return deployment, err
 }
 
 // InCluster prepares what a kubelet gives a Pod of a ServiceAccount: a folder with the token, the CA and
