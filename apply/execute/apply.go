@@ -56,13 +56,16 @@ func (b batch) applyStage(ctx context.Context, due []plan.Action) []plan.Result 
 	})
 	allAccepted := !slices.ContainsFunc(tried, func(result plan.Result) bool { return !result.Accepted })
 	first := b.apply(ctx, unchecked[0], !allAccepted)
-	for i, result := range tried {
+	var doubtful []plan.Action
+	for _, result := range tried {
 		// The ConfigMap that stood for the screened ones may have shown nothing.
 		if first.Applied == nil && result.Accepted && screened[result.Action.Object] {
-			tried[i] = b.apply(ctx, result.Action, true)
+			doubtful = append(doubtful, result.Action)
+		} else {
+			results = append(results, result)
 		}
 	}
-	return append(append(results, tried...), first)
+	return append(append(results, send(doubtful, true)...), first)
 }
 
 // write is one apply, with the further requests that it may take.
