@@ -73,7 +73,7 @@ func admitPatched(fields map[string]any) (object.Rendered, error) {
 	if checkStep(&yaml.Node{}, fields) != nil {
 		return object.Rendered{}, fmt.Errorf(`%s must be an integer such as "1"`, api.AnnotationStep)
 	}
-	if isList(fields) {
+	if object.IsList(fields) {
 		return object.Rendered{}, errors.New("it would become a List")
 	}
 	own := objectStream{keys: yamlvalue.LastKeyWins}

@@ -110,7 +110,7 @@ func tracedOrigins(in Input, objects []object.Rendered, begin func()) []string {
 func shadowsOfObjects(documents, shadows []any) (opened []any) {
 	for i, document := range documents {
 		fields, _ := document.(map[string]any)
-		if !isList(fields) {
+		if !object.IsList(fields) {
 			opened = append(opened, shadows[i])
 			continue
 		}

@@ -69,7 +69,7 @@ func (s *objectStream) addValue(document string, node *yaml.Node, value any) err
 	if !ok {
 		return faultAt(node, nil, "an object must be a mapping")
 	}
-	if isList(fields) {
+	if object.IsList(fields) {
 		return s.addList(document, node, fields)
 	}
 	if s.nameSuffix != nil {
@@ -110,15 +110,6 @@ func checkLimits(objects, bytes int) error {
 		return Limitf("more than %d objects", maxObjects)
 	}
 	return nil
-}
-
-// isList also takes a typed list, such as a ConfigMapList. A custom resource may have such a kind too, but it has a name.
-func isList(fields map[string]any) bool {
-	kind, _ := fields["kind"].(string)
-	apiVersion, _ := fields["apiVersion"].(string)
-	name, _, _ := unstructured.NestedString(fields, "metadata", "name")
-	_, hasItems := fields["items"]
-	return kind == "List" || strings.HasSuffix(kind, "List") && hasItems && (name == "" || !object.Ref{APIVersion: apiVersion}.ID().IsCustom())
 }
 
 func (s *objectStream) addList(document string, node *yaml.Node, list map[string]any) error {

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
@@ -86,9 +87,8 @@ func (r *reader) add(file string, node *yaml.Node, value any) {
 
 func (r *reader) addObject(document *Document) {
 	u := document.Object
-	_, hasItems := u.Object["items"]
 	switch {
-	case u.GetKind() == "List", hasItems && strings.HasSuffix(u.GetKind(), "List") && u.GetName() == "":
+	case object.IsList(u.Object):
 		r.addList(document)
 	case u.GroupVersionKind().Group == "kustomize.config.k8s.io":
 	default:

@@ -7,11 +7,11 @@ package patch
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/templet-io/templet/api"
+	"github.com/templet-io/templet/internal/object"
 	"github.com/templet-io/templet/internal/yamlvalue"
 )
 
@@ -100,7 +100,8 @@ func documents(text string) (roots []*yaml.Node, _ error) {
 		if root = expanded(root); value == nil {
 			continue
 		}
-		if items := yamlvalue.Find(root, "items"); items != nil && items.Kind == yaml.SequenceNode && strings.HasSuffix(textAt(root, "kind"), "List") {
+		fields, _ := value.(map[string]any)
+		if items := yamlvalue.Find(root, "items"); items != nil && items.Kind == yaml.SequenceNode && object.IsList(fields) {
 			roots = append(roots, items.Content...)
 		} else {
 			roots = append(roots, root)
