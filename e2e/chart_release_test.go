@@ -111,6 +111,27 @@ func TestARollbackRunsItsOwnHooksAndNoOldMigration(t *testing.T) {
 	s.must(password())
 }
 
+func TestARollbackDeletesTheSucceededHooksOfTheUpgradeThatFailed(t *testing.T) {
+	s := observed(t)
+	hooks := asHook("pre-upgrade", configMap("settings", ""), deletedOn("hook-succeeded"), weight(-1)) +
+		asHook("pre-upgrade", namedJob("migrate", ""), deletedOn("hook-succeeded"))
+	version := func(name string) testChart {
+		return testChart{spec: "rollout: {onFailure: RollBack}", text: configMap("app", "version: "+name) + hooks}
+	}
+	s.publish(version("good"))
+	s.setValue("one")
+	s.ready("i")
+	s.phase(api.PhaseComplete)
+
+	s.publish(version("bad"))
+	s.runHook("pre-upgrade", "migrate", "Failed")
+	s.phase(api.PhaseRolledBack)
+	s.gone("ConfigMap settings")
+	s.ready("i")
+	s.quiet()
+	s.field("Job migrate", ".metadata.name", "migrate")
+}
+
 func TestDiffKeepsASettingOfHooksThatAnApplyWouldLeave(t *testing.T) {
 	s := observed(t)
 	s.publish(testChart{text: releaseFacts() + asHook(before, configMap("hook", ""))})

@@ -43,7 +43,7 @@ func (s *objectStream) addHooks(hooks []helm.Hook, chart *helm.Chart) (skipped [
 			s.objects[i].Hook = &object.Hook{
 				Events: hook.Events, Order: i,
 				DeleteBeforeCreation: len(hook.Policies) == 0 || slices.Contains(hook.Policies, "before-hook-creation"),
-				DeleteOnSuccess:      slices.Contains(hook.Policies, "hook-succeeded"),
+				DeleteOnSuccess:      slices.Contains(hook.Policies, object.HookSucceeded),
 				DeleteOnFailure:      slices.Contains(hook.Policies, "hook-failed"),
 			}
 		}

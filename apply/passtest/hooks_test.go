@@ -265,6 +265,28 @@ func TestWhatAHookLeavesBehind(t *testing.T) {
 	})
 }
 
+func TestTheHooksOfAnEventThatWasCutShort(t *testing.T) {
+	// The other hooks have succeeded when new inputs interrupt the Job.
+	cutShort := func(policies string, end func(*instance, object.Ref)) func(*instance) {
+		return func(in *instance) {
+			objects := hooks(object.PreUpgrade, onSuccess, account, password, migrate)
+			for i := range objects {
+				objects[i].JSON = one(objects[i].Ref, annotation("helm.sh/hook-delete-policy", policies))[0].JSON
+			}
+			in.begin(object.PreUpgrade, objects)
+			in.reach("")
+			end(in, migrate)
+		}
+	}
+	const listed = "password, account, migrate"
+	checkDecisions(t, map[string]decision{
+		"they go by their policy, but for a Secret": {cutShort("hook-failed, Hook-Succeeded", (*instance).complete), "delete migrate, delete account", "password"},
+		"a failed Job stays":                        {cutShort("hook-succeeded", (*instance).fail), "delete account", "password, migrate"},
+		"all stay while one runs":                   {cutShort("hook-succeeded", func(*instance, object.Ref) {}), "", listed},
+		"a policy that came later deletes nothing":  {cutShort("before-hook-creation", (*instance).complete), "", listed},
+	})
+}
+
 func TestAHookOfAnEarlierRun(t *testing.T) {
 	runningFor := func(age time.Duration) func(*instance) {
 		return func(in *instance) {

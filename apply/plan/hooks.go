@@ -101,6 +101,20 @@ func (s *Snapshot) goesBeforeHooks(o *Object) bool {
 	return o.Rendered.FromChartCRDs || slices.Contains(s.standIns, o.Ref.ID())
 }
 
+// outlivedItsEvent reports whether a hook has succeeded, and is still there only because new inputs cut its event short.
+// It goes by the object's own policy, since today's chart may have another.
+func (s *Snapshot) outlivedItsEvent(o *Object) bool {
+	hasSucceeded := s.owns(o) && (!object.RunsToEnd(o.Ref) || o.Live.Job.State == object.JobComplete)
+	if s.Hooks.Event != "" || s.withholds() || !hasSucceeded || !o.Live.Marks().GoesOnSuccess {
+		return false
+	}
+	// A hook that still runs may need it.
+	mayBeNeeded := s.any(func(other *Object) bool {
+		return other.isHook() && other.Live != nil && other.Live.Job.State == object.JobRunning
+	})
+	return !mayBeNeeded && !isKept(candidateOf(o, pruned)) && !isKept(candidateOf(o, spent))
+}
+
 // Predecessor is what a first install has found of an earlier one.
 type Predecessor int
 

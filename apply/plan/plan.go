@@ -111,8 +111,8 @@ func (p Plan) leaves(o *Object) bool {
 		return false
 	case o.isHook():
 		// What a hook has left stays, as in Helm, since the chart may depend on it.
-		// Only a Job or Pod under a name that the chart no longer gives is pruned.
-		return object.RunsToEnd(o.Ref) && !s.hookNames[o.Ref.ID()]
+		isDroppedRun := object.RunsToEnd(o.Ref) && !s.hookNames[o.Ref.ID()]
+		return isDroppedRun || s.outlivedItsEvent(o)
 	}
 	return !o.retained
 }

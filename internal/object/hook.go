@@ -14,6 +14,9 @@ const (
 	PostDelete   = "post-delete"
 )
 
+// HookSucceeded is the delete policy of a hook that goes once its event has succeeded.
+const HookSucceeded = "hook-succeeded"
+
 // EventAfterApply gives, for each event that comes before an apply, the one that comes after it.
 var EventAfterApply = map[string]string{PreInstall: PostInstall, PreUpgrade: PostUpgrade, PreRollback: PostRollback}
 

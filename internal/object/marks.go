@@ -23,6 +23,7 @@ const AnnotationJobTTL = api.Group + "/job-ttl"
 const (
 	helmResourcePolicy = "helm.sh/resource-policy"
 	helmHook           = "helm.sh/hook"
+	helmHookPolicies   = "helm.sh/hook-delete-policy"
 )
 
 // Marks is what an object's metadata says about its instance and its deletion.
@@ -41,7 +42,9 @@ type Marks struct {
 	HelmKeep bool
 	// HelmHook is set by the annotation that makes an object a hook.
 	HelmHook bool
-	Adopted  bool
+	// GoesOnSuccess is set when the policies that a hook was made with include hook-succeeded.
+	GoesOnSuccess bool
+	Adopted       bool
 	// Converts is set by api.AnnotationConvertTo, which means something only on an instance.
 	Converts bool
 	// WrittenByUs is set when managedFields shows that we applied or marked the object.
@@ -55,20 +58,31 @@ func MarksOf(metadata metav1.Object) Marks {
 
 func marksIn(labels, annotations map[string]string, managers []metav1.ManagedFieldsEntry) Marks {
 	marks := Marks{
-		InstanceRef:  annotations[api.AnnotationInstanceRef],
-		ReleasedFrom: annotations[AnnotationReleasedFrom],
-		JobVersion:   annotations[AnnotationJobVersion],
-		Policy:       cmp.Or(annotations[api.AnnotationDeletionPolicy], labels[api.AnnotationDeletionPolicy]),
-		HelmKeep:     strings.EqualFold(strings.TrimSpace(annotations[helmResourcePolicy]), "keep"),
-		HelmHook:     annotations[helmHook] != "",
-		Adopted:      annotations[api.AnnotationAdopted] != "",
-		Converts:     annotations[api.AnnotationConvertTo] != "",
-		WrittenByUs:  slices.ContainsFunc(managers, wroteMarks),
+		InstanceRef:   annotations[api.AnnotationInstanceRef],
+		ReleasedFrom:  annotations[AnnotationReleasedFrom],
+		JobVersion:    annotations[AnnotationJobVersion],
+		Policy:        cmp.Or(annotations[api.AnnotationDeletionPolicy], labels[api.AnnotationDeletionPolicy]),
+		HelmKeep:      strings.EqualFold(strings.TrimSpace(annotations[helmResourcePolicy]), "keep"),
+		HelmHook:      annotations[helmHook] != "",
+		GoesOnSuccess: hasHookPolicy(annotations[helmHookPolicies], HookSucceeded),
+		Adopted:       annotations[api.AnnotationAdopted] != "",
+		Converts:      annotations[api.AnnotationConvertTo] != "",
+		WrittenByUs:   slices.ContainsFunc(managers, wroteMarks),
 	}
 	if name := labels[api.LabelInstanceName]; name != "" {
 		marks.LabelledRef = Key{Kind: labels[api.LabelInstanceKind], Namespace: labels[api.LabelInstanceNamespace], Name: name}.String()
 	}
 	return marks
+}
+
+// hasHookPolicy reads the list as Helm does.
+func hasHookPolicy(list, policy string) bool {
+	for listed := range strings.SplitSeq(list, ",") {
+		if strings.EqualFold(strings.TrimSpace(listed), policy) {
+			return true
+		}
+	}
+	return false
 }
 
 // wroteMarks looks into the bookkeeping manager's fields, because that manager
