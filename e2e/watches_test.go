@@ -140,20 +140,29 @@ func TestAnExpiredWatchMissesNothing(t *testing.T) {
 }
 
 func TestUnrelatedSecretsAreNeverFetched(t *testing.T) {
-	s := observed(t)
-	s.apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {k: v}}")
-	s.template("t", revert+", parameters: [{name: p}]", "{apiVersion: v1, kind: Secret, metadata: {name: rendered} }")
+	// How a source is watched depends on how many others the controller reads.
+	s := exclusive(t)
 	requests := s.proxy().Record()
-	s.instance("i", "t", "parameters: [{name: p, valueFrom: {secretKeyRef: {name: source, key: k}}}]")
-	s.ready("i")
-	narrowed := 0
+	s.template("t", revert+", parameters: [{name: p}]", "{apiVersion: v1, kind: Secret, metadata: {name: rendered-{{ .instance.name }} } }")
+	const moreThanGetAWatchEach = 10
+	for i := range moreThanGetAWatchEach {
+		name := fmt.Sprint("i", i)
+		s.apply("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {k: v}}", name)
+		s.instance(name, "t", s.expand("parameters: [{name: p, valueFrom: {secretKeyRef: {name: %s, key: k}}}]", name))
+		s.ready(name)
+	}
+	narrowed, abridged := false, false
 	for _, request := range append(requests(), s.proxy().Watches()...) {
-		if request.Method != http.MethodGet || !strings.HasSuffix(request.Path, "/secrets") {
-			continue
-		}
-		if narrowed++; request.Selector == "" {
-			t.Errorf("the controller asked for every Secret: %+v", request)
+		switch {
+		case request.Method != http.MethodGet || !strings.HasSuffix(request.Path, "/secrets"):
+		case request.Selector != "":
+			narrowed = true
+		case request.MetadataOnly:
+			abridged = true
+		default:
+			t.Errorf("the controller asked for the content of every Secret: %+v", request)
 		}
 	}
-	same(s, true, narrowed > 0)
+	same(s, true, narrowed)
+	same(s, true, abridged)
 }

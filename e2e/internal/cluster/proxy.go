@@ -44,6 +44,8 @@ type Request struct {
 	// Selector is the label and field selectors together.
 	Selector      string
 	Watch, DryRun bool
+	// MetadataOnly is set when it asks for no object's content.
+	MetadataOnly bool
 }
 
 // Rule decides a request's fate. It may block to delay it.
@@ -98,6 +100,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	request := Request{
 		Method: r.Method, Path: r.URL.Path, Selector: query.Get("labelSelector") + query.Get("fieldSelector"),
 		Watch: query.Get("watch") == "true", DryRun: query.Has("dryRun"),
+		MetadataOnly: strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata"),
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
