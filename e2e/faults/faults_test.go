@@ -28,6 +28,7 @@ var (
 	soak      = flag.Bool("soak", false, "inject 100 faults or more with each seed")
 	seedList  = flag.String("seeds", "", "comma-separated seeds; the default is 1, or 1 to 20 with -soak")
 	atLeast   = flag.Int("faults", 0, "how many faults each seed injects at least; the default is 1, or 100 with -soak")
+	onlyFault = flag.String("only", "", "inject no other kind of fault than this, as the list at the end of a run names it")
 	showSteps = flag.Bool("steps", false, "log the steps of a seed that passes too")
 	patience  = flag.Duration("patience", 2*time.Minute, "how long the controller may take to settle")
 )
@@ -36,6 +37,9 @@ func TestFaults(t *testing.T) {
 	faults := 1
 	if *soak {
 		faults = soakFaults
+	}
+	if len(chosenFaults(allFaults())) == 0 {
+		t.Fatalf("-only: no fault is named %q", *onlyFault)
 	}
 	var mu sync.Mutex
 	total := tally{}
@@ -68,12 +72,17 @@ func playSeed(t *testing.T, seed uint64, faults int) (hits tally) {
 	if *showSteps {
 		t.Log(strings.Join(r.steps, "\n"))
 	}
-	for _, fault := range allFaults() {
+	for _, fault := range chosenFaults(allFaults()) {
 		if r.hits[fault.kind] == 0 {
 			t.Errorf("no fault of kind %q hit anything", fault.kind)
 		}
 	}
 	return r.hits
+}
+
+// chosenFaults leaves out the faults that -only does not name.
+func chosenFaults(faults []fault) []fault {
+	return slices.DeleteFunc(faults, func(f fault) bool { return *onlyFault != "" && f.kind != *onlyFault })
 }
 
 func chosenSeeds(t *testing.T) (seeds []uint64) {

@@ -70,6 +70,9 @@ func (r *run) play(faults int) {
 }
 
 func (r *run) round(faults []fault) {
+	if faults = chosenFaults(faults); len(faults) == 0 {
+		return
+	}
 	r.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	for _, fault := range faults {
 		r.awaitLeader()
