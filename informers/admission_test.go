@@ -1,8 +1,14 @@
 package informers
 
 import (
+	"errors"
 	"fmt"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery/fake"
+	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/templet-io/templet/internal/testing/yamltest"
 )
@@ -39,5 +45,18 @@ func TestWhichAdmittersLookAtANewConfigMap(t *testing.T) {
 		if got := yamltest.Parse[admitters](t, "["+c.all+"]").matchConfigMaps(); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
+	}
+}
+
+func TestAFailedDiscoveryStartsNoWatchOfAdmission(t *testing.T) {
+	server := &clienttesting.Fake{}
+	server.AddReactor("get", "resource", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("down") })
+	hub := &Hub{ctx: t.Context(), watches: map[watchKey]*sharedWatch{}}
+	hub.kinds.discovery, hub.kinds.versions = &fake.FakeDiscovery{Fake: server}, map[schema.GroupVersion]*servedVersion{}
+	if hub.WatchAdmission().IgnoresConfigMaps() {
+		t.Error("admission counts as ignoring ConfigMaps, though nothing is known of it")
+	}
+	if states := hub.States(); len(states) > 0 {
+		t.Errorf("the watches are %v, want none", states)
 	}
 }

@@ -38,6 +38,8 @@ type instance struct {
 	unplanned, newRules bool
 	// bySource is set when the render has changed without an edit of the instance, and thawed when a frozen one applies an edit.
 	bySource, thawed bool
+	// screens is set when new ConfigMaps may do without dry runs.
+	screens bool
 	// looksUp is set when the template keeps its Secrets by lookup.
 	looksUp bool
 	// consents are the risks that the plan of a new turn has listed.

@@ -106,7 +106,7 @@ func (*cluster) Health(_ object.Ref, live *object.Live) verdict.Verdict { return
 // converge runs plans until nothing is due, and stores the inventory when one asks for that.
 func (in *instance) converge(s *plan.Snapshot, before api.InstanceStatus) (_ plan.Outcome, ended bool) {
 	finder := &execute.Finder{Metadata: in.Metadata(), Discovery: in.Discovery(), Rights: in.Rights()}
-	executor := execute.Executor{Client: in.Server, Cluster: in.cluster, Finder: finder}
+	executor := execute.Executor{Client: in.Server, Cluster: in.cluster, Finder: finder, AdmitsConfigMaps: func() bool { return in.screens }}
 	for {
 		last, err := executor.Run(context.Background(), s)
 		outcome := last.Outcome()
