@@ -143,9 +143,7 @@ func (r sourceReader) readList(field *api.ObjectFieldReference, query *jsonpath.
 	if err != nil {
 		return Value{}, err
 	}
-	slices.SortFunc(sources, func(a, b *unstructured.Unstructured) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
+	sortByName(sources)
 	items := make([]any, len(sources))
 	for i, source := range sources {
 		dropBookkeeping(source, true)
@@ -157,6 +155,24 @@ func (r sourceReader) readList(field *api.ObjectFieldReference, query *jsonpath.
 	}
 	value.Data, err = find(query, field.JSONPath, map[string]any{"items": items}, "the list of kind "+field.Kind)
 	return value, err
+}
+
+// sortByName reads each name once, since that costs far more than comparing it.
+func sortByName(sources []*unstructured.Unstructured) {
+	type named struct {
+		namespace, name string
+		source          *unstructured.Unstructured
+	}
+	sorted := make([]named, len(sources))
+	for i, source := range sources {
+		sorted[i] = named{source.GetNamespace(), source.GetName(), source}
+	}
+	slices.SortFunc(sorted, func(a, b named) int {
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
+	})
+	for i := range sorted {
+		sources[i] = sorted[i].source
+	}
 }
 
 // find returns at least one match.

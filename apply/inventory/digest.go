@@ -19,9 +19,12 @@ import (
 )
 
 // salted takes the object's UID as salt, so only someone who can read the object could test a guess at its content.
-func salted(uid types.UID, length int, text string) string {
-	sum := sha256.Sum256([]byte(string(uid) + "\x00" + text))
-	return base64.RawURLEncoding.EncodeToString(sum[:])[:length]
+func salted[Text string | []byte](uid types.UID, length int, text Text) string {
+	// A plan takes several digests of each object, so the usual ones stay on the stack.
+	var buffer [512]byte
+	input := append(append(buffer[:0], uid...), 0)
+	sum := sha256.Sum256(append(input, text...))
+	return string(base64.RawURLEncoding.AppendEncode(buffer[:0], sum[:])[:length])
 }
 
 // UIDDigest gives Entry.UID.
@@ -29,7 +32,7 @@ func UIDDigest(uid types.UID) string { return salted(uid, 6, "") }
 
 // ContentDigest gives Entry.Content.
 func ContentDigest(uid types.UID, renderedJSON []byte) string {
-	return salted(uid, 8, string(renderedJSON))
+	return salted(uid, 8, renderedJSON)
 }
 
 // FieldsDigest gives Entry.Fields. It changes when someone edits or removes a
@@ -66,7 +69,7 @@ func OwnValuesDigest(live *object.Live, ignored ignore.Paths) string {
 		ignore.Drop(tree, ignored, content)
 		sum = tree.HashValues(content)
 	}
-	return salted(live.UID, 6, string(sum[:]))
+	return salted(live.UID, 6, sum[:])
 }
 
 // addedDigest changes when someone adds to the spec of a child instance, and is empty if nobody has.
@@ -95,7 +98,7 @@ const saltLength = 3
 // JobVersion gives Run.Version. A Job's UID goes with it, so the salts are those of the inputs.
 func JobVersion(salts []string, renderedJSON []byte) string {
 	salt := types.UID(strings.Join(salts, ","))
-	return salted(salt, saltLength, "") + salted(salt, 8, string(renderedJSON))
+	return salted(salt, saltLength, "") + salted(salt, 8, renderedJSON)
 }
 
 // IsJobVersion reports whether a version is that of a render. It may date from before the last salt was added, or the first.

@@ -62,8 +62,8 @@ func (s *Snapshot) leftToUs(o *Object) inventory.Origin {
 	}
 	found := o.Live.Marks()
 	// A restore may write the old status after the objects have been taken back.
-	entryIsOfAnother := o.Entry.State() == inventory.Current && !o.Entry.Describes(o.Live)
-	statusCameLate := s.InstanceRestored && entryIsOfAnother && s.wrote(o.Live)
+	hasRestoredEntry := s.InstanceRestored && o.Entry.State() == inventory.Current
+	statusCameLate := hasRestoredEntry && !o.Entry.Describes(o.Live) && s.wrote(o.Live)
 	if statusCameLate || s.Owner.MarkedByPredecessor(o.Live.InstanceUID, found) {
 		if o.Entry.WasApplied() {
 			return inventory.RestoredWithStatus

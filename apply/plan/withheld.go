@@ -47,8 +47,11 @@ func (s *Snapshot) withholdPrunes() {
 
 // isWithheld reports whether an existing object's render differs. A repair would bring that change, so it gets none.
 func (s *Snapshot) isWithheld(o *Object) bool {
+	if !s.withholds() || o.Rendered == nil || o.isHook() {
+		return false
+	}
 	applied := o.Entry.State() == inventory.Current && o.Entry.Describes(o.Live) && !s.retired(o)
-	return s.withholds() && applied && o.Rendered != nil && !o.isHook() && s.rendersDifferently(o)
+	return applied && s.rendersDifferently(o)
 }
 
 func (s *Snapshot) allWithheld() []object.Ref {

@@ -83,8 +83,11 @@ func (p *Preview) publicKey(key string) string {
 }
 
 func spellsKey(source, key string) bool {
+	if strings.HasPrefix(source, key+":") {
+		return true
+	}
 	for _, before := range []string{"\n", " ", "{", ","} {
-		if strings.Contains("\n"+source, before+key+":") || strings.Contains(source, before+`"`+key+`":`) {
+		if strings.Contains(source, before+key+":") || strings.Contains(source, before+`"`+key+`":`) {
 			return true
 		}
 	}
