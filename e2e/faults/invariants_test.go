@@ -34,11 +34,8 @@ type facet struct {
 }
 
 func (r *run) judgeWrites() {
-	writes, intrusions := r.witness.take()
-	if len(intrusions) > 0 {
-		r.must(fmt.Errorf("a replica wrote without the Lease: %v", intrusions))
-	}
-	for _, made := range writes {
+	r.must(r.witness.checkIntrusions())
+	for _, made := range r.witness.take() {
 		if made.object.GetLabels()[api.LabelInstanceUID] != "" {
 			r.witnessed[made.at.namespace]++
 		}

@@ -121,7 +121,9 @@ func (r *run) await(what string, check func() error) {
 		return err
 	})
 	if err != nil {
+		// Either of these says more than a timeout does.
 		r.must(r.checkLogs())
+		r.must(r.witness.checkIntrusions())
 		r.must(fmt.Errorf("still waiting for %q after %s:\n%w", what, *patience, err))
 	}
 }

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -80,12 +81,21 @@ func (w *witness) noteWrite(answer []byte) {
 	w.writes = append(w.writes, write{id{u.GetKind(), u.GetNamespace(), u.GetName()}, u})
 }
 
-// take gives each write once, and every intrusion so far.
-func (w *witness) take() (writes []write, intrusions []string) {
+func (w *witness) checkIntrusions() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.intrusions) > 0 {
+		return fmt.Errorf("a replica wrote without the Lease: %v", w.intrusions)
+	}
+	return nil
+}
+
+// take gives each write once.
+func (w *witness) take() (writes []write) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	writes, w.writes = w.writes, nil
-	return writes, w.intrusions
+	return writes
 }
 
 type copiedAnswer struct {
